@@ -1,0 +1,12 @@
+package dev.tidemark.format.file;
+
+import io.trino.spi.block.Block;
+
+/**
+ * Consecutive rows of a {@link ColumnFile}. A column is decoded when first asked for, which must be before the file
+ * moves on. A block, once returned, stays valid.
+ */
+public interface ColumnBatch
+{
+    Block column(int column);
+}

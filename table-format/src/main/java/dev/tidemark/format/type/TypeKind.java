@@ -1,0 +1,25 @@
+package dev.tidemark.format.type;
+
+/**
+ * The types without children. STRING is the longest VARCHAR and BYTES the longest VARBINARY.
+ */
+public enum TypeKind
+{
+    BOOLEAN,
+    TINYINT,
+    SMALLINT,
+    INT,
+    BIGINT,
+    FLOAT,
+    DOUBLE,
+    DECIMAL,
+    CHAR,
+    VARCHAR,
+    BINARY,
+    VARBINARY,
+    DATE,
+    TIME,
+    TIMESTAMP,
+    TIMESTAMP_LTZ,
+    VARIANT,
+}
