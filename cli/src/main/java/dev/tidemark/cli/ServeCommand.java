@@ -1,0 +1,44 @@
+package dev.tidemark.cli;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+
+@SuppressWarnings("NullAway.Init")
+@Command(name = "serve", description = "Run Trino on this machine, with the catalog 'paimon' on a warehouse folder.")
+final class ServeCommand
+        implements Callable<Integer>
+{
+    @Spec
+    CommandSpec command;
+
+    @Option(names = "--warehouse", paramLabel = "DIR", required = true, description = "The warehouse. It is created if absent.")
+    Path warehouse;
+
+    @Option(names = "--port", paramLabel = "N", description = "The port on 127.0.0.1, or 0 for any free one. Default: ${DEFAULT-VALUE}.")
+    int port = LocalServer.DEFAULT_PORT;
+
+    @Option(names = "--etc", paramLabel = "DIR", description = "Trino's configuration. Default: the project's etc folder.")
+    Optional<Path> etc = Optional.empty();
+
+    @Override
+    public Integer call()
+            throws IOException, InterruptedException
+    {
+        PrintWriter out = command.commandLine().getOut();
+        PrintWriter log = command.commandLine().getErr();
+        try (LocalServer server = LocalServer.start(warehouse, port, etc.orElseGet(LocalServer::defaultConfiguration), log::println)) {
+            out.println("Serving " + warehouse.toAbsolutePath().normalize());
+            out.println("JDBC URL: " + server.jdbcUrl());
+            out.println("Web UI:   http://127.0.0.1:%s/ui/".formatted(server.port()));
+            return server.waitForExit();
+        }
+    }
+}

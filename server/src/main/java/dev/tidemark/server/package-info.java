@@ -1,0 +1,7 @@
+/**
+ * The entry point that Trino's libraries lack.
+ */
+@NullMarked
+package dev.tidemark.server;
+
+import org.jspecify.annotations.NullMarked;

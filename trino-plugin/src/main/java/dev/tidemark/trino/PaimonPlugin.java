@@ -1,0 +1,6 @@
+package dev.tidemark.trino;
+
+import io.trino.spi.Plugin;
+
+public final class PaimonPlugin
+        implements Plugin {}
