@@ -1,0 +1,68 @@
+package dev.tidemark.format.file;
+
+import io.trino.filesystem.Location;
+import io.trino.orc.OrcCorruptionException;
+import io.trino.parquet.ParquetCorruptionException;
+import io.trino.spi.ErrorCode;
+import io.trino.spi.TrinoException;
+
+import java.io.EOFException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.UTFDataFormatException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+
+import static com.google.common.base.Throwables.getCausalChain;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_DATA;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
+import static io.trino.spi.ErrorType.INSUFFICIENT_RESOURCES;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * Sorts the failures of reading a file into missing, unreachable and damaged, and names the file.
+ */
+public final class FileErrors
+{
+    private FileErrors() {}
+
+    public static TrinoException reading(Location file, Exception failure)
+    {
+        List<Throwable> causes = getCausalChain(failure);
+        for (Throwable cause : causes) {
+            if (cause instanceof TrinoException known && isExplained(known.getErrorCode())) {
+                return known;
+            }
+            if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException) {
+                return new TrinoException(PAIMON_MISSING_FILE, "File %s is missing; its snapshot may have expired, or the file was deleted from outside".formatted(file), failure);
+            }
+        }
+        String reason = requireNonNullElse(failure.getMessage(), failure.getClass().getSimpleName());
+        if (causes.stream().anyMatch(IOException.class::isInstance) && causes.stream().noneMatch(FileErrors::isCorruption)) {
+            return new TrinoException(PAIMON_FILESYSTEM_ERROR, "Cannot read %s: %s".formatted(file, reason), failure);
+        }
+        return new TrinoException(PAIMON_BAD_DATA, damage(file, reason), failure);
+    }
+
+    public static TrinoException damaged(Location file, String reason)
+    {
+        return new TrinoException(PAIMON_BAD_DATA, damage(file, reason));
+    }
+
+    private static String damage(Location file, String reason)
+    {
+        return "File %s is damaged (%s); restore it, or read a snapshot that does not use it".formatted(file, reason);
+    }
+
+    private static boolean isExplained(ErrorCode code)
+    {
+        return code.getName().startsWith("PAIMON_") || code.equals(NOT_SUPPORTED.toErrorCode()) || code.getType() == INSUFFICIENT_RESOURCES;
+    }
+
+    private static boolean isCorruption(Throwable cause)
+    {
+        return cause instanceof EOFException || cause instanceof UTFDataFormatException || cause instanceof OrcCorruptionException || cause instanceof ParquetCorruptionException;
+    }
+}
