@@ -1,0 +1,7 @@
+/**
+ * Reads Paimon tables.
+ */
+@NullMarked
+package dev.tidemark.reader;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,51 @@
+package dev.tidemark.format;
+
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+
+import java.util.Optional;
+
+/**
+ * Decides which snapshot of a table is the latest and which of two racing commits wins. By default the file system does.
+ */
+public interface CommitAuthority
+{
+    CommitAuthority FILE_SYSTEM = new CommitAuthority() {};
+
+    /**
+     * The latest snapshot, or empty if the table's folder says which it is.
+     */
+    default Optional<Snapshot> latestSnapshot(Table table)
+    {
+        return Optional.empty();
+    }
+
+    /**
+     * The commit point.
+     *
+     * @return false if a snapshot with this id exists. After an exception the outcome is unknown.
+     */
+    default boolean publish(Table table, Snapshot snapshot)
+    {
+        return table.snapshots().create(snapshot);
+    }
+
+    /**
+     * Makes a schema the current one.
+     *
+     * @return false if a schema with this id exists
+     */
+    default boolean publish(Table table, TableSchema schema)
+    {
+        return table.schemas().create(schema);
+    }
+
+    /**
+     * The name of the catalog, if it keeps records of tags, branches and snapshots that would be wrong once their files
+     * were changed behind its back.
+     */
+    default Optional<String> versionKeeper()
+    {
+        return Optional.empty();
+    }
+}

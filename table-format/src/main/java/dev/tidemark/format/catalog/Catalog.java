@@ -1,0 +1,75 @@
+package dev.tidemark.format.catalog;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.TableSchema;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Finds, creates and drops databases, tables and views. Names are looked up without regard to case, and are returned and
+ * created with it. A name that does not exist, or cannot, is simply not found; every other failure is a {@code TrinoException}.
+ */
+public interface Catalog
+{
+    List<String> listDatabases();
+
+    /**
+     * The stored name of a database.
+     */
+    Optional<String> findDatabase(String name);
+
+    void createDatabase(String name);
+
+    /**
+     * @param cascade whether to drop what it holds, rather than refuse
+     */
+    void dropDatabase(String name, boolean cascade);
+
+    /**
+     * Empty if there is no such database. A folder that is not a table is left out.
+     */
+    List<TableName> listTables(String database);
+
+    /**
+     * The main branch of a table.
+     */
+    Optional<Table> findTable(TableName name);
+
+    /**
+     * All tables of a database, without a lookup for each where the catalog can do better.
+     */
+    default List<Table> tables(String database)
+    {
+        return listTables(database).stream().map(this::findTable).flatMap(Optional::stream).toList();
+    }
+
+    /**
+     * The store through which a table's files are reached. Workers ask this, since they have a location but do not look the table up.
+     */
+    Storage storage(TableName name);
+
+    /**
+     * Where a table of this name would be created, so that files can be written before it exists; empty if the catalog picks the place.
+     */
+    Optional<Table> plannedTable(TableName name);
+
+    /**
+     * @param schema a valid first schema
+     */
+    Table createTable(TableName name, TableSchema schema);
+
+    void dropTable(TableName name);
+
+    void renameTable(TableName source, TableName target);
+
+    List<TableName> listViews(String database);
+
+    Optional<View> findView(TableName name);
+
+    void createView(TableName name, View view, boolean replace);
+
+    void dropView(TableName name);
+}

@@ -1,0 +1,295 @@
+package dev.tidemark.format.catalog;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.io.StoredNames;
+import dev.tidemark.format.schema.TableSchema;
+import io.trino.spi.TrinoException;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.io.FileNames.checkName;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.SCHEMA_ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_EMPTY;
+import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.TABLE_ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Paimon's default catalog: a database is a folder {@code <name>.db} of the warehouse, and a table is a folder in it that
+ * has a schema file. Views are files in the database's folder {@code .views}, which Paimon ignores since it has no schema.
+ */
+public final class FileSystemCatalog
+        implements Catalog
+{
+    private static final String DATABASE_SUFFIX = ".db";
+    private static final String VIEWS_FOLDER = ".views";
+    private static final String VIEW_PREFIX = "view-";
+
+    private final Storage storage;
+    private final String warehouse;
+
+    public FileSystemCatalog(Storage storage, String warehouse)
+    {
+        this.storage = requireNonNull(storage, "storage is null");
+        String location = Storage.location(warehouse.endsWith("/") ? warehouse : warehouse + "/").toString();
+        this.warehouse = location.replaceFirst("(?<=[^/:])/+$", "/");
+    }
+
+    /**
+     * Refuses a name that Paimon would take for a system table or a branch, or that is not one folder.
+     */
+    public static void checkTableName(String name)
+    {
+        checkName("table", name);
+        if (name.contains("$") || name.equalsIgnoreCase(VIEWS_FOLDER)) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Invalid table name '%s': '$' and the name '%s' are reserved".formatted(name, VIEWS_FOLDER));
+        }
+    }
+
+    @Override
+    public List<String> listDatabases()
+    {
+        return storage.listDirectories(warehouse).stream()
+                .filter(name -> name.endsWith(DATABASE_SUFFIX))
+                .map(name -> name.substring(0, name.length() - DATABASE_SUFFIX.length()))
+                .filter(FileNames::isValid)
+                .collect(toImmutableList());
+    }
+
+    @Override
+    public Optional<String> findDatabase(String name)
+    {
+        return StoredNames.resolve("schema", name, listDatabases());
+    }
+
+    @Override
+    public void createDatabase(String name)
+    {
+        checkName("schema", name);
+        if (name.equalsIgnoreCase("sys")) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Invalid schema name 'sys': Paimon reserves it");
+        }
+        if (findDatabase(name).isPresent()) {
+            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
+        }
+        String location = databaseLocation(name);
+        storage.createDirectory(location);
+        if (!storage.directoryExists(location)) {
+            // An object store has no empty folders
+            storage.overwrite(location + "/.database", new byte[0]);
+        }
+    }
+
+    @Override
+    public void dropDatabase(String name, boolean cascade)
+    {
+        String database = getDatabase(name);
+        if (!cascade && !(listTables(database).isEmpty() && listViews(database).isEmpty())) {
+            throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'".formatted(name));
+        }
+        storage.deleteDirectory(databaseLocation(database));
+    }
+
+    @Override
+    public List<TableName> listTables(String database)
+    {
+        return tables(database).stream().map(Table::name).collect(toImmutableList());
+    }
+
+    @Override
+    public List<Table> tables(String database)
+    {
+        return findDatabase(database).stream()
+                .flatMap(stored -> folders(stored).stream().map(folder -> table(stored, folder)))
+                .filter(FileSystemCatalog::isListable)
+                .collect(toImmutableList());
+    }
+
+    @Override
+    public Optional<Table> findTable(TableName name)
+    {
+        if (!FileNames.isValid(name.database()) || !FileNames.isValid(name.table())) {
+            return Optional.empty();
+        }
+        Table exact = table(name.database(), name.table());
+        if (exact.schemas().exist()) {
+            return Optional.of(exact);
+        }
+        return findDatabase(name.database()).flatMap(database -> {
+            List<String> candidates = folders(database).stream()
+                    .filter(folder -> StoredNames.resolve("table", name.table(), List.of(folder)).isPresent() && table(database, folder).schemas().exist())
+                    .toList();
+            return StoredNames.resolve("table", name.table(), candidates).map(folder -> table(database, folder));
+        });
+    }
+
+    @Override
+    public Storage storage(TableName name)
+    {
+        return storage;
+    }
+
+    @Override
+    public Optional<Table> plannedTable(TableName name)
+    {
+        checkTableName(name.table());
+        return Optional.of(table(getDatabase(name.database()), name.table()));
+    }
+
+    @Override
+    public Table createTable(TableName name, TableSchema schema)
+    {
+        Table table = plannedTable(name).orElseThrow();
+        checkFree(name);
+        if (!table.snapshots().ids().isEmpty()) {
+            throw new TrinoException(ALREADY_EXISTS, "Cannot create table '%s': %s holds snapshots of a table that was not dropped completely. Delete that folder".formatted(name, table.location()));
+        }
+        if (!table.schemas().create(schema)) {
+            throw alreadyExists(name);
+        }
+        return table;
+    }
+
+    @Override
+    public void dropTable(TableName name)
+    {
+        Table table = getTable(name);
+        // If this is cut short, what remains must not be a table that has silently lost rows
+        storage.deleteDirectory(table.location() + "/schema");
+        storage.deleteDirectory(table.location());
+    }
+
+    @Override
+    public void renameTable(TableName source, TableName target)
+    {
+        Table table = getTable(source);
+        Table renamed = plannedTable(target).orElseThrow();
+        checkFree(target);
+        if (!Storage.renamesDirectories(table.location())) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': its name is its folder, and this store cannot rename a folder in one step".formatted(source));
+        }
+        if (storage.directoryExists(renamed.location())) {
+            throw new TrinoException(ALREADY_EXISTS, "Cannot rename table '%s': the folder %s exists".formatted(source, renamed.location()));
+        }
+        storage.renameDirectory(table.location(), renamed.location());
+    }
+
+    @Override
+    public List<TableName> listViews(String database)
+    {
+        return findDatabase(database).stream()
+                .flatMap(stored -> viewNames(stored).stream().map(view -> new TableName(stored, view)))
+                .collect(toImmutableList());
+    }
+
+    @Override
+    public Optional<View> findView(TableName name)
+    {
+        return findViewPath(name).flatMap(path -> storage.readIfExists(path, bytes -> {
+            JsonObject json = JsonObject.parse(bytes);
+            return new View(json.text("sql"), json.findText("comment"), json.textMap("properties"));
+        }));
+    }
+
+    @Override
+    public void createView(TableName name, View view, boolean replace)
+    {
+        checkTableName(name.table());
+        String database = getDatabase(name.database());
+        if (findTable(name).isPresent()) {
+            throw alreadyExists(name);
+        }
+        ObjectNode json = JsonObject.newNode().put("sql", view.sql());
+        view.comment().ifPresent(comment -> json.put("comment", comment));
+        view.properties().forEach(json.putObject("properties")::put);
+        String path = findViewPath(name).orElseGet(() -> viewPath(database, name.table()));
+        if (replace) {
+            storage.overwrite(path, JsonObject.toBytes(json));
+        }
+        else if (!storage.createIfAbsent(path, JsonObject.toBytes(json))) {
+            throw new TrinoException(ALREADY_EXISTS, "View '%s' already exists".formatted(name));
+        }
+    }
+
+    @Override
+    public void dropView(TableName name)
+    {
+        storage.delete(findViewPath(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name))));
+    }
+
+    // A folder that cannot be looked into may well be a table; whoever opens it gets the error
+    private static boolean isListable(Table table)
+    {
+        try {
+            return table.schemas().exist();
+        }
+        catch (TrinoException _) {
+            return true;
+        }
+    }
+
+    private void checkFree(TableName name)
+    {
+        if (findTable(name).isPresent() || findViewPath(name).isPresent()) {
+            throw alreadyExists(name);
+        }
+    }
+
+    private Optional<String> findViewPath(TableName name)
+    {
+        return findDatabase(name.database())
+                .flatMap(database -> StoredNames.resolve("view", name.table(), viewNames(database)).map(view -> viewPath(database, view)));
+    }
+
+    private Set<String> viewNames(String database)
+    {
+        return storage.listByPrefix(databaseLocation(database) + "/" + VIEWS_FOLDER, VIEW_PREFIX).keySet();
+    }
+
+    private String viewPath(String database, String view)
+    {
+        return databaseLocation(database) + "/" + VIEWS_FOLDER + "/" + VIEW_PREFIX + view;
+    }
+
+    private List<String> folders(String database)
+    {
+        return storage.listDirectories(databaseLocation(database)).stream().filter(FileNames::isValid).toList();
+    }
+
+    private String getDatabase(String name)
+    {
+        return findDatabase(name).orElseThrow(() -> new TrinoException(SCHEMA_NOT_FOUND, "Schema %s not found".formatted(name)));
+    }
+
+    private Table getTable(TableName name)
+    {
+        return findTable(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table '%s' does not exist".formatted(name)));
+    }
+
+    private Table table(String database, String name)
+    {
+        return new Table(storage, new TableName(database, name), databaseLocation(database) + "/" + name);
+    }
+
+    private String databaseLocation(String database)
+    {
+        return warehouse + database + DATABASE_SUFFIX;
+    }
+
+    private static TrinoException alreadyExists(TableName name)
+    {
+        return new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
+    }
+}

@@ -1,0 +1,7 @@
+/**
+ * Catalogs: from names to tables.
+ */
+@NullMarked
+package dev.tidemark.format.catalog;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,54 @@
+package dev.tidemark.format.io;
+
+import com.google.common.base.CharMatcher;
+import io.trino.spi.TrinoException;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Keeps names, whether typed by users or found in metadata, from leaving the folder that they belong in.
+ */
+public final class FileNames
+{
+    // Local file systems allow 255 bytes, and the longest prefix is "consumer-"
+    private static final int MAX_BYTES = 240;
+    private static final CharMatcher FORBIDDEN = CharMatcher.anyOf("/\\").or(CharMatcher.javaIsoControl()).precomputed();
+
+    private FileNames() {}
+
+    public static boolean isValid(String name)
+    {
+        return staysInFolder(name) && name.getBytes(UTF_8).length <= MAX_BYTES;
+    }
+
+    public static String checkName(String kind, String name)
+    {
+        if (!isValid(name)) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Invalid %s name '%s': it must be shorter than or equal to %s bytes, must not be blank, '.' or '..', and must not hold a slash, a backslash or a control character"
+                    .formatted(kind, name, MAX_BYTES));
+        }
+        return name;
+    }
+
+    /**
+     * Checks a file name that a metadata file holds.
+     */
+    public static String checkStoredName(String name)
+    {
+        if (!staysInFolder(name)) {
+            throw new IllegalArgumentException("'%s' is not a file name".formatted(name));
+        }
+        return name;
+    }
+
+    public static String nameOf(String path)
+    {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+
+    private static boolean staysInFolder(String name)
+    {
+        return !name.isBlank() && !name.equals(".") && !name.equals("..") && FORBIDDEN.matchesNoneOf(name);
+    }
+}

@@ -1,0 +1,196 @@
+package dev.tidemark.format.io;
+
+import io.trino.filesystem.FileEntry;
+import io.trino.filesystem.FileIterator;
+import io.trino.filesystem.Location;
+import io.trino.filesystem.TrinoOutputFile;
+import io.trino.filesystem.local.LocalFileSystem;
+import io.trino.memory.context.AggregatedMemoryContext;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
+import static java.util.UUID.randomUUID;
+
+/**
+ * Trino's local file system with what commits need: a file is on disk once it is closed, small files appear whole,
+ * create-if-absent has one winner among processes, and a listing survives files that vanish under it.
+ */
+public final class LocalDisk
+        extends LocalFileSystem
+{
+    public LocalDisk(Path root)
+    {
+        super(root);
+    }
+
+    @Override
+    public TrinoOutputFile newOutputFile(Location location)
+    {
+        return new DurableFile(location, toFilePath(location));
+    }
+
+    @Override
+    public FileIterator listFiles(Location location)
+            throws IOException
+    {
+        Path directory = requireNonNull(toFilePath(location.appendPath("child")).getParent());
+        List<FileEntry> entries = new ArrayList<>();
+        Files.walkFileTree(directory, EnumSet.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, new SimpleFileVisitor<>()
+        {
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes)
+            {
+                if (attributes.isRegularFile() && !file.equals(directory)) {
+                    Location child = location.appendPath(directory.relativize(file).toString());
+                    entries.add(new FileEntry(child, attributes.size(), attributes.lastModifiedTime().toInstant(), Optional.empty()));
+                }
+                return FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFileFailed(Path file, IOException failure)
+                    throws IOException
+            {
+                if (failure instanceof NoSuchFileException) {
+                    return FileVisitResult.CONTINUE;
+                }
+                throw failure;
+            }
+        });
+        Iterator<FileEntry> iterator = entries.iterator();
+        return new FileIterator()
+        {
+            @Override
+            public boolean hasNext()
+            {
+                return iterator.hasNext();
+            }
+
+            @Override
+            public FileEntry next()
+            {
+                return iterator.next();
+            }
+        };
+    }
+
+    private static void createParents(Path file)
+            throws IOException
+    {
+        Path parent = file.getParent();
+        if (parent != null && !Files.isDirectory(parent)) {
+            createParents(parent);
+            try {
+                Files.createDirectories(parent);
+            }
+            catch (FileAlreadyExistsException e) {
+                // To callers that exception means that they lost a race
+                throw new IOException("Not a directory: " + parent, e);
+            }
+            syncParent(parent);
+        }
+    }
+
+    private static void syncParent(Path file)
+            throws IOException
+    {
+        try (FileChannel directory = FileChannel.open(file.getParent(), READ)) {
+            directory.force(true);
+        }
+    }
+
+    private record DurableFile(Location location, Path path)
+            implements TrinoOutputFile
+    {
+        @Override
+        public OutputStream create(AggregatedMemoryContext memoryContext)
+                throws IOException
+        {
+            createParents(path);
+            FileChannel channel = FileChannel.open(path, CREATE_NEW, WRITE);
+            return new BufferedOutputStream(Channels.newOutputStream(channel))
+            {
+                @Override
+                public void close()
+                        throws IOException
+                {
+                    if (channel.isOpen()) {
+                        try (channel) {
+                            flush();
+                            channel.force(false);
+                        }
+                        syncParent(path);
+                    }
+                }
+            };
+        }
+
+        @Override
+        public void createOrOverwrite(byte[] data)
+                throws IOException
+        {
+            Path temporary = temporaryPath();
+            try {
+                writeNew(temporary, data);
+                Files.move(temporary, path, ATOMIC_MOVE);
+            }
+            finally {
+                Files.deleteIfExists(temporary);
+            }
+            syncParent(path);
+        }
+
+        // A rename would replace the target; a hard link fails if it exists
+        @Override
+        public void createExclusive(byte[] data)
+                throws IOException
+        {
+            Path temporary = temporaryPath();
+            try {
+                writeNew(temporary, data);
+                Files.createLink(path, temporary);
+            }
+            finally {
+                Files.deleteIfExists(temporary);
+            }
+            syncParent(path);
+        }
+
+        private Path temporaryPath()
+        {
+            return path.resolveSibling("." + randomUUID() + ".tmp");
+        }
+
+        private static void writeNew(Path file, byte[] data)
+                throws IOException
+        {
+            createParents(file);
+            try (FileChannel channel = FileChannel.open(file, CREATE_NEW, WRITE)) {
+                Channels.newOutputStream(channel).write(data);
+                channel.force(false);
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package dev.tidemark.format.io;
+
+import com.google.common.base.Throwables;
+import com.google.common.cache.Cache;
+import com.google.common.util.concurrent.UncheckedExecutionException;
+import io.trino.cache.EvictableCacheBuilder;
+
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+
+import static com.google.common.primitives.Ints.saturatedCast;
+import static io.trino.cache.CacheUtils.uncheckedCacheGet;
+
+/**
+ * Decoded manifests and manifest lists, by path. Their names are random and never reused, so an entry cannot be stale.
+ * Snapshots, tags and schemas, whose names are reused, must not be kept here.
+ */
+public final class MetadataCache
+{
+    public static final long DEFAULT_MAX_BYTES = 128L << 20;
+
+    private final Cache<String, Entry> cache;
+
+    public MetadataCache(long maxBytes)
+    {
+        // One segment, so that a single manifest may take the whole limit
+        cache = EvictableCacheBuilder.newBuilder()
+                .concurrencyLevel(1)
+                .maximumWeight(maxBytes)
+                .<String, Entry>weigher((path, entry) -> saturatedCast(path.length() + entry.bytes()))
+                .shareNothingWhenDisabled()
+                .recordStats()
+                .build();
+    }
+
+    /**
+     * @param loader must give the same type for the same path
+     */
+    @SuppressWarnings("unchecked")
+    public <T> T get(String path, Supplier<T> loader, ToLongFunction<T> retainedBytes)
+    {
+        try {
+            return (T) uncheckedCacheGet(cache, path, () -> {
+                T value = loader.get();
+                return new Entry(value, retainedBytes.applyAsLong(value));
+            }).value();
+        }
+        catch (UncheckedExecutionException e) {
+            Throwables.throwIfUnchecked(Objects.requireNonNullElse(e.getCause(), e));
+            throw e;
+        }
+    }
+
+    public boolean contains(String path)
+    {
+        return cache.asMap().containsKey(path);
+    }
+
+    public long hits()
+    {
+        return cache.stats().hitCount();
+    }
+
+    public long misses()
+    {
+        return cache.stats().missCount();
+    }
+
+    public void clear()
+    {
+        cache.invalidateAll();
+    }
+
+    private record Entry(Object value, long bytes) {}
+}

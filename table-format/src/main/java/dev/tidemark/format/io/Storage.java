@@ -1,0 +1,386 @@
+package dev.tidemark.format.io;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.collect.ImmutableList;
+import com.google.common.primitives.Longs;
+import io.trino.filesystem.FileEntry;
+import io.trino.filesystem.FileIterator;
+import io.trino.filesystem.Location;
+import io.trino.filesystem.TrinoFileSystem;
+import io.trino.filesystem.TrinoInputFile;
+import io.trino.filesystem.TrinoInputStream;
+import io.trino.filesystem.TrinoOutputFile;
+import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import static com.google.common.base.Throwables.getCausalChain;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.UUID.randomUUID;
+
+/**
+ * The store that holds tables. Every failure is a {@link TrinoException} that names the file.
+ */
+public final class Storage
+{
+    private static final Set<String> LOCAL_SCHEMES = Set.of("file", "local");
+    private static final Set<String> EXCLUSIVE_RENAME_SCHEMES = Set.of("hdfs", "viewfs");
+
+    private final TrinoFileSystem fileSystem;
+    private final Optional<TrinoFileSystem> localDisk;
+    private final MetadataCache cache;
+
+    /**
+     * @param localRoot the folder under which {@code file:} and {@code local:} paths resolve. If it is given, they go to a
+     *         {@link LocalDisk} rather than to the file system, whose local flavour cannot commit safely.
+     */
+    public Storage(TrinoFileSystem fileSystem, Optional<Path> localRoot, MetadataCache cache)
+    {
+        this.fileSystem = requireNonNull(fileSystem, "fileSystem is null");
+        this.localDisk = localRoot.map(root -> new LocalDisk(root.toAbsolutePath().normalize()));
+        this.cache = requireNonNull(cache, "cache is null");
+    }
+
+    /**
+     * The local disk, with a cache of its own.
+     */
+    public static Storage local()
+    {
+        return new Storage(new LocalDisk(Path.of("/")), Optional.empty(), new MetadataCache(MetadataCache.DEFAULT_MAX_BYTES));
+    }
+
+    /**
+     * A path without a scheme is a local one. Nothing is decoded: a {@code %} is part of the name.
+     */
+    public static Location location(String path)
+    {
+        try {
+            return Location.of(path.startsWith("/") ? "file://" + path : path);
+        }
+        catch (IllegalArgumentException e) {
+            throw new TrinoException(PAIMON_FILESYSTEM_ERROR, "'%s' is neither an absolute path nor a URI such as s3://bucket/folder".formatted(path), e);
+        }
+    }
+
+    /**
+     * Whether the store of this path renames a folder in one step.
+     */
+    public static boolean renamesDirectories(String path)
+    {
+        String scheme = location(path).scheme().orElseThrow();
+        return LOCAL_SCHEMES.contains(scheme) || EXCLUSIVE_RENAME_SCHEMES.contains(scheme);
+    }
+
+    public static boolean isMissingFile(Throwable failure)
+    {
+        return getCausalChain(failure).stream().anyMatch(cause -> cause instanceof FileNotFoundException
+                || cause instanceof NoSuchFileException
+                || (cause instanceof TrinoException exception && exception.getErrorCode().equals(PAIMON_MISSING_FILE.toErrorCode())));
+    }
+
+    public static TrinoException missing(String path, @Nullable Throwable cause)
+    {
+        return new TrinoException(PAIMON_MISSING_FILE, "File %s is missing. Restore it, or read a version of the table that does not need it".formatted(path), cause);
+    }
+
+    public static TrinoException damaged(String path, String reason, @Nullable Throwable cause)
+    {
+        return new TrinoException(PAIMON_BAD_METADATA, "File %s is damaged: %s. Restore it, or read a version of the table that does not need it".formatted(path, reason), cause);
+    }
+
+    /**
+     * Runs a decoder of the file's content, and blames the file for its failures.
+     */
+    public static <T> T decode(String path, Supplier<T> decoder)
+    {
+        try {
+            return decoder.get();
+        }
+        catch (TrinoException e) {
+            if (e.getRawMessage().contains(path)) {
+                throw e;
+            }
+            throw new TrinoException(e::getErrorCode, "Cannot read %s: %s".formatted(path, e.getRawMessage()), e);
+        }
+        catch (RuntimeException e) {
+            throw damaged(path, describe(e), e);
+        }
+    }
+
+    public TrinoFileSystem fileSystem()
+    {
+        return fileSystem;
+    }
+
+    public MetadataCache cache()
+    {
+        return cache;
+    }
+
+    public TrinoInputFile inputFile(String path)
+    {
+        return call("open", path, TrinoFileSystem::newInputFile);
+    }
+
+    public TrinoInputFile inputFile(String path, long length)
+    {
+        return call("open", path, (system, location) -> system.newInputFile(location, length));
+    }
+
+    /**
+     * A file that is durable once its stream is closed.
+     */
+    public TrinoOutputFile outputFile(String path)
+    {
+        return call("create", path, TrinoFileSystem::newOutputFile);
+    }
+
+    public boolean exists(String path)
+    {
+        return call("find", path, (system, location) -> system.newInputFile(location).exists());
+    }
+
+    public byte[] read(String path)
+    {
+        return call("read", path, (system, location) -> {
+            try (InputStream input = system.newInputFile(location).newStream()) {
+                return input.readAllBytes();
+            }
+        });
+    }
+
+    /**
+     * Reads a range, or as much of it as the file has. The buffer grows with what arrives, so a false length costs no memory.
+     */
+    public byte[] readAtMost(String path, long offset, int length)
+    {
+        return call("read", path, (system, location) -> {
+            try (TrinoInputStream input = system.newInputFile(location).newStream()) {
+                input.seek(offset);
+                return input.readNBytes(length);
+            }
+        });
+    }
+
+    public <T> Optional<T> readIfExists(String path, Function<byte[], T> decoder)
+    {
+        byte[] bytes;
+        try {
+            bytes = read(path);
+        }
+        catch (TrinoException e) {
+            if (isMissingFile(e)) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+        return Optional.of(decode(path, () -> decoder.apply(bytes)));
+    }
+
+    /**
+     * Writes a file whose name is random, so that nobody reads it before it is complete.
+     */
+    public void writeNew(String path, byte[] data)
+    {
+        run("write", path, (system, location) -> {
+            try (OutputStream output = system.newOutputFile(location).create()) {
+                output.write(data);
+            }
+        });
+    }
+
+    public void overwrite(String path, byte[] data)
+    {
+        run("write", path, (system, location) -> system.newOutputFile(location).createOrOverwrite(data));
+    }
+
+    /**
+     * Creates a file atomically unless it exists: by a hard link on a local disk, a conditional put on an object store, or
+     * a rename on HDFS. Any other store is refused.
+     *
+     * @return false if another writer made the file. After an exception the file may or may not have been created.
+     */
+    public boolean createIfAbsent(String path, byte[] data)
+    {
+        return call("create", path, (system, location) -> {
+            try {
+                createExclusive(system, location, data);
+                return true;
+            }
+            catch (FileAlreadyExistsException _) {
+                return false;
+            }
+            catch (IOException e) {
+                // The reply may be lost, or the store may not say that the file exists: its content tells who won
+                return readIfExists(path, stored -> Arrays.equals(stored, data)).orElseThrow(() -> e);
+            }
+        });
+    }
+
+    /**
+     * Does nothing if there is no such file.
+     */
+    public void delete(String path)
+    {
+        run("delete", path, TrinoFileSystem::deleteFile);
+    }
+
+    public void createDirectory(String path)
+    {
+        run("create", path, TrinoFileSystem::createDirectory);
+    }
+
+    public boolean directoryExists(String path)
+    {
+        return call("find", path, (system, location) -> system.directoryExists(location).orElse(false));
+    }
+
+    public void deleteDirectory(String path)
+    {
+        run("delete", path, TrinoFileSystem::deleteDirectory);
+    }
+
+    public void renameDirectory(String source, String target)
+    {
+        run("rename", source, (system, location) -> system.renameDirectory(location, location(target)));
+    }
+
+    /**
+     * The names of the folders in a folder.
+     */
+    public List<String> listDirectories(String path)
+    {
+        return call("list", path, TrinoFileSystem::listDirectories).stream()
+                .map(directory -> FileNames.nameOf(CharMatcher.is('/').trimTrailingFrom(directory.path())))
+                .sorted()
+                .collect(toImmutableList());
+    }
+
+    /**
+     * All files under a folder, at any depth.
+     */
+    public List<FileEntry> listFiles(String path)
+    {
+        return call("list", path, (system, location) -> {
+            ImmutableList.Builder<FileEntry> files = ImmutableList.builder();
+            FileIterator iterator = system.listFiles(location);
+            while (iterator.hasNext()) {
+                files.add(iterator.next());
+            }
+            return files.build();
+        });
+    }
+
+    /**
+     * The files directly in a folder whose names start with a prefix, by the rest of their names.
+     */
+    public SortedMap<String, FileEntry> listByPrefix(String path, String prefix)
+    {
+        String start = location(path).path() + "/" + prefix;
+        SortedMap<String, FileEntry> files = new TreeMap<>();
+        for (FileEntry file : listFiles(path)) {
+            String filePath = file.location().path();
+            if (filePath.startsWith(start) && filePath.indexOf('/', start.length()) < 0) {
+                files.put(filePath.substring(start.length()), file);
+            }
+        }
+        return files;
+    }
+
+    /**
+     * The numbers of the files named {@code <prefix><number>} in a folder, ascending.
+     */
+    public List<Long> listNumbered(String path, String prefix)
+    {
+        return listByPrefix(path, prefix).keySet().stream()
+                .map(Longs::tryParse)
+                .filter(number -> number != null && number >= 0)
+                .sorted()
+                .collect(toImmutableList());
+    }
+
+    private static void createExclusive(TrinoFileSystem system, Location location, byte[] data)
+            throws IOException
+    {
+        if (EXCLUSIVE_RENAME_SCHEMES.contains(location.scheme().orElseThrow())) {
+            Location temporary = location.sibling("." + randomUUID() + ".tmp");
+            system.newOutputFile(temporary).createOrOverwrite(data);
+            try {
+                system.renameFile(temporary, location);
+            }
+            catch (IOException e) {
+                system.deleteFile(temporary);
+                throw e;
+            }
+            return;
+        }
+        try {
+            system.newOutputFile(location).createExclusive(data);
+        }
+        catch (UnsupportedOperationException e) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot commit %s: its store has no atomic way to create a file only if it is absent".formatted(location), e);
+        }
+    }
+
+    private void run(String verb, String path, Action action)
+    {
+        call(verb, path, (system, location) -> {
+            action.apply(system, location);
+            return true;
+        });
+    }
+
+    private <T> T call(String verb, String path, Operation<T> operation)
+    {
+        Location location = location(path);
+        boolean local = LOCAL_SCHEMES.contains(location.scheme().orElseThrow());
+        try {
+            return operation.apply(local ? localDisk.orElse(fileSystem) : fileSystem, location);
+        }
+        catch (IOException | UncheckedIOException | IllegalArgumentException e) {
+            if (verb.equals("read") && isMissingFile(e)) {
+                throw missing(path, e);
+            }
+            throw new TrinoException(PAIMON_FILESYSTEM_ERROR, "Cannot %s %s: %s".formatted(verb, path, describe(e)), e);
+        }
+    }
+
+    private static String describe(Exception failure)
+    {
+        return requireNonNullElse(failure.getMessage(), failure.getClass().getSimpleName());
+    }
+
+    private interface Operation<T>
+    {
+        T apply(TrinoFileSystem system, Location location)
+                throws IOException;
+    }
+
+    private interface Action
+    {
+        void apply(TrinoFileSystem system, Location location)
+                throws IOException;
+    }
+}

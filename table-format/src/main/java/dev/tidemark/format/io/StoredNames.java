@@ -1,0 +1,34 @@
+package dev.tidemark.format.io;
+
+import io.trino.spi.TrinoException;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
+
+/**
+ * Matches a name from SQL, which has lost its case, with the names in a store, which have not.
+ */
+public final class StoredNames
+{
+    private StoredNames() {}
+
+    /**
+     * The exact name if it is stored, else the only one that differs by case.
+     */
+    public static Optional<String> resolve(String kind, String name, Collection<String> stored)
+    {
+        if (stored.contains(name)) {
+            return Optional.of(name);
+        }
+        String folded = name.toLowerCase(Locale.ENGLISH);
+        List<String> matches = stored.stream().filter(candidate -> candidate.toLowerCase(Locale.ENGLISH).equals(folded)).toList();
+        if (matches.size() > 1) {
+            throw new TrinoException(AMBIGUOUS_NAME, "The %s name '%s' is ambiguous: %s differ only by case. Rename all but one".formatted(kind, name, matches));
+        }
+        return matches.stream().findFirst();
+    }
+}

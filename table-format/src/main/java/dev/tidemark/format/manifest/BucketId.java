@@ -1,0 +1,8 @@
+package dev.tidemark.format.manifest;
+
+import dev.tidemark.format.row.BinaryRow;
+
+/**
+ * One bucket of one partition: the unit within which records are merged.
+ */
+public record BucketId(BinaryRow partition, int bucket) {}

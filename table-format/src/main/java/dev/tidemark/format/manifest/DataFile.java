@@ -1,0 +1,75 @@
+package dev.tidemark.format.manifest;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.io.Bytes;
+import dev.tidemark.format.row.BinaryRow;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * What a manifest knows about a data or changelog file. Keys and statistics have the types of the schema {@code schemaId}.
+ *
+ * @param rowCount stored records, retractions and rows under deletion vectors included
+ * @param minKey the first trimmed key; the empty row in an append table
+ * @param extraFiles companions in the same folder
+ * @param creationTime the writer's wall clock, in milliseconds as if it were UTC
+ * @param deleteRowCount the number of retractions; if it is absent there may be some
+ * @param valueStatsColumns the columns that {@code valueStats} covers; if it is absent, all
+ */
+public record DataFile(
+        String fileName,
+        long fileSize,
+        long rowCount,
+        BinaryRow minKey,
+        BinaryRow maxKey,
+        ColumnStats keyStats,
+        ColumnStats valueStats,
+        long minSequenceNumber,
+        long maxSequenceNumber,
+        long schemaId,
+        int level,
+        List<String> extraFiles,
+        OptionalLong creationTime,
+        OptionalLong deleteRowCount,
+        Optional<Bytes> embeddedIndex,
+        Optional<FileSource> fileSource,
+        Optional<List<String>> valueStatsColumns,
+        Optional<String> externalPath,
+        OptionalLong firstRowId,
+        Optional<List<String>> writeColumns)
+{
+    public DataFile
+    {
+        extraFiles = ImmutableList.copyOf(extraFiles);
+        valueStatsColumns = valueStatsColumns.map(ImmutableList::copyOf);
+        writeColumns = writeColumns.map(ImmutableList::copyOf);
+    }
+
+    public boolean mayHoldRetractions()
+    {
+        return deleteRowCount.orElse(1) != 0;
+    }
+
+    public DataFile withLevel(int newLevel)
+    {
+        return with(newLevel, minSequenceNumber, maxSequenceNumber);
+    }
+
+    public DataFile withSequenceNumbers(long min, long max)
+    {
+        return with(level, min, max);
+    }
+
+    private DataFile with(int newLevel, long min, long max)
+    {
+        return new DataFile(fileName, fileSize, rowCount, minKey, maxKey, keyStats, valueStats, min, max, schemaId, newLevel, extraFiles, creationTime, deleteRowCount, embeddedIndex, fileSource, valueStatsColumns, externalPath, firstRowId, writeColumns);
+    }
+
+    long retainedBytes()
+    {
+        return 400L + fileName.length() + minKey.sizeInBytes() + maxKey.sizeInBytes() + keyStats.retainedBytes() + valueStats.retainedBytes()
+                + embeddedIndex.map(Bytes::length).orElse(0) + externalPath.map(String::length).orElse(0);
+    }
+}

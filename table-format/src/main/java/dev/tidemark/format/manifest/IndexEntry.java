@@ -1,0 +1,49 @@
+package dev.tidemark.format.manifest;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.io.Bytes;
+import dev.tidemark.format.row.BinaryRow;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * A live index file.
+ *
+ * @param rowCount the number of hashes or of deletion vectors
+ */
+public record IndexEntry(
+        BinaryRow partition,
+        int bucket,
+        String indexType,
+        String fileName,
+        long fileSize,
+        long rowCount,
+        List<VectorRange> vectors,
+        Optional<String> externalPath,
+        Optional<GlobalIndex> globalIndex)
+{
+    public static final String HASH = "HASH";
+    public static final String DELETION_VECTORS = "DELETION_VECTORS";
+
+    public IndexEntry
+    {
+        vectors = ImmutableList.copyOf(vectors);
+    }
+
+    public BucketId bucketId()
+    {
+        return new BucketId(partition, bucket);
+    }
+
+    /**
+     * Where the deletion vector of a data file lies in the index file.
+     */
+    public record VectorRange(String dataFileName, int offset, int length, OptionalLong cardinality) {}
+
+    /**
+     * Describes an index that is not used here, and is kept so that commits carry it forward.
+     */
+    public record GlobalIndex(long rowRangeStart, long rowRangeEnd, int indexFieldId, Optional<List<Integer>> extraFieldIds, Optional<Bytes> indexMeta, Optional<Bytes> sourceMeta) {}
+}

@@ -1,0 +1,10 @@
+package dev.tidemark.format.manifest;
+
+import java.util.OptionalLong;
+
+/**
+ * A snapshot's pointer to a list of manifests.
+ *
+ * @param fileSize not recorded before Paimon 1.1
+ */
+public record ManifestList(String fileName, OptionalLong fileSize) {}

@@ -1,0 +1,152 @@
+package dev.tidemark.format.manifest;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.snapshot.Snapshot;
+import org.apache.avro.Schema;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import java.util.stream.Gatherers;
+import java.util.stream.Stream;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Reads the manifest folder, which all branches of a table share. What is read is cached, and checked against the sizes and
+ * counts that point at it: an Avro file that is cut at the end of a block is otherwise a valid, shorter file.
+ */
+public final class Manifests
+{
+    private static final int CONCURRENT_READS = 8;
+    private static final long ENTRY_OVERHEAD = 256;
+
+    private final Storage storage;
+    private final String directory;
+
+    public Manifests(Storage storage, String directory)
+    {
+        this.storage = requireNonNull(storage, "storage is null");
+        this.directory = requireNonNull(directory, "directory is null");
+    }
+
+    public String path(String fileName)
+    {
+        return directory + "/" + fileName;
+    }
+
+    public List<ManifestFile> list(ManifestList list)
+    {
+        return read(list.fileName(), list.fileSize(), ManifestLayouts.LIST, ManifestDecoder::manifestFile, manifest -> manifest.partitionStats().retainedBytes());
+    }
+
+    /**
+     * The manifests of a snapshot's state, oldest first.
+     */
+    public List<ManifestFile> dataManifests(Snapshot snapshot)
+    {
+        return ImmutableList.<ManifestFile>builder()
+                .addAll(list(snapshot.baseManifestList()))
+                .addAll(list(snapshot.deltaManifestList()))
+                .build();
+    }
+
+    public List<ManifestEntry> entries(ManifestFile manifest)
+    {
+        List<ManifestEntry> entries = read(manifest.fileName(), OptionalLong.of(manifest.fileSize()), ManifestLayouts.MANIFEST, ManifestDecoder::entry, entry -> entry.file().retainedBytes());
+        long added = entries.stream().filter(ManifestEntry::adds).count();
+        if (added != manifest.addedFiles() || entries.size() - added != manifest.deletedFiles()) {
+            throw Storage.damaged(path(manifest.fileName()), "it adds %s files and deletes %s, but its list says %s and %s".formatted(added, entries.size() - added, manifest.addedFiles(), manifest.deletedFiles()), null);
+        }
+        return entries;
+    }
+
+    /**
+     * The entries of several manifests, in order. Those that are not cached are fetched side by side.
+     */
+    public Stream<ManifestEntry> entries(List<ManifestFile> manifests)
+    {
+        long absent = manifests.stream().filter(manifest -> !storage.cache().contains(path(manifest.fileName()))).limit(2).count();
+        Stream<List<ManifestEntry>> contents = absent < 2
+                ? manifests.stream().map(this::entries)
+                : manifests.stream().gather(Gatherers.mapConcurrent(CONCURRENT_READS, this::entries));
+        return contents.flatMap(List::stream);
+    }
+
+    public List<ManifestEntry> entries(ManifestList list)
+    {
+        return entries(list(list)).collect(toImmutableList());
+    }
+
+    /**
+     * All files of a snapshot's state.
+     */
+    public List<ManifestEntry> liveFiles(Snapshot snapshot)
+    {
+        List<ManifestEntry> files = liveFiles(dataManifests(snapshot), _ -> true);
+        checkRecordCount(snapshot, files);
+        return files;
+    }
+
+    /**
+     * The files that some manifests add and none of them deletes, in the order in which they were added.
+     *
+     * @param filter must treat the addition and the deletion of a file alike, so it may look at partition, bucket and level but not at statistics
+     */
+    public List<ManifestEntry> liveFiles(List<ManifestFile> manifests, Predicate<ManifestEntry> filter)
+    {
+        List<ManifestEntry> added = new ArrayList<>();
+        Set<ManifestEntry.Identity> deleted = new HashSet<>();
+        entries(manifests).filter(filter).forEachOrdered(entry -> {
+            if (entry.adds()) {
+                added.add(entry);
+            }
+            else {
+                deleted.add(entry.identity());
+            }
+        });
+        return added.stream().filter(entry -> deleted.isEmpty() || !deleted.contains(entry.identity())).collect(toImmutableList());
+    }
+
+    public List<IndexEntry> indexEntries(Snapshot snapshot)
+    {
+        return snapshot.indexManifest()
+                .map(name -> read(name, OptionalLong.empty(), ManifestLayouts.INDEX, ManifestDecoder::indexEntry, entry -> ENTRY_OVERHEAD * entry.vectors().size()))
+                .orElse(List.of());
+    }
+
+    // Lists had no recorded size before Paimon 1.1, and the count is the only witness to one that lost its end
+    private void checkRecordCount(Snapshot snapshot, List<ManifestEntry> files)
+    {
+        long rows = files.stream().mapToLong(entry -> entry.file().rowCount()).sum();
+        if (snapshot.baseManifestList().fileSize().isEmpty() && rows < snapshot.totalRecordCount().orElse(0)) {
+            throw Storage.damaged(
+                    path(snapshot.baseManifestList().fileName()) + " or " + snapshot.deltaManifestList().fileName(),
+                    "they list %s records, but snapshot %s has %s".formatted(rows, snapshot.id(), snapshot.totalRecordCount().orElse(0)),
+                    null);
+        }
+    }
+
+    private <T> List<T> read(String fileName, OptionalLong size, Schema layout, BiFunction<ManifestDecoder, ManifestRecord, T> decode, ToLongFunction<T> retainedBytes)
+    {
+        String path = path(fileName);
+        Supplier<List<T>> loader = () -> Storage.decode(path, () -> {
+            byte[] content = storage.read(path);
+            checkArgument(content.length == size.orElse(content.length), "it has %s bytes instead of %s", content.length, size.orElse(0));
+            ManifestDecoder decoder = new ManifestDecoder();
+            ImmutableList.Builder<T> items = ImmutableList.builder();
+            ManifestContent.read(path, content, layout, record -> items.add(decode.apply(decoder, record)));
+            return items.build();
+        });
+        return storage.cache().get(path, loader, items -> items.stream().mapToLong(item -> ENTRY_OVERHEAD + retainedBytes.applyAsLong(item)).sum());
+    }
+}

@@ -1,0 +1,71 @@
+package dev.tidemark.format.schema;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.Iterables;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeJson;
+import io.trino.spi.TrinoException;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * The content of a schema file.
+ */
+public final class SchemaJson
+{
+    private static final int VERSION = 3;
+
+    private SchemaJson() {}
+
+    public static TableSchema read(JsonObject json)
+    {
+        long version = json.findLong("version").orElse(1);
+        if (version > VERSION) {
+            throw new TrinoException(NOT_SUPPORTED, "Schema version %s is not supported; the newest known is %s".formatted(version, VERSION));
+        }
+        // Two defaults have changed, and a file keeps those of its day
+        json.get("options");
+        Map<String, String> options = new LinkedHashMap<>(json.textMap("options"));
+        if (version <= 1) {
+            options.putIfAbsent("bucket", "1");
+        }
+        if (version <= 2) {
+            options.putIfAbsent("file.format", "orc");
+        }
+        TableSchema schema = new TableSchema(
+                json.getLong("id"),
+                TypeJson.readFields(json.array("fields")),
+                json.getInt("highestFieldId"),
+                json.texts("partitionKeys"),
+                json.texts("primaryKeys"),
+                Options.of(options),
+                json.findText("comment"),
+                json.findLong("timeMillis").orElse(0));
+        checkArgument(!schema.fields().isEmpty(), "it has no columns");
+        checkArgument(schema.fields().stream().map(Field::id).distinct().count() == schema.fields().size(), "two columns share an id");
+        for (String key : Iterables.concat(schema.partitionKeys(), schema.primaryKeys())) {
+            checkArgument(schema.field(key).isPresent(), "key '%s' is not a column", key);
+        }
+        return schema;
+    }
+
+    public static ObjectNode write(TableSchema schema)
+    {
+        ObjectNode json = JsonObject.newNode();
+        json.put("version", VERSION);
+        json.put("id", schema.id());
+        json.set("fields", TypeJson.writeFields(schema.fields()));
+        json.put("highestFieldId", schema.highestFieldId());
+        schema.partitionKeys().forEach(json.putArray("partitionKeys")::add);
+        schema.primaryKeys().forEach(json.putArray("primaryKeys")::add);
+        schema.options().asMap().forEach(json.putObject("options")::put);
+        schema.comment().ifPresent(comment -> json.put("comment", comment));
+        json.put("timeMillis", schema.timeMillis());
+        return json;
+    }
+}

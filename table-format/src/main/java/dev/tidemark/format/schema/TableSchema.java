@@ -1,0 +1,141 @@
+package dev.tidemark.format.schema;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.google.common.collect.ImmutableList;
+import com.google.common.math.IntMath;
+import dev.tidemark.format.TablePaths;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.type.Field;
+import io.trino.spi.TrinoException;
+
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * One version of a table's definition. Jackson carries it as the text of its schema file.
+ */
+public record TableSchema(
+        long id,
+        List<Field> fields,
+        int highestFieldId,
+        List<String> partitionKeys,
+        List<String> primaryKeys,
+        Options options,
+        Optional<String> comment,
+        long timeMillis)
+{
+    public TableSchema
+    {
+        fields = ImmutableList.copyOf(fields);
+        partitionKeys = ImmutableList.copyOf(partitionKeys);
+        primaryKeys = ImmutableList.copyOf(primaryKeys);
+        requireNonNull(options, "options is null");
+        requireNonNull(comment, "comment is null");
+    }
+
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    public static TableSchema fromJson(String json)
+    {
+        return SchemaJson.read(JsonObject.parse(json.getBytes(UTF_8)));
+    }
+
+    @JsonValue
+    public String toJson()
+    {
+        return SchemaJson.write(this).toString();
+    }
+
+    public boolean hasPrimaryKey()
+    {
+        return !primaryKeys.isEmpty();
+    }
+
+    /**
+     * The column with exactly this name.
+     */
+    public Optional<Field> field(String name)
+    {
+        return fields.stream().filter(field -> field.name().equals(name)).findFirst();
+    }
+
+    public Optional<Field> fieldById(int fieldId)
+    {
+        return fields.stream().filter(field -> field.id() == fieldId).findFirst();
+    }
+
+    public List<Field> partitionFields()
+    {
+        return fieldsNamed(partitionKeys, "partition");
+    }
+
+    public List<Field> primaryKeyFields()
+    {
+        return fieldsNamed(primaryKeys, "primary-key");
+    }
+
+    /**
+     * The primary key without the partition columns: what data files are sorted by.
+     */
+    public List<Field> trimmedKey()
+    {
+        return fieldsNamed(primaryKeys.stream().filter(name -> !partitionKeys.contains(name)).toList(), "primary-key");
+    }
+
+    public List<Field> bucketKey()
+    {
+        List<String> names = options.getList("bucket-key");
+        return names.isEmpty() ? trimmedKey() : fieldsNamed(names, "bucket-key");
+    }
+
+    /**
+     * The {@code bucket} option: a count, or -1 or -2 for the modes that have none.
+     */
+    public int bucketCount()
+    {
+        return options.getInt("bucket", -1);
+    }
+
+    public BucketMode bucketMode()
+    {
+        int buckets = bucketCount();
+        if (buckets > 0) {
+            return BucketMode.FIXED;
+        }
+        if (!hasPrimaryKey()) {
+            return BucketMode.UNAWARE;
+        }
+        if (buckets == TablePaths.POSTPONE_BUCKET) {
+            return BucketMode.POSTPONE;
+        }
+        return primaryKeys.containsAll(partitionKeys) ? BucketMode.DYNAMIC : BucketMode.CROSS_PARTITION;
+    }
+
+    /**
+     * The level that a full compaction writes.
+     */
+    public int topLevel()
+    {
+        return options.getInt("num-levels", IntMath.saturatedAdd(options.getInt("num-sorted-run.compaction-trigger", 5), 1)) - 1;
+    }
+
+    public TableSchema withOptions(Options newOptions)
+    {
+        return new TableSchema(id, fields, highestFieldId, partitionKeys, primaryKeys, newOptions, comment, timeMillis);
+    }
+
+    /**
+     * @param option the option that lists the names, to be blamed for one that is not a column
+     */
+    public List<Field> fieldsNamed(List<String> names, String option)
+    {
+        return names.stream()
+                .map(name -> field(name).orElseThrow(() -> new TrinoException(PAIMON_INVALID_DEFINITION, "'%s' names '%s', which is not a column of the table".formatted(option, name))))
+                .collect(toImmutableList());
+    }
+}

@@ -1,0 +1,60 @@
+package dev.tidemark.format.snapshot;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.io.StoredNames;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The branches of a table other than the main one.
+ */
+public final class Branches
+{
+    private static final String PREFIX = "branch-";
+
+    private final Storage storage;
+    private final String directory;
+
+    public Branches(Storage storage, String directory)
+    {
+        this.storage = requireNonNull(storage, "storage is null");
+        this.directory = requireNonNull(directory, "directory is null");
+    }
+
+    public List<String> names()
+    {
+        return storage.listDirectories(directory).stream()
+                .filter(name -> name.startsWith(PREFIX))
+                .map(name -> name.substring(PREFIX.length()))
+                .collect(toImmutableList());
+    }
+
+    /**
+     * The stored name of a branch, whatever the case it is asked for in. The main branch is always found.
+     */
+    public Optional<String> resolve(String name)
+    {
+        if (name.equalsIgnoreCase(Table.MAIN_BRANCH)) {
+            return Optional.of(Table.MAIN_BRANCH);
+        }
+        return StoredNames.resolve("branch", name, names());
+    }
+
+    /**
+     * When the first schema was copied into the branch.
+     */
+    public Optional<Instant> createTime(String name)
+    {
+        return storage.listFiles(directory + "/" + PREFIX + FileNames.checkName("branch", name) + "/schema").stream()
+                .map(file -> file.lastModified())
+                .min(Comparator.naturalOrder());
+    }
+}

@@ -1,0 +1,78 @@
+package dev.tidemark.format.snapshot;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.io.Storage;
+import io.trino.spi.TrinoException;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The positions of streaming readers. Expiry keeps what they have not read.
+ */
+public final class Consumers
+{
+    private static final String PREFIX = "consumer-";
+    private static final String NEXT_SNAPSHOT = "nextSnapshot";
+    private static final int MAX_READS = 5;
+
+    private final Storage storage;
+    private final String directory;
+
+    public Consumers(Storage storage, String directory)
+    {
+        this.storage = requireNonNull(storage, "storage is null");
+        this.directory = requireNonNull(directory, "directory is null");
+    }
+
+    /**
+     * The first snapshot that the consumer has not read.
+     */
+    public Optional<Long> nextSnapshot(String id)
+    {
+        // Paimon overwrites the file in place, so it can be seen half written
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return storage.readIfExists(path(id), bytes -> JsonObject.parse(bytes).getLong(NEXT_SNAPSHOT));
+            }
+            catch (TrinoException e) {
+                if (attempt == MAX_READS || !e.getErrorCode().equals(PAIMON_BAD_METADATA.toErrorCode())) {
+                    throw e;
+                }
+                Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(20L * attempt));
+            }
+        }
+    }
+
+    public List<Position> all()
+    {
+        return storage.listByPrefix(directory, PREFIX).entrySet().stream()
+                .flatMap(file -> nextSnapshot(file.getKey()).map(next -> new Position(file.getKey(), next, file.getValue().lastModified())).stream())
+                .collect(toImmutableList());
+    }
+
+    public void set(String id, long nextSnapshot)
+    {
+        storage.overwrite(path(id), JsonObject.toBytes(JsonObject.newNode().put(NEXT_SNAPSHOT, nextSnapshot)));
+    }
+
+    public void delete(String id)
+    {
+        storage.delete(path(id));
+    }
+
+    private String path(String id)
+    {
+        return directory + "/" + PREFIX + FileNames.checkName("consumer", id);
+    }
+
+    public record Position(String consumerId, long nextSnapshot, Instant lastModified) {}
+}

@@ -1,0 +1,90 @@
+package dev.tidemark.format.snapshot;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Enums;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.manifest.ManifestList;
+import io.trino.spi.TrinoException;
+
+import java.util.OptionalLong;
+
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * The content of a snapshot file.
+ */
+final class SnapshotJson
+{
+    private static final int VERSION = 3;
+
+    private SnapshotJson() {}
+
+    static Snapshot read(JsonObject json)
+    {
+        long version = json.findLong("version").orElse(1);
+        if (version > VERSION) {
+            throw new TrinoException(NOT_SUPPORTED, "Snapshot version %s is not supported; the newest known is %s".formatted(version, VERSION));
+        }
+        String kind = json.text("commitKind");
+        OptionalLong watermark = json.findLong("watermark");
+        return new Snapshot(
+                json.getLong("id"),
+                json.findText("uuid"),
+                json.getLong("schemaId"),
+                readList(json, "baseManifestList"),
+                readList(json, "deltaManifestList"),
+                json.find("changelogManifestList").map(_ -> readList(json, "changelogManifestList")),
+                json.findText("indexManifest").map(FileNames::checkStoredName),
+                json.text("commitUser"),
+                json.getLong("commitIdentifier"),
+                Enums.getIfPresent(CommitKind.class, kind).toJavaUtil()
+                        .orElseThrow(() -> new TrinoException(NOT_SUPPORTED, "Commit kind '%s' is not supported".formatted(kind))),
+                json.getLong("timeMillis"),
+                json.findLong("totalRecordCount"),
+                json.findLong("deltaRecordCount"),
+                json.findLong("changelogRecordCount"),
+                watermark.equals(OptionalLong.of(Long.MIN_VALUE)) ? OptionalLong.empty() : watermark,
+                json.findText("statistics").map(FileNames::checkStoredName),
+                json.textMap("properties"),
+                json.findLong("nextRowId"),
+                json.findText("operation"));
+    }
+
+    static ObjectNode write(Snapshot snapshot)
+    {
+        ObjectNode json = JsonObject.newNode().put("version", VERSION);
+        snapshot.uuid().ifPresent(uuid -> json.put("uuid", uuid));
+        json.put("id", snapshot.id()).put("schemaId", snapshot.schemaId());
+        writeList(json, "baseManifestList", snapshot.baseManifestList());
+        writeList(json, "deltaManifestList", snapshot.deltaManifestList());
+        snapshot.changelogManifestList().ifPresent(list -> writeList(json, "changelogManifestList", list));
+        snapshot.indexManifest().ifPresent(name -> json.put("indexManifest", name));
+        json.put("commitUser", snapshot.commitUser())
+                .put("commitIdentifier", snapshot.commitIdentifier())
+                .put("commitKind", snapshot.commitKind().name())
+                .put("timeMillis", snapshot.timeMillis());
+        snapshot.totalRecordCount().ifPresent(count -> json.put("totalRecordCount", count));
+        snapshot.deltaRecordCount().ifPresent(count -> json.put("deltaRecordCount", count));
+        snapshot.changelogRecordCount().ifPresent(count -> json.put("changelogRecordCount", count));
+        snapshot.watermark().ifPresent(watermark -> json.put("watermark", watermark));
+        snapshot.statistics().ifPresent(name -> json.put("statistics", name));
+        if (!snapshot.properties().isEmpty()) {
+            snapshot.properties().forEach(json.putObject("properties")::put);
+        }
+        snapshot.nextRowId().ifPresent(rowId -> json.put("nextRowId", rowId));
+        snapshot.operation().ifPresent(operation -> json.put("operation", operation));
+        return json;
+    }
+
+    private static ManifestList readList(JsonObject json, String key)
+    {
+        return new ManifestList(FileNames.checkStoredName(json.text(key)), json.findLong(key + "Size"));
+    }
+
+    private static void writeList(ObjectNode json, String key, ManifestList list)
+    {
+        json.put(key, list.fileName());
+        list.fileSize().ifPresent(size -> json.put(key + "Size", size));
+    }
+}

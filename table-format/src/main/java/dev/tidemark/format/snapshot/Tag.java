@@ -1,0 +1,18 @@
+package dev.tidemark.format.snapshot;
+
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.util.Optional;
+
+/**
+ * A named copy of a snapshot, which outlives it.
+ *
+ * @param createTime the wall clock of the JVM that made the tag; present only with a retention
+ */
+public record Tag(String name, Snapshot snapshot, Optional<LocalDateTime> createTime, Optional<Duration> timeRetained)
+{
+    public Tag(String name, Snapshot snapshot)
+    {
+        this(name, snapshot, Optional.empty(), Optional.empty());
+    }
+}

@@ -1,0 +1,112 @@
+package dev.tidemark.format.snapshot;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.io.Storage;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The tag files of one branch. Names are case-sensitive.
+ */
+public final class Tags
+{
+    private static final String PREFIX = "tag-";
+    private static final String CREATE_TIME = "tagCreateTime";
+    private static final String TIME_RETAINED = "tagTimeRetained";
+    private static final int NANO_DIGITS = 9;
+
+    private final Storage storage;
+    private final String directory;
+
+    public Tags(Storage storage, String directory)
+    {
+        this.storage = requireNonNull(storage, "storage is null");
+        this.directory = requireNonNull(directory, "directory is null");
+    }
+
+    public List<String> names()
+    {
+        return ImmutableList.copyOf(storage.listByPrefix(directory, PREFIX).keySet());
+    }
+
+    public Optional<Tag> find(String name)
+    {
+        return FileNames.isValid(name) ? read(name) : Optional.empty();
+    }
+
+    /**
+     * All tags, by snapshot id and then by name.
+     */
+    public List<Tag> all()
+    {
+        return names().stream()
+                .map(this::read)
+                .flatMap(Optional::stream)
+                .sorted(comparingLong(tag -> tag.snapshot().id()))
+                .collect(toImmutableList());
+    }
+
+    /**
+     * @return false if the name is taken
+     */
+    public boolean create(Tag tag)
+    {
+        ObjectNode json = SnapshotJson.write(tag.snapshot());
+        tag.createTime().ifPresent(time -> json.putArray(CREATE_TIME)
+                .add(time.getYear())
+                .add(time.getMonthValue())
+                .add(time.getDayOfMonth())
+                .add(time.getHour())
+                .add(time.getMinute())
+                .add(time.getSecond())
+                .add(time.getNano()));
+        tag.timeRetained().ifPresent(time -> json.put(TIME_RETAINED, BigDecimal.valueOf(time.getSeconds()).add(BigDecimal.valueOf(time.getNano(), NANO_DIGITS))));
+        return storage.createIfAbsent(path(FileNames.checkName("tag", tag.name())), JsonObject.toBytes(json));
+    }
+
+    /**
+     * Deletes the tag's own file and nothing else.
+     */
+    public void delete(String name)
+    {
+        storage.delete(path(FileNames.checkName("tag", name)));
+    }
+
+    private String path(String name)
+    {
+        return directory + "/" + PREFIX + name;
+    }
+
+    private Optional<Tag> read(String name)
+    {
+        return storage.readIfExists(path(name), bytes -> {
+            JsonObject json = JsonObject.parse(bytes);
+            return new Tag(name, SnapshotJson.read(json), json.find(CREATE_TIME).map(Tags::readTime), json.find(TIME_RETAINED).map(Tags::readDuration));
+        });
+    }
+
+    private static LocalDateTime readTime(JsonNode parts)
+    {
+        checkArgument(parts.isArray() && parts.size() >= 5, "'%s' is not a time", CREATE_TIME);
+        return LocalDateTime.of(parts.path(0).asInt(), parts.path(1).asInt(), parts.path(2).asInt(), parts.path(3).asInt(), parts.path(4).asInt(), parts.path(5).asInt(), parts.path(6).asInt());
+    }
+
+    private static Duration readDuration(JsonNode seconds)
+    {
+        checkArgument(seconds.isNumber() && Math.abs(seconds.doubleValue()) < Long.MAX_VALUE, "'%s' is not a duration", TIME_RETAINED);
+        return Duration.ofSeconds(seconds.longValue(), Math.round(seconds.doubleValue() % 1 * 1000) * 1_000_000);
+    }
+}
