@@ -1,0 +1,23 @@
+package dev.tidemark.reader.evolution;
+
+import dev.tidemark.format.type.BlockConverter;
+import dev.tidemark.format.type.Field;
+import io.trino.spi.block.ValueBlock;
+
+/**
+ * Where the values of one column that is read come from.
+ */
+sealed interface ColumnSource
+{
+    /**
+     * @param column the number of the column among those opened in the file
+     */
+    record Stored(int column, Field written, BlockConverter converter)
+            implements ColumnSource {}
+
+    /**
+     * A partition value, or null for a column that was added after the file.
+     */
+    record Constant(ValueBlock value)
+            implements ColumnSource {}
+}

@@ -1,0 +1,42 @@
+package dev.tidemark.format.file;
+
+import dev.tidemark.format.file.avro.AvroColumnFile;
+import dev.tidemark.format.file.orc.OrcColumnFile;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.type.Field;
+import io.trino.filesystem.TrinoInputFile;
+import io.trino.memory.context.AggregatedMemoryContext;
+
+import java.util.List;
+import java.util.OptionalInt;
+
+/**
+ * Opens a file of any format. Columns are given as the file's own schema has them and are found by name.
+ */
+public final class ColumnFiles
+{
+    private ColumnFiles() {}
+
+    public static ColumnFile open(TrinoInputFile file, FileFormat format, List<Field> columns, Options options, AggregatedMemoryContext memory)
+    {
+        return open(file, format, columns, options, OptionalInt.empty(), memory);
+    }
+
+    /**
+     * @param expectedRows the row count that the manifest gives; a file with another count is damaged
+     */
+    public static ColumnFile open(TrinoInputFile file, FileFormat format, List<Field> columns, Options options, OptionalInt expectedRows, AggregatedMemoryContext memory)
+    {
+        ColumnFile opened = switch (format) {
+            case PARQUET -> throw new UnsupportedOperationException();
+            case ORC -> new OrcColumnFile(file, columns, options, memory);
+            case AVRO -> new AvroColumnFile(file, columns, expectedRows, memory);
+        };
+        if (expectedRows.isPresent() && opened.rowCount() != expectedRows.orElseThrow()) {
+            try (opened) {
+                throw FileErrors.damaged(file.location(), "it has %s rows where its manifest says %s".formatted(opened.rowCount(), expectedRows.orElseThrow()));
+            }
+        }
+        return opened;
+    }
+}
