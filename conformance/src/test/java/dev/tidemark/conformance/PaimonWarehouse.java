@@ -1,0 +1,67 @@
+package dev.tidemark.conformance;
+
+import org.apache.paimon.catalog.Catalog;
+import org.apache.paimon.catalog.FileSystemCatalog;
+import org.apache.paimon.catalog.Identifier;
+import org.apache.paimon.fs.local.LocalFileIO;
+import org.apache.paimon.schema.Schema;
+
+import java.nio.file.Path;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+
+/**
+ * A folder of tables, as Paimon's own library sees it. A name without a database is in {@link #DATABASE}.
+ */
+public final class PaimonWarehouse
+{
+    public static final String DATABASE = "test";
+
+    // A logger that nothing refers to loses its level
+    private static final Logger PAIMON_LOGGER = Logger.getLogger("org.apache.paimon");
+
+    private final Path root;
+    private final Catalog catalog;
+
+    public PaimonWarehouse(Path root)
+    {
+        PAIMON_LOGGER.setLevel(Level.SEVERE);
+        this.root = root.toAbsolutePath();
+        this.catalog = new FileSystemCatalog(LocalFileIO.create(), new org.apache.paimon.fs.Path(this.root.toString()));
+    }
+
+    public Path root()
+    {
+        return root;
+    }
+
+    public Catalog catalog()
+    {
+        return catalog;
+    }
+
+    /**
+     * For example {@code create("orders", "id INT, day DATE, note STRING", "primary-key=id,day", "partition=day", "bucket=2")}.
+     */
+    public PaimonTable create(String name, String columns, String... options)
+    {
+        Schema.Builder schema = Schema.newBuilder();
+        PaimonTypes.columns(columns).getFields().forEach(field -> schema.column(field.name(), field.type()));
+        schema.options(PaimonTable.parseOptions(options));
+        return PaimonTable.unchecked(() -> {
+            catalog.createDatabase(identifier(name).getDatabaseName(), true);
+            catalog.createTable(identifier(name), schema.build(), false);
+            return table(name);
+        });
+    }
+
+    public PaimonTable table(String name)
+    {
+        return new PaimonTable(this, identifier(name));
+    }
+
+    private static Identifier identifier(String name)
+    {
+        return name.contains(".") ? Identifier.fromString(name) : Identifier.create(DATABASE, name);
+    }
+}

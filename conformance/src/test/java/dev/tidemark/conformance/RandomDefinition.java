@@ -1,0 +1,278 @@
+package dev.tidemark.conformance;
+
+import org.apache.paimon.types.DataType;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+
+import static java.util.stream.Collectors.joining;
+
+/**
+ * A seeded table definition that Paimon accepts: a merge engine, its options, a key, a layout, and columns of many types.
+ * Key columns are named {@code k*}, the partition column {@code p}, sequence columns {@code s*} and the rest {@code v*}.
+ */
+public final class RandomDefinition
+{
+    private static final List<String> KEY_TYPES = List.of(
+            "INT", "BIGINT", "BIGINT", "STRING", "STRING", "SMALLINT", "DATE", "DECIMAL(12, 2)", "DECIMAL(30, 2)", "TIMESTAMP(3)", "TIMESTAMP(6)", "BYTES", "DOUBLE", "FLOAT", "TIME(0)");
+    private static final List<String> NUMBER_TYPES = List.of("INT", "BIGINT", "DOUBLE", "FLOAT", "DECIMAL(12, 2)", "DECIMAL(30, 4)");
+    private static final List<String> ORDERED_TYPES = List.of(
+            "INT", "BIGINT", "TINYINT", "DOUBLE", "FLOAT", "STRING", "DATE", "DECIMAL(7, 2)", "DECIMAL(30, 4)", "TIMESTAMP(3)", "TIMESTAMP(6)", "TIMESTAMP(6) WITH LOCAL TIME ZONE");
+    private static final List<String> OTHER_TYPES = List.of(
+            "BOOLEAN",
+            "BYTES",
+            "SMALLINT",
+            "TIME(3)",
+            "TIMESTAMP(0)",
+            "VARCHAR(40)",
+            "ARRAY<INT>",
+            "MAP<STRING, DOUBLE>",
+            "MAP<INT, ARRAY<STRING>>",
+            "ROW<a INT, b STRING, c ROW<d DATE, e BIGINT>>",
+            "ARRAY<ROW<a INT, b STRING>>");
+    private static final List<String> SEQUENCE_TYPES = List.of("INT", "BIGINT", "TIMESTAMP(3)", "STRING", "DECIMAL(30, 4)", "DOUBLE");
+
+    public enum Engine
+    {
+        APPEND,
+        DEDUPLICATE,
+        FIRST_ROW,
+        PARTIAL_UPDATE,
+        AGGREGATION,
+    }
+
+    private final Random random;
+    private final Engine engine;
+    private final Map<String, String> columns = new LinkedHashMap<>();
+    private final Map<String, String> options = new LinkedHashMap<>();
+    private final Set<String> pinned = new HashSet<>();
+    private boolean retractions;
+
+    public RandomDefinition(Random random, Engine engine)
+    {
+        this.random = random;
+        this.engine = engine;
+        defineKey();
+        switch (engine) {
+            case APPEND -> addValues(4);
+            case DEDUPLICATE -> defineDeduplicate();
+            case FIRST_ROW -> defineFirstRow();
+            case PARTIAL_UPDATE -> definePartialUpdate();
+            case AGGREGATION -> defineAggregation();
+        }
+        defineStorage();
+    }
+
+    public PaimonTable create(PaimonWarehouse warehouse, String name)
+    {
+        return warehouse.create(name, columnList(), options.entrySet().stream().map(Object::toString).toArray(String[]::new));
+    }
+
+    public boolean acceptsRetractions()
+    {
+        return retractions;
+    }
+
+    /**
+     * Whether no key or option refers to the column, so that it can be dropped, renamed or given another type.
+     */
+    public boolean isFree(String column)
+    {
+        return !pinned.contains(column);
+    }
+
+    public DataType nextValueType()
+    {
+        return PaimonTypes.type(valueType());
+    }
+
+    @Override
+    public String toString()
+    {
+        return "(%s) WITH %s".formatted(columnList(), options);
+    }
+
+    private String columnList()
+    {
+        return columns.entrySet().stream().map(column -> column.getKey() + " " + column.getValue()).collect(joining(", "));
+    }
+
+    private void defineKey()
+    {
+        List<String> key = new ArrayList<>();
+        if (oneIn(3)) {
+            key.add(pin("p", pick(List.of("INT", "STRING", "DATE"))));
+            options.put("partition", "p");
+        }
+        for (int column = oneIn(3) ? random.nextInt(2, 4) : 1; column > 0; column--) {
+            key.add(pin("k" + column, pick(KEY_TYPES)));
+        }
+        if (engine == Engine.APPEND) {
+            if (oneIn(2)) {
+                options.put("bucket", "2");
+                options.put("bucket-key", "k1");
+            }
+            return;
+        }
+        options.put("primary-key", String.join(",", key));
+        options.put("bucket", pick(List.of("1", "1", "2", "3", "-1")));
+        if (options.get("bucket").equals("-1")) {
+            options.put("dynamic-bucket.target-row-num", "400");
+        }
+        else if (oneIn(3)) {
+            options.put("bucket-key", "k1");
+        }
+    }
+
+    private void defineDeduplicate()
+    {
+        retractions = true;
+        addValues(4);
+        maybeSequenceField();
+        if (oneIn(6)) {
+            options.put("ignore-delete", "true");
+        }
+    }
+
+    private void defineFirstRow()
+    {
+        options.put("merge-engine", "first-row");
+        addValues(3);
+        retractions = oneIn(2);
+        if (retractions) {
+            options.put("ignore-delete", "true");
+        }
+    }
+
+    private void definePartialUpdate()
+    {
+        options.put("merge-engine", "partial-update");
+        addValues(2);
+        int groups = random.nextInt(3);
+        for (int group = 0; group < groups; group++) {
+            String sequence = pin("s" + columns.size(), pick(SEQUENCE_TYPES));
+            if (oneIn(4)) {
+                sequence += "," + pin("s" + columns.size(), pick(SEQUENCE_TYPES));
+            }
+            String guarded = pin("v" + columns.size(), valueType()) + "," + (oneIn(2) ? addAggregate() : pin("v" + columns.size(), valueType()));
+            options.put("fields.%s.sequence-group".formatted(sequence), guarded);
+            if (oneIn(5)) {
+                options.put("partial-update.remove-record-on-sequence-group", sequence.replaceAll(",.*", ""));
+            }
+        }
+        retractions = groups > 0 || !oneIn(3);
+        if (groups == 0) {
+            maybeSequenceField();
+            if (retractions) {
+                options.put(pick(List.of("ignore-delete", "partial-update.remove-record-on-delete")), "true");
+            }
+        }
+    }
+
+    private void defineAggregation()
+    {
+        options.put("merge-engine", "aggregation");
+        addValues(1);
+        for (int column = 0; column < 4; column++) {
+            addAggregate();
+        }
+        maybeSequenceField();
+        retractions = !oneIn(3);
+        if (oneIn(4)) {
+            options.put("aggregation.remove-record-on-delete", "true");
+        }
+    }
+
+    private String addAggregate()
+    {
+        String function = pick(List.of(
+                "sum", "sum", "sum", "min", "max", "last_value", "last_non_null_value", "first_value", "first_non_null_value", "listagg", "bool_or", "collect", "merge_map"));
+        String column = pin("v" + columns.size(), switch (function) {
+            case "sum" -> pick(NUMBER_TYPES);
+            case "min", "max" -> pick(ORDERED_TYPES);
+            case "listagg" -> "STRING";
+            case "bool_or" -> "BOOLEAN";
+            case "collect" -> "ARRAY<STRING>";
+            case "merge_map" -> "MAP<INT, STRING>";
+            default -> valueType();
+        });
+        options.put("fields.%s.aggregate-function".formatted(column), function);
+        if (!Set.of("sum", "last_value", "last_non_null_value", "collect", "merge_map").contains(function) || oneIn(5)) {
+            options.put("fields.%s.ignore-retract".formatted(column), "true");
+        }
+        return column;
+    }
+
+    private void maybeSequenceField()
+    {
+        if (oneIn(3)) {
+            String first = pin("s" + columns.size(), pick(SEQUENCE_TYPES));
+            options.put("sequence.field", oneIn(3) ? first + "," + pin("s" + columns.size(), pick(SEQUENCE_TYPES)) : first);
+            options.put("sequence.field.sort-order", oneIn(4) ? "descending" : "ascending");
+        }
+    }
+
+    private void defineStorage()
+    {
+        options.put("file.format", pick(List.of("parquet", "parquet", "parquet", "orc", "avro")));
+        options.put("metadata.stats-mode", pick(List.of("truncate(16)", "truncate(2)", "full", "counts", "none")));
+        options.put("target-file-size", pick(List.of("1 kb", "128 mb")));
+        options.put("parquet.block.size", pick(List.of("2048", "134217728")));
+        options.put("parquet.page.row.count.limit", pick(List.of("100", "20000")));
+        options.put("manifest.merge-min-count", pick(List.of("3", "30")));
+        options.put("write-buffer-size", "8 mb");
+        options.put("lookup.cache-max-memory-size", "4 mb");
+        if (engine == Engine.APPEND) {
+            return;
+        }
+        options.put("num-sorted-run.compaction-trigger", pick(List.of("2", "3", "5", "20")));
+        options.put("data-file.thin-mode", String.valueOf(oneIn(5)));
+        if (engine == Engine.FIRST_ROW) {
+            return;
+        }
+        switch (random.nextInt(9)) {
+            case 0, 1 -> {
+                options.put("deletion-vectors.enabled", "true");
+                options.put("deletion-vectors.bitmap64", String.valueOf(oneIn(2)));
+            }
+            case 2 -> options.put("changelog-producer", "lookup");
+            case 3 -> options.put("changelog-producer", "input");
+            case 4, 5 -> options.put("write-only", "true");
+            default -> {}
+        }
+    }
+
+    private void addValues(int count)
+    {
+        for (int column = 0; column < count; column++) {
+            columns.put("v" + columns.size(), valueType());
+        }
+    }
+
+    private String valueType()
+    {
+        return pick(oneIn(3) ? OTHER_TYPES : ORDERED_TYPES);
+    }
+
+    private String pin(String column, String type)
+    {
+        columns.put(column, type);
+        pinned.add(column);
+        return column;
+    }
+
+    private boolean oneIn(int odds)
+    {
+        return random.nextInt(odds) == 0;
+    }
+
+    private String pick(List<String> choices)
+    {
+        return choices.get(random.nextInt(choices.size()));
+    }
+}

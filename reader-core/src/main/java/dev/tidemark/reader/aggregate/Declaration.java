@@ -1,0 +1,66 @@
+package dev.tidemark.reader.aggregate;
+
+import com.google.common.base.Splitter;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.DataType.RowOf;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+import io.trino.spi.TrinoException;
+
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+
+/**
+ * What a table says about one aggregated column: its function, its type and its {@code fields.<name>.*} options.
+ */
+record Declaration(String function, Field field, Options options)
+{
+    String optionName(String suffix)
+    {
+        return "fields.%s.%s".formatted(field.name(), suffix);
+    }
+
+    Optional<String> option(String suffix)
+    {
+        return options.get(optionName(suffix));
+    }
+
+    boolean flag(String suffix)
+    {
+        return options.getBoolean(optionName(suffix), false);
+    }
+
+    /**
+     * The positions of the members of a row that an option lists.
+     */
+    List<Integer> members(String suffix, RowOf row)
+    {
+        List<String> names = row.fields().stream().map(Field::name).toList();
+        return option(suffix).stream()
+                .flatMap(Splitter.on(',').trimResults()::splitToStream)
+                .map(name -> {
+                    if (!names.contains(name)) {
+                        throw invalid("option '%s' to name some of %s, not '%s'".formatted(optionName(suffix), names, name));
+                    }
+                    return names.indexOf(name);
+                })
+                .collect(toImmutableList());
+    }
+
+    Atomic requireKind(TypeKind... kinds)
+    {
+        if (field.type() instanceof Atomic atomic && List.of(kinds).contains(atomic.kind())) {
+            return atomic;
+        }
+        throw invalid("a type among " + List.of(kinds));
+    }
+
+    TrinoException invalid(String need)
+    {
+        return new TrinoException(PAIMON_INVALID_DEFINITION, "Aggregate function '%s' of column '%s' needs %s".formatted(function, field.name(), need));
+    }
+}

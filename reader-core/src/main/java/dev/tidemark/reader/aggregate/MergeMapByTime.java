@@ -1,0 +1,65 @@
+package dev.tidemark.reader.aggregate;
+
+import dev.tidemark.format.type.DataType.MapOf;
+import dev.tidemark.format.type.DataType.RowOf;
+import io.airlift.slice.Slice;
+import io.trino.spi.type.MapType;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Map;
+
+import static dev.tidemark.reader.aggregate.Containers.entries;
+import static dev.tidemark.reader.aggregate.Containers.map;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+
+/**
+ * Keeps, for each key of a map, the row whose time is the greatest. Times are text, and compare as Java strings.
+ */
+final class MergeMapByTime
+        implements Fold
+{
+    private final MapType type;
+    private final int timeMember;
+
+    MergeMapByTime(Declaration declaration)
+    {
+        if (!(declaration.field().type() instanceof MapOf map) || !(map.value() instanceof RowOf row) || row.fields().size() < 2) {
+            throw declaration.invalid("a MAP whose values are a ROW of at least two fields");
+        }
+        this.type = (MapType) map.storedType();
+        this.timeMember = declaration.members("ts-field", row).stream().findFirst().orElse(row.fields().size() - 1);
+        if (!row.fields().get(timeMember).type().storedType().equals(VARCHAR)) {
+            throw declaration.invalid("a time field of type STRING; choose one with option '%s'".formatted(declaration.optionName("ts-field")));
+        }
+    }
+
+    @Override
+    public @Nullable Object add(@Nullable Object state, @Nullable Object input)
+    {
+        if (state == null || input == null) {
+            return state == null ? input : state;
+        }
+        Map<@Nullable Object, @Nullable Object> merged = entries(type, state);
+        entries(type, input).forEach((key, row) -> {
+            if (row == null) {
+                merged.remove(key);
+                return;
+            }
+            String time = time(row);
+            String storedTime = time(merged.get(key));
+            if (time != null && (storedTime == null || time.compareTo(storedTime) > 0)) {
+                merged.put(key, row);
+            }
+        });
+        return map(type, merged);
+    }
+
+    private @Nullable String time(@Nullable Object row)
+    {
+        if (row instanceof List<?> members && members.get(timeMember) instanceof Slice time) {
+            return time.toStringUtf8();
+        }
+        return null;
+    }
+}
