@@ -16,5 +16,11 @@
             <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-table-format</artifactId>
         </dependency>
+
+        <dependency>
+            <groupId>org.apache.datasketches</groupId>
+            <artifactId>datasketches-java</artifactId>
+            <version>9.0.0</version>
+        </dependency>
     </dependencies>
 </project>

@@ -2,6 +2,7 @@ package dev.tidemark.format.file;
 
 import dev.tidemark.format.file.avro.AvroColumnFile;
 import dev.tidemark.format.file.orc.OrcColumnFile;
+import dev.tidemark.format.file.parquet.ParquetColumnFile;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
 import io.trino.filesystem.TrinoInputFile;
@@ -28,7 +29,7 @@ public final class ColumnFiles
     public static ColumnFile open(TrinoInputFile file, FileFormat format, List<Field> columns, Options options, OptionalInt expectedRows, AggregatedMemoryContext memory)
     {
         ColumnFile opened = switch (format) {
-            case PARQUET -> throw new UnsupportedOperationException();
+            case PARQUET -> new ParquetColumnFile(file, columns, memory);
             case ORC -> new OrcColumnFile(file, columns, options, memory);
             case AVRO -> new AvroColumnFile(file, columns, expectedRows, memory);
         };

@@ -1,0 +1,8 @@
+package dev.tidemark.reader;
+
+/**
+ * What reading a split has taken so far.
+ *
+ * @param rowsSuperseded stored records that the merge did not return as rows of their own
+ */
+public record ReadStatistics(long bytesRead, long rowsSuperseded, long cacheHits, long cacheMisses) {}

@@ -1,0 +1,117 @@
+package dev.tidemark.reader.merge;
+
+import io.trino.spi.block.Bitmap;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+import static io.airlift.slice.SizeOf.sizeOf;
+
+/**
+ * The windows of a finished merge: which rows of which files met, and which keys were left. Playing it again folds other
+ * columns without decoding a key. It takes about one bit for each key and run.
+ */
+public final class Alignment
+{
+    private static final int OVERHEAD_BYTES = 64;
+
+    private final List<Shape> shapes = new ArrayList<>();
+    private long retainedBytes;
+    private long storedRows;
+    private long liveRows;
+
+    /**
+     * @param liveKeys null if all are
+     */
+    record Shape(List<Share> shares, int keyCount, long @Nullable [] liveKeys) {}
+
+    /**
+     * @param keys a bit for each key of the window that the rows have, or null if they have all
+     */
+    record Share(String file, int position, int size, long @Nullable [] keys) {}
+
+    public void add(MergedBatch batch, int @Nullable [] liveKeys)
+    {
+        Window window = batch.window();
+        List<Share> shares = new ArrayList<>();
+        for (int i = 0; i < window.segments().size(); i++) {
+            Segment segment = window.segments().get(i);
+            long[] keys = window.isCoveredBy(segment) ? null : toBits(window.slots(), window.firstRow(i), segment.size(), window.keyCount());
+            shares.add(new Share(segment.file().name(), segment.position(), segment.size(), keys));
+            retainedBytes += OVERHEAD_BYTES;
+        }
+        shapes.add(new Shape(shares, window.keyCount(), liveKeys == null ? null : toBits(liveKeys, 0, liveKeys.length, window.keyCount())));
+        storedRows += window.rowCount();
+        liveRows += liveKeys == null ? window.keyCount() : liveKeys.length;
+    }
+
+    public long storedRows()
+    {
+        return storedRows;
+    }
+
+    public long liveRows()
+    {
+        return liveRows;
+    }
+
+    public long retainedBytes()
+    {
+        return retainedBytes;
+    }
+
+    List<Shape> shapes()
+    {
+        return shapes;
+    }
+
+    static int[] slots(Shape shape)
+    {
+        int[] slots = new int[shape.shares().stream().mapToInt(Share::size).sum()];
+        int row = 0;
+        for (Share share : shape.shares()) {
+            if (share.keys() == null) {
+                for (int key = 0; key < share.size(); key++) {
+                    slots[row + key] = key;
+                }
+            }
+            else {
+                fromBits(share.keys(), slots, row);
+            }
+            row += share.size();
+        }
+        return slots;
+    }
+
+    static int @Nullable [] liveKeys(Shape shape)
+    {
+        if (shape.liveKeys() == null) {
+            return null;
+        }
+        int[] keys = new int[Arrays.stream(shape.liveKeys()).mapToInt(Long::bitCount).sum()];
+        fromBits(shape.liveKeys(), keys, 0);
+        return keys;
+    }
+
+    private long[] toBits(int[] values, int from, int count, int limit)
+    {
+        long[] words = new long[Bitmap.wordsForBits(limit)];
+        for (int i = from; i < from + count; i++) {
+            words[values[i] >>> 6] |= 1L << values[i];
+        }
+        retainedBytes += sizeOf(words);
+        return words;
+    }
+
+    private static void fromBits(long[] words, int[] values, int from)
+    {
+        int next = from;
+        for (int index = 0; index < words.length; index++) {
+            for (long word = words[index]; word != 0; word &= word - 1) {
+                values[next++] = (index << 6) + Long.numberOfTrailingZeros(word);
+            }
+        }
+    }
+}

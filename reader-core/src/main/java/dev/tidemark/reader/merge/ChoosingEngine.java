@@ -1,0 +1,97 @@
+package dev.tidemark.reader.merge;
+
+import com.google.common.base.Suppliers;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.type.Field;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
+
+/**
+ * {@code deduplicate} and {@code first-row}: one stored record of each key is the result.
+ */
+final class ChoosingEngine
+        implements Engine
+{
+    private final boolean firstWins;
+    private final boolean ignoreDelete;
+    private final int[] outputs;
+
+    ChoosingEngine(MergeOptions options, MergeColumns columns, List<Field> outputs)
+    {
+        this.firstWins = options.engine() == MergeEngine.FIRST_ROW;
+        this.ignoreDelete = options.ignoreDelete();
+        this.outputs = columns.addAll(outputs);
+    }
+
+    @Override
+    public Resolution resolve(Versions versions)
+    {
+        Supplier<Outcome> outcome = Suppliers.memoize(() -> choose(versions));
+        return new Resolution()
+        {
+            @Override
+            public Outcome outcome()
+            {
+                return outcome.get();
+            }
+
+            @Override
+            public Block column(int output)
+            {
+                return versions.window().gather(outputs[output], outcome().rows());
+            }
+        };
+    }
+
+    private Outcome choose(Versions versions)
+    {
+        Window window = versions.window();
+        byte[] kinds = window.kinds().orElse(null);
+        int[] rows = kinds != null && (ignoreDelete || firstWins) ? withoutRetractions(versions, kinds) : versions.rows();
+        int[] slots = window.slots();
+        int[] winners = window.noRows();
+        if (firstWins) {
+            for (int i = rows.length - 1; i >= 0; i--) {
+                winners[slots[rows[i]]] = rows[i];
+            }
+        }
+        else {
+            for (int row : rows) {
+                winners[slots[row]] = row;
+            }
+        }
+
+        boolean[] retracted = new boolean[winners.length];
+        if (kinds != null) {
+            for (int key = 0; key < winners.length; key++) {
+                retracted[key] = winners[key] != Window.NO_ROW && RowKind.isRetraction(kinds[winners[key]]);
+            }
+        }
+        return new Outcome(winners, retracted);
+    }
+
+    private int[] withoutRetractions(Versions versions, byte[] kinds)
+    {
+        int[] slots = versions.window().slots();
+        int[] counts = versions.counts();
+        int[] kept = new int[versions.rows().length];
+        int count = 0;
+        for (int row : versions.rows()) {
+            if (!RowKind.isRetraction(kinds[row]) || counts[slots[row]] == 1) {
+                kept[count++] = row;
+            }
+            else if (!ignoreDelete) {
+                throw new TrinoException(PAIMON_MERGE_FAILED, "The first-row engine cannot take a delete or update-before record. Set 'ignore-delete' to 'true' to skip them");
+            }
+        }
+        return Arrays.copyOf(kept, count);
+    }
+}

@@ -1,0 +1,27 @@
+package dev.tidemark.reader.merge;
+
+import io.trino.spi.block.Block;
+
+/**
+ * A merge engine bound to the columns that are wanted of it.
+ */
+interface Engine
+{
+    Resolution resolve(Versions versions);
+
+    /**
+     * What each key of a window comes to. Each answer is worked out when first asked for.
+     */
+    interface Resolution
+    {
+        Outcome outcome();
+
+        Block column(int output);
+    }
+
+    /**
+     * @param rows for each key the record whose sequence number its result carries, or {@link Window#NO_ROW} if it has no result
+     * @param retracted for each key whether its result is a retraction
+     */
+    record Outcome(int[] rows, boolean[] retracted) {}
+}

@@ -1,0 +1,132 @@
+package dev.tidemark.reader.merge;
+
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.Blocks;
+import dev.tidemark.reader.keys.Keys;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.ValueBlock;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
+import static dev.tidemark.reader.merge.Window.NO_ROW;
+import static java.lang.Math.max;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * The functions whose result is one of their inputs. The state is a row number, so no value is touched until the winners are gathered.
+ */
+final class PickFold
+        implements ColumnFold
+{
+    enum Rule
+    {
+        LAST_VALUE,
+        LAST_NON_NULL_VALUE,
+        FIRST_VALUE,
+        FIRST_NON_NULL_VALUE,
+        MIN,
+        MAX,
+        /**
+         * A column of a sequence group that has no function: only newer records touch it.
+         */
+        GUARDED;
+
+        static Optional<Rule> named(String function)
+        {
+            return Optional.ofNullable(switch (function) {
+                case "last_value" -> LAST_VALUE;
+                case "last_non_null_value" -> LAST_NON_NULL_VALUE;
+                case "first_value" -> FIRST_VALUE;
+                case "first_non_null_value", "first_not_null_value" -> FIRST_NON_NULL_VALUE;
+                case "min" -> MIN;
+                case "max" -> MAX;
+                default -> null;
+            });
+        }
+    }
+
+    private final Rule rule;
+    private final Field field;
+    private final boolean ignoreRetract;
+
+    PickFold(Rule rule, Field field, boolean ignoreRetract)
+    {
+        this.rule = rule;
+        this.field = field;
+        this.ignoreRetract = ignoreRetract;
+    }
+
+    @Override
+    public Block fold(Window window, int column, Steps steps)
+    {
+        ValueBlock block = window.column(column);
+        long[] validity = Blocks.validity(block);
+        Keys values = rule == Rule.MIN || rule == Rule.MAX ? Keys.of(window.columns().type(column), block) : null;
+        int[] slots = window.slots();
+        int[] winners = window.noRows();
+        boolean[] started = new boolean[winners.length];
+        for (int step = 0; step < steps.size(); step++) {
+            int row = steps.row(step);
+            int slot = slots[row];
+            int input = Blocks.isValid(validity, row) ? row : NO_ROW;
+            byte action = steps.action(step);
+            winners[slot] = switch (action) {
+                case Steps.SET -> input;
+                case Steps.ADD -> add(winners[slot], input, values, started, slot);
+                case Steps.ADD_OLDER -> add(input, winners[slot], values, started, slot);
+                default -> retract(winners[slot], input, action);
+            };
+        }
+        return window.gather(column, winners);
+    }
+
+    private int add(int state, int input, @Nullable Keys values, boolean[] started, int slot)
+    {
+        if (values != null) {
+            if (state == NO_ROW || input == NO_ROW) {
+                return max(state, input);
+            }
+            return (values.compare(state, values, input) < 0) == (rule == Rule.MAX) ? input : state;
+        }
+        if (input == NO_ROW && skipsNulls()) {
+            return state;
+        }
+        if (rule == Rule.FIRST_VALUE || rule == Rule.FIRST_NON_NULL_VALUE) {
+            boolean first = !started[slot];
+            started[slot] = true;
+            return first ? input : state;
+        }
+        return input;
+    }
+
+    private int retract(int state, int input, byte action)
+    {
+        if (ignoreRetract) {
+            return state;
+        }
+        return switch (rule) {
+            case GUARDED -> action == Steps.RETRACT ? NO_ROW : state;
+            case LAST_VALUE -> NO_ROW;
+            case LAST_NON_NULL_VALUE -> input == NO_ROW ? state : NO_ROW;
+            case FIRST_VALUE, FIRST_NON_NULL_VALUE, MIN, MAX -> throw new TrinoException(
+                    PAIMON_MERGE_FAILED,
+                    "Aggregate function '%s' of column '%s' does not support retraction. Set 'fields.%s.ignore-retract' to 'true' to ignore retractions"
+                            .formatted(rule.name().toLowerCase(ENGLISH), field.name(), field.name()));
+        };
+    }
+
+    @Override
+    public boolean keepsOnlyValue()
+    {
+        return true;
+    }
+
+    @Override
+    public boolean skipsNulls()
+    {
+        return rule != Rule.LAST_VALUE && rule != Rule.FIRST_VALUE && rule != Rule.GUARDED;
+    }
+}

@@ -1,0 +1,127 @@
+package dev.tidemark.reader.merge;
+
+import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.KeySlots;
+import dev.tidemark.reader.keys.KeySorter;
+import dev.tidemark.reader.keys.Keys;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.Page;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+
+/**
+ * Merges files by the table's engine, in key order. Memory follows the number of runs and the batch size.
+ */
+public final class SortedMerge
+        implements AutoCloseable
+{
+    private final MergeRules rules;
+    private final MergeInputs inputs;
+    private final KeyWindows windows;
+
+    /**
+     * @param outputs columns of the table, {@link Field#SEQUENCE_NUMBER} or {@link Field#VALUE_KIND}
+     */
+    public SortedMerge(TableSchema schema, List<? extends RunFile> files, List<Field> outputs, MergeScope scope, AggregatedMemoryContext memory)
+    {
+        rules = MergeRules.bind(schema, outputs);
+        inputs = new MergeInputs(files, rules.columns(), memory);
+        List<RunCursor> cursors = SortedRuns.of(files.stream().filter(scope.range()::overlaps).toList()).stream()
+                .map(run -> new RunCursor(run.stream().map(file -> inputs.get(file.name())).toList(), rules.columns(), scope, memory))
+                .toList();
+        windows = new KeyWindows(rules.columns(), cursors);
+    }
+
+    /**
+     * Sorts and merges records that are in memory, the older first.
+     *
+     * @param layout the columns of the page, which are also the outputs: those of the table, {@link Field#SEQUENCE_NUMBER} and {@link Field#VALUE_KIND}
+     */
+    public static MergedBatch ofRecords(TableSchema schema, List<Field> layout, Page records)
+    {
+        checkArgument(records.getPositionCount() > 0, "no records");
+        MergeRules rules = MergeRules.bind(schema, layout);
+        MergeColumns columns = rules.columns();
+        int[] channels = columns.fields().stream().mapToInt(layout::indexOf).toArray();
+        ColumnBatch batch = column -> records.getBlock(channels[column]);
+        KeySlots slots = KeySorter.sort(Keys.of(columns.keyTypes(), batch::column));
+        MergeInput input = new MergeInput(new Buffer(records.getPositionCount()), columns, newSimpleAggregatedMemoryContext());
+        return new MergedBatch(rules, new Window(columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, slots.keyCount(), slots::slots));
+    }
+
+    /**
+     * Null at the end.
+     */
+    public @Nullable MergedBatch next()
+    {
+        inputs.reportLastWindow();
+        Window window = windows.next();
+        return window == null ? null : new MergedBatch(rules, inputs.track(window));
+    }
+
+    /**
+     * Whether the scope's key filter has ruled out any row so far.
+     */
+    public boolean skippedRows()
+    {
+        return windows.skippedRows();
+    }
+
+    public long bytesRead()
+    {
+        return inputs.bytesRead();
+    }
+
+    @Override
+    public void close()
+    {
+        inputs.close();
+    }
+
+    private record Buffer(int rowCount)
+            implements RunFile
+    {
+        @Override
+        public String name()
+        {
+            return "write buffer";
+        }
+
+        @Override
+        public int level()
+        {
+            return 0;
+        }
+
+        @Override
+        public long minSequenceNumber()
+        {
+            return 0;
+        }
+
+        @Override
+        public long maxSequenceNumber()
+        {
+            return Long.MAX_VALUE;
+        }
+
+        @Override
+        public boolean mayRetract()
+        {
+            return true;
+        }
+
+        @Override
+        public ColumnFile open(List<Field> columns, AggregatedMemoryContext memory)
+        {
+            throw new IllegalStateException("a buffer is one segment, and is never opened");
+        }
+    }
+}

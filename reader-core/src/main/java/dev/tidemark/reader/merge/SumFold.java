@@ -1,0 +1,163 @@
+package dev.tidemark.reader.merge;
+
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.Blocks;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.IntArrayBlockBuilder;
+import io.trino.spi.block.LongArrayBlock;
+import io.trino.spi.block.LongArrayBlockBuilder;
+import io.trino.spi.block.ValueBlock;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.FixedWidthType;
+import io.trino.spi.type.Type;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.spi.type.IntegerType.INTEGER;
+import static io.trino.spi.type.RealType.REAL;
+import static io.trino.spi.type.SmallintType.SMALLINT;
+import static io.trino.spi.type.TinyintType.TINYINT;
+
+/**
+ * {@code sum} of values that fit a long. Floating point is summed in its own precision, in the order of the records.
+ */
+final class SumFold
+        implements ColumnFold
+{
+    private final Field field;
+    private final Type type;
+    private final boolean ignoreRetract;
+    private final boolean isDouble;
+    private final boolean isReal;
+    private final int unusedBits;
+
+    SumFold(Field field, boolean ignoreRetract)
+    {
+        this.field = field;
+        this.type = field.type().storedType();
+        this.ignoreRetract = ignoreRetract;
+        this.isDouble = type == DOUBLE;
+        this.isReal = type == REAL;
+        this.unusedBits = Long.SIZE - Byte.SIZE * ((FixedWidthType) type).getFixedSize();
+    }
+
+    static boolean supports(Type type)
+    {
+        return List.of(TINYINT, SMALLINT, INTEGER, BIGINT, REAL, DOUBLE).contains(type) || (type instanceof DecimalType decimal && decimal.isShort());
+    }
+
+    @Override
+    public Block fold(Window window, int column, Steps steps)
+    {
+        ValueBlock block = window.column(column);
+        long[] validity = Blocks.validity(block);
+        long[] values = Blocks.longs(block);
+        int[] slots = window.slots();
+        long[] sums = new long[window.keyCount()];
+        boolean[] present = new boolean[sums.length];
+        if (isDouble || isReal) {
+            // negative zero is the one value that changes nothing it is added to
+            Arrays.fill(sums, negate(0));
+        }
+        long nothing = sums[0];
+        for (int step = 0; step < steps.size(); step++) {
+            int row = steps.row(step);
+            int slot = slots[row];
+            byte action = steps.action(step);
+            boolean valid = Blocks.isValid(validity, row);
+            if (action == Steps.SET) {
+                sums[slot] = valid ? values[row] : nothing;
+                present[slot] = valid;
+            }
+            else if (valid && !Steps.isRetraction(action)) {
+                sums[slot] = add(sums[slot], values[row]);
+                present[slot] = true;
+            }
+            else if (valid && !ignoreRetract) {
+                sums[slot] = subtract(sums[slot], values[row]);
+                present[slot] = true;
+            }
+        }
+        return toBlock(sums, present);
+    }
+
+    private long add(long left, long right)
+    {
+        if (isDouble) {
+            return Double.doubleToRawLongBits(Double.longBitsToDouble(left) + Double.longBitsToDouble(right));
+        }
+        if (isReal) {
+            return Float.floatToRawIntBits(Float.intBitsToFloat((int) left) + Float.intBitsToFloat((int) right));
+        }
+        long sum = left + right;
+        return checked(sum, (left ^ sum) & (right ^ sum));
+    }
+
+    private long subtract(long left, long right)
+    {
+        if (isDouble || isReal) {
+            return add(left, negate(right));
+        }
+        long difference = left - right;
+        return checked(difference, (left ^ right) & (left ^ difference));
+    }
+
+    private long negate(long floatBits)
+    {
+        return floatBits ^ (isDouble ? Long.MIN_VALUE : Integer.MIN_VALUE);
+    }
+
+    private long checked(long result, long wrappedIfNegative)
+    {
+        if (wrappedIfNegative < 0 || result != (result << unusedBits) >> unusedBits) {
+            throw new TrinoException(PAIMON_MERGE_FAILED, "The sum of column '%s' overflows %s. Change the column to a wider type".formatted(field.name(), type));
+        }
+        return result;
+    }
+
+    private Block toBlock(long[] sums, boolean[] present)
+    {
+        int missing = 0;
+        for (boolean isPresent : present) {
+            missing += isPresent ? 0 : 1;
+        }
+        if (missing == 0 && unusedBits == 0) {
+            return new LongArrayBlock(sums.length, Optional.empty(), sums);
+        }
+        BlockBuilder builder = type.createBlockBuilder(null, sums.length);
+        for (int key = 0; key < sums.length; key++) {
+            if (!present[key]) {
+                builder.appendNull();
+            }
+            else if (builder instanceof LongArrayBlockBuilder longs) {
+                longs.writeLong(sums[key]);
+            }
+            else if (builder instanceof IntArrayBlockBuilder ints) {
+                ints.writeInt((int) sums[key]);
+            }
+            else {
+                type.writeLong(builder, sums[key]);
+            }
+        }
+        return builder.build();
+    }
+
+    @Override
+    public boolean keepsOnlyValue()
+    {
+        return true;
+    }
+
+    @Override
+    public boolean skipsNulls()
+    {
+        return true;
+    }
+}

@@ -1,0 +1,225 @@
+package dev.tidemark.reader.merge;
+
+import dev.tidemark.reader.keys.Blocks;
+import dev.tidemark.reader.keys.KeySlots;
+import it.unimi.dsi.fastutil.ints.IntArrays;
+import it.unimi.dsi.fastutil.ints.IntComparator;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.PeekableIntIterator;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * The records of a window that an engine is fed, such that each key's come oldest first. Where files' sequence ranges are
+ * apart, which is usual, that is the window's own order and no sequence number is read.
+ */
+final class Versions
+{
+    private final Window window;
+    private final Rules rules;
+    private final boolean masked;
+    private final boolean shadowed;
+
+    private int @Nullable [] visibleRows;
+    private int @Nullable [] rows;
+    private int @Nullable [] counts;
+
+    /**
+     * @param lookup whether a record above level 0 already contains those of deeper levels
+     */
+    record Rules(int[] sequenceFields, boolean descending, boolean lookup) {}
+
+    Versions(Window window, Rules rules)
+    {
+        this.window = window;
+        this.rules = rules;
+        boolean anyMasked = false;
+        int aboveLevelZero = 0;
+        for (Segment segment : window.segments()) {
+            anyMasked |= segment.file().deletedRows().intersects(segment.position(), (long) segment.position() + segment.size());
+            aboveLevelZero += segment.file().level() > 0 ? 1 : 0;
+        }
+        masked = anyMasked;
+        shadowed = rules.lookup() && aboveLevelZero > 1;
+    }
+
+    Window window()
+    {
+        return window;
+    }
+
+    /**
+     * Whether every key is sure to end as a row.
+     */
+    boolean keepsEveryKey()
+    {
+        return !masked && window.kinds().isEmpty();
+    }
+
+    /**
+     * Whether every record of the window is an add that counts.
+     */
+    boolean isPlain()
+    {
+        return !shadowed && keepsEveryKey();
+    }
+
+    int[] rows()
+    {
+        if (rows == null) {
+            rows = ordered(shadowed ? withoutDeeperLevels(visibleRows()) : visibleRows());
+        }
+        return rows;
+    }
+
+    /**
+     * How many records each key has. A key with one bypasses the engine.
+     */
+    int[] counts()
+    {
+        if (counts == null) {
+            int[] slots = window.slots();
+            int[] perKey = new int[window.keyCount()];
+            for (int row : visibleRows()) {
+                perKey[slots[row]]++;
+            }
+            counts = perKey;
+        }
+        return counts;
+    }
+
+    /**
+     * For each key its record in the lowest level among some files, or {@link Window#NO_ROW}.
+     */
+    int[] lowestLevelRows(Predicate<RunFile> files)
+    {
+        int[] slots = window.slots();
+        int[] lowest = window.noRows();
+        int[] levels = new int[window.keyCount()];
+        int[] visible = visibleRows();
+        int next = 0;
+        for (int segment = 0; segment < window.segments().size(); segment++) {
+            RunFile file = window.segments().get(segment).file();
+            boolean wanted = files.test(file);
+            int level = file.level();
+            int end = window.firstRow(segment + 1);
+            for (; next < visible.length && visible[next] < end; next++) {
+                int slot = slots[visible[next]];
+                if (wanted && (lowest[slot] == Window.NO_ROW || level <= levels[slot])) {
+                    lowest[slot] = visible[next];
+                    levels[slot] = level;
+                }
+            }
+        }
+        return lowest;
+    }
+
+    private int[] visibleRows()
+    {
+        if (visibleRows == null) {
+            visibleRows = masked ? unmaskedRows() : KeySlots.sequence(window.rowCount());
+        }
+        return visibleRows;
+    }
+
+    private int[] unmaskedRows()
+    {
+        int[] visible = new int[window.rowCount()];
+        int count = 0;
+        int row = 0;
+        for (Segment segment : window.segments()) {
+            PeekableIntIterator deleted = segment.file().deletedRows().getIntIterator();
+            deleted.advanceIfNeeded(segment.position());
+            for (int position = segment.position(); position < segment.position() + segment.size(); position++) {
+                if (deleted.hasNext() && deleted.peekNext() == position) {
+                    deleted.next();
+                }
+                else {
+                    visible[count++] = row;
+                }
+                row++;
+            }
+        }
+        return Arrays.copyOf(visible, count);
+    }
+
+    private int[] withoutDeeperLevels(int[] candidates)
+    {
+        int[] slots = window.slots();
+        int[] lowest = lowestLevelRows(file -> file.level() > 0);
+        int[] kept = new int[candidates.length];
+        int count = 0;
+        int segment = 0;
+        for (int row : candidates) {
+            while (row >= window.firstRow(segment + 1)) {
+                segment++;
+            }
+            if (lowest[slots[row]] == row || window.segments().get(segment).file().level() <= 0) {
+                kept[count++] = row;
+            }
+        }
+        return Arrays.copyOf(kept, count);
+    }
+
+    private int[] ordered(int[] candidates)
+    {
+        boolean byField = rules.sequenceFields().length > 0;
+        boolean byNumber = sequenceRangesOverlap();
+        if (window.rowCount() == window.keyCount() || (!byField && !byNumber)) {
+            return candidates;
+        }
+        IntComparator fields = byField ? new RowOrder(window, rules.sequenceFields(), rules.descending())::compare : (_, _) -> 0;
+        long[] numbers = byNumber ? Blocks.longs(window.column(window.columns().sequenceNumber())) : null;
+        IntComparator order = (left, right) -> {
+            int result = fields.compare(left, right);
+            return result != 0 || numbers == null ? result : Long.compare(numbers[left], numbers[right]);
+        };
+
+        int[] sorted = byKey(candidates);
+        int[] slots = window.slots();
+        int[] scratch = sorted.clone();
+        int start = 0;
+        for (int end = 1; end <= sorted.length; end++) {
+            if (end == sorted.length || slots[sorted[end]] != slots[sorted[start]]) {
+                if (end - start > 1) {
+                    IntArrays.mergeSort(sorted, start, end, order, scratch);
+                }
+                start = end;
+            }
+        }
+        return sorted;
+    }
+
+    /**
+     * A stable counting sort of rows by their key.
+     */
+    int[] byKey(int[] candidates)
+    {
+        int[] slots = window.slots();
+        int[] next = new int[window.keyCount() + 1];
+        for (int row : candidates) {
+            next[slots[row] + 1]++;
+        }
+        for (int key = 1; key < next.length; key++) {
+            next[key] += next[key - 1];
+        }
+        int[] sorted = new int[candidates.length];
+        for (int row : candidates) {
+            sorted[next[slots[row]]++] = row;
+        }
+        return sorted;
+    }
+
+    private boolean sequenceRangesOverlap()
+    {
+        List<Segment> segments = window.segments();
+        for (int i = 1; i < segments.size(); i++) {
+            if (segments.get(i).file().minSequenceNumber() <= segments.get(i - 1).file().maxSequenceNumber()) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

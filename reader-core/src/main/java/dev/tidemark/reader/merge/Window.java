@@ -1,0 +1,236 @@
+package dev.tidemark.reader.merge;
+
+import com.google.common.base.Suppliers;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.reader.keys.Blocks;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.ByteArrayBlock;
+import io.trino.spi.block.RunLengthEncodedBlock;
+import io.trino.spi.block.ValueBlock;
+import io.trino.spi.type.Type;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * All the records that the runs hold for some range of keys. Rows are numbered through the segments, which stand in the
+ * order of their files' sequence numbers. Nothing is decoded until it is asked for.
+ */
+final class Window
+{
+    static final int NO_ROW = -1;
+    static final int SEVERAL = -2;
+
+    private final MergeColumns columns;
+    private final List<Segment> segments;
+    private final int[] firstRows;
+    private final int keyCount;
+    private final boolean sorted;
+    private final Supplier<int[]> slots;
+    private final Supplier<Optional<byte[]>> kinds = Suppliers.memoize(this::readKinds);
+    private final @Nullable ValueBlock[] blocks;
+    private long retainedBytes;
+
+    /**
+     * @param sorted whether each segment has its keys in order and once, as files do and a write buffer does not
+     */
+    Window(MergeColumns columns, List<Segment> segments, boolean sorted, int keyCount, Supplier<int[]> slots)
+    {
+        this.sorted = sorted;
+        this.columns = columns;
+        this.segments = segments;
+        this.keyCount = keyCount;
+        this.slots = Suppliers.memoize(slots::get);
+        this.blocks = new ValueBlock[columns.fields().size()];
+        this.firstRows = new int[segments.size() + 1];
+        for (int i = 0; i < segments.size(); i++) {
+            firstRows[i + 1] = firstRows[i] + segments.get(i).size();
+        }
+    }
+
+    MergeColumns columns()
+    {
+        return columns;
+    }
+
+    List<Segment> segments()
+    {
+        return segments;
+    }
+
+    boolean isSorted()
+    {
+        return sorted;
+    }
+
+    /**
+     * Whether a segment's rows are exactly the window's keys.
+     */
+    boolean isCoveredBy(Segment segment)
+    {
+        return sorted && segment.size() == keyCount;
+    }
+
+    int firstRow(int segment)
+    {
+        return firstRows[segment];
+    }
+
+    int segmentOf(int row)
+    {
+        int index = Arrays.binarySearch(firstRows, row);
+        return index >= 0 ? index : -index - 2;
+    }
+
+    int rowCount()
+    {
+        return firstRows[segments.size()];
+    }
+
+    int keyCount()
+    {
+        return keyCount;
+    }
+
+    /**
+     * The key of each row, as in {@link KeySlots}.
+     */
+    int[] slots()
+    {
+        return slots.get();
+    }
+
+    /**
+     * A row kind for each row that tells adds from retractions, or nothing if all are adds.
+     */
+    Optional<byte[]> kinds()
+    {
+        return kinds.get();
+    }
+
+    private Optional<byte[]> readKinds()
+    {
+        byte[] codes = null;
+        int seen = 0;
+        for (int i = 0; i < segments.size(); i++) {
+            Segment segment = segments.get(i);
+            if (segment.file().mayRetract()) {
+                codes = codes == null ? new byte[rowCount()] : codes;
+                ByteArrayBlock block = (ByteArrayBlock) Blocks.flat(segment.column(columns.kind()));
+                System.arraycopy(block.getRawValues(), block.getRawValuesOffset(), codes, firstRows[i], segment.size());
+                for (int row = firstRows[i]; row < firstRows[i + 1]; row++) {
+                    seen |= codes[row];
+                }
+            }
+        }
+        return RowKind.isRetraction(seen) ? Optional.ofNullable(codes) : Optional.empty();
+    }
+
+    ValueBlock column(int column)
+    {
+        ValueBlock block = blocks[column];
+        if (block == null) {
+            block = segments.size() == 1 ? Blocks.flat(segments.getFirst().column(column)) : concatenate(column);
+            blocks[column] = block;
+            retainedBytes += block.getRetainedSizeInBytes();
+        }
+        return block;
+    }
+
+    private ValueBlock concatenate(int column)
+    {
+        Type type = columns.type(column);
+        BlockBuilder builder = type.createBlockBuilder(null, rowCount());
+        for (Segment segment : segments) {
+            if (segment.input().isAllNull(column)) {
+                builder.appendRepeated(type.createNullBlock(), 0, segment.size());
+            }
+            else {
+                builder.appendBlockRange(segment.column(column), 0, segment.size());
+            }
+        }
+        return builder.buildValueBlock();
+    }
+
+    /**
+     * A column's values in the given rows, and null for {@link #NO_ROW}.
+     */
+    Block gather(int column, int[] rows)
+    {
+        return gather(column(column), rows);
+    }
+
+    private static Block gather(Block block, int[] rows)
+    {
+        int signs = 0;
+        for (int row : rows) {
+            signs |= row;
+        }
+        if (signs >= 0) {
+            return Blocks.select(block, rows, rows.length);
+        }
+        int nullRow = block.getPositionCount();
+        int[] positions = new int[rows.length];
+        for (int i = 0; i < rows.length; i++) {
+            positions[i] = rows[i] < 0 ? nullRow : rows[i];
+        }
+        return Blocks.select(block.copyWithAppendedNull(), positions, positions.length);
+    }
+
+    /**
+     * By statistics, the only segment that has values in a column, {@link #NO_ROW} if none has, or {@link #SEVERAL}.
+     */
+    int soleSource(int column)
+    {
+        int source = NO_ROW;
+        for (int i = 0; i < segments.size(); i++) {
+            if (!segments.get(i).input().isAllNull(column)) {
+                if (source != NO_ROW) {
+                    return SEVERAL;
+                }
+                source = i;
+            }
+        }
+        return source;
+    }
+
+    /**
+     * One segment's values by key, and null for the keys that it lacks.
+     */
+    Block spread(int column, int source)
+    {
+        if (source == NO_ROW) {
+            return RunLengthEncodedBlock.create(columns.type(column), null, keyCount);
+        }
+        Segment segment = segments.get(source);
+        if (isCoveredBy(segment)) {
+            return segment.column(column);
+        }
+        int[] slots = slots();
+        int[] rows = noRows();
+        for (int i = 0; i < segment.size(); i++) {
+            rows[slots[firstRows[source] + i]] = i;
+        }
+        return gather(segment.column(column), rows);
+    }
+
+    /**
+     * {@link #NO_ROW} for each key.
+     */
+    int[] noRows()
+    {
+        int[] rows = new int[keyCount];
+        Arrays.fill(rows, NO_ROW);
+        return rows;
+    }
+
+    long retainedBytes()
+    {
+        // the batches that the columns came from, and the codes, slots and steps of each row
+        return 2 * retainedBytes + (long) rowCount() * 4 * Long.BYTES;
+    }
+}

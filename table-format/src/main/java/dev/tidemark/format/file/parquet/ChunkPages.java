@@ -1,0 +1,212 @@
+package dev.tidemark.format.file.parquet;
+
+import io.airlift.slice.Slice;
+import io.trino.parquet.DataPageV1;
+import io.trino.parquet.DataPageV2;
+import io.trino.parquet.DictionaryPage;
+import io.trino.parquet.Page;
+import io.trino.parquet.ParquetEncoding;
+import io.trino.parquet.ParquetMetadataConverter;
+import io.trino.parquet.ParquetTypeUtils;
+import io.trino.parquet.metadata.ColumnChunkMetadata;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DataPageHeaderV2;
+import org.apache.parquet.format.DictionaryPageHeader;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.internal.column.columnindex.OffsetIndex;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.io.StreamCorruptedException;
+import java.io.UncheckedIOException;
+import java.util.Iterator;
+import java.util.OptionalLong;
+import java.util.zip.CRC32;
+
+import static java.lang.Math.toIntExact;
+
+/**
+ * The pages of one column chunk: its dictionary, then its data from a chosen page on. Unlike Trino's own iterator it can
+ * start in the middle and say at which row, and it checks sizes and checksums before anything is allocated or decoded.
+ */
+final class ChunkPages
+        implements Iterator<Page>
+{
+    private final ChunkInput input;
+    private final ColumnChunkMetadata chunk;
+    private final CRC32 checksum = new CRC32();
+
+    private @Nullable DictionaryPage dictionary;
+
+    ChunkPages(ChunkInput input, ColumnChunkMetadata chunk)
+            throws IOException
+    {
+        this.input = input;
+        this.chunk = chunk;
+
+        long start = input.position();
+        PageHeader header = readHeader();
+        if (header.getType() != PageType.DICTIONARY_PAGE) {
+            input.seek(start);
+            return;
+        }
+        DictionaryPageHeader values = header.getDictionary_page_header();
+        if (values.getNum_values() < 0 || values.getNum_values() > header.getUncompressed_page_size()) {
+            throw damaged("an impossible dictionary size");
+        }
+        dictionary = new DictionaryPage(readBody(header).copy(), header.getUncompressed_page_size(), values.getNum_values(), encoding(values.getEncoding()));
+    }
+
+    /**
+     * Moves to the page that holds a row of the row group, and returns that page's first row.
+     */
+    int seek(OffsetIndex index, int row)
+            throws IOException
+    {
+        int page = 0;
+        while (page + 1 < index.getPageCount() && index.getFirstRowIndex(page + 1) <= row) {
+            page++;
+        }
+        if (page == 0) {
+            return 0;
+        }
+        if (index.getOffset(page) < input.position() || index.getFirstRowIndex(page) < 0) {
+            throw damaged("an impossible offset index");
+        }
+        input.seek(index.getOffset(page));
+        return toIntExact(index.getFirstRowIndex(page));
+    }
+
+    /**
+     * Does the same without an index by stepping over page headers, for columns that have one value a row.
+     */
+    int seek(int row)
+            throws IOException
+    {
+        int firstRow = 0;
+        while (true) {
+            long start = input.position();
+            PageHeader header = readHeader();
+            int values = valueCount(header);
+            if (values > row - firstRow) {
+                input.seek(start);
+                return firstRow;
+            }
+            firstRow += values;
+            input.seek(input.position() + header.getCompressed_page_size());
+        }
+    }
+
+    @Override
+    public boolean hasNext()
+    {
+        return dictionary != null || input.remaining() > 0;
+    }
+
+    @Override
+    public Page next()
+    {
+        if (dictionary != null) {
+            Page page = dictionary;
+            dictionary = null;
+            return page;
+        }
+        try {
+            return readDataPage();
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private Page readDataPage()
+            throws IOException
+    {
+        PageHeader header = readHeader();
+        int values = valueCount(header);
+        Slice body = readBody(header);
+        if (header.getType() == PageType.DATA_PAGE) {
+            DataPageHeader data = header.getData_page_header();
+            // a compressed page is inflated before the buffer is used again
+            return new DataPageV1(
+                    chunk.getCodec() == CompressionCodecName.UNCOMPRESSED ? body.copy() : body,
+                    values,
+                    header.getUncompressed_page_size(),
+                    OptionalLong.empty(),
+                    encoding(data.getRepetition_level_encoding()),
+                    encoding(data.getDefinition_level_encoding()),
+                    encoding(data.getEncoding()),
+                    0);
+        }
+        DataPageHeaderV2 data = header.getData_page_header_v2();
+        int repetitionBytes = data.getRepetition_levels_byte_length();
+        int levelBytes = repetitionBytes + data.getDefinition_levels_byte_length();
+        Slice copy = body.copy();
+        return new DataPageV2(
+                data.getNum_rows(),
+                data.getNum_nulls(),
+                values,
+                copy.slice(0, repetitionBytes),
+                copy.slice(repetitionBytes, levelBytes - repetitionBytes),
+                encoding(data.getEncoding()),
+                copy.slice(levelBytes, copy.length() - levelBytes),
+                header.getUncompressed_page_size(),
+                OptionalLong.empty(),
+                null,
+                data.isIs_compressed(),
+                0);
+    }
+
+    private int valueCount(PageHeader header)
+            throws IOException
+    {
+        int values = switch (header.getType()) {
+            case DATA_PAGE -> header.getData_page_header().getNum_values();
+            case DATA_PAGE_V2 -> header.getData_page_header_v2().getNum_values();
+            case DICTIONARY_PAGE, INDEX_PAGE -> throw damaged("a misplaced " + header.getType());
+        };
+        if (values < 0 || values > chunk.getValueCount()) {
+            throw damaged("an impossible value count");
+        }
+        return values;
+    }
+
+    private PageHeader readHeader()
+            throws IOException
+    {
+        PageHeader header = Util.readPageHeader(input);
+        if (header.getCompressed_page_size() < 0 || header.getCompressed_page_size() > input.remaining()
+                || header.getUncompressed_page_size() < 0 || header.getUncompressed_page_size() > chunk.getTotalUncompressedSize()) {
+            throw damaged("an impossible page size");
+        }
+        return header;
+    }
+
+    private Slice readBody(PageHeader header)
+            throws IOException
+    {
+        Slice body = input.readSlice(header.getCompressed_page_size());
+        if (header.isSetCrc()) {
+            checksum.reset();
+            checksum.update(body.byteArray(), body.byteArrayOffset(), body.length());
+            if ((int) checksum.getValue() != header.getCrc()) {
+                throw damaged("a page that fails its checksum");
+            }
+        }
+        return body;
+    }
+
+    private IOException damaged(String fault)
+    {
+        return new StreamCorruptedException("column %s has %s before offset %s".formatted(chunk.getPath().toDotString(), fault, input.position()));
+    }
+
+    private static ParquetEncoding encoding(Encoding encoding)
+    {
+        return ParquetTypeUtils.getParquetEncoding(ParquetMetadataConverter.getEncoding(encoding));
+    }
+}

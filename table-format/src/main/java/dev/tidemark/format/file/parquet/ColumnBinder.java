@@ -1,0 +1,175 @@
+package dev.tidemark.format.file.parquet;
+
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.parquet.GroupField;
+import io.trino.parquet.ParquetTypeUtils;
+import io.trino.parquet.PrimitiveField;
+import io.trino.parquet.reader.ColumnChunk;
+import io.trino.spi.TrinoException;
+import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.MapType;
+import io.trino.spi.type.RowType;
+import io.trino.spi.type.TimeType;
+import io.trino.spi.type.TimestampType;
+import io.trino.spi.type.TimestampWithTimeZoneType;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.VariantType;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.io.ColumnIO;
+import org.apache.parquet.io.GroupColumnIO;
+import org.apache.parquet.io.PrimitiveColumnIO;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Locale.ENGLISH;
+import static org.apache.parquet.schema.Type.Repetition.OPTIONAL;
+
+/**
+ * Finds declared columns in a file's schema, by name, and builds their decoders.
+ */
+final class ColumnBinder
+{
+    private final AggregatedMemoryContext memory;
+    private final List<LeafDecoder> leaves = new ArrayList<>();
+
+    ColumnBinder(AggregatedMemoryContext memory)
+    {
+        this.memory = memory;
+    }
+
+    /**
+     * The physical columns bound so far.
+     */
+    List<LeafDecoder> leaves()
+    {
+        return leaves;
+    }
+
+    Optional<ColumnDecoder> bindMember(GroupColumnIO parent, String name, Type type)
+    {
+        // Trino has lower-cased the file's names
+        String wanted = name.toLowerCase(ENGLISH);
+        List<ColumnIO> matches = IntStream.range(0, parent.getChildrenCount())
+                .mapToObj(parent::getChild)
+                .filter(child -> child.getName().equals(wanted))
+                .toList();
+        if (matches.size() > 1) {
+            throw new TrinoException(NOT_SUPPORTED, "several columns are named '%s' but for their case; rename one and rewrite the file".formatted(wanted));
+        }
+        return matches.stream().findFirst().map(column -> bind(column, type));
+    }
+
+    private ColumnDecoder bind(ColumnIO column, Type type)
+    {
+        return switch (type) {
+            case RowType row -> bindRow(group(column, type), row);
+            case ArrayType array -> bindArray(column, array);
+            case MapType map -> bindMap(group(column, type), map);
+            case VariantType _ -> bindVariant(group(column, type));
+            default -> bindLeaf(column, type);
+        };
+    }
+
+    private ColumnDecoder bindRow(GroupColumnIO column, RowType type)
+    {
+        List<Optional<ColumnDecoder>> members = type.getFields().stream()
+                .map(member -> bindMember(column, member.getName().orElseThrow(), member.getType()))
+                .toList();
+        checkArgument(members.stream().anyMatch(Optional::isPresent), "column %s has none of the members of %s", column.getName(), type);
+        return NestedDecoders.row(levels(column, type, members.size()), members);
+    }
+
+    private ColumnDecoder bindArray(ColumnIO column, ArrayType type)
+    {
+        if (column instanceof PrimitiveColumnIO) {
+            // the oldest spelling of a list is a repeated value with no group around it
+            checkArgument(column.getRepetitionLevel() > 0, "column %s is not a list", column.getName());
+            GroupField list = new GroupField(type, column.getRepetitionLevel() - 1, column.getDefinitionLevel() - 1, true, List.of(Optional.empty()));
+            return NestedDecoders.array(list, bindLeaf(column, type.getElementType()));
+        }
+        ColumnIO element = ParquetTypeUtils.getArrayElementColumn(group(column, type).getChild(0));
+        return NestedDecoders.array(levels(column, type, 1), bind(element, type.getElementType()));
+    }
+
+    private ColumnDecoder bindMap(GroupColumnIO column, MapType type)
+    {
+        GroupColumnIO entry = ParquetTypeUtils.getMapKeyValueColumn(column);
+        return NestedDecoders.map(levels(column, type, 2), bind(entry.getChild(0), type.getKeyType()), bind(entry.getChild(1), type.getValueType()));
+    }
+
+    private ColumnDecoder bindVariant(GroupColumnIO column)
+    {
+        RowType physical = ShreddedVariants.physicalType(column.getType());
+        ColumnDecoder parts = bindRow(column, physical);
+        return (group, position, count) -> {
+            ColumnChunk chunk = parts.read(group, position, count);
+            return NestedDecoders.withLevels(ShreddedVariants.assemble(physical, chunk.getBlock()), chunk);
+        };
+    }
+
+    private ColumnDecoder bindLeaf(ColumnIO column, Type type)
+    {
+        if (!(column instanceof PrimitiveColumnIO primitive)) {
+            throw new IllegalArgumentException("column %s is nested, but declared %s".formatted(column.getName(), type));
+        }
+        PrimitiveField field = new PrimitiveField(type, isRequired(column), annotated(primitive.getColumnDescriptor(), type), primitive.getId());
+        LeafDecoder leaf = new LeafDecoder(field, memory);
+        leaves.add(leaf);
+        return leaf;
+    }
+
+    /**
+     * Early releases wrote times as bare integers, whose unit follows from the declared precision.
+     */
+    private static ColumnDescriptor annotated(ColumnDescriptor column, Type type)
+    {
+        PrimitiveType physical = column.getPrimitiveType();
+        if (physical.getLogicalTypeAnnotation() != null || physical.getPrimitiveTypeName() == PrimitiveTypeName.INT96) {
+            return column;
+        }
+        LogicalTypeAnnotation annotation = switch (type) {
+            case TimeType _ -> LogicalTypeAnnotation.timeType(true, TimeUnit.MILLIS);
+            case TimestampType timestamp -> LogicalTypeAnnotation.timestampType(false, unit(timestamp.getPrecision()));
+            case TimestampWithTimeZoneType timestamp -> LogicalTypeAnnotation.timestampType(true, unit(timestamp.getPrecision()));
+            default -> null;
+        };
+        if (annotation == null) {
+            return column;
+        }
+        return new ColumnDescriptor(column.getPath(), physical.withLogicalTypeAnnotation(annotation), column.getMaxRepetitionLevel(), column.getMaxDefinitionLevel());
+    }
+
+    private static TimeUnit unit(int precision)
+    {
+        if (precision <= 3) {
+            return TimeUnit.MILLIS;
+        }
+        return precision <= 6 ? TimeUnit.MICROS : TimeUnit.NANOS;
+    }
+
+    private static GroupField levels(ColumnIO column, Type type, int childCount)
+    {
+        return new GroupField(type, column.getRepetitionLevel(), column.getDefinitionLevel(), isRequired(column), Collections.nCopies(childCount, Optional.empty()));
+    }
+
+    private static boolean isRequired(ColumnIO column)
+    {
+        return column.getType().getRepetition() != OPTIONAL;
+    }
+
+    private static GroupColumnIO group(ColumnIO column, Type type)
+    {
+        checkArgument(column instanceof GroupColumnIO, "column %s is flat, but declared %s", column.getName(), type);
+        return (GroupColumnIO) column;
+    }
+}

@@ -1,0 +1,114 @@
+package dev.tidemark.format.file.parquet;
+
+import dev.tidemark.format.file.ColumnFile;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.parquet.ParquetReaderOptions;
+import io.trino.parquet.ParquetReaderUtils;
+import io.trino.parquet.PrimitiveField;
+import io.trino.parquet.metadata.ColumnChunkMetadata;
+import io.trino.parquet.reader.ColumnChunk;
+import io.trino.parquet.reader.ColumnReader;
+import io.trino.parquet.reader.ColumnReaderFactory;
+import io.trino.parquet.reader.PageReader;
+import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.internal.column.columnindex.OffsetIndex;
+import org.joda.time.DateTimeZone;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.io.StreamCorruptedException;
+import java.util.Optional;
+
+/**
+ * One physical column. It touches no byte until it is first read, and jumps over pages when asked for a far row.
+ */
+final class LeafDecoder
+        implements ColumnDecoder
+{
+    private static final ColumnReaderFactory READERS = new ColumnReaderFactory(DateTimeZone.UTC, ParquetReaderOptions.defaultOptions());
+    // A jump decodes the dictionary again, so it has to save several pages
+    private static final int JUMP_ROWS = 100_000;
+    // No codec in use packs tighter than zstd's run-length blocks: 128 KB in 4 bytes
+    private static final int MAX_COMPRESSION_RATIO = 32 * 1024;
+
+    private final PrimitiveField field;
+    private final AggregatedMemoryContext fileMemory;
+
+    private @Nullable AggregatedMemoryContext chunkMemory;
+    private @Nullable ColumnReader reader;
+    private int groupEnd;
+    private int nextPosition;
+
+    LeafDecoder(PrimitiveField field, AggregatedMemoryContext fileMemory)
+    {
+        this.field = field;
+        this.fileMemory = fileMemory;
+    }
+
+    PrimitiveField field()
+    {
+        return field;
+    }
+
+    @Override
+    public ColumnChunk read(RowGroup group, int position, int count)
+            throws IOException
+    {
+        if (reader == null || position >= groupEnd || position - nextPosition > JUMP_ROWS) {
+            reader = open(group, position);
+        }
+        if (position > nextPosition) {
+            // a batch that is prepared and never read is skipped
+            reader.prepareNextRead(position - nextPosition);
+        }
+        reader.prepareNextRead(count);
+        nextPosition = position + count;
+        return reader.readPrimitive();
+    }
+
+    private ColumnReader open(RowGroup group, int position)
+            throws IOException
+    {
+        if (chunkMemory != null) {
+            chunkMemory.close();
+        }
+        AggregatedMemoryContext memory = fileMemory.newAggregatedMemoryContext();
+        chunkMemory = memory;
+
+        ColumnChunkMetadata chunk = group.chunk(field.getId());
+        if (chunk.getTotalUncompressedSize() / MAX_COMPRESSION_RATIO > chunk.getTotalSize()) {
+            throw new StreamCorruptedException("column %s claims more bytes than it could hold".formatted(chunk.getPath().toDotString()));
+        }
+        ChunkInput input = new ChunkInput(group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory.newLocalMemoryContext(ChunkInput.class.getSimpleName()));
+        ChunkPages pages = new ChunkPages(input, chunk);
+        groupEnd = group.end();
+        nextPosition = group.start() + seek(pages, group, position - group.start());
+
+        Statistics<?> statistics = chunk.getStatistics();
+        PageReader pageReader = new PageReader(
+                group.input().getId(),
+                chunk.getCodec().getParquetCompressionCodec(),
+                pages,
+                ParquetReaderUtils.isOnlyDictionaryEncodingPages(chunk),
+                statistics != null && statistics.getNumNulls() == 0,
+                Optional.empty(),
+                0,
+                0);
+        ColumnReader opened = READERS.create(field, memory);
+        opened.setPageReader(pageReader, Optional.empty());
+        return opened;
+    }
+
+    private int seek(ChunkPages pages, RowGroup group, int row)
+            throws IOException
+    {
+        if (row < ColumnFile.MAX_BATCH_ROWS) {
+            return 0;
+        }
+        Optional<OffsetIndex> index = group.offsetIndex(field.getId());
+        if (index.isPresent()) {
+            return pages.seek(index.get(), row);
+        }
+        return field.getRepetitionLevel() == 0 ? pages.seek(row) : 0;
+    }
+}

@@ -1,0 +1,211 @@
+package dev.tidemark.format.file.parquet;
+
+import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.file.FileErrors;
+import dev.tidemark.format.type.Field;
+import io.trino.filesystem.Location;
+import io.trino.filesystem.TrinoInputFile;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.parquet.ParquetTypeUtils;
+import io.trino.parquet.metadata.ParquetMetadata;
+import io.trino.parquet.reader.MetadataReader;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.RunLengthEncodedBlock;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.Type;
+import org.apache.parquet.io.MessageColumnIO;
+import org.apache.parquet.schema.MessageType;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.lang.Math.max;
+import static java.lang.Math.min;
+
+/**
+ * Drives Trino's column decoders directly. Its {@code ParquetReader} picks its own batches and loses count of rows
+ * once the page index skips a page, and a merge needs both under its control.
+ */
+public final class ParquetColumnFile
+        implements ColumnFile
+{
+    private static final long MAX_BATCH_BYTES = 8 * 1024 * 1024;
+
+    private final Location path;
+    private final AggregatedMemoryContext memory;
+    private final ParquetInput input;
+    private final List<Type> types;
+    private final List<Optional<ColumnDecoder>> decoders;
+    private final List<LeafDecoder> leaves;
+    private final List<RowGroup> groups;
+    private final int rowCount;
+
+    private int groupIndex;
+    private int nextPosition;
+
+    public ParquetColumnFile(TrinoInputFile file, List<Field> columns, AggregatedMemoryContext parentMemory)
+    {
+        path = file.location();
+        memory = parentMemory.newAggregatedMemoryContext();
+        types = columns.stream().map(column -> column.type().storedType()).collect(toImmutableList());
+        try {
+            input = new ParquetInput(file, memory.newLocalMemoryContext(ParquetInput.class.getSimpleName()));
+        }
+        catch (IOException | RuntimeException e) {
+            throw failure(e);
+        }
+        try {
+            ParquetMetadata footer = MetadataReader.readFooter(input, Optional.empty());
+            MessageType schema = footer.getFileMetaData().getSchema();
+            MessageColumnIO root = ParquetTypeUtils.getColumnIO(schema, schema);
+            ColumnBinder binder = new ColumnBinder(memory);
+            decoders = IntStream.range(0, columns.size())
+                    .mapToObj(column -> binder.bindMember(root, columns.get(column).name(), types.get(column)))
+                    .collect(toImmutableList());
+            leaves = binder.leaves();
+            groups = footer.getBlocks().stream()
+                    .filter(block -> block.rowCount() > 0)
+                    .map(block -> new RowGroup(input, block))
+                    .collect(toImmutableList());
+            rowCount = groups.isEmpty() ? 0 : groups.getLast().end();
+        }
+        catch (IOException | RuntimeException e) {
+            close();
+            throw failure(e);
+        }
+    }
+
+    @Override
+    public int rowCount()
+    {
+        return rowCount;
+    }
+
+    @Override
+    public RoaringBitmap candidateRows(TupleDomain<Integer> filter)
+    {
+        RoaringBitmap candidates = new RoaringBitmap();
+        if (filter.isNone()) {
+            return candidates;
+        }
+        try {
+            for (RowGroup group : groups) {
+                RoaringBitmap rows = RoaringBitmap.bitmapOfRange(group.start(), group.end());
+                for (Map.Entry<Integer, Domain> entry : filter.getDomains().orElseThrow().entrySet()) {
+                    if (!rows.isEmpty() && decoders.get(entry.getKey()).orElse(null) instanceof LeafDecoder leaf) {
+                        rows.and(CandidatePages.find(group, leaf.field(), entry.getValue()));
+                    }
+                }
+                candidates.or(rows);
+            }
+            return candidates;
+        }
+        catch (IOException | RuntimeException e) {
+            throw failure(e);
+        }
+    }
+
+    @Override
+    public int batchRows(int position)
+    {
+        RowGroup group = groups.get(moveTo(position));
+        long bytes = 0;
+        for (LeafDecoder leaf : leaves) {
+            bytes += group.chunk(leaf.field().getId()).getTotalUncompressedSize();
+        }
+        long rowBytes = max(1, bytes / (group.end() - group.start()));
+        return min(Math.clamp(MAX_BATCH_BYTES / rowBytes, 1, MAX_BATCH_ROWS), group.end() - position);
+    }
+
+    @Override
+    public ColumnBatch read(int position, int count)
+    {
+        checkArgument(position >= nextPosition && count > 0 && count <= rowCount - position, "cannot read %s rows at %s of %s", count, position, path);
+        int firstGroup = moveTo(position);
+        nextPosition = position + count;
+        @Nullable Block[] blocks = new Block[types.size()];
+        return column -> {
+            Block block = blocks[column];
+            if (block == null) {
+                checkState(nextPosition == position + count, "reader of %s has moved on", path);
+                block = decode(column, firstGroup, position, count);
+                blocks[column] = block;
+            }
+            return block;
+        };
+    }
+
+    private int moveTo(int position)
+    {
+        while (position >= groups.get(groupIndex).end()) {
+            groupIndex++;
+        }
+        return groupIndex;
+    }
+
+    private Block decode(int column, int firstGroup, int position, int count)
+    {
+        ColumnDecoder decoder = decoders.get(column).orElse(null);
+        if (decoder == null) {
+            return RunLengthEncodedBlock.create(types.get(column), null, count);
+        }
+        try {
+            int end = position + count;
+            if (end <= groups.get(firstGroup).end()) {
+                return checked(decoder.read(groups.get(firstGroup), position, count).getBlock(), count);
+            }
+            BlockBuilder builder = types.get(column).createBlockBuilder(null, count);
+            int next = position;
+            for (int group = firstGroup; next < end; group++) {
+                int rows = min(end, groups.get(group).end()) - next;
+                builder.appendBlockRange(checked(decoder.read(groups.get(group), next, rows).getBlock(), rows), 0, rows);
+                next += rows;
+            }
+            return builder.build();
+        }
+        catch (IOException | RuntimeException e) {
+            throw failure(e);
+        }
+    }
+
+    private static Block checked(Block block, int count)
+    {
+        checkState(block.getPositionCount() == count, "a column has %s values for %s rows", block.getPositionCount(), count);
+        return block;
+    }
+
+    @Override
+    public long bytesRead()
+    {
+        return input.bytesFetched();
+    }
+
+    @Override
+    public void close()
+    {
+        memory.close();
+        try {
+            input.close();
+        }
+        catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    private TrinoException failure(Exception cause)
+    {
+        return FileErrors.reading(path, cause);
+    }
+}
