@@ -1,14 +1,93 @@
 package dev.tidemark.reader;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
+import io.trino.spi.TrinoException;
 
 import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
 
 /**
  * A table pinned at one moment: the files of a snapshot, and the columns and options to read them with.
  *
  * @param snapshot empty before the first commit
+ * @param otherBranch the branch that supplies some partitions, under {@code scan.fallback-branch} or {@code scan.primary-branch}
+ * @param replay present if the snapshot has expired, and its state is rebuilt from a tag and the changelog
  */
-public record TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot) {}
+public record TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay)
+{
+    public TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot)
+    {
+        this(table, schema, snapshot, Optional.empty(), Optional.empty());
+    }
+
+    /**
+     * Finds the exact state, or fails: a version that is gone is an error that says what exists, and a table that cannot
+     * be read right is refused by the name of what it needs.
+     */
+    public static TableState resolve(Table table, Version version)
+    {
+        return new VersionResolver(table).resolve(version);
+    }
+
+    public Pinned pinned()
+    {
+        return new Pinned(schema, snapshot, otherBranch, replay);
+    }
+
+    /**
+     * The schema to read the splits of a branch with. Its columns are always those of {@link #schema()}, but its keys and options may differ.
+     */
+    public TableSchema schemaOf(String branch)
+    {
+        return otherBranch.filter(other -> other.name().equals(branch)).map(OtherBranch::schema).orElse(schema);
+    }
+
+    /**
+     * The error to report for a failure while this state was read: if a file is missing because the snapshot has gone
+     * since it was pinned, one that says so, else the failure itself.
+     */
+    public RuntimeException explain(RuntimeException failure)
+    {
+        if (snapshot.isEmpty() || !Storage.isMissingFile(failure)) {
+            return failure;
+        }
+        Snapshot pinned = snapshot.get();
+        try {
+            Optional<Snapshot> current = replay.isPresent() ? table.changelogs().find(pinned.id()) : table.snapshots().find(pinned.id());
+            if (current.filter(pinned::isSameCommit).isPresent() || table.tags().all().stream().anyMatch(tag -> tag.snapshot().isSameCommit(pinned))) {
+                return failure;
+            }
+        }
+        catch (TrinoException e) {
+            failure.addSuppressed(e);
+            return failure;
+        }
+        String message = "Snapshot %s of table %s expired, or was rolled back or dropped, while it was being read. Run the query again, and if it is a long one raise 'snapshot.time-retained' or read a tag. %s";
+        return new TrinoException(PAIMON_SNAPSHOT_EXPIRED, message.formatted(pinned.id(), table, failure.getMessage()), failure);
+    }
+
+    /**
+     * @param preferred whether its partitions win over the table's own
+     */
+    public record OtherBranch(String name, boolean preferred, TableSchema schema, Optional<Snapshot> snapshot) {}
+
+    /**
+     * @param base the tagged snapshot that the changes apply to; empty if they start from the empty table
+     */
+    public record Replay(Optional<Snapshot> base) {}
+
+    /**
+     * A state without its table, which Jackson can carry to another process.
+     */
+    public record Pinned(TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay)
+    {
+        public TableState on(Table table)
+        {
+            return new TableState(table, schema, snapshot, otherBranch, replay);
+        }
+    }
+}

@@ -132,6 +132,11 @@ public final class Table
         return new Manifests(storage, location + "/manifest");
     }
 
+    public String statisticsPath(String fileName)
+    {
+        return location + "/statistics/" + fileName;
+    }
+
     public TablePaths paths(TableSchema schema)
     {
         return new TablePaths(location, schema);

@@ -87,9 +87,4 @@ public final class TablePaths
     {
         return (indexBesideData ? bucketDirectory(partition, bucket) : location + "/index") + "/" + fileName;
     }
-
-    public String statisticsFile(String fileName)
-    {
-        return location + "/statistics/" + fileName;
-    }
 }

@@ -92,9 +92,20 @@ public final class Manifests
      */
     public List<ManifestEntry> liveFiles(Snapshot snapshot)
     {
-        List<ManifestEntry> files = liveFiles(dataManifests(snapshot), _ -> true);
-        checkRecordCount(snapshot, files);
-        return files;
+        return liveFiles(snapshot, _ -> true, _ -> true);
+    }
+
+    /**
+     * Some files of a snapshot's state. Both filters must treat the addition and the deletion of a file alike, so they may look
+     * at partition, bucket and level but not at the statistics of files.
+     */
+    public List<ManifestEntry> liveFiles(Snapshot snapshot, Predicate<ManifestFile> manifestFilter, Predicate<ManifestEntry> filter)
+    {
+        List<ManifestFile> manifests = dataManifests(snapshot);
+        if (snapshot.baseManifestList().fileSize().isEmpty()) {
+            checkListsAreWhole(snapshot, manifests);
+        }
+        return liveFiles(manifests.stream().filter(manifestFilter).toList(), filter);
     }
 
     /**
@@ -124,13 +135,14 @@ public final class Manifests
                 .orElse(List.of());
     }
 
-    // Lists had no recorded size before Paimon 1.1, and the count is the only witness to one that lost its end
-    private void checkRecordCount(Snapshot snapshot, List<ManifestEntry> files)
+    // Lists had no recorded size before Paimon 1.1. The count of records is the only witness to one that lost its end.
+    private void checkListsAreWhole(Snapshot snapshot, List<ManifestFile> manifests)
     {
-        long rows = files.stream().mapToLong(entry -> entry.file().rowCount()).sum();
-        if (snapshot.baseManifestList().fileSize().isEmpty() && rows < snapshot.totalRecordCount().orElse(0)) {
+        String key = path(snapshot.deltaManifestList().fileName()) + "#records";
+        long rows = storage.cache().get(key, () -> entries(manifests).mapToLong(entry -> entry.adds() ? entry.file().rowCount() : -entry.file().rowCount()).sum(), _ -> 32);
+        if (rows != snapshot.totalRecordCount().orElse(rows)) {
             throw Storage.damaged(
-                    path(snapshot.baseManifestList().fileName()) + " or " + snapshot.deltaManifestList().fileName(),
+                    path(snapshot.baseManifestList().fileName()) + " or " + path(snapshot.deltaManifestList().fileName()),
                     "they list %s records, but snapshot %s has %s".formatted(rows, snapshot.id(), snapshot.totalRecordCount().orElse(0)),
                     null);
         }

@@ -1,0 +1,166 @@
+package dev.tidemark.reader;
+
+import com.google.common.base.Suppliers;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Tag;
+import io.trino.spi.TrinoException;
+
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Gatherers;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * The commits of a branch that are still known: its snapshots and, before them, the records of its long-lived changelog.
+ * <p>
+ * The commit in force at an instant is the one with the <em>highest id</em> whose time is not later. Committers' clocks
+ * need not agree, so that cannot be found by bisection; but it depends only on later commits, so expiry never changes an
+ * answer. The search walks back from the latest commit. To make it short, the least time of each block of ids is cached
+ * under the identity of the block's last commit, which a rollback that reuses ids cannot share.
+ */
+public final class Timeline
+{
+    private static final int BLOCK = 128;
+    private static final int CONCURRENT_READS = 8;
+    private static final int MAX_LISTED_TAGS = 10;
+
+    private final Table table;
+    private final Supplier<List<Tag>> tags;
+
+    public Timeline(Table table)
+    {
+        this.table = table;
+        this.tags = Suppliers.memoize(() -> table.tags().all());
+    }
+
+    /**
+     * A snapshot, or the record of it that the changelog keeps.
+     */
+    public Optional<Snapshot> commit(long id)
+    {
+        // Expiry writes the record before it deletes the snapshot
+        return table.snapshots().find(id).or(() -> table.changelogs().find(id));
+    }
+
+    /**
+     * The commits with ids in {@code (after, last]}, or an error if one is no longer known.
+     */
+    public Stream<Snapshot> commits(long after, long last)
+    {
+        return LongStream.rangeClosed(after + 1, last).boxed()
+                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, id -> commit(id).orElseThrow(() -> noSuchSnapshot(id))));
+    }
+
+    /**
+     * The commit in force at an instant. Its snapshot may have expired.
+     *
+     * @return empty if the instant is before the first commit of the table
+     * @throws TrinoException if the commits of that time are no longer known
+     */
+    public Optional<Snapshot> commitAt(Instant instant)
+    {
+        Optional<Snapshot> latest = table.snapshots().latest();
+        long id = latest.map(Snapshot::id).orElse(0L);
+        while (id > 0) {
+            long current = id;
+            Snapshot commit = (id == latest.orElseThrow().id() ? latest : commit(id))
+                    .or(() -> tagOf(current).map(Tag::snapshot))
+                    .orElseThrow(() -> unknownInstant(instant, "the snapshots of that time have expired"));
+            if (!commit.time().isAfter(instant)) {
+                return Optional.of(commit);
+            }
+            id -= id % BLOCK == 0 && leastTimeOfBlock(commit).isAfter(instant) ? BLOCK : 1;
+        }
+        return Optional.empty();
+    }
+
+    /**
+     * The id of the commit in force at an instant; 0 before the first.
+     */
+    public long lastIdAt(Instant instant)
+    {
+        return commitAt(instant).map(Snapshot::id).orElse(0L);
+    }
+
+    public List<Tag> tags()
+    {
+        return tags.get();
+    }
+
+    public Optional<Tag> tagOf(long snapshotId)
+    {
+        return tags().stream().filter(tag -> tag.snapshot().id() == snapshotId).findFirst();
+    }
+
+    public TrinoException noSuchSnapshot(long id)
+    {
+        Optional<Snapshot> earliest = table.snapshots().earliest();
+        Optional<Snapshot> latest = table.snapshots().latest();
+        if (earliest.isPresent() && latest.isPresent() && earliest.get().id() < id && id < latest.get().id()) {
+            return Storage.missing(table.snapshots().path(id), null);
+        }
+        String reason = earliest.filter(first -> id > 0 && id < first.id()).isPresent() ? "has expired ('snapshot.time-retained' would keep more)" : "does not exist";
+        String holder = tagOf(id).map(tag -> " Tag '%s' still holds it.".formatted(tag.name())).orElse("");
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Snapshot %s of table %s %s.%s %s %s".formatted(id, table, reason, holder, describeSnapshots(), describeTags()));
+    }
+
+    public TrinoException noSuchTag(String name)
+    {
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Tag '%s' of table %s does not exist. %s %s".formatted(name, table, describeTags(), describeSnapshots()));
+    }
+
+    public TrinoException unknownInstant(Instant instant, String reason)
+    {
+        Comparator<Tag> byTime = comparing(tag -> tag.snapshot().time());
+        String nearest = Stream.of(
+                        tags().stream().filter(tag -> !tag.snapshot().time().isAfter(instant)).max(byTime),
+                        tags().stream().filter(tag -> tag.snapshot().time().isAfter(instant)).min(byTime))
+                .flatMap(Optional::stream)
+                .map(tag -> "'%s' (%s)".formatted(tag.name(), tag.snapshot().time()))
+                .collect(joining(" and "));
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s is known for %s: %s. %s %s To keep more history, raise 'snapshot.time-retained', or set 'changelog.time-retained' and keep tags".formatted(
+                table,
+                instant,
+                reason,
+                table.snapshots().earliest().map(first -> "The earliest instant with a snapshot is %s.".formatted(first.time())).orElse("The table has no snapshots."),
+                nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest)));
+    }
+
+    // A commit that is not known counts as the least possible time, so that the walk does not step over it
+    private Instant leastTimeOfBlock(Snapshot last)
+    {
+        String key = table.branchLocation() + "#times#" + last.id() + "#" + last.deltaManifestList().fileName();
+        Supplier<Instant> loader = () -> LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed()
+                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, id -> commit(id).map(Snapshot::time).orElse(Instant.MIN)))
+                .min(Comparator.naturalOrder())
+                .orElseThrow();
+        return table.storage().cache().get(key, loader, _ -> 64);
+    }
+
+    private String describeSnapshots()
+    {
+        return table.snapshots().earliest()
+                .flatMap(first -> table.snapshots().latest().map(last -> "Snapshots %s (%s) to %s (%s) exist.".formatted(first.id(), first.time(), last.id(), last.time())))
+                .orElse("The table has no snapshots.");
+    }
+
+    private String describeTags()
+    {
+        List<Tag> all = tags();
+        if (all.isEmpty()) {
+            return "It has no tags.";
+        }
+        String names = all.reversed().stream().limit(MAX_LISTED_TAGS).map(tag -> "'" + tag.name() + "'").collect(joining(", "));
+        return "Its tags are %s%s.".formatted(names, all.size() > MAX_LISTED_TAGS ? " and %s older ones".formatted(all.size() - MAX_LISTED_TAGS) : "");
+    }
+}

@@ -1,0 +1,121 @@
+package dev.tidemark.reader;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.TableState.OtherBranch;
+import io.trino.spi.TrinoException;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * Pins a version. A past state has the columns and the options of its own time, so that a later ALTER never changes it.
+ */
+final class VersionResolver
+{
+    private static final String PRIMARY_BRANCH = "scan.primary-branch";
+    private static final String FALLBACK_BRANCH = "scan.fallback-branch";
+
+    private final Table table;
+    private final Timeline timeline;
+
+    VersionResolver(Table table)
+    {
+        this.table = table;
+        this.timeline = new Timeline(table);
+    }
+
+    TableState resolve(Version version)
+    {
+        TableState state = switch (version) {
+            case Version.Latest _ -> latest();
+            case Version.AtSnapshot(long id) -> at(table.snapshots().find(id).orElseThrow(() -> timeline.noSuchSnapshot(id)));
+            case Version.AtTag(String name) -> at(table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot());
+            case Version.AtInstant(Instant instant) -> at(instant).orElseThrow(() -> timeline.unknownInstant(instant, "it is before the first commit"));
+        };
+        ReadSupport.check(table, state.schema());
+        if (!(version instanceof Version.Latest)) {
+            ReadSupport.checkPastIsReadable(table, table.schemas().latest());
+        }
+        return new TableState(table, ReadSupport.withUnreadableColumnsMarked(state.schema()), state.snapshot(), otherBranch(state, version), state.replay());
+    }
+
+    private TableState latest()
+    {
+        // In this order the schema is at least as new as any file of the snapshot
+        Optional<Snapshot> snapshot = table.snapshots().latest();
+        TableSchema schema = table.schemas().latest();
+        if (snapshot.isPresent() && snapshot.get().schemaId() > schema.id()) {
+            throw Storage.missing(table.schemas().path(snapshot.get().schemaId()), null);
+        }
+        return new TableState(table, schema, snapshot);
+    }
+
+    private TableState at(Snapshot snapshot)
+    {
+        return new TableState(table, table.schemas().get(snapshot.schemaId()), Optional.of(snapshot));
+    }
+
+    private Optional<TableState> at(Instant instant)
+    {
+        return timeline.commitAt(instant).map(commit -> {
+            TableSchema schema = schemaAt(commit, instant);
+            if (table.snapshots().exists(commit.id()) || timeline.tagOf(commit.id()).isPresent()) {
+                return new TableState(table, schema, Optional.of(commit));
+            }
+            throw timeline.unknownInstant(instant, "snapshot %s has expired".formatted(commit.id()));
+        });
+    }
+
+    // An ALTER makes no snapshot. Whatever the clocks say, it came between the commits whose schema ids enclose it.
+    private TableSchema schemaAt(Snapshot commit, Instant instant)
+    {
+        long newest = timeline.commit(commit.id() + 1).map(Snapshot::schemaId).orElseGet(() -> table.schemas().latest().id());
+        for (long id = newest; id > commit.schemaId(); id--) {
+            TableSchema schema = table.schemas().get(id);
+            if (schema.timeMillis() > 0 && !Instant.ofEpochMilli(schema.timeMillis()).isAfter(instant)) {
+                return schema;
+            }
+        }
+        return table.schemas().get(commit.schemaId());
+    }
+
+    private Optional<OtherBranch> otherBranch(TableState state, Version version)
+    {
+        Options options = state.schema().options();
+        String option = options.get(PRIMARY_BRANCH).filter(name -> !name.isBlank()).isPresent() ? PRIMARY_BRANCH : FALLBACK_BRANCH;
+        return options.get(option).filter(name -> !name.isBlank() && !name.equals(table.branch())).map(name -> {
+            Table branch = table.onBranch(name);
+            if (!branch.schemas().exist()) {
+                throw new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has '%s' = '%s', but there is no such branch. Create it or remove the option".formatted(table, option, name));
+            }
+            VersionResolver resolver = new VersionResolver(branch);
+            TableState other = (switch (version) {
+                case Version.Latest _ -> Optional.of(resolver.latest());
+                case Version.AtInstant(Instant instant) -> resolver.at(instant);
+                case Version.AtSnapshot _, Version.AtTag _ -> resolver.at(state.snapshot().orElseThrow().time());
+            }).orElseGet(() -> new TableState(branch, state.schema(), Optional.empty()));
+            ReadSupport.check(branch, other.schema());
+            if (other.replay().isPresent()) {
+                throw resolver.timeline.noSuchSnapshot(other.snapshot().orElseThrow().id());
+            }
+            if (!columns(other.schema()).equals(columns(state.schema())) || !other.schema().partitionKeys().equals(state.schema().partitionKeys())) {
+                throw new TrinoException(NOT_SUPPORTED, "Cannot read table %s: branch '%s', which '%s' names, has other columns or partition keys. Alter both alike".formatted(table, name, option));
+            }
+            return new OtherBranch(name, option.equals(PRIMARY_BRANCH), ReadSupport.withUnreadableColumnsMarked(other.schema()), other.snapshot());
+        });
+    }
+
+    private static List<Field> columns(TableSchema schema)
+    {
+        return schema.fields().stream().map(field -> new Field(field.id(), field.name(), field.type().withNullable(true))).toList();
+    }
+}

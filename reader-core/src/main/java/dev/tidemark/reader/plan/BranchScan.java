@@ -1,0 +1,193 @@
+package dev.tidemark.reader.plan;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TablePaths;
+import dev.tidemark.format.index.DeletionFile;
+import dev.tidemark.format.index.DeletionVectors;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.manifest.ManifestList;
+import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.plan.Split.Mode;
+import io.trino.spi.TrinoException;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Comparator.comparingLong;
+
+/**
+ * Chooses the files of one branch that a read needs, and decides which of them must be merged. For use by one thread.
+ */
+public final class BranchScan
+{
+    private final Table table;
+    private final TableSchema schema;
+    private final PlanOptions options;
+    private final FileFilter filter;
+    private final TablePaths paths;
+    private final List<Field> key;
+    private final MergeEngine engine;
+    private final boolean uniqueAboveLevelZero;
+    private final boolean hidesLevelZero;
+    private final int topLevel;
+
+    /**
+     * @param filter domains of stored types by field id; must not be none
+     */
+    public BranchScan(Table table, TableSchema schema, TupleDomain<Integer> filter, PlanOptions options)
+    {
+        this.table = table;
+        this.schema = schema;
+        this.options = options;
+        this.filter = new FileFilter(table, schema, filter);
+        this.paths = table.paths(schema);
+        this.key = schema.trimmedKey();
+        this.engine = schema.hasPrimaryKey() ? schema.options().getEnum("merge-engine", MergeEngine.DEDUPLICATE) : MergeEngine.DEDUPLICATE;
+        this.uniqueAboveLevelZero = engine == MergeEngine.FIRST_ROW || schema.options().getBoolean("deletion-vectors.enabled", false);
+        this.hidesLevelZero = hidesLevelZero(schema);
+        this.topLevel = schema.topLevel();
+    }
+
+    /**
+     * Whether rows are visible only once a compaction has moved them out of level 0.
+     */
+    public static boolean hidesLevelZero(TableSchema schema)
+    {
+        Options options = schema.options();
+        if (!schema.hasPrimaryKey() || !options.get("batch-scan-mode").orElse("none").equalsIgnoreCase("none")) {
+            return false;
+        }
+        if (options.getBoolean("deletion-vectors.enabled", false)) {
+            return !options.getBoolean("deletion-vectors.merge-on-read", false);
+        }
+        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE) == MergeEngine.FIRST_ROW;
+    }
+
+    /**
+     * The visible files of a snapshot that can hold a key of the filter.
+     */
+    public Map<BucketId, List<SplitFile>> files(Snapshot snapshot)
+    {
+        List<ManifestEntry> entries = liveFiles(snapshot).stream().filter(this::isVisible).toList();
+        List<IndexEntry> indexes = table.manifests().indexEntries(snapshot).stream()
+                .filter(entry -> entry.indexType().equals(IndexEntry.DELETION_VECTORS) && filter.matchesPartition(entry.partition()))
+                .toList();
+        return byBucket(entries, DeletionVectors.locate(paths, indexes));
+    }
+
+    /**
+     * The files that a delta or changelog list adds and that can hold a key of the filter, in their order.
+     */
+    public Map<BucketId, List<SplitFile>> addedFiles(ManifestList list)
+    {
+        Manifests manifests = table.manifests();
+        return byBucket(
+                manifests.entries(manifests.list(list).stream().filter(filter::mayMatch).toList())
+                        .filter(entry -> entry.adds() && entry.bucket() >= 0 && filter.matchesPartition(entry.partition()))
+                        .toList(),
+                Map.of());
+    }
+
+    /**
+     * @param files all visible files of the bucket that can hold a key of the filter
+     */
+    public List<Split> splits(BucketId bucket, List<SplitFile> files)
+    {
+        SplitPacker packer = new SplitPacker(table.branch(), bucket, options.splitBytes());
+        List<SplitFile> plain = new ArrayList<>();
+        if (key.isEmpty()) {
+            plain.addAll(files);
+            plain.sort(comparingLong(file -> file.file().minSequenceNumber()));
+        }
+        else {
+            for (List<SplitFile> section : Sections.of(key, files, SplitFile::file)) {
+                if (!needsMerge(section)) {
+                    plain.addAll(section);
+                }
+                else if (mayMatchMerged(section)) {
+                    packer.add(Mode.MERGE, section);
+                }
+            }
+        }
+        packer.addFiles(Mode.SCAN, matching(plain));
+        return packer.splits();
+    }
+
+    List<Split> rawSplits(BucketId bucket, List<SplitFile> files)
+    {
+        SplitPacker packer = new SplitPacker(table.branch(), bucket, options.splitBytes());
+        packer.addFiles(Mode.RAW, matching(files));
+        return packer.splits();
+    }
+
+    /**
+     * The partitions of the filter that have any file.
+     */
+    Set<BinaryRow> partitions(Snapshot snapshot)
+    {
+        return liveFiles(snapshot).stream().map(ManifestEntry::partition).collect(toImmutableSet());
+    }
+
+    private List<ManifestEntry> liveFiles(Snapshot snapshot)
+    {
+        return table.manifests().liveFiles(snapshot, filter::mayMatch, entry -> filter.matchesPartition(entry.partition()));
+    }
+
+    private boolean isVisible(ManifestEntry entry)
+    {
+        if (key.isEmpty()) {
+            return true;
+        }
+        int level = entry.file().level();
+        return entry.bucket() >= 0 && (options.readOptimized() ? level == topLevel : level > 0 || !hidesLevelZero);
+    }
+
+    private Map<BucketId, List<SplitFile>> byBucket(List<ManifestEntry> entries, Map<BucketId, Map<String, DeletionFile>> vectors)
+    {
+        Map<BucketId, List<SplitFile>> buckets = new LinkedHashMap<>();
+        for (ManifestEntry entry : entries) {
+            DataFile file = entry.file();
+            if (file.writeColumns().isPresent()) {
+                throw new TrinoException(NOT_SUPPORTED, "Cannot read table %s: file %s holds only some columns of its rows ('data-evolution.enabled'), which is not supported".formatted(table, file.fileName()));
+            }
+            if (filter.mayMatchBucket(entry) && filter.mayMatchKey(file)) {
+                BucketId bucket = entry.bucketId();
+                Optional<DeletionFile> deletions = Optional.ofNullable(vectors.getOrDefault(bucket, Map.of()).get(file.fileName()));
+                buckets.computeIfAbsent(bucket, _ -> new ArrayList<>()).add(new SplitFile(paths.dataFile(entry), file, deletions));
+            }
+        }
+        return buckets;
+    }
+
+    private boolean needsMerge(List<SplitFile> section)
+    {
+        return section.size() > 1 && (!uniqueAboveLevelZero || section.stream().anyMatch(file -> file.file().level() == 0 || file.file().mayHoldRetractions()));
+    }
+
+    // Skipping one file of a section would uncover older versions. All can go if the result is a stored record and none matches.
+    private boolean mayMatchMerged(List<SplitFile> section)
+    {
+        return engine == MergeEngine.PARTIAL_UPDATE || engine == MergeEngine.AGGREGATION || !matching(section).isEmpty();
+    }
+
+    private List<SplitFile> matching(List<SplitFile> files)
+    {
+        return files.stream().filter(file -> filter.mayMatchValues(file.file())).toList();
+    }
+}

@@ -1,0 +1,137 @@
+package dev.tidemark.reader.plan;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.manifest.ManifestFile;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.row.KeyOrder;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.TypeUtils;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+/**
+ * Asks of manifests and files whether a filter can match them. All versions of a row share partition, bucket and key, so
+ * those may rule out any file. Other columns may rule out a file only if it hides no older version. For use by one thread.
+ */
+final class FileFilter
+{
+    private final Table table;
+    private final TableSchema schema;
+    private final TupleDomain<Integer> filter;
+    private final TupleDomain<Integer> keyFilter;
+    private final Map<Integer, Domain> domains;
+    private final List<Field> partitionFields;
+    private final Optional<BucketPruner> buckets;
+    private final List<Field> keyPrefix;
+    private final List<Object> keyPrefixValues;
+    private final KeyOrder keyPrefixOrder;
+    private final Map<BinaryRow, Boolean> partitionMatches = new HashMap<>();
+
+    /**
+     * @param filter must not be none
+     */
+    FileFilter(Table table, TableSchema schema, TupleDomain<Integer> filter)
+    {
+        this.table = table;
+        this.schema = schema;
+        this.filter = filter;
+        this.domains = filter.getDomains().orElseThrow();
+        this.partitionFields = schema.partitionFields();
+        this.buckets = BucketPruner.of(table, schema, domains);
+        Set<Integer> keyIds = schema.trimmedKey().stream().map(Field::id).collect(toImmutableSet());
+        this.keyFilter = filter.filter((id, _) -> keyIds.contains(id));
+        this.keyPrefix = schema.trimmedKey().stream()
+                .takeWhile(field -> BucketPruner.hasOneFormPerValue(field) && domain(field).filter(Domain::isSingleValue).isPresent())
+                .toList();
+        this.keyPrefixValues = keyPrefix.stream().map(field -> domain(field).orElseThrow().getSingleValue()).toList();
+        this.keyPrefixOrder = new KeyOrder(keyPrefix);
+    }
+
+    boolean mayMatch(ManifestFile manifest)
+    {
+        for (int column = 0; column < partitionFields.size(); column++) {
+            Domain domain = domains.get(partitionFields.get(column).id());
+            if (domain != null && !Bounds.of(manifest.partitionStats(), column, partitionFields.get(column).type(), Long.MAX_VALUE).mayMatch(domain)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /**
+     * Exact, so that a filter on partition columns need not be applied again.
+     */
+    boolean matchesPartition(BinaryRow partition)
+    {
+        return partitionMatches.computeIfAbsent(partition, _ -> {
+            List<@Nullable Object> values = partition.values(partitionFields);
+            return IntStream.range(0, values.size()).allMatch(column -> domain(partitionFields.get(column))
+                    .map(domain -> includes(domain, values.get(column)))
+                    .orElse(true));
+        });
+    }
+
+    boolean mayMatchBucket(ManifestEntry entry)
+    {
+        return buckets.isEmpty() || buckets.get().mayMatch(entry);
+    }
+
+    boolean mayMatchKey(DataFile file)
+    {
+        return keyFilter.isAll() || (keyRangeHoldsPrefix(file) && mayMatch(file, keyFilter));
+    }
+
+    boolean mayMatchValues(DataFile file)
+    {
+        return filter.isAll() || mayMatch(file, filter);
+    }
+
+    private boolean mayMatch(DataFile file, TupleDomain<Integer> columns)
+    {
+        return FileStatistics.of(table, schema, file).mayMatch(columns);
+    }
+
+    // For a composite key this says more than the bounds of its columns do
+    private boolean keyRangeHoldsPrefix(DataFile file)
+    {
+        // The first and last records of a changelog file need not be its least and greatest
+        return keyPrefix.isEmpty() || file.level() == 0
+                || (keyPrefixOrder.compareValues(prefixOf(file.minKey()), keyPrefixValues) <= 0 && keyPrefixOrder.compareValues(keyPrefixValues, prefixOf(file.maxKey())) <= 0);
+    }
+
+    private List<@Nullable Object> prefixOf(BinaryRow key)
+    {
+        List<@Nullable Object> values = new ArrayList<>(keyPrefix.size());
+        for (int column = 0; column < keyPrefix.size(); column++) {
+            values.add(key.value(column, keyPrefix.get(column).type()));
+        }
+        return values;
+    }
+
+    private Optional<Domain> domain(Field field)
+    {
+        return Optional.ofNullable(domains.get(field.id()));
+    }
+
+    private static boolean includes(Domain domain, @Nullable Object value)
+    {
+        if (value != null && TypeUtils.isFloatingPointNaN(domain.getType(), value)) {
+            return domain.getValues().isAll();
+        }
+        return domain.includesNullableValue(value);
+    }
+}

@@ -1,0 +1,112 @@
+package dev.tidemark.reader.plan;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/**
+ * The statistics of a data file, seen through the schema that it is read with. They cover every stored record, so whether
+ * a file that cannot match may be skipped is for the caller to know.
+ */
+public final class FileStatistics
+{
+    private static final List<TypeKind> INTEGERS = List.of(TypeKind.TINYINT, TypeKind.SMALLINT, TypeKind.INT, TypeKind.BIGINT);
+
+    private final TableSchema readSchema;
+    private final TableSchema fileSchema;
+    private final DataFile file;
+
+    private FileStatistics(TableSchema readSchema, TableSchema fileSchema, DataFile file)
+    {
+        this.readSchema = readSchema;
+        this.fileSchema = fileSchema;
+        this.file = file;
+    }
+
+    /**
+     * @param table on the branch that the file belongs to
+     */
+    public static FileStatistics of(Table table, TableSchema readSchema, DataFile file)
+    {
+        return new FileStatistics(readSchema, file.schemaId() == readSchema.id() ? readSchema : table.schemas().get(file.schemaId()), file);
+    }
+
+    /**
+     * @param filter domains of stored types, by field id
+     */
+    public boolean mayMatch(TupleDomain<Integer> filter)
+    {
+        if (filter.isNone()) {
+            return false;
+        }
+        for (Map.Entry<Integer, Domain> column : filter.getDomains().orElseThrow().entrySet()) {
+            if (!bounds(column.getKey()).mayMatch(column.getValue())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public OptionalLong nullCount(int fieldId)
+    {
+        return bounds(fieldId).nullCount();
+    }
+
+    Bounds bounds(int fieldId)
+    {
+        long rows = file.rowCount();
+        Field wanted = readSchema.fieldById(fieldId).orElse(null);
+        // The values of partition columns come from the manifest entry, whatever the file holds
+        if (wanted == null || readSchema.partitionKeys().contains(wanted.name())) {
+            return Bounds.unknown(rows);
+        }
+        Field stored = fileSchema.fieldById(fieldId).orElse(null);
+        if (stored == null) {
+            return new Bounds(null, null, OptionalLong.of(rows), rows);
+        }
+        if (!(stored.type() instanceof Atomic from) || !(wanted.type() instanceof Atomic to) || !keepsValues(from, to)) {
+            return Bounds.unknown(rows);
+        }
+        Bounds bounds = storedBounds(stored);
+        // ORC's timestamp bounds are cut to milliseconds, and those of instants may be shifted by the writer's zone
+        boolean inexact = file.fileName().endsWith(".orc") && (from.kind() == TypeKind.TIMESTAMP_LTZ || (from.kind() == TypeKind.TIMESTAMP && from.size() > 3));
+        return inexact ? bounds.withoutRange() : bounds;
+    }
+
+    private Bounds storedBounds(Field stored)
+    {
+        if (fileSchema.primaryKeys().contains(stored.name())) {
+            return Bounds.of(file.keyStats(), fileSchema.trimmedKey().indexOf(stored), stored.type(), file.rowCount());
+        }
+        int column = file.valueStatsColumns().map(names -> names.indexOf(stored.name())).orElseGet(() -> fileSchema.fields().indexOf(stored));
+        int columns = file.valueStatsColumns().map(List::size).orElseGet(() -> fileSchema.fields().size());
+        if (column < 0 || file.valueStats().minValues().arity() != columns) {
+            return Bounds.unknown(file.rowCount());
+        }
+        return Bounds.of(file.valueStats(), column, stored.type(), file.rowCount());
+    }
+
+    // Whether the cast leaves every native value as it is. Any other may reorder values, merge them or make them null.
+    private static boolean keepsValues(Atomic from, Atomic to)
+    {
+        if (INTEGERS.contains(from.kind())) {
+            return INTEGERS.indexOf(to.kind()) >= INTEGERS.indexOf(from.kind());
+        }
+        if (from.kind() != to.kind() || from.scale() != to.scale() || from.size() > to.size()) {
+            return false;
+        }
+        return from.size() == to.size() || switch (from.kind()) {
+            case VARCHAR, VARBINARY, DECIMAL, TIMESTAMP, TIMESTAMP_LTZ -> from.storedType().getJavaType() == to.storedType().getJavaType();
+            default -> false;
+        };
+    }
+}

@@ -1,0 +1,17 @@
+package dev.tidemark.reader.plan;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+/**
+ * @param splitBytes about how many bytes of files make one split
+ * @param readOptimized whether to read only the top level of a primary-key table: no merge, but as of the last full compaction
+ */
+public record PlanOptions(long splitBytes, boolean readOptimized)
+{
+    public static final PlanOptions DEFAULT = new PlanOptions(128L << 20, false);
+
+    public PlanOptions
+    {
+        checkArgument(splitBytes > 0, "splitBytes must be positive");
+    }
+}
