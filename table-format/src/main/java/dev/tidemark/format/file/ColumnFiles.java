@@ -1,13 +1,18 @@
 package dev.tidemark.format.file;
 
 import dev.tidemark.format.file.avro.AvroColumnFile;
+import dev.tidemark.format.file.avro.AvroFileWriter;
 import dev.tidemark.format.file.orc.OrcColumnFile;
+import dev.tidemark.format.file.orc.OrcFileWriter;
 import dev.tidemark.format.file.parquet.ParquetColumnFile;
+import dev.tidemark.format.file.parquet.write.ParquetFileWriter;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.memory.context.AggregatedMemoryContext;
 
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -39,5 +44,18 @@ public final class ColumnFiles
             }
         }
         return opened;
+    }
+
+    /**
+     * Starts a file of the given columns. A type or a compression that the format cannot hold is refused here.
+     */
+    public static ColumnFileWriter create(OutputStream output, FileFormat format, List<Field> columns, Compression compression, Options options)
+            throws IOException
+    {
+        return switch (format) {
+            case PARQUET -> new ParquetFileWriter(output, columns, compression, options);
+            case ORC -> new OrcFileWriter(output, columns, compression, options);
+            case AVRO -> new AvroFileWriter(output, columns, compression);
+        };
     }
 }

@@ -1,17 +1,25 @@
 package dev.tidemark.format.file.avro;
 
 import com.github.luben.zstd.RecyclingBufferPool;
+import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import com.google.common.primitives.Ints;
+import io.airlift.compress.v3.snappy.SnappyCompressor;
 import io.airlift.compress.v3.snappy.SnappyDecompressor;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
+import org.apache.commons.compress.compressors.bzip2.BZip2CompressorOutputStream;
 
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.zip.CRC32;
+import java.util.zip.Deflater;
+import java.util.zip.DeflaterOutputStream;
 import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 
@@ -60,6 +68,40 @@ enum AvroCodec
         }
     }
 
+    byte[] compress(byte[] block, int zstdLevel)
+            throws IOException
+    {
+        ByteArrayOutputStream result = new ByteArrayOutputStream();
+        switch (this) {
+            case NULL -> result.write(block);
+            case DEFLATE -> {
+                try (Deflater deflater = new Deflater(Deflater.DEFAULT_COMPRESSION, true); OutputStream output = new DeflaterOutputStream(result, deflater)) {
+                    output.write(block);
+                }
+            }
+            case SNAPPY -> {
+                SnappyCompressor snappy = SnappyCompressor.create();
+                byte[] buffer = new byte[snappy.maxCompressedLength(block.length)];
+                result.write(buffer, 0, snappy.compress(block, 0, block.length, buffer, 0, buffer.length));
+                result.write(Ints.toByteArray(checksum(block)));
+            }
+            case ZSTANDARD -> result.write(Zstd.compress(block, zstdLevel));
+            case BZIP2 -> {
+                try (OutputStream output = new BZip2CompressorOutputStream(result)) {
+                    output.write(block);
+                }
+            }
+        }
+        return result.toByteArray();
+    }
+
+    private static int checksum(byte[] bytes)
+    {
+        CRC32 checksum = new CRC32();
+        checksum.update(bytes);
+        return (int) checksum.getValue();
+    }
+
     private static byte[] inflate(byte[] block)
             throws IOException
     {
@@ -75,9 +117,7 @@ enum AvroCodec
         checkArgument(length >= 0 && length <= (long) block.length * MAX_SNAPPY_EXPANSION, "a snappy block claims %s bytes", length);
         byte[] result = new byte[length];
         snappy.decompress(block, 0, block.length - Integer.BYTES, result, 0, length);
-        CRC32 checksum = new CRC32();
-        checksum.update(result);
-        checkArgument((int) checksum.getValue() == ByteBuffer.wrap(block).getInt(block.length - Integer.BYTES), "a snappy block has the wrong checksum");
+        checkArgument(checksum(result) == ByteBuffer.wrap(block).getInt(block.length - Integer.BYTES), "a snappy block has the wrong checksum");
         return result;
     }
 

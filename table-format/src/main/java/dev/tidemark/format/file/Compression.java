@@ -1,0 +1,24 @@
+package dev.tidemark.format.file;
+
+import io.trino.spi.TrinoException;
+
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * How a new file is compressed.
+ *
+ * @param name as the table spells it
+ */
+public record Compression(String name, int zstdLevel)
+{
+    public Compression
+    {
+        name = name.strip().toLowerCase(ENGLISH);
+    }
+
+    public TrinoException unsupported(FileFormat format, String supported)
+    {
+        return new TrinoException(NOT_SUPPORTED, "Writing %s with compression '%s' is not supported; set 'file.compression' to %s".formatted(format.suffix(), name, supported));
+    }
+}

@@ -1,0 +1,121 @@
+package dev.tidemark.format.file.avro;
+
+import com.google.common.io.CountingOutputStream;
+import dev.tidemark.format.file.ColumnFileWriter;
+import dev.tidemark.format.file.Compression;
+import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.type.Field;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.RowBlock;
+import org.apache.avro.io.BinaryEncoder;
+import org.apache.avro.io.EncoderFactory;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+
+import static org.apache.avro.file.DataFileConstants.CODEC;
+import static org.apache.avro.file.DataFileConstants.DEFAULT_SYNC_INTERVAL;
+import static org.apache.avro.file.DataFileConstants.MAGIC;
+import static org.apache.avro.file.DataFileConstants.SCHEMA;
+import static org.apache.avro.file.DataFileConstants.SYNC_SIZE;
+
+public final class AvroFileWriter
+        implements ColumnFileWriter
+{
+    private final CountingOutputStream output;
+    private final BinaryEncoder frames;
+    private final AvroEncoders.Encoding encoding;
+    private final AvroCodec codec;
+    private final int zstdLevel;
+    private final byte[] sync = new byte[SYNC_SIZE];
+    private final ByteArrayOutputStream block = new ByteArrayOutputStream();
+    private final BinaryEncoder rows = EncoderFactory.get().binaryEncoder(block, null);
+    private int blockRows;
+
+    public AvroFileWriter(OutputStream output, List<Field> columns, Compression compression)
+            throws IOException
+    {
+        this.output = new CountingOutputStream(output);
+        this.frames = EncoderFactory.get().binaryEncoder(this.output, null);
+        this.encoding = AvroEncoders.record("record", columns);
+        this.codec = switch (compression.name()) {
+            case "zstd" -> AvroCodec.ZSTANDARD;
+            case "none" -> AvroCodec.NULL;
+            default -> AvroCodec.named(compression.name()).orElseThrow(() -> compression.unsupported(FileFormat.AVRO, "zstd, snappy, deflate, bzip2 or null"));
+        };
+        this.zstdLevel = compression.zstdLevel();
+        ThreadLocalRandom.current().nextBytes(sync);
+
+        frames.writeFixed(MAGIC);
+        frames.setItemCount(2);
+        for (String text : List.of(SCHEMA, encoding.schema().toString(), CODEC, codec.avroName())) {
+            frames.writeString(text);
+        }
+        frames.writeMapEnd();
+        frames.writeFixed(sync);
+    }
+
+    @Override
+    public void write(Page page)
+            throws IOException
+    {
+        Block[] columns = new Block[page.getChannelCount()];
+        Arrays.setAll(columns, page::getBlock);
+        RowBlock records = RowBlock.fromFieldBlocks(page.getPositionCount(), columns);
+        for (int position = 0; position < page.getPositionCount(); position++) {
+            encoding.encoder().encode(records, position, rows);
+            blockRows++;
+            if (block.size() >= DEFAULT_SYNC_INTERVAL) {
+                endBlock();
+            }
+        }
+    }
+
+    @Override
+    public long estimatedBytes()
+    {
+        return output.getCount() + block.size();
+    }
+
+    @Override
+    public long retainedBytes()
+    {
+        return 2L * DEFAULT_SYNC_INTERVAL;
+    }
+
+    @Override
+    public long finish()
+            throws IOException
+    {
+        endBlock();
+        frames.flush();
+        close();
+        return output.getCount();
+    }
+
+    @Override
+    public void close()
+            throws IOException
+    {
+        output.close();
+    }
+
+    private void endBlock()
+            throws IOException
+    {
+        if (blockRows == 0) {
+            return;
+        }
+        rows.flush();
+        frames.writeLong(blockRows);
+        frames.writeBytes(codec.compress(block.toByteArray(), zstdLevel));
+        frames.writeFixed(sync);
+        block.reset();
+        blockRows = 0;
+    }
+}

@@ -1,0 +1,284 @@
+package dev.tidemark.format.file.parquet.write;
+
+import com.google.common.collect.EnumMultiset;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Multiset;
+import com.google.common.io.CountingOutputStream;
+import dev.tidemark.format.file.parquet.write.PageValues.Bounds;
+import io.trino.spi.block.ValueBlock;
+import org.apache.parquet.format.BoundaryOrder;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnIndex;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.DataPageHeader;
+import org.apache.parquet.format.DictionaryPageHeader;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.OffsetIndex;
+import org.apache.parquet.format.PageEncodingStats;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageLocation;
+import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Statistics;
+import org.apache.parquet.format.Type;
+import org.apache.parquet.format.Util;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+import static dev.tidemark.format.file.parquet.write.ByteSink.INTS;
+import static dev.tidemark.format.file.parquet.write.HybridEncoder.bitWidth;
+import static dev.tidemark.format.file.parquet.write.PageValues.MAX_DICTIONARY_BYTES;
+import static io.airlift.slice.SizeOf.sizeOf;
+import static org.apache.parquet.format.Encoding.PLAIN;
+import static org.apache.parquet.format.Encoding.PLAIN_DICTIONARY;
+import static org.apache.parquet.format.Encoding.RLE;
+
+/**
+ * One leaf column. Pages end between rows, and are held compressed until their row group ends. A chunk uses a dictionary
+ * if that makes its first page smaller, and until the dictionary is full.
+ */
+final class ChunkWriter
+{
+    private final List<String> path;
+    private final Type type;
+    private final int maxRepetition;
+    private final int maxDefinition;
+    private final PageValues values;
+    private final PageCompressor compressor;
+    private final boolean dictionaryEnabled;
+
+    private int[] repetitions = new int[0];
+    private int[] definitions = new int[0];
+    private int[] ids = new int[0];
+    private int levelCount;
+    private int pageRows;
+
+    private final List<EncodedPage> pages = new ArrayList<>();
+    private long compressedBytes;
+    private long uncompressedBytes;
+    private boolean useDictionary;
+    private int dictionaryEntries;
+
+    /**
+     * @param bounds empty for a page of nulls, and for values without an order
+     */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record EncodedPage(byte[] header, byte[] body, Encoding encoding, int rows, int levels, int nulls, Optional<Bounds> bounds) {}
+
+    record WrittenChunk(ColumnChunk chunk, Optional<ColumnIndex> columnIndex, OffsetIndex offsetIndex) {}
+
+    ChunkWriter(List<String> path, Type type, int maxRepetition, int maxDefinition, PageValues values, PageCompressor compressor, boolean dictionaryEnabled)
+    {
+        this.path = ImmutableList.copyOf(path);
+        this.type = type;
+        this.maxRepetition = maxRepetition;
+        this.maxDefinition = maxDefinition;
+        this.values = values;
+        this.compressor = compressor;
+        this.dictionaryEnabled = dictionaryEnabled && type != Type.BOOLEAN && type != Type.FIXED_LEN_BYTE_ARRAY;
+        this.useDictionary = this.dictionaryEnabled;
+    }
+
+    /**
+     * Adds whole rows. The slots' positions are used up.
+     */
+    void add(ValueBlock block, Slots slots)
+    {
+        int count = slots.count();
+        if (maxRepetition > 0) {
+            repetitions = append(repetitions, slots.repetitions(), count);
+        }
+        if (maxDefinition > 0) {
+            definitions = append(definitions, slots.definitions(), count);
+        }
+        levelCount += count;
+        values.add(block, slots.positions(), slots.packPositions());
+    }
+
+    void addRows(int rows)
+    {
+        pageRows += rows;
+    }
+
+    int pageRows()
+    {
+        return pageRows;
+    }
+
+    int pageBytes()
+    {
+        return values.plainBytes() + levelCount / Byte.SIZE;
+    }
+
+    long estimatedBytes()
+    {
+        double ratio = uncompressedBytes == 0 ? 0.5 : (double) compressedBytes / uncompressedBytes;
+        return compressedBytes + (long) (ratio * (pageBytes() + values.dictionaryBytes()));
+    }
+
+    long retainedBytes()
+    {
+        return compressedBytes + values.retainedBytes() + sizeOf(repetitions) + sizeOf(definitions) + sizeOf(ids);
+    }
+
+    void endPage()
+            throws IOException
+    {
+        if (pageRows == 0) {
+            return;
+        }
+        ByteSink page = compressor.newPage();
+        writeLevels(repetitions, maxRepetition, page);
+        writeLevels(definitions, maxDefinition, page);
+        Encoding encoding = writeValues(page);
+        byte[] body = compressor.compressPage();
+        byte[] header = serialize(new PageHeader(PageType.DATA_PAGE, page.size(), body.length).setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
+        pages.add(new EncodedPage(header, body, encoding, pageRows, levelCount, levelCount - values.count(), values.count() == 0 ? Optional.empty() : values.bounds()));
+        compressedBytes += header.length + body.length;
+        uncompressedBytes += header.length + page.size();
+        values.clearPage();
+        levelCount = 0;
+        pageRows = 0;
+    }
+
+    WrittenChunk endChunk(CountingOutputStream output)
+            throws IOException
+    {
+        endPage();
+        long start = output.getCount();
+        List<PageEncodingStats> encodingStats = new ArrayList<>();
+        if (dictionaryEntries > 0) {
+            writeDictionary(output);
+            encodingStats.add(new PageEncodingStats(PageType.DICTIONARY_PAGE, PLAIN_DICTIONARY, 1));
+        }
+        long dataStart = output.getCount();
+        List<PageLocation> locations = new ArrayList<>();
+        Multiset<Encoding> encodings = EnumMultiset.create(Encoding.class);
+        long firstRow = 0;
+        for (EncodedPage page : pages) {
+            locations.add(new PageLocation(output.getCount(), page.header().length + page.body().length, firstRow));
+            output.write(page.header());
+            output.write(page.body());
+            encodings.add(page.encoding());
+            firstRow += page.rows();
+        }
+        encodings.forEachEntry((encoding, count) -> encodingStats.add(new PageEncodingStats(PageType.DATA_PAGE, encoding, count)));
+        encodings.add(RLE);
+
+        long levels = pages.stream().mapToLong(EncodedPage::levels).sum();
+        boolean bounded = pages.stream().allMatch(page -> page.bounds().isPresent() || page.nulls() == page.levels());
+        ColumnMetaData metadata = new ColumnMetaData(type, List.copyOf(encodings.elementSet()), path, compressor.codec(), levels, uncompressedBytes, output.getCount() - start, dataStart)
+                .setEncoding_stats(encodingStats)
+                .setStatistics(statistics(bounded));
+        if (dictionaryEntries > 0) {
+            metadata.setDictionary_page_offset(start);
+        }
+        WrittenChunk written = new WrittenChunk(
+                new ColumnChunk(0).setMeta_data(metadata),
+                bounded && type != Type.INT96 ? Optional.of(columnIndex()) : Optional.empty(),
+                new OffsetIndex(locations));
+
+        pages.clear();
+        values.clearDictionary();
+        compressedBytes = 0;
+        uncompressedBytes = 0;
+        dictionaryEntries = 0;
+        useDictionary = dictionaryEnabled;
+        return written;
+    }
+
+    private Encoding writeValues(ByteSink page)
+    {
+        int count = values.count();
+        if (useDictionary && count > 0) {
+            if (ids.length < count) {
+                ids = new int[count];
+            }
+            boolean first = dictionaryEntries == 0;
+            useDictionary = values.toDictionaryIds(ids, first ? Math.min(MAX_DICTIONARY_BYTES, values.plainBytes()) : MAX_DICTIONARY_BYTES);
+            int width = bitWidth(values.dictionarySize() - 1);
+            useDictionary &= !first || values.dictionaryBytes() + (long) count * width / Byte.SIZE < values.plainBytes();
+            if (useDictionary) {
+                dictionaryEntries = values.dictionarySize();
+                page.writeByte(width);
+                HybridEncoder.encode(ids, count, width, page);
+                return PLAIN_DICTIONARY;
+            }
+            if (first) {
+                values.clearDictionary();
+            }
+        }
+        if (useDictionary && dictionaryEntries > 0) {
+            // Some readers do not go back to the dictionary after a plain page
+            page.writeByte(bitWidth(dictionaryEntries - 1));
+            return PLAIN_DICTIONARY;
+        }
+        values.writePlain(page);
+        return PLAIN;
+    }
+
+    private void writeLevels(int[] levels, int maxLevel, ByteSink page)
+    {
+        if (maxLevel > 0) {
+            int lengthOffset = page.claim(Integer.BYTES);
+            HybridEncoder.encode(levels, levelCount, bitWidth(maxLevel), page);
+            INTS.set(page.array(), lengthOffset, page.size() - lengthOffset - Integer.BYTES);
+        }
+    }
+
+    private void writeDictionary(OutputStream output)
+            throws IOException
+    {
+        ByteSink page = compressor.newPage();
+        values.writeDictionary(dictionaryEntries, page);
+        byte[] body = compressor.compressPage();
+        byte[] header = serialize(new PageHeader(PageType.DICTIONARY_PAGE, page.size(), body.length).setDictionary_page_header(new DictionaryPageHeader(dictionaryEntries, PLAIN_DICTIONARY)));
+        output.write(header);
+        output.write(body);
+        uncompressedBytes += header.length + page.size();
+    }
+
+    private Statistics statistics(boolean bounded)
+    {
+        Statistics statistics = new Statistics().setNull_count(pages.stream().mapToLong(EncodedPage::nulls).sum());
+        if (bounded) {
+            List<Bounds> bounds = pages.stream().flatMap(page -> page.bounds().stream()).toList();
+            bounds.stream().map(Bounds::min).min(values::compare).ifPresent(statistics::setMin_value);
+            bounds.stream().map(Bounds::max).max(values::compare).ifPresent(statistics::setMax_value);
+        }
+        return statistics;
+    }
+
+    private ColumnIndex columnIndex()
+    {
+        ColumnIndex index = new ColumnIndex().setBoundary_order(BoundaryOrder.UNORDERED);
+        for (EncodedPage page : pages) {
+            index.addToNull_pages(page.bounds().isEmpty());
+            index.addToMin_values(ByteBuffer.wrap(page.bounds().map(Bounds::min).orElse(new byte[0])));
+            index.addToMax_values(ByteBuffer.wrap(page.bounds().map(Bounds::max).orElse(new byte[0])));
+            index.addToNull_counts(page.nulls());
+        }
+        return index;
+    }
+
+    private int[] append(int[] levels, int[] added, int count)
+    {
+        int[] result = levelCount + count <= levels.length ? levels : Arrays.copyOf(levels, Math.max(levelCount + count, levels.length + levels.length / 2));
+        System.arraycopy(added, 0, result, levelCount, count);
+        return result;
+    }
+
+    private static byte[] serialize(PageHeader header)
+            throws IOException
+    {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        Util.writePageHeader(header, bytes);
+        return bytes.toByteArray();
+    }
+}

@@ -1,0 +1,265 @@
+package dev.tidemark.format.file.parquet.write;
+
+import io.trino.spi.block.ByteArrayBlock;
+import io.trino.spi.block.IntArrayBlock;
+import io.trino.spi.block.LongArrayBlock;
+import io.trino.spi.block.ShortArrayBlock;
+import io.trino.spi.block.ValueBlock;
+import org.apache.parquet.format.Type;
+
+import java.util.Arrays;
+import java.util.Optional;
+
+import static dev.tidemark.format.file.parquet.write.ByteSink.INTS;
+import static dev.tidemark.format.file.parquet.write.ByteSink.LONGS;
+import static io.airlift.slice.SizeOf.sizeOf;
+
+/**
+ * Booleans, integers and the bits of floating-point numbers.
+ */
+final class NumberValues
+        implements PageValues
+{
+    private static final int INITIAL_SIZE = 64;
+
+    private final Type type;
+    private final int width;
+
+    private long[] values = new long[INITIAL_SIZE];
+    private int count;
+
+    private long[] dictionary = new long[INITIAL_SIZE];
+    private int dictionarySize;
+    // Open addressing, at most half full; a slot holds an id plus one
+    private int[] slots = new int[2 * INITIAL_SIZE];
+
+    NumberValues(Type type)
+    {
+        this.type = type;
+        this.width = type == Type.INT64 || type == Type.DOUBLE ? Long.BYTES : Integer.BYTES;
+    }
+
+    @Override
+    public void add(ValueBlock block, int[] positions, int added)
+    {
+        if (count + added > values.length) {
+            values = Arrays.copyOf(values, Math.max(count + added, values.length + values.length / 2));
+        }
+        switch (block) {
+            case LongArrayBlock longs -> {
+                long[] raw = longs.getRawValues();
+                int offset = longs.getRawValuesOffset();
+                for (int i = 0; i < added; i++) {
+                    values[count + i] = raw[offset + positions[i]];
+                }
+            }
+            case IntArrayBlock ints -> {
+                int[] raw = ints.getRawValues();
+                int offset = ints.getRawValuesOffset();
+                for (int i = 0; i < added; i++) {
+                    values[count + i] = raw[offset + positions[i]];
+                }
+            }
+            case ShortArrayBlock shorts -> {
+                for (int i = 0; i < added; i++) {
+                    values[count + i] = shorts.getShort(positions[i]);
+                }
+            }
+            case ByteArrayBlock bytes -> {
+                for (int i = 0; i < added; i++) {
+                    values[count + i] = bytes.getByte(positions[i]);
+                }
+            }
+            default -> throw new IllegalArgumentException("Not a block of numbers: " + block);
+        }
+        count += added;
+    }
+
+    @Override
+    public int count()
+    {
+        return count;
+    }
+
+    @Override
+    public int plainBytes()
+    {
+        return type == Type.BOOLEAN ? Math.ceilDiv(count, Byte.SIZE) : count * width;
+    }
+
+    @Override
+    public void writePlain(ByteSink output)
+    {
+        if (type != Type.BOOLEAN) {
+            write(values, count, output);
+            return;
+        }
+        int start = output.claim(plainBytes());
+        byte[] bytes = output.array();
+        Arrays.fill(bytes, start, output.size(), (byte) 0);
+        for (int i = 0; i < count; i++) {
+            bytes[start + i / Byte.SIZE] |= (byte) ((values[i] == 0 ? 0 : 1) << (i % Byte.SIZE));
+        }
+    }
+
+    @Override
+    public boolean toDictionaryIds(int[] ids, int maxDictionaryBytes)
+    {
+        for (int i = 0; i < count; i++) {
+            long value = values[i];
+            int slot = find(value);
+            if (slots[slot] == 0) {
+                if (dictionaryBytes() >= maxDictionaryBytes) {
+                    return false;
+                }
+                if (dictionarySize == dictionary.length) {
+                    grow();
+                    slot = find(value);
+                }
+                dictionary[dictionarySize++] = value;
+                slots[slot] = dictionarySize;
+            }
+            ids[i] = slots[slot] - 1;
+        }
+        return true;
+    }
+
+    @Override
+    public int dictionarySize()
+    {
+        return dictionarySize;
+    }
+
+    @Override
+    public int dictionaryBytes()
+    {
+        return dictionarySize * width;
+    }
+
+    @Override
+    public void writeDictionary(int entries, ByteSink output)
+    {
+        write(dictionary, entries, output);
+    }
+
+    @Override
+    public Optional<Bounds> bounds()
+    {
+        if (type == Type.FLOAT || type == Type.DOUBLE) {
+            return floatingPointBounds();
+        }
+        long min = Long.MAX_VALUE;
+        long max = Long.MIN_VALUE;
+        for (int i = 0; i < count; i++) {
+            min = Math.min(min, values[i]);
+            max = Math.max(max, values[i]);
+        }
+        return Optional.of(new Bounds(encode(min), encode(max)));
+    }
+
+    @Override
+    public int compare(byte[] left, byte[] right)
+    {
+        if (type == Type.FLOAT || type == Type.DOUBLE) {
+            return Double.compare(toDouble(decode(left)), toDouble(decode(right)));
+        }
+        return Long.compare(decode(left), decode(right));
+    }
+
+    @Override
+    public void clearPage()
+    {
+        count = 0;
+    }
+
+    @Override
+    public void clearDictionary()
+    {
+        dictionary = new long[INITIAL_SIZE];
+        slots = new int[2 * INITIAL_SIZE];
+        dictionarySize = 0;
+    }
+
+    @Override
+    public long retainedBytes()
+    {
+        return sizeOf(values) + sizeOf(dictionary) + sizeOf(slots);
+    }
+
+    private Optional<Bounds> floatingPointBounds()
+    {
+        double min = Double.POSITIVE_INFINITY;
+        double max = Double.NEGATIVE_INFINITY;
+        for (int i = 0; i < count; i++) {
+            double value = toDouble(values[i]);
+            min = Math.min(min, value);
+            max = Math.max(max, value);
+        }
+        if (Double.isNaN(max)) {
+            return Optional.empty();
+        }
+        // The format asks for bounds that enclose both zeros
+        return Optional.of(new Bounds(encode(toBits(min == 0 ? -0.0 : min)), encode(toBits(max == 0 ? 0.0 : max))));
+    }
+
+    private int find(long value)
+    {
+        int mask = slots.length - 1;
+        int slot = (int) (((value ^ (value >>> 32)) * 0x9E3779B97F4A7C15L) >>> 40) & mask;
+        while (slots[slot] != 0 && dictionary[slots[slot] - 1] != value) {
+            slot = (slot + 1) & mask;
+        }
+        return slot;
+    }
+
+    private void grow()
+    {
+        dictionary = Arrays.copyOf(dictionary, 4 * dictionary.length);
+        slots = new int[2 * dictionary.length];
+        for (int id = 0; id < dictionarySize; id++) {
+            slots[find(dictionary[id])] = id + 1;
+        }
+    }
+
+    private void write(long[] source, int length, ByteSink output)
+    {
+        int start = output.claim(length * width);
+        byte[] bytes = output.array();
+        if (width == Long.BYTES) {
+            for (int i = 0; i < length; i++) {
+                LONGS.set(bytes, start + i * Long.BYTES, source[i]);
+            }
+        }
+        else {
+            for (int i = 0; i < length; i++) {
+                INTS.set(bytes, start + i * Integer.BYTES, (int) source[i]);
+            }
+        }
+    }
+
+    private double toDouble(long bits)
+    {
+        return type == Type.FLOAT ? Float.intBitsToFloat((int) bits) : Double.longBitsToDouble(bits);
+    }
+
+    private long toBits(double value)
+    {
+        return type == Type.FLOAT ? Float.floatToIntBits((float) value) : Double.doubleToLongBits(value);
+    }
+
+    private byte[] encode(long value)
+    {
+        byte[] bytes = new byte[Long.BYTES];
+        LONGS.set(bytes, 0, value);
+        return Arrays.copyOf(bytes, type == Type.BOOLEAN ? 1 : width);
+    }
+
+    private static long decode(byte[] bytes)
+    {
+        return switch (bytes.length) {
+            case Long.BYTES -> (long) LONGS.get(bytes, 0);
+            case Integer.BYTES -> (int) INTS.get(bytes, 0);
+            default -> bytes[0];
+        };
+    }
+}
