@@ -41,6 +41,11 @@ final class ChunkInput
         this.end = start + length;
     }
 
+    IOException damaged(String fault)
+    {
+        return input.damaged(fault);
+    }
+
     long position()
     {
         return bufferPosition + offset;

@@ -21,7 +21,6 @@ import org.apache.parquet.internal.column.columnindex.OffsetIndex;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.io.StreamCorruptedException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.OptionalLong;
@@ -202,7 +201,7 @@ final class ChunkPages
 
     private IOException damaged(String fault)
     {
-        return new StreamCorruptedException("column %s has %s before offset %s".formatted(chunk.getPath().toDotString(), fault, input.position()));
+        return input.damaged("column %s has %s before offset %s".formatted(chunk.getPath().toDotString(), fault, input.position()));
     }
 
     private static ParquetEncoding encoding(Encoding encoding)

@@ -6,6 +6,7 @@ import io.trino.parquet.ParquetTypeUtils;
 import io.trino.parquet.PrimitiveField;
 import io.trino.parquet.reader.ColumnChunk;
 import io.trino.spi.TrinoException;
+import io.trino.spi.block.RowBlock;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.RowType;
@@ -15,6 +16,7 @@ import io.trino.spi.type.TimestampWithTimeZoneType;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.VariantType;
 import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.io.ColumnIO;
 import org.apache.parquet.io.GroupColumnIO;
 import org.apache.parquet.io.PrimitiveColumnIO;
@@ -39,11 +41,13 @@ import static org.apache.parquet.schema.Type.Repetition.OPTIONAL;
  */
 final class ColumnBinder
 {
+    private final List<SchemaElement> footerSchema;
     private final AggregatedMemoryContext memory;
     private final List<LeafDecoder> leaves = new ArrayList<>();
 
-    ColumnBinder(AggregatedMemoryContext memory)
+    ColumnBinder(List<SchemaElement> footerSchema, AggregatedMemoryContext memory)
     {
+        this.footerSchema = footerSchema;
         this.memory = memory;
     }
 
@@ -109,12 +113,34 @@ final class ColumnBinder
 
     private ColumnDecoder bindVariant(GroupColumnIO column)
     {
-        RowType physical = ShreddedVariants.physicalType(column.getType());
-        ColumnDecoder parts = bindRow(column, physical);
+        VariantLayout layout = new VariantLayout(column, this::storedName);
+        ColumnDecoder parts = bindRow(column, layout.physicalType());
         return (group, position, count) -> {
             ColumnChunk chunk = parts.read(group, position, count);
-            return NestedDecoders.withLevels(ShreddedVariants.assemble(physical, chunk.getBlock()), chunk);
+            return NestedDecoders.withLevels(layout.assemble((RowBlock) chunk.getBlock()), chunk);
         };
+    }
+
+    /**
+     * A column's name in its own case. The footer lists columns depth first.
+     */
+    private String storedName(ColumnIO column)
+    {
+        return footerSchema.get(footerIndex(column)).getName();
+    }
+
+    private static int footerIndex(ColumnIO column)
+    {
+        GroupColumnIO parent = column.getParent();
+        if (parent == null) {
+            return 0;
+        }
+        return footerIndex(parent) + 1 + IntStream.range(0, column.getIndex()).map(sibling -> footerLength(parent.getChild(sibling))).sum();
+    }
+
+    private static int footerLength(ColumnIO column)
+    {
+        return 1 + (column instanceof GroupColumnIO group ? IntStream.range(0, group.getChildrenCount()).map(child -> footerLength(group.getChild(child))).sum() : 0);
     }
 
     private ColumnDecoder bindLeaf(ColumnIO column, Type type)

@@ -16,7 +16,6 @@ import org.joda.time.DateTimeZone;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.io.StreamCorruptedException;
 import java.util.Optional;
 
 /**
@@ -77,7 +76,7 @@ final class LeafDecoder
 
         ColumnChunkMetadata chunk = group.chunk(field.getId());
         if (chunk.getTotalUncompressedSize() / MAX_COMPRESSION_RATIO > chunk.getTotalSize()) {
-            throw new StreamCorruptedException("column %s claims more bytes than it could hold".formatted(chunk.getPath().toDotString()));
+            throw group.input().damaged("column %s claims more bytes than it could hold".formatted(chunk.getPath().toDotString()));
         }
         ChunkInput input = new ChunkInput(group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory.newLocalMemoryContext(ChunkInput.class.getSimpleName()));
         ChunkPages pages = new ChunkPages(input, chunk);

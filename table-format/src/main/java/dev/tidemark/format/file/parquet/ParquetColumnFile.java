@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
+import com.google.common.base.Throwables;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
@@ -21,6 +22,7 @@ import org.apache.parquet.io.MessageColumnIO;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
+import shaded.parquet.org.apache.thrift.TException;
 
 import java.io.IOException;
 import java.util.List;
@@ -70,7 +72,7 @@ public final class ParquetColumnFile
             ParquetMetadata footer = MetadataReader.readFooter(input, Optional.empty());
             MessageType schema = footer.getFileMetaData().getSchema();
             MessageColumnIO root = ParquetTypeUtils.getColumnIO(schema, schema);
-            ColumnBinder binder = new ColumnBinder(memory);
+            ColumnBinder binder = new ColumnBinder(footer.getParquetMetadata().getSchema(), memory);
             decoders = IntStream.range(0, columns.size())
                     .mapToObj(column -> binder.bindMember(root, columns.get(column).name(), types.get(column)))
                     .collect(toImmutableList());
@@ -206,6 +208,10 @@ public final class ParquetColumnFile
 
     private TrinoException failure(Exception cause)
     {
+        // Thrift reports bytes that it cannot parse as an IOException, as if the store had failed
+        if (Throwables.getRootCause(cause) instanceof TException unparsable) {
+            return FileErrors.reading(path, new IllegalArgumentException(unparsable.getMessage(), unparsable));
+        }
         return FileErrors.reading(path, cause);
     }
 }

@@ -4,6 +4,7 @@ import io.trino.filesystem.TrinoInput;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.parquet.AbstractParquetDataSource;
+import io.trino.parquet.ParquetCorruptionException;
 import io.trino.parquet.ParquetDataSourceId;
 import io.trino.parquet.ParquetReaderOptions;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,11 @@ final class ParquetInput
     long bytesFetched()
     {
         return bytesFetched;
+    }
+
+    IOException damaged(String fault)
+    {
+        return new ParquetCorruptionException(getId(), "%s", fault);
     }
 
     void checkRange(long position, long length)

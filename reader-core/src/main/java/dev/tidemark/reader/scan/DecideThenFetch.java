@@ -1,0 +1,114 @@
+package dev.tidemark.reader.scan;
+
+import dev.tidemark.reader.merge.MergedBatch;
+import dev.tidemark.reader.merge.SortedMerge;
+import dev.tidemark.reader.merge.Survivors;
+import dev.tidemark.reader.scan.Decisions.Key;
+import io.trino.memory.context.LocalMemoryContext;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * {@code deduplicate} and {@code first-row} over overlapping files: finds the surviving rows from keys alone, then fetches them.
+ */
+final class DecideThenFetch
+        implements RowSource
+{
+    // An empty page now and then lets Trino cancel the query or give the thread to another
+    private static final int WINDOWS_PER_CALL = 64;
+
+    private final ScanRequest request;
+    private final MergeIdentity identity;
+    private final Decisions decisions;
+    private final LocalMemoryContext memory;
+    private final Survivors.Builder builder;
+
+    private @Nullable Refinement refinement;
+    private @Nullable SortedMerge merge;
+    private @Nullable Fetch fetch;
+    private long rowsSuperseded;
+
+    DecideThenFetch(ScanRequest request, MergeIdentity identity, Optional<Survivors> cached, Decisions decisions)
+    {
+        this.request = request;
+        this.identity = identity;
+        this.decisions = decisions;
+        this.memory = request.memory().newLocalMemoryContext(Survivors.class.getSimpleName());
+        this.builder = new Survivors.Builder(request.options().keepRetractions());
+        cached.ifPresent(this::startFetch);
+    }
+
+    static Key<Survivors> key(MergeIdentity identity)
+    {
+        return new Key<>(Survivors.class, identity);
+    }
+
+    @Override
+    public @Nullable Rows next()
+    {
+        if (fetch != null) {
+            return fetch.next();
+        }
+        if (merge == null) {
+            if (request.files().stream().noneMatch(file -> file.mayMatch(request.filter()))) {
+                return null;
+            }
+            refinement = Refinement.find(request, identity, decisions).orElse(null);
+            merge = new SortedMerge(request.schema(), refinement == null ? request.files() : refinement.addedFiles(), List.of(), request.mergeScope(), request.memory());
+        }
+        for (int i = 0; i < WINDOWS_PER_CALL; i++) {
+            MergedBatch batch = merge.next();
+            if (batch == null) {
+                finish(merge);
+                return Rows.NONE;
+            }
+            builder.add(batch);
+        }
+        memory.setBytes(builder.retainedBytes());
+        return Rows.NONE;
+    }
+
+    private void finish(SortedMerge finished)
+    {
+        finished.close();
+        Survivors survivors = refinement == null ? builder.build() : refinement.apply(builder.build());
+        if (!finished.skippedRows()) {
+            decisions.put(key(identity), survivors, identity.estimatedBytes() + survivors.retainedBytes());
+            Refinement.remember(request, identity, decisions);
+        }
+        memory.setBytes(builder.retainedBytes() + survivors.retainedBytes());
+        startFetch(survivors);
+    }
+
+    private void startFetch(Survivors survivors)
+    {
+        rowsSuperseded = survivors.storedRows() - survivors.liveRows();
+        fetch = new Fetch(request, survivors::of, false);
+    }
+
+    @Override
+    public long bytesRead()
+    {
+        return (refinement == null ? 0 : refinement.bytesRead()) + (merge == null ? 0 : merge.bytesRead()) + (fetch == null ? 0 : fetch.bytesRead());
+    }
+
+    @Override
+    public long rowsSuperseded()
+    {
+        return rowsSuperseded;
+    }
+
+    @Override
+    public void close()
+    {
+        memory.close();
+        if (merge != null) {
+            merge.close();
+        }
+        if (fetch != null) {
+            fetch.close();
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.tidemark.reader.scan;
+
+import dev.tidemark.reader.merge.Alignment;
+import dev.tidemark.reader.merge.MergedBatch;
+import dev.tidemark.reader.merge.SortedMerge;
+import dev.tidemark.reader.scan.Decisions.Key;
+import io.trino.memory.context.LocalMemoryContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@code partial-update} and {@code aggregation} over overlapping files. It notes how their keys line up, for {@link FoldFromAlignment}.
+ */
+final class FoldFromKeys
+        implements RowSource
+{
+    private final ScanRequest request;
+    private final MergeIdentity identity;
+    private final Decisions decisions;
+    private final LocalMemoryContext memory;
+    private final SortedMerge merge;
+
+    private @Nullable Alignment alignment = new Alignment();
+    private long rowsSuperseded;
+
+    FoldFromKeys(ScanRequest request, MergeIdentity identity, Decisions decisions)
+    {
+        this.request = request;
+        this.identity = identity;
+        this.decisions = decisions;
+        this.memory = request.memory().newLocalMemoryContext(Alignment.class.getSimpleName());
+        this.merge = new SortedMerge(request.schema(), request.files(), request.columns(), request.mergeScope(), request.memory());
+    }
+
+    static Key<Alignment> key(MergeIdentity identity)
+    {
+        return new Key<>(Alignment.class, identity);
+    }
+
+    @Override
+    public @Nullable Rows next()
+    {
+        MergedBatch batch = merge.next();
+        if (alignment != null && (merge.skippedRows() || !decisions.fits(alignment.retainedBytes()))) {
+            alignment = null;
+        }
+        if (batch == null) {
+            if (alignment != null) {
+                decisions.put(key(identity), alignment, identity.estimatedBytes() + alignment.retainedBytes());
+            }
+            return null;
+        }
+        int[] liveKeys = batch.liveKeys(request.options().keepRetractions());
+        if (alignment != null) {
+            alignment.add(batch, liveKeys);
+        }
+        memory.setBytes(alignment == null ? 0 : alignment.retainedBytes());
+        Rows rows = Rows.of(batch, liveKeys);
+        rowsSuperseded += batch.recordCount() - rows.count();
+        return rows;
+    }
+
+    @Override
+    public long bytesRead()
+    {
+        return merge.bytesRead();
+    }
+
+    @Override
+    public long rowsSuperseded()
+    {
+        return rowsSuperseded;
+    }
+
+    @Override
+    public void close()
+    {
+        memory.close();
+        merge.close();
+    }
+}

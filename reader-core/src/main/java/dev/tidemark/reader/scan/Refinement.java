@@ -1,0 +1,169 @@
+package dev.tidemark.reader.scan;
+
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.Keys;
+import dev.tidemark.reader.merge.KeyRange;
+import dev.tidemark.reader.merge.RunFile;
+import dev.tidemark.reader.merge.Survivors;
+import dev.tidemark.reader.scan.Decisions.Key;
+import io.trino.spi.type.Type;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.ObjIntConsumer;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.lang.Math.min;
+import static java.lang.Math.toIntExact;
+
+/**
+ * Brings cached survivors up to date after small commits. Where every record of the added files is newer than all before
+ * and the newest wins, an old row survives unless an added file has its key. That takes one binary search for each added key,
+ * in old keys that are cached the first time a bucket is seen to change.
+ */
+final class Refinement
+{
+    private static final int CHUNK_ROWS = 64 * 1024;
+    // Beyond this share of the old rows, merging again is faster than searching
+    private static final int MAX_ADDED_FRACTION = 16;
+
+    private final ScanRequest request;
+    private final Decisions decisions;
+    private final List<Field> key;
+    private final List<Type> keyTypes;
+    private final Survivors previous;
+    private final List<StoredFile> oldFiles;
+    private final List<StoredFile> addedFiles;
+    private long bytesRead;
+
+    /**
+     * Files that share an anchor are cut into the same parts.
+     */
+    private record Lineage(MergeIdentity.Place place, List<String> anchor) {}
+
+    private record Chunk(String path, List<Type> types, int start) {}
+
+    static void remember(ScanRequest request, MergeIdentity identity, Decisions decisions)
+    {
+        decisions.put(lineage(request, identity), identity, identity.estimatedBytes());
+    }
+
+    static Optional<Refinement> find(ScanRequest request, MergeIdentity identity, Decisions decisions)
+    {
+        MergeOptions options = MergeOptions.of(request.schema());
+        if (options.engine() != MergeEngine.DEDUPLICATE || options.ignoreDelete() || !options.sequenceFields().isEmpty() || !request.keyFilter().isAll()) {
+            return Optional.empty();
+        }
+        MergeIdentity earlier = decisions.find(lineage(request, identity)).orElse(null);
+        if (earlier == null || !identity.files().containsAll(earlier.files())) {
+            return Optional.empty();
+        }
+        Set<String> oldPaths = earlier.files().stream().map(MergeIdentity.FileIdentity::path).collect(toImmutableSet());
+        List<StoredFile> oldFiles = request.files().stream().filter(file -> oldPaths.contains(file.name())).toList();
+        List<StoredFile> addedFiles = request.files().stream().filter(file -> !oldPaths.contains(file.name())).toList();
+        long newestOld = oldFiles.stream().mapToLong(StoredFile::maxSequenceNumber).max().orElseThrow();
+        if (rowCount(addedFiles) * MAX_ADDED_FRACTION > rowCount(oldFiles)
+                || addedFiles.stream().anyMatch(file -> file.minSequenceNumber() <= newestOld || file.level() > 0 || file.file().deletions().isPresent())) {
+            return Optional.empty();
+        }
+        return decisions.find(DecideThenFetch.key(earlier)).map(previous -> new Refinement(request, decisions, previous, oldFiles, addedFiles));
+    }
+
+    private static Key<MergeIdentity> lineage(ScanRequest request, MergeIdentity identity)
+    {
+        return new Key<>(MergeIdentity.class, new Lineage(identity.place(), KeyRange.anchor(request.files()).stream().map(RunFile::name).toList()));
+    }
+
+    private static long rowCount(List<StoredFile> files)
+    {
+        return files.stream().mapToLong(StoredFile::rowCount).sum();
+    }
+
+    private Refinement(ScanRequest request, Decisions decisions, Survivors previous, List<StoredFile> oldFiles, List<StoredFile> addedFiles)
+    {
+        this.request = request;
+        this.decisions = decisions;
+        this.key = request.schema().trimmedKey();
+        this.keyTypes = key.stream().map(field -> field.type().storedType()).toList();
+        this.previous = previous;
+        this.oldFiles = oldFiles;
+        this.addedFiles = addedFiles;
+    }
+
+    List<StoredFile> addedFiles()
+    {
+        return addedFiles;
+    }
+
+    long bytesRead()
+    {
+        return bytesRead;
+    }
+
+    /**
+     * @param added the survivors of the added files among themselves
+     */
+    Survivors apply(Survivors added)
+    {
+        List<Keys> addedKeys = new ArrayList<>();
+        for (StoredFile file : addedFiles) {
+            visitKeys(file, RoaringBitmap.bitmapOfRange(0, file.rowCount()), (keys, _) -> addedKeys.add(keys));
+        }
+        Map<String, RoaringBitmap> rows = new HashMap<>(added.rows());
+        for (StoredFile file : oldFiles) {
+            RoaringBitmap survivors = previous.of(file).clone();
+            visitKeys(file, previous.of(file), (keys, start) -> addedKeys.forEach(newer -> removeMatches(survivors, start, keys, newer)));
+            rows.put(file.name(), survivors);
+        }
+        return new Survivors(rows, previous.storedRows() + added.storedRows());
+    }
+
+    private static void removeMatches(RoaringBitmap survivors, int start, Keys old, Keys newer)
+    {
+        int end = newer.firstAbove(0, newer.size(), old, old.size() - 1);
+        int position = 0;
+        for (int row = newer.firstAtLeast(0, end, old, 0); row < end; row++) {
+            position = old.firstAtLeast(position, old.size(), newer, row);
+            if (old.compare(position, newer, row) == 0) {
+                survivors.remove(start + position);
+            }
+        }
+    }
+
+    /**
+     * Visits the chunks of a file's keys that hold any of some rows, each with its first position.
+     */
+    private void visitKeys(StoredFile file, RoaringBitmap rows, ObjIntConsumer<Keys> visitor)
+    {
+        ColumnFile reader = null;
+        try {
+            for (long next = rows.nextValue(0); next >= 0; ) {
+                int start = toIntExact(next - next % CHUNK_ROWS);
+                int count = min(CHUNK_ROWS, file.rowCount() - start);
+                Key<Keys> chunk = new Key<>(Keys.class, new Chunk(file.name(), keyTypes, start));
+                Keys keys = decisions.find(chunk).orElse(null);
+                if (keys == null) {
+                    reader = reader == null ? file.open(key, request.memory()) : reader;
+                    keys = Keys.of(keyTypes, reader.read(start, count)::column);
+                    decisions.put(chunk, keys, keys.retainedBytes());
+                }
+                visitor.accept(keys, start);
+                next = rows.nextValue(start + count);
+            }
+        }
+        finally {
+            if (reader != null) {
+                bytesRead += reader.bytesRead();
+                reader.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+package dev.tidemark.reader.scan;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.ReadStatistics;
+import dev.tidemark.reader.keys.DomainMatcher;
+import dev.tidemark.reader.merge.Alignment;
+import dev.tidemark.reader.plan.Split;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.RunLengthEncodedBlock;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.TupleDomain;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
+
+/**
+ * Picks the way to read a split, and applies the filter on the key to what comes out.
+ * <p>
+ * That filter is applied exactly, because files and pages are skipped by it before the merge: a key that fails it may
+ * have lost its newest record.
+ */
+public final class SplitPages
+        implements PageStream
+{
+    private final Table table;
+    private final int channelCount;
+    private final ScanRequest request;
+    private final Decisions decisions;
+    private final Map<Integer, DomainMatcher> keyMatchers = new LinkedHashMap<>();
+
+    private @Nullable RowSource source;
+    private boolean finished;
+    private boolean folds;
+    private int cacheHits;
+    private int cacheMisses;
+
+    public SplitPages(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, Decisions decisions, AggregatedMemoryContext memory)
+    {
+        // the planner has settled the partition
+        TupleDomain<Integer> rowFilter = filter.filter((id, _) -> schema.fieldById(id)
+                .filter(field -> field.type() instanceof DataType.Atomic && !schema.partitionKeys().contains(field.name()))
+                .isPresent());
+        List<Field> allColumns = new ArrayList<>(columns);
+        for (int id : rowFilter.getDomains().map(Map::keySet).orElse(Set.of())) {
+            if (columns.stream().noneMatch(column -> column.id() == id)) {
+                allColumns.add(schema.fieldById(id).orElseThrow());
+            }
+        }
+        this.table = table;
+        this.channelCount = columns.size();
+        this.decisions = decisions;
+        this.finished = filter.isNone();
+        this.request = new ScanRequest(schema, split, StoredFile.of(table, schema, split.partition(), split.bucket(), split.files()), allColumns, rowFilter, options, memory);
+        request.keyFilter().getDomains().orElse(Map.of())
+                .forEach((keyColumn, domain) -> keyMatchers.put(request.columnOf(schema.trimmedKey().get(keyColumn).id()), new DomainMatcher(domain)));
+    }
+
+    @Override
+    public @Nullable SourcePage nextPage()
+    {
+        if (finished) {
+            return null;
+        }
+        try {
+            if (source == null) {
+                source = open();
+            }
+            Rows rows = source.next();
+            if (rows == null) {
+                close();
+                return null;
+            }
+            return toPage(matchKeys(rows));
+        }
+        catch (TrinoException e) {
+            throw named(e);
+        }
+    }
+
+    private RowSource open()
+    {
+        if (request.split().mode() != Split.Mode.MERGE) {
+            return Fetch.plain(request);
+        }
+        MergeIdentity identity = MergeIdentity.of(table, request.schema(), request.split(), request.options().keepRetractions());
+        return switch (MergeOptions.of(request.schema()).engine()) {
+            case DEDUPLICATE, FIRST_ROW -> new DecideThenFetch(request, identity, counted(decisions.find(DecideThenFetch.key(identity))), decisions);
+            case PARTIAL_UPDATE, AGGREGATION -> {
+                folds = true;
+                // an alignment would replay every key, where a filter on the key reads a few pages
+                Optional<Alignment> alignment = counted(keyMatchers.isEmpty() ? decisions.find(FoldFromKeys.key(identity)) : Optional.empty());
+                yield alignment.isPresent() ? new FoldFromAlignment(request, alignment.get()) : new FoldFromKeys(request, identity, decisions);
+            }
+        };
+    }
+
+    private <T> Optional<T> counted(Optional<T> lookup)
+    {
+        decisions.count(lookup.isPresent());
+        cacheHits += lookup.isPresent() ? 1 : 0;
+        cacheMisses += lookup.isPresent() ? 0 : 1;
+        return lookup;
+    }
+
+    private Rows matchKeys(Rows rows)
+    {
+        if (keyMatchers.isEmpty() || rows.count() == 0) {
+            return rows;
+        }
+        int[] positions = rows.positionsOrSequence();
+        int count = rows.count();
+        for (Map.Entry<Integer, DomainMatcher> matcher : keyMatchers.entrySet()) {
+            count = matcher.getValue().filter(rows.batch().column(matcher.getKey()), positions, count);
+        }
+        return count == rows.count() ? rows : new Rows(rows.batch(), positions, count);
+    }
+
+    private SourcePage toPage(Rows rows)
+    {
+        return new LazyPage(channel -> load(rows, channel), channelCount, rows.count() == 0 ? null : rows.positions(), rows.count());
+    }
+
+    private Block load(Rows rows, int channel)
+    {
+        Field column = request.columns().get(channel);
+        boolean ofOneRecord = column.id() == StoredFile.PATH.id() || column.id() == StoredFile.POSITION.id();
+        if (rows.count() == 0 || (folds && ofOneRecord)) {
+            int batchRows = rows.count() == 0 || rows.positions() == null ? rows.count() : rows.positions()[rows.count() - 1] + 1;
+            return RunLengthEncodedBlock.create(column.type().storedType(), null, batchRows);
+        }
+        try {
+            return rows.batch().column(channel);
+        }
+        catch (TrinoException e) {
+            throw named(e);
+        }
+    }
+
+    /**
+     * The engines know columns, not tables.
+     */
+    private TrinoException named(TrinoException e)
+    {
+        if (!e.getErrorCode().equals(PAIMON_MERGE_FAILED.toErrorCode())) {
+            return e;
+        }
+        return new TrinoException(PAIMON_MERGE_FAILED, "Cannot merge bucket %s of table %s: %s".formatted(request.split().bucket(), table.name(), e.getRawMessage()), e);
+    }
+
+    @Override
+    public ReadStatistics statistics()
+    {
+        return source == null ? new ReadStatistics(0, 0, 0, 0) : new ReadStatistics(source.bytesRead(), source.rowsSuperseded(), cacheHits, cacheMisses);
+    }
+
+    @Override
+    public void close()
+    {
+        if (!finished && source != null) {
+            source.close();
+        }
+        finished = true;
+    }
+}
