@@ -1,0 +1,26 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.manifest.BucketId;
+
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The part of a commit that has to read and write rows. The committer owns whatever files these methods write, and deletes
+ * those that end up unused; the methods must not delete any file that they are given.
+ */
+public interface Reconciler
+{
+    /**
+     * Makes prepared data valid on top of a snapshot that its writer may not have seen: newer than every live record of its
+     * keys, and in the bucket that the table's index has for them. Called before every attempt, with the result of the last call.
+     *
+     * @return the same messages where nothing needs to change
+     */
+    List<CommitMessage> rebase(TableFiles latest, List<CommitMessage> messages);
+
+    /**
+     * Compacts level 0 of some buckets away, so that its rows become visible.
+     */
+    List<CommitMessage> compactLevelZero(TableFiles latest, Set<BucketId> buckets);
+}
