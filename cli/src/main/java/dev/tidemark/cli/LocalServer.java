@@ -82,6 +82,7 @@ public final class LocalServer
                 "dev.tidemark.server.TrinoLauncher");
         // Trino looks for its optional files, such as access-control.properties, in ./etc
         builder.directory(configuration.resolve("..").toFile()).redirectErrorStream(true);
+        builder.environment().put("NO_COLOR", "1");
         builder.environment().put("TIDEMARK_PORT", String.valueOf(freePort));
         builder.environment().put("TIDEMARK_WAREHOUSE", "file://" + warehouse.toRealPath());
 
@@ -141,7 +142,7 @@ public final class LocalServer
         BufferedReader output = process.inputReader(UTF_8);
         Queue<String> lastLines = EvictingQueue.create(LINES_SHOWN_ON_FAILURE);
         for (String line = output.readLine(); line != null; line = output.readLine()) {
-            if (line.endsWith(STARTED)) {
+            if (line.contains(STARTED)) {
                 Thread.ofPlatform().daemon().name("trino-log").start(() -> forward(output, log));
                 return;
             }

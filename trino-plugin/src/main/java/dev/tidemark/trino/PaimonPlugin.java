@@ -1,6 +1,15 @@
 package dev.tidemark.trino;
 
+import com.google.common.collect.ImmutableList;
 import io.trino.spi.Plugin;
+import io.trino.spi.connector.ConnectorFactory;
 
 public final class PaimonPlugin
-        implements Plugin {}
+        implements Plugin
+{
+    @Override
+    public Iterable<ConnectorFactory> getConnectorFactories()
+    {
+        return ImmutableList.of(new PaimonConnectorFactory());
+    }
+}

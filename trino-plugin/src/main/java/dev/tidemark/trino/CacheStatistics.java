@@ -1,0 +1,73 @@
+package dev.tidemark.trino;
+
+import com.google.inject.Inject;
+import dev.tidemark.format.io.MetadataCache;
+import dev.tidemark.reader.MergeCache;
+import org.weakref.jmx.Managed;
+
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The caches of one catalog on one node, for JMX.
+ */
+public final class CacheStatistics
+{
+    private final MergeCache merges;
+    private final MetadataCache metadata;
+
+    @Inject
+    CacheStatistics(MergeCache merges, MetadataCache metadata)
+    {
+        this.merges = requireNonNull(merges, "merges is null");
+        this.metadata = requireNonNull(metadata, "metadata is null");
+    }
+
+    @Managed
+    public long getMergeHits()
+    {
+        return merges.hits();
+    }
+
+    @Managed
+    public long getMergeMisses()
+    {
+        return merges.misses();
+    }
+
+    @Managed
+    public long getMergeEvictions()
+    {
+        return merges.evictions();
+    }
+
+    @Managed
+    public long getMergeEntries()
+    {
+        return merges.entries();
+    }
+
+    @Managed
+    public long getMergeBytes()
+    {
+        return merges.bytes();
+    }
+
+    @Managed
+    public long getMetadataHits()
+    {
+        return metadata.hits();
+    }
+
+    @Managed
+    public long getMetadataMisses()
+    {
+        return metadata.misses();
+    }
+
+    @Managed
+    public void flush()
+    {
+        merges.clear();
+        metadata.clear();
+    }
+}

@@ -1,0 +1,73 @@
+package dev.tidemark.trino;
+
+import com.google.inject.Binder;
+import com.google.inject.Provides;
+import com.google.inject.Singleton;
+import dev.tidemark.reader.MergeCache;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.trino.catalog.CatalogModule;
+import dev.tidemark.trino.catalog.Transactions;
+import dev.tidemark.trino.config.PaimonConfig;
+import dev.tidemark.trino.config.PaimonSessionProperties;
+import dev.tidemark.trino.function.TableChangesFunction;
+import dev.tidemark.trino.read.PaimonPageSourceProvider;
+import dev.tidemark.trino.read.PaimonSplitManager;
+import dev.tidemark.trino.system.SystemTables;
+import io.airlift.configuration.AbstractConfigurationAwareModule;
+import io.trino.spi.catalog.CatalogName;
+import io.trino.spi.function.table.ConnectorTableFunction;
+
+import java.util.concurrent.ExecutorService;
+
+import static com.google.inject.Scopes.SINGLETON;
+import static com.google.inject.multibindings.Multibinder.newSetBinder;
+import static io.airlift.bootstrap.ClosingBinder.closingBinder;
+import static io.airlift.concurrent.Threads.daemonThreadsNamed;
+import static io.airlift.configuration.ConfigBinder.configBinder;
+import static java.util.concurrent.Executors.newCachedThreadPool;
+import static org.weakref.jmx.guice.ExportBinder.newExporter;
+
+final class PaimonModule
+        extends AbstractConfigurationAwareModule
+{
+    @Override
+    protected void setup(Binder binder)
+    {
+        configBinder(binder).bindConfig(PaimonConfig.class);
+        install(new CatalogModule());
+
+        binder.bind(PaimonConnector.class).in(SINGLETON);
+        binder.bind(PaimonSessionProperties.class).in(SINGLETON);
+        binder.bind(Transactions.class).in(SINGLETON);
+        binder.bind(PaimonSplitManager.class).in(SINGLETON);
+        binder.bind(PaimonPageSourceProvider.class).in(SINGLETON);
+        binder.bind(SystemTables.class).in(SINGLETON);
+
+        newSetBinder(binder, ConnectorTableFunction.class).addBinding().to(TableChangesFunction.class).in(SINGLETON);
+
+        binder.bind(CacheStatistics.class).in(SINGLETON);
+        newExporter(binder).export(CacheStatistics.class).withGeneratedName();
+        closingBinder(binder).registerExecutor(ExecutorService.class);
+    }
+
+    @Provides
+    @Singleton
+    static MergeCache mergeCache(PaimonConfig config)
+    {
+        return new MergeCache(config.getMergeCacheSize().toBytes());
+    }
+
+    @Provides
+    @Singleton
+    static SplitReader splitReader(MergeCache cache)
+    {
+        return new SplitReader(cache);
+    }
+
+    @Provides
+    @Singleton
+    static ExecutorService planningExecutor(CatalogName catalogName)
+    {
+        return newCachedThreadPool(daemonThreadsNamed("paimon-planning-" + catalogName + "-%s"));
+    }
+}

@@ -1,0 +1,12 @@
+package dev.tidemark.trino.catalog;
+
+import dev.tidemark.format.catalog.Catalog;
+import io.trino.spi.security.ConnectorIdentity;
+
+/**
+ * Opens the configured catalog with a user's credentials.
+ */
+public interface CatalogFactory
+{
+    Catalog create(ConnectorIdentity identity);
+}

@@ -1,0 +1,132 @@
+package dev.tidemark.trino.catalog;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSet;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
+import dev.tidemark.trino.config.PaimonSessionProperties;
+import dev.tidemark.trino.config.PaimonSessionProperties.Pin;
+import io.airlift.concurrent.BoundedExecutor;
+import io.airlift.log.Logger;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorViewDefinition;
+import io.trino.spi.connector.RelationType;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.trino.catalog.RelationName.toSchemaTableName;
+import static io.trino.plugin.base.util.ExecutorUtil.processWithAdditionalThreads;
+import static java.util.Locale.ENGLISH;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * Lists many tables and views in one pass. One that is broken, or that lacks the version to which the session is pinned,
+ * is listed by name but without columns: it must not fail the listing of the others.
+ */
+public final class Relations
+{
+    private static final Logger log = Logger.get(Relations.class);
+    private static final int THREADS = 8;
+
+    private final Catalog catalog;
+    private final Function<SchemaTableName, Optional<ConnectorViewDefinition>> views;
+    private final Executor executor;
+
+    public Relations(Catalog catalog, Function<SchemaTableName, Optional<ConnectorViewDefinition>> views, Executor executor)
+    {
+        this.catalog = requireNonNull(catalog, "catalog is null");
+        this.views = requireNonNull(views, "views is null");
+        this.executor = new BoundedExecutor(executor, THREADS);
+    }
+
+    public List<String> schemaNames()
+    {
+        return catalog.listDatabases().stream().map(name -> name.toLowerCase(ENGLISH)).distinct().collect(toImmutableList());
+    }
+
+    public Map<SchemaTableName, RelationType> types(Optional<String> schema)
+    {
+        Map<SchemaTableName, RelationType> types = new LinkedHashMap<>();
+        databases(schema).flatMap(database -> catalog.listTables(database).stream()).forEach(name -> types.put(toSchemaTableName(name), RelationType.TABLE));
+        viewNames(schema).forEach(name -> types.put(name, RelationType.VIEW));
+        return types;
+    }
+
+    public List<SchemaTableName> viewNames(Optional<String> schema)
+    {
+        return databases(schema).flatMap(database -> catalog.listViews(database).stream()).map(RelationName::toSchemaTableName).distinct().collect(toImmutableList());
+    }
+
+    public Map<SchemaTableName, ConnectorViewDefinition> views(Optional<String> schema)
+    {
+        return ImmutableMap.copyOf(load(viewNames(schema), name -> views.apply(name).map(view -> Map.entry(name, view))));
+    }
+
+    public <T> Iterator<T> describe(
+            ConnectorSession session,
+            Optional<String> schema,
+            UnaryOperator<Set<SchemaTableName>> filter,
+            BiFunction<SchemaTableName, TableSchema, T> describeTable,
+            BiFunction<SchemaTableName, ConnectorViewDefinition, T> describeView)
+    {
+        Optional<Version> version = PaimonSessionProperties.pin(session).map(Pin::version);
+        Map<SchemaTableName, Table> tables = new LinkedHashMap<>();
+        databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> tables.putIfAbsent(toSchemaTableName(table.name()), table));
+        Set<SchemaTableName> names = filter.apply(ImmutableSet.<SchemaTableName>builder().addAll(tables.keySet()).addAll(viewNames(schema)).build());
+        return load(names, name -> {
+            Table table = tables.get(name);
+            if (table == null) {
+                return views.apply(name).map(view -> describeView.apply(name, view));
+            }
+            return Optional.of(describeTable.apply(name, version.map(pinned -> TableState.resolve(table, pinned).schema()).orElseGet(() -> table.schemas().latest())));
+        }).iterator();
+    }
+
+    private Stream<String> databases(Optional<String> schema)
+    {
+        return schema.map(Stream::of).orElseGet(() -> catalog.listDatabases().stream());
+    }
+
+    private <T> List<T> load(Collection<SchemaTableName> names, Function<SchemaTableName, Optional<T>> loader)
+    {
+        List<Callable<Optional<T>>> tasks = names.stream()
+                .map(name -> (Callable<Optional<T>>) () -> {
+                    try {
+                        return loader.apply(name);
+                    }
+                    catch (TrinoException e) {
+                        log.debug(e, "Left %s out of a listing", name);
+                        return Optional.empty();
+                    }
+                })
+                .collect(toImmutableList());
+        try {
+            return processWithAdditionalThreads(tasks, executor).stream().flatMap(Optional::stream).collect(toImmutableList());
+        }
+        catch (ExecutionException e) {
+            Throwables.throwIfUnchecked(requireNonNullElse(e.getCause(), e));
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package dev.tidemark.trino.config;
+
+import io.trino.spi.TrinoException;
+
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalQueries;
+import java.time.zone.ZoneOffsetTransition;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.time.temporal.ChronoField.HOUR_OF_DAY;
+import static java.util.Locale.ENGLISH;
+import static java.util.Objects.requireNonNullElse;
+
+/**
+ * Turns what a user typed into one instant, or refuses it. A local time that a clock change skips or repeats is refused.
+ */
+public final class Instants
+{
+    private static final DateTimeFormatter FORMAT = new DateTimeFormatterBuilder()
+            .parseCaseInsensitive()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE)
+            .optionalStart()
+            .appendPattern("['T'][ ]")
+            .append(DateTimeFormatter.ISO_LOCAL_TIME)
+            .appendPattern("[[ ]XXX][[ ]X]['['VV']'][ VV]")
+            .optionalEnd()
+            .parseDefaulting(HOUR_OF_DAY, 0)
+            .toFormatter(ENGLISH)
+            .withResolverStyle(ResolverStyle.STRICT);
+
+    private Instants() {}
+
+    /**
+     * @param what names the text in an error
+     * @param zone applies if the text has neither offset nor zone
+     */
+    public static Instant parse(String what, String text, ZoneId zone)
+    {
+        return tryParse(text, zone).orElseThrow(() -> new TrinoException(
+                INVALID_ARGUMENTS,
+                "%s must be an ISO-8601 time such as 2026-03-01T14:00+01:00, but is '%s'".formatted(what, text)));
+    }
+
+    public static Optional<Instant> tryParse(String text, ZoneId zone)
+    {
+        TemporalAccessor parsed;
+        try {
+            parsed = FORMAT.parse(text.strip());
+        }
+        catch (DateTimeParseException _) {
+            return Optional.empty();
+        }
+        ZoneId offset = parsed.query(TemporalQueries.offset());
+        ZoneId named = requireNonNullElse(parsed.query(TemporalQueries.zone()), zone);
+        return Optional.of(of(LocalDateTime.from(parsed), requireNonNullElse(offset, named)));
+    }
+
+    public static Instant of(LocalDateTime time, ZoneId zone)
+    {
+        ZoneOffsetTransition change = zone.getRules().getTransition(time);
+        if (change != null) {
+            throw new TrinoException(INVALID_ARGUMENTS, "The time %s is ambiguous in %s: a clock change %s it. Give an offset: %s%s or %s%s".formatted(
+                    time,
+                    zone,
+                    change.isGap() ? "skips" : "repeats",
+                    time,
+                    change.getOffsetBefore(),
+                    time,
+                    change.getOffsetAfter()));
+        }
+        return time.atZone(zone).toInstant();
+    }
+}

@@ -1,0 +1,215 @@
+package dev.tidemark.trino.config;
+
+import io.airlift.configuration.Config;
+import io.airlift.configuration.ConfigDescription;
+import io.airlift.units.DataSize;
+import io.airlift.units.Duration;
+import io.airlift.units.MinDataSize;
+import jakarta.validation.constraints.AssertTrue;
+import jakarta.validation.constraints.DecimalMax;
+import jakarta.validation.constraints.DecimalMin;
+import jakarta.validation.constraints.NotNull;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+
+import static io.airlift.units.DataSize.Unit.MEGABYTE;
+import static java.util.concurrent.TimeUnit.DAYS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+public class PaimonConfig
+{
+    private @Nullable String warehouse;
+    private boolean readOnly;
+    private boolean suffixedTablesEnabled = true;
+    private Optional<String> asOf = Optional.empty();
+    private Optional<String> asOfTag = Optional.empty();
+    private DataSize mergeCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 20);
+    private DataSize metadataCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 40);
+    private DataSize targetSplitSize = DataSize.of(64, MEGABYTE);
+    private double minimumSplitWeight = 0.05;
+    private Duration dynamicFilteringWaitTimeout = new Duration(10, SECONDS);
+    private boolean statisticsEnabled = true;
+    private Duration expireSnapshotsMinRetention = new Duration(1, TimeUnit.HOURS);
+    private Duration removeOrphanFilesMinRetention = new Duration(1, DAYS);
+
+    @NotNull
+    public @Nullable String getWarehouse()
+    {
+        return warehouse;
+    }
+
+    @Config("warehouse")
+    @ConfigDescription("Location of the warehouse, such as s3://bucket/warehouse")
+    public PaimonConfig setWarehouse(String warehouse)
+    {
+        this.warehouse = warehouse;
+        return this;
+    }
+
+    public boolean isReadOnly()
+    {
+        return readOnly;
+    }
+
+    @Config("paimon.read-only")
+    @ConfigDescription("Refuse every statement that would change the warehouse")
+    public PaimonConfig setReadOnly(boolean readOnly)
+    {
+        this.readOnly = readOnly;
+        return this;
+    }
+
+    public boolean isSuffixedTablesEnabled()
+    {
+        return suffixedTablesEnabled;
+    }
+
+    @Config("paimon.suffixed-tables.enabled")
+    @ConfigDescription("Allow the names t$branch_b and t$ro, which Trino authorizes without regard to the rules for t")
+    public PaimonConfig setSuffixedTablesEnabled(boolean suffixedTablesEnabled)
+    {
+        this.suffixedTablesEnabled = suffixedTablesEnabled;
+        return this;
+    }
+
+    public Optional<String> getAsOf()
+    {
+        return asOf;
+    }
+
+    @Config("paimon.as-of")
+    @ConfigDescription("Default of the session property as_of")
+    public PaimonConfig setAsOf(@Nullable String asOf)
+    {
+        this.asOf = Optional.ofNullable(asOf);
+        return this;
+    }
+
+    public Optional<String> getAsOfTag()
+    {
+        return asOfTag;
+    }
+
+    @Config("paimon.as-of-tag")
+    @ConfigDescription("Default of the session property as_of_tag")
+    public PaimonConfig setAsOfTag(@Nullable String asOfTag)
+    {
+        this.asOfTag = Optional.ofNullable(asOfTag);
+        return this;
+    }
+
+    @AssertTrue(message = "Set only one of paimon.as-of and paimon.as-of-tag")
+    public boolean isPinUnambiguous()
+    {
+        return asOf.isEmpty() || asOfTag.isEmpty();
+    }
+
+    public DataSize getMergeCacheSize()
+    {
+        return mergeCacheSize;
+    }
+
+    @Config("paimon.merge-cache.max-size")
+    @ConfigDescription("Heap on each node for remembering which rows survive a merge; 0B turns it off")
+    public PaimonConfig setMergeCacheSize(DataSize mergeCacheSize)
+    {
+        this.mergeCacheSize = mergeCacheSize;
+        return this;
+    }
+
+    public DataSize getMetadataCacheSize()
+    {
+        return metadataCacheSize;
+    }
+
+    @Config("paimon.metadata-cache.max-size")
+    @ConfigDescription("Heap on each node for manifests; 0B turns it off")
+    public PaimonConfig setMetadataCacheSize(DataSize metadataCacheSize)
+    {
+        this.metadataCacheSize = metadataCacheSize;
+        return this;
+    }
+
+    @MinDataSize("1B")
+    public DataSize getTargetSplitSize()
+    {
+        return targetSplitSize;
+    }
+
+    @Config("paimon.target-split-size")
+    @ConfigDescription("Bytes of data files that one split aims to read")
+    public PaimonConfig setTargetSplitSize(DataSize targetSplitSize)
+    {
+        this.targetSplitSize = targetSplitSize;
+        return this;
+    }
+
+    @DecimalMin(value = "0", inclusive = false)
+    @DecimalMax("1")
+    public double getMinimumSplitWeight()
+    {
+        return minimumSplitWeight;
+    }
+
+    @Config("paimon.minimum-split-weight")
+    @ConfigDescription("Scheduling weight of the smallest splits")
+    public PaimonConfig setMinimumSplitWeight(double minimumSplitWeight)
+    {
+        this.minimumSplitWeight = minimumSplitWeight;
+        return this;
+    }
+
+    public Duration getDynamicFilteringWaitTimeout()
+    {
+        return dynamicFilteringWaitTimeout;
+    }
+
+    @Config("paimon.dynamic-filtering.wait-timeout")
+    @ConfigDescription("How long planning waits for a join's other side before it lists files")
+    public PaimonConfig setDynamicFilteringWaitTimeout(Duration dynamicFilteringWaitTimeout)
+    {
+        this.dynamicFilteringWaitTimeout = dynamicFilteringWaitTimeout;
+        return this;
+    }
+
+    public boolean isStatisticsEnabled()
+    {
+        return statisticsEnabled;
+    }
+
+    @Config("paimon.table-statistics-enabled")
+    @ConfigDescription("Give table statistics to the optimizer")
+    public PaimonConfig setStatisticsEnabled(boolean statisticsEnabled)
+    {
+        this.statisticsEnabled = statisticsEnabled;
+        return this;
+    }
+
+    public Duration getExpireSnapshotsMinRetention()
+    {
+        return expireSnapshotsMinRetention;
+    }
+
+    @Config("paimon.expire-snapshots.min-retention")
+    @ConfigDescription("The shortest retention_threshold that expire_snapshots accepts")
+    public PaimonConfig setExpireSnapshotsMinRetention(Duration expireSnapshotsMinRetention)
+    {
+        this.expireSnapshotsMinRetention = expireSnapshotsMinRetention;
+        return this;
+    }
+
+    public Duration getRemoveOrphanFilesMinRetention()
+    {
+        return removeOrphanFilesMinRetention;
+    }
+
+    @Config("paimon.remove-orphan-files.min-retention")
+    @ConfigDescription("The shortest retention_threshold that remove_orphan_files accepts")
+    public PaimonConfig setRemoveOrphanFilesMinRetention(Duration removeOrphanFilesMinRetention)
+    {
+        this.removeOrphanFilesMinRetention = removeOrphanFilesMinRetention;
+        return this;
+    }
+}

@@ -1,0 +1,157 @@
+package dev.tidemark.trino.config;
+
+import com.google.common.collect.ImmutableList;
+import com.google.inject.Inject;
+import dev.tidemark.reader.Version;
+import io.airlift.units.DataSize;
+import io.airlift.units.Duration;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.session.PropertyMetadata;
+
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+import static io.trino.plugin.base.session.PropertyMetadataUtil.dataSizeProperty;
+import static io.trino.plugin.base.session.PropertyMetadataUtil.durationProperty;
+import static io.trino.spi.StandardErrorCode.INVALID_SESSION_PROPERTY;
+import static io.trino.spi.session.PropertyMetadata.booleanProperty;
+import static io.trino.spi.session.PropertyMetadata.doubleProperty;
+import static io.trino.spi.session.PropertyMetadata.enumProperty;
+import static io.trino.spi.session.PropertyMetadata.longProperty;
+import static io.trino.spi.session.PropertyMetadata.stringProperty;
+import static java.util.stream.Collectors.joining;
+
+public final class PaimonSessionProperties
+{
+    public enum InsertExistingPartitionsBehavior
+    {
+        ERROR,
+        APPEND,
+        OVERWRITE,
+    }
+
+    public static final String AS_OF = "as_of";
+    public static final String AS_OF_TAG = "as_of_tag";
+    public static final String SCAN_SNAPSHOT_ID = "scan_snapshot_id";
+    public static final String SCAN_TIMESTAMP_MILLIS = "scan_timestamp_millis";
+    public static final String READ_OPTIMIZED = "read_optimized";
+    public static final String EXPIRE_SNAPSHOTS_MIN_RETENTION = "expire_snapshots_min_retention";
+    public static final String REMOVE_ORPHAN_FILES_MIN_RETENTION = "remove_orphan_files_min_retention";
+    private static final String TARGET_SPLIT_SIZE = "target_split_size";
+    private static final String MINIMUM_SPLIT_WEIGHT = "minimum_split_weight";
+    private static final String DYNAMIC_FILTERING_WAIT_TIMEOUT = "dynamic_filtering_wait_timeout";
+    private static final String STATISTICS_ENABLED = "statistics_enabled";
+    private static final String INSERT_EXISTING_PARTITIONS_BEHAVIOR = "insert_existing_partitions_behavior";
+
+    private final List<PropertyMetadata<?>> properties;
+
+    @Inject
+    public PaimonSessionProperties(PaimonConfig config)
+    {
+        config.getAsOf().ifPresent(text -> Instants.parse("paimon.as-of", text, ZoneOffset.UTC));
+        properties = ImmutableList.of(
+                stringProperty(
+                        AS_OF,
+                        "Read every table as it was at this ISO-8601 time; empty for now",
+                        config.getAsOf().orElse(null),
+                        text -> {
+                            if (!text.isEmpty()) {
+                                Instants.parse(AS_OF, text, ZoneOffset.UTC);
+                            }
+                        },
+                        false),
+                stringProperty(AS_OF_TAG, "Read every table at this tag; empty for none", config.getAsOfTag().orElse(null), false),
+                longProperty(SCAN_SNAPSHOT_ID, "Read every table at this snapshot id", null, false),
+                longProperty(SCAN_TIMESTAMP_MILLIS, "Read every table as it was at this time, in milliseconds since 1970", null, false),
+                booleanProperty(READ_OPTIMIZED, "Read only fully compacted rows, which may be stale", false, false),
+                dataSizeProperty(
+                        TARGET_SPLIT_SIZE,
+                        "Bytes of data files that one split aims to read",
+                        config.getTargetSplitSize(),
+                        size -> check(size.toBytes() > 0, TARGET_SPLIT_SIZE + " must be positive"),
+                        false),
+                doubleProperty(
+                        MINIMUM_SPLIT_WEIGHT,
+                        "Scheduling weight of the smallest splits",
+                        config.getMinimumSplitWeight(),
+                        weight -> check(weight > 0 && weight <= 1, MINIMUM_SPLIT_WEIGHT + " must be above 0 and at most 1"),
+                        false),
+                durationProperty(DYNAMIC_FILTERING_WAIT_TIMEOUT, "How long planning waits for a join's other side before it lists files", config.getDynamicFilteringWaitTimeout(), false),
+                booleanProperty(STATISTICS_ENABLED, "Give table statistics to the optimizer", config.isStatisticsEnabled(), false),
+                enumProperty(INSERT_EXISTING_PARTITIONS_BEHAVIOR, "What INSERT does to a partition that has rows", InsertExistingPartitionsBehavior.class, InsertExistingPartitionsBehavior.APPEND, false),
+                durationProperty(EXPIRE_SNAPSHOTS_MIN_RETENTION, "The shortest retention_threshold that expire_snapshots accepts", config.getExpireSnapshotsMinRetention(), false),
+                durationProperty(REMOVE_ORPHAN_FILES_MIN_RETENTION, "The shortest retention_threshold that remove_orphan_files accepts", config.getRemoveOrphanFilesMinRetention(), false));
+    }
+
+    public List<PropertyMetadata<?>> properties()
+    {
+        return properties;
+    }
+
+    /**
+     * The version to which the session pins every table, if it does.
+     */
+    public static Optional<Pin> pin(ConnectorSession session)
+    {
+        List<Pin> pins = new ArrayList<>();
+        text(session, AS_OF).ifPresent(time -> pins.add(new Pin(AS_OF, new Version.AtInstant(Instants.parse(AS_OF, time, session.getTimeZoneKey().getZoneId())))));
+        text(session, AS_OF_TAG).ifPresent(tag -> pins.add(new Pin(AS_OF_TAG, new Version.AtTag(tag))));
+        number(session, SCAN_SNAPSHOT_ID).ifPresent(id -> pins.add(new Pin(SCAN_SNAPSHOT_ID, new Version.AtSnapshot(id))));
+        number(session, SCAN_TIMESTAMP_MILLIS).ifPresent(millis -> pins.add(new Pin(SCAN_TIMESTAMP_MILLIS, new Version.AtInstant(Instant.ofEpochMilli(millis)))));
+        check(pins.size() <= 1, "Set only one of the session properties " + pins.stream().map(Pin::property).collect(joining(" and ")));
+        return pins.stream().findFirst();
+    }
+
+    public static boolean isReadOptimized(ConnectorSession session)
+    {
+        return session.getProperty(READ_OPTIMIZED, Boolean.class);
+    }
+
+    public static DataSize targetSplitSize(ConnectorSession session)
+    {
+        return session.getProperty(TARGET_SPLIT_SIZE, DataSize.class);
+    }
+
+    public static double minimumSplitWeight(ConnectorSession session)
+    {
+        return session.getProperty(MINIMUM_SPLIT_WEIGHT, Double.class);
+    }
+
+    public static Duration dynamicFilteringWaitTimeout(ConnectorSession session)
+    {
+        return session.getProperty(DYNAMIC_FILTERING_WAIT_TIMEOUT, Duration.class);
+    }
+
+    public static boolean isStatisticsEnabled(ConnectorSession session)
+    {
+        return session.getProperty(STATISTICS_ENABLED, Boolean.class);
+    }
+
+    public static InsertExistingPartitionsBehavior insertExistingPartitionsBehavior(ConnectorSession session)
+    {
+        return session.getProperty(INSERT_EXISTING_PARTITIONS_BEHAVIOR, InsertExistingPartitionsBehavior.class);
+    }
+
+    private static Optional<String> text(ConnectorSession session, String property)
+    {
+        return Optional.ofNullable(session.getProperty(property, String.class)).filter(value -> !value.isEmpty());
+    }
+
+    private static Optional<Long> number(ConnectorSession session, String property)
+    {
+        return Optional.ofNullable(session.getProperty(property, Long.class));
+    }
+
+    private static void check(boolean condition, String message)
+    {
+        if (!condition) {
+            throw new TrinoException(INVALID_SESSION_PROPERTY, message);
+        }
+    }
+
+    public record Pin(String property, Version version) {}
+}

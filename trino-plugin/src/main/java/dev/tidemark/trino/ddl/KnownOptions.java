@@ -1,0 +1,91 @@
+package dev.tidemark.trino.ddl;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.BiMap;
+import com.google.common.collect.ImmutableBiMap;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ImmutableSortedMap;
+import com.google.common.collect.Maps;
+import com.google.common.io.Resources;
+import dev.tidemark.format.schema.Options;
+import io.trino.spi.TrinoException;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+
+import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * The options of Paimon that are table properties under their own names, with {@code .} and {@code -} as {@code _}.
+ */
+final class KnownOptions
+{
+    private static final Map<String, String> KINDS = load();
+    private static final BiMap<String, String> KEYS_BY_PROPERTY = KINDS.keySet().stream()
+            .collect(ImmutableBiMap.toImmutableBiMap(key -> key.replaceAll("[.-]", "_").toLowerCase(ENGLISH), key -> key));
+
+    private KnownOptions() {}
+
+    static Map<String, String> keysByProperty()
+    {
+        return KEYS_BY_PROPERTY;
+    }
+
+    static Optional<String> property(String key)
+    {
+        return Optional.ofNullable(KEYS_BY_PROPERTY.inverse().get(key));
+    }
+
+    /**
+     * Checks that Paimon can parse a value. A constant may be spelled as in Java, and is returned as Paimon spells it.
+     */
+    static String normalize(String key, String value)
+    {
+        Options option = Options.of(ImmutableMap.of(key, value));
+        String kind = KINDS.getOrDefault(key, "text");
+        try {
+            switch (kind) {
+                case "text" -> {}
+                case "boolean" -> option.getBoolean(key, false);
+                case "int" -> option.getInt(key, 0);
+                case "long" -> option.getLong(key, 0);
+                case "double" -> option.getDouble(key, 0);
+                case "size" -> option.getSize(key, 0);
+                case "duration" -> option.getDuration(key, java.time.Duration.ZERO);
+                default -> {
+                    return constant(key, value, Splitter.on('|').splitToList(kind));
+                }
+            }
+        }
+        catch (TrinoException e) {
+            throw new TrinoException(INVALID_TABLE_PROPERTY, e.getMessage(), e);
+        }
+        return value;
+    }
+
+    private static String constant(String key, String value, List<String> allowed)
+    {
+        return allowed.stream()
+                .filter(constant -> constant.replace('_', '-').equalsIgnoreCase(value.replace('_', '-')))
+                .findFirst()
+                .orElseThrow(() -> new TrinoException(INVALID_TABLE_PROPERTY, "Option '%s' cannot be '%s'. It is one of: %s".formatted(key, value, String.join(", ", allowed))));
+    }
+
+    private static Map<String, String> load()
+    {
+        try (InputStream input = Resources.getResource(KnownOptions.class, "options.properties").openStream()) {
+            Properties kinds = new Properties();
+            kinds.load(input);
+            return ImmutableSortedMap.copyOf(Maps.fromProperties(kinds));
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+package dev.tidemark.trino.ddl;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.DataType.ArrayOf;
+import dev.tidemark.format.type.DataType.MapOf;
+import dev.tidemark.format.type.DataType.RowOf;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+import io.trino.spi.TrinoException;
+import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.CharType;
+import io.trino.spi.type.DecimalType;
+import io.trino.spi.type.MapType;
+import io.trino.spi.type.RowType;
+import io.trino.spi.type.TimeType;
+import io.trino.spi.type.TimestampType;
+import io.trino.spi.type.TimestampWithTimeZoneType;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.VarbinaryType;
+import io.trino.spi.type.VarcharType;
+
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntSupplier;
+
+import static io.trino.spi.StandardErrorCode.DUPLICATE_COLUMN_NAME;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.DateType.DATE;
+import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.spi.type.IntegerType.INTEGER;
+import static io.trino.spi.type.RealType.REAL;
+import static io.trino.spi.type.SmallintType.SMALLINT;
+import static io.trino.spi.type.TinyintType.TINYINT;
+import static io.trino.spi.type.VariantType.VARIANT;
+import static java.lang.Math.max;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * Maps Trino's types to Paimon's. A type that Paimon could hold only with loss is refused.
+ */
+public final class PaimonTypes
+{
+    private static final int MAX_TIME_PRECISION = 3;
+    private static final int MAX_TIMESTAMP_PRECISION = 9;
+    private static final Map<Type, TypeKind> SIMPLE = ImmutableMap.<Type, TypeKind>builder()
+            .put(BOOLEAN, TypeKind.BOOLEAN)
+            .put(TINYINT, TypeKind.TINYINT)
+            .put(SMALLINT, TypeKind.SMALLINT)
+            .put(INTEGER, TypeKind.INT)
+            .put(BIGINT, TypeKind.BIGINT)
+            .put(REAL, TypeKind.FLOAT)
+            .put(DOUBLE, TypeKind.DOUBLE)
+            .put(DATE, TypeKind.DATE)
+            .put(VARIANT, TypeKind.VARIANT)
+            .buildOrThrow();
+
+    private PaimonTypes() {}
+
+    /**
+     * The type that a column declared with this one will have.
+     */
+    public static Type supportedType(Type type)
+    {
+        return toDataType(type, () -> 0).sqlType();
+    }
+
+    /**
+     * @param ids gives the field ids of ROW members, each before those inside it
+     */
+    static DataType toDataType(Type type, IntSupplier ids)
+    {
+        TypeKind simple = SIMPLE.get(type);
+        if (simple != null) {
+            return DataType.of(simple);
+        }
+        return switch (type) {
+            case DecimalType decimal -> new DataType.Atomic(TypeKind.DECIMAL, decimal.getPrecision(), decimal.getScale(), true);
+            case VarcharType varchar -> varchar.isUnbounded() || varchar.getBoundedLength() == 0 ? DataType.STRING : DataType.of(TypeKind.VARCHAR, varchar.getBoundedLength());
+            case CharType text -> DataType.of(TypeKind.CHAR, max(1, text.getLength()));
+            case VarbinaryType _ -> DataType.BYTES;
+            case TimeType time -> temporal(type, TypeKind.TIME, max(time.getPrecision(), MAX_TIME_PRECISION), MAX_TIME_PRECISION);
+            case TimestampType timestamp -> temporal(type, TypeKind.TIMESTAMP, timestamp.getPrecision(), MAX_TIMESTAMP_PRECISION);
+            case TimestampWithTimeZoneType timestamp -> temporal(type, TypeKind.TIMESTAMP_LTZ, timestamp.getPrecision(), MAX_TIMESTAMP_PRECISION);
+            case ArrayType array -> new ArrayOf(toDataType(array.getElementType(), ids), true);
+            case MapType map -> new MapOf(toDataType(map.getKeyType(), ids), toDataType(map.getValueType(), ids), true);
+            case RowType row -> row(row, ids);
+            default -> throw new TrinoException(NOT_SUPPORTED, "Type not supported for Paimon: " + type.getDisplayName());
+        };
+    }
+
+    private static DataType temporal(Type type, TypeKind kind, int precision, int maxPrecision)
+    {
+        if (precision > maxPrecision) {
+            throw new TrinoException(NOT_SUPPORTED, "Type not supported for Paimon: %s. Use a precision of at most %s.".formatted(type.getDisplayName(), maxPrecision));
+        }
+        return DataType.of(kind, precision);
+    }
+
+    private static DataType row(RowType row, IntSupplier ids)
+    {
+        Set<String> names = new HashSet<>();
+        ImmutableList.Builder<Field> fields = ImmutableList.builder();
+        for (RowType.Field member : row.getFields()) {
+            String name = member.getName().orElseThrow(() -> new TrinoException(NOT_SUPPORTED, "Row type field does not have a name: " + row.getDisplayName()));
+            if (!names.add(name.toLowerCase(ENGLISH))) {
+                throw new TrinoException(DUPLICATE_COLUMN_NAME, "Field name '%s' specified more than once".formatted(name.toLowerCase(ENGLISH)));
+            }
+            fields.add(new Field(ids.getAsInt(), name, toDataType(member.getType(), ids)));
+        }
+        return new RowOf(fields.build(), true);
+    }
+}

@@ -1,0 +1,97 @@
+package dev.tidemark.trino.ddl;
+
+import com.google.common.collect.Maps;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeJson;
+import dev.tidemark.trino.handle.HiddenColumns;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import io.trino.spi.connector.ColumnMetadata;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.SchemaTableName;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+
+/**
+ * Converts whole definitions. Each direction undoes the other, so {@code SHOW CREATE TABLE} recreates a table.
+ */
+public final class TableDefinitions
+{
+    private TableDefinitions() {}
+
+    /**
+     * The first schema of a table, not yet validated.
+     */
+    public static TableSchema toSchema(ConnectorTableMetadata table)
+    {
+        AtomicInteger nextId = new AtomicInteger();
+        List<Field> declared = table.getColumns().stream().map(column -> toField(column, nextId::getAndIncrement)).collect(toImmutableList());
+        List<String> primaryKey = TableProperties.columnList(table.getProperties(), TableProperties.PRIMARY_KEY, declared);
+        List<String> partitionKeys = TableProperties.columnList(table.getProperties(), TableProperties.PARTITIONED_BY, declared);
+        List<Field> fields = declared.stream()
+                .map(field -> primaryKey.contains(field.name()) ? field.withType(field.type().withNullable(false)) : field)
+                .collect(toImmutableList());
+
+        Options options = Options.EMPTY;
+        for (Map.Entry<String, Optional<String>> option : TableProperties.toOptions(Maps.transformValues(table.getProperties(), Optional::of), fields).entrySet()) {
+            if (option.getValue().isPresent()) {
+                options = options.with(option.getKey(), option.getValue().orElseThrow());
+            }
+        }
+        for (ColumnMetadata column : table.getColumns()) {
+            options = TableProperties.withColumn(options, column, fields);
+        }
+        return new TableSchema(0, fields, nextId.get() - 1, partitionKeys, primaryKey, options, table.getComment(), System.currentTimeMillis());
+    }
+
+    public static ConnectorTableMetadata toMetadata(SchemaTableName name, TableSchema schema)
+    {
+        List<ColumnMetadata> columns = Stream.concat(toColumns(schema).stream(), HiddenColumns.of(schema).stream().map(column -> toColumn(schema, column))).toList();
+        return new ConnectorTableMetadata(name, columns, TableProperties.of(schema), schema.comment());
+    }
+
+    public static List<ColumnMetadata> toColumns(TableSchema schema)
+    {
+        return schema.fields().stream().map(field -> toColumn(schema, field)).collect(toImmutableList());
+    }
+
+    public static ColumnMetadata toColumn(TableSchema schema, PaimonColumnHandle column)
+    {
+        if (!column.path().isEmpty()) {
+            return new ColumnMetadata(column.name(), column.type());
+        }
+        return schema.fieldById(column.fieldId())
+                .map(field -> toColumn(schema, field))
+                .orElseGet(() -> ColumnMetadata.builder().setName(column.name()).setType(column.type()).setHidden(true).build());
+    }
+
+    private static ColumnMetadata toColumn(TableSchema schema, Field field)
+    {
+        PaimonColumnHandle column = PaimonColumnHandle.of(field);
+        return ColumnMetadata.builder()
+                .setName(column.name())
+                .setType(column.type())
+                .setNullable(field.type().nullable())
+                .setDefaultValue(DefaultValues.toLiteral(field))
+                .setComment(field.description())
+                .setExtraInfo(field.type().isSupported() ? Optional.empty() : Optional.of("unsupported type " + TypeJson.describe(field.type())))
+                .setProperties(TableProperties.of(schema, field))
+                .build();
+    }
+
+    static Field toField(ColumnMetadata column, IntSupplier ids)
+    {
+        int id = ids.getAsInt();
+        DataType type = PaimonTypes.toDataType(column.getType(), ids).withNullable(column.isNullable());
+        return new Field(id, column.getName(), type, column.getComment(), column.getDefaultValue().flatMap(literal -> DefaultValues.toPaimon(column.getName(), type, literal)));
+    }
+}

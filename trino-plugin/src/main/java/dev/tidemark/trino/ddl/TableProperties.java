@@ -1,0 +1,214 @@
+package dev.tidemark.trino.ddl;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.io.StoredNames;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ColumnMetadata;
+import io.trino.spi.session.PropertyMetadata;
+import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.MapType;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.type.TrinoTypes.TYPE_OPERATORS;
+import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
+import static io.trino.spi.session.PropertyMetadata.stringProperty;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+import static java.util.Locale.ENGLISH;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * The properties of tables and columns, and the options of Paimon that they stand for.
+ */
+public final class TableProperties
+{
+    static final String PRIMARY_KEY = "primary_key";
+    static final String PARTITIONED_BY = "partitioned_by";
+    static final String EXTRA_PROPERTIES = "extra_properties";
+    static final String SEQUENCE_GROUP = "sequence_group";
+    static final String AGGREGATE_FUNCTION = "aggregate_function";
+
+    private static final Set<String> COLUMN_LISTS = Set.of("bucket-key", "sequence.field", "rowkind.field", "changelog-producer.row-deduplicate-ignore-fields", "record-level.time-field");
+    private static final Pattern FIELD_OPTION = Pattern.compile("fields\\.(.+)\\.([^.]+)");
+
+    private TableProperties() {}
+
+    public static List<PropertyMetadata<?>> tableProperties()
+    {
+        ImmutableList.Builder<PropertyMetadata<?>> properties = ImmutableList.<PropertyMetadata<?>>builder()
+                .add(columnList(PRIMARY_KEY, "Columns of the primary key"))
+                .add(columnList(PARTITIONED_BY, "Partition columns"))
+                .add(new PropertyMetadata<>(
+                        EXTRA_PROPERTIES,
+                        "Other options, under Paimon's names",
+                        new MapType(VARCHAR, VARCHAR, TYPE_OPERATORS),
+                        Map.class,
+                        null,
+                        false,
+                        value -> (Map<?, ?>) value,
+                        value -> value));
+        KnownOptions.keysByProperty().forEach((property, key) -> properties.add(stringProperty(property, "Paimon's option " + key, null, false)));
+        return properties.build();
+    }
+
+    public static List<PropertyMetadata<?>> columnProperties()
+    {
+        return ImmutableList.of(
+                stringProperty(SEQUENCE_GROUP, "The column, or comma-separated columns, whose order decides which update of this column wins", null, false),
+                stringProperty(AGGREGATE_FUNCTION, "The function that merges the values of this column", null, false));
+    }
+
+    /**
+     * The options that table properties set, or remove where the value is empty. In {@code extra_properties} a null removes one.
+     */
+    static Map<String, Optional<String>> toOptions(Map<String, Optional<Object>> properties, List<Field> fields)
+    {
+        Map<String, Optional<String>> options = new LinkedHashMap<>();
+        properties.forEach((property, value) -> {
+            String key = KnownOptions.keysByProperty().get(property);
+            if (key != null) {
+                put(options, key, value, fields);
+            }
+        });
+        properties.getOrDefault(EXTRA_PROPERTIES, Optional.empty()).ifPresent(extra -> ((Map<?, ?>) extra).forEach((key, value) -> {
+            if (key.equals("primary-key") || key.equals("partition") || key.equals("path")) {
+                throw new TrinoException(INVALID_TABLE_PROPERTY, "%s cannot hold '%s'. Keys are set by %s and %s, and the location by the catalog.".formatted(EXTRA_PROPERTIES, key, PRIMARY_KEY, PARTITIONED_BY));
+            }
+            put(options, (String) key, Optional.ofNullable(value), fields);
+        }));
+        return options;
+    }
+
+    /**
+     * Adds what a column's properties say.
+     */
+    static Options withColumn(Options options, ColumnMetadata column, List<Field> fields)
+    {
+        Options result = options;
+        if (column.getProperties().get(AGGREGATE_FUNCTION) instanceof String function) {
+            String key = functionKey(column.getName());
+            if (result.contains(key)) {
+                throw setTwice(key);
+            }
+            result = result.with(key, function.toLowerCase(ENGLISH));
+        }
+        if (column.getProperties().get(SEQUENCE_GROUP) instanceof String sequence) {
+            String key = "fields.%s.sequence-group".formatted(storedNames(sequence, fields));
+            result = result.with(key, result.get(key).map(guarded -> guarded + ",").orElse("") + column.getName());
+        }
+        return result;
+    }
+
+    /**
+     * The properties that recreate a table, given those of its columns. Column names lose their case, as the columns do.
+     */
+    static Map<String, Object> of(TableSchema schema)
+    {
+        Map<String, Object> properties = new TreeMap<>();
+        Map<String, String> extra = new TreeMap<>();
+        List<Field> lowerCase = schema.fields().stream().map(field -> field.withName(field.name().toLowerCase(ENGLISH))).toList();
+        schema.options().asMap().forEach((key, value) -> {
+            if (!key.equals("path") && schema.fields().stream().noneMatch(field -> isColumnProperty(schema, field, key))) {
+                String text = storedValue(key, value, lowerCase);
+                KnownOptions.property(key).ifPresentOrElse(property -> properties.put(property, text), () -> extra.put(storedKey(key, lowerCase), text));
+            }
+        });
+        if (!extra.isEmpty()) {
+            properties.put(EXTRA_PROPERTIES, extra);
+        }
+        Map.of(PRIMARY_KEY, schema.primaryKeys(), PARTITIONED_BY, schema.partitionKeys()).forEach((property, names) -> {
+            if (!names.isEmpty()) {
+                properties.put(property, names.stream().map(name -> name.toLowerCase(ENGLISH)).toList());
+            }
+        });
+        return properties;
+    }
+
+    static Map<String, Object> of(TableSchema schema, Field column)
+    {
+        Map<String, Object> properties = new TreeMap<>();
+        schema.options().get(functionKey(column.name())).ifPresent(function -> properties.put(AGGREGATE_FUNCTION, function));
+        for (String key : schema.options().asMap().keySet()) {
+            sequenceOf(schema, column, key).ifPresent(sequence -> properties.put(SEQUENCE_GROUP, sequence.toLowerCase(ENGLISH)));
+        }
+        return properties;
+    }
+
+    static List<String> columnList(Map<String, Object> properties, String property, List<Field> fields)
+    {
+        return ((List<?>) properties.getOrDefault(property, List.of())).stream()
+                .map(name -> storedName((String) name, fields))
+                .collect(toImmutableList());
+    }
+
+    private static PropertyMetadata<?> columnList(String name, String description)
+    {
+        return new PropertyMetadata<>(name, description, new ArrayType(VARCHAR), List.class, null, false, value -> ImmutableList.copyOf((List<?>) value), value -> value);
+    }
+
+    private static void put(Map<String, Optional<String>> options, String key, Optional<Object> value, List<Field> fields)
+    {
+        Optional<String> text = value.map(given -> storedValue(key, KnownOptions.normalize(key, (String) given), fields));
+        if (options.put(storedKey(key, fields), text) != null) {
+            throw setTwice(key);
+        }
+    }
+
+    private static boolean isColumnProperty(TableSchema schema, Field column, String key)
+    {
+        return key.equals(functionKey(column.name())) || sequenceOf(schema, column, key).isPresent();
+    }
+
+    private static Optional<String> sequenceOf(TableSchema schema, Field column, String key)
+    {
+        if (!key.endsWith(".sequence-group")) {
+            return Optional.empty();
+        }
+        Matcher option = FIELD_OPTION.matcher(key);
+        return option.matches() && schema.options().getList(key).contains(column.name()) ? Optional.of(option.group(1)) : Optional.empty();
+    }
+
+    private static String functionKey(String column)
+    {
+        return "fields.%s.aggregate-function".formatted(column);
+    }
+
+    private static String storedKey(String key, List<Field> fields)
+    {
+        Matcher option = FIELD_OPTION.matcher(key);
+        return option.matches() ? "fields.%s.%s".formatted(storedNames(option.group(1), fields), option.group(2)) : key;
+    }
+
+    private static String storedValue(String key, String value, List<Field> fields)
+    {
+        return COLUMN_LISTS.contains(key) || key.endsWith(".sequence-group") ? storedNames(value, fields) : value;
+    }
+
+    private static String storedNames(String names, List<Field> fields)
+    {
+        return Splitter.on(',').trimResults().splitToStream(names).map(name -> storedName(name, fields)).collect(joining(","));
+    }
+
+    // A name that is no column stays as it is, for the validation of the schema to refuse
+    private static String storedName(String name, List<Field> fields)
+    {
+        return StoredNames.resolve("column", name, fields.stream().map(Field::name).toList()).orElse(name);
+    }
+
+    private static TrinoException setTwice(String key)
+    {
+        return new TrinoException(INVALID_TABLE_PROPERTY, "Option '%s' is set both by a property and in %s".formatted(key, EXTRA_PROPERTIES));
+    }
+}

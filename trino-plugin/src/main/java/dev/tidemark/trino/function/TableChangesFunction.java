@@ -1,0 +1,81 @@
+package dev.tidemark.trino.function;
+
+import com.google.common.base.Enums;
+import com.google.common.base.Splitter;
+import com.google.common.primitives.Longs;
+import com.google.inject.Inject;
+import dev.tidemark.format.Table;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.plan.ChangeRange;
+import dev.tidemark.reader.plan.ChangeRange.ScanMode;
+import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.catalog.Transactions;
+import dev.tidemark.trino.config.Instants;
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.Scan;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.function.table.Argument;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * Paimon's incremental read, with the arguments of the official connector.
+ */
+public final class TableChangesFunction
+        extends HistoryFunction
+{
+    private static final String SCAN_MODE = "INCREMENTAL_BETWEEN_SCAN_MODE";
+    private static final String BETWEEN = "INCREMENTAL_BETWEEN";
+    private static final String BETWEEN_TIMESTAMP = "INCREMENTAL_BETWEEN_TIMESTAMP";
+
+    @Inject
+    public TableChangesFunction(Transactions transactions)
+    {
+        super(transactions, "table_changes", "The records written between two snapshots, tags or times", optional(SCAN_MODE), optional(BETWEEN), optional(BETWEEN_TIMESTAMP));
+    }
+
+    @Override
+    PaimonTableHandle scan(ConnectorSession session, Tables tables, SchemaTableName name, Table table, Map<String, Argument> arguments)
+    {
+        ScanMode mode = find(arguments, SCAN_MODE).map(TableChangesFunction::mode).orElse(ScanMode.AUTO);
+        Optional<String> between = find(arguments, BETWEEN);
+        Optional<String> times = find(arguments, BETWEEN_TIMESTAMP);
+        if (between.isPresent() == times.isPresent()) {
+            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "Give exactly one of incremental_between and incremental_between_timestamp");
+        }
+        ChangeRange range = between.map(ends -> ChangeRange.between(table, mode, ends)).orElseGet(() -> betweenTimes(session, table, mode, times.orElseThrow()));
+        return switch (range) {
+            case ChangeRange.Commits commits -> PaimonTableHandle.of(name, new TableState(table, commits.schema(), Optional.empty()), new Scan.Changes(commits));
+            case ChangeRange.Diff _ -> throw new TrinoException(NOT_SUPPORTED, "The scan mode diff is not supported");
+        };
+    }
+
+    private static ChangeRange betweenTimes(ConnectorSession session, Table table, ScanMode mode, String times)
+    {
+        List<Instant> ends = Splitter.on(',').trimResults().splitToStream(times)
+                .map(text -> Optional.ofNullable(Longs.tryParse(text))
+                        .map(Instant::ofEpochMilli)
+                        .orElseGet(() -> Instants.parse("Each end of incremental_between_timestamp", text, session.getTimeZoneKey().getZoneId())))
+                .toList();
+        if (ends.size() != 2) {
+            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between_timestamp must be two times with a comma between them, but is '%s'".formatted(times));
+        }
+        return ChangeRange.between(table, mode, ends.getFirst(), ends.getLast());
+    }
+
+    private static ScanMode mode(String text)
+    {
+        return Enums.getIfPresent(ScanMode.class, text.toUpperCase(ENGLISH)).toJavaUtil().orElseThrow(() -> new TrinoException(
+                INVALID_FUNCTION_ARGUMENT,
+                "incremental_between_scan_mode must be auto, delta, changelog or diff, but is '%s'".formatted(text)));
+    }
+}

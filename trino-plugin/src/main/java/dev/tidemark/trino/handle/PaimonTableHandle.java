@@ -1,0 +1,76 @@
+package dev.tidemark.trino.handle;
+
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.TableState;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.function.table.ConnectorTableFunctionHandle;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.List;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * A table at one version, and what the optimizer has pushed into its scan.
+ *
+ * @param name as the query has it, with any suffix
+ * @param partitionFilter on partition columns only; the scan applies it exactly
+ * @param filter on the other columns; the scan uses it to skip work, and Trino applies it again
+ */
+public record PaimonTableHandle(
+        SchemaTableName name,
+        TableReference table,
+        Scan scan,
+        TupleDomain<PaimonColumnHandle> partitionFilter,
+        TupleDomain<PaimonColumnHandle> filter)
+        implements ConnectorTableHandle, ConnectorTableFunctionHandle
+{
+    public PaimonTableHandle
+    {
+        requireNonNull(name, "name is null");
+        requireNonNull(table, "table is null");
+        requireNonNull(scan, "scan is null");
+        requireNonNull(partitionFilter, "partitionFilter is null");
+        requireNonNull(filter, "filter is null");
+    }
+
+    public static PaimonTableHandle of(SchemaTableName name, TableState state, Scan scan)
+    {
+        return new PaimonTableHandle(name, TableReference.of(state), scan, TupleDomain.all(), TupleDomain.all());
+    }
+
+    public TableSchema schema()
+    {
+        return table.schema();
+    }
+
+    public List<PaimonColumnHandle> columns()
+    {
+        return schema().fields().stream().map(PaimonColumnHandle::of).collect(toImmutableList());
+    }
+
+    public TupleDomain<PaimonColumnHandle> allFilters()
+    {
+        return partitionFilter.intersect(filter);
+    }
+
+    public PaimonTableHandle withScan(Scan newScan)
+    {
+        return new PaimonTableHandle(name, table, newScan, partitionFilter, filter);
+    }
+
+    @Override
+    public String toString()
+    {
+        StringBuilder text = new StringBuilder(table.toString()).append(' ').append(scan.describe(table.state()));
+        if (allFilters().isNone()) {
+            text.append(" constraint=FALSE");
+        }
+        allFilters().getDomains().filter(domains -> !domains.isEmpty()).ifPresent(domains -> text
+                .append(" constraint on ")
+                .append(domains.keySet().stream().map(PaimonColumnHandle::name).toList()));
+        return text.toString();
+    }
+}

@@ -1,0 +1,50 @@
+package dev.tidemark.trino.handle;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.plan.ChangeRange;
+
+/**
+ * Which rows a table handle stands for.
+ */
+@JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
+@JsonSubTypes({@JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class)})
+public sealed interface Scan
+{
+    /**
+     * For {@code EXPLAIN}.
+     */
+    String describe(TableState.Pinned state);
+
+    private static String snapshot(TableState.Pinned state)
+    {
+        return state.snapshot().map(snapshot -> "snapshot=%s (%s)".formatted(snapshot.id(), snapshot.time())).orElse("snapshot=none");
+    }
+
+    /**
+     * The rows of the handle's state.
+     */
+    record Rows(boolean readOptimized)
+            implements Scan
+    {
+        @Override
+        public String describe(TableState.Pinned state)
+        {
+            return snapshot(state) + (readOptimized ? " read-optimized" : "");
+        }
+    }
+
+    /**
+     * The records that some commits wrote.
+     */
+    record Changes(ChangeRange.Commits range)
+            implements Scan
+    {
+        @Override
+        public String describe(TableState.Pinned state)
+        {
+            return "%s of snapshots (%s, %s]".formatted(range.changelog() ? "changelog" : "delta", range.after(), range.last());
+        }
+    }
+}

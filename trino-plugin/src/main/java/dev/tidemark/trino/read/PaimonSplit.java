@@ -1,0 +1,77 @@
+package dev.tidemark.trino.read;
+
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.reader.plan.Split;
+import dev.tidemark.reader.plan.SplitFile;
+import dev.tidemark.trino.config.PaimonSessionProperties;
+import io.trino.spi.SplitWeight;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorSplit;
+
+import java.util.List;
+import java.util.Optional;
+
+import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * @param weight of this split against one of the target size
+ */
+public record PaimonSplit(Split split, SplitWeight weight)
+        implements ConnectorSplit
+{
+    // Names, paths and the objects around them
+    private static final int FILE_OVERHEAD_BYTES = 1024;
+
+    public PaimonSplit
+    {
+        requireNonNull(split, "split is null");
+        requireNonNull(weight, "weight is null");
+    }
+
+    static SplitWeight weight(ConnectorSession session, long bytes)
+    {
+        double share = (double) bytes / PaimonSessionProperties.targetSplitSize(session).toBytes();
+        return SplitWeight.fromProportion(Math.clamp(share, PaimonSessionProperties.minimumSplitWeight(session), 1));
+    }
+
+    static long retainedSize(List<SplitFile> files)
+    {
+        long bytes = 0;
+        for (SplitFile entry : files) {
+            DataFile file = entry.file();
+            bytes += FILE_OVERHEAD_BYTES + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes() + file.valueStats().minValues().sizeInBytes() + file.valueStats().maxValues().sizeInBytes();
+        }
+        return bytes;
+    }
+
+    /**
+     * Prefers the worker that has merged this section before. Its largest file outlives the commits that add to it.
+     */
+    @Override
+    public Optional<String> getAffinityKey()
+    {
+        if (split.mode() != Split.Mode.MERGE) {
+            return Optional.empty();
+        }
+        return split.files().stream().map(SplitFile::file).max(comparingLong(DataFile::fileSize)).map(file -> file.fileName() + "#" + split.part());
+    }
+
+    @Override
+    public SplitWeight getSplitWeight()
+    {
+        return weight;
+    }
+
+    @Override
+    public long getRetainedSizeInBytes()
+    {
+        return retainedSize(split.files());
+    }
+
+    @Override
+    public String toString()
+    {
+        return "%s of %s files in bucket %s, part %s of %s".formatted(split.mode(), split.files().size(), split.bucket(), split.part() + 1, split.parts());
+    }
+}

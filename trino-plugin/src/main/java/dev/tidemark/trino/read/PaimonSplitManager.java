@@ -1,0 +1,96 @@
+package dev.tidemark.trino.read;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.inject.Inject;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.plan.Plan;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Split;
+import dev.tidemark.trino.catalog.Transactions;
+import dev.tidemark.trino.config.PaimonSessionProperties;
+import dev.tidemark.trino.handle.HiddenColumns;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.Scan;
+import io.trino.plugin.base.metrics.LongCount;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorExpressionEvaluator;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorSplitManager;
+import io.trino.spi.connector.ConnectorSplitSource;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.connector.Constraint;
+import io.trino.spi.metrics.Metrics;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.function.Predicate;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.spi.type.IntegerType.INTEGER;
+import static java.util.Objects.requireNonNull;
+
+public final class PaimonSplitManager
+        implements ConnectorSplitManager
+{
+    private final Transactions transactions;
+    private final ConnectorExpressionEvaluator evaluator;
+    private final ExecutorService executor;
+
+    @Inject
+    public PaimonSplitManager(Transactions transactions, ConnectorExpressionEvaluator evaluator, ExecutorService executor)
+    {
+        this.transactions = requireNonNull(transactions, "transactions is null");
+        this.evaluator = requireNonNull(evaluator, "evaluator is null");
+        this.executor = requireNonNull(executor, "executor is null");
+    }
+
+    @Override
+    public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableHandle table, Set<ColumnHandle> dynamicFilterColumns, Constraint constraint)
+    {
+        PaimonTableHandle handle = (PaimonTableHandle) table;
+        TableState state = transactions.tables(transaction, session).state(handle.table());
+        boolean prunable = dynamicFilterColumns.stream().anyMatch(column -> Filters.isPushable(handle.schema(), (PaimonColumnHandle) column));
+        PartitionFilter partitions = new PartitionFilter(handle, constraint, session, evaluator);
+        return new PaimonSplitSource(
+                dynamicFilter -> plan(session, handle, state, partitions, dynamicFilter),
+                prunable ? PaimonSessionProperties.dynamicFilteringWaitTimeout(session).toMillis() : 0,
+                executor);
+    }
+
+    private static PaimonSplitSource.Planned plan(ConnectorSession session, PaimonTableHandle handle, TableState state, PartitionFilter partitions, TupleDomain<PaimonColumnHandle> dynamicFilter)
+    {
+        TupleDomain<Integer> filter = Filters.toStored(handle.schema(), handle.allFilters().intersect(dynamicFilter));
+        long splitBytes = PaimonSessionProperties.targetSplitSize(session).toBytes();
+        Domain buckets = handle.filter().getDomain(HiddenColumns.BUCKET, INTEGER);
+        Predicate<Split> wanted = split -> partitions.test(split.partition()) && buckets.includesNullableValue((long) split.bucket());
+        try {
+            return switch (handle.scan()) {
+                case Scan.Rows rows -> planned(session, Planner.plan(state, filter, new PlanOptions(splitBytes, rows.readOptimized())), wanted);
+                case Scan.Changes changes -> planned(session, Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false)), wanted);
+            };
+        }
+        catch (RuntimeException e) {
+            throw state.explain(e);
+        }
+    }
+
+    private static PaimonSplitSource.Planned planned(ConnectorSession session, Plan all, Predicate<Split> wanted)
+    {
+        Plan plan = new Plan(all.splits().stream().filter(wanted).toList(), 0);
+        long files = all.filesSkipped() + all.filesScanned() + all.filesMerged();
+        return new PaimonSplitSource.Planned(
+                plan.splits().stream().map(split -> new PaimonSplit(split, PaimonSplit.weight(session, split.bytes()))).collect(toImmutableList()),
+                new Metrics(ImmutableMap.of(
+                        "filesSkipped", new LongCount(files - plan.filesScanned() - plan.filesMerged()),
+                        "filesScanned", new LongCount(plan.filesScanned()),
+                        "filesMerged", new LongCount(plan.filesMerged()),
+                        "partitionsRead", new LongCount(plan.splits().stream().map(Split::partition).distinct().count()),
+                        "bucketsRead", new LongCount(plan.splits().stream().map(split -> new BucketId(split.partition(), split.bucket())).distinct().count()))));
+    }
+}

@@ -1,0 +1,90 @@
+package dev.tidemark.trino.read;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import io.trino.spi.connector.ConnectorSplit;
+import io.trino.spi.connector.ConnectorSplitSource;
+import io.trino.spi.connector.DynamicFilterSnapshot;
+import io.trino.spi.metrics.Metrics;
+import io.trino.spi.predicate.TupleDomain;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+
+import static java.lang.Math.min;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Plans when the first batch is asked for, which Trino delays until the dynamic filter is complete or the wait is over.
+ */
+final class PaimonSplitSource
+        implements ConnectorSplitSource
+{
+    private final Function<TupleDomain<PaimonColumnHandle>, Planned> planner;
+    private final long dynamicFilterWaitMillis;
+    private final Executor executor;
+
+    private @Nullable CompletableFuture<Planned> plan;
+    private Metrics metrics = Metrics.EMPTY;
+    private int nextSplit;
+    private boolean finished;
+
+    PaimonSplitSource(Function<TupleDomain<PaimonColumnHandle>, Planned> planner, long dynamicFilterWaitMillis, Executor executor)
+    {
+        this.planner = requireNonNull(planner, "planner is null");
+        this.dynamicFilterWaitMillis = dynamicFilterWaitMillis;
+        this.executor = requireNonNull(executor, "executor is null");
+    }
+
+    @Override
+    public synchronized CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
+    {
+        if (plan == null) {
+            plan = CompletableFuture.supplyAsync(() -> planner.apply(Filters.cast(dynamicFilter.currentPredicate())), executor);
+        }
+        return plan.thenApply(planned -> take(planned, maxSize));
+    }
+
+    @Override
+    public long getRequestedDynamicFilterWaitTimeoutMillis()
+    {
+        return dynamicFilterWaitMillis;
+    }
+
+    @Override
+    public synchronized boolean isFinished()
+    {
+        return finished;
+    }
+
+    @Override
+    public synchronized Metrics getMetrics()
+    {
+        return metrics;
+    }
+
+    @Override
+    public synchronized void close()
+    {
+        finished = true;
+        plan = CompletableFuture.completedFuture(new Planned(List.of(), metrics));
+        nextSplit = 0;
+    }
+
+    private synchronized List<ConnectorSplit> take(Planned planned, int maxSize)
+    {
+        if (finished) {
+            return List.of();
+        }
+        metrics = planned.metrics();
+        int start = nextSplit;
+        nextSplit += min(maxSize, planned.splits().size() - start);
+        finished = nextSplit == planned.splits().size();
+        return ImmutableList.copyOf(planned.splits().subList(start, nextSplit));
+    }
+
+    record Planned(List<? extends ConnectorSplit> splits, Metrics metrics) {}
+}

@@ -1,0 +1,101 @@
+package dev.tidemark.trino.read;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.evolution.SqlValues;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import io.trino.spi.block.Block;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorExpressionEvaluator;
+import io.trino.spi.connector.ConnectorExpressionEvaluator.EvaluationResult;
+import io.trino.spi.connector.ConnectorExpressionEvaluator.Prepared;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.Constraint;
+import io.trino.spi.expression.ConnectorExpression;
+import io.trino.spi.predicate.NullableValue;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.plugin.base.expression.ConnectorExpressions.extractConjuncts;
+import static io.trino.spi.type.TypeUtils.readNativeValue;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Decides whole partitions by the values that a query sees, which makes it exact for every type. Not thread safe.
+ */
+public final class PartitionFilter
+        implements Predicate<BinaryRow>
+{
+    private final List<Field> fields;
+    private final List<PaimonColumnHandle> columns;
+    private final TupleDomain<PaimonColumnHandle> domains;
+    private final List<Prepared> expressions = new ArrayList<>();
+    private final Map<String, ColumnHandle> variables = new HashMap<>();
+    private final Map<BinaryRow, Boolean> decided = new HashMap<>();
+
+    public PartitionFilter(PaimonTableHandle table)
+    {
+        this.fields = table.schema().partitionFields();
+        this.columns = fields.stream().map(PaimonColumnHandle::of).collect(toImmutableList());
+        this.domains = table.partitionFilter();
+    }
+
+    /**
+     * Also skips the partitions that an expression such as {@code month(day) = 3} rules out.
+     */
+    PartitionFilter(PaimonTableHandle table, Constraint constraint, ConnectorSession session, ConnectorExpressionEvaluator evaluator)
+    {
+        this(table);
+        variables.putAll(Maps.filterValues(constraint.getAssignments(), columns::contains));
+        if (!variables.isEmpty()) {
+            for (ConnectorExpression conjunct : extractConjuncts(constraint.getExpression())) {
+                Prepared prepared = evaluator.prepare(session, conjunct);
+                if (variables.keySet().containsAll(prepared.getArguments())) {
+                    expressions.add(prepared);
+                }
+            }
+        }
+    }
+
+    public static NullableValue sqlValue(Field field, BinaryRow row, int index)
+    {
+        DataType type = field.type();
+        Block stored = writeNativeValue(type.storedType(), row.value(index, type));
+        return new NullableValue(type.sqlType(), readNativeValue(type.sqlType(), SqlValues.toSql(type, stored), 0));
+    }
+
+    @Override
+    public boolean test(BinaryRow partition)
+    {
+        return (domains.isAll() && expressions.isEmpty()) || decided.computeIfAbsent(partition, this::matches);
+    }
+
+    private boolean matches(BinaryRow partition)
+    {
+        Map<PaimonColumnHandle, NullableValue> values = new HashMap<>();
+        for (int index = 0; index < fields.size(); index++) {
+            values.put(columns.get(index), sqlValue(fields.get(index), partition, index));
+        }
+        if (domains.isNone() || !values.entrySet().stream().allMatch(value -> includes(value.getKey(), value.getValue()))) {
+            return false;
+        }
+        Map<String, NullableValue> bindings = ImmutableMap.copyOf(Maps.transformValues(variables, column -> requireNonNull(values.get(column))));
+        return expressions.stream().noneMatch(expression -> expression.tryEvaluate(bindings) instanceof EvaluationResult.Value result && !Boolean.TRUE.equals(result.value()));
+    }
+
+    private boolean includes(PaimonColumnHandle column, NullableValue value)
+    {
+        return domains.getDomain(column, column.type()).includesNullableValue(value.getValue());
+    }
+}

@@ -1,0 +1,216 @@
+package dev.tidemark.trino.read;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import dev.tidemark.format.type.BlockConverter;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.DataType.RowOf;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeJson;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.evolution.SqlValues;
+import dev.tidemark.trino.handle.HiddenColumns;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.RowBlock;
+import io.trino.spi.connector.SourcePage;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.ObjLongConsumer;
+import java.util.stream.IntStream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * What to ask the reader for, and how to turn its pages into the columns of a query. Several members of one ROW column
+ * are read as one column, pruned to those members.
+ */
+public final class Projection
+{
+    private final TableState state;
+    private final List<Field> fields;
+    private final List<Output> outputs;
+
+    public Projection(TableState state, List<PaimonColumnHandle> columns)
+    {
+        this.state = requireNonNull(state, "state is null");
+        Map<Integer, List<List<Integer>>> paths = new LinkedHashMap<>();
+        for (PaimonColumnHandle column : columns) {
+            paths.computeIfAbsent(column.fieldId(), _ -> new ArrayList<>()).add(column.path());
+        }
+        this.fields = paths.entrySet().stream()
+                .map(entry -> prune(readableField(entry.getKey()), entry.getValue()))
+                .collect(toImmutableList());
+        this.outputs = columns.stream().map(this::output).collect(toImmutableList());
+    }
+
+    private Projection(TableState state, List<Field> fields, List<Output> outputs)
+    {
+        this.state = state;
+        this.fields = fields;
+        this.outputs = outputs;
+    }
+
+    /**
+     * @param conversion is given the number of a column and its block
+     */
+    public Projection andThen(BiFunction<Integer, Block, Block> conversion)
+    {
+        return new Projection(state, fields, IntStream.range(0, outputs.size())
+                .mapToObj(index -> (Output) page -> conversion.apply(index, outputs.get(index).from(page)))
+                .collect(toImmutableList()));
+    }
+
+    public List<Field> fields()
+    {
+        return fields;
+    }
+
+    public SourcePage apply(SourcePage page)
+    {
+        return new ProjectedPage(page);
+    }
+
+    private Field readableField(int id)
+    {
+        Field field = HiddenColumns.field(state.schema(), id);
+        if (!field.type().isSupported()) {
+            throw new TrinoException(NOT_SUPPORTED, "Column '%s' of table '%s' has the unsupported type %s. Select the other columns by name.".formatted(field.name(), state.table().name(), TypeJson.describe(field.type())));
+        }
+        return field;
+    }
+
+    private static Field prune(Field field, List<List<Integer>> paths)
+    {
+        if (paths.stream().anyMatch(List::isEmpty)) {
+            return field;
+        }
+        RowOf row = (RowOf) field.type();
+        ImmutableList.Builder<Field> members = ImmutableList.builder();
+        for (Field member : row.fields()) {
+            List<List<Integer>> inside = paths.stream()
+                    .filter(path -> path.getFirst() == member.id())
+                    .map(path -> path.subList(1, path.size()))
+                    .toList();
+            if (!inside.isEmpty()) {
+                members.add(prune(member, inside));
+            }
+        }
+        return field.withType(new RowOf(members.build(), row.nullable()));
+    }
+
+    private Output output(PaimonColumnHandle column)
+    {
+        int channel = indexOf(fields, column.fieldId());
+        DataType type = fields.get(channel).type();
+        ImmutableList.Builder<Integer> members = ImmutableList.builder();
+        for (int id : column.path()) {
+            List<Field> row = ((RowOf) type).fields();
+            int member = indexOf(row, id);
+            members.add(member);
+            type = row.get(member).type();
+        }
+        List<Integer> path = members.build();
+        BlockConverter toSql = SqlValues.toSql(type);
+        return page -> {
+            Block block = page.getBlock(channel);
+            for (int member : path) {
+                block = RowBlock.getRowFieldsFromBlock(block).get(member);
+            }
+            return toSql.convert(block);
+        };
+    }
+
+    private static int indexOf(List<Field> fields, int id)
+    {
+        return Iterables.indexOf(fields, field -> field.id() == id);
+    }
+
+    private interface Output
+    {
+        Block from(SourcePage page);
+    }
+
+    private final class ProjectedPage
+            implements SourcePage
+    {
+        private final SourcePage page;
+        private final @Nullable Block[] blocks = new Block[outputs.size()];
+
+        ProjectedPage(SourcePage page)
+        {
+            this.page = page;
+        }
+
+        @Override
+        public int getPositionCount()
+        {
+            return page.getPositionCount();
+        }
+
+        @Override
+        public long getSizeInBytes()
+        {
+            return page.getSizeInBytes();
+        }
+
+        @Override
+        public long getRetainedSizeInBytes()
+        {
+            return page.getRetainedSizeInBytes();
+        }
+
+        @Override
+        public void retainedBytesForEachPart(ObjLongConsumer<Object> consumer)
+        {
+            page.retainedBytesForEachPart(consumer);
+        }
+
+        @Override
+        public int getChannelCount()
+        {
+            return blocks.length;
+        }
+
+        @Override
+        public Block getBlock(int channel)
+        {
+            Block block = blocks[channel];
+            if (block == null) {
+                try {
+                    block = outputs.get(channel).from(page);
+                }
+                catch (RuntimeException e) {
+                    throw state.explain(e);
+                }
+                blocks[channel] = block;
+            }
+            return block;
+        }
+
+        @Override
+        public Page getPage()
+        {
+            Block[] all = new Block[blocks.length];
+            Arrays.setAll(all, this::getBlock);
+            return new Page(getPositionCount(), all);
+        }
+
+        @Override
+        public void selectPositions(int[] positions, int offset, int size)
+        {
+            page.selectPositions(positions, offset, size);
+            Arrays.fill(blocks, null);
+        }
+    }
+}

@@ -1,0 +1,7 @@
+/**
+ * From a table handle to pages: pushdown, statistics, splits and page sources.
+ */
+@NullMarked
+package dev.tidemark.trino.read;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,76 @@
+package dev.tidemark.trino.system;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.ManifestList;
+import dev.tidemark.format.snapshot.AnalyzedStatistics;
+import dev.tidemark.format.snapshot.Consumers;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.TableState;
+
+import java.time.Duration;
+import java.time.ZoneOffset;
+
+/**
+ * The system tables about a table's commits, and about what points at them.
+ */
+final class HistoryListings
+{
+    private HistoryListings() {}
+
+    static SystemContent snapshots(Table table)
+    {
+        return new Listing<>(() -> table.snapshots().all())
+                .bigint("snapshot_id", Snapshot::id)
+                .bigint("schema_id", Snapshot::schemaId)
+                .text("commit_user", Snapshot::commitUser)
+                .bigint("commit_identifier", Snapshot::commitIdentifier)
+                .text("commit_kind", Snapshot::commitKind)
+                .instant("commit_time", Snapshot::time)
+                .text("base_manifest_list", snapshot -> snapshot.baseManifestList().fileName())
+                .text("delta_manifest_list", snapshot -> snapshot.deltaManifestList().fileName())
+                .text("changelog_manifest_list", snapshot -> snapshot.changelogManifestList().map(ManifestList::fileName))
+                .bigint("total_record_count", Snapshot::totalRecordCount)
+                .bigint("delta_record_count", Snapshot::deltaRecordCount)
+                .bigint("changelog_record_count", Snapshot::changelogRecordCount)
+                .bigint("watermark", Snapshot::watermark)
+                .bigint("next_row_id", Snapshot::nextRowId)
+                .text("operation", Snapshot::operation);
+    }
+
+    static SystemContent tags(Table table)
+    {
+        return new Listing<>(() -> table.tags().all())
+                .text("tag_name", Tag::name)
+                .bigint("snapshot_id", tag -> tag.snapshot().id())
+                .bigint("schema_id", tag -> tag.snapshot().schemaId())
+                .instant("commit_time", tag -> tag.snapshot().time())
+                .bigint("record_count", tag -> tag.snapshot().totalRecordCount())
+                .wallClock("create_time", tag -> tag.createTime().map(time -> time.toInstant(ZoneOffset.UTC).toEpochMilli()))
+                .text("time_retained", tag -> tag.timeRetained().map(Duration::toString));
+    }
+
+    static SystemContent branches(Table table)
+    {
+        return new Listing<>(() -> table.branches().names())
+                .text("branch_name", name -> name)
+                .instant("create_time", name -> table.branches().createTime(name));
+    }
+
+    static SystemContent consumers(Table table)
+    {
+        return new Listing<>(() -> table.consumers().all())
+                .text("consumer_id", Consumers.Position::consumerId)
+                .bigint("next_snapshot_id", Consumers.Position::nextSnapshot);
+    }
+
+    static SystemContent statistics(TableState state)
+    {
+        return new Listing<>(() -> state.snapshot().flatMap(snapshot -> AnalyzedStatistics.read(state.table(), snapshot)).stream().toList())
+                .bigint("snapshot_id", AnalyzedStatistics::snapshotId)
+                .bigint("schema_id", AnalyzedStatistics::schemaId)
+                .bigint("mergedRecordCount", AnalyzedStatistics::rowCount)
+                .bigint("mergedRecordSize", AnalyzedStatistics::sizeInBytes)
+                .text("colstat", statistics -> statistics.columnsJson().toString());
+    }
+}

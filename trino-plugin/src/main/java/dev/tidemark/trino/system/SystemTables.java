@@ -1,0 +1,96 @@
+package dev.tidemark.trino.system;
+
+import com.google.common.base.Suppliers;
+import com.google.inject.Inject;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.catalog.BaseTableAccess;
+import dev.tidemark.trino.catalog.RelationName;
+import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.config.PaimonSessionProperties;
+import io.trino.spi.connector.ConnectorAccessControl;
+import io.trino.spi.connector.ConnectorPageSource;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.SystemTable;
+import io.trino.spi.metrics.Distribution;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.Optional;
+import java.util.function.Supplier;
+
+import static io.trino.spi.connector.SystemTable.Distribution.SINGLE_COORDINATOR;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Finds the system table for a name.
+ */
+public final class SystemTables
+{
+    private final SplitReader reader;
+
+    @Inject
+    public SystemTables(SplitReader reader)
+    {
+        this.reader = requireNonNull(reader, "reader is null");
+    }
+
+    public Optional<SystemTable> find(ConnectorSession session, Tables tables, SchemaTableName name)
+    {
+        return RelationName.parse(name).flatMap(relation -> relation.suffix().flatMap(suffix -> tables.find(relation).flatMap(table -> {
+            Supplier<TableState> state = () -> tables.state(session, table);
+            // The definition can be looked at even where reading rows is refused
+            Supplier<TableSchema> schema = Suppliers.memoize(() -> PaimonSessionProperties.pin(session).isPresent() ? state.get().schema() : table.schemas().latest());
+            return content(session, suffix, table, state, schema).map(content -> new GuardedTable(name, table, content));
+        })));
+    }
+
+    private Optional<SystemContent> content(ConnectorSession session, String suffix, Table table, Supplier<TableState> state, Supplier<TableSchema> schema)
+    {
+        return Optional.ofNullable(switch (suffix) {
+            case "snapshots" -> HistoryListings.snapshots(table);
+            case "tags" -> HistoryListings.tags(table);
+            case "branches" -> HistoryListings.branches(table);
+            case "consumers" -> HistoryListings.consumers(table);
+            case "statistics" -> HistoryListings.statistics(state.get());
+            case "schemas" -> DefinitionListings.schemas(table);
+            case "options" -> DefinitionListings.options(schema);
+            case "aggregation_fields" -> DefinitionListings.aggregationFields(schema);
+            case "files" -> new FileListings(state.get()).files();
+            case "manifests" -> new FileListings(state.get()).manifests();
+            case "partitions" -> new FileListings(state.get()).partitions(session);
+            case "buckets" -> new FileListings(state.get()).buckets();
+            case "table_indexes" -> new FileListings(state.get()).indexes();
+            case "audit_log" -> new AuditLog(reader, state.get(), false);
+            case "binlog" -> new AuditLog(reader, state.get(), true);
+            default -> null;
+        });
+    }
+
+    private record GuardedTable(SchemaTableName name, Table table, SystemContent content)
+            implements SystemTable
+    {
+        @Override
+        public Distribution getDistribution()
+        {
+            return SINGLE_COORDINATOR;
+        }
+
+        @Override
+        public ConnectorTableMetadata getTableMetadata()
+        {
+            return new ConnectorTableMetadata(name, content.columns());
+        }
+
+        @Override
+        public ConnectorPageSource pageSource(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
+        {
+            BaseTableAccess.check(accessControl, table);
+            return content.read(constraint);
+        }
+    }
+}
