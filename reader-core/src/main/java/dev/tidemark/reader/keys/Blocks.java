@@ -11,10 +11,9 @@ import io.trino.spi.block.ValueBlock;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
-import java.util.Optional;
 
 /**
- * Blocks as primitive arrays, and the choice between copying and pointing when rows are picked from one.
+ * Blocks as primitive arrays.
  */
 public final class Blocks
 {
@@ -85,31 +84,5 @@ public final class Blocks
     public static boolean isValid(long @Nullable [] validity, int row)
     {
         return validity == null || (validity[row >>> 6] & (1L << row)) != 0;
-    }
-
-    /**
-     * Picks rows. Numbers are copied, which costs less than the indirection saves; all else is pointed at.
-     */
-    public static Block select(Block block, int[] positions, int count)
-    {
-        if (block instanceof LongArrayBlock longs && !longs.mayHaveNull()) {
-            long[] source = longs.getRawValues();
-            int offset = longs.getRawValuesOffset();
-            long[] values = new long[count];
-            for (int i = 0; i < count; i++) {
-                values[i] = source[offset + positions[i]];
-            }
-            return new LongArrayBlock(count, Optional.empty(), values);
-        }
-        if (block instanceof IntArrayBlock ints && !ints.mayHaveNull()) {
-            int[] source = ints.getRawValues();
-            int offset = ints.getRawValuesOffset();
-            int[] values = new int[count];
-            for (int i = 0; i < count; i++) {
-                values[i] = source[offset + positions[i]];
-            }
-            return new IntArrayBlock(count, Optional.empty(), values);
-        }
-        return block.getPositions(positions, 0, count);
     }
 }

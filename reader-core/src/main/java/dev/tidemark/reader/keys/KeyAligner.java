@@ -2,197 +2,122 @@ package dev.tidemark.reader.keys;
 
 import java.util.Arrays;
 import java.util.List;
-import java.util.PriorityQueue;
 import java.util.function.IntFunction;
 
-import static java.util.Comparator.comparingInt;
+import static java.lang.Math.max;
+import static java.lang.Math.min;
 
 /**
- * Lines up sorted spans. The two smallest are united again and again, so a long run is passed over once however many
- * short ones meet it.
+ * Lines up sorted spans, window after window, in arrays that it reuses: fresh memory costs more than the work done in it.
+ * <p>
+ * Keys that are merged together usually lie close. Their codes are then marked in a bitmap, and a key's slot is the number
+ * of marks below its own. That is two passes without a comparison, for any number of runs.
  */
 public final class KeyAligner
 {
-    private final List<KeySpan> spans;
-    private final int[] firstRows;
-    private final long[] codes;
-    private final boolean exact;
-    private final int[] slots;
+    private long[] codes = new long[0];
+    private int[] slots = new int[0];
+    private long[] marks = new long[0];
+    private int[] marksBefore = new int[0];
 
     /**
+     * The result is valid until the next call.
+     *
      * @param unsorted makes the error for a span, given by its index, whose keys do not ascend
      */
-    public static KeySlots align(List<KeySpan> spans, IntFunction<RuntimeException> unsorted)
+    public KeySlots align(List<KeySpan> spans, IntFunction<RuntimeException> unsorted)
     {
+        int rowCount = KeySpan.totalSize(spans);
         if (spans.size() == 1) {
-            return new KeySlots(KeySlots.sequence(spans.getFirst().size()), spans.getFirst().size());
+            return new KeySlots(KeySlots.ascending(rowCount), rowCount);
         }
-        return new KeyAligner(spans).align(unsorted);
-    }
+        if (slots.length < rowCount) {
+            codes = new long[rowCount + rowCount / 4];
+            slots = new int[codes.length];
+        }
+        KeyCodes packed = new KeyCodes(spans, true, codes);
 
-    private KeyAligner(List<KeySpan> spans)
-    {
-        KeyCodes packed = new KeyCodes(spans, true);
-        this.spans = spans;
-        this.firstRows = new int[spans.size()];
-        this.codes = packed.codes();
-        this.exact = packed.exact();
-        this.slots = new int[codes.length];
-    }
-
-    private KeySlots align(IntFunction<RuntimeException> unsorted)
-    {
-        PriorityQueue<Union> pending = new PriorityQueue<>(comparingInt(union -> union.size));
+        long least = Long.MAX_VALUE;
+        long greatest = 0;
         int row = 0;
         for (int span = 0; span < spans.size(); span++) {
-            int size = spans.get(span).size();
-            if (!ascends(row, row + size)) {
+            int end = row + spans.get(span).size();
+            if (!ascends(codes, row, end, packed.exact() ? 1 : 0)) {
                 throw unsorted.apply(span);
             }
-            firstRows[span] = row;
-            pending.add(new Union(codes, slots, exact ? slots : KeySlots.sequence(row + size), row, size, List.of()));
-            row += size;
+            least = min(least, codes[row]);
+            greatest = max(greatest, codes[end - 1]);
+            row = end;
         }
-        while (pending.size() > 1) {
-            pending.add(unite(pending.remove(), pending.remove()));
+
+        if (packed.exact() && haveSameKeys(spans)) {
+            int size = spans.getFirst().size();
+            for (int start = 0; start < rowCount; start += size) {
+                System.arraycopy(KeySlots.ascending(size), 0, slots, start, size);
+            }
+            return new KeySlots(slots, size);
         }
-        Union all = pending.remove();
-        for (Union half : all.halves) {
-            renumber(half);
+        long words = ((greatest - least) >>> 6) + 1;
+        if (packed.exact() && words <= 2L * rowCount) {
+            return new KeySlots(slots, rank(rowCount, least, (int) words));
         }
-        return new KeySlots(slots, all.size);
+        return new KeySlots(slots, new UnionAligner(spans, packed).align(slots));
     }
 
-    private boolean ascends(int from, int to)
+    private static boolean ascends(long[] codes, int from, int to, long leastStep)
     {
-        long step = exact ? 1 : 0;
-        long signs = 0;
+        long signs = codes[from];
         for (int row = from + 1; row < to; row++) {
-            signs |= codes[row] - codes[row - 1] - step;
+            signs |= (codes[row] - codes[row - 1] - leastStep) | codes[row];
         }
         return signs >= 0;
     }
 
-    private Union unite(Union left, Union right)
+    private boolean haveSameKeys(List<KeySpan> spans)
     {
-        if (exact && Arrays.equals(left.codes, left.offset, left.end(), right.codes, right.offset, right.end())) {
-            for (int i = 0; i < left.size; i++) {
-                left.targets[left.offset + i] = i;
-                right.targets[right.offset + i] = i;
+        int size = spans.getFirst().size();
+        for (int span = 1; span < spans.size(); span++) {
+            if (spans.get(span).size() != size || !Arrays.equals(codes, 0, size, codes, span * size, (span + 1) * size)) {
+                return false;
             }
-            int[] targets = new int[left.size];
-            return new Union(Arrays.copyOfRange(left.codes, left.offset, left.end()), targets, targets, 0, left.size, List.of(left, right));
         }
-        long[] united = new long[left.size + right.size];
-        int[] targets = new int[united.length];
-        int[] rows = exact ? targets : new int[united.length];
-        int size = exact ? mergeExact(left, right, united) : mergeBreakingTies(left, right, united, rows);
-        return new Union(united, targets, rows, 0, size, List.of(left, right));
+        return true;
     }
 
-    private static int mergeExact(Union left, Union right, long[] united)
+    private int rank(int rowCount, long least, int words)
     {
-        long[] leftCodes = left.codes;
-        long[] rightCodes = right.codes;
-        int[] leftTargets = left.targets;
-        int[] rightTargets = right.targets;
-        int leftEnd = left.end();
-        int rightEnd = right.end();
-        int i = left.offset;
-        int j = right.offset;
-        int size = 0;
-        // Free of branches, which random keys would mispredict. Codes are not negative, so a difference has the sign of the order.
-        while (i < leftEnd && j < rightEnd) {
-            long leftCode = leftCodes[i];
-            long difference = rightCodes[j] - leftCode;
-            united[size] = leftCode + (difference & (difference >> 63));
-            leftTargets[i] = size;
-            rightTargets[j] = size;
-            size++;
-            i += (int) (~difference >>> 63);
-            j += (int) ((difference - 1) >>> 63);
+        if (marks.length < words) {
+            marks = new long[words + words / 4];
+            marksBefore = new int[marks.length];
         }
-        for (; i < leftEnd; i++) {
-            united[size] = leftCodes[i];
-            leftTargets[i] = size++;
+        Arrays.fill(marks, 0, words, 0);
+        mark(codes, rowCount, least, marks);
+        int keyCount = 0;
+        for (int word = 0; word < words; word++) {
+            marksBefore[word] = keyCount;
+            keyCount += Long.bitCount(marks[word]);
         }
-        for (; j < rightEnd; j++) {
-            united[size] = rightCodes[j];
-            rightTargets[j] = size++;
-        }
-        return size;
+        countMarksBelow(codes, rowCount, least, marks, marksBefore, slots);
+        return keyCount;
     }
 
-    private int mergeBreakingTies(Union left, Union right, long[] united, int[] rows)
+    private static void mark(long[] codes, int rowCount, long least, long[] marks)
     {
-        int i = left.offset;
-        int j = right.offset;
-        int size = 0;
-        while (i < left.end() || j < right.end()) {
-            int order;
-            if (i == left.end() || j == right.end()) {
-                order = i == left.end() ? 1 : -1;
-            }
-            else {
-                order = left.codes[i] == right.codes[j] ? compareKeys(left.rows[i], right.rows[j]) : Long.compare(left.codes[i], right.codes[j]);
-            }
-            if (order <= 0) {
-                united[size] = left.codes[i];
-                rows[size] = left.rows[i];
-                left.targets[i++] = size;
-            }
-            if (order >= 0) {
-                united[size] = right.codes[j];
-                rows[size] = right.rows[j];
-                right.targets[j++] = size;
-            }
-            size++;
-        }
-        return size;
-    }
-
-    private int compareKeys(int leftRow, int rightRow)
-    {
-        int left = spanOf(leftRow);
-        int right = spanOf(rightRow);
-        return spans.get(left).keys().compare(
-                spans.get(left).from() + leftRow - firstRows[left],
-                spans.get(right).keys(),
-                spans.get(right).from() + rightRow - firstRows[right]);
-    }
-
-    private int spanOf(int row)
-    {
-        int index = Arrays.binarySearch(firstRows, row);
-        return index >= 0 ? index : -index - 2;
-    }
-
-    /**
-     * Given a union whose targets are final slots, makes those of its halves final too.
-     */
-    private static void renumber(Union union)
-    {
-        for (Union half : union.halves) {
-            int[] targets = half.targets;
-            int[] slots = union.targets;
-            for (int i = half.offset; i < half.end(); i++) {
-                targets[i] = slots[targets[i]];
-            }
-            renumber(half);
+        // Neighbours share a word and would wait for each other's stores, so two distant rows go at a time
+        int half = rowCount / 2;
+        for (int row = 0; row < rowCount - half; row++) {
+            int first = (int) (codes[row] - least);
+            int second = (int) (codes[row + half] - least);
+            marks[first >>> 6] |= 1L << first;
+            marks[second >>> 6] |= 1L << second;
         }
     }
 
-    /**
-     * Distinct ascending keys: of one span, or of two unions.
-     *
-     * @param targets where each key stands in the union that took this one in
-     * @param rows a row that has each key; unused while codes are exact
-     */
-    private record Union(long[] codes, int[] targets, int[] rows, int offset, int size, List<Union> halves)
+    private static void countMarksBelow(long[] codes, int rowCount, long least, long[] marks, int[] marksBefore, int[] slots)
     {
-        int end()
-        {
-            return offset + size;
+        for (int row = 0; row < rowCount; row++) {
+            int offset = (int) (codes[row] - least);
+            slots[row] = marksBefore[offset >>> 6] + Long.bitCount(marks[offset >>> 6] & ~(-1L << offset));
         }
     }
 }

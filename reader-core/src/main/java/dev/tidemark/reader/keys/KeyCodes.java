@@ -3,6 +3,7 @@ package dev.tidemark.reader.keys;
 import dev.tidemark.reader.keys.KeyPart.Bytes;
 import dev.tidemark.reader.keys.KeyPart.Longs;
 
+import java.util.Arrays;
 import java.util.List;
 
 import static java.lang.Math.max;
@@ -15,7 +16,7 @@ import static java.lang.Math.min;
  * <p>
  * What all the keys share is dropped and the rest is packed into 63 bits, component after component. Keys that are
  * merged together are close, so they nearly always fit: between {@code PO-2026-000012345} and {@code PO-2026-000049999}
- * only five bytes vary, and between {@code (7, 1000)} and {@code (8, 60000)} only 1 + 16 bits.
+ * only 18 bits vary, and between {@code (7, 1000)} and {@code (8, 60000)} only 1 + 16 bits.
  */
 final class KeyCodes
 {
@@ -23,15 +24,21 @@ final class KeyCodes
 
     private final List<KeySpan> spans;
     private final long[] codes;
+    private final int rowCount;
     private int bits;
     private boolean exact = true;
     // While nothing varies before it, a component of sorted spans has its extremes at their ends
     private boolean extremesAtEnds;
 
-    KeyCodes(List<KeySpan> spans, boolean sorted)
+    /**
+     * @param codes to be filled from the start
+     */
+    KeyCodes(List<KeySpan> spans, boolean sorted, long[] codes)
     {
         this.spans = spans;
-        this.codes = new long[spans.stream().mapToInt(KeySpan::size).sum()];
+        this.codes = codes;
+        this.rowCount = KeySpan.totalSize(spans);
+        Arrays.fill(codes, 0, rowCount, 0);
         Keys first = spans.getFirst().keys();
         for (int part = 0; part < first.partCount() && exact; part++) {
             extremesAtEnds = sorted && bits == 0;
@@ -151,6 +158,23 @@ final class KeyCodes
                 next++;
             }
         }
+        dropConstantBits();
+    }
+
+    /**
+     * Text uses few of its bits: a digit has four that vary.
+     */
+    private void dropConstantBits()
+    {
+        long first = codes[0];
+        long varying = 0;
+        for (int row = 0; row < rowCount; row++) {
+            varying |= codes[row] ^ first;
+        }
+        for (int row = 0; row < rowCount; row++) {
+            codes[row] = Long.compress(codes[row], varying);
+        }
+        bits = Long.bitCount(varying);
     }
 
     private static int bitsFor(long unsigned)

@@ -6,9 +6,16 @@ package dev.tidemark.reader.keys;
  * keys   10 20 30 40 | 20 25
  * slots   0  1  3  4 |  1  2      5 keys
  * </pre>
+ *
+ * @param slots read-only, and may be longer than there are rows
  */
 public record KeySlots(int[] slots, int keyCount)
 {
+    private static final int[] ASCENDING = sequence(128 * 1024);
+
+    /**
+     * A new array of 0, 1, 2 and so on.
+     */
     public static int[] sequence(int count)
     {
         int[] values = new int[count];
@@ -16,5 +23,13 @@ public record KeySlots(int[] slots, int keyCount)
             values[i] = i;
         }
         return values;
+    }
+
+    /**
+     * The same, but read-only and perhaps longer.
+     */
+    public static int[] ascending(int count)
+    {
+        return count <= ASCENDING.length ? ASCENDING : sequence(count);
     }
 }

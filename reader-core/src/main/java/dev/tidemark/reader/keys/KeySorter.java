@@ -23,7 +23,7 @@ public final class KeySorter
 
     public static KeySlots sort(Keys keys)
     {
-        KeyCodes packed = new KeyCodes(List.of(new KeySpan(keys, 0, keys.size())), false);
+        KeyCodes packed = new KeyCodes(List.of(new KeySpan(keys, 0, keys.size())), false, new long[keys.size()]);
         KeySorter sorter = new KeySorter(packed.codes());
         if (!sorter.isSorted()) {
             sorter.sortCodes(packed.bits());

@@ -1,10 +1,21 @@
 package dev.tidemark.reader.keys;
 
+import java.util.List;
+
 /**
  * Rows {@code [from, to)} of a batch of keys; never empty.
  */
 public record KeySpan(Keys keys, int from, int to)
 {
+    static int totalSize(List<KeySpan> spans)
+    {
+        int size = 0;
+        for (KeySpan span : spans) {
+            size += span.size();
+        }
+        return size;
+    }
+
     public int size()
     {
         return to - from;

@@ -8,7 +8,6 @@ import dev.tidemark.format.type.Field;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -55,36 +54,34 @@ final class ChoosingEngine
     {
         Window window = versions.window();
         byte[] kinds = window.kinds().orElse(null);
-        int[] rows = kinds != null && (ignoreDelete || firstWins) ? withoutRetractions(versions, kinds) : versions.rows();
+        RowList rows = kinds != null && (ignoreDelete || firstWins) ? withoutRetractions(versions, kinds) : versions.rows();
         int[] slots = window.slots();
         int[] winners = window.noRows();
         if (firstWins) {
-            for (int i = rows.length - 1; i >= 0; i--) {
-                winners[slots[rows[i]]] = rows[i];
+            for (int i = rows.size() - 1; i >= 0; i--) {
+                winners[slots[rows.get(i)]] = rows.get(i);
             }
         }
         else {
-            for (int row : rows) {
-                winners[slots[row]] = row;
+            for (int i = 0; i < rows.size(); i++) {
+                winners[slots[rows.get(i)]] = rows.get(i);
             }
         }
 
         boolean[] retracted = new boolean[winners.length];
-        if (kinds != null) {
-            for (int key = 0; key < winners.length; key++) {
-                retracted[key] = winners[key] != Window.NO_ROW && RowKind.isRetraction(kinds[winners[key]]);
-            }
-        }
+        window.forEachRetraction(row -> retracted[slots[row]] |= winners[slots[row]] == row);
         return new Outcome(winners, retracted);
     }
 
-    private int[] withoutRetractions(Versions versions, byte[] kinds)
+    private RowList withoutRetractions(Versions versions, byte[] kinds)
     {
         int[] slots = versions.window().slots();
         int[] counts = versions.counts();
-        int[] kept = new int[versions.rows().length];
+        RowList rows = versions.rows();
+        int[] kept = new int[rows.size()];
         int count = 0;
-        for (int row : versions.rows()) {
+        for (int i = 0; i < rows.size(); i++) {
+            int row = rows.get(i);
             if (!RowKind.isRetraction(kinds[row]) || counts[slots[row]] == 1) {
                 kept[count++] = row;
             }
@@ -92,6 +89,6 @@ final class ChoosingEngine
                 throw new TrinoException(PAIMON_MERGE_FAILED, "The first-row engine cannot take a delete or update-before record. Set 'ignore-delete' to 'true' to skip them");
             }
         }
-        return Arrays.copyOf(kept, count);
+        return new RowList(kept, count);
     }
 }

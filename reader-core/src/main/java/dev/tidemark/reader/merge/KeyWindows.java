@@ -27,6 +27,7 @@ final class KeyWindows
 {
     private final MergeColumns columns;
     private final List<RunCursor> cursors;
+    private final KeyAligner aligner = new KeyAligner();
 
     private record Taken(Segment segment, KeySpan span) {}
 
@@ -68,7 +69,7 @@ final class KeyWindows
         taken.sort(comparingLong(part -> part.segment().file().minSequenceNumber()));
 
         List<Segment> segments = taken.stream().map(Taken::segment).toList();
-        KeySlots slots = KeyAligner.align(
+        KeySlots slots = aligner.align(
                 taken.stream().map(Taken::span).toList(),
                 span -> new TrinoException(PAIMON_BAD_DATA, "Data file %s is not sorted by the table's key. Restore it from a backup, or roll back to a snapshot without it"
                         .formatted(segments.get(span).file().name())));

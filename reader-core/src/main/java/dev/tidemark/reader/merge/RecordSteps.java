@@ -32,7 +32,7 @@ final class RecordSteps
         byte[] kinds = window.kinds().orElse(null);
         this.options = options;
         this.slots = window.slots();
-        this.steps = new Steps(versions.rows().length + (kinds == null ? 0 : window.keyCount()));
+        this.steps = new Steps(versions.rows().size() + (kinds == null ? 0 : window.keyCount()));
         this.lastRows = window.noRows();
         this.retracted = new boolean[window.keyCount()];
 
@@ -59,8 +59,10 @@ final class RecordSteps
 
     private void playAdds(Versions versions)
     {
+        RowList rows = versions.rows();
         int[] counts = versions.counts();
-        for (int row : versions.rows()) {
+        for (int i = 0; i < rows.size(); i++) {
+            int row = rows.get(i);
             steps.add(row, counts[slots[row]] == 1 ? Steps.SET : Steps.ADD);
             lastRows[slots[row]] = row;
         }
@@ -68,8 +70,10 @@ final class RecordSteps
 
     private void playAggregation(Versions versions, byte[] kinds)
     {
+        RowList rows = versions.rows();
         int[] counts = versions.counts();
-        for (int row : versions.rows()) {
+        for (int i = 0; i < rows.size(); i++) {
+            int row = rows.get(i);
             int slot = slots[row];
             boolean retraction = RowKind.isRetraction(kinds[row]);
             boolean replaces = counts[slot] == 1 || (options.removeRecordOnDelete() && kinds[row] == RowKind.DELETE.code());
@@ -86,9 +90,11 @@ final class RecordSteps
 
     private void playPartialUpdate(Versions versions, byte[] kinds, List<GroupState> removingGroups)
     {
+        RowList rows = versions.rows();
         int[] counts = versions.counts();
         boolean[] added = new boolean[lastRows.length];
-        for (int row : versions.rows()) {
+        for (int i = 0; i < rows.size(); i++) {
+            int row = rows.get(i);
             int slot = slots[row];
             boolean retraction = RowKind.isRetraction(kinds[row]);
             if (counts[slot] == 1 || (retraction && lastRows[slot] == NO_ROW)) {

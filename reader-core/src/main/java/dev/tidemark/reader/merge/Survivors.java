@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 
 import static io.airlift.slice.SizeOf.sizeOf;
+import static java.lang.Math.min;
 
 /**
  * The rows of each file that a {@code deduplicate} or {@code first-row} merge leaves. The bitmaps are shared: never change one.
@@ -55,7 +56,7 @@ public record Survivors(Map<String, RoaringBitmap> rows, long storedRows)
         public void add(MergedBatch batch)
         {
             Window window = batch.window();
-            long[] winners = winners(batch.outcome(), window.rowCount());
+            long[] winners = winners(batch.outcome(), window);
             for (int i = 0; i < window.segments().size(); i++) {
                 Segment segment = window.segments().get(i);
                 Bitmap.copyBits(winners, window.firstRow(i), wordsOf(segment.file()), segment.position(), segment.size());
@@ -63,16 +64,22 @@ public record Survivors(Map<String, RoaringBitmap> rows, long storedRows)
             storedRows += window.rowCount();
         }
 
-        private long[] winners(Outcome outcome, int rowCount)
+        private long[] winners(Outcome outcome, Window window)
         {
             int[] rows = outcome.rows();
-            boolean[] retracted = outcome.retracted();
+            int[] slots = window.slots();
+            int rowCount = window.rowCount();
             long[] bits = new long[Bitmap.wordsForBits(rowCount)];
-            for (int key = 0; key < rows.length; key++) {
-                int row = rows[key];
-                if (row != Window.NO_ROW && (keepRetractions || !retracted[key])) {
-                    bits[row >>> 6] |= 1L << row;
+            for (int word = 0; word < bits.length; word++) {
+                long won = 0;
+                for (int row = word << 6; row < min(rowCount, (word + 1) << 6); row++) {
+                    // the sign is set only where the key's winner is this row
+                    won |= (((rows[slots[row]] ^ row) & 0xFFFF_FFFFL) - 1) >>> 63 << row;
                 }
+                bits[word] = won;
+            }
+            if (!keepRetractions) {
+                window.forEachRetraction(row -> Bitmap.clear(bits, 0, row));
             }
             return bits;
         }

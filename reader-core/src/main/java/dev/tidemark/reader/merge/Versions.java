@@ -1,13 +1,11 @@
 package dev.tidemark.reader.merge;
 
 import dev.tidemark.reader.keys.Blocks;
-import dev.tidemark.reader.keys.KeySlots;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.ints.IntComparator;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.PeekableIntIterator;
 
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 
@@ -22,8 +20,8 @@ final class Versions
     private final boolean masked;
     private final boolean shadowed;
 
-    private int @Nullable [] visibleRows;
-    private int @Nullable [] rows;
+    private @Nullable RowList visibleRows;
+    private @Nullable RowList rows;
     private int @Nullable [] counts;
 
     /**
@@ -66,7 +64,7 @@ final class Versions
         return !shadowed && keepsEveryKey();
     }
 
-    int[] rows()
+    RowList rows()
     {
         if (rows == null) {
             rows = ordered(shadowed ? withoutDeeperLevels(visibleRows()) : visibleRows());
@@ -82,8 +80,9 @@ final class Versions
         if (counts == null) {
             int[] slots = window.slots();
             int[] perKey = new int[window.keyCount()];
-            for (int row : visibleRows()) {
-                perKey[slots[row]]++;
+            RowList visible = visibleRows();
+            for (int i = 0; i < visible.size(); i++) {
+                perKey[slots[visible.get(i)]]++;
             }
             counts = perKey;
         }
@@ -98,17 +97,17 @@ final class Versions
         int[] slots = window.slots();
         int[] lowest = window.noRows();
         int[] levels = new int[window.keyCount()];
-        int[] visible = visibleRows();
+        RowList visible = visibleRows();
         int next = 0;
         for (int segment = 0; segment < window.segments().size(); segment++) {
             RunFile file = window.segments().get(segment).file();
             boolean wanted = files.test(file);
             int level = file.level();
             int end = window.firstRow(segment + 1);
-            for (; next < visible.length && visible[next] < end; next++) {
-                int slot = slots[visible[next]];
+            for (; next < visible.size() && visible.get(next) < end; next++) {
+                int slot = slots[visible.get(next)];
                 if (wanted && (lowest[slot] == Window.NO_ROW || level <= levels[slot])) {
-                    lowest[slot] = visible[next];
+                    lowest[slot] = visible.get(next);
                     levels[slot] = level;
                 }
             }
@@ -116,15 +115,15 @@ final class Versions
         return lowest;
     }
 
-    private int[] visibleRows()
+    private RowList visibleRows()
     {
         if (visibleRows == null) {
-            visibleRows = masked ? unmaskedRows() : KeySlots.sequence(window.rowCount());
+            visibleRows = masked ? unmaskedRows() : RowList.all(window.rowCount());
         }
         return visibleRows;
     }
 
-    private int[] unmaskedRows()
+    private RowList unmaskedRows()
     {
         int[] visible = new int[window.rowCount()];
         int count = 0;
@@ -142,17 +141,18 @@ final class Versions
                 row++;
             }
         }
-        return Arrays.copyOf(visible, count);
+        return new RowList(visible, count);
     }
 
-    private int[] withoutDeeperLevels(int[] candidates)
+    private RowList withoutDeeperLevels(RowList candidates)
     {
         int[] slots = window.slots();
         int[] lowest = lowestLevelRows(file -> file.level() > 0);
-        int[] kept = new int[candidates.length];
+        int[] kept = new int[candidates.size()];
         int count = 0;
         int segment = 0;
-        for (int row : candidates) {
+        for (int i = 0; i < candidates.size(); i++) {
+            int row = candidates.get(i);
             while (row >= window.firstRow(segment + 1)) {
                 segment++;
             }
@@ -160,10 +160,10 @@ final class Versions
                 kept[count++] = row;
             }
         }
-        return Arrays.copyOf(kept, count);
+        return new RowList(kept, count);
     }
 
-    private int[] ordered(int[] candidates)
+    private RowList ordered(RowList candidates)
     {
         boolean byField = rules.sequenceFields().length > 0;
         boolean byNumber = sequenceRangesOverlap();
@@ -189,24 +189,26 @@ final class Versions
                 start = end;
             }
         }
-        return sorted;
+        return new RowList(sorted, sorted.length);
     }
 
     /**
      * A stable counting sort of rows by their key.
      */
-    int[] byKey(int[] candidates)
+    int[] byKey(RowList candidates)
     {
         int[] slots = window.slots();
         int[] next = new int[window.keyCount() + 1];
-        for (int row : candidates) {
+        for (int i = 0; i < candidates.size(); i++) {
+            int row = candidates.get(i);
             next[slots[row] + 1]++;
         }
         for (int key = 1; key < next.length; key++) {
             next[key] += next[key - 1];
         }
-        int[] sorted = new int[candidates.length];
-        for (int row : candidates) {
+        int[] sorted = new int[candidates.size()];
+        for (int i = 0; i < candidates.size(); i++) {
+            int row = candidates.get(i);
             sorted[next[slots[row]]++] = row;
         }
         return sorted;

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -97,7 +98,7 @@ final class Window
     }
 
     /**
-     * The key of each row, as in {@link KeySlots}.
+     * The key of each row, as in {@link KeySlots}: read-only, and perhaps longer.
      */
     int[] slots()
     {
@@ -128,6 +129,19 @@ final class Window
             }
         }
         return RowKind.isRetraction(seen) ? Optional.ofNullable(codes) : Optional.empty();
+    }
+
+    void forEachRetraction(IntConsumer action)
+    {
+        byte[] codes = kinds().orElse(null);
+        for (int i = 0; codes != null && i < segments.size(); i++) {
+            int end = segments.get(i).file().mayRetract() ? firstRows[i + 1] : 0;
+            for (int row = firstRows[i]; row < end; row++) {
+                if (RowKind.isRetraction(codes[row])) {
+                    action.accept(row);
+                }
+            }
+        }
     }
 
     ValueBlock column(int column)
@@ -171,14 +185,14 @@ final class Window
             signs |= row;
         }
         if (signs >= 0) {
-            return Blocks.select(block, rows, rows.length);
+            return block.getPositions(rows, 0, rows.length);
         }
         int nullRow = block.getPositionCount();
         int[] positions = new int[rows.length];
         for (int i = 0; i < rows.length; i++) {
             positions[i] = rows[i] < 0 ? nullRow : rows[i];
         }
-        return Blocks.select(block.copyWithAppendedNull(), positions, positions.length);
+        return block.copyWithAppendedNull().getPositions(positions, 0, positions.length);
     }
 
     /**

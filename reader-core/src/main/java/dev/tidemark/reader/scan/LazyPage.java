@@ -1,7 +1,6 @@
 package dev.tidemark.reader.scan;
 
 import dev.tidemark.format.file.ColumnBatch;
-import dev.tidemark.reader.keys.Blocks;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.SourcePage;
@@ -82,7 +81,7 @@ final class LazyPage
             block = batch.column(channel);
             sizeInBytes += block.getSizeInBytes();
             if (positions != null) {
-                block = Blocks.select(block, positions, positionCount);
+                block = block.getPositions(positions, 0, positionCount);
             }
             blocks[channel] = block;
         }
@@ -104,7 +103,7 @@ final class LazyPage
         for (int channel = 0; channel < blocks.length; channel++) {
             Block block = blocks[channel];
             if (block != null) {
-                blocks[channel] = Blocks.select(block, narrowed, size);
+                blocks[channel] = block.getPositions(narrowed, 0, size);
             }
         }
         if (positions != null) {

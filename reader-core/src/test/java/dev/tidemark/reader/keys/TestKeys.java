@@ -55,6 +55,7 @@ final class TestKeys
     @Test
     void testSlotsFollowKeyOrder()
     {
+        KeyAligner aligner = new KeyAligner();
         for (int seed = 0; seed < 1500; seed++) {
             Random random = new Random(seed);
             List<Generator> columns = random.ints(random.nextInt(1, 4), 0, GENERATORS.size()).mapToObj(GENERATORS::get).toList();
@@ -76,8 +77,8 @@ final class TestKeys
             TreeSet<List<Object>> distinct = new TreeSet<>(order);
             distinct.addAll(rows);
             int[] expected = rows.stream().mapToInt(row -> distinct.headSet(row).size()).toArray();
-            for (KeySlots slots : List.of(KeyAligner.align(spans, _ -> new IllegalStateException()), KeySorter.sort(keys(columns, rows)))) {
-                assertThat(slots.slots()).as("seed %s", seed).isEqualTo(expected);
+            for (KeySlots slots : List.of(aligner.align(spans, _ -> new IllegalStateException()), KeySorter.sort(keys(columns, rows)))) {
+                assertThat(Arrays.copyOf(slots.slots(), rows.size())).as("seed %s", seed).isEqualTo(expected);
                 assertThat(slots.keyCount()).isEqualTo(distinct.size());
             }
         }
@@ -90,7 +91,7 @@ final class TestKeys
         List<KeySpan> spans = List.of(
                 new KeySpan(keys(column, List.of(List.of(1L), List.of(9L))), 0, 2),
                 new KeySpan(keys(column, List.of(List.of(2L), List.of(5L), List.of(4L), List.of(6L))), 0, 4));
-        assertThatThrownBy(() -> KeyAligner.align(spans, span -> new IllegalStateException("span " + span))).hasMessage("span 1");
+        assertThatThrownBy(() -> new KeyAligner().align(spans, span -> new IllegalStateException("span " + span))).hasMessage("span 1");
     }
 
     @Test
