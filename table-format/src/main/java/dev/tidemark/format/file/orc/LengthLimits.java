@@ -52,7 +52,7 @@ final class LengthLimits
             public <S extends ValueInputStream<?>> InputStreamSource<S> getInputStreamSource(OrcColumn column, StreamKind kind, Class<S> streamType)
             {
                 InputStreamSource<S> source = streams.getInputStreamSource(column, kind, streamType);
-                return kind == StreamKind.LENGTH ? new GuardedSource<>(source, limit(column.getColumnId().getId())) : source;
+                return kind == StreamKind.LENGTH ? new GuardedSource<>(source, streamType, limit(column.getColumnId().getId())) : source;
             }
         };
     }
@@ -69,13 +69,13 @@ final class LengthLimits
         return Integer.MAX_VALUE;
     }
 
-    private record GuardedSource<S extends ValueInputStream<?>>(InputStreamSource<S> source, long limit)
+    private record GuardedSource<S extends ValueInputStream<?>>(InputStreamSource<S> source, Class<S> streamType, long limit)
             implements InputStreamSource<S>
     {
         @Override
         public Class<S> getStreamType()
         {
-            return source.getStreamType();
+            return streamType;
         }
 
         @Override
