@@ -7,6 +7,7 @@ import org.apache.paimon.fs.local.LocalFileIO;
 import org.apache.paimon.schema.Schema;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
@@ -18,14 +19,14 @@ public final class PaimonWarehouse
     public static final String DATABASE = "test";
 
     // A logger that nothing refers to loses its level
-    private static final Logger PAIMON_LOGGER = Logger.getLogger("org.apache.paimon");
+    private static final List<Logger> QUIET_LOGGERS = List.of(Logger.getLogger("org.apache.paimon"), Logger.getLogger("org.apache.hadoop"));
 
     private final Path root;
     private final Catalog catalog;
 
     public PaimonWarehouse(Path root)
     {
-        PAIMON_LOGGER.setLevel(Level.SEVERE);
+        QUIET_LOGGERS.forEach(logger -> logger.setLevel(Level.SEVERE));
         this.root = root.toAbsolutePath();
         this.catalog = new FileSystemCatalog(LocalFileIO.create(), new org.apache.paimon.fs.Path(this.root.toString()));
     }

@@ -48,7 +48,7 @@ public final class RandomHistory
         }
         List<Change> changes = changes(table.load().rowType());
         table.commit(changes);
-        return "commit " + (changes.size() > 20 ? changes.size() + " records" : changes);
+        return "commit " + (changes.size() > 4 ? changes.size() + " records" : changes);
     }
 
     /**

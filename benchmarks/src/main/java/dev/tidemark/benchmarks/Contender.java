@@ -1,0 +1,28 @@
+package dev.tidemark.benchmarks;
+
+enum Contender
+{
+    PAIMON("Paimon"),
+    /**
+     * A warm JVM with Tidemark's caches empty.
+     */
+    COLD("cold"),
+    CACHED("cached"),
+    /**
+     * The first read after a commit, with the caches as the read before it left them.
+     */
+    REFRESHED("after a commit"),
+    FLOOR("plain Parquet");
+
+    private final String label;
+
+    Contender(String label)
+    {
+        this.label = label;
+    }
+
+    String label()
+    {
+        return label;
+    }
+}

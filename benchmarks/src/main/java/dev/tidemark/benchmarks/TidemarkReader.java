@@ -1,0 +1,84 @@
+package dev.tidemark.benchmarks;
+
+import dev.tidemark.benchmarks.Scan.Between;
+import dev.tidemark.benchmarks.Scan.Condition;
+import dev.tidemark.benchmarks.Scan.Equals;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.MergeCache;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Split;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.Range;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.predicate.ValueSet;
+import io.trino.spi.type.Type;
+
+import java.util.List;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static io.airlift.slice.Slices.utf8Slice;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+
+/**
+ * Tidemark's planner and split reader, as the connector calls them. A new one has empty caches.
+ */
+final class TidemarkReader
+        implements Reader
+{
+    private static final long MERGE_CACHE_BYTES = 256L << 20;
+
+    private final Storage storage = Storage.local();
+    private final SplitReader splitReader = new SplitReader(new MergeCache(MERGE_CACHE_BYTES));
+    private final TableName name;
+    private final String location;
+
+    TidemarkReader(Warehouse warehouse, String table)
+    {
+        this.name = new TableName(Warehouse.DATABASE, table);
+        this.location = warehouse.location(table).toString();
+    }
+
+    List<Field> fields()
+    {
+        return new Table(storage, name, location).schemas().latest().fields();
+    }
+
+    @Override
+    public Checksum read(Scan scan)
+    {
+        TableState state = TableState.resolve(new Table(storage, name, location), Version.LATEST);
+        List<Field> fields = state.schema().fields();
+        List<Field> columns = scan.columns().stream().map(column -> fields.get(column.ordinal())).toList();
+        TupleDomain<Integer> filter = TupleDomain.withColumnDomains(scan.conditions().stream().collect(toImmutableMap(
+                condition -> fields.get(condition.column().ordinal()).id(),
+                condition -> domain(fields.get(condition.column().ordinal()).type().storedType(), condition))));
+
+        PageConsumer consumer = new PageConsumer(scan);
+        for (Split split : Planner.plan(state, filter, PlanOptions.DEFAULT).splits()) {
+            try (PageStream pages = splitReader.read(state.table(), state.schema(), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
+                    consumer.accept(page);
+                }
+            }
+        }
+        return consumer.checksum();
+    }
+
+    private static Domain domain(Type type, Condition condition)
+    {
+        return switch (condition) {
+            case Equals equals -> Domain.singleValue(type, utf8Slice(equals.text()));
+            case Between between -> Domain.create(ValueSet.ofRanges(Range.range(type, between.low(), true, between.high(), true)), false);
+        };
+    }
+}

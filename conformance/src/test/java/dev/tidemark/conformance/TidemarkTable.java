@@ -1,0 +1,76 @@
+package dev.tidemark.conformance;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.MergeCache;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Split;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Reads a table with Tidemark's planner and split reader, into {@link PlainValues plain values}.
+ */
+public record TidemarkTable(PaimonTable source, MergeCache cache, PlanOptions planOptions, ReadOptions readOptions)
+{
+    public TidemarkTable(PaimonTable source)
+    {
+        this(source, new MergeCache(16 << 20), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
+    }
+
+    public Table table()
+    {
+        return new Table(Storage.local(), new TableName(source.database(), source.name()), source.location().toString());
+    }
+
+    public List<List<Object>> rows()
+    {
+        return rows(Version.LATEST);
+    }
+
+    public List<List<Object>> rows(Version version)
+    {
+        TableState state = TableState.resolve(table(), version);
+        return rows(state, state.schema().fields(), TupleDomain.all());
+    }
+
+    public List<List<Object>> columns(String... names)
+    {
+        TableState state = TableState.resolve(table(), Version.LATEST);
+        return rows(state, Stream.of(names).map(name -> state.schema().field(name).orElseThrow()).toList(), TupleDomain.all());
+    }
+
+    /**
+     * The rows may include some that fail the filter.
+     */
+    public List<List<Object>> rows(TableState state, List<Field> columns, TupleDomain<Integer> filter)
+    {
+        List<List<Object>> rows = new ArrayList<>();
+        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        for (Split split : Planner.plan(state, filter, planOptions).splits()) {
+            try (PageStream pages = new SplitReader(cache).read(state.table(), state.schemaOf(split.branch()), split, columns, filter, readOptions, memory)) {
+                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
+                    rows.addAll(PlainValues.rows(columns.stream().map(column -> column.type().storedType()).toList(), page.getPage()));
+                }
+            }
+            assertThat(memory.getBytes()).as("memory held after a split").isZero();
+        }
+        return rows;
+    }
+}
