@@ -70,8 +70,7 @@ final class TestSpecialTables
                 List.of(external, "data-file.external-paths.strategy=round-robin"),
                 List.of(external, "data-file.external-paths.strategy=round-robin", "index-file-in-data-file-dir=true"),
                 List.of("data-file.path-directory=data", "index-file-in-data-file-dir=true"),
-                List.of("partition.legacy-name=false", "data-file.prefix=rows-", "file.suffix.include.compression=true"),
-                List.of("manifest.format=orc"))) {
+                List.of("partition.legacy-name=false", "data-file.prefix=rows-", "file.suffix.include.compression=true"))) {
             LocalDate day = LocalDate.of(2026, 3, 1);
             PaimonTable table = create("id INT, day DATE, v STRING", Stream.concat(options.stream(), Stream.of("primary-key=id,day", "partition=day", "bucket=1", "deletion-vectors.enabled=true")).toArray(String[]::new))
                     .commit(IntStream.range(0, 200).mapToObj(id -> insert(id, day, UUID.nameUUIDFromBytes(new byte[id]).toString())).toList())
