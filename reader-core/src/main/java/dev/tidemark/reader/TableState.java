@@ -5,6 +5,7 @@ import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
 
 import java.util.Optional;
 
@@ -15,13 +16,14 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
  *
  * @param snapshot empty before the first commit
  * @param otherBranch the branch that supplies some partitions, under {@code scan.fallback-branch} or {@code scan.primary-branch}
+ * @param lowestLevel files below this level are left out; see {@link #fromLevel}
  * @param replay present if the snapshot has expired, and its state is rebuilt from a tag and the changelog
  */
-public record TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay)
+public record TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay, int lowestLevel)
 {
     public TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot)
     {
-        this(table, schema, snapshot, Optional.empty(), Optional.empty());
+        this(table, schema, snapshot, Optional.empty(), Optional.empty(), 0);
     }
 
     /**
@@ -33,9 +35,17 @@ public record TableState(Table table, TableSchema schema, Optional<Snapshot> sna
         return new VersionResolver(table).resolve(version);
     }
 
+    /**
+     * Only what compactions have moved to a level or beyond, which is what a changelog made by them has told so far.
+     */
+    public TableState fromLevel(int level)
+    {
+        return new TableState(table, schema, snapshot, otherBranch, replay, level);
+    }
+
     public Pinned pinned()
     {
-        return new Pinned(schema, snapshot, otherBranch, replay);
+        return new Pinned(schema, snapshot, otherBranch, replay, lowestLevel);
     }
 
     /**
@@ -66,8 +76,13 @@ public record TableState(Table table, TableSchema schema, Optional<Snapshot> sna
             failure.addSuppressed(e);
             return failure;
         }
-        String message = "Snapshot %s of table %s expired, or was rolled back or dropped, while it was being read. Run the query again, and if it is a long one raise 'snapshot.time-retained' or read a tag. %s";
-        return new TrinoException(PAIMON_SNAPSHOT_EXPIRED, message.formatted(pinned.id(), table, failure.getMessage()), failure);
+        return expired(table, pinned.id(), failure);
+    }
+
+    public static TrinoException expired(Table table, long snapshotId, @Nullable Throwable cause)
+    {
+        String message = "Snapshot %s of table %s expired, or was rolled back or dropped, while it was being read. Run the query again, and if it is a long one raise 'snapshot.time-retained' or read a tag";
+        return new TrinoException(PAIMON_SNAPSHOT_EXPIRED, message.formatted(snapshotId, table) + (cause == null ? "" : ". " + cause.getMessage()), cause);
     }
 
     /**
@@ -83,11 +98,11 @@ public record TableState(Table table, TableSchema schema, Optional<Snapshot> sna
     /**
      * A state without its table, which Jackson can carry to another process.
      */
-    public record Pinned(TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay)
+    public record Pinned(TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay, int lowestLevel)
     {
         public TableState on(Table table)
         {
-            return new TableState(table, schema, snapshot, otherBranch, replay);
+            return new TableState(table, schema, snapshot, otherBranch, replay, lowestLevel);
         }
     }
 }

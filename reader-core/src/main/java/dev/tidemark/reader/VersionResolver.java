@@ -45,14 +45,14 @@ final class VersionResolver
         if (!(version instanceof Version.Latest)) {
             ReadSupport.checkPastIsReadable(table, table.schemas().latest());
         }
-        return new TableState(table, ReadSupport.withUnreadableColumnsMarked(state.schema()), state.snapshot(), otherBranch(state, version), state.replay());
+        return new TableState(table, ReadSupport.withUnreadableColumnsMarked(state.schema()), state.snapshot(), otherBranch(state, version), state.replay(), 0);
     }
 
     private TableState latest()
     {
         // In this order the schema is at least as new as any file of the snapshot
         Optional<Snapshot> snapshot = table.snapshots().latest();
-        TableSchema schema = table.schemas().latest();
+        TableSchema schema = table.schemas().latestFor(snapshot);
         if (snapshot.isPresent() && snapshot.get().schemaId() > schema.id()) {
             throw Storage.missing(table.schemas().path(snapshot.get().schemaId()), null);
         }
@@ -81,7 +81,7 @@ final class VersionResolver
         long newest = timeline.commit(commit.id() + 1).map(Snapshot::schemaId).orElseGet(() -> table.schemas().latest().id());
         for (long id = newest; id > commit.schemaId(); id--) {
             TableSchema schema = table.schemas().get(id);
-            if (schema.timeMillis() > 0 && !Instant.ofEpochMilli(schema.timeMillis()).isAfter(instant)) {
+            if (!table.schemas().isReplacement(id) && schema.timeMillis() > 0 && !Instant.ofEpochMilli(schema.timeMillis()).isAfter(instant)) {
                 return schema;
             }
         }

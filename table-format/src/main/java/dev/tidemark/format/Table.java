@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Branches;
 import dev.tidemark.format.snapshot.Consumers;
+import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
 import dev.tidemark.format.snapshot.Tags;
 
@@ -45,7 +46,7 @@ public final class Table
         this.location = is('/').trimTrailingFrom(Storage.location(location).toString());
         this.branch = checkName("branch", branch);
         this.authority = requireNonNull(authority, "authority is null");
-        this.schemas = new Schemas(storage, branchLocation() + "/schema");
+        this.schemas = new Schemas(storage, branchLocation() + "/schema", () -> snapshots().latest().map(Snapshot::schemaId).orElse(-1L));
     }
 
     public Storage storage()

@@ -82,9 +82,9 @@ public final class BranchScan
     /**
      * The visible files of a snapshot that can hold a key of the filter.
      */
-    public Map<BucketId, List<SplitFile>> files(Snapshot snapshot)
+    public Map<BucketId, List<SplitFile>> files(Snapshot snapshot, int lowestLevel)
     {
-        List<ManifestEntry> entries = liveFiles(snapshot).stream().filter(this::isVisible).toList();
+        List<ManifestEntry> entries = liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList();
         List<IndexEntry> indexes = table.manifests().indexEntries(snapshot).stream()
                 .filter(entry -> entry.indexType().equals(IndexEntry.DELETION_VECTORS) && filter.matchesPartition(entry.partition()))
                 .toList();

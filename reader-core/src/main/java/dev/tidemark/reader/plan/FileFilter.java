@@ -8,6 +8,7 @@ import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.evolution.DataFiles;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeUtils;
@@ -31,7 +32,8 @@ final class FileFilter
 {
     private final Table table;
     private final TableSchema schema;
-    private final TupleDomain<Integer> filter;
+    private final DataFiles dataFiles;
+    private final TupleDomain<Integer> rowFilter;
     private final TupleDomain<Integer> keyFilter;
     private final Map<Integer, Domain> domains;
     private final List<Field> partitionFields;
@@ -48,9 +50,10 @@ final class FileFilter
     {
         this.table = table;
         this.schema = schema;
-        this.filter = filter;
+        this.dataFiles = new DataFiles(table, schema);
         this.domains = filter.getDomains().orElseThrow();
         this.partitionFields = schema.partitionFields();
+        this.rowFilter = filter.filter((id, _) -> schema.partitionFields().stream().noneMatch(field -> field.id() == id));
         this.buckets = BucketPruner.of(table, schema, domains);
         Set<Integer> keyIds = schema.trimmedKey().stream().map(Field::id).collect(toImmutableSet());
         this.keyFilter = filter.filter((id, _) -> keyIds.contains(id));
@@ -97,7 +100,7 @@ final class FileFilter
 
     boolean mayMatchValues(DataFile file)
     {
-        return filter.isAll() || mayMatch(file, filter);
+        return rowFilter.isAll() || (mayMatch(file, rowFilter) && dataFiles.mayMatchEmbeddedIndex(file, rowFilter));
     }
 
     private boolean mayMatch(DataFile file, TupleDomain<Integer> columns)

@@ -8,6 +8,7 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.TableState.OtherBranch;
 import dev.tidemark.reader.Timeline;
+import io.trino.spi.StandardErrorCode;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
 
@@ -48,7 +49,7 @@ public final class Planner
                     continue;
                 }
                 BranchScan scan = new BranchScan(branch.table(), branch.schema(), filter, options);
-                scan.files(snapshot).forEach((bucket, ofBucket) -> {
+                scan.files(snapshot, branch.lowestLevel()).forEach((bucket, ofBucket) -> {
                     if (!taken.contains(bucket.partition())) {
                         splits.addAll(scan.splits(bucket, ofBucket));
                     }
@@ -74,6 +75,9 @@ public final class Planner
         List<Snapshot> commits = new Timeline(table).commits(range.after(), range.last()).toList();
         long total = 0;
         for (Snapshot commit : commits) {
+            if (!range.schema().describesSameTable(table.schemas().get(commit.schemaId()))) {
+                throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Cannot read the changes of snapshot %s of table %s: the table has since been replaced by another definition".formatted(commit.id(), table));
+            }
             total += explained(new TableState(table, range.schema(), Optional.of(commit)), () -> range.changesOf(commit).map(list -> {
                 scan.addedFiles(list).forEach((bucket, added) -> files.computeIfAbsent(bucket, _ -> new ArrayList<>()).addAll(added));
                 return table.manifests().list(list).stream().mapToLong(ManifestFile::addedFiles).sum();

@@ -3,6 +3,7 @@ package dev.tidemark.format.io;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Longs;
+import io.airlift.log.Logger;
 import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.FileIterator;
 import io.trino.filesystem.Location;
@@ -22,6 +23,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -45,6 +47,7 @@ import static java.util.UUID.randomUUID;
  */
 public final class Storage
 {
+    private static final Logger log = Logger.get(Storage.class);
     private static final Set<String> LOCAL_SCHEMES = Set.of("file", "local");
     private static final Set<String> EXCLUSIVE_RENAME_SCHEMES = Set.of("hdfs", "viewfs");
 
@@ -245,6 +248,26 @@ public final class Storage
     public void delete(String path)
     {
         run("delete", path, TrinoFileSystem::deleteFile);
+    }
+
+    /**
+     * Deletes files that nothing refers to. One that cannot be deleted is only an orphan, so that is logged and not thrown.
+     *
+     * @return how many are gone
+     */
+    public int deleteUnused(Collection<String> paths)
+    {
+        int deleted = 0;
+        for (String path : paths) {
+            try {
+                delete(path);
+                deleted++;
+            }
+            catch (TrinoException e) {
+                log.warn("Left an unused file behind: %s", e.getMessage());
+            }
+        }
+        return deleted;
     }
 
     public void createDirectory(String path)

@@ -1,62 +1,55 @@
 package dev.tidemark.format.manifest;
 
+import dev.tidemark.format.file.avro.AvroInput;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static java.lang.Math.toIntExact;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * Decodes the records of an Avro manifest by the file's own schema. Avro's generic reader allocates whatever a length says;
- * here no length or count may exceed the bytes that remain.
+ * Decodes the records of an Avro manifest by the file's own schema. Avro's generic reader would allocate whatever a length says.
  */
 final class AvroRecords
 {
     private static final int MAX_DEPTH = 16;
 
-    private final ByteBuffer input;
+    private final AvroInput input;
 
-    private AvroRecords(ByteBuffer input)
+    private AvroRecords(AvroInput input)
     {
         this.input = input;
     }
 
-    static void decodeBlock(Schema schema, ByteBuffer block, long count, Consumer<ManifestRecord> consumer)
+    static void decodeBlock(Schema schema, AvroInput block, int count, Consumer<ManifestRecord> consumer)
     {
         AvroRecords decoder = new AvroRecords(block);
-        for (int remaining = decoder.bounded(count); remaining > 0; remaining--) {
+        for (int index = 0; index < count; index++) {
             if (!(decoder.read(schema, 0) instanceof ManifestRecord record)) {
                 throw new IllegalArgumentException("it holds something other than records");
             }
             consumer.accept(record);
         }
-        checkArgument(!block.hasRemaining(), "a block holds more than its records");
+        checkArgument(block.remaining() == 0, "a block holds more than its records");
     }
 
     private @Nullable Object read(Schema schema, int depth)
     {
         checkArgument(depth < MAX_DEPTH, "its records are nested too deeply");
         return switch (schema.getType()) {
-            case NULL -> null;
-            case BOOLEAN -> input.get() != 0;
-            case INT, LONG, ENUM -> readLong();
-            case FLOAT -> readBytes(Float.BYTES);
-            case DOUBLE -> readBytes(Double.BYTES);
-            case FIXED -> readBytes(schema.getFixedSize());
-            case BYTES -> readBytes(readLong());
-            case STRING -> new String(readBytes(readLong()), UTF_8);
-            case UNION -> read(schema.getTypes().get(toIntExact(readLong())), depth + 1);
-            case ARRAY -> readItems(() -> read(schema.getElementType(), depth + 1));
-            case MAP -> readItems(() -> Arrays.asList(readBytes(readLong()), read(schema.getValueType(), depth + 1)));
+            case INT, LONG -> input.readLong();
+            case BYTES -> input.readBytes().getBytes();
+            case STRING -> input.readBytes().toStringUtf8();
+            case UNION -> read(schema.getTypes().get(input.readInt()), depth + 1);
+            case ARRAY -> readArray(schema.getElementType(), depth);
             case RECORD -> readRecord(schema, depth);
+            case NULL, BOOLEAN, ENUM, FLOAT, DOUBLE, FIXED, MAP -> {
+                input.skip(schema);
+                yield null;
+            }
         };
     }
 
@@ -73,48 +66,16 @@ final class AvroRecords
         });
     }
 
-    private List<@Nullable Object> readItems(Supplier<@Nullable Object> item)
+    private List<@Nullable Object> readArray(Schema element, int depth)
     {
         List<@Nullable Object> items = new ArrayList<>();
-        for (long count = readLong(); count != 0; count = readLong()) {
-            if (count < 0) {
-                // The size of the items in bytes follows
-                readLong();
+        for (int count = input.readItemCount(); count > 0; count = input.readItemCount()) {
+            int before = input.remaining();
+            for (int index = 0; index < count; index++) {
+                items.add(read(element, depth + 1));
             }
-            int start = input.position();
-            int size = bounded(Math.abs(count));
-            for (int index = 0; index < size; index++) {
-                items.add(item.get());
-            }
-            checkArgument(input.position() > start, "an array has items of no size");
+            checkArgument(input.remaining() < before, "an array has items of no size");
         }
         return items;
-    }
-
-    private byte[] readBytes(long length)
-    {
-        byte[] bytes = new byte[bounded(length)];
-        input.get(bytes);
-        return bytes;
-    }
-
-    private long readLong()
-    {
-        long zigzag = 0;
-        for (int shift = 0; shift < Long.SIZE; shift += 7) {
-            checkArgument(input.hasRemaining(), "a block ends within a record");
-            byte next = input.get();
-            zigzag |= (next & 0x7FL) << shift;
-            if (next >= 0) {
-                return (zigzag >>> 1) ^ -(zigzag & 1);
-            }
-        }
-        throw new IllegalArgumentException("a number is too long");
-    }
-
-    private int bounded(long length)
-    {
-        checkArgument(length >= 0 && length <= input.remaining(), "a length of %s exceeds its block", length);
-        return (int) length;
     }
 }

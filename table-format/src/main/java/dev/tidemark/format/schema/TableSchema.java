@@ -9,6 +9,7 @@ import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.TrinoException;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
@@ -124,6 +125,16 @@ public record TableSchema(
         return options.getInt("num-levels", IntMath.saturatedAdd(options.getInt("num-sorted-run.compaction-trigger", 5), 1)) - 1;
     }
 
+    /**
+     * Whether files of one schema can be read with the other: true across any ALTER, false across a replacement, whose field ids are all new.
+     */
+    public boolean describesSameTable(TableSchema other)
+    {
+        return ids(primaryKeyFields()).equals(ids(other.primaryKeyFields()))
+                && ids(partitionFields()).equals(ids(other.partitionFields()))
+                && !Collections.disjoint(ids(fields), ids(other.fields));
+    }
+
     public TableSchema withOptions(Options newOptions)
     {
         return new TableSchema(id, fields, highestFieldId, partitionKeys, primaryKeys, newOptions, comment, timeMillis);
@@ -137,5 +148,10 @@ public record TableSchema(
         return names.stream()
                 .map(name -> field(name).orElseThrow(() -> new TrinoException(PAIMON_INVALID_DEFINITION, "'%s' names '%s', which is not a column of the table".formatted(option, name))))
                 .collect(toImmutableList());
+    }
+
+    private static List<Integer> ids(List<Field> fields)
+    {
+        return fields.stream().map(Field::id).toList();
     }
 }

@@ -14,7 +14,7 @@ import java.util.Set;
  *
  * @param snapshots those that this call made, oldest first: the data, then any compactions
  * @param repeated whether the request had been committed before, and was not applied again
- * @param removedRows the rows that an overwrite removed, where files alone tell: not in a primary-key table that needs a merge
+ * @param removedRows the rows that an overwrite removed, where files alone tell: in an append table
  * @param droppedCompactions the buckets whose prepared compaction lost a race
  */
 public record CommitResult(List<Snapshot> snapshots, boolean repeated, OptionalLong removedRows, Set<BucketId> droppedCompactions)

@@ -53,7 +53,7 @@ public final class TableFiles
     public static TableFiles latest(Table table)
     {
         Optional<Snapshot> snapshot = table.snapshots().latest();
-        return new TableFiles(table, table.schemas().latest(), snapshot);
+        return new TableFiles(table, table.schemas().latestFor(snapshot), snapshot);
     }
 
     /**

@@ -1,0 +1,102 @@
+package dev.tidemark.reader.history;
+
+import com.google.common.base.Throwables;
+import com.google.common.primitives.Ints;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import io.airlift.slice.XxHash64;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+import io.trino.spi.type.Type;
+
+import java.lang.invoke.MethodHandle;
+import java.util.List;
+import java.util.stream.IntStream;
+
+import static dev.tidemark.format.type.TrinoTypes.TYPE_OPERATORS;
+import static io.trino.spi.function.InvocationConvention.InvocationArgumentConvention.BLOCK_POSITION;
+import static io.trino.spi.function.InvocationConvention.InvocationArgumentConvention.BLOCK_POSITION_NOT_NULL;
+import static io.trino.spi.function.InvocationConvention.InvocationReturnConvention.FAIL_ON_NULL;
+import static io.trino.spi.function.InvocationConvention.simpleConvention;
+
+/**
+ * The columns in which rows of several states are compared, as SQL's {@code IS DISTINCT FROM} does. A row of an append table is its own key.
+ */
+final class RowShape
+{
+    private final List<Field> columns;
+    private final int[] keyChannels;
+    private final int[] valueChannels;
+    private final MethodHandle[] hashes;
+    private final MethodHandle[] identicals;
+
+    RowShape(TableSchema schema)
+    {
+        columns = columnsOf(schema);
+        keyChannels = IntStream.range(0, columns.size()).filter(channel -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(columns.get(channel).name())).toArray();
+        valueChannels = IntStream.range(0, columns.size()).filter(channel -> !Ints.contains(keyChannels, channel)).toArray();
+        List<Type> types = columns.stream().map(column -> column.type().storedType()).toList();
+        hashes = types.stream()
+                .map(type -> TYPE_OPERATORS.getXxHash64Operator(type, simpleConvention(FAIL_ON_NULL, BLOCK_POSITION_NOT_NULL)))
+                .toArray(MethodHandle[]::new);
+        identicals = types.stream()
+                .map(type -> TYPE_OPERATORS.getIdenticalOperator(type, simpleConvention(FAIL_ON_NULL, BLOCK_POSITION, BLOCK_POSITION)))
+                .toArray(MethodHandle[]::new);
+    }
+
+    static List<Field> columnsOf(TableSchema schema)
+    {
+        return schema.fields().stream().filter(field -> field.type().isSupported()).toList();
+    }
+
+    List<Field> columns()
+    {
+        return columns;
+    }
+
+    long keyHash(Page page, int position)
+    {
+        long hash = 0;
+        try {
+            for (int channel : keyChannels) {
+                Block block = page.getBlock(channel);
+                hash = XxHash64.hash(hash + (block.isNull(position) ? 0 : (long) hashes[channel].invokeExact(block, position)));
+            }
+        }
+        catch (Throwable e) {
+            throw unchecked(e);
+        }
+        return hash;
+    }
+
+    boolean sameKey(Page left, int leftPosition, Page right, int rightPosition)
+    {
+        return identical(keyChannels, left, leftPosition, right, rightPosition);
+    }
+
+    boolean sameValues(Page left, int leftPosition, Page right, int rightPosition)
+    {
+        return identical(valueChannels, left, leftPosition, right, rightPosition);
+    }
+
+    private boolean identical(int[] channels, Page left, int leftPosition, Page right, int rightPosition)
+    {
+        try {
+            for (int channel : channels) {
+                if (!(boolean) identicals[channel].invokeExact(left.getBlock(channel), leftPosition, right.getBlock(channel), rightPosition)) {
+                    return false;
+                }
+            }
+        }
+        catch (Throwable e) {
+            throw unchecked(e);
+        }
+        return true;
+    }
+
+    private static RuntimeException unchecked(Throwable failure)
+    {
+        Throwables.throwIfUnchecked(failure);
+        return new RuntimeException(failure);
+    }
+}

@@ -1,0 +1,155 @@
+package dev.tidemark.reader.history;
+
+import com.google.common.collect.Sets;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.plan.Split;
+import dev.tidemark.reader.plan.SplitFile;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.TrinoException;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * The true difference of two states: applied to the first, it gives the second. Files and sections that both states share
+ * are not read. Jackson can carry it.
+ *
+ * @param schema gives the columns in which rows are compared and returned
+ */
+public record TableDiff(TableSchema schema, TableState.Pinned before, TableState.Pinned after)
+{
+    /**
+     * {@code insert}, {@code delete}, {@code update_before} or {@code update_after}. An append table has no updates.
+     */
+    public static final Field CHANGE = new Field(-10, "_change", DataType.STRING);
+
+    /**
+     * The difference in the columns of the second state, which need not be the later one.
+     */
+    public static TableDiff of(TableState before, TableState after)
+    {
+        return new TableDiff(after.schema(), before.pinned(), after.pinned());
+    }
+
+    /**
+     * {@link #CHANGE}, then the columns of the table whose types are supported.
+     */
+    public List<Field> columns()
+    {
+        return Stream.concat(Stream.of(CHANGE), RowShape.columnsOf(schema).stream()).toList();
+    }
+
+    /**
+     * The shares of the table that have changed, each of which can be read on its own.
+     *
+     * @param keyFilter on key and partition columns only, by field id
+     */
+    public List<KeyScope> plan(Table table, TupleDomain<Integer> keyFilter)
+    {
+        if (!schema.describesSameTable(before.schema()) || !schema.describesSameTable(after.schema())) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot compare these versions of table %s: it was replaced by another definition in between".formatted(table));
+        }
+        Sides sides = changedSplits(table, keyFilter, _ -> true);
+        KeyScopes scopes = new KeyScopes(table, schema, () -> mayBeOverwritten(table));
+        Map<KeyScope, List<Split>> held = scopes.group(sides.before());
+        return Sets.union(held.keySet(), scopes.group(sides.after()).keySet()).stream()
+                .flatMap(scope -> scopes.divide(scope, held.getOrDefault(scope, List.of())).stream())
+                .toList();
+    }
+
+    /**
+     * Pages of {@link #columns()}.
+     *
+     * @param onlyNewRows whether to leave out {@code delete} and {@code update_before}
+     */
+    public PageStream read(Table table, SplitReader reader, KeyScope scope, TupleDomain<Integer> keyFilter, boolean onlyNewRows, AggregatedMemoryContext memory)
+    {
+        TupleDomain<Integer> filter = keyFilter.intersect(scope.filter(schema));
+        Sides sides = changedSplits(table, filter, scope::holds);
+        RowShape shape = new RowShape(schema);
+        return new DiffPages(
+                shape,
+                new StateRows(reader, before.on(table), sides.before(), shape, scope, filter, memory),
+                new StateRows(reader, after.on(table), sides.after(), shape, scope, filter, memory),
+                onlyNewRows,
+                memory);
+    }
+
+    private Sides changedSplits(Table table, TupleDomain<Integer> filter, Predicate<Split> inScope)
+    {
+        List<Split> first = units(StateRows.plan(before.on(table), filter).stream().filter(inScope));
+        List<Split> second = units(StateRows.plan(after.on(table), filter).stream().filter(inScope));
+        if (!showsAllColumns(before.schema()) || !showsAllColumns(after.schema())) {
+            return new Sides(first, second);
+        }
+        boolean mergeAlike = !schema.hasPrimaryKey() || mergeOptions(before.on(table)).equals(mergeOptions(after.on(table)));
+        Set<Object> shared = Sets.intersection(identities(first, mergeAlike), identities(second, mergeAlike));
+        return new Sides(
+                first.stream().filter(split -> !shared.contains(identity(split))).toList(),
+                second.stream().filter(split -> !shared.contains(identity(split))).toList());
+    }
+
+    private static List<MergeOptions> mergeOptions(TableState state)
+    {
+        return Stream.concat(Stream.of(state.table().branch()), state.otherBranch().map(TableState.OtherBranch::name).stream())
+                .map(branch -> MergeOptions.of(state.schemaOf(branch)))
+                .toList();
+    }
+
+    // Otherwise a file that both states have can give different rows in each. A column that a state is too old to have is in none of its files.
+    private boolean showsAllColumns(TableSchema own)
+    {
+        return schema.fields().stream().allMatch(column -> own.fieldById(column.id())
+                .map(field -> field.type().withNullable(true).equals(column.type().withNullable(true)))
+                .orElse(column.id() > own.highestFieldId()));
+    }
+
+    private boolean mayBeOverwritten(Table table)
+    {
+        long first = before.snapshot().map(Snapshot::id).orElse(0L);
+        long second = after.snapshot().map(Snapshot::id).orElse(0L);
+        Timeline timeline = new Timeline(table);
+        return before.otherBranch().isPresent() || after.otherBranch().isPresent() || LongStream.rangeClosed(Math.min(first, second) + 1, Math.max(first, second))
+                .anyMatch(id -> timeline.commit(id).map(commit -> commit.commitKind() == CommitKind.OVERWRITE).orElse(true));
+    }
+
+    // One split for each file that needs no merge, so that each can be matched on its own
+    private static List<Split> units(Stream<Split> splits)
+    {
+        return splits.flatMap(split -> split.mode() != Split.Mode.SCAN
+                        ? Stream.of(split)
+                        : split.files().stream().map(file -> new Split(split.branch(), split.partition(), split.bucket(), Split.Mode.SCAN, List.of(file), 0, 1)))
+                .toList();
+    }
+
+    private static Set<Object> identities(List<Split> units, boolean withMerges)
+    {
+        return units.stream().filter(unit -> withMerges || unit.mode() == Split.Mode.SCAN).map(TableDiff::identity).collect(toImmutableSet());
+    }
+
+    private static Object identity(Split unit)
+    {
+        SplitFile first = unit.files().getFirst();
+        return unit.mode() == Split.Mode.SCAN ? List.of(first.path(), first.deletions()) : Set.copyOf(unit.files());
+    }
+
+    private record Sides(List<Split> before, List<Split> after) {}
+}

@@ -1,0 +1,135 @@
+package dev.tidemark.reader.history;
+
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadStatistics;
+import dev.tidemark.reader.history.KeyVersions.Step;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.connector.SourcePage;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.function.Function;
+
+import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
+import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
+
+/**
+ * Walks through the states of a scope, holding the previous one and the one being read. A row is returned when the step
+ * that ends it is reached; after the last step comes an empty state, which returns the current rows.
+ */
+final class VersionPages
+        implements PageStream
+{
+    private final RowShape shape;
+    private final List<Step> steps;
+    private final Function<Step, StateRows> opener;
+    private final AggregatedMemoryContext memory;
+    private final RowOutput output;
+
+    private State previous;
+    private State current;
+    private int step;
+    private @Nullable StateRows source;
+    private int nextEnded;
+    private long bytesRead;
+
+    VersionPages(RowShape shape, List<Step> steps, Function<Step, StateRows> opener, AggregatedMemoryContext memory)
+    {
+        this.shape = shape;
+        this.steps = steps;
+        this.opener = opener;
+        this.memory = memory;
+        this.output = new RowOutput(KeyVersions.LEADING_COLUMNS, shape);
+        this.previous = newState();
+        this.current = newState();
+    }
+
+    @Override
+    public @Nullable SourcePage nextPage()
+    {
+        if (step > steps.size()) {
+            return null;
+        }
+        if (source == null && step < steps.size()) {
+            source = opener.apply(steps.get(step));
+        }
+        Page page = source == null ? null : source.next();
+        if (page != null) {
+            compare(page);
+            return output.flush();
+        }
+        int row = previous.rows().nextUnclaimed(nextEnded);
+        for (; row != HeldRows.NONE && !output.isFull(); row = previous.rows().nextUnclaimed(nextEnded)) {
+            end(row);
+            nextEnded = row + 1;
+        }
+        if (row == HeldRows.NONE) {
+            advance();
+        }
+        return output.flush();
+    }
+
+    @Override
+    public ReadStatistics statistics()
+    {
+        return new ReadStatistics(bytesRead + (source == null ? 0 : source.bytesRead()), 0, 0, 0);
+    }
+
+    @Override
+    public void close()
+    {
+        previous.rows().close();
+        current.rows().close();
+        if (source != null) {
+            source.close();
+        }
+    }
+
+    private void compare(Page page)
+    {
+        HeldRows held = previous.rows();
+        for (int position = 0; position < page.getPositionCount(); position++) {
+            int row = held.claim(page, position);
+            boolean unchanged = row != HeldRows.NONE && shape.sameValues(held.page(row), held.position(row), page, position);
+            if (row != HeldRows.NONE && !unchanged) {
+                end(row);
+            }
+            current.firstSteps().add(unchanged ? previous.firstSteps().getInt(row) : step);
+        }
+        current.rows().add(page);
+    }
+
+    private void end(int row)
+    {
+        Step first = steps.get(previous.firstSteps().getInt(row));
+        output.add(previous.rows().page(row), previous.rows().position(row), first.snapshotId(), time(first), step < steps.size() ? time(steps.get(step)) : null);
+    }
+
+    private void advance()
+    {
+        bytesRead = statistics().bytesRead();
+        previous.rows().close();
+        previous = current;
+        current = newState();
+        source = null;
+        nextEnded = 0;
+        step++;
+    }
+
+    private State newState()
+    {
+        return new State(new HeldRows(shape, memory.newLocalMemoryContext(VersionPages.class.getSimpleName())), new IntArrayList());
+    }
+
+    private static long time(Step step)
+    {
+        return packDateTimeWithZone(step.effectiveMillis(), UTC_KEY);
+    }
+
+    /**
+     * @param firstSteps for each row, the step since which it has been as it is
+     */
+    private record State(HeldRows rows, IntArrayList firstSteps) {}
+}

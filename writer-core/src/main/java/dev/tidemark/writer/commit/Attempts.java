@@ -1,0 +1,82 @@
+package dev.tidemark.writer.commit;
+
+import com.google.common.base.Stopwatch;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.Options;
+import io.trino.spi.TrinoException;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
+
+/**
+ * Repeats a step of a commit on the latest snapshot until it wins its race. The time it takes is real time, whatever clock stamps the snapshots.
+ */
+final class Attempts
+{
+    private static final int MAX_DOUBLINGS = 16;
+
+    private final Table table;
+    private final Supplier<TableFiles> latest;
+    private final int maxRetries;
+    private final Duration timeout;
+    private final Duration minWait;
+    private final Duration maxWait;
+    private final Stopwatch elapsed = Stopwatch.createStarted();
+    private int retries;
+
+    Attempts(Table table, Options options, Supplier<TableFiles> latest)
+    {
+        this.table = table;
+        this.latest = latest;
+        // Paimon gives up after 10 retries, which a few busy writers of one table soon use up
+        this.maxRetries = options.getInt("commit.max-retries", Integer.MAX_VALUE);
+        this.timeout = options.getDuration("commit.timeout", Duration.ofMinutes(10));
+        this.minWait = options.getDuration("commit.min-retry-wait", Duration.ofMillis(10));
+        this.maxWait = options.getDuration("commit.max-retry-wait", Duration.ofMillis(500));
+    }
+
+    /**
+     * @param attempt gives empty if it lost the race
+     */
+    <T> T run(Function<TableFiles, Optional<T>> attempt)
+    {
+        while (true) {
+            TableFiles base = latest.get();
+            try {
+                Optional<T> result = attempt.apply(base);
+                if (result.isPresent()) {
+                    return result.get();
+                }
+            }
+            catch (TrinoException e) {
+                // The table may have moved on so far that the files of this attempt's snapshot have expired
+                if (!Storage.isMissingFile(e) || Publisher.isUnknownOutcome(e) || table.snapshots().exists(base.snapshotId()) || base.snapshot().isEmpty()) {
+                    throw e;
+                }
+            }
+            backOff();
+        }
+    }
+
+    void backOff()
+    {
+        if (retries >= maxRetries || elapsed.elapsed().compareTo(timeout) > 0) {
+            throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot commit to table %s: other writers came first %s times. Try again, or raise 'commit.max-retries' and 'commit.timeout'".formatted(table, retries + 1));
+        }
+        long longest = Math.min(maxWait.toMillis(), minWait.toMillis() << Math.min(retries, MAX_DOUBLINGS));
+        retries++;
+        try {
+            Thread.sleep(ThreadLocalRandom.current().nextLong(longest + 1));
+        }
+        catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new TrinoException(PAIMON_COMMIT_FAILED, "Interrupted while waiting to commit to table " + table, e);
+        }
+    }
+}

@@ -1,0 +1,354 @@
+package dev.tidemark.writer.commit;
+
+import com.google.common.collect.Sets;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TablePaths;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.plan.BranchScan;
+import dev.tidemark.writer.commit.SnapshotDraft.Header;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.partitioningBy;
+
+/**
+ * Commits for one user. For use by one thread.
+ * <p>
+ * A request makes one snapshot for all its data, which is the commit, and then snapshots for compactions, which change no row
+ * and may be dropped. Every attempt starts from the latest snapshot and is checked against it, and only one attempt can take
+ * the next id, so a history is as if its commits had been prepared one after the other.
+ * <p>
+ * A failure is of one of three kinds. After {@code PAIMON_FAILED_AFTER_COMMIT} the data is committed. After
+ * {@code PAIMON_COMMIT_UNKNOWN} it may be. After any other it is not. In all three the same request can be given again, and applies once.
+ */
+public final class Committer
+{
+    private final Table table;
+    private final TableSchema schema;
+    private final Clock clock;
+    private final Reconciler reconciler;
+    private final UserHistory history;
+
+    // The prepared files of the last request, once it may have been committed
+    private Set<String> handedOver = Set.of();
+
+    /**
+     * Commits under a new, random user.
+     *
+     * @param schema the one that the files are written with
+     */
+    public Committer(Table table, TableSchema schema, Clock clock, Reconciler reconciler)
+    {
+        this(table, schema, clock, reconciler, new UserHistory(table, schema.options().get("commit.user-prefix").map(prefix -> prefix + "_").orElse("") + UUID.randomUUID(), true));
+    }
+
+    /**
+     * Commits under a user that may have committed before. That is remembered as long as its last snapshot has not expired.
+     */
+    public Committer(Table table, TableSchema schema, Clock clock, Reconciler reconciler, String user)
+    {
+        this(table, schema, clock, reconciler, new UserHistory(table, user, false));
+    }
+
+    private Committer(Table table, TableSchema schema, Clock clock, Reconciler reconciler, UserHistory history)
+    {
+        this.table = requireNonNull(table, "table is null");
+        this.schema = requireNonNull(schema, "schema is null");
+        this.clock = requireNonNull(clock, "clock is null");
+        this.reconciler = requireNonNull(reconciler, "reconciler is null");
+        this.history = history;
+    }
+
+    public String user()
+    {
+        return history.user();
+    }
+
+    /**
+     * The identifier of the user's last commit, if it is known.
+     */
+    public OptionalLong lastIdentifier()
+    {
+        return history.lastIdentifier(table.snapshots().latest());
+    }
+
+    public CommitResult commit(CommitRequest request)
+    {
+        return new Run(request).commit();
+    }
+
+    /**
+     * Deletes the files of messages that will not be committed. Those of this committer's last request stay if it may have been.
+     */
+    public void abort(List<CommitMessage> messages)
+    {
+        table.storage().deleteUnused(Sets.difference(writtenPaths(messages), handedOver));
+    }
+
+    private Set<String> writtenPaths(List<CommitMessage> messages)
+    {
+        TablePaths paths = table.paths(schema);
+        return messages.stream().flatMap(message -> message.writtenPaths(paths)).collect(toImmutableSet());
+    }
+
+    private TableFiles latest()
+    {
+        Optional<Snapshot> snapshot = table.snapshots().latest();
+        if (!table.schemas().stillHolds(schema)) {
+            throw conflict("it has been dropped or renamed");
+        }
+        TableSchema current = isReplacing(snapshot) ? schema : table.schemas().latestFor(snapshot);
+        if (!current.describesSameTable(schema)) {
+            throw conflict("it has been replaced");
+        }
+        WriteSupport.check(table, current);
+        return new TableFiles(table, current, snapshot);
+    }
+
+    private boolean isReplacing(Optional<Snapshot> latest)
+    {
+        return table.schemas().isReplacement(schema.id()) && latest.map(Snapshot::schemaId).orElse(-1L) < schema.id();
+    }
+
+    private TrinoException conflict(String reason)
+    {
+        return new TrinoException(TRANSACTION_CONFLICT, "Cannot commit to table %s: %s. Nothing was changed; try again".formatted(table, reason));
+    }
+
+    /**
+     * The commit of one request.
+     */
+    private final class Run
+    {
+        private final CommitRequest request;
+        private final Attempts attempts = new Attempts(table, schema.options(), Committer.this::latest);
+        private final Set<String> prepared;
+        private final Set<String> written;
+        private final List<Snapshot> snapshots = new ArrayList<>();
+        private final Set<BucketId> dropped = new HashSet<>();
+
+        private List<CommitMessage> messages;
+        private boolean repeated;
+        private OptionalLong removedRows = OptionalLong.empty();
+
+        Run(CommitRequest request)
+        {
+            this.request = request;
+            this.messages = request.messages();
+            this.prepared = writtenPaths(messages);
+            this.written = new HashSet<>(prepared);
+        }
+
+        CommitResult commit()
+        {
+            try {
+                attempts.run(this::tryData);
+            }
+            catch (TrinoException e) {
+                if (Publisher.isUnknownOutcome(e)) {
+                    handedOver = prepared;
+                }
+                else {
+                    table.storage().deleteUnused(Sets.difference(written, prepared));
+                }
+                throw e;
+            }
+            handedOver = prepared;
+            boolean dataCommitted = repeated || !snapshots.isEmpty();
+            try {
+                if (!repeated) {
+                    table.storage().deleteUnused(Sets.difference(written, writtenPaths(messages)));
+                    compact(messages);
+                }
+                makeVisible();
+            }
+            catch (RuntimeException e) {
+                throw dataCommitted ? failedAfterCommit(table, "compacting it", e) : e;
+            }
+            return new CommitResult(snapshots, repeated, removedRows, dropped);
+        }
+
+        private Optional<Boolean> tryData(TableFiles latest)
+        {
+            OptionalLong last = history.lastIdentifier(latest.snapshot());
+            if (last.isPresent() && last.getAsLong() >= request.identifier()) {
+                repeated = true;
+                return Optional.of(true);
+            }
+            if (last.isEmpty() && !history.isExclusive()) {
+                checkFilesExist();
+            }
+            request.precondition().accept(latest);
+
+            boolean replacing = isReplacing(latest.snapshot());
+            TableFiles base = replacing ? new TableFiles(table, schema, Optional.empty()) : latest;
+            Delta delta = rebasedData(base, replacing ? Optional.of(_ -> true) : request.overwrite());
+            if (delta.isEmpty() && !request.evenIfEmpty() && !replacing) {
+                return Optional.of(true);
+            }
+            Conflicts.find(base, delta).ifPresent(reason -> {
+                throw conflict(reason);
+            });
+            if (latest.schema().options().getBoolean("sequence.snapshot-ordering", false)) {
+                delta = delta.numberedBy(latest.snapshotId() + 1);
+            }
+            SnapshotDraft draft = new SnapshotDraft(latest, header());
+            CommitKind kind = replacing || request.overwrite().isPresent() || delta.removesRows() ? CommitKind.OVERWRITE : CommitKind.APPEND;
+            return publish(replacing ? draft.discardingBase() : draft, kind, delta);
+        }
+
+        private Delta rebasedData(TableFiles base, Optional<Predicate<BinaryRow>> overwrite)
+        {
+            Map<Boolean, List<CommitMessage>> byFate = messages.stream()
+                    .collect(partitioningBy(message -> overwrite.map(partitions -> partitions.test(message.bucket().partition())).orElse(false)));
+            List<CommitMessage> appended = byFate.getOrDefault(false, List.of());
+            if (appended.stream().anyMatch(message -> message.data().changesAnything())) {
+                base.load(appended.stream().map(message -> message.bucket().partition()).toList());
+                messages = Stream.concat(byFate.getOrDefault(true, List.of()).stream(), reconciler.rebase(base, appended).stream()).toList();
+                written.addAll(writtenPaths(messages));
+            }
+            Delta delta = Delta.of(messages, CommitMessage::data);
+            if (overwrite.isEmpty()) {
+                return delta;
+            }
+            Delta overwriting = delta.overwriting(base, overwrite.get());
+            removedRows = schema.hasPrimaryKey() ? OptionalLong.empty() : liveRows(overwriting);
+            return overwriting;
+        }
+
+        private void compact(List<CommitMessage> candidates)
+        {
+            List<CommitMessage> remaining = new ArrayList<>(candidates.stream().filter(message -> message.compaction().changesAnything()).toList());
+            if (remaining.isEmpty()) {
+                return;
+            }
+            attempts.run(base -> {
+                if (snapshots.isEmpty() && !repeated) {
+                    request.precondition().accept(base);
+                }
+                dropStale(base, remaining);
+                return remaining.isEmpty() ? Optional.of(true) : publish(new SnapshotDraft(base, header()), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
+            });
+        }
+
+        private void dropStale(TableFiles base, List<CommitMessage> compactions)
+        {
+            base.load(compactions.stream().map(message -> message.bucket().partition()).toList());
+            Map<BucketId, List<CommitMessage>> accepted = new HashMap<>();
+            compactions.removeIf(message -> {
+                List<CommitMessage> ofBucket = accepted.computeIfAbsent(message.bucket(), _ -> new ArrayList<>());
+                ofBucket.add(message);
+                boolean fitsOthers = ofBucket.size() == 1 || (!schema.hasPrimaryKey() && Conflicts.find(base, Delta.of(ofBucket, CommitMessage::compaction)).isEmpty());
+                if (fitsOthers && Conflicts.compactionHolds(base, message)) {
+                    return false;
+                }
+                ofBucket.removeLast();
+                dropped.add(message.bucket());
+                // The prepared compaction of a user with a past may be stale because it has been committed
+                if (history.isExclusive() || !snapshots.isEmpty() || history.lastIdentifier(base.snapshot()).orElse(Long.MAX_VALUE) < request.identifier()) {
+                    table.storage().deleteUnused(message.compaction().writtenPaths(table.paths(schema), message.bucket()).toList());
+                }
+                return true;
+            });
+        }
+
+        // Where level 0 is hidden, rows are visible once any writer has compacted their files
+        private void makeVisible()
+        {
+            Set<BucketId> buckets = messages.stream().filter(message -> !message.data().added().isEmpty()).map(CommitMessage::bucket).filter(bucket -> bucket.bucket() >= 0).collect(toImmutableSet());
+            if (buckets.isEmpty() || !BranchScan.hidesLevelZero(schema) || schema.options().getBoolean("write-only", false)) {
+                return;
+            }
+            Set<String> ours = new HashSet<>();
+            if (repeated) {
+                // The first run may have rewritten the files under other names
+                TableFiles latest = latest();
+                buckets.forEach(bucket -> latest.files(bucket).forEach(file -> ours.add(file.fileName())));
+            }
+            else {
+                messages.forEach(message -> message.data().added().forEach(file -> ours.add(file.fileName())));
+            }
+            for (int round = 0; ; round++) {
+                List<CommitMessage> compactions = attempts.run(base -> {
+                    base.load(buckets.stream().map(BucketId::partition).toList());
+                    Set<BucketId> hidden = buckets.stream()
+                            .filter(bucket -> base.files(bucket).stream().anyMatch(file -> file.level() == 0 && ours.contains(file.fileName())))
+                            .collect(toImmutableSet());
+                    return Optional.of(hidden.isEmpty() ? List.of() : reconciler.compactLevelZero(base, hidden));
+                });
+                if (compactions.isEmpty()) {
+                    return;
+                }
+                int before = snapshots.size();
+                compact(compactions);
+                if (snapshots.size() == before || round > 0) {
+                    attempts.backOff();
+                }
+            }
+        }
+
+        private Optional<Boolean> publish(SnapshotDraft draft, CommitKind kind, Delta delta)
+        {
+            Optional<Snapshot> committed = draft.commit(kind, delta, history::doubt);
+            committed.ifPresent(history::record);
+            committed.ifPresent(snapshots::add);
+            return committed.map(_ -> true);
+        }
+
+        private Header header()
+        {
+            boolean first = snapshots.isEmpty() && !repeated;
+            return new Header(user(), request.identifier(), clock, request.watermark(), first ? request.properties() : Map.of(), request.operation().filter(_ -> first));
+        }
+
+        // The user's last snapshot may have expired. Messages that it committed then are found to be live, or to be gone.
+        private void checkFilesExist()
+        {
+            prepared.stream().filter(path -> !table.storage().exists(path)).findFirst().ifPresent(path -> {
+                throw conflict("the prepared file %s is gone, so it was either committed and compacted long ago or cleaned away".formatted(path));
+            });
+        }
+    }
+
+    /**
+     * The error for a failure that comes once the data of a commit is in the table.
+     */
+    public static TrinoException failedAfterCommit(Table table, String step, RuntimeException cause)
+    {
+        return new TrinoException(PAIMON_FAILED_AFTER_COMMIT, "The write to table %s is committed and must not be repeated, but %s failed: %s".formatted(table, step, cause.getMessage()), cause);
+    }
+
+    private static OptionalLong liveRows(Delta overwrite)
+    {
+        Set<String> files = overwrite.removed().stream().map(entry -> entry.file().fileName()).collect(toImmutableSet());
+        List<OptionalLong> masked = overwrite.removedIndexes().stream()
+                .flatMap(index -> index.vectors().stream())
+                .filter(vector -> files.contains(vector.dataFileName()))
+                .map(IndexEntry.VectorRange::cardinality)
+                .toList();
+        return masked.stream().allMatch(OptionalLong::isPresent)
+                ? OptionalLong.of(Delta.rows(overwrite.removed()) - masked.stream().mapToLong(OptionalLong::getAsLong).sum())
+                : OptionalLong.empty();
+    }
+}

@@ -1,0 +1,98 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.BinaryRow;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * What one snapshot changes.
+ */
+record Delta(List<ManifestEntry> removed, List<ManifestEntry> added, List<ManifestEntry> changelog, List<IndexEntry> removedIndexes, List<IndexEntry> addedIndexes)
+{
+    static final Delta NONE = new Delta(List.of(), List.of(), List.of(), List.of(), List.of());
+
+    static Delta of(List<CommitMessage> messages, Function<CommitMessage, FileChanges> part)
+    {
+        return new Delta(
+                entries(messages, part.andThen(FileChanges::removed)).stream().map(ManifestEntry::toDelete).toList(),
+                entries(messages, part.andThen(FileChanges::added)),
+                entries(messages, part.andThen(FileChanges::changelog)),
+                messages.stream().flatMap(message -> part.apply(message).removedIndexes().stream()).distinct().toList(),
+                messages.stream().flatMap(message -> part.apply(message).addedIndexes().stream()).toList());
+    }
+
+    /**
+     * Also removes all that some partitions hold. Their changelog is left out, as Paimon leaves it out of an overwrite.
+     */
+    Delta overwriting(TableFiles base, Predicate<BinaryRow> partitions)
+    {
+        Predicate<ManifestEntry> inScope = entry -> partitions.test(entry.partition());
+        return new Delta(
+                Stream.concat(base.allFiles().stream().filter(inScope).map(ManifestEntry::toDelete), removed.stream().filter(inScope.negate())).toList(),
+                added,
+                List.of(),
+                Stream.concat(
+                        base.allIndexes().stream().filter(index -> partitions.test(index.partition())),
+                        removedIndexes.stream().filter(index -> !partitions.test(index.partition()))).toList(),
+                addedIndexes);
+    }
+
+    /**
+     * For {@code sequence.snapshot-ordering}, under which the records of a new file are as new as its snapshot.
+     */
+    Delta numberedBy(long snapshotId)
+    {
+        List<ManifestEntry> stamped = added.stream()
+                .map(entry -> entry.file().fileSource().equals(Optional.of(FileSource.COMPACT))
+                        ? entry
+                        : ManifestEntry.add(entry.bucketId(), entry.totalBuckets(), entry.file().withSequenceNumbers(snapshotId, snapshotId)))
+                .toList();
+        return new Delta(removed, stamped, changelog, removedIndexes, addedIndexes);
+    }
+
+    boolean isEmpty()
+    {
+        return equals(NONE);
+    }
+
+    /**
+     * Whether it takes rows away, which streaming readers must not find in an APPEND snapshot.
+     */
+    boolean removesRows()
+    {
+        return !removed.isEmpty() || Stream.concat(addedIndexes.stream(), removedIndexes.stream()).anyMatch(index -> index.indexType().equals(IndexEntry.DELETION_VECTORS));
+    }
+
+    /**
+     * Deletions come first: Paimon's expiry replays them by file name, and would delete a file that only changed its level.
+     */
+    List<ManifestEntry> entries()
+    {
+        return Stream.concat(removed.stream(), added.stream()).toList();
+    }
+
+    long recordCount()
+    {
+        return rows(added) - rows(removed);
+    }
+
+    static long rows(List<ManifestEntry> entries)
+    {
+        return entries.stream().mapToLong(entry -> entry.file().rowCount()).sum();
+    }
+
+    private static List<ManifestEntry> entries(List<CommitMessage> messages, Function<CommitMessage, List<DataFile>> files)
+    {
+        return messages.stream()
+                .flatMap(message -> files.apply(message).stream().map(file -> ManifestEntry.add(message.bucket(), message.totalBuckets(), file)))
+                .toList();
+    }
+}

@@ -1,0 +1,97 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.manifest.ManifestFile;
+import dev.tidemark.format.manifest.ManifestWriter;
+import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.format.schema.Options;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Keeps the number of manifests small. It changes no state: only how the files of a snapshot are listed.
+ */
+final class ManifestMerger
+{
+    private final Manifests manifests;
+    private final ManifestWriter writer;
+    private final long targetSize;
+    private final long fullThreshold;
+    private final int minCount;
+
+    ManifestMerger(Manifests manifests, ManifestWriter writer, Options options)
+    {
+        this.manifests = manifests;
+        this.writer = writer;
+        this.targetSize = ManifestWriter.targetSize(options);
+        this.fullThreshold = options.getSize("manifest.full-compaction-threshold-size", 16L << 20);
+        this.minCount = options.getInt("manifest.merge-min-count", 30);
+    }
+
+    /**
+     * Merges as much as the table's options ask for, which is mostly nothing.
+     */
+    List<ManifestFile> merge(List<ManifestFile> all)
+    {
+        if (all.stream().filter(this::isUnsettled).mapToLong(ManifestFile::fileSize).sum() >= fullThreshold) {
+            return mergeAll(all);
+        }
+        List<ManifestFile> result = new ArrayList<>();
+        List<ManifestFile> group = new ArrayList<>();
+        long size = 0;
+        for (ManifestFile manifest : all) {
+            group.add(manifest);
+            size += manifest.fileSize();
+            if (size >= targetSize) {
+                result.addAll(fold(group));
+                group.clear();
+                size = 0;
+            }
+        }
+        result.addAll(group.size() >= minCount ? fold(group) : group);
+        return result;
+    }
+
+    /**
+     * Leaves only additions. A full manifest from which nothing has been deleted stays as it is.
+     */
+    List<ManifestFile> mergeAll(List<ManifestFile> all)
+    {
+        Set<ManifestEntry.Identity> deleted = manifests.entries(all.stream().filter(manifest -> manifest.deletedFiles() > 0).toList())
+                .filter(entry -> !entry.adds())
+                .map(ManifestEntry::identity)
+                .collect(Collectors.toSet());
+        List<ManifestFile> kept = new ArrayList<>();
+        List<ManifestFile> rewritten = new ArrayList<>();
+        for (ManifestFile manifest : all) {
+            boolean stale = isUnsettled(manifest) || (!deleted.isEmpty() && manifests.entries(manifest).stream().map(ManifestEntry::identity).anyMatch(deleted::contains));
+            (stale ? rewritten : kept).add(manifest);
+        }
+        if (rewritten.size() <= 1 && deleted.isEmpty()) {
+            return all;
+        }
+        kept.addAll(writer.writeManifests(manifests.liveFiles(rewritten, _ -> true)));
+        return kept;
+    }
+
+    private boolean isUnsettled(ManifestFile manifest)
+    {
+        return manifest.deletedFiles() > 0 || manifest.fileSize() < targetSize;
+    }
+
+    // A deletion whose addition lies in an earlier manifest must stay
+    private List<ManifestFile> fold(List<ManifestFile> group)
+    {
+        if (group.size() == 1) {
+            return List.copyOf(group);
+        }
+        Map<ManifestEntry.Identity, ManifestEntry> entries = new LinkedHashMap<>();
+        manifests.entries(group).forEachOrdered(entry -> entries.merge(entry.identity(), entry, (earlier, later) -> earlier.adds() && !later.adds() ? null : earlier));
+        return writer.writeManifests(List.copyOf(entries.values()));
+    }
+}

@@ -1,0 +1,79 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.ManifestFile;
+import dev.tidemark.format.manifest.ManifestWriter;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.AnalyzedStatistics;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.writer.commit.SnapshotDraft.Header;
+
+import java.time.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * Commits that write no rows.
+ */
+public final class MetadataCommits
+{
+    private final Table table;
+    private final Clock clock;
+
+    public MetadataCommits(Table table, Clock clock)
+    {
+        this.table = table;
+        this.clock = clock;
+    }
+
+    /**
+     * Removes the files of the partitions that are chosen anew on each attempt.
+     */
+    public Optional<Snapshot> dropPartitions(Function<TableFiles, Set<BinaryRow>> choice)
+    {
+        return attempts().<Optional<Snapshot>>run(base -> {
+            Set<BinaryRow> partitions = choice.apply(base);
+            Delta delta = partitions.isEmpty() ? Delta.NONE : Delta.NONE.overwriting(base, partitions::contains);
+            return delta.isEmpty() ? Optional.of(Optional.empty()) : draft(base).commit(CommitKind.OVERWRITE, delta, _ -> {}).map(Optional::of);
+        });
+    }
+
+    /**
+     * Rewrites the manifests without the files that have been deleted.
+     *
+     * @return empty if there was nothing to gain
+     */
+    public Optional<Snapshot> compactManifests()
+    {
+        return attempts().<Optional<Snapshot>>run(base -> {
+            long targetSize = ManifestWriter.targetSize(base.schema().options());
+            List<ManifestFile> manifests = base.snapshot().map(table.manifests()::dataManifests).orElse(List.of());
+            if (manifests.stream().noneMatch(manifest -> manifest.deletedFiles() > 0) && manifests.stream().filter(manifest -> manifest.fileSize() < targetSize).count() <= 1) {
+                return Optional.of(Optional.empty());
+            }
+            return draft(base).mergingAllManifests().commit(CommitKind.COMPACT, Delta.NONE, _ -> {}).map(Optional::of);
+        });
+    }
+
+    public Snapshot recordStatistics(AnalyzedStatistics statistics)
+    {
+        String fileName = statistics.write(table);
+        return attempts().run(base -> draft(base).withStatistics(fileName).commit(CommitKind.ANALYZE, Delta.NONE, _ -> {}));
+    }
+
+    private SnapshotDraft draft(TableFiles base)
+    {
+        return new SnapshotDraft(base, Header.ofUpkeep(clock));
+    }
+
+    private Attempts attempts()
+    {
+        TableSchema schema = table.schemas().latest();
+        WriteSupport.check(table, schema);
+        return new Attempts(table, schema.options(), () -> TableFiles.latest(table));
+    }
+}

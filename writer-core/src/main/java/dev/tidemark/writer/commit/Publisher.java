@@ -1,0 +1,136 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Snapshots;
+import dev.tidemark.reader.Timeline;
+import io.airlift.log.Logger;
+import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * The commit point. A snapshot is committed if and only if its file is created while that id has never been used.
+ * <p>
+ * Create-if-absent alone does not give that: a writer that stalls while others commit and expire finds its id free again,
+ * below the earliest snapshot. Expiry deletes in order, so the id is fresh if its predecessor still exists afterwards.
+ */
+final class Publisher
+{
+    private static final Logger log = Logger.get(Publisher.class);
+    private static final int MAX_TRIES = 3;
+
+    private Publisher() {}
+
+    static boolean isUnknownOutcome(TrinoException failure)
+    {
+        return failure.getErrorCode().equals(PAIMON_COMMIT_UNKNOWN.toErrorCode());
+    }
+
+    /**
+     * @return false if the snapshot is not committed and never will be. Any failure but {@code PAIMON_COMMIT_UNKNOWN} means the same.
+     */
+    static boolean publish(TableFiles base, Snapshot snapshot)
+    {
+        Table table = base.table();
+        if (!isStillThere(base)) {
+            return false;
+        }
+        RuntimeException failure = null;
+        // An attempt whose reply is lost may yet take effect. Only taking the id, or finding it taken, settles that.
+        for (int tries = 0; tries < MAX_TRIES; tries++) {
+            try {
+                boolean created = table.authority().publish(table, snapshot)
+                        || holderOf(table, snapshot, failure != null).filter(snapshot::isSameCommit).isPresent();
+                if (!created || !extendsHistory(base, snapshot)) {
+                    return false;
+                }
+                writeHint(table, snapshot);
+                return true;
+            }
+            catch (RuntimeException e) {
+                if (failure == null && e instanceof TrinoException refusal && (refusal.getErrorCode().equals(NOT_SUPPORTED.toErrorCode()) || isUnknownOutcome(refusal))) {
+                    throw e;
+                }
+                failure = e;
+            }
+        }
+        throw unknown(table, snapshot, failure);
+    }
+
+    static TrinoException unknown(Table table, Snapshot snapshot, @Nullable Throwable cause)
+    {
+        String message = "It is not known whether snapshot %s of table %s was committed%s. Nothing was deleted. Look for the commit user '%s' in the table's snapshots before writing the same rows again";
+        return new TrinoException(PAIMON_COMMIT_UNKNOWN, message.formatted(snapshot.id(), table, cause == null ? "" : " (" + cause.getMessage() + ")", snapshot.commitUser()), cause);
+    }
+
+    // A store's client may repeat a request by itself, and then be told that the file exists
+    private static Optional<Snapshot> holderOf(Table table, Snapshot snapshot, boolean mayBeOurs)
+    {
+        Optional<Snapshot> holder = new Timeline(table).commit(snapshot.id());
+        if (holder.isEmpty() && mayBeOurs) {
+            throw unknown(table, snapshot, null);
+        }
+        return holder;
+    }
+
+    // Not so after an expiry, or after a rollback, which would otherwise be undone
+    private static boolean isStillThere(TableFiles base)
+    {
+        return base.snapshot()
+                .map(snapshot -> base.table().snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isPresent())
+                .orElseGet(() -> base.table().snapshots().latest().isEmpty());
+    }
+
+    private static boolean extendsHistory(TableFiles base, Snapshot snapshot)
+    {
+        Table table = base.table();
+        Snapshots snapshots = table.snapshots();
+        if (table.authority().versionKeeper().isPresent() || (base.snapshot().isPresent() && snapshots.exists(base.snapshotId()))) {
+            return true;
+        }
+        List<Long> ids = snapshots.ids();
+        if (ids.isEmpty() || ids.getLast() == snapshot.id()) {
+            return true;
+        }
+        Optional<Snapshot> next = snapshots.find(snapshot.id() + 1);
+        if (next.isEmpty() && snapshots.exists(snapshot.id())) {
+            snapshots.delete(snapshot.id());
+            return false;
+        }
+        if (next.isPresent() && buildsOn(table, next.get(), snapshot)) {
+            return true;
+        }
+        throw unknown(table, snapshot, null);
+    }
+
+    private static boolean buildsOn(Table table, Snapshot next, Snapshot snapshot)
+    {
+        Manifests manifests = table.manifests();
+        return identities(manifests.liveFiles(manifests.list(next.baseManifestList()), _ -> true)).equals(identities(manifests.liveFiles(snapshot)));
+    }
+
+    private static Set<ManifestEntry.Identity> identities(List<ManifestEntry> entries)
+    {
+        return entries.stream().map(ManifestEntry::identity).collect(Collectors.toSet());
+    }
+
+    private static void writeHint(Table table, Snapshot snapshot)
+    {
+        try {
+            table.snapshots().writeLatestHint(snapshot.id());
+        }
+        catch (TrinoException e) {
+            log.warn(e, "Snapshot %s of table %s is committed, but its hint file is not written; readers will list the snapshots", snapshot.id(), table);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.manifest.ManifestFile;
+import dev.tidemark.format.manifest.ManifestWriter;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.writer.commit.CommitRequest.Operation;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/**
+ * The next snapshot after a given one, with the manifests that are written for it. For one attempt.
+ */
+final class SnapshotDraft
+{
+    private final TableFiles base;
+    private final ManifestWriter writer;
+    private final ManifestMerger merger;
+    private final Header header;
+
+    private Optional<String> statistics;
+    private boolean mergeAllManifests;
+    private boolean discardBase;
+
+    SnapshotDraft(TableFiles base, Header header)
+    {
+        this.base = base;
+        this.header = header;
+        this.writer = new ManifestWriter(base.table(), base.schema());
+        this.merger = new ManifestMerger(base.table().manifests(), writer, base.schema().options());
+        this.statistics = base.snapshot().filter(snapshot -> snapshot.schemaId() == base.schema().id()).flatMap(Snapshot::statistics);
+    }
+
+    SnapshotDraft withStatistics(String fileName)
+    {
+        statistics = Optional.of(fileName);
+        return this;
+    }
+
+    SnapshotDraft mergingAllManifests()
+    {
+        mergeAllManifests = true;
+        return this;
+    }
+
+    /**
+     * Starts from no files, without listing the old ones as deleted: their partitions need not fit the new schema.
+     */
+    SnapshotDraft discardingBase()
+    {
+        discardBase = true;
+        return this;
+    }
+
+    /**
+     * Empty if another snapshot came first, in which case the draft's manifests are deleted again.
+     *
+     * @param inDoubt told of the snapshot if the outcome is unknown
+     */
+    Optional<Snapshot> commit(CommitKind kind, Delta delta, Consumer<Snapshot> inDoubt)
+    {
+        Optional<Snapshot> snapshot = Optional.empty();
+        try {
+            snapshot = Optional.of(write(kind, delta));
+            if (Publisher.publish(base, snapshot.get())) {
+                return snapshot;
+            }
+        }
+        catch (TrinoException e) {
+            if (Publisher.isUnknownOutcome(e)) {
+                snapshot.ifPresent(inDoubt);
+            }
+            else {
+                base.table().storage().deleteUnused(writer.writtenPaths());
+            }
+            throw e;
+        }
+        base.table().storage().deleteUnused(writer.writtenPaths());
+        return Optional.empty();
+    }
+
+    private Snapshot write(CommitKind kind, Delta delta)
+    {
+        Optional<Snapshot> previous = base.snapshot().filter(_ -> !discardBase);
+        List<ManifestFile> manifests = previous.map(base.table().manifests()::dataManifests).orElse(List.of());
+        long previousRecords = previous.map(snapshot -> snapshot.totalRecordCount().orElseGet(() -> Delta.rows(base.allFiles()))).orElse(0L);
+        boolean hasChangelog = !delta.changelog().isEmpty();
+        return new Snapshot(
+                base.snapshotId() + 1,
+                Optional.of(UUID.randomUUID().toString()),
+                base.schema().id(),
+                writer.writeList(mergeAllManifests ? merger.mergeAll(manifests) : merger.merge(manifests)),
+                writer.writeList(writer.writeManifests(delta.entries())),
+                hasChangelog ? Optional.of(writer.writeList(writer.writeManifests(delta.changelog()))) : Optional.empty(),
+                indexManifest(previous, delta),
+                header.user(),
+                header.identifier(),
+                kind,
+                header.clock().millis(),
+                OptionalLong.of(previousRecords + delta.recordCount()),
+                OptionalLong.of(delta.recordCount()),
+                hasChangelog ? OptionalLong.of(Delta.rows(delta.changelog())) : OptionalLong.empty(),
+                LongStream.concat(header.watermark().stream(), previous.stream().flatMapToLong(snapshot -> snapshot.watermark().stream())).max(),
+                statistics,
+                header.properties(),
+                OptionalLong.of(previous.map(snapshot -> snapshot.nextRowId().orElse(0)).orElse(0L)),
+                header.operation().map(Operation::name));
+    }
+
+    private Optional<String> indexManifest(Optional<Snapshot> previous, Delta delta)
+    {
+        if (delta.addedIndexes().isEmpty() && delta.removedIndexes().isEmpty()) {
+            return previous.flatMap(Snapshot::indexManifest);
+        }
+        Set<String> removed = delta.removedIndexes().stream().map(IndexEntry::fileName).collect(Collectors.toSet());
+        List<IndexEntry> indexes = Stream.concat(
+                previous.stream().flatMap(_ -> base.allIndexes().stream()).filter(index -> !removed.contains(index.fileName())),
+                delta.addedIndexes().stream()).toList();
+        // A manifest without entries cannot be told from one that has lost them
+        return indexes.isEmpty() ? Optional.empty() : Optional.of(writer.writeIndexManifest(indexes));
+    }
+
+    /**
+     * Who commits, and what the snapshot is to say about it.
+     */
+    record Header(String user, long identifier, Clock clock, OptionalLong watermark, Map<String, String> properties, Optional<Operation> operation)
+    {
+        static Header ofUpkeep(Clock clock)
+        {
+            return new Header(UUID.randomUUID().toString(), CommitRequest.BATCH, clock, OptionalLong.empty(), Map.of(), Optional.empty());
+        }
+    }
+}

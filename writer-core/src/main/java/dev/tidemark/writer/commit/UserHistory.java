@@ -1,0 +1,81 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.Timeline;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.LongStream;
+
+/**
+ * How far one commit user has come. It is found by walking back through the snapshots once, and then kept up to date.
+ */
+final class UserHistory
+{
+    private final Table table;
+    private final String user;
+    private final boolean exclusive;
+    private final List<Snapshot> inDoubt = new ArrayList<>();
+
+    private OptionalLong lastIdentifier = OptionalLong.empty();
+    private long searchedUpTo;
+
+    /**
+     * @param exclusive whether the name is new, so that nobody else can have committed under it
+     */
+    UserHistory(Table table, String user, boolean exclusive)
+    {
+        this.table = table;
+        this.user = user;
+        this.exclusive = exclusive;
+    }
+
+    String user()
+    {
+        return user;
+    }
+
+    boolean isExclusive()
+    {
+        return exclusive;
+    }
+
+    OptionalLong lastIdentifier(Optional<Snapshot> latest)
+    {
+        long latestId = latest.map(Snapshot::id).orElse(0L);
+        for (Snapshot snapshot : List.copyOf(inDoubt)) {
+            if (snapshot.id() <= latestId) {
+                Snapshot holder = new Timeline(table).commit(snapshot.id()).orElseThrow(() -> Publisher.unknown(table, snapshot, null));
+                if (holder.isSameCommit(snapshot)) {
+                    record(snapshot);
+                }
+                inDoubt.remove(snapshot);
+            }
+        }
+        if (!exclusive) {
+            Optional<Snapshot> snapshot = latest;
+            while (snapshot.isPresent() && snapshot.get().id() > searchedUpTo && !snapshot.get().commitUser().equals(user)) {
+                snapshot = table.snapshots().find(snapshot.get().id() - 1);
+            }
+            snapshot.filter(found -> found.commitUser().equals(user)).ifPresent(this::record);
+            searchedUpTo = latestId;
+        }
+        return lastIdentifier;
+    }
+
+    /**
+     * Notes a snapshot whose commit has an unknown outcome. Whichever snapshot comes to hold its id settles that.
+     */
+    void doubt(Snapshot snapshot)
+    {
+        inDoubt.add(snapshot);
+    }
+
+    void record(Snapshot snapshot)
+    {
+        lastIdentifier = LongStream.concat(lastIdentifier.stream(), LongStream.of(snapshot.commitIdentifier())).max();
+    }
+}
