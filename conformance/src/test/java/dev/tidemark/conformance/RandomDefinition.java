@@ -79,6 +79,14 @@ public final class RandomDefinition
     }
 
     /**
+     * Whether a retraction may be {@code -U}, which reaches aggregate functions that a {@code -D} would not.
+     */
+    public boolean acceptsUpdateBefore()
+    {
+        return retractions && !options.containsKey("aggregation.remove-record-on-delete");
+    }
+
+    /**
      * Whether no key or option refers to the column, so that it can be dropped, renamed or given another type.
      */
     public boolean isFree(String column)
@@ -185,6 +193,7 @@ public final class RandomDefinition
         retractions = !oneIn(3);
         if (oneIn(4)) {
             options.put("aggregation.remove-record-on-delete", "true");
+            options.keySet().removeIf(key -> key.endsWith(".ignore-retract"));
         }
     }
 

@@ -83,7 +83,7 @@ public final class RandomHistory
     private RowKind kind(int retractionPercent)
     {
         if (random.nextInt(100) < retractionPercent) {
-            return random.nextInt(4) == 0 ? RowKind.UPDATE_BEFORE : RowKind.DELETE;
+            return random.nextInt(4) == 0 && definition.acceptsUpdateBefore() ? RowKind.UPDATE_BEFORE : RowKind.DELETE;
         }
         return definition.acceptsRetractions() && random.nextInt(4) == 0 ? RowKind.UPDATE_AFTER : RowKind.INSERT;
     }
