@@ -22,7 +22,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * Leads from the type that a column had when a file was written to the type that is read. Members of a ROW go by id.
  */
-final class TypeEvolution
+public final class TypeEvolution
 {
     private TypeEvolution() {}
 
@@ -54,7 +54,7 @@ final class TypeEvolution
     /**
      * @param column names the column and its file in an error
      */
-    static BlockConverter converter(DataType written, DataType read, String column)
+    public static BlockConverter converter(DataType written, DataType read, String column)
     {
         if (read instanceof DataType.Atomic atomic) {
             return Casts.converter(written, atomic).orElseThrow(() -> unsupported(written, read, column));
