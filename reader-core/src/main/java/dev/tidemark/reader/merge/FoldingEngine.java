@@ -145,9 +145,18 @@ final class FoldingEngine
                 case Folded(int column, int group, ColumnFold fold) -> {
                     boolean mayPass = fold.keepsOnlyValue() && (group != NO_GROUP || fold.skipsNulls());
                     yield (mayPass ? passedThrough(column, group) : Optional.<Block>empty())
-                            .orElseGet(() -> fold.fold(window, column, group == NO_GROUP ? records.get().steps() : played(group).steps()));
+                            .orElseGet(() -> fold.fold(window, column, steps(group, fold)));
                 }
             };
+        }
+
+        private Steps steps(int group, ColumnFold fold)
+        {
+            if (group != NO_GROUP) {
+                return played(group).steps();
+            }
+            // such a fold gives a key's only record as it is, so there is no need to find those
+            return fold.keepsOnlyValue() && versions.isPlain() ? Steps.adding(versions.rows()) : records.get().steps();
         }
 
         private Block constant(int column)

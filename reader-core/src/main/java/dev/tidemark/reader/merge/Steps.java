@@ -1,5 +1,9 @@
 package dev.tidemark.reader.merge;
 
+import org.jspecify.annotations.Nullable;
+
+import static java.util.Objects.requireNonNull;
+
 /**
  * What to do to a column's state, record by record. An engine works these out once for many columns, and a {@link ColumnFold}
  * plays them.
@@ -19,19 +23,31 @@ final class Steps
     static final byte RETRACT_OLDER = 4;
 
     private final int[] rows;
-    private final byte[] actions;
+    // null if all are adds
+    private final byte @Nullable [] actions;
     private int size;
 
     Steps(int capacity)
     {
-        rows = new int[capacity];
-        actions = new byte[capacity];
+        this(new int[capacity], new byte[capacity], 0);
+    }
+
+    private Steps(int[] rows, byte @Nullable [] actions, int size)
+    {
+        this.rows = rows;
+        this.actions = actions;
+        this.size = size;
+    }
+
+    static Steps adding(RowList rows)
+    {
+        return new Steps(rows.rows(), null, rows.size());
     }
 
     void add(int row, byte action)
     {
+        requireNonNull(actions)[size] = action;
         rows[size] = row;
-        actions[size] = action;
         size++;
     }
 
@@ -47,7 +63,12 @@ final class Steps
 
     byte action(int step)
     {
-        return actions[step];
+        return actions == null ? ADD : actions[step];
+    }
+
+    boolean areAllAdds()
+    {
+        return actions == null;
     }
 
     static boolean isRetraction(byte action)

@@ -3,15 +3,16 @@ package dev.tidemark.reader.merge;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.Blocks;
 import io.trino.spi.TrinoException;
+import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
-import io.trino.spi.block.IntArrayBlockBuilder;
+import io.trino.spi.block.IntArrayBlock;
 import io.trino.spi.block.LongArrayBlock;
-import io.trino.spi.block.LongArrayBlockBuilder;
 import io.trino.spi.block.ValueBlock;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.FixedWidthType;
 import io.trino.spi.type.Type;
+import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +25,7 @@ import static io.trino.spi.type.IntegerType.INTEGER;
 import static io.trino.spi.type.RealType.REAL;
 import static io.trino.spi.type.SmallintType.SMALLINT;
 import static io.trino.spi.type.TinyintType.TINYINT;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
 
 /**
  * {@code sum} of values that fit a long. Floating point is summed in its own precision, in the order of the records.
@@ -61,6 +63,10 @@ final class SumFold
         long[] values = Blocks.longs(block);
         int[] slots = window.slots();
         long[] sums = new long[window.keyCount()];
+        if (validity == null && steps.areAllAdds() && !isDouble && !isReal) {
+            addIntegers(steps, slots, values, sums);
+            return toBlock(sums, null);
+        }
         boolean[] present = new boolean[sums.length];
         if (isDouble || isReal) {
             // negative zero is the one value that changes nothing it is added to
@@ -85,7 +91,15 @@ final class SumFold
                 present[slot] = true;
             }
         }
-        return toBlock(sums, present);
+        return toBlock(sums, toValidity(present));
+    }
+
+    private void addIntegers(Steps steps, int[] slots, long[] values, long[] sums)
+    {
+        for (int step = 0; step < steps.size(); step++) {
+            int row = steps.row(step);
+            sums[slots[row]] = addIntegers(sums[slots[row]], values[row]);
+        }
     }
 
     private long add(long left, long right)
@@ -96,6 +110,11 @@ final class SumFold
         if (isReal) {
             return Float.floatToRawIntBits(Float.intBitsToFloat((int) left) + Float.intBitsToFloat((int) right));
         }
+        return addIntegers(left, right);
+    }
+
+    private long addIntegers(long left, long right)
+    {
         long sum = left + right;
         return checked(sum, (left ^ sum) & (right ^ sum));
     }
@@ -122,29 +141,32 @@ final class SumFold
         return result;
     }
 
-    private Block toBlock(long[] sums, boolean[] present)
+    private static long[] toValidity(boolean[] present)
     {
-        int missing = 0;
-        for (boolean isPresent : present) {
-            missing += isPresent ? 0 : 1;
+        long[] validity = new long[Bitmap.wordsForBits(present.length)];
+        for (int key = 0; key < present.length; key++) {
+            validity[key >>> 6] |= (present[key] ? 1L : 0L) << key;
         }
-        if (missing == 0 && unusedBits == 0) {
-            return new LongArrayBlock(sums.length, Optional.empty(), sums);
+        return validity;
+    }
+
+    private Block toBlock(long[] sums, long @Nullable [] validity)
+    {
+        int count = sums.length;
+        Optional<long[]> valid = Optional.ofNullable(validity).filter(bits -> Bitmap.hasUnsetBit(bits, 0, count));
+        if (unusedBits == 0) {
+            return new LongArrayBlock(count, valid, sums);
         }
-        BlockBuilder builder = type.createBlockBuilder(null, sums.length);
-        for (int key = 0; key < sums.length; key++) {
-            if (!present[key]) {
-                builder.appendNull();
+        if (unusedBits == Integer.SIZE) {
+            int[] ints = new int[count];
+            for (int key = 0; key < count; key++) {
+                ints[key] = (int) sums[key];
             }
-            else if (builder instanceof LongArrayBlockBuilder longs) {
-                longs.writeLong(sums[key]);
-            }
-            else if (builder instanceof IntArrayBlockBuilder ints) {
-                ints.writeInt((int) sums[key]);
-            }
-            else {
-                type.writeLong(builder, sums[key]);
-            }
+            return new IntArrayBlock(count, valid, ints);
+        }
+        BlockBuilder builder = type.createBlockBuilder(null, count);
+        for (int key = 0; key < count; key++) {
+            writeNativeValue(type, builder, Blocks.isValid(validity, key) ? sums[key] : null);
         }
         return builder.build();
     }

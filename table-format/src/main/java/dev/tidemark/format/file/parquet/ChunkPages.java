@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.parquet;
 
 import io.airlift.slice.Slice;
+import io.airlift.slice.Slices;
 import io.trino.parquet.DataPageV1;
 import io.trino.parquet.DataPageV2;
 import io.trino.parquet.DictionaryPage;
@@ -16,8 +17,8 @@ import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
 import org.apache.parquet.format.Util;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.internal.column.columnindex.OffsetIndex;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -29,21 +30,27 @@ import java.util.zip.CRC32;
 import static java.lang.Math.toIntExact;
 
 /**
- * The pages of one column chunk: its dictionary, then its data from a chosen page on. Unlike Trino's own iterator it can
- * start in the middle and say at which row, and it checks sizes and checksums before anything is allocated or decoded.
+ * The pages of one column chunk, decompressed: its dictionary, then its data from a chosen page on. Unlike Trino's own iterator
+ * it can start in the middle and say at which row, and it checks sizes and checksums before anything is allocated or decoded.
  */
 final class ChunkPages
         implements Iterator<Page>
 {
     private final ChunkInput input;
     private final ColumnChunkMetadata chunk;
+    private final PageInflater inflater;
+    private final boolean flat;
     private final CRC32 checksum = new CRC32();
 
+    private int nextRow;
+    private int firstWantedRow;
     private @Nullable DictionaryPage dictionary;
 
-    ChunkPages(ChunkInput input, ColumnChunkMetadata chunk)
+    ChunkPages(ChunkInput input, ColumnChunkMetadata chunk, PageInflater inflater, boolean flat)
             throws IOException
     {
+        this.inflater = inflater;
+        this.flat = flat;
         this.input = input;
         this.chunk = chunk;
 
@@ -57,7 +64,7 @@ final class ChunkPages
         if (values.getNum_values() < 0 || values.getNum_values() > header.getUncompressed_page_size()) {
             throw damaged("an impossible dictionary size");
         }
-        dictionary = new DictionaryPage(readBody(header).copy(), header.getUncompressed_page_size(), values.getNum_values(), encoding(values.getEncoding()));
+        dictionary = new DictionaryPage(inflater.inflate(readBody(header), header.getUncompressed_page_size()), header.getUncompressed_page_size(), values.getNum_values(), encoding(values.getEncoding()));
     }
 
     /**
@@ -77,27 +84,16 @@ final class ChunkPages
             throw damaged("an impossible offset index");
         }
         input.seek(index.getOffset(page));
-        return toIntExact(index.getFirstRowIndex(page));
+        nextRow = toIntExact(index.getFirstRowIndex(page));
+        return nextRow;
     }
 
     /**
-     * Does the same without an index by stepping over page headers, for columns that have one value a row.
+     * Says that the reader will skip to a row of the row group. Pages of a flat column that end before it are then given empty.
      */
-    int seek(int row)
-            throws IOException
+    void skipTo(int row)
     {
-        int firstRow = 0;
-        while (true) {
-            long start = input.position();
-            PageHeader header = readHeader();
-            int values = valueCount(header);
-            if (values > row - firstRow) {
-                input.seek(start);
-                return firstRow;
-            }
-            firstRow += values;
-            input.seek(input.position() + header.getCompressed_page_size());
-        }
+        firstWantedRow = row;
     }
 
     @Override
@@ -127,14 +123,19 @@ final class ChunkPages
     {
         PageHeader header = readHeader();
         int values = valueCount(header);
+        nextRow += values;
+        if (flat && values > 0 && nextRow <= firstWantedRow) {
+            input.seek(input.position() + header.getCompressed_page_size());
+            return new DataPageV1(Slices.EMPTY_SLICE, values, 0, OptionalLong.empty(), ParquetEncoding.RLE, ParquetEncoding.RLE, ParquetEncoding.PLAIN, 0);
+        }
         Slice body = readBody(header);
+        int size = header.getUncompressed_page_size();
         if (header.getType() == PageType.DATA_PAGE) {
             DataPageHeader data = header.getData_page_header();
-            // a compressed page is inflated before the buffer is used again
             return new DataPageV1(
-                    chunk.getCodec() == CompressionCodecName.UNCOMPRESSED ? body.copy() : body,
+                    isCopiedWhenDecoded(data.getEncoding()) ? inflater.inflateTransient(body, size) : inflater.inflate(body, size),
                     values,
-                    header.getUncompressed_page_size(),
+                    size,
                     OptionalLong.empty(),
                     encoding(data.getRepetition_level_encoding()),
                     encoding(data.getDefinition_level_encoding()),
@@ -144,20 +145,32 @@ final class ChunkPages
         DataPageHeaderV2 data = header.getData_page_header_v2();
         int repetitionBytes = data.getRepetition_levels_byte_length();
         int levelBytes = repetitionBytes + data.getDefinition_levels_byte_length();
-        Slice copy = body.copy();
+        Slice levels = body.copy(0, levelBytes);
+        Slice encoded = body.slice(levelBytes, body.length() - levelBytes);
         return new DataPageV2(
                 data.getNum_rows(),
                 data.getNum_nulls(),
                 values,
-                copy.slice(0, repetitionBytes),
-                copy.slice(repetitionBytes, levelBytes - repetitionBytes),
+                levels.slice(0, repetitionBytes),
+                levels.slice(repetitionBytes, levelBytes - repetitionBytes),
                 encoding(data.getEncoding()),
-                copy.slice(levelBytes, copy.length() - levelBytes),
-                header.getUncompressed_page_size(),
+                data.isIs_compressed() ? inflater.inflate(encoded, size - levelBytes) : encoded.copy(),
+                size,
                 OptionalLong.empty(),
                 null,
-                data.isIs_compressed(),
+                false,
                 0);
+    }
+
+    /**
+     * Whether no block will point into the page. Trino's decoders of fixed-length and delta-encoded bytes do.
+     */
+    private boolean isCopiedWhenDecoded(Encoding encoding)
+    {
+        return flat
+                && chunk.getPrimitiveType().getPrimitiveTypeName() != PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY
+                && encoding != Encoding.DELTA_LENGTH_BYTE_ARRAY
+                && encoding != Encoding.DELTA_BYTE_ARRAY;
     }
 
     private int valueCount(PageHeader header)

@@ -11,12 +11,15 @@ import io.trino.parquet.reader.ColumnReader;
 import io.trino.parquet.reader.ColumnReaderFactory;
 import io.trino.parquet.reader.PageReader;
 import org.apache.parquet.column.statistics.Statistics;
+import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.internal.column.columnindex.OffsetIndex;
 import org.joda.time.DateTimeZone;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.Optional;
+
+import static java.util.Objects.requireNonNull;
 
 /**
  * One physical column. It touches no byte until it is first read, and jumps over pages when asked for a far row.
@@ -34,6 +37,7 @@ final class LeafDecoder
     private final AggregatedMemoryContext fileMemory;
 
     private @Nullable AggregatedMemoryContext chunkMemory;
+    private @Nullable ChunkPages pages;
     private @Nullable ColumnReader reader;
     private int groupEnd;
     private int nextPosition;
@@ -53,10 +57,11 @@ final class LeafDecoder
     public ColumnChunk read(RowGroup group, int position, int count)
             throws IOException
     {
-        if (reader == null || position >= groupEnd || position - nextPosition > JUMP_ROWS) {
+        if (reader == null || position >= groupEnd || (position - nextPosition > JUMP_ROWS && group.hasOffsetIndex(field.getId()))) {
             reader = open(group, position);
         }
         if (position > nextPosition) {
+            requireNonNull(pages).skipTo(position - group.start());
             // a batch that is prepared and never read is skipped
             reader.prepareNextRead(position - nextPosition);
         }
@@ -79,14 +84,16 @@ final class LeafDecoder
             throw group.input().damaged("column %s claims more bytes than it could hold".formatted(chunk.getPath().toDotString()));
         }
         ChunkInput input = new ChunkInput(group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory.newLocalMemoryContext(ChunkInput.class.getSimpleName()));
-        ChunkPages pages = new ChunkPages(input, chunk);
+        PageInflater inflater = new PageInflater(group.input().getId(), chunk.getCodec().getParquetCompressionCodec(), memory.newLocalMemoryContext(PageInflater.class.getSimpleName()));
+        pages = new ChunkPages(input, chunk, inflater, field.getDescriptor().getPath().length == 1 && field.getRepetitionLevel() == 0);
+        pages.skipTo(position - group.start());
         groupEnd = group.end();
         nextPosition = group.start() + seek(pages, group, position - group.start());
 
         Statistics<?> statistics = chunk.getStatistics();
         PageReader pageReader = new PageReader(
                 group.input().getId(),
-                chunk.getCodec().getParquetCompressionCodec(),
+                CompressionCodec.UNCOMPRESSED,
                 pages,
                 ParquetReaderUtils.isOnlyDictionaryEncodingPages(chunk),
                 statistics != null && statistics.getNumNulls() == 0,
@@ -105,9 +112,6 @@ final class LeafDecoder
             return 0;
         }
         Optional<OffsetIndex> index = group.offsetIndex(field.getId());
-        if (index.isPresent()) {
-            return pages.seek(index.get(), row);
-        }
-        return field.getRepetitionLevel() == 0 ? pages.seek(row) : 0;
+        return index.isPresent() ? pages.seek(index.get(), row) : 0;
     }
 }

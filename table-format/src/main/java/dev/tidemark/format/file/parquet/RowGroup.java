@@ -34,6 +34,11 @@ record RowGroup(ParquetInput input, BlockMetadata metadata)
         return metadata.columns().get(leaf);
     }
 
+    boolean hasOffsetIndex(int leaf)
+    {
+        return chunk(leaf).getOffsetIndexReference() != null;
+    }
+
     Optional<OffsetIndex> offsetIndex(int leaf)
             throws IOException
     {
