@@ -3,6 +3,7 @@ package dev.tidemark.trino;
 import com.google.inject.Binder;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
+import com.google.inject.multibindings.Multibinder;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.catalog.CatalogModule;
@@ -10,6 +11,7 @@ import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.function.TableChangesFunction;
+import dev.tidemark.trino.function.TableDiffFunction;
 import dev.tidemark.trino.read.PaimonPageSourceProvider;
 import dev.tidemark.trino.read.PaimonSplitManager;
 import dev.tidemark.trino.system.SystemTables;
@@ -43,7 +45,9 @@ final class PaimonModule
         binder.bind(PaimonPageSourceProvider.class).in(SINGLETON);
         binder.bind(SystemTables.class).in(SINGLETON);
 
-        newSetBinder(binder, ConnectorTableFunction.class).addBinding().to(TableChangesFunction.class).in(SINGLETON);
+        Multibinder<ConnectorTableFunction> functions = newSetBinder(binder, ConnectorTableFunction.class);
+        functions.addBinding().to(TableChangesFunction.class).in(SINGLETON);
+        functions.addBinding().to(TableDiffFunction.class).in(SINGLETON);
 
         binder.bind(CacheStatistics.class).in(SINGLETON);
         newExporter(binder).export(CacheStatistics.class).withGeneratedName();

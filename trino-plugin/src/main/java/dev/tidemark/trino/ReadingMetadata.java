@@ -5,7 +5,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Relations;
 import dev.tidemark.trino.catalog.Tables;
-import dev.tidemark.trino.ddl.TableDefinitions;
+import dev.tidemark.trino.ddl.SqlDefinitions;
 import dev.tidemark.trino.ddl.Views;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
@@ -105,7 +105,7 @@ abstract class ReadingMetadata
                 session,
                 schemaName,
                 relationFilter,
-                (name, schema) -> RelationColumnsMetadata.forTable(name, TableDefinitions.toColumns(schema)),
+                (name, schema) -> RelationColumnsMetadata.forTable(name, SqlDefinitions.toColumns(schema)),
                 (name, view) -> RelationColumnsMetadata.forView(name, view.getColumns()));
     }
 
@@ -163,7 +163,7 @@ abstract class ReadingMetadata
     @Override
     public ConnectorTableMetadata getTableMetadata(ConnectorSession session, ConnectorTableHandle table)
     {
-        return TableDefinitions.toMetadata(handle(table).name(), handle(table).schema());
+        return SqlDefinitions.toMetadata(handle(table).name(), handle(table).schema());
     }
 
     @Override
@@ -178,7 +178,7 @@ abstract class ReadingMetadata
     @Override
     public ColumnMetadata getColumnMetadata(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column)
     {
-        return TableDefinitions.toColumn(handle(table).schema(), (PaimonColumnHandle) column);
+        return SqlDefinitions.toColumn(handle(table).schema(), (PaimonColumnHandle) column);
     }
 
     @Override

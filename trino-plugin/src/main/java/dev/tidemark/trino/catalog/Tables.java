@@ -19,6 +19,7 @@ import io.trino.spi.connector.TableNotFoundException;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.VarcharType;
 
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,6 +28,7 @@ import java.util.stream.Stream;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 import static io.trino.spi.StandardErrorCode.BRANCH_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import static java.util.Objects.requireNonNull;
@@ -77,11 +79,15 @@ public final class Tables
      */
     public TableState state(ConnectorSession session, Table table)
     {
-        return state(table, PaimonSessionProperties.pin(session).map(Pin::version).orElse(Version.LATEST));
+        return state(session, table, PaimonSessionProperties.pin(session).map(Pin::version).orElse(Version.LATEST));
     }
 
-    public TableState state(Table table, Version version)
+    public TableState state(ConnectorSession session, Table table, Version version)
     {
+        // A later commit could still change the answer. Trino checks this for AS OF, but not for session properties and functions.
+        if (version instanceof Version.AtInstant(Instant instant) && instant.isAfter(session.getStart())) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Cannot read table '%s' as of %s: that time is not in the past".formatted(table.name(), instant));
+        }
         return states.computeIfAbsent(new StateKey(table.location(), table.branch(), version), _ -> TableState.resolve(table, version));
     }
 
@@ -157,23 +163,23 @@ public final class Tables
     {
         Type type = version.getVersionType();
         return switch (version.getPointerType()) {
-            case TEMPORAL -> state(table, new Version.AtInstant(TableVersions.instant(session, type, version.getVersion())));
+            case TEMPORAL -> state(session, table, new Version.AtInstant(TableVersions.instant(session, type, version.getVersion())));
             case TARGET_ID -> type instanceof VarcharType
-                    ? tagOrBranch(table, ((Slice) version.getVersion()).toStringUtf8())
-                    : state(table, new Version.AtSnapshot(TableVersions.snapshotId(type, version.getVersion())));
+                    ? tagOrBranch(session, table, ((Slice) version.getVersion()).toStringUtf8())
+                    : state(session, table, new Version.AtSnapshot(TableVersions.snapshotId(type, version.getVersion())));
         };
     }
 
-    private TableState tagOrBranch(Table table, String name)
+    private TableState tagOrBranch(ConnectorSession session, Table table, String name)
     {
         Optional<String> branch = table.branches().resolve(name);
         if (branch.isEmpty()) {
-            return state(table, new Version.AtTag(name));
+            return state(session, table, new Version.AtTag(name));
         }
         if (table.tags().find(name).isPresent()) {
             throw new TrinoException(AMBIGUOUS_NAME, "'%s' is both a tag and a branch of table '%s'. Use \"%s$branch_%s\" for the branch, or the session property as_of_tag for the tag.".formatted(name, table.name(), table.name().table(), name));
         }
-        return state(table.onBranch(branch.orElseThrow()), Version.LATEST);
+        return state(session, table.onBranch(branch.orElseThrow()), Version.LATEST);
     }
 
     private static Table branch(Table table, String name)

@@ -6,6 +6,7 @@ import com.google.common.primitives.Longs;
 import com.google.inject.Inject;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange;
 import dev.tidemark.reader.plan.ChangeRange.ScanMode;
 import dev.tidemark.trino.catalog.Tables;
@@ -24,7 +25,6 @@ import java.util.Map;
 import java.util.Optional;
 
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Locale.ENGLISH;
 
 /**
@@ -55,7 +55,10 @@ public final class TableChangesFunction
         ChangeRange range = between.map(ends -> ChangeRange.between(table, mode, ends)).orElseGet(() -> betweenTimes(session, table, mode, times.orElseThrow()));
         return switch (range) {
             case ChangeRange.Commits commits -> PaimonTableHandle.of(name, new TableState(table, commits.schema(), Optional.empty()), new Scan.Changes(commits));
-            case ChangeRange.Diff _ -> throw new TrinoException(NOT_SUPPORTED, "The scan mode diff is not supported");
+            case ChangeRange.Diff diff -> PaimonTableHandle.of(
+                    name,
+                    new TableState(table, diff.schema(), diff.after().snapshot()),
+                    new Scan.Difference(new TableDiff(diff.schema(), diff.before(), diff.after()), true));
         };
     }
 

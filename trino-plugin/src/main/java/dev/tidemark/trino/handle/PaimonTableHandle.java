@@ -1,7 +1,9 @@
 package dev.tidemark.trino.handle;
 
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.TableDiff;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.function.table.ConnectorTableFunctionHandle;
@@ -48,7 +50,11 @@ public record PaimonTableHandle(
 
     public List<PaimonColumnHandle> columns()
     {
-        return schema().fields().stream().map(PaimonColumnHandle::of).collect(toImmutableList());
+        List<Field> fields = schema().fields();
+        if (scan instanceof Scan.Difference(TableDiff diff, boolean onlyNewRows)) {
+            fields = diff.columns().stream().filter(field -> !onlyNewRows || !field.equals(TableDiff.CHANGE)).toList();
+        }
+        return fields.stream().map(PaimonColumnHandle::of).collect(toImmutableList());
     }
 
     public TupleDomain<PaimonColumnHandle> allFilters()

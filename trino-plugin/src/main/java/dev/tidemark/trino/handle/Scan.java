@@ -3,13 +3,14 @@ package dev.tidemark.trino.handle;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange;
 
 /**
  * Which rows a table handle stands for.
  */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
-@JsonSubTypes({@JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class)})
+@JsonSubTypes({@JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class), @JsonSubTypes.Type(Scan.Difference.class)})
 public sealed interface Scan
 {
     /**
@@ -45,6 +46,19 @@ public sealed interface Scan
         public String describe(TableState.Pinned state)
         {
             return "%s of snapshots (%s, %s]".formatted(range.changelog() ? "changelog" : "delta", range.after(), range.last());
+        }
+    }
+
+    /**
+     * @param onlyNewRows whether to give just the rows that are new or different, without the kind of change
+     */
+    record Difference(TableDiff diff, boolean onlyNewRows)
+            implements Scan
+    {
+        @Override
+        public String describe(TableState.Pinned state)
+        {
+            return "difference from %s to %s".formatted(snapshot(diff.before()), snapshot(diff.after()));
         }
     }
 }

@@ -2,11 +2,16 @@ package dev.tidemark.trino.read;
 
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.SqlValues;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.Scan;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.predicate.TupleDomain;
+
+import java.util.List;
 
 /**
  * Translates a query's filters into the cores' terms: field ids and stored types.
@@ -30,13 +35,25 @@ public final class Filters
         return filter.transformKeys(PaimonColumnHandle.class::cast);
     }
 
+    /**
+     * The part of a filter that treats all versions of a row alike.
+     */
+    static TupleDomain<Integer> onKey(TableSchema schema, TupleDomain<Integer> filter)
+    {
+        List<Field> key = schema.hasPrimaryKey() ? schema.primaryKeyFields() : schema.partitionFields();
+        return filter.filter((id, _) -> key.stream().anyMatch(field -> field.id() == id));
+    }
+
     static boolean isPushable(TableSchema schema, PaimonColumnHandle column)
     {
         return column.path().isEmpty() && schema.fieldById(column.fieldId()).filter(field -> field.type() instanceof DataType.Atomic && column.type().isOrderable()).isPresent();
     }
 
-    static boolean isPartitionColumn(TableSchema schema, PaimonColumnHandle column)
+    /**
+     * Whether a scan applies a filter on this column exactly. A difference does not, since a key may change its partition.
+     */
+    static boolean isEnforced(PaimonTableHandle table, PaimonColumnHandle column)
     {
-        return schema.partitionFields().stream().anyMatch(field -> field.id() == column.fieldId());
+        return !(table.scan() instanceof Scan.Difference) && isPushable(table.schema(), column) && table.schema().partitionFields().stream().anyMatch(field -> field.id() == column.fieldId());
     }
 }

@@ -1,13 +1,18 @@
 package dev.tidemark.trino.read;
 
+import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import com.google.inject.Inject;
+import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.trino.catalog.CatalogFactory;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.Scan;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.ConnectorPageSourceProvider;
@@ -21,6 +26,7 @@ import io.trino.spi.connector.EmptyPageSource;
 import io.trino.spi.connector.MemoryContext;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 
@@ -58,7 +64,14 @@ public final class PaimonPageSourceProvider
         if (filter.isNone()) {
             return new EmptyPageSource();
         }
-        Projection projection = new Projection(state, Lists.transform(columns, PaimonColumnHandle.class::cast));
-        return PaimonPageSource.ofSplits(reader, state, List.of(((PaimonSplit) split).split()), projection, filter, ReadOptions.DEFAULT, newAggregatedMemoryContext(memoryContext));
+        List<PaimonColumnHandle> wanted = Lists.transform(columns, PaimonColumnHandle.class::cast);
+        AggregatedMemoryContext memory = newAggregatedMemoryContext(memoryContext);
+        if (handle.scan() instanceof Scan.Difference(TableDiff diff, boolean onlyNewRows)) {
+            Iterator<PageStream> streams = Iterators.transform(
+                    Iterators.singletonIterator((KeyScopeSplit) split),
+                    keys -> diff.read(state.table(), reader, keys.scope(), Filters.onKey(handle.schema(), filter), onlyNewRows, memory));
+            return new PaimonPageSource(streams, Projection.from(state, diff.columns(), wanted), state, memory);
+        }
+        return PaimonPageSource.ofSplits(reader, state, List.of(((PaimonSplit) split).split()), Projection.of(state, wanted), filter, ReadOptions.DEFAULT, memory);
     }
 }

@@ -1,9 +1,11 @@
 package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Lists;
 import com.google.inject.Inject;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.KeyScope;
 import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
@@ -27,6 +29,7 @@ import io.trino.spi.metrics.Metrics;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Predicate;
@@ -73,6 +76,10 @@ public final class PaimonSplitManager
             return switch (handle.scan()) {
                 case Scan.Rows rows -> planned(session, Planner.plan(state, filter, new PlanOptions(splitBytes, rows.readOptimized())), wanted);
                 case Scan.Changes changes -> planned(session, Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false)), wanted);
+                case Scan.Difference difference -> {
+                    List<KeyScope> scopes = filter.isNone() ? List.of() : difference.diff().plan(state.table(), Filters.onKey(handle.schema(), filter));
+                    yield new PaimonSplitSource.Planned(Lists.transform(scopes, KeyScopeSplit::new), new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size()))));
+                }
             };
         }
         catch (RuntimeException e) {

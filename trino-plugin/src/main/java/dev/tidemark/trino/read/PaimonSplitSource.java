@@ -1,6 +1,8 @@
 package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.ListenableFuture;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import io.trino.spi.connector.ConnectorSplit;
 import io.trino.spi.connector.ConnectorSplitSource;
@@ -14,6 +16,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
+import static com.google.common.util.concurrent.MoreExecutors.directExecutor;
+import static io.airlift.concurrent.MoreFutures.toCompletableFuture;
 import static java.lang.Math.min;
 import static java.util.Objects.requireNonNull;
 
@@ -27,7 +31,7 @@ final class PaimonSplitSource
     private final long dynamicFilterWaitMillis;
     private final Executor executor;
 
-    private @Nullable CompletableFuture<Planned> plan;
+    private @Nullable ListenableFuture<Planned> plan;
     private Metrics metrics = Metrics.EMPTY;
     private int nextSplit;
     private boolean finished;
@@ -43,9 +47,9 @@ final class PaimonSplitSource
     public synchronized CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
     {
         if (plan == null) {
-            plan = CompletableFuture.supplyAsync(() -> planner.apply(Filters.cast(dynamicFilter.currentPredicate())), executor);
+            plan = Futures.submit(() -> planner.apply(Filters.cast(dynamicFilter.currentPredicate())), executor);
         }
-        return plan.thenApply(planned -> take(planned, maxSize));
+        return toCompletableFuture(Futures.transform(plan, planned -> take(planned, maxSize), directExecutor()));
     }
 
     @Override
@@ -70,7 +74,7 @@ final class PaimonSplitSource
     public synchronized void close()
     {
         finished = true;
-        plan = CompletableFuture.completedFuture(new Planned(List.of(), metrics));
+        plan = Futures.immediateFuture(new Planned(List.of(), metrics));
         nextSplit = 0;
     }
 

@@ -41,24 +41,31 @@ public final class Projection
     private final List<Field> fields;
     private final List<Output> outputs;
 
-    public Projection(TableState state, List<PaimonColumnHandle> columns)
+    private Projection(TableState state, List<Field> fields, List<Output> outputs)
     {
         this.state = requireNonNull(state, "state is null");
+        this.fields = ImmutableList.copyOf(fields);
+        this.outputs = ImmutableList.copyOf(outputs);
+    }
+
+    /**
+     * Asks for no more than the columns need.
+     */
+    public static Projection of(TableState state, List<PaimonColumnHandle> columns)
+    {
         Map<Integer, List<List<Integer>>> paths = new LinkedHashMap<>();
         for (PaimonColumnHandle column : columns) {
             paths.computeIfAbsent(column.fieldId(), _ -> new ArrayList<>()).add(column.path());
         }
-        this.fields = paths.entrySet().stream()
-                .map(entry -> prune(readableField(entry.getKey()), entry.getValue()))
-                .collect(toImmutableList());
-        this.outputs = columns.stream().map(this::output).collect(toImmutableList());
+        return from(state, paths.entrySet().stream().map(entry -> prune(readableField(state, entry.getKey()), entry.getValue())).toList(), columns);
     }
 
-    private Projection(TableState state, List<Field> fields, List<Output> outputs)
+    /**
+     * Picks the columns from pages that have the given fields.
+     */
+    public static Projection from(TableState state, List<Field> fields, List<PaimonColumnHandle> columns)
     {
-        this.state = state;
-        this.fields = fields;
-        this.outputs = outputs;
+        return new Projection(state, fields, columns.stream().map(column -> output(fields, column)).toList());
     }
 
     /**
@@ -81,7 +88,7 @@ public final class Projection
         return new ProjectedPage(page);
     }
 
-    private Field readableField(int id)
+    private static Field readableField(TableState state, int id)
     {
         Field field = HiddenColumns.field(state.schema(), id);
         if (!field.type().isSupported()) {
@@ -109,7 +116,7 @@ public final class Projection
         return field.withType(new RowOf(members.build(), row.nullable()));
     }
 
-    private Output output(PaimonColumnHandle column)
+    private static Output output(List<Field> fields, PaimonColumnHandle column)
     {
         int channel = indexOf(fields, column.fieldId());
         DataType type = fields.get(channel).type();

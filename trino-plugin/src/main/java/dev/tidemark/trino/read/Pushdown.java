@@ -46,13 +46,13 @@ public final class Pushdown
         // Every zoned timestamp is returned in UTC, so date(column) = x and the like are ranges
         UtcConstraintExtractor.ExtractionResult extracted = UtcConstraintExtractor.extractTupleDomain(constraint);
         TupleDomain<PaimonColumnHandle> domains = Filters.cast(extracted.tupleDomain());
-        TupleDomain<PaimonColumnHandle> remaining = domains.filter((column, _) -> !Filters.isPartitionColumn(schema, column));
+        TupleDomain<PaimonColumnHandle> remaining = domains.filter((column, _) -> !Filters.isEnforced(table, column));
 
         PaimonTableHandle pushed = new PaimonTableHandle(
                 table.name(),
                 table.table(),
                 table.scan(),
-                table.partitionFilter().intersect(domains.filter((column, _) -> Filters.isPartitionColumn(schema, column))),
+                table.partitionFilter().intersect(domains.filter((column, _) -> Filters.isEnforced(table, column))),
                 table.filter().intersect(remaining.filter((column, _) -> Filters.isPushable(schema, column) || column.fieldId() == SplitReader.BUCKET.id())));
         if (pushed.equals(table)) {
             return Optional.empty();

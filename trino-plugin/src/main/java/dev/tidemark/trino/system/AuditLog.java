@@ -78,7 +78,7 @@ final class AuditLog
                 reader,
                 state,
                 Planner.plan(state, filter, PlanOptions.DEFAULT).splits(),
-                new Projection(state, columns).andThen(this::present),
+                Projection.of(state, columns).andThen(this::present),
                 filter,
                 new ReadOptions(true, ReadOptions.DEFAULT.batchRows()),
                 newSimpleAggregatedMemoryContext());

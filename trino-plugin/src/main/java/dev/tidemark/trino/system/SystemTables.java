@@ -67,6 +67,7 @@ public final class SystemTables
             case "table_indexes" -> new FileListings(state.get()).indexes();
             case "audit_log" -> new AuditLog(reader, state.get(), false);
             case "binlog" -> new AuditLog(reader, state.get(), true);
+            case "versions" -> new Versions(reader, state.get());
             default -> null;
         });
     }

@@ -24,9 +24,9 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 /**
  * Converts whole definitions. Each direction undoes the other, so {@code SHOW CREATE TABLE} recreates a table.
  */
-public final class TableDefinitions
+public final class SqlDefinitions
 {
-    private TableDefinitions() {}
+    private SqlDefinitions() {}
 
     /**
      * The first schema of a table, not yet validated.

@@ -1,0 +1,154 @@
+package dev.tidemark.conformance.sql;
+
+import com.google.common.collect.Iterables;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import com.google.common.io.Resources;
+import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.trino.PaimonPlugin;
+import io.trino.Session;
+import io.trino.plugin.tpch.TpchPlugin;
+import io.trino.server.testing.FactoryConfiguration;
+import io.trino.spi.security.Identity;
+import io.trino.spi.type.TimeZoneKey;
+import io.trino.testing.QueryRunner;
+import io.trino.testing.StandaloneQueryRunner;
+import org.assertj.core.api.AbstractThrowableAssert;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static io.trino.testing.TestingSession.testSessionBuilder;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/**
+ * Runs SQL in one in-process Trino that all tests share, under file-based access control, on a warehouse that Paimon's
+ * library writes too. The catalog {@code locked} is the same warehouse, read-only and without suffixed names.
+ */
+public record Sql(Session session)
+{
+    private static final Path ROOT = temporaryFolder();
+
+    public static final PaimonWarehouse PAIMON = new PaimonWarehouse(ROOT);
+    public static final Sql SQL = new Sql(testSessionBuilder()
+            .setCatalog("paimon")
+            .setSchema(PaimonWarehouse.DATABASE)
+            .setIdentity(Identity.ofUser("admin"))
+            .setOriginalIdentity(Identity.ofUser("admin"))
+            .setTimeZoneKey(TimeZoneKey.UTC_KEY)
+            .build());
+
+    private static final QueryRunner RUNNER = start();
+
+    public static void createCatalog(String name, String... properties)
+    {
+        createCatalog(RUNNER, name, properties);
+    }
+
+    public Sql as(String user)
+    {
+        return new Sql(Session.builder(session).setIdentity(Identity.ofUser(user)).setOriginalIdentity(Identity.ofUser(user)).build());
+    }
+
+    public Sql with(String property, Object value)
+    {
+        return new Sql(Session.builder(session).setCatalogSessionProperty("paimon", property, value.toString()).build());
+    }
+
+    public Sql inZone(String zone)
+    {
+        return new Sql(Session.builder(session).setTimeZoneKey(TimeZoneKey.getTimeZoneKey(zone)).build());
+    }
+
+    /**
+     * Rows that compare equal to those of {@link Change#row}.
+     */
+    public List<List<Object>> rows(String sql, Object... arguments)
+    {
+        return RUNNER.execute(session, sql.formatted(arguments)).getMaterializedRows().stream().map(row -> Change.row(row.getFields().toArray())).toList();
+    }
+
+    public Object value(String sql, Object... arguments)
+    {
+        return Iterables.getOnlyElement(Iterables.getOnlyElement(rows(sql, arguments)));
+    }
+
+    /**
+     * @return the number of rows changed; -1 if the statement has none
+     */
+    public long run(String sql, Object... arguments)
+    {
+        return RUNNER.execute(session, sql.formatted(arguments)).getUpdateCount().orElse(-1);
+    }
+
+    public AbstractThrowableAssert<?, ? extends Throwable> fails(String sql, Object... arguments)
+    {
+        return assertThatThrownBy(() -> run(sql, arguments));
+    }
+
+    /**
+     * What {@code EXPLAIN ANALYZE VERBOSE} shows for the scan of one table.
+     */
+    public Map<String, Long> metrics(String table, String query)
+    {
+        String plan = (String) value("EXPLAIN ANALYZE VERBOSE %s", query);
+        String scan = plan.substring(plan.indexOf("table = paimon:%s.%s ".formatted(PaimonWarehouse.DATABASE, table)));
+        return Pattern.compile("'(\\w+)' = LongCount\\{total=(\\d+)}").matcher(scan).results()
+                .collect(toImmutableMap(match -> match.group(1), match -> Long.parseLong(match.group(2)), (first, _) -> first));
+    }
+
+    private static QueryRunner start()
+    {
+        String rules = Resources.getResource(Sql.class, "access-rules.json").getPath();
+        QueryRunner runner = new StandaloneQueryRunner(SQL.session(), server -> server
+                .setSystemAccessControls(Optional.empty())
+                .setSystemAccessControlConfiguration(Optional.of(new FactoryConfiguration("file", Map.of("security.config-file", rules)))));
+        runner.installPlugin(new PaimonPlugin());
+        runner.installPlugin(new TpchPlugin());
+        runner.createCatalog("tpch", "tpch", Map.of());
+        createCatalog(runner, "paimon");
+        createCatalog(runner, "locked", "paimon.read-only=true", "paimon.suffixed-tables.enabled=false");
+        runner.execute("CREATE SCHEMA IF NOT EXISTS " + PaimonWarehouse.DATABASE);
+        return runner;
+    }
+
+    private static void createCatalog(QueryRunner runner, String name, String... properties)
+    {
+        Map<String, String> config = new HashMap<>(Map.of("warehouse", "file://" + ROOT, "fs.local.enabled", "true", "local.location", "/"));
+        for (String property : properties) {
+            config.put(property.substring(0, property.indexOf('=')), property.substring(property.indexOf('=') + 1));
+        }
+        runner.createCatalog(name, "paimon", config);
+    }
+
+    private static Path temporaryFolder()
+    {
+        try {
+            Path folder = Files.createTempDirectory("tidemark-sql");
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> delete(folder)));
+            return folder;
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void delete(Path folder)
+    {
+        try {
+            MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
