@@ -34,9 +34,6 @@ public final class Benchmark
     @Option(names = "--contenders", split = ",", description = "Readers to time")
     private Set<Contender> contenders = EnumSet.allOf(Contender.class);
 
-    @Option(names = "--warmups", description = "Untimed rounds, after one that compares every byte")
-    private int warmups = 2;
-
     @Option(names = "--rounds", description = "Timed rounds")
     private int rounds = 5;
 
@@ -59,8 +56,8 @@ public final class Benchmark
     public Integer call()
             throws Exception
     {
-        if (keys < 1 || rounds < 1 || warmups < 0) {
-            System.err.println("--keys and --rounds must be positive, and --warmups not negative");
+        if (keys < 1 || rounds < 1) {
+            System.err.println("--keys and --rounds must be positive");
             return CommandLine.ExitCode.USAGE;
         }
         Warehouse warehouse = new Warehouse(directory, keys);
@@ -77,7 +74,7 @@ public final class Benchmark
         List<Result> results = new ArrayList<>();
         for (Shape shape : shapes) {
             for (Query query : queries) {
-                Result result = new Race(warehouse, shape, query, contenders).run(warmups, rounds);
+                Result result = new Race(warehouse, shape, query, contenders).run(rounds);
                 System.err.println(Report.progress(result));
                 results.add(result);
             }

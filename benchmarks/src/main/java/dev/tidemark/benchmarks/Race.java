@@ -2,6 +2,7 @@ package dev.tidemark.benchmarks;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Sets;
 
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,7 +19,9 @@ import static java.util.Objects.requireNonNull;
  */
 final class Race
 {
-    private static final double SHORTEST_SAMPLE_MILLIS = 100;
+    private static final double SHORTEST_SAMPLE_MILLIS = 200;
+    private static final double WARMUP_MILLIS = 2500;
+    private static final int MAX_WARMUP_ROUNDS = 8;
 
     private final Warehouse warehouse;
     private final Shape shape;
@@ -43,19 +46,26 @@ final class Race
         }
     }
 
-    Result run(int warmups, int rounds)
+    Result run(int rounds)
             throws Exception
     {
         List<Scan> scans = query.scans(shape, warehouse.keys());
-        long rows = round(scans.stream().map(Scan::thorough).toList(), 0, ArrayListMultimap.create()).rows();
+        ListMultimap<Contender, Clock> warmups = ArrayListMultimap.create();
+        long rows = round(scans.stream().map(Scan::thorough).toList(), readers.keySet(), 0, warmups).rows();
 
         Orders liveOrders = new Orders(shape, 3);
         ListMultimap<Contender, Clock> samples = ArrayListMultimap.create();
-        for (int round = 0; round < warmups + rounds; round++) {
+        for (int round = 0; round < MAX_WARMUP_ROUNDS + rounds; round++) {
             if (shape == Shape.LIVE) {
                 warehouse.commitToLive(liveOrders);
             }
-            round(scans, round, round < warmups ? ArrayListMultimap.create() : samples);
+            if (round < MAX_WARMUP_ROUNDS) {
+                // The compiler's CPU time is counted too, so each contender runs for some seconds before it is timed
+                round(scans, Sets.filter(readers.keySet(), contender -> warmups.get(contender).stream().mapToDouble(Clock::cpu).sum() * scans.size() < WARMUP_MILLIS), round, warmups);
+            }
+            else {
+                round(scans, readers.keySet(), round, samples);
+            }
         }
         return new Result(shape, query, rows, samples);
     }
@@ -69,10 +79,10 @@ final class Race
         };
     }
 
-    private Checksum round(List<Scan> scans, int round, ListMultimap<Contender, Clock> samples)
+    private Checksum round(List<Scan> scans, Set<Contender> contenders, int round, ListMultimap<Contender, Clock> samples)
             throws Exception
     {
-        List<Contender> order = new ArrayList<>(readers.keySet());
+        List<Contender> order = new ArrayList<>(contenders);
         Collections.rotate(order, round);
         Map<Contender, Checksum> checksums = new EnumMap<>(Contender.class);
         for (Contender contender : order) {

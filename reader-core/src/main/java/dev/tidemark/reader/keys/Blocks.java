@@ -81,6 +81,23 @@ public final class Blocks
         return words;
     }
 
+    /**
+     * Points at some rows. It is {@link Block#getPositions} without that method's count of the dictionary entries in use.
+     */
+    public static Block select(Block block, int[] positions, int count)
+    {
+        if (!(block instanceof DictionaryBlock dictionary)) {
+            return block.getPositions(positions, 0, count);
+        }
+        int[] source = dictionary.getRawIds();
+        int offset = dictionary.getRawIdsOffset();
+        int[] ids = new int[count];
+        for (int i = 0; i < count; i++) {
+            ids[i] = source[offset + positions[i]];
+        }
+        return DictionaryBlock.createProjectedDictionaryBlock(count, dictionary.getDictionary(), ids, dictionary.getDictionarySourceId());
+    }
+
     public static boolean isValid(long @Nullable [] validity, int row)
     {
         return validity == null || (validity[row >>> 6] & (1L << row)) != 0;

@@ -1,10 +1,10 @@
 package dev.tidemark.reader.merge;
 
+import dev.tidemark.reader.keys.Bits;
 import io.trino.spi.block.Bitmap;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 import static io.airlift.slice.SizeOf.sizeOf;
@@ -78,7 +78,7 @@ public final class Alignment
                 }
             }
             else {
-                fromBits(share.keys(), slots, row);
+                Bits.positions(share.keys(), 0, shape.keyCount(), slots, row);
             }
             row += share.size();
         }
@@ -87,12 +87,7 @@ public final class Alignment
 
     static int @Nullable [] liveKeys(Shape shape)
     {
-        if (shape.liveKeys() == null) {
-            return null;
-        }
-        int[] keys = new int[Arrays.stream(shape.liveKeys()).mapToInt(Long::bitCount).sum()];
-        fromBits(shape.liveKeys(), keys, 0);
-        return keys;
+        return shape.liveKeys() == null ? null : Bits.positions(shape.liveKeys(), 0, shape.keyCount());
     }
 
     private long[] toBits(int[] values, int from, int count, int limit)
@@ -103,15 +98,5 @@ public final class Alignment
         }
         retainedBytes += sizeOf(words);
         return words;
-    }
-
-    private static void fromBits(long[] words, int[] values, int from)
-    {
-        int next = from;
-        for (int index = 0; index < words.length; index++) {
-            for (long word = words[index]; word != 0; word &= word - 1) {
-                values[next++] = (index << 6) + Long.numberOfTrailingZeros(word);
-            }
-        }
     }
 }

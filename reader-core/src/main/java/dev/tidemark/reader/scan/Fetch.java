@@ -5,20 +5,19 @@ import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.Bits;
 import dev.tidemark.reader.keys.Blocks;
 import dev.tidemark.reader.plan.Split;
 import io.trino.spi.block.ByteArrayBlock;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.BatchIterator;
+import org.roaringbitmap.BitSetUtil;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
 
-import static com.google.common.base.Verify.verify;
 import static java.lang.Math.min;
-import static java.lang.Math.toIntExact;
 
 /**
  * Reads chosen rows of files, one file after the other. Which rows are live is settled beforehand, so any filter may skip
@@ -37,6 +36,7 @@ final class Fetch
 
     private @Nullable ColumnFile reader;
     private RoaringBitmap rows = new RoaringBitmap();
+    private long @Nullable [] words;
     private boolean checkKinds;
     private int nextPosition;
     private int rowsToCount;
@@ -94,6 +94,7 @@ final class Fetch
         }
         rows = liveRows.apply(file);
         checkKinds = dropRetractions && file.mayRetract();
+        words = null;
         nextPosition = 0;
         if (request.columns().isEmpty() && !checkKinds) {
             rowsToCount = rows.getCardinality();
@@ -111,21 +112,17 @@ final class Fetch
         int limit = min(request.options().batchRows(), file.batchRows(start));
         nextPosition = (int) rows.previousValue(start + limit - 1) + 1;
         ColumnBatch batch = file.read(start, nextPosition - start);
-        int count = toIntExact(rows.rangeCardinality(start, nextPosition));
-        Rows selected = new Rows(batch, count == nextPosition - start ? null : positions(start, count), count);
+        int[] positions = rows.contains(start, nextPosition) ? null : positions(start, nextPosition);
+        Rows selected = new Rows(batch, positions, positions == null ? nextPosition - start : positions.length);
         return checkKinds ? withoutRetractions(selected) : selected;
     }
 
-    private int[] positions(int start, int count)
+    private int[] positions(int start, int end)
     {
-        int[] positions = new int[count];
-        BatchIterator iterator = rows.getBatchIterator();
-        iterator.advanceIfNeeded(start);
-        verify(iterator.nextBatch(positions) == count, "bitmap gave too few rows");
-        for (int i = 0; i < count; i++) {
-            positions[i] -= start;
+        if (words == null) {
+            words = BitSetUtil.toLongArray(rows);
         }
-        return positions;
+        return Bits.positions(words, start, end - start);
     }
 
     private Rows withoutRetractions(Rows selected)

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.scan;
 
 import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.reader.keys.Blocks;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.connector.SourcePage;
@@ -81,7 +82,7 @@ final class LazyPage
             block = batch.column(channel);
             sizeInBytes += block.getSizeInBytes();
             if (positions != null) {
-                block = block.getPositions(positions, 0, positionCount);
+                block = Blocks.select(block, positions, positionCount);
             }
             blocks[channel] = block;
         }
@@ -103,7 +104,7 @@ final class LazyPage
         for (int channel = 0; channel < blocks.length; channel++) {
             Block block = blocks[channel];
             if (block != null) {
-                blocks[channel] = block.getPositions(narrowed, 0, size);
+                blocks[channel] = Blocks.select(block, narrowed, size);
             }
         }
         if (positions != null) {

@@ -1,0 +1,45 @@
+package dev.tidemark.reader.keys;
+
+import io.trino.spi.block.Bitmap;
+
+import static java.lang.Math.min;
+
+/**
+ * Sets of rows as plain words, for the loops in which a compressed bitmap's iterator would be most of the cost.
+ */
+public final class Bits
+{
+    private Bits() {}
+
+    /**
+     * Writes the set bits of {@code [from, from + length)}, counted from {@code from}, and returns the offset after the last.
+     */
+    public static int positions(long[] words, int from, int length, int[] target, int offset)
+    {
+        int next = offset;
+        for (int base = 0; base < length; base += Long.SIZE) {
+            long word = Bitmap.getBits(words, 0, from + base, min(Long.SIZE, length - base));
+            for (int end = next + Long.bitCount(word); next < end; next++) {
+                target[next] = base + Long.numberOfTrailingZeros(word);
+                word &= word - 1;
+            }
+        }
+        return next;
+    }
+
+    public static int[] positions(long[] words, int from, int length)
+    {
+        int[] positions = new int[count(words, from, length)];
+        positions(words, from, length, positions, 0);
+        return positions;
+    }
+
+    public static int count(long[] words, int from, int length)
+    {
+        int count = 0;
+        for (int base = 0; base < length; base += Long.SIZE) {
+            count += Long.bitCount(Bitmap.getBits(words, 0, from + base, min(Long.SIZE, length - base)));
+        }
+        return count;
+    }
+}
