@@ -178,7 +178,7 @@ public final class Committer
             boolean dataCommitted = repeated || !snapshots.isEmpty();
             try {
                 if (!repeated) {
-                    table.storage().deleteUnused(Sets.difference(written, writtenPaths(messages)));
+                    table.storage().deleteUnused(Sets.difference(written, messages.stream().flatMap(message -> message.committedPaths(table.paths(schema))).collect(toImmutableSet())));
                     compact(messages);
                 }
                 makeVisible();

@@ -1,0 +1,186 @@
+package dev.tidemark.writer;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.merge.MergeScope;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.commit.WriteSupport;
+import dev.tidemark.writer.compact.Compactor;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.file.RecordLayout;
+import dev.tidemark.writer.file.SelectedRows;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.TrinoException;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.time.Clock;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+
+/**
+ * Rewrites files without changing rows: full compaction, and the move to a new number of buckets. Work is planned in one
+ * place as tasks, which can run anywhere, and whose messages are committed together.
+ */
+public final class Optimizer
+{
+    private Optimizer() {}
+
+    /**
+     * Jackson can carry it.
+     *
+     * @param bucket the one to compact; empty to rescale the whole partition
+     * @param snapshotId the one that it was planned from
+     * @param bytes the size of its input
+     */
+    public record Task(BinaryRow partition, OptionalInt bucket, long snapshotId, long bytes) {}
+
+    /**
+     * A full compaction for each bucket that would gain from one.
+     */
+    public static List<Task> compactions(Table table, Predicate<BinaryRow> partitions)
+    {
+        TableFiles latest = TableFiles.latest(table);
+        WriteSupport.check(table, latest.schema());
+        Compactor compactor = new Compactor(new FileStore(table, latest.schema(), Clock.systemUTC(), newSimpleAggregatedMemoryContext()), 1);
+        return buckets(latest, partitions).stream()
+                .filter(compactor::isFullCompactionUseful)
+                .map(state -> new Task(state.id().partition(), OptionalInt.of(state.id().bucket()), latest.snapshotId(), bytes(state.files().stream())))
+                .toList();
+    }
+
+    /**
+     * A rewrite of each partition whose files were written for another number of buckets than the table now has.
+     */
+    public static List<Task> rescales(Table table, Predicate<BinaryRow> partitions)
+    {
+        TableFiles latest = TableFiles.latest(table);
+        WriteSupport.check(table, latest.schema());
+        if (latest.schema().bucketMode() != BucketMode.FIXED) {
+            return List.of();
+        }
+        return latest.allFiles().stream()
+                .filter(entry -> partitions.test(entry.partition()))
+                .collect(Collectors.groupingBy(ManifestEntry::partition))
+                .entrySet().stream()
+                .filter(partition -> partition.getValue().stream().anyMatch(entry -> entry.totalBuckets() != latest.schema().bucketCount()))
+                .map(partition -> new Task(partition.getKey(), OptionalInt.empty(), latest.snapshotId(), bytes(partition.getValue().stream().map(ManifestEntry::file))))
+                .toList();
+    }
+
+    public static List<CommitMessage> run(Table table, Task task, WriteOptions options, AggregatedMemoryContext memory)
+    {
+        if (task.bucket().isEmpty()) {
+            return rescale(planned(table, task), task.partition(), options, memory);
+        }
+        // The later the files that it starts from, the less likely it is to lose a race
+        return compact(TableFiles.latest(table), Set.of(new BucketId(task.partition(), task.bucket().orElseThrow())), Compactor::fully, options, memory);
+    }
+
+    /**
+     * The commit of what some tasks have made. A rescale fails if its partitions have changed since it was planned.
+     */
+    public static CommitRequest request(Table table, List<Task> tasks, List<CommitMessage> messages)
+    {
+        List<Task> rescales = tasks.stream().filter(task -> task.bucket().isEmpty()).toList();
+        if (rescales.isEmpty()) {
+            return CommitRequest.of(messages);
+        }
+        Set<BinaryRow> partitions = rescales.stream().map(Task::partition).collect(toImmutableSet());
+        Set<BucketState> read = Set.copyOf(buckets(planned(table, rescales.getFirst()), partitions::contains));
+        return CommitRequest.of(messages).overwriting(partitions::contains).onlyIf(latest -> {
+            if (!Set.copyOf(buckets(latest, partitions::contains)).equals(read)) {
+                throw new TrinoException(TRANSACTION_CONFLICT, "Table %s was written to while it was rescaled. No file was changed; stop its writers and try again".formatted(table.name()));
+            }
+        });
+    }
+
+    /**
+     * The compaction that the table's options ask for, for a writer that leaves it {@link WriteOptions#withoutCompaction() out}
+     * of its commits and runs it beside them.
+     */
+    public static List<CommitMessage> maintain(Table table, Set<BucketId> buckets, WriteOptions options, AggregatedMemoryContext memory)
+    {
+        TableFiles latest = TableFiles.latest(table);
+        if (latest.schema().options().getBoolean("write-only", false)) {
+            return List.of();
+        }
+        boolean logsFully = ChangelogProducer.of(latest.schema().options()) == ChangelogProducer.FULL_COMPACTION;
+        return compact(latest, buckets, logsFully ? Compactor::fully : Compactor::asNeeded, options, memory);
+    }
+
+    private static List<CommitMessage> compact(TableFiles latest, Set<BucketId> buckets, BiFunction<Compactor, BucketState, FileChanges> how, WriteOptions options, AggregatedMemoryContext memory)
+    {
+        FileStore store = WriterSetup.open(latest.table(), latest.schema(), options, memory);
+        try {
+            Compactor compactor = new Compactor(store, options.bufferBytes(latest.schema()));
+            latest.load(buckets.stream().map(BucketId::partition).toList());
+            return store.handOver(buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, state -> how.apply(compactor, state)).stream()).toList());
+        }
+        finally {
+            store.deleteAll();
+            store.memory().close();
+        }
+    }
+
+    private static List<CommitMessage> rescale(TableFiles planned, BinaryRow partition, WriteOptions options, AggregatedMemoryContext memory)
+    {
+        TableSchema schema = planned.schema();
+        FileStore store = new FileStore(planned.table(), schema, options.clock(), memory);
+        RecordLayout layout = store.layout();
+        try (TableWriter writer = new TableWriter(planned.table(), schema, options.overwriting(), memory)) {
+            for (int bucket : planned.buckets(partition).keySet()) {
+                BucketState state = BucketState.of(planned, new BucketId(partition, bucket));
+                List<StoredFile> files = store.open(state, state.files().stream().sorted(Comparator.comparingLong(DataFile::minSequenceNumber)).toList());
+                if (schema.hasPrimaryKey()) {
+                    store.merge(schema, files, layout.fields(), MergeScope.ALL, batch -> writer.copy(layout.rows(layout.results(batch, batch.liveKeys(false)))));
+                }
+                else {
+                    files.forEach(file -> store.scan(SelectedRows.without(file, new RoaringBitmap()), layout.fields(), writer::copy));
+                }
+            }
+            return writer.prepare();
+        }
+    }
+
+    private static TableFiles planned(Table table, Task task)
+    {
+        return new TableFiles(table, table.schemas().latest(), Optional.of(table.snapshots().get(task.snapshotId())));
+    }
+
+    /**
+     * Postponed records wait for the Paimon job that gives them their buckets.
+     */
+    private static List<BucketState> buckets(TableFiles files, Predicate<BinaryRow> partitions)
+    {
+        List<BucketId> buckets = files.allFiles().stream().filter(entry -> entry.bucket() >= 0 && partitions.test(entry.partition())).map(ManifestEntry::bucketId).distinct().toList();
+        files.load(buckets.stream().map(BucketId::partition).toList());
+        return buckets.stream().map(bucket -> BucketState.of(files, bucket)).toList();
+    }
+
+    private static long bytes(Stream<DataFile> files)
+    {
+        return files.mapToLong(DataFile::fileSize).sum();
+    }
+}

@@ -1,0 +1,60 @@
+package dev.tidemark.writer;
+
+import dev.tidemark.format.schema.TableSchema;
+
+import java.time.Clock;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * How a writer works, beyond what its table's options say.
+ *
+ * @param bufferBytes the most memory to buffer rows in; the table's {@code write-buffer-size} applies if it is less
+ * @param fillsDefaults whether a null in a column that has a default stands for that default
+ * @param overwrite whether the commit will replace all files of the partitions that are written
+ * @param compacts whether preparing a commit also compacts, as the table's options ask
+ */
+public record WriteOptions(long bufferBytes, boolean fillsDefaults, boolean overwrite, boolean compacts, Clock clock)
+{
+    // A block holds at most 2 GB, and grows by half
+    private static final long MAX_BUFFER_BYTES = 1 << 30;
+
+    public static final WriteOptions DEFAULT = new WriteOptions(MAX_BUFFER_BYTES, true, false, true, Clock.systemUTC());
+
+    public WriteOptions
+    {
+        checkArgument(bufferBytes > 0, "bufferBytes must be positive");
+        requireNonNull(clock, "clock is null");
+    }
+
+    public WriteOptions withBufferBytes(long bytes)
+    {
+        return new WriteOptions(bytes, fillsDefaults, overwrite, compacts, clock);
+    }
+
+    public WriteOptions withoutDefaults()
+    {
+        return new WriteOptions(bufferBytes, false, overwrite, compacts, clock);
+    }
+
+    public WriteOptions overwriting()
+    {
+        return new WriteOptions(bufferBytes, fillsDefaults, true, compacts, clock);
+    }
+
+    public WriteOptions withoutCompaction()
+    {
+        return new WriteOptions(bufferBytes, fillsDefaults, overwrite, false, clock);
+    }
+
+    public WriteOptions withClock(Clock newClock)
+    {
+        return new WriteOptions(bufferBytes, fillsDefaults, overwrite, compacts, newClock);
+    }
+
+    long bufferBytes(TableSchema schema)
+    {
+        return Math.clamp(schema.options().getSize("write-buffer-size", 256 << 20), 1, Math.min(bufferBytes, MAX_BUFFER_BYTES));
+    }
+}

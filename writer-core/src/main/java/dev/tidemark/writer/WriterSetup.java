@@ -1,0 +1,89 @@
+package dev.tidemark.writer;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.merge.MergeScope;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.commit.WriteSupport;
+import dev.tidemark.writer.compact.Compactor;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.FileStore;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.TrinoException;
+
+import java.util.List;
+import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
+
+/**
+ * The steps that all writers share.
+ */
+final class WriterSetup
+{
+    private WriterSetup() {}
+
+    /**
+     * Refuses a table that could not be written, or not be read afterwards, before it takes any row.
+     */
+    static FileStore open(Table table, TableSchema schema, WriteOptions options, AggregatedMemoryContext memory)
+    {
+        WriteSupport.check(table, schema);
+        FileStore store = new FileStore(table, schema, options.clock(), memory.newAggregatedMemoryContext());
+        store.checkFormats();
+        if (schema.hasPrimaryKey()) {
+            store.merge(schema, List.of(), store.layout().fields(), MergeScope.ALL, _ -> {});
+        }
+        return store;
+    }
+
+    /**
+     * A table that is being created has no files yet, not even a schema.
+     */
+    static TableFiles latest(FileStore store)
+    {
+        Table table = store.table();
+        Optional<Snapshot> snapshot = table.snapshots().latest();
+        TableSchema current = snapshot.isEmpty() ? store.schema() : table.schemas().latestFor(snapshot);
+        return current.describesSameTable(store.schema()) ? new TableFiles(table, current, snapshot) : empty(store);
+    }
+
+    static TableFiles empty(FileStore store)
+    {
+        return new TableFiles(store.table(), store.schema(), Optional.empty());
+    }
+
+    /**
+     * Adds to each message the compaction that its data calls for.
+     */
+    static List<CommitMessage> withCompactions(FileStore store, TableFiles base, List<CommitMessage> messages, WriteOptions options, long identifier)
+    {
+        Options tableOptions = base.schema().options();
+        if (!options.compacts() || tableOptions.getBoolean("write-only", false)) {
+            return messages;
+        }
+        int fullEvery = tableOptions.getInt("full-compaction.delta-commits", ChangelogProducer.of(tableOptions) == ChangelogProducer.FULL_COMPACTION ? 1 : 0);
+        boolean full = fullEvery > 0 && (identifier == CommitRequest.BATCH || identifier % fullEvery == 0);
+        Compactor compactor = new Compactor(store.forRewriting(base), options.bufferBytes(store.schema()));
+        return messages.stream()
+                .map(message -> {
+                    BucketState state = BucketState.of(base, message.bucket()).after(message.data());
+                    try {
+                        return message.withCompaction(full ? compactor.fully(state) : compactor.asNeeded(state), state.fingerprint());
+                    }
+                    catch (TrinoException e) {
+                        // An input has been compacted away and has expired, so this compaction has lost its race
+                        if (e.getErrorCode().equals(PAIMON_MISSING_FILE.toErrorCode())) {
+                            return message;
+                        }
+                        throw e;
+                    }
+                })
+                .toList();
+    }
+}

@@ -1,0 +1,42 @@
+package dev.tidemark.writer.buffer;
+
+import dev.tidemark.format.manifest.DataFile;
+import io.trino.spi.Page;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+
+import java.util.List;
+
+/**
+ * Buffers the records of one lane of one bucket, and writes them out.
+ */
+sealed interface LaneWriter
+        extends AutoCloseable
+        permits KeyedLaneWriter, AppendLaneWriter
+{
+    /**
+     * @param rows the columns of the table, then the row kind
+     */
+    void add(Page rows, IntArrayList positions);
+
+    long retainedBytes();
+
+    /**
+     * Writes all that is held, and frees its memory.
+     */
+    void flush();
+
+    /**
+     * Flushes for the last time.
+     */
+    default void finish()
+    {
+        flush();
+    }
+
+    List<DataFile> files();
+
+    List<DataFile> changelog();
+
+    @Override
+    void close();
+}

@@ -1,0 +1,214 @@
+package dev.tidemark.writer.buffer;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Sets;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.BlockConverter;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.evolution.Casts;
+import dev.tidemark.reader.evolution.SqlValues;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.ColumnarArray;
+import io.trino.spi.block.ColumnarMap;
+import io.trino.spi.block.RowBlock;
+import io.trino.spi.block.ValueBlock;
+
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Supplier;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
+import static io.airlift.slice.Slices.utf8Slice;
+import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+
+/**
+ * What a table's definition does to rows before they are buffered. A page is taken whole or refused whole.
+ */
+public final class RecordRules
+{
+    private final TableName table;
+    private final TableSchema schema;
+    private final List<BlockConverter> cuts;
+    private final Map<Integer, Supplier<ValueBlock>> defaults = new HashMap<>();
+    private final OptionalInt kindChannel;
+    private final Set<RowKind> ignored = EnumSet.noneOf(RowKind.class);
+    private final Map<RowKind, String> obstacles = new EnumMap<>(RowKind.class);
+
+    @SuppressWarnings("ArrayRecordComponent")
+    public record Records(Page rows, byte[] kinds) {}
+
+    public RecordRules(TableName table, TableSchema schema, boolean fillsDefaults)
+    {
+        this.table = table;
+        this.schema = schema;
+        Options options = schema.options();
+        // The key that is hashed and sorted has to be the key that the declared type can hold
+        this.cuts = schema.fields().stream().map(field -> isTimestamp(field.type()) ? SqlValues.toSql(field.type()) : BlockConverter.IDENTITY).toList();
+        this.kindChannel = schema.fieldsNamed(options.getList("rowkind.field"), "rowkind.field").stream().mapToInt(schema.fields()::indexOf).findFirst();
+
+        // In a partial update a null says that the record leaves the column alone
+        boolean partial = schema.hasPrimaryKey() && MergeOptions.of(schema).engine() == MergeEngine.PARTIAL_UPDATE;
+        for (int channel = 0; channel < schema.fields().size(); channel++) {
+            Field field = schema.fields().get(channel);
+            if (fillsDefaults && field.defaultValue().isPresent() && (!partial || !field.type().nullable())) {
+                defaults.put(channel, Suppliers.memoize(() -> defaultValue(field)));
+            }
+        }
+
+        if (MergeOptions.ignoresDeletes(options)) {
+            ignored.addAll(List.of(RowKind.DELETE, RowKind.UPDATE_BEFORE));
+        }
+        if (options.getBoolean("ignore-update-before", false)) {
+            ignored.add(RowKind.UPDATE_BEFORE);
+        }
+        for (RowKind kind : Sets.complementOf(ignored, RowKind.class)) {
+            Retractions.obstacle(schema, kind).ifPresent(obstacle -> obstacles.put(kind, obstacle));
+        }
+    }
+
+    public boolean accepts(RowKind kind)
+    {
+        return !obstacles.containsKey(kind);
+    }
+
+    public Records apply(Page rows, byte[] givenKinds)
+    {
+        checkShape(rows);
+        checkArgument(givenKinds.length >= rows.getPositionCount(), "Each row needs a kind");
+        Page filled = fillDefaults(rows);
+        byte[] kinds = kindChannel.isPresent() ? kindsInColumn(filled.getBlock(kindChannel.orElseThrow())) : givenKinds;
+
+        int[] kept = new int[rows.getPositionCount()];
+        byte[] keptKinds = new byte[kept.length];
+        int count = 0;
+        for (int position = 0; position < kept.length; position++) {
+            RowKind kind = RowKind.fromCode(kinds[position]);
+            if (obstacles.containsKey(kind)) {
+                throw new TrinoException(PAIMON_INVALID_RECORD, "Table %s cannot take a %s record: %s".formatted(table, kind.symbol(), obstacles.get(kind)));
+            }
+            kept[count] = position;
+            keptKinds[count] = kinds[position];
+            count += ignored.contains(kind) ? 0 : 1;
+        }
+        return new Records(values(count == kept.length ? filled : filled.getPositions(kept, 0, count)), keptKinds);
+    }
+
+    /**
+     * Only the rules about values.
+     */
+    public Page values(Page rows)
+    {
+        checkShape(rows);
+        Block[] blocks = new Block[rows.getChannelCount()];
+        for (int channel = 0; channel < blocks.length; channel++) {
+            Field field = schema.fields().get(channel);
+            checkNulls(field.type(), rows.getBlock(channel), field.name());
+            blocks[channel] = cuts.get(channel).convert(rows.getBlock(channel));
+        }
+        return new Page(rows.getPositionCount(), blocks);
+    }
+
+    private void checkShape(Page rows)
+    {
+        checkArgument(rows.getChannelCount() == schema.fields().size(), "Table %s has %s columns, but the page has %s", table, schema.fields().size(), rows.getChannelCount());
+    }
+
+    private Page fillDefaults(Page rows)
+    {
+        Block[] blocks = new Block[rows.getChannelCount()];
+        Arrays.setAll(blocks, rows::getBlock);
+        defaults.forEach((channel, value) -> {
+            Block block = blocks[channel];
+            if (block.hasNull()) {
+                BlockBuilder filled = schema.fields().get(channel).type().storedType().createBlockBuilder(null, block.getPositionCount());
+                for (int position = 0; position < block.getPositionCount(); position++) {
+                    if (block.isNull(position)) {
+                        filled.append(value.get(), 0);
+                    }
+                    else {
+                        filled.append(block.getUnderlyingValueBlock(), block.getUnderlyingValuePosition(position));
+                    }
+                }
+                blocks[channel] = filled.build();
+            }
+        });
+        return new Page(rows.getPositionCount(), blocks);
+    }
+
+    private ValueBlock defaultValue(Field field)
+    {
+        String text = field.defaultValue().orElseThrow();
+        String unquoted = text.length() > 1 && text.startsWith("'") && text.endsWith("'") ? text.substring(1, text.length() - 1) : text;
+        try {
+            checkArgument(field.type() instanceof DataType.Atomic, "nested types have no defaults here");
+            return writeNativeValue(field.type().storedType(), Casts.find(DataType.STRING, (DataType.Atomic) field.type()).orElseThrow().apply(utf8Slice(unquoted)));
+        }
+        catch (RuntimeException e) {
+            throw new TrinoException(
+                    PAIMON_INVALID_DEFINITION,
+                    "The default %s of column %s of table %s cannot be used (%s); change it, or give the column a value".formatted(text, field.name(), table, e.getMessage()),
+                    e);
+        }
+    }
+
+    private byte[] kindsInColumn(Block column)
+    {
+        byte[] kinds = new byte[column.getPositionCount()];
+        for (int position = 0; position < kinds.length; position++) {
+            String symbol = column.isNull(position) ? "null" : VARCHAR.getSlice(column, position).toStringUtf8();
+            kinds[position] = Arrays.stream(RowKind.values())
+                    .filter(kind -> kind.symbol().equalsIgnoreCase(symbol))
+                    .findFirst()
+                    .orElseThrow(() -> new TrinoException(PAIMON_INVALID_RECORD, "Column %s is the 'rowkind.field' of table %s and must be +I, -U, +U or -D, but is %s".formatted(
+                            schema.fields().get(kindChannel.orElseThrow()).name(),
+                            table,
+                            symbol)))
+                    .code();
+        }
+        return kinds;
+    }
+
+    private void checkNulls(DataType type, Block block, String name)
+    {
+        if (!type.nullable() && block.hasNull()) {
+            throw new TrinoException(CONSTRAINT_VIOLATION, "NULL value not allowed for NOT NULL column: %s of table %s".formatted(name, table));
+        }
+        switch (type) {
+            case DataType.ArrayOf array -> checkNulls(array.element(), ColumnarArray.toColumnarArray(block).getElementsBlock(), name + ".element");
+            case DataType.MapOf map -> checkNulls(map.value(), ColumnarMap.toColumnarMap(block).getValuesBlock(), name + ".value");
+            case DataType.MultisetOf _ -> checkNulls(DataType.of(TypeKind.INT).withNullable(false), ColumnarMap.toColumnarMap(block).getValuesBlock(), name + ".count");
+            case DataType.RowOf row -> {
+                List<Block> members = RowBlock.getNullSuppressedRowFieldsFromBlock(block);
+                for (int member = 0; member < members.size(); member++) {
+                    checkNulls(row.fields().get(member).type(), members.get(member), name + "." + row.fields().get(member).name());
+                }
+            }
+            case DataType.Atomic _, DataType.Unsupported _ -> {}
+        }
+    }
+
+    private static boolean isTimestamp(DataType type)
+    {
+        return type instanceof DataType.Atomic atomic && (atomic.kind() == TypeKind.TIMESTAMP || atomic.kind() == TypeKind.TIMESTAMP_LTZ);
+    }
+}

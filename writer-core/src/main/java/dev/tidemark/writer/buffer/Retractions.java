@@ -1,0 +1,54 @@
+package dev.tidemark.writer.buffer;
+
+import com.google.common.collect.ImmutableSet;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Which retractions a table can take. Paimon's writer takes all, and its reader then fails on the key for good.
+ */
+final class Retractions
+{
+    private static final Set<String> RETRACTING_FUNCTIONS = ImmutableSet.of("sum", "product", "last_value", "last_non_null_value", "collect", "merge_map", "nested_update");
+
+    private Retractions() {}
+
+    /**
+     * Why records of a kind must be refused, with the way out.
+     */
+    static Optional<String> obstacle(TableSchema schema, RowKind kind)
+    {
+        if (!RowKind.isRetraction(kind.code())) {
+            return Optional.empty();
+        }
+        if (!schema.hasPrimaryKey()) {
+            return Optional.of("it has no primary key; give it one, or set 'ignore-delete'");
+        }
+        MergeOptions merge = MergeOptions.of(schema);
+        return switch (merge.engine()) {
+            case DEDUPLICATE -> Optional.empty();
+            case FIRST_ROW -> Optional.of("its merge engine is first-row; set 'ignore-delete'");
+            case PARTIAL_UPDATE -> merge.sequenceGroups().isEmpty() && !merge.removeRecordOnDelete()
+                    ? Optional.of("its merge engine is partial-update; set 'ignore-delete' or 'partial-update.remove-record-on-delete', or define sequence groups")
+                    : unretractable(merge, merge.sequenceGroups().stream().flatMap(group -> group.guarded().stream()));
+            case AGGREGATION -> kind == RowKind.DELETE && merge.removeRecordOnDelete() ? Optional.empty() : unretractable(merge, schema.fields().stream());
+        };
+    }
+
+    private static Optional<String> unretractable(MergeOptions merge, Stream<Field> columns)
+    {
+        return columns
+                .filter(column -> !merge.ignoreRetract(column))
+                .flatMap(column -> merge.aggregateFunction(column)
+                        .filter(function -> !RETRACTING_FUNCTIONS.contains(function))
+                        .map(function -> "function %s of column %s cannot retract; set 'fields.%s.ignore-retract' or 'ignore-delete'".formatted(function, column.name(), column.name()))
+                        .stream())
+                .findFirst();
+    }
+}

@@ -1,0 +1,207 @@
+package dev.tidemark.writer.buffer;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.keys.KeySlots;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.route.KeyLocator;
+import dev.tidemark.writer.route.Router;
+import io.trino.memory.context.LocalMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.block.ByteArrayBlock;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+import static java.util.Comparator.comparing;
+import static java.util.Comparator.comparingLong;
+
+/**
+ * The rows of one commit on their way into files, on top of one snapshot. When the buffers of all buckets together reach
+ * the limit, the largest is flushed.
+ */
+public final class WriteBatch
+        implements AutoCloseable
+{
+    // What a key costs in the sets of a KeyLocator
+    private static final int LOCATED_KEY_BYTES = 200;
+
+    private final FileStore store;
+    private final TableSchema schema;
+    private final TableFiles base;
+    private final Router router;
+    private final long limitBytes;
+    private final boolean rowLevel;
+    private final LocalMemoryContext memory;
+
+    private final Map<BucketId, Map<Lane, LaneWriter>> writers = new LinkedHashMap<>();
+    private long bufferedBytes;
+    private final List<Input> unlocated = new ArrayList<>();
+    private long unlocatedBytes;
+
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Input(Lane lane, Page rows, byte[] kinds) {}
+
+    /**
+     * @param rowLevel whether to leave sequence numbers for the lanes before {@link Lane#UPSERT}
+     */
+    public WriteBatch(FileStore store, TableFiles base, Router router, long limitBytes, boolean rowLevel)
+    {
+        this.store = store;
+        this.schema = store.schema();
+        this.base = base;
+        this.router = router;
+        this.limitBytes = limitBytes;
+        this.rowLevel = rowLevel;
+        this.memory = store.memory().newLocalMemoryContext(WriteBatch.class.getSimpleName());
+        router.startBatch(base);
+    }
+
+    public static byte[] kinds(RowKind kind, int count)
+    {
+        byte[] kinds = new byte[count];
+        Arrays.fill(kinds, kind.code());
+        return kinds;
+    }
+
+    public TableFiles base()
+    {
+        return base;
+    }
+
+    public void add(Lane lane, Page rows, byte[] kinds)
+    {
+        if (rows.getPositionCount() == 0) {
+            return;
+        }
+        if (schema.bucketMode() == BucketMode.CROSS_PARTITION) {
+            Page copy = rows.copyPositions(KeySlots.sequence(rows.getPositionCount()), 0, rows.getPositionCount());
+            unlocated.add(new Input(lane, copy, Arrays.copyOf(kinds, rows.getPositionCount())));
+            unlocatedBytes += copy.getRetainedSizeInBytes() + (long) rows.getPositionCount() * LOCATED_KEY_BYTES;
+            memory.setBytes(unlocatedBytes);
+            if (unlocatedBytes >= limitBytes / 2) {
+                locate();
+            }
+            return;
+        }
+        Page withKinds = withKinds(rows, kinds);
+        router.route(rows).forEach((bucket, positions) -> buffer(bucket, lane, withKinds, positions));
+    }
+
+    public List<WrittenBucket> finish()
+    {
+        locate();
+        flushAll();
+        laneWriters().forEach(LaneWriter::finish);
+        List<WrittenBucket> written = new ArrayList<>();
+        writers.forEach((bucket, lanes) -> written.add(new WrittenBucket(
+                bucket,
+                router.totalBuckets(bucket.partition()),
+                ImmutableMap.copyOf(Maps.transformValues(lanes, LaneWriter::files)),
+                lanes.values().stream().flatMap(lane -> lane.changelog().stream()).toList(),
+                router.writeIndex(bucket))));
+        return written;
+    }
+
+    @Override
+    public void close()
+    {
+        laneWriters().forEach(LaneWriter::close);
+        writers.clear();
+        unlocated.clear();
+        memory.close();
+    }
+
+    private void buffer(BucketId bucket, Lane lane, Page withKinds, IntArrayList positions)
+    {
+        LaneWriter writer = writers.computeIfAbsent(bucket, _ -> new EnumMap<>(Lane.class)).computeIfAbsent(lane, _ -> newWriter(bucket, lane));
+        bufferedBytes -= writer.retainedBytes();
+        writer.add(withKinds, positions);
+        bufferedBytes += writer.retainedBytes();
+        memory.setBytes(bufferedBytes + unlocatedBytes);
+        while (bufferedBytes >= limitBytes) {
+            flush(laneWriters().max(comparingLong(LaneWriter::retainedBytes)).orElseThrow());
+        }
+    }
+
+    private LaneWriter newWriter(BucketId bucket, Lane lane)
+    {
+        long first = BucketState.of(base, bucket).nextSequenceNumber();
+        if (!schema.hasPrimaryKey()) {
+            return new AppendLaneWriter(store, bucket, first);
+        }
+        return lane == Lane.UPSERT
+                ? new KeyedLaneWriter(store, bucket, schema, rowLevel ? first + lane.ordinal() : first, 1)
+                : new KeyedLaneWriter(store, bucket, store.plainSchema(), first + lane.ordinal(), 0);
+    }
+
+    private void locate()
+    {
+        if (unlocated.isEmpty()) {
+            return;
+        }
+        base.load(base.allFiles().stream().map(ManifestEntry::partition).toList());
+        List<BucketState> buckets = Stream.concat(base.allFiles().stream().map(ManifestEntry::bucketId), writers.keySet().stream())
+                .distinct()
+                .map(bucket -> BucketState.of(base, bucket).after(FileChanges.adding(upserted(bucket))))
+                .toList();
+        KeyLocator locator = new KeyLocator(store, buckets, unlocated.stream().map(Input::rows).toList());
+        boolean replaces = MergeOptions.of(schema).engine() == MergeEngine.DEDUPLICATE;
+        unlocated.sort(comparing(Input::lane));
+        for (Input input : unlocated) {
+            boolean isReplacement = input.lane() == Lane.REPLACE;
+            locator.route(input.rows(), input.kinds(), replaces || isReplacement, (bucket, rows, kinds, positions, departure) ->
+                    buffer(bucket, departure && isReplacement ? Lane.DELETE : input.lane(), withKinds(rows, kinds), positions));
+        }
+        unlocated.clear();
+        unlocatedBytes = 0;
+        // The next rows are looked for in files
+        flushAll();
+    }
+
+    private List<DataFile> upserted(BucketId bucket)
+    {
+        LaneWriter writer = writers.getOrDefault(bucket, Map.of()).get(Lane.UPSERT);
+        return writer == null ? List.of() : writer.files();
+    }
+
+    private void flushAll()
+    {
+        laneWriters().forEach(this::flush);
+    }
+
+    private void flush(LaneWriter writer)
+    {
+        bufferedBytes -= writer.retainedBytes();
+        writer.flush();
+        memory.setBytes(bufferedBytes + unlocatedBytes);
+    }
+
+    private Stream<LaneWriter> laneWriters()
+    {
+        return writers.values().stream().flatMap(lanes -> lanes.values().stream());
+    }
+
+    private static Page withKinds(Page rows, byte[] kinds)
+    {
+        return rows.appendColumn(new ByteArrayBlock(rows.getPositionCount(), Optional.empty(), kinds));
+    }
+}

@@ -1,0 +1,190 @@
+package dev.tidemark.writer.change;
+
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
+import com.google.common.collect.Sets;
+import dev.tidemark.format.index.HashIndexes;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.row.BinaryRowWriter;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.KeySlots;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.commit.RowChanges;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.file.RecordLayout;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import it.unimi.dsi.fastutil.ints.Int2IntMap;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
+import it.unimi.dsi.fastutil.ints.IntSet;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+/**
+ * Brings the hash index changes of one partition up to date with what other writers have indexed since. Buckets whose
+ * index file is the one that the writer saw cannot disagree with it, so only the others are read.
+ */
+final class HashIndexRebase
+{
+    private final FileStore store;
+    private final TableFiles latest;
+    private final BinaryRow partition;
+
+    HashIndexRebase(FileStore store, TableFiles latest, BinaryRow partition)
+    {
+        this.store = store;
+        this.latest = latest;
+        this.partition = partition;
+    }
+
+    /**
+     * @return empty if a key now belongs to another bucket than the one that it was written to
+     */
+    Optional<List<CommitMessage>> rebase(List<CommitMessage> messages)
+    {
+        ListMultimap<Integer, CommitMessage> byBucket = Multimaps.index(messages, message -> message.bucket().bucket());
+        Map<Integer, IndexEntry> current = hashFiles(latest);
+        Set<Integer> changed = changedBuckets(byBucket, current);
+        if (changed.isEmpty()) {
+            return Optional.of(messages);
+        }
+
+        Int2IntMap owners = new Int2IntOpenHashMap();
+        Map<Integer, IntArrayList> hashes = new HashMap<>();
+        for (int bucket : changed) {
+            int[] indexed = Optional.ofNullable(current.get(bucket)).map(entry -> HashIndexes.read(store.table(), store.schema(), entry)).orElse(new int[0]);
+            Arrays.stream(indexed).forEach(hash -> owners.put(hash, bucket));
+            hashes.put(bucket, IntArrayList.wrap(indexed));
+        }
+        for (CommitMessage message : messages) {
+            int bucket = message.bucket().bucket();
+            for (int hash : keyHashes(message).toIntArray()) {
+                if (!owners.containsKey(hash)) {
+                    owners.put(hash, bucket);
+                    Optional.ofNullable(hashes.get(bucket)).ifPresent(list -> list.add(hash));
+                }
+                else if (owners.get(hash) != bucket) {
+                    return Optional.empty();
+                }
+            }
+        }
+
+        List<CommitMessage> rebased = new ArrayList<>();
+        for (CommitMessage message : messages) {
+            int bucket = message.bucket().bucket();
+            if (!changed.contains(bucket)) {
+                rebased.add(message);
+                continue;
+            }
+            // The first message of a bucket carries the index for all
+            IntArrayList all = hashes.remove(bucket);
+            Optional<IndexEntry> present = Optional.ofNullable(current.get(bucket));
+            boolean grown = all != null && all.size() > present.map(IndexEntry::rowCount).orElse(0L);
+            rebased.add(all != null && grown ? withHashIndex(message, List.of(store.writeHashes(message.bucket(), all.toIntArray())), present.stream().toList()) : withHashIndex(message, List.of(), List.of()));
+        }
+        return Optional.of(rebased);
+    }
+
+    static FileChanges hashIndexOf(List<CommitMessage> messages)
+    {
+        return new FileChanges(
+                List.of(),
+                List.of(),
+                List.of(),
+                messages.stream().flatMap(message -> message.data().addedIndexes().stream()).filter(HashIndexRebase::isHash).toList(),
+                messages.stream().flatMap(message -> message.data().removedIndexes().stream()).filter(HashIndexRebase::isHash).toList());
+    }
+
+    private Set<Integer> changedBuckets(ListMultimap<Integer, CommitMessage> byBucket, Map<Integer, IndexEntry> current)
+    {
+        Set<Integer> changed = new HashSet<>();
+        byBucket.asMap().forEach((bucket, messages) -> {
+            if (messages.size() > 1) {
+                changed.add(bucket);
+            }
+        });
+        for (long baseId : byBucket.values().stream().map(CommitMessage::baseSnapshotId).collect(toImmutableSet())) {
+            if (baseId == latest.snapshotId()) {
+                continue;
+            }
+            // Against a snapshot that is gone, every index counts as new
+            Optional<Map<Integer, IndexEntry>> seen = baseId == 0 ? Optional.of(Map.of()) : seenAt(baseId);
+            for (int bucket : Sets.union(current.keySet(), byBucket.keySet())) {
+                if (seen.isEmpty() || !Objects.equals(seen.orElseThrow().get(bucket), current.get(bucket))) {
+                    changed.add(bucket);
+                }
+            }
+        }
+        return changed;
+    }
+
+    private Optional<Map<Integer, IndexEntry>> seenAt(long snapshotId)
+    {
+        try {
+            return store.table().snapshots().find(snapshotId).map(snapshot -> hashFiles(new TableFiles(store.table(), store.schema(), Optional.of(snapshot))));
+        }
+        catch (TrinoException e) {
+            if (Storage.isMissingFile(e)) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    private Map<Integer, IndexEntry> hashFiles(TableFiles files)
+    {
+        return files.indexes(partition).stream().filter(HashIndexRebase::isHash).collect(Collectors.toMap(IndexEntry::bucket, entry -> entry));
+    }
+
+    private IntSet keyHashes(CommitMessage message)
+    {
+        List<Field> key = store.schema().trimmedKey();
+        int[] channels = KeySlots.sequence(key.size());
+        BinaryRowWriter writer = new BinaryRowWriter(key);
+        IntSet hashes = new IntOpenHashSet();
+        for (StoredFile file : store.open(message.bucket(), message.rowChanges().map(RowChanges::records).orElse(message.data().added()))) {
+            store.scan(file, key, keys -> {
+                Block[] columns = RecordLayout.blocks(keys, channels);
+                for (int position = 0; position < keys.getPositionCount(); position++) {
+                    hashes.add(writer.hash(columns, position));
+                }
+            });
+        }
+        return hashes;
+    }
+
+    private static CommitMessage withHashIndex(CommitMessage message, List<IndexEntry> added, List<IndexEntry> removed)
+    {
+        FileChanges data = message.data();
+        return message.withData(new FileChanges(data.added(), data.removed(), data.changelog(), replaceHashes(data.addedIndexes(), added), replaceHashes(data.removedIndexes(), removed)));
+    }
+
+    private static List<IndexEntry> replaceHashes(List<IndexEntry> indexes, List<IndexEntry> hashes)
+    {
+        return Stream.concat(indexes.stream().filter(index -> !isHash(index)), hashes.stream()).toList();
+    }
+
+    private static boolean isHash(IndexEntry index)
+    {
+        return index.indexType().equals(IndexEntry.HASH);
+    }
+}

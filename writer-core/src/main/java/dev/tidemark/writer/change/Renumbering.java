@@ -1,0 +1,104 @@
+package dev.tidemark.writer.change;
+
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.row.KeyOrder;
+import dev.tidemark.format.type.BlockConverter;
+import dev.tidemark.reader.keys.KeySlots;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.DataFileWriter;
+import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.file.KeyMatches;
+import dev.tidemark.writer.file.RecordLayout;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+import static io.trino.spi.type.BigintType.BIGINT;
+import static java.lang.Math.addExact;
+
+/**
+ * Makes the later commit win. Two writers that start from the same snapshot take the same sequence numbers; the one
+ * that commits second rewrites its files with numbers above those of every live file that could hold one of its keys.
+ * <p>
+ * At first it takes the very next numbers, because a Paimon writer beside it counts on from its own and would lose to a
+ * leap for as long as it runs. Only a writer that keeps being overtaken while it rewrites leaves room, more each time.
+ */
+final class Renumbering
+{
+    private static final long MAX_ROOM = 1L << 36;
+
+    // By the name of the first file, for the messages of the last call
+    private Map<String, Integer> timesRenumbered = Map.of();
+
+    List<CommitMessage> apply(FileStore store, TableFiles latest, List<CommitMessage> messages)
+    {
+        KeyOrder order = new KeyOrder(store.schema().trimmedKey());
+        Map<BucketId, BucketState> states = new HashMap<>();
+        Map<String, Integer> times = new HashMap<>();
+        List<CommitMessage> result = new ArrayList<>();
+        for (CommitMessage message : messages) {
+            BucketState state = states.computeIfAbsent(message.bucket(), bucket -> BucketState.of(latest, bucket));
+            List<DataFile> ours = message.data().added();
+            List<DataFile> ahead = state.files().stream()
+                    .filter(live -> ours.stream().anyMatch(file -> live.maxSequenceNumber() >= file.minSequenceNumber() && !live.fileName().equals(file.fileName()) && KeyMatches.overlap(order, live, file)))
+                    .toList();
+            CommitMessage valid = message;
+            if (!ours.isEmpty()) {
+                int before = timesRenumbered.getOrDefault(ours.getFirst().fileName(), 0);
+                if (!ahead.isEmpty()) {
+                    valid = renumber(store, message, addExact(state.nextSequenceNumber(), room(ours, before)));
+                }
+                times.put(valid.data().added().getFirst().fileName(), ahead.isEmpty() ? before : before + 1);
+            }
+            states.put(message.bucket(), state.after(FileChanges.adding(valid.data().added())));
+            result.add(valid);
+        }
+        timesRenumbered = times;
+        return result;
+    }
+
+    private static long room(List<DataFile> files, int timesBefore)
+    {
+        long rows = files.stream().mapToLong(DataFile::rowCount).sum();
+        return timesBefore == 0 ? 0 : (long) Math.min(MAX_ROOM, Math.scalb((double) rows + 1000, 3 * timesBefore));
+    }
+
+    private static CommitMessage renumber(FileStore store, CommitMessage message, long first)
+    {
+        FileChanges data = message.data();
+        BucketId bucket = message.bucket();
+        long shift = first - Stream.concat(data.added().stream(), data.changelog().stream()).mapToLong(DataFile::minSequenceNumber).min().orElseThrow();
+        try (DataFileWriter files = store.newWriter(bucket, 0, FileSource.APPEND); DataFileWriter changelog = store.newChangelogWriter(bucket)) {
+            FileChanges shifted = new FileChanges(copy(store, bucket, data.added(), shift, files), List.of(), copy(store, bucket, data.changelog(), shift, changelog), data.addedIndexes(), data.removedIndexes());
+            return CommitMessage.ofData(bucket, message.totalBuckets(), message.baseSnapshotId(), shifted);
+        }
+    }
+
+    private static List<DataFile> copy(FileStore store, BucketId bucket, List<DataFile> files, long shift, DataFileWriter writer)
+    {
+        RecordLayout layout = store.layout();
+        BlockConverter shifter = BlockConverter.longs(BIGINT, BIGINT, number -> addExact(number, shift));
+        int[] channels = KeySlots.sequence(layout.fields().size());
+        List<DataFile> copies = new ArrayList<>();
+        for (StoredFile file : store.open(bucket, files)) {
+            store.scan(file, layout.fields(), records -> {
+                Block[] blocks = RecordLayout.blocks(records, channels);
+                blocks[layout.sequenceChannel()] = shifter.convert(blocks[layout.sequenceChannel()]);
+                writer.write(new Page(blocks));
+            });
+            copies.addAll(writer.finish());
+        }
+        return copies;
+    }
+}

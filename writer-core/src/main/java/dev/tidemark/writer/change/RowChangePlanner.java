@@ -1,0 +1,180 @@
+package dev.tidemark.writer.change;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.merge.MergeScope;
+import dev.tidemark.reader.plan.BranchScan;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.commit.RowChanges;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.compact.Compactor;
+import dev.tidemark.writer.file.BucketEdit;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.file.KeyMatches;
+import io.trino.spi.TrinoException;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+
+import static dev.tidemark.reader.merge.MergedBatch.NO_RECORD;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Turns the row changes of a bucket into changes of files that mean what SQL says.
+ * <p>
+ * Where a newer record can say it, records are added, and streaming readers see them as they see any other. Where the
+ * engine would merge such a record with the old ones, or prefer an old one, every record of the key is taken out of the
+ * files that hold it. The replacement is then its key's only record, and reads back as it was written.
+ */
+public final class RowChangePlanner
+{
+    private final FileStore store;
+    private final TableSchema schema;
+    private final long bufferBytes;
+
+    public RowChangePlanner(FileStore store, long bufferBytes)
+    {
+        this.store = store;
+        this.schema = store.schema();
+        this.bufferBytes = bufferBytes;
+    }
+
+    /**
+     * @param hashIndex the changes to the bucket's hash index, which pass through
+     */
+    public CommitMessage plan(TableFiles base, BucketId bucket, int totalBuckets, RowChanges changes, FileChanges hashIndex)
+    {
+        BucketState state = BucketState.of(base, bucket);
+        FileChanges files = schema.hasPrimaryKey() ? byKey(state, changes) : byPosition(state, changes);
+        FileChanges data = new FileChanges(
+                files.added(),
+                files.removed(),
+                files.changelog(),
+                concat(files.addedIndexes(), hashIndex.addedIndexes()),
+                concat(files.removedIndexes(), hashIndex.removedIndexes()));
+        RowChanges planned = new RowChanges(changes.deletes(), changes.replacements(), changes.inserts(), changes.changelog(), changes.deletedPositions(), state.fingerprint());
+        return new CommitMessage(bucket, totalBuckets, base.snapshotId(), data, FileChanges.NONE, 0, Optional.of(planned));
+    }
+
+    /**
+     * Whether the data of a message is what would be planned now, given that none of its keys has changed. Another writer
+     * can move a key's records only by removing a file that holds them.
+     */
+    boolean stillHolds(CommitMessage message, BucketState state)
+    {
+        FileChanges data = message.data();
+        boolean onlyAdds = data.removed().isEmpty()
+                && data.added().stream().allMatch(file -> file.level() == 0)
+                && data.addedIndexes().stream().allMatch(index -> index.indexType().equals(IndexEntry.HASH));
+        RowChanges changes = message.rowChanges().orElseThrow();
+        Set<String> live = state.files().stream().map(DataFile::fileName).collect(Collectors.toSet());
+        return onlyAdds || (changes.fingerprint() == state.fingerprint() && state.holdsAll(data.removed()) && live.containsAll(changes.deletedPositions().keySet()));
+    }
+
+    private FileChanges byKey(BucketState state, RowChanges changes)
+    {
+        MergeOptions merge = MergeOptions.of(schema);
+        boolean hidden = BranchScan.hidesLevelZero(schema);
+        boolean newestWins = merge.engine() == MergeEngine.DEDUPLICATE && !merge.ignoreDelete();
+        // Where level 0 is hidden, all buckets must choose alike for the statement to become visible at once
+        if (newestWins && (merge.sequenceFields().isEmpty() || (!hidden && replacementsWin(state.id(), changes)))) {
+            List<DataFile> records = concat(store.mergeLevelZero(store.plainSchema(), state.id(), changes.edits()), changes.inserts());
+            return new FileChanges(merge.snapshotOrdering() ? store.mergeLevelZero(schema, state.id(), records) : records, List.of(), changes.changelog(), List.of(), List.of());
+        }
+
+        BucketEdit edit = new BucketEdit(store, state);
+        KeyMatches.find(store, store.open(state.id(), changes.edits()), store.open(state, state.files())).forEach((file, rows) -> {
+            if (merge.deletionVectors() && file.level() > 0) {
+                edit.mask(file, rows);
+            }
+            else {
+                edit.cut(file, rows);
+            }
+        });
+        edit.replace(List.of(), concat(changes.replacements(), changes.inserts()));
+        BucketState edited = state.after(edit.finish());
+        // The producers that work at compaction will log the replacements, as new keys
+        List<DataFile> changelog = switch (ChangelogProducer.of(schema.options())) {
+            case NONE -> List.of();
+            case INPUT -> changes.changelog();
+            case LOOKUP, FULL_COMPACTION -> changes.deletes();
+        };
+        FileChanges compaction = hidden ? new Compactor(store, bufferBytes).asNeeded(edited) : FileChanges.NONE;
+        return state.changesTo(edited.after(compaction), concat(changelog, compaction.changelog()));
+    }
+
+    /**
+     * Under a sequence field, a delete record ties with the row that it copies, and wins as the later. A replacement wins
+     * if it beats such a record; without one, nothing says what it is up against.
+     */
+    private boolean replacementsWin(BucketId bucket, RowChanges changes)
+    {
+        if (changes.replacements().isEmpty()) {
+            return true;
+        }
+        List<StoredFile> deletes = store.open(bucket, changes.deletes());
+        AtomicBoolean allWin = new AtomicBoolean(true);
+        store.merge(schema, concat(deletes, store.open(bucket, changes.replacements())), List.of(), MergeScope.ALL, batch -> {
+            int[] deleted = batch.lowestLevelRecords(deletes::contains);
+            int[] replaced = batch.lowestLevelRecords(file -> !deletes.contains(file));
+            for (int key = 0; key < replaced.length; key++) {
+                if (replaced[key] != NO_RECORD && (deleted[key] == NO_RECORD || batch.isRetraction(key))) {
+                    allWin.set(false);
+                }
+            }
+        });
+        return allWin.get();
+    }
+
+    private FileChanges byPosition(BucketState state, RowChanges changes)
+    {
+        List<StoredFile> files = store.open(state, state.files().stream().filter(file -> changes.deletedPositions().containsKey(file.fileName())).toList());
+        if (files.size() < changes.deletedPositions().size()) {
+            throw conflict(store, "a file with rows that it changes has been rewritten since they were read");
+        }
+        BucketEdit edit = new BucketEdit(store, state);
+        for (StoredFile file : files) {
+            RoaringBitmap rows = Positions.deserialize(requireNonNull(changes.deletedPositions().get(file.file().file().fileName())));
+            if (RoaringBitmap.intersects(rows, file.deletedRows())) {
+                throw conflict(store, "a row that it changes has been changed since it was read");
+            }
+            boolean emptied = RoaringBitmap.orCardinality(rows, file.deletedRows()) == file.rowCount();
+            if (emptied) {
+                edit.replace(List.of(file.file().file()), List.of());
+            }
+            else if (schema.options().getBoolean("deletion-vectors.enabled", false)) {
+                edit.mask(file, rows);
+            }
+            else {
+                edit.cut(file, rows);
+            }
+        }
+        edit.replace(List.of(), changes.inserts());
+        return edit.finish();
+    }
+
+    static TrinoException conflict(FileStore store, String reason)
+    {
+        return new TrinoException(TRANSACTION_CONFLICT, "Cannot commit the statement to table %s: %s. Nothing was changed; try again".formatted(store.table().name(), reason));
+    }
+
+    private static <T> List<T> concat(List<T> first, List<T> second)
+    {
+        return ImmutableList.copyOf(Iterables.concat(first, second));
+    }
+}

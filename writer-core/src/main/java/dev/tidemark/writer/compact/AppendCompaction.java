@@ -1,0 +1,123 @@
+package dev.tidemark.writer.compact;
+
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.file.BucketEdit;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.DataFileWriter;
+import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.file.RowBuffer;
+import dev.tidemark.writer.file.SelectedRows;
+import io.trino.memory.context.LocalMemoryContext;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+
+import static java.util.Comparator.comparingLong;
+
+/**
+ * Joins the small files of a bucket without a key. Where the table has buckets, rows keep their order.
+ */
+final class AppendCompaction
+{
+    // Files below this size are worth joining whatever the sizes of their neighbours
+    private static final long TINY_BYTES = 64 * 1024;
+
+    private final FileStore store;
+    private final BucketState state;
+    private final long bufferBytes;
+    private final boolean ordered;
+    private final List<DataFile> files;
+    private final Optional<Clustering> clustering;
+
+    AppendCompaction(FileStore store, BucketState state, long bufferBytes)
+    {
+        this.store = store;
+        this.state = state;
+        this.bufferBytes = bufferBytes;
+        this.ordered = store.schema().bucketMode() != BucketMode.UNAWARE;
+        this.files = ordered ? state.files().stream().sorted(comparingLong(DataFile::minSequenceNumber)).toList() : state.files();
+        this.clustering = Clustering.of(store);
+    }
+
+    /**
+     * Takes the newest files for as long as the next is not much larger than all taken so far. A row is thus rewritten
+     * only when its file grows by a factor, not at every commit.
+     */
+    FileChanges joinNewest()
+    {
+        int start = files.size();
+        long bytes = 0;
+        while (start > 0 && bytes < store.targetFileBytes()) {
+            DataFile file = files.get(start - 1);
+            if (!Compactor.isSmall(store, file) || (bytes > 0 && file.fileSize() > Math.max(2 * bytes, TINY_BYTES))) {
+                break;
+            }
+            bytes += file.fileSize();
+            start--;
+        }
+        int minimum = Math.max(2, store.schema().options().getInt("compaction.min.file-num", 5));
+        return rewrite(files.size() - start >= minimum ? List.of(files.subList(start, files.size())) : List.of());
+    }
+
+    FileChanges joinAll()
+    {
+        return rewrite(groups());
+    }
+
+    List<List<DataFile>> groups()
+    {
+        Set<String> masked = store.vectors(state).keySet();
+        Predicate<DataFile> needsRewrite = file -> masked.contains(file.fileName()) || (clustering.isPresent() && file.fileSource().orElse(FileSource.APPEND) == FileSource.APPEND);
+        List<List<DataFile>> groups = new ArrayList<>(List.of(new ArrayList<>()));
+        for (DataFile file : files) {
+            if (Compactor.isSmall(store, file) || needsRewrite.test(file)) {
+                groups.getLast().add(file);
+            }
+            else if (ordered) {
+                groups.add(new ArrayList<>());
+            }
+        }
+        return groups.stream().filter(group -> group.size() > 1 || group.stream().anyMatch(needsRewrite)).toList();
+    }
+
+    private FileChanges rewrite(List<List<DataFile>> groups)
+    {
+        BucketEdit edit = new BucketEdit(store, state);
+        LocalMemoryContext memory = store.memory().newLocalMemoryContext(AppendCompaction.class.getSimpleName());
+        for (List<DataFile> group : groups) {
+            try (DataFileWriter writer = store.newAppendWriter(state.id(), FileSource.COMPACT, group.getFirst().minSequenceNumber())) {
+                RowBuffer unsorted = new RowBuffer(store.layout().fields());
+                for (StoredFile file : store.open(state, group)) {
+                    store.scan(SelectedRows.without(file, new RoaringBitmap()), store.layout().fields(), clustering.isEmpty() ? writer::write : rows -> {
+                        unsorted.add(rows);
+                        memory.setBytes(unsorted.retainedBytes());
+                        if (unsorted.retainedBytes() >= bufferBytes) {
+                            writeSorted(unsorted, writer);
+                        }
+                    });
+                }
+                writeSorted(unsorted, writer);
+                edit.replace(group, writer.finish());
+            }
+            finally {
+                memory.setBytes(0);
+            }
+        }
+        return edit.finish();
+    }
+
+    private void writeSorted(RowBuffer rows, DataFileWriter writer)
+    {
+        if (rows.rows() > 0) {
+            writer.write(clustering.orElseThrow().sort(rows.drain()));
+        }
+    }
+}

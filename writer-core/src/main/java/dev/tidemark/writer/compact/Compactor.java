@@ -1,0 +1,126 @@
+package dev.tidemark.writer.compact;
+
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.plan.Sections;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.file.BucketEdit;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.FileStore;
+
+import java.util.Optional;
+import java.util.function.Function;
+
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Compacts buckets of any kind of table. The changes that it returns are not committed.
+ */
+public final class Compactor
+{
+    private static final double SMALL_FILE_RATIO = 0.7;
+
+    private final FileStore store;
+    private final TableSchema schema;
+    private final long bufferBytes;
+    private final ChangelogProducer producer;
+
+    public Compactor(FileStore store, long bufferBytes)
+    {
+        this.store = store;
+        this.schema = store.schema();
+        this.bufferBytes = bufferBytes;
+        this.producer = ChangelogProducer.of(schema.options());
+    }
+
+    /**
+     * What the table's options ask of a writer after it has added files; often nothing.
+     */
+    public FileChanges asNeeded(BucketState state)
+    {
+        if (!schema.hasPrimaryKey()) {
+            return new AppendCompaction(store, state, bufferBytes).joinNewest();
+        }
+        Levels levels = levels(state);
+        boolean emptiesLevelZero = MergeOptions.of(schema).lookup() || schema.options().getBoolean("compaction.force-up-level-0", false);
+        Optional<Levels.Pick> pick = levels.universal(schema.options(), store.clock().instant());
+        return run(state, levels, pick.isEmpty() && emptiesLevelZero ? levels.levelZero(schema.options()) : pick, producer);
+    }
+
+    public FileChanges fully(BucketState state)
+    {
+        if (!schema.hasPrimaryKey()) {
+            return new AppendCompaction(store, state, bufferBytes).joinAll();
+        }
+        Levels levels = levels(state);
+        return run(state, levels, levels.all(), producer);
+    }
+
+    /**
+     * A compaction of committed files as a message of its own, unless it changes nothing.
+     */
+    public Optional<CommitMessage> message(TableFiles base, BucketId bucket, Function<BucketState, FileChanges> compaction)
+    {
+        BucketState state = BucketState.of(base, bucket);
+        FileChanges changes = compaction.apply(state);
+        if (!changes.changesAnything()) {
+            return Optional.empty();
+        }
+        int totalBuckets = requireNonNull(base.buckets(bucket.partition()).get(bucket.bucket())).getFirst().totalBuckets();
+        return Optional.of(CommitMessage.ofData(bucket, totalBuckets, base.snapshotId(), FileChanges.NONE).withCompaction(changes, state.fingerprint()));
+    }
+
+    /**
+     * Whether {@link #fully} might change anything. It reads no data.
+     */
+    public boolean isFullCompactionUseful(BucketState state)
+    {
+        if (!schema.hasPrimaryKey()) {
+            return !new AppendCompaction(store, state, bufferBytes).groups().isEmpty();
+        }
+        int topLevel = levels(state).topLevel();
+        return state.files().stream().anyMatch(file -> file.level() != topLevel || file.mayHoldRetractions())
+                || state.files().stream().filter(file -> isSmall(store, file)).count() > 1
+                || !store.vectors(state).isEmpty();
+    }
+
+    /**
+     * Lifts the files of an overwrite to the top level where that costs nothing, or where level 0 would be hidden from
+     * readers or be logged later as if it were new.
+     */
+    public FileChanges settleOverwrite(BucketState state)
+    {
+        if (!schema.hasPrimaryKey()) {
+            return FileChanges.NONE;
+        }
+        Levels levels = levels(state);
+        if (MergeOptions.of(schema).lookup() || producer == ChangelogProducer.FULL_COMPACTION) {
+            return run(state, levels, levels.all(), ChangelogProducer.NONE);
+        }
+        BucketEdit edit = new BucketEdit(store, state);
+        if (schema.options().getBoolean("overwrite-upgrade", true) && Sections.of(schema.trimmedKey(), state.files(), file -> file).size() == state.files().size()) {
+            state.files().forEach(file -> edit.move(file, levels.topLevel()));
+        }
+        return edit.finish();
+    }
+
+    static boolean isSmall(FileStore store, DataFile file)
+    {
+        return file.fileSize() < store.schema().options().getDouble("compaction.small-file-ratio", SMALL_FILE_RATIO) * store.targetFileBytes();
+    }
+
+    private Levels levels(BucketState state)
+    {
+        return new Levels(state.files(), schema.topLevel());
+    }
+
+    private FileChanges run(BucketState state, Levels levels, Optional<Levels.Pick> pick, ChangelogProducer changelog)
+    {
+        return pick.map(chosen -> new KeyedCompaction(store, state, levels, chosen, changelog).run()).orElse(FileChanges.NONE);
+    }
+}

@@ -1,0 +1,153 @@
+package dev.tidemark.writer.compact;
+
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.reader.merge.MergeScope;
+import dev.tidemark.reader.merge.MergedBatch;
+import dev.tidemark.reader.merge.RunFile;
+import dev.tidemark.reader.plan.Sections;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.file.BucketEdit;
+import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.DataFileWriter;
+import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.file.KeyMatches;
+import dev.tidemark.writer.file.RecordLayout;
+import dev.tidemark.writer.file.SelectedRows;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+import static dev.tidemark.reader.merge.MergedBatch.NO_RECORD;
+
+/**
+ * One compaction of a bucket with a key.
+ * <p>
+ * In a lookup table a record above level 0 is the complete state of its key. So a key that leaves level 0 is looked up in
+ * the levels below the output, and what is found joins the merge; with deletion vectors it is also masked where it lies.
+ */
+final class KeyedCompaction
+{
+    private final FileStore store;
+    private final BucketState state;
+    private final MergeOptions merge;
+    private final ChangelogProducer producer;
+    private final Levels.Pick pick;
+    private final boolean toTopLevel;
+    private final boolean dropsRetractions;
+    private final List<StoredFile> deeperFiles;
+    private final BucketEdit edit;
+
+    KeyedCompaction(FileStore store, BucketState state, Levels levels, Levels.Pick pick, ChangelogProducer producer)
+    {
+        this.store = store;
+        this.state = state;
+        this.merge = MergeOptions.of(store.schema());
+        this.producer = producer;
+        this.pick = pick;
+        this.toTopLevel = pick.outputLevel() == levels.topLevel();
+        this.dropsRetractions = merge.deletionVectors() || pick.outputLevel() >= levels.deepestLevel();
+        this.deeperFiles = store.open(state, state.files().stream().filter(file -> merge.lookup() && file.level() > pick.outputLevel()).toList());
+        this.edit = new BucketEdit(store, state);
+    }
+
+    FileChanges run()
+    {
+        List<DataFile> neighbours = new ArrayList<>();
+        for (List<DataFile> section : Sections.of(store.schema().trimmedKey(), pick.files(), file -> file)) {
+            if (section.size() == 1 && !Compactor.isSmall(store, section.getFirst())) {
+                // Outputs must not span the keys of a file that only moves
+                compact(List.copyOf(neighbours));
+                neighbours.clear();
+                compact(section);
+            }
+            else {
+                neighbours.addAll(section);
+            }
+        }
+        compact(neighbours);
+        return edit.finish();
+    }
+
+    private void compact(List<DataFile> files)
+    {
+        if (files.isEmpty()) {
+            return;
+        }
+        List<StoredFile> inputs = store.open(state, files);
+        List<RunFile> earlierStates = lookUp(inputs.stream().filter(file -> file.level() == 0).toList());
+        if (inputs.size() == 1 && earlierStates.isEmpty() && canMove(inputs.getFirst())) {
+            edit.move(files.getFirst(), pick.outputLevel());
+            return;
+        }
+
+        RecordLayout layout = store.layout();
+        boolean logs = inputs.stream().anyMatch(this::isUnlogged);
+        try (DataFileWriter writer = store.newWriter(state.id(), pick.outputLevel(), FileSource.COMPACT);
+                ChangelogWriter changelog = new ChangelogWriter(store, state.id(), this::isUnlogged, merge.engine() == MergeEngine.FIRST_ROW)) {
+            store.merge(store.schema(), ImmutableList.copyOf(Iterables.concat(inputs, earlierStates)), layout.fields(), MergeScope.ALL, batch -> {
+                writer.write(layout.results(batch, keysToWrite(batch, !earlierStates.isEmpty())));
+                if (logs) {
+                    changelog.write(batch);
+                }
+            });
+            edit.replace(files, writer.finish());
+            edit.addChangelog(changelog.finish());
+        }
+    }
+
+    private List<RunFile> lookUp(List<StoredFile> levelZero)
+    {
+        boolean newestWins = merge.engine() == MergeEngine.DEDUPLICATE && merge.sequenceFields().isEmpty() && !merge.ignoreDelete();
+        boolean needsValues = !newestWins || producer == ChangelogProducer.LOOKUP;
+        if (!needsValues && !merge.deletionVectors()) {
+            return List.of();
+        }
+        Map<StoredFile, RoaringBitmap> found = KeyMatches.find(store, levelZero, deeperFiles);
+        if (merge.deletionVectors()) {
+            found.forEach(edit::mask);
+        }
+        return needsValues ? SelectedRows.of(found) : List.of();
+    }
+
+    private int @Nullable [] keysToWrite(MergedBatch batch, boolean lookedUp)
+    {
+        int[] live = batch.liveKeys(!dropsRetractions);
+        if (!lookedUp || merge.engine() != MergeEngine.FIRST_ROW) {
+            return live;
+        }
+        // The first row stays where it is, so that a key is above level 0 only once
+        int[] deeper = batch.lowestLevelRecords(file -> file.level() > pick.outputLevel());
+        return (live == null ? IntStream.range(0, batch.keyCount()) : Arrays.stream(live)).filter(key -> deeper[key] == NO_RECORD).toArray();
+    }
+
+    private boolean canMove(StoredFile file)
+    {
+        boolean mustShedRetractions = file.mayRetract() && (toTopLevel || merge.deletionVectors());
+        boolean mustShedMaskedRows = toTopLevel && file.file().deletions().isPresent();
+        return !mustShedRetractions && !mustShedMaskedRows && !isUnlogged(file);
+    }
+
+    /**
+     * Whether this compaction is the one that puts the file's records into the changelog.
+     */
+    private boolean isUnlogged(RunFile file)
+    {
+        return switch (producer) {
+            case LOOKUP -> file.level() == 0;
+            case FULL_COMPACTION -> toTopLevel && file.level() != pick.outputLevel();
+            case NONE, INPUT -> false;
+        };
+    }
+}

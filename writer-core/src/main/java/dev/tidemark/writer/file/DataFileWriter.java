@@ -1,0 +1,206 @@
+package dev.tidemark.writer.file;
+
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.file.ColumnFileWriter;
+import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.Blocks;
+import io.trino.memory.context.LocalMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.DictionaryBlock;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_WRITE_FAILED;
+import static io.trino.plugin.base.util.Closables.closeAllSuppress;
+import static java.lang.Math.clamp;
+import static java.lang.Math.min;
+
+/**
+ * Writes pages of {@link RecordLayout records} to the folder of a bucket, starting a new file at the target size. The
+ * records of a table with a key must come in key order.
+ */
+public final class DataFileWriter
+        implements AutoCloseable
+{
+    private static final int KEY_FIELD_ID_BASE = Integer.MAX_VALUE / 2;
+    // Keeps a file below the number of rows that readers can address
+    private static final long MAX_ROWS = 1 << 30;
+
+    private final FileStore store;
+    private final BucketId bucket;
+    private final FileOptions options;
+    private final int level;
+    private final FileSource source;
+    private final List<StatsMode> statsModes;
+    private final List<Field> fileColumns = new ArrayList<>();
+    private final int[] fileChannels;
+    private final int stepRows;
+    private final LocalMemoryContext memory;
+    private final List<DataFile> files = new ArrayList<>();
+
+    private long nextRowNumber;
+    private @Nullable OpenFile current;
+
+    private record OpenFile(String name, String path, ColumnFileWriter writer, FileSummary summary) {}
+
+    DataFileWriter(FileStore store, BucketId bucket, FileOptions options, int level, FileSource source, long firstRowNumber)
+    {
+        this.store = store;
+        this.bucket = bucket;
+        this.options = options;
+        this.level = level;
+        this.source = source;
+        this.nextRowNumber = firstRowNumber;
+        this.stepRows = clamp(options.targetBytes() / 1024, 100, ColumnFile.MAX_BATCH_ROWS);
+        this.memory = store.memory().newLocalMemoryContext(DataFileWriter.class.getSimpleName());
+
+        TableSchema schema = store.schema();
+        this.statsModes = StatsMode.ofColumns(schema, options.statsMode());
+        List<Field> sources = new ArrayList<>();
+        if (schema.hasPrimaryKey()) {
+            for (Field key : options.thin() ? List.<Field>of() : schema.trimmedKey()) {
+                sources.add(key);
+                fileColumns.add(new Field(KEY_FIELD_ID_BASE + key.id(), "_KEY_" + key.name(), key.type()));
+            }
+            sources.addAll(List.of(Field.SEQUENCE_NUMBER, Field.VALUE_KIND));
+        }
+        sources.addAll(schema.fields());
+        fileColumns.addAll(sources.subList(fileColumns.size(), sources.size()));
+        this.fileChannels = store.layout().channels(sources);
+    }
+
+    public void write(Page records)
+    {
+        for (int start = 0; start < records.getPositionCount(); start += stepRows) {
+            Page step = compact(records.getRegion(start, min(stepRows, records.getPositionCount() - start)));
+            OpenFile file = current == null ? open() : current;
+            try {
+                file.writer().write(step.getColumns(fileChannels));
+            }
+            catch (IOException | UncheckedIOException | IllegalArgumentException e) {
+                throw failure(file.path(), e);
+            }
+            file.summary().add(step);
+            memory.setBytes(file.writer().retainedBytes());
+            if (file.writer().estimatedBytes() >= options.targetBytes() || file.summary().rows() >= MAX_ROWS) {
+                endFile();
+            }
+        }
+    }
+
+    public long retainedBytes()
+    {
+        return memory.getBytes();
+    }
+
+    /**
+     * Completes the file that is open. More records may follow.
+     *
+     * @return the files completed since the last call
+     */
+    public List<DataFile> finish()
+    {
+        endFile();
+        List<DataFile> finished = List.copyOf(files);
+        files.clear();
+        return finished;
+    }
+
+    /**
+     * Gives up a file that is not finished, which its store then deletes.
+     */
+    @Override
+    public void close()
+    {
+        OpenFile file = current;
+        current = null;
+        memory.close();
+        if (file != null) {
+            try {
+                file.writer().close();
+            }
+            catch (IOException _) {
+                // Nothing will refer to the file, whatever state it is in
+            }
+        }
+    }
+
+    /**
+     * Fails if the format cannot hold a type or has no such compression.
+     */
+    void checkFormat()
+    {
+        try {
+            create(OutputStream.nullOutputStream()).close();
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private OpenFile open()
+    {
+        String name = store.newFileName(options);
+        String path = store.claim(bucket, name);
+        OutputStream output = OutputStream.nullOutputStream();
+        try {
+            output = store.table().storage().outputFile(path).create(store.memory());
+            current = new OpenFile(name, path, create(output), new FileSummary(store.schema(), store.layout(), statsModes));
+            return current;
+        }
+        catch (IOException | RuntimeException e) {
+            throw closeAllSuppress(e instanceof TrinoException known ? known : failure(path, e), output);
+        }
+    }
+
+    private ColumnFileWriter create(OutputStream output)
+            throws IOException
+    {
+        return ColumnFiles.create(output, options.format(), fileColumns, options.compression(), store.schema().options());
+    }
+
+    private void endFile()
+    {
+        OpenFile file = current;
+        if (file == null) {
+            return;
+        }
+        try {
+            files.add(file.summary().describe(file.name(), file.writer().finish(), level, source, nextRowNumber, store.clock().instant()));
+        }
+        catch (IOException | UncheckedIOException e) {
+            throw failure(file.path(), e);
+        }
+        nextRowNumber += file.summary().rows();
+        current = null;
+        memory.setBytes(0);
+    }
+
+    /**
+     * Gathers scattered values once, rather than once for the statistics and again for the file.
+     */
+    private static Page compact(Page page)
+    {
+        Block[] blocks = new Block[page.getChannelCount()];
+        Arrays.setAll(blocks, channel -> page.getBlock(channel) instanceof DictionaryBlock dictionary ? Blocks.flat(dictionary) : page.getBlock(channel));
+        return new Page(page.getPositionCount(), blocks);
+    }
+
+    private TrinoException failure(String path, Exception cause)
+    {
+        return new TrinoException(PAIMON_WRITE_FAILED, "Cannot write %s of table %s, and nothing is committed: %s".formatted(path, store.table().name(), cause.getMessage()), cause);
+    }
+}

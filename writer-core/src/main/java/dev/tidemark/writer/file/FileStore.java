@@ -1,0 +1,303 @@
+package dev.tidemark.writer.file;
+
+import dev.tidemark.format.PaimonErrorCode;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TablePaths;
+import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.index.DeletionFile;
+import dev.tidemark.format.index.DeletionVectors;
+import dev.tidemark.format.index.HashIndexes;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.merge.MergeScope;
+import dev.tidemark.reader.merge.MergedBatch;
+import dev.tidemark.reader.merge.RunFile;
+import dev.tidemark.reader.merge.SortedMerge;
+import dev.tidemark.reader.plan.Sections;
+import dev.tidemark.reader.plan.SplitFile;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.TableFiles;
+import io.airlift.log.Logger;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+/**
+ * Writes and reads the files of a table under one schema, and remembers every file that it made, so that none is left
+ * behind by a failure or a change of plan. For use by one thread.
+ */
+public final class FileStore
+{
+    private static final Logger log = Logger.get(FileStore.class);
+
+    private final Table table;
+    private final TableSchema schema;
+    private final Clock clock;
+    private final AggregatedMemoryContext memory;
+    private final RecordLayout layout;
+    private final TablePaths paths;
+    private final Set<String> made;
+    private final String id = UUID.randomUUID().toString();
+    private long nextFileNumber;
+
+    public FileStore(Table table, TableSchema schema, Clock clock, AggregatedMemoryContext memory)
+    {
+        this(table, schema, clock, memory, new HashSet<>());
+    }
+
+    private FileStore(Table table, TableSchema schema, Clock clock, AggregatedMemoryContext memory, Set<String> made)
+    {
+        this.table = table;
+        this.schema = schema;
+        this.clock = clock;
+        this.memory = memory;
+        this.layout = new RecordLayout(schema);
+        this.paths = table.paths(schema);
+        this.made = made;
+    }
+
+    /**
+     * The store for rewriting live files, which may have columns that this store's schema does not know yet.
+     * It shares the list of files made.
+     */
+    public FileStore forRewriting(TableFiles files)
+    {
+        return files.schema().id() <= schema.id() ? this : new FileStore(table, files.schema(), clock, memory, made);
+    }
+
+    public Table table()
+    {
+        return table;
+    }
+
+    public TableSchema schema()
+    {
+        return schema;
+    }
+
+    /**
+     * The schema under which the last record of a key wins, whatever the table's engine.
+     */
+    public TableSchema plainSchema()
+    {
+        return schema.withOptions(Options.EMPTY);
+    }
+
+    public RecordLayout layout()
+    {
+        return layout;
+    }
+
+    public TablePaths paths()
+    {
+        return paths;
+    }
+
+    public Clock clock()
+    {
+        return clock;
+    }
+
+    public AggregatedMemoryContext memory()
+    {
+        return memory;
+    }
+
+    public long targetFileBytes()
+    {
+        return FileOptions.targetBytes(schema);
+    }
+
+    /**
+     * Refuses a format, a compression or a type that could not be written, before any row is taken.
+     */
+    public void checkFormats()
+    {
+        BucketId nowhere = new BucketId(BinaryRow.EMPTY, 0);
+        Stream.concat(
+                        IntStream.rangeClosed(0, schema.hasPrimaryKey() ? schema.topLevel() : 0).mapToObj(level -> FileOptions.ofData(schema, level)),
+                        Stream.of(FileOptions.ofChangelog(schema)).filter(_ -> ChangelogProducer.of(schema.options()) != ChangelogProducer.NONE))
+                .distinct()
+                .forEach(options -> {
+                    try (DataFileWriter writer = new DataFileWriter(this, nowhere, options, 0, FileSource.APPEND, 0)) {
+                        writer.checkFormat();
+                    }
+                });
+    }
+
+    public DataFileWriter newWriter(BucketId bucket, int level, FileSource source)
+    {
+        return new DataFileWriter(this, bucket, FileOptions.ofData(schema, level), level, source, 0);
+    }
+
+    public DataFileWriter newAppendWriter(BucketId bucket, FileSource source, long firstRowNumber)
+    {
+        return new DataFileWriter(this, bucket, FileOptions.ofData(schema, 0), 0, source, firstRowNumber);
+    }
+
+    public DataFileWriter newChangelogWriter(BucketId bucket)
+    {
+        return new DataFileWriter(this, bucket, FileOptions.ofChangelog(schema), 0, FileSource.APPEND, 0);
+    }
+
+    public IndexEntry writeHashes(BucketId bucket, int[] hashes)
+    {
+        return remember(HashIndexes.write(table, schema, bucket, hashes));
+    }
+
+    public IndexEntry writeVectors(BucketId bucket, Map<String, RoaringBitmap> vectors)
+    {
+        return remember(DeletionVectors.write(table, schema, bucket, vectors));
+    }
+
+    /**
+     * Files that have no deletion vector.
+     */
+    public List<StoredFile> open(BucketId bucket, Collection<DataFile> files)
+    {
+        return open(BucketState.empty(bucket), files);
+    }
+
+    public List<StoredFile> open(BucketState state, Collection<DataFile> files)
+    {
+        BucketId bucket = state.id();
+        Map<String, DeletionFile> vectors = vectors(state);
+        return StoredFile.of(table, schema, bucket.partition(), bucket.bucket(), files.stream()
+                .map(file -> new SplitFile(paths.dataFile(bucket.partition(), bucket.bucket(), file), file, Optional.ofNullable(vectors.get(file.fileName()))))
+                .toList());
+    }
+
+    /**
+     * By the name of the data file.
+     */
+    public Map<String, DeletionFile> vectors(BucketState state)
+    {
+        return DeletionVectors.locate(paths, state.indexes(IndexEntry.DELETION_VECTORS)).getOrDefault(state.id(), Map.of());
+    }
+
+    /**
+     * Reads the rows of a file as they are stored, masked ones too.
+     */
+    public void scan(RunFile file, List<Field> columns, Consumer<Page> consumer)
+    {
+        try (ColumnFile reader = file.open(columns, memory)) {
+            int position = 0;
+            while (position < reader.rowCount()) {
+                int count = reader.batchRows(position);
+                ColumnBatch batch = reader.read(position, count);
+                Block[] blocks = new Block[columns.size()];
+                Arrays.setAll(blocks, batch::column);
+                consumer.accept(new Page(count, blocks));
+                position += count;
+            }
+        }
+    }
+
+    public void merge(TableSchema rules, List<? extends RunFile> files, List<Field> outputs, MergeScope scope, Consumer<MergedBatch> consumer)
+    {
+        try (SortedMerge merge = new SortedMerge(rules, files, outputs, scope, memory)) {
+            for (MergedBatch batch = merge.next(); batch != null; batch = merge.next()) {
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new TrinoException(PaimonErrorCode.PAIMON_WRITE_FAILED, "Writing table %s was interrupted".formatted(table.name()));
+                }
+                consumer.accept(batch);
+            }
+        }
+    }
+
+    /**
+     * Makes one sorted run of level-0 files, retractions included. A file that overlaps no other stays as it is.
+     */
+    public List<DataFile> mergeLevelZero(TableSchema rules, BucketId bucket, List<DataFile> files)
+    {
+        List<DataFile> run = new ArrayList<>();
+        try (DataFileWriter writer = newWriter(bucket, 0, FileSource.APPEND)) {
+            for (List<DataFile> section : Sections.of(schema.trimmedKey(), files, file -> file)) {
+                if (section.size() > 1) {
+                    merge(rules, open(bucket, section), layout.fields(), MergeScope.ALL, batch -> writer.write(layout.results(batch, batch.liveKeys(true))));
+                }
+                run.addAll(section.size() > 1 ? writer.finish() : section);
+            }
+        }
+        return run;
+    }
+
+    /**
+     * Deletes files that this store made.
+     */
+    public void delete(BucketId bucket, Collection<DataFile> files)
+    {
+        files.stream().map(file -> paths.dataFile(bucket.partition(), bucket.bucket(), file)).filter(made::remove).forEach(this::deleteQuietly);
+    }
+
+    /**
+     * Hands over the files of some messages, and deletes all others that were made.
+     */
+    public List<CommitMessage> handOver(List<CommitMessage> messages)
+    {
+        made.removeAll(messages.stream().flatMap(message -> message.writtenPaths(paths)).collect(toImmutableSet()));
+        deleteAll();
+        return messages;
+    }
+
+    public void deleteAll()
+    {
+        made.forEach(this::deleteQuietly);
+        made.clear();
+    }
+
+    String newFileName(FileOptions options)
+    {
+        return options.prefix() + id + "-" + nextFileNumber++ + options.suffix();
+    }
+
+    String claim(BucketId bucket, String name)
+    {
+        String path = paths.bucketDirectory(bucket.partition(), bucket.bucket()) + "/" + name;
+        made.add(path);
+        return path;
+    }
+
+    private IndexEntry remember(IndexEntry index)
+    {
+        made.add(paths.indexFile(index));
+        return index;
+    }
+
+    private void deleteQuietly(String path)
+    {
+        try {
+            table.storage().delete(path);
+        }
+        catch (TrinoException e) {
+            log.warn(e, "Unused file %s is left for orphan cleaning", path);
+        }
+    }
+}

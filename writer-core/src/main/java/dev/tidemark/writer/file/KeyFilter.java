@@ -1,0 +1,74 @@
+package dev.tidemark.writer.file;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.file.ColumnBounds;
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.merge.KeyRange;
+import dev.tidemark.reader.merge.MergeScope;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.Range;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.predicate.ValueSet;
+import io.trino.spi.type.Type;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.spi.type.TypeUtils.readNativeValue;
+import static io.trino.spi.type.TypeUtils.typeHasNaN;
+
+/**
+ * Sums up some keys as a filter that lets a merge skip the pages that hold none of them.
+ */
+public final class KeyFilter
+{
+    // With more keys than this hardly a page is skipped, and their range serves as well
+    private static final int MAX_LISTED_KEYS = 500;
+
+    private final List<Field> key;
+    private final List<ColumnBounds> bounds;
+    private final List<List<Object>> values;
+    private long count;
+
+    public KeyFilter(List<Field> key)
+    {
+        this.key = ImmutableList.copyOf(key);
+        this.bounds = key.stream().map(field -> new ColumnBounds((DataType.Atomic) field.type())).toList();
+        this.values = key.stream().<List<Object>>map(_ -> new ArrayList<>()).toList();
+    }
+
+    public void add(Page keys)
+    {
+        count += keys.getPositionCount();
+        for (int column = 0; column < key.size(); column++) {
+            Block block = keys.getBlock(column);
+            bounds.get(column).add(block);
+            Type type = key.get(column).type().storedType();
+            for (int position = 0; count <= MAX_LISTED_KEYS && position < block.getPositionCount(); position++) {
+                values.get(column).add(readNativeValue(type, block, position));
+            }
+        }
+    }
+
+    public MergeScope scope()
+    {
+        Map<Integer, Domain> domains = new HashMap<>();
+        for (int column = 0; column < key.size(); column++) {
+            Type type = key.get(column).type().storedType();
+            Optional<ColumnBounds.Range> range = bounds.get(column).range();
+            if (range.isPresent() && !typeHasNaN(type)) {
+                domains.put(column, count <= MAX_LISTED_KEYS
+                        ? Domain.multipleValues(type, values.get(column))
+                        : Domain.create(ValueSet.ofRanges(Range.range(type, range.orElseThrow().min(), true, range.orElseThrow().max(), true)), false));
+            }
+        }
+        return new MergeScope(KeyRange.ALL, TupleDomain.withColumnDomains(domains), ColumnFile.MAX_BATCH_ROWS);
+    }
+}
