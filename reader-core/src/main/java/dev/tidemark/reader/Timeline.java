@@ -69,6 +69,9 @@ public final class Timeline
      */
     public Optional<Snapshot> commitAt(Instant instant)
     {
+        if (table.erasures().all().stream().anyMatch(erasure -> erasure.contains(instant))) {
+            throw unknownInstant(instant, "the commits of that time were rolled back");
+        }
         Optional<Snapshot> latest = table.snapshots().latest();
         long id = latest.map(Snapshot::id).orElse(0L);
         while (id > 0) {
@@ -90,6 +93,14 @@ public final class Timeline
     public long lastIdAt(Instant instant)
     {
         return commitAt(instant).map(Snapshot::id).orElse(0L);
+    }
+
+    /**
+     * Whether the files of a commit's state are kept, by its snapshot or by a tag.
+     */
+    public boolean isReadable(Snapshot commit)
+    {
+        return table.snapshots().exists(commit.id()) || tags().stream().anyMatch(tag -> tag.snapshot().isSameCommit(commit));
     }
 
     public List<Tag> tags()

@@ -68,7 +68,7 @@ final class VersionResolver
     {
         return timeline.commitAt(instant).map(commit -> {
             TableSchema schema = schemaAt(commit, instant);
-            if (table.snapshots().exists(commit.id()) || timeline.tagOf(commit.id()).isPresent()) {
+            if (timeline.isReadable(commit)) {
                 return new TableState(table, schema, Optional.of(commit));
             }
             throw timeline.unknownInstant(instant, "snapshot %s has expired".formatted(commit.id()));

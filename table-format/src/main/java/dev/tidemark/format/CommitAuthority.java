@@ -41,6 +41,11 @@ public interface CommitAuthority
     }
 
     /**
+     * Tells a catalog that keeps a copy of the columns that the table has been replaced by this definition.
+     */
+    default void replaced(Table table, TableSchema schema) {}
+
+    /**
      * The name of the catalog, if it keeps records of tags, branches and snapshots that would be wrong once their files
      * were changed behind its back.
      */

@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Branches;
 import dev.tidemark.format.snapshot.Consumers;
+import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
 import dev.tidemark.format.snapshot.Tags;
@@ -121,6 +122,11 @@ public final class Table
     public Consumers consumers()
     {
         return new Consumers(storage, branchLocation() + "/consumer");
+    }
+
+    public Erasures erasures()
+    {
+        return new Erasures(storage, branchLocation() + "/rollback");
     }
 
     public Branches branches()

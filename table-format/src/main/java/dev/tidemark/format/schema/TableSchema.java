@@ -135,6 +135,19 @@ public record TableSchema(
                 && !Collections.disjoint(ids(fields), ids(other.fields));
     }
 
+    public TableSchema withVersion(long newId, long newTimeMillis)
+    {
+        return new TableSchema(newId, fields, highestFieldId, partitionKeys, primaryKeys, options, comment, newTimeMillis);
+    }
+
+    /**
+     * This definition again, as the schema that follows the newest one.
+     */
+    public TableSchema restoredAfter(TableSchema newest, long newTimeMillis)
+    {
+        return new TableSchema(newest.id + 1, fields, newest.highestFieldId, partitionKeys, primaryKeys, options, comment, newTimeMillis);
+    }
+
     public TableSchema withOptions(Options newOptions)
     {
         return new TableSchema(id, fields, highestFieldId, partitionKeys, primaryKeys, newOptions, comment, timeMillis);

@@ -65,6 +65,11 @@ public record Snapshot(
         return Instant.ofEpochMilli(timeMillis);
     }
 
+    public Snapshot withTime(long newTimeMillis)
+    {
+        return new Snapshot(id, uuid, schemaId, baseManifestList, deltaManifestList, changelogManifestList, indexManifest, commitUser, commitIdentifier, commitKind, newTimeMillis, totalRecordCount, deltaRecordCount, changelogRecordCount, watermark, statistics, properties, nextRowId, operation);
+    }
+
     /**
      * Whether both are the same commit, and not just two holders of one id.
      */

@@ -59,6 +59,14 @@ public final class MetadataCommits
         });
     }
 
+    /**
+     * Makes a snapshot that changes nothing.
+     */
+    public Snapshot commitNothing()
+    {
+        return attempts().run(base -> draft(base).commit(CommitKind.APPEND, Delta.NONE, _ -> {}));
+    }
+
     public Snapshot recordStatistics(AnalyzedStatistics statistics)
     {
         String fileName = statistics.write(table);

@@ -56,6 +56,16 @@ public final class WriteSupport
                 });
     }
 
+    /**
+     * Refuses to rearrange snapshot files behind the back of a catalog that keeps its own record of them.
+     */
+    public static void checkOwnsVersions(Table table, String action)
+    {
+        table.authority().versionKeeper().ifPresent(keeper -> {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot %s table %s: the %s catalog keeps its versions. Do that through Flink or Spark".formatted(action, table, keeper));
+        });
+    }
+
     private static Stream<String> otherThan(Options options, String key, String... supported)
     {
         return options.get(key).stream()

@@ -1,0 +1,51 @@
+package dev.tidemark.format.snapshot;
+
+import com.google.common.base.Splitter;
+import com.google.common.primitives.Longs;
+import dev.tidemark.format.io.Storage;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+
+/**
+ * The spans of time whose commits a rollback has deleted. Without a note of them, the snapshot before such a span would pass
+ * for what readers saw during it. Paimon neither writes nor reads these files.
+ */
+public final class Erasures
+{
+    private static final String PREFIX = "erased-";
+
+    private final Storage storage;
+    private final String directory;
+
+    public Erasures(Storage storage, String directory)
+    {
+        this.storage = storage;
+        this.directory = directory;
+    }
+
+    public void add(Erasure erasure)
+    {
+        storage.overwrite(directory + "/" + PREFIX + erasure.from().toEpochMilli() + "_" + erasure.until().toEpochMilli(), new byte[0]);
+    }
+
+    public List<Erasure> all()
+    {
+        return storage.listByPrefix(directory, PREFIX).keySet().stream()
+                .map(name -> Splitter.on('_').splitToStream(name).map(Longs::tryParse).filter(Objects::nonNull).map(Instant::ofEpochMilli).toList())
+                .filter(ends -> ends.size() == 2)
+                .map(ends -> new Erasure(ends.getFirst(), ends.getLast()))
+                .collect(toImmutableList());
+    }
+
+    public record Erasure(Instant from, Instant until)
+    {
+        public boolean contains(Instant instant)
+        {
+            return !instant.isBefore(from) && instant.isBefore(until);
+        }
+    }
+}

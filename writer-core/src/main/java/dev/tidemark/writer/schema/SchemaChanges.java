@@ -1,0 +1,125 @@
+package dev.tidemark.writer.schema;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.Schemas;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.evolution.PageEvolution;
+import dev.tidemark.writer.commit.TableFiles;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Collectors;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+
+/**
+ * Alters a table. The changes of one call make one new schema file, and no snapshot.
+ */
+public final class SchemaChanges
+{
+    private static final int MAX_ATTEMPTS = 100;
+    // A replacement is published just before its commit, so one that is older than this was cut short
+    private static final Duration REPLACEMENT_TIME = Duration.ofMinutes(15);
+
+    private final Table table;
+    private final Clock clock;
+
+    public SchemaChanges(Table table, Clock clock)
+    {
+        this.table = table;
+        this.clock = clock;
+    }
+
+    /**
+     * The valid schema that the changes would lead to. Nothing is written.
+     *
+     * @param hasData whether the table has a snapshot, after which some options are fixed
+     */
+    public static TableSchema apply(TableSchema schema, List<SchemaChange> changes, boolean hasData)
+    {
+        return apply(schema, changes, hasData, schema, schema.timeMillis());
+    }
+
+    /**
+     * If another change comes first, these are applied again to its result.
+     *
+     * @return the schema now in force
+     */
+    public TableSchema alter(List<SchemaChange> changes)
+    {
+        Schemas schemas = table.schemas();
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            TableFiles files = TableFiles.latest(table);
+            TableSchema current = files.schema();
+            TableSchema newest = schemas.get(schemas.ids().getLast());
+            if (newest.id() != current.id()) {
+                if (!schemas.isReplacement(newest.id())) {
+                    continue;
+                }
+                if (clock.millis() - newest.timeMillis() < REPLACEMENT_TIME.toMillis()) {
+                    throw new TrinoException(TRANSACTION_CONFLICT, "Cannot alter table %s while it is being replaced".formatted(table));
+                }
+            }
+            TableSchema next = apply(current, changes, files.snapshot().isPresent(), newest, clock.millis());
+            if (next.withVersion(current.id(), current.timeMillis()).equals(current)) {
+                return current;
+            }
+            checkFilesStayReadable(files, next);
+            if (table.authority().publish(table, next)) {
+                return next;
+            }
+        }
+        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot alter table %s: other changes keep coming first".formatted(table));
+    }
+
+    private static TableSchema apply(TableSchema schema, List<SchemaChange> changes, boolean hasData, TableSchema newest, long timeMillis)
+    {
+        SchemaEditor editor = new SchemaEditor(schema, newest.highestFieldId(), hasData);
+        changes.forEach(editor::apply);
+        TableSchema next = editor.result(newest.id() + 1, timeMillis);
+        SchemaValidator.validate(next);
+        return next;
+    }
+
+    private void checkFilesStayReadable(TableFiles files, TableSchema next)
+    {
+        TableSchema current = files.schema();
+        if (next.fields().stream().anyMatch(field -> current.fieldById(field.id()).filter(old -> !old.type().equals(field.type())).isPresent())) {
+            // A file is converted straight from the type that it was written with
+            List<Field> columns = next.fields().stream().filter(field -> field.type().isSupported()).toList();
+            files.allFiles().stream().map(entry -> entry.file().schemaId()).distinct().forEach(id -> new PageEvolution(table, table.schemas().get(id), columns));
+        }
+        for (String option : List.of("scan.fallback-branch", "scan.primary-branch")) {
+            next.options().get(option).filter(branch -> !branch.isBlank() && !table.onBranch(branch).schemas().exist()).ifPresent(branch -> {
+                throw new TrinoException(PAIMON_INVALID_DEFINITION, "Cannot set '%s': table %s has no branch '%s'".formatted(option, table, branch));
+            });
+        }
+        if (current.hasPrimaryKey() && changesMeaningOfLevels(current, next) && hasSeveralLevels(files)) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot switch lookup compaction or deletion vectors of table %s on or off: its levels would be merged wrongly. Optimize the table first, with no writer running".formatted(table));
+        }
+    }
+
+    private static boolean changesMeaningOfLevels(TableSchema current, TableSchema next)
+    {
+        MergeOptions before = MergeOptions.of(current);
+        MergeOptions after = MergeOptions.of(next);
+        return before.deletionVectors() != after.deletionVectors() || (before.lookup() != after.lookup() && after.engine() != MergeEngine.DEDUPLICATE);
+    }
+
+    private static boolean hasSeveralLevels(TableFiles files)
+    {
+        return files.allFiles().stream()
+                .filter(entry -> entry.file().level() > 0)
+                .collect(Collectors.groupingBy(ManifestEntry::bucketId, Collectors.mapping(entry -> entry.file().level(), Collectors.toSet())))
+                .values().stream()
+                .anyMatch(levels -> levels.size() > 1);
+    }
+}

@@ -1,0 +1,262 @@
+package dev.tidemark.writer.schema;
+
+import com.google.errorprone.annotations.FormatMethod;
+import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.row.BucketFunction;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.SequenceGroup;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.DataType.ArrayOf;
+import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.DataType.MapOf;
+import dev.tidemark.format.type.DataType.MultisetOf;
+import dev.tidemark.format.type.DataType.RowOf;
+import dev.tidemark.format.type.DataType.Unsupported;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeJson;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.evolution.Casts;
+import dev.tidemark.reader.merge.MergeScope;
+import dev.tidemark.reader.merge.SortedMerge;
+import dev.tidemark.writer.upkeep.RetentionRules;
+import io.airlift.slice.Slices;
+import io.trino.spi.TrinoException;
+
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * The rules that Paimon checks whenever it opens a table: a schema that breaks one could be used by nobody else.
+ */
+final class SchemaValidator
+{
+    private static final Set<String> RESERVED_NAMES = Set.of("_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind");
+
+    private final TableSchema schema;
+    private final Options options;
+
+    private SchemaValidator(TableSchema schema)
+    {
+        this.schema = schema;
+        this.options = schema.options();
+    }
+
+    static void validate(TableSchema schema)
+    {
+        SchemaValidator validator = new SchemaValidator(schema);
+        validator.columns();
+        validator.keys();
+        validator.buckets();
+        validator.columnOptions();
+        validator.changelog();
+        validator.merging();
+        validator.upkeep();
+    }
+
+    private void columns()
+    {
+        require(!schema.fields().isEmpty(), "a table needs at least one column");
+        names(schema.fields());
+        List<FileFormat> formats = Stream.of(
+                        Stream.of(options.get("file.format").orElse("parquet")),
+                        options.get("changelog-file.format").stream(),
+                        options.getList("file.format.per.level").stream().map(level -> level.substring(level.indexOf(':') + 1).strip()))
+                .flatMap(names -> names)
+                .map(FileFormat::named)
+                .toList();
+        for (Field column : schema.fields()) {
+            require(!RESERVED_NAMES.contains(column.name()) && !column.name().startsWith("_KEY_"), "Paimon reserves the column name '%s'", column.name());
+            formats.forEach(format -> type(column, column.type(), format));
+            column.defaultValue().ifPresent(text -> defaultValue(column, text));
+        }
+    }
+
+    private static void names(List<Field> fields)
+    {
+        Set<String> seen = new HashSet<>();
+        for (Field field : fields) {
+            require(!field.name().isBlank(), "a column or field needs a name");
+            require(seen.add(field.name()), "there are two columns or fields named '%s'", field.name());
+        }
+    }
+
+    private static void type(Field column, DataType type, FileFormat format)
+    {
+        boolean storable = switch (type) {
+            case Atomic atomic -> switch (atomic.kind()) {
+                case VARIANT -> format == FileFormat.PARQUET;
+                case BINARY, VARBINARY -> format != FileFormat.ORC || atomic.withNullable(true).equals(DataType.BYTES);
+                case TIME -> format != FileFormat.AVRO || atomic.size() <= 3;
+                case TIMESTAMP, TIMESTAMP_LTZ -> format != FileFormat.AVRO || atomic.size() <= 6;
+                default -> true;
+            };
+            case MultisetOf _ -> format != FileFormat.ORC;
+            case ArrayOf _, MapOf _, RowOf _, Unsupported _ -> true;
+        };
+        if (!storable) {
+            throw new TrinoException(NOT_SUPPORTED, "Column '%s' cannot be stored: Paimon's %s files have no type for %s".formatted(column.name(), format.suffix(), TypeJson.describe(type)));
+        }
+        switch (type) {
+            case Atomic atomic -> require(atomic.size() > 0 || (atomic.kind() != TypeKind.CHAR && atomic.kind() != TypeKind.VARCHAR), "the length of text in column '%s' must be at least 1", column.name());
+            case ArrayOf array -> type(column, array.element(), format);
+            case MultisetOf multiset -> type(column, multiset.element(), format);
+            case MapOf map -> Stream.of(map.key(), map.value()).forEach(part -> type(column, part, format));
+            case RowOf row -> {
+                require(!row.fields().isEmpty(), "a ROW in column '%s' has no fields", column.name());
+                names(row.fields());
+                row.fields().forEach(member -> type(column, member.type(), format));
+            }
+            case Unsupported _ -> {}
+        }
+    }
+
+    private static void defaultValue(Field column, String text)
+    {
+        if (column.type() instanceof Atomic type) {
+            try {
+                Casts.find(DataType.STRING, type).orElseThrow().apply(Slices.utf8Slice(text.replaceFirst("(?s)^'(.*)'$", "$1")));
+            }
+            catch (RuntimeException e) {
+                throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: the default %s of column '%s' is not a %s".formatted(text, column.name(), TypeJson.describe(column.type())), e);
+            }
+        }
+    }
+
+    private void keys()
+    {
+        key("the primary key", schema.primaryKeyFields());
+        key("the partition key", schema.partitionFields());
+        require(!schema.hasPrimaryKey() || !schema.trimmedKey().isEmpty(), "the primary key must have a column that is not a partition key, or each partition could hold only one row");
+        require(!schema.hasPrimaryKey() || !options.contains("upsert-key"), "'upsert-key' excludes a primary key");
+        boolean binaryPartition = schema.partitionFields().stream().anyMatch(field -> field.type().storedType().equals(DataType.BYTES.storedType()));
+        require(!binaryPartition || !options.getBoolean("partition.legacy-name", true), "a binary partition key needs 'partition.legacy-name' = 'false'");
+    }
+
+    private static void key(String name, List<Field> fields)
+    {
+        require(Set.copyOf(fields).size() == fields.size(), "%s names a column twice", name);
+        for (Field field : fields) {
+            require(field.type() instanceof Atomic atomic && atomic.kind() != TypeKind.VARIANT, "%s cannot hold column '%s' of type %s", name, field.name(), TypeJson.describe(field.type()));
+        }
+    }
+
+    private void buckets()
+    {
+        int count = schema.bucketCount();
+        List<String> declared = options.getList("bucket-key");
+        require(count > 0 || count == -1 || (count == -2 && schema.hasPrimaryKey()), "'bucket' must be positive, -1, or -2 with a primary key, but is %s", count);
+        require(count != -1 || !options.contains("bucket-key"), "'bucket-key' needs a positive 'bucket'");
+        require(count < 0 || !schema.bucketKey().isEmpty(), "a table with buckets needs a primary key or a 'bucket-key'");
+        require(Collections.disjoint(declared, schema.partitionKeys()), "'bucket-key' must not hold a partition key");
+        key("'bucket-key'", schema.bucketKey());
+        require(!schema.hasPrimaryKey() || schema.primaryKeys().containsAll(declared), "'bucket-key' must lie within the primary key");
+        require(schema.bucketMode() != BucketMode.UNAWARE || !options.contains("full-compaction.delta-commits"), "'full-compaction.delta-commits' needs a primary key or buckets");
+        require(!options.getBoolean("row-tracking.enabled", false) || schema.bucketMode() == BucketMode.UNAWARE, "'row-tracking.enabled' needs a table without a primary key or buckets");
+        if (count > 0) {
+            BucketFunction.of(schema);
+        }
+    }
+
+    private void columnOptions()
+    {
+        options.asMap().forEach((key, value) -> {
+            if (key.startsWith("fields.") && !key.equals("fields.default-aggregate-function")) {
+                require(!ColumnOptions.subjects(key).isEmpty(), "option '%s' must be of the form fields.<column>.<setting>", key);
+                schema.fieldsNamed(ColumnOptions.subjects(key), key);
+            }
+            if (ColumnOptions.listsColumns(key)) {
+                // An index may name one key of a map, as in attributes[colour]
+                schema.fieldsNamed(options.getList(key).stream().map(name -> key.startsWith("file-index.") ? name.replaceFirst("\\[.*]$", "") : name).toList(), key);
+                require(key.startsWith("file-index.") || value.equals(String.join(",", options.getList(key))), "option '%s' must list its columns without blanks", key);
+            }
+        });
+    }
+
+    private void changelog()
+    {
+        ChangelogProducer producer = ChangelogProducer.of(options);
+        boolean readsOverwrites = options.getBoolean("streaming-read-overwrite", false);
+        require(schema.hasPrimaryKey() || producer == ChangelogProducer.NONE, "'changelog-producer' needs a primary key");
+        require(schema.hasPrimaryKey() || !readsOverwrites, "'streaming-read-overwrite' needs a primary key");
+        require(!readsOverwrites || producer == ChangelogProducer.NONE || producer == ChangelogProducer.INPUT, "'streaming-read-overwrite' excludes the changelog producers lookup and full-compaction");
+        require(producer != ChangelogProducer.LOOKUP || !options.contains("full-compaction.delta-commits"), "'changelog-producer' = 'lookup' excludes 'full-compaction.delta-commits'");
+    }
+
+    private void merging()
+    {
+        MergeOptions merge = MergeOptions.of(schema);
+        ChangelogProducer producer = ChangelogProducer.of(options);
+        require(!merge.deletionVectors() || producer != ChangelogProducer.FULL_COMPACTION, "deletion vectors exclude 'changelog-producer' = 'full-compaction'");
+        if (merge.engine() == MergeEngine.FIRST_ROW) {
+            require(producer == ChangelogProducer.NONE || producer == ChangelogProducer.LOOKUP, "the first-row engine allows only the changelog producers none and lookup");
+            require(!merge.deletionVectors(), "the first-row engine excludes deletion vectors");
+            require(merge.sequenceFields().isEmpty(), "the first-row engine excludes 'sequence.field'");
+        }
+        require(Set.copyOf(merge.sequenceFields()).size() == merge.sequenceFields().size(), "'sequence.field' names a column twice");
+        require(merge.sequenceFields().isEmpty() || !schema.hasPrimaryKey() || schema.primaryKeys().containsAll(schema.partitionKeys()), "'sequence.field' needs a primary key that holds all partition keys");
+        merge.sequenceFields().forEach(field -> require(!options.contains("fields." + field.name() + ".aggregate-function"), "sequence field '%s' must not have an aggregate function", field.name()));
+        require(!merge.snapshotOrdering() || (schema.hasPrimaryKey() && merge.sequenceFields().isEmpty() && options.getBoolean("write-only", false)),
+                "'sequence.snapshot-ordering' needs a primary key and 'write-only', and excludes 'sequence.field'");
+        if (!schema.hasPrimaryKey()) {
+            return;
+        }
+        if (merge.engine() == MergeEngine.PARTIAL_UPDATE) {
+            partialUpdate(merge);
+        }
+        require(merge.engine() != MergeEngine.AGGREGATION || !merge.removeRecordOnDelete() || merge.ignoringRetractions().isEmpty(), "'aggregation.remove-record-on-delete' excludes 'ignore-retract'");
+        // Binding the merge finds an unknown aggregate function, and one that does not fit its column
+        List<Field> columns = schema.fields().stream().filter(field -> field.type().isSupported()).toList();
+        new SortedMerge(schema, List.of(), columns, MergeScope.ALL, newSimpleAggregatedMemoryContext()).close();
+    }
+
+    private void partialUpdate(MergeOptions merge)
+    {
+        List<String> removing = options.getList("partial-update.remove-record-on-sequence-group");
+        Set<Field> guarded = new HashSet<>();
+        Set<String> sequences = new HashSet<>();
+        for (SequenceGroup group : merge.sequenceGroups()) {
+            group.sequence().forEach(field -> sequences.add(field.name()));
+            group.guarded().forEach(field -> require(guarded.add(field), "column '%s' is in two sequence groups", field.name()));
+            Stream.concat(group.sequence().stream(), group.guarded().stream())
+                    .forEach(field -> require(!schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name()));
+        }
+        for (Field field : schema.fields()) {
+            Optional<String> function = options.get("fields." + field.name() + ".aggregate-function").or(() -> options.get("fields.default-aggregate-function"));
+            boolean exempt = guarded.contains(field) || sequences.contains(field.name()) || schema.primaryKeys().contains(field.name());
+            require(exempt || function.orElse("last_non_null_value").equals("last_non_null_value"), "column '%s' needs a sequence group for its aggregate function", field.name());
+        }
+        require(sequences.containsAll(removing), "'partial-update.remove-record-on-sequence-group' must name sequence columns of groups");
+        require(!merge.removeRecordOnDelete() || merge.sequenceGroups().isEmpty(), "'partial-update.remove-record-on-delete' excludes sequence groups");
+        require(!merge.ignoreDelete() || (!merge.removeRecordOnDelete() && removing.isEmpty()), "'ignore-delete' excludes removing records on a delete");
+    }
+
+    private void upkeep()
+    {
+        RetentionRules.validate(options);
+        require(schema.topLevel() >= 1, "'num-levels' must be at least 2");
+        require(!options.contains("partition.expiration-time") || !schema.partitionKeys().isEmpty(), "'partition.expiration-time' needs a partitioned table");
+        require(!options.contains("scan.fallback-branch") || !options.contains("scan.primary-branch"), "'scan.fallback-branch' excludes 'scan.primary-branch'");
+        require(!options.contains("path"), "'path' cannot be set: the catalog decides where a table lies");
+    }
+
+    @FormatMethod
+    private static void require(boolean condition, String rule, Object... arguments)
+    {
+        if (!condition) {
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: " + rule.formatted(arguments));
+        }
+    }
+}

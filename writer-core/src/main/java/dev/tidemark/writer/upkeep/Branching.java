@@ -1,0 +1,178 @@
+package dev.tidemark.writer.upkeep;
+
+import com.google.common.base.CharMatcher;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.Timeline;
+import dev.tidemark.writer.commit.WriteSupport;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+
+/**
+ * Creates, drops and fast-forwards branches.
+ */
+public final class Branching
+{
+    private static final String BASE_TAG_PREFIX = "base-of-";
+
+    private final Table table;
+    private final Clock clock;
+
+    /**
+     * @param table the branch that new ones start from, and that is fast-forwarded
+     */
+    public Branching(Table table, Clock clock)
+    {
+        this.table = table;
+        this.clock = clock;
+    }
+
+    /**
+     * Starts a branch at a tag, or else at the latest snapshot. That gets the tag {@code base-of-<name>}, because Paimon's own
+     * expiry spares the files of tags but not those of branches.
+     */
+    public Table create(String name, Optional<String> fromTag)
+    {
+        checkSupported();
+        FileNames.checkName("branch", name);
+        if (CharMatcher.inRange('0', '9').matchesAllOf(name) || name.contains("$")) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Invalid branch name '%s': it must not be a number or hold '$'".formatted(name));
+        }
+        if (table.branches().resolve(name).isPresent()) {
+            throw alreadyExists(name);
+        }
+        Optional<Tag> given = fromTag.map(tag -> table.tags().find(tag).orElseThrow(() -> new Timeline(table).noSuchTag(tag)));
+        Optional<Tag> start = given.or(() -> table.snapshots().latest().map(latest -> tagBase(name, latest)));
+        long lastSchema = given.map(tag -> tag.snapshot().schemaId()).orElseGet(() -> table.schemas().latest().id());
+
+        Table branch = table.onBranch(name);
+        // The schemas make it a table, so they come last, and the one in force first among them
+        if (start.isPresent() && !branch.snapshots().create(start.get().snapshot())) {
+            throw alreadyExists(name);
+        }
+        try {
+            start.ifPresent(tag -> branch.tags().create(new Tag(tag.name(), tag.snapshot())));
+            for (long id = lastSchema; id >= 0; id--) {
+                table.storage().createIfAbsent(branch.schemas().path(id), table.storage().read(table.schemas().path(id)));
+            }
+            if (start.isPresent() && table.tags().find(start.get().name()).isEmpty()) {
+                throw new Timeline(table).noSuchTag(start.get().name());
+            }
+        }
+        catch (TrinoException e) {
+            table.storage().deleteDirectory(branch.branchLocation());
+            throw e;
+        }
+        return branch;
+    }
+
+    /**
+     * The files that only the branch used become orphans.
+     */
+    public void drop(String name)
+    {
+        checkSupported();
+        Table branch = existing(name);
+        if (branch.isMainBranch()) {
+            throw new TrinoException(NOT_SUPPORTED, "The main branch of table %s cannot be dropped".formatted(table.name()));
+        }
+        Table main = table.onBranch(Table.MAIN_BRANCH);
+        for (String option : List.of("scan.fallback-branch", "scan.primary-branch")) {
+            if (main.schemas().latest().options().get(option).filter(branch.branch()::equals).isPresent()) {
+                throw new TrinoException(NOT_SUPPORTED, "Cannot drop branch '%s' of table %s: the option '%s' names it".formatted(name, main, option));
+            }
+        }
+        table.storage().deleteDirectory(branch.branchLocation());
+        if (main.tags().find(BASE_TAG_PREFIX + branch.branch()).isPresent()) {
+            new Tagging(main, clock).delete(BASE_TAG_PREFIX + branch.branch());
+        }
+    }
+
+    /**
+     * Takes over the commits that another branch has made on top of this one's latest, one by one and stamped with the present
+     * time. Unlike Paimon's, it refuses rather than discard commits that only this branch has.
+     */
+    public void fastForwardTo(String sourceName)
+    {
+        checkSupported();
+        Table source = existing(sourceName);
+        Optional<Snapshot> head = table.snapshots().latest();
+        long headId = head.map(Snapshot::id).orElse(0L);
+        long lastId = source.snapshots().latest().map(Snapshot::id).orElse(0L);
+        Timeline history = new Timeline(source);
+        boolean isAncestor = head.isEmpty() || history.commit(headId).or(() -> history.tagOf(headId).map(Tag::snapshot)).filter(head.get()::isSameCommit).isPresent();
+        boolean sameSchemas = table.schemas().all().stream()
+                .allMatch(schema -> source.schemas().ids().contains(schema.id()) && source.schemas().get(schema.id()).withVersion(schema.id(), schema.timeMillis()).equals(schema));
+        if (!isAncestor || !sameSchemas) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot fast-forward %s to branch '%s': it has commits or schema changes that the branch lacks. Roll it back to where the branch began".formatted(table, sourceName));
+        }
+        List<Snapshot> commits = LongStream.rangeClosed(headId + 1, lastId)
+                .mapToObj(id -> source.snapshots().find(id).orElseThrow(() -> history.noSuchSnapshot(id)))
+                .toList();
+        for (Snapshot commit : commits) {
+            copySchemas(source, commit.schemaId());
+            if (!table.authority().publish(table, commit.withTime(clock.millis()))) {
+                throw new TrinoException(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before snapshot %s: another writer committed".formatted(table, commit.id()));
+            }
+            table.snapshots().writeLatestHint(commit.id());
+        }
+        copySchemas(source, source.schemas().latest().id());
+        history.tags().stream()
+                .filter(tag -> tag.snapshot().id() > headId && tag.snapshot().id() <= lastId)
+                .forEach(tag -> table.tags().create(new Tag(tag.name(), table.snapshots().get(tag.snapshot().id()), tag.createTime(), tag.timeRetained())));
+    }
+
+    private void copySchemas(Table source, long lastId)
+    {
+        for (long id = table.schemas().ids().getLast() + 1; id <= lastId; id++) {
+            TableSchema schema = source.schemas().get(id).withVersion(id, clock.millis());
+            if (!(source.schemas().isReplacement(id) ? table.schemas().createReplacement(schema) : table.authority().publish(table, schema))) {
+                throw new TrinoException(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before schema %s: the table was altered".formatted(table, id));
+            }
+        }
+    }
+
+    private Tag tagBase(String branch, Snapshot latest)
+    {
+        String name = BASE_TAG_PREFIX + branch;
+        Tagging tagging = new Tagging(table, clock);
+        // One may be left from an earlier branch of this name
+        if (!tagging.tryCreate(name, latest, Optional.empty())) {
+            tagging.delete(name);
+            if (!tagging.tryCreate(name, latest, Optional.empty())) {
+                throw alreadyExists(branch);
+            }
+        }
+        return new Tag(name, latest);
+    }
+
+    private Table existing(String name)
+    {
+        return table.onBranch(table.branches().resolve(name)
+                .orElseThrow(() -> new TrinoException(PAIMON_VERSION_NOT_FOUND, "Branch '%s' of table %s does not exist".formatted(name, table.name()))));
+    }
+
+    private void checkSupported()
+    {
+        WriteSupport.check(table, table.schemas().latest());
+        WriteSupport.checkOwnsVersions(table, "change the branches of");
+    }
+
+    private TrinoException alreadyExists(String name)
+    {
+        return new TrinoException(ALREADY_EXISTS, "Branch '%s' of table %s already exists".formatted(name, table.name()));
+    }
+}

@@ -1,0 +1,62 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.writer.commit.WriteSupport;
+import io.trino.filesystem.FileEntry;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Deletes the files that no version of any branch refers to: what failed writes, rollbacks and interrupted expiries leave behind.
+ */
+public final class OrphanFiles
+{
+    private static final Pattern METADATA = Pattern.compile("(manifest|index|statistics)/[^/]+|(branch/[^/]+/)?(schema|snapshot|tag|consumer|changelog)/\\.[^/]+\\.tmp");
+    private static final Pattern DATA = Pattern.compile("([^/]+=[^/]*/)*bucket-(\\d+|postpone)/[^/]+");
+
+    private final Table table;
+    private final Clock clock;
+
+    public OrphanFiles(Table table, Clock clock)
+    {
+        this.table = table;
+        this.clock = clock;
+    }
+
+    /**
+     * @param age only older files are deleted. Nothing else protects the files of a write that has not committed yet.
+     * @return the number of files deleted
+     */
+    public int remove(Duration age)
+    {
+        Instant now = clock.instant();
+        TableSchema schema = table.schemas().latest();
+        WriteSupport.check(table, schema);
+        String dataRoot = table.paths(schema).dataRoot();
+        List<FileEntry> files = table.storage().listFiles(table.location());
+        Garbage garbage = new Garbage(table);
+        Stream.concat(
+                        matching(files, table.location(), METADATA),
+                        matching(dataRoot.startsWith(table.location()) ? files : List.of(), dataRoot, DATA))
+                .filter(file -> Duration.between(file.lastModified(), now).compareTo(age) >= 0)
+                .forEach(file -> garbage.add(file.location().toString()));
+        return garbage.deleteUnused();
+    }
+
+    // Hadoop's checksum files belong to their neighbours
+    private static Stream<FileEntry> matching(List<FileEntry> files, String root, Pattern layout)
+    {
+        String prefix = Storage.location(root).path() + "/";
+        return files.stream().filter(file -> {
+            String path = file.location().path();
+            return path.startsWith(prefix) && !path.endsWith(".crc") && layout.matcher(path.substring(prefix.length())).matches();
+        });
+    }
+}

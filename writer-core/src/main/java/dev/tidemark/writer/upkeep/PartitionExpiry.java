@@ -1,0 +1,97 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.writer.commit.MetadataCommits;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.util.stream.Collectors.groupingBy;
+
+/**
+ * Drops the partitions that are too old, by their values or by their last write, in one overwrite.
+ */
+public final class PartitionExpiry
+{
+    static final String EXPIRATION_TIME = "partition.expiration-time";
+
+    private final Table table;
+    private final Clock clock;
+
+    public PartitionExpiry(Table table, Clock clock)
+    {
+        this.table = table;
+        this.clock = clock;
+    }
+
+    /**
+     * Drops all that are due. Unlike the run after a commit, which does as Paimon does, it also reads DATE and TIMESTAMP values.
+     *
+     * @param age by default {@code partition.expiration-time}
+     * @return the number of partitions dropped
+     */
+    public int expire(Optional<Duration> age)
+    {
+        TableSchema schema = table.schemas().latest();
+        if (schema.partitionKeys().isEmpty()) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Table %s has no partitions to expire".formatted(table));
+        }
+        Duration retention = age.or(() -> schema.options().getDuration(EXPIRATION_TIME))
+                .orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Table %s has no '%s'. Set it, or give a retention".formatted(table, EXPIRATION_TIME)));
+        return expire(schema, retention, true, Integer.MAX_VALUE);
+    }
+
+    void expireByOptions(TableSchema schema)
+    {
+        schema.options().getDuration(EXPIRATION_TIME)
+                .filter(_ -> !schema.partitionKeys().isEmpty())
+                .ifPresent(age -> expire(schema, age, false, schema.options().getInt("partition.expiration-max-num", 100)));
+    }
+
+    private int expire(TableSchema schema, Duration age, boolean readsTemporalTypes, int limit)
+    {
+        LocalDateTime now = LocalDateTime.ofInstant(clock.instant(), ZoneId.systemDefault());
+        PartitionTimes times = new PartitionTimes(schema, readsTemporalTypes);
+        boolean byUpdate = schema.options().getEnum("partition.expiration-strategy", Strategy.VALUES_TIME) == Strategy.UPDATE_TIME;
+        Set<BinaryRow> due = new HashSet<>();
+        new MetadataCommits(table, clock).dropPartitions(files -> {
+            due.clear();
+            files.allFiles().stream().collect(groupingBy(ManifestEntry::partition)).entrySet().stream()
+                    .flatMap(partition -> (byUpdate ? lastUpdate(partition.getValue()) : times.of(partition.getKey())).map(time -> Map.entry(partition.getKey(), time)).stream())
+                    .filter(partition -> Duration.between(partition.getValue(), now).compareTo(age) > 0)
+                    .sorted(Map.Entry.comparingByValue())
+                    .limit(limit)
+                    .forEach(partition -> due.add(partition.getKey()));
+            return due;
+        });
+        return due.size();
+    }
+
+    private static Optional<LocalDateTime> lastUpdate(List<ManifestEntry> files)
+    {
+        return files.stream()
+                .map(entry -> entry.file().creationTime().orElse(Long.MAX_VALUE))
+                .max(Long::compare)
+                .map(millis -> LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), ZoneOffset.UTC));
+    }
+
+    private enum Strategy
+    {
+        VALUES_TIME,
+        UPDATE_TIME,
+    }
+}

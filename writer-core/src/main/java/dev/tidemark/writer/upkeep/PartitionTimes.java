@@ -1,0 +1,87 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import io.trino.spi.TrinoException;
+
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.time.temporal.TemporalQueries;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+
+/**
+ * Reads the time that the values of a partition stand for.
+ */
+final class PartitionTimes
+{
+    private static final String FORMATTER = "partition.timestamp-formatter";
+
+    private final PartitionPaths spelling;
+    private final Optional<String> pattern;
+    private final DateTimeFormatter formatter;
+
+    /**
+     * @param readsTemporalTypes Paimon finds no time in a DATE or TIMESTAMP value, and so never expires such a partition
+     */
+    PartitionTimes(TableSchema schema, boolean readsTemporalTypes)
+    {
+        Options options = schema.options();
+        this.spelling = new PartitionPaths(schema.partitionFields(), options.with("partition.legacy-name", String.valueOf(!readsTemporalTypes)));
+        this.pattern = options.get("partition.timestamp-pattern");
+        this.formatter = formatter(options);
+    }
+
+    static void validate(Options options)
+    {
+        formatter(options);
+        options.getDuration("partition.expiration-time");
+    }
+
+    /**
+     * Empty if the values are null or do not parse.
+     */
+    Optional<LocalDateTime> of(BinaryRow partition)
+    {
+        Map<String, String> texts = spelling.texts(partition);
+        String text = pattern.orElse("$" + texts.keySet().iterator().next());
+        for (String column : texts.keySet().stream().sorted(Comparator.comparingInt(String::length).reversed()).toList()) {
+            text = text.replace("$" + column, texts.getOrDefault(column, ""));
+        }
+        try {
+            TemporalAccessor parsed = formatter.parse(text);
+            return Optional.of(LocalDate.from(parsed).atTime(Objects.requireNonNullElse(parsed.query(TemporalQueries.localTime()), LocalTime.MIDNIGHT)));
+        }
+        catch (DateTimeException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static DateTimeFormatter formatter(Options options)
+    {
+        try {
+            return options.get(FORMATTER)
+                    .map(custom -> DateTimeFormatter.ofPattern(custom, Locale.ROOT))
+                    .orElseGet(() -> new DateTimeFormatterBuilder()
+                            .appendPattern("u-M-d[ H:m:s")
+                            .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+                            .toFormatter(Locale.ROOT));
+        }
+        catch (IllegalArgumentException e) {
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is not a pattern of a time: %s".formatted(FORMATTER, e.getMessage()), e);
+        }
+    }
+}

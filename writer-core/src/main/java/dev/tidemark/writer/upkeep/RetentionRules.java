@@ -1,0 +1,77 @@
+package dev.tidemark.writer.upkeep;
+
+import com.google.common.primitives.Longs;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.snapshot.Snapshot;
+import io.trino.spi.TrinoException;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.function.LongFunction;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+
+/**
+ * How many snapshots, or records of the changelog, are kept and for how long.
+ *
+ * @param limit the most that one run expires
+ */
+public record RetentionRules(int min, int max, Duration time, int limit)
+{
+    /**
+     * Fails if the options of expiry or of automatic tags do not parse or contradict each other.
+     */
+    public static void validate(Options options)
+    {
+        ofChangelog(options);
+        TagPeriods.of(options);
+        PartitionTimes.validate(options);
+        options.getDuration("consumer.expiration-time");
+    }
+
+    static RetentionRules ofSnapshots(Options options)
+    {
+        return of(options, "snapshot", new RetentionRules(10, Integer.MAX_VALUE, Duration.ofHours(1), options.getInt("snapshot.expire.limit", 50)));
+    }
+
+    static RetentionRules ofChangelog(Options options)
+    {
+        return of(options, "changelog", ofSnapshots(options));
+    }
+
+    /**
+     * Whether the changelog outlives the snapshots.
+     */
+    static boolean keepsChangelog(Options options)
+    {
+        RetentionRules snapshots = ofSnapshots(options);
+        RetentionRules changelog = ofChangelog(options);
+        return changelog.min > snapshots.min || changelog.max > snapshots.max || changelog.time.compareTo(snapshots.time) > 0;
+    }
+
+    /**
+     * The first id to keep. A commit goes once its successor is old enough, so that every instant within the time can be answered.
+     *
+     * @param needed the first id that must stay for another reason
+     */
+    long firstKept(long earliest, long latest, long needed, Instant now, LongFunction<Optional<Snapshot>> commits)
+    {
+        long cap = Longs.min(latest - min + 1, needed, earliest + limit);
+        long id = Math.max(earliest, latest - max + 1);
+        while (id < cap && commits.apply(id + 1).map(next -> Duration.between(next.time(), now).compareTo(time) > 0).orElse(true)) {
+            id++;
+        }
+        return Math.min(id, cap);
+    }
+
+    private static RetentionRules of(Options options, String kind, RetentionRules defaults)
+    {
+        int min = options.getInt(kind + ".num-retained.min", defaults.min);
+        int max = options.getInt(kind + ".num-retained.max", defaults.max);
+        if (min < 1 || min > max) {
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "'%1$s.num-retained.min' (%2$s) must be at least 1 and at most '%1$s.num-retained.max' (%3$s)".formatted(kind, min, max));
+        }
+        return new RetentionRules(min, max, options.getDuration(kind + ".time-retained", defaults.time), defaults.limit);
+    }
+}

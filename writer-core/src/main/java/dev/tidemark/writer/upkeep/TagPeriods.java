@@ -1,0 +1,130 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.snapshot.Snapshot;
+import io.trino.spi.TrinoException;
+
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.DateTimeParseException;
+import java.time.format.ResolverStyle;
+import java.time.temporal.ChronoField;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
+import static java.time.ZoneOffset.UTC;
+
+/**
+ * The calendar of automatic tags. A tag is named after the start of the period that has just ended, and any tag whose name
+ * parses counts as automatic. Times are wall clocks, in milliseconds as if they were UTC.
+ */
+record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, DateTimeFormatter names)
+{
+    static Optional<TagPeriods> of(Options options)
+    {
+        Source source = options.getEnum("tag.automatic-creation", Source.NONE);
+        if (source == Source.NONE || source == Source.BATCH) {
+            return Optional.empty();
+        }
+        Unit unit = options.getEnum("tag.creation-period", Unit.DAILY);
+        Spelling spelling = options.getEnum("tag.period-formatter", Spelling.WITH_DASHES);
+        Optional<Duration> custom = options.getDuration("tag.creation-period-duration");
+        Duration period = custom.orElse(Duration.ofHours(switch (unit) {
+            case DAILY -> 24;
+            case TWO_HOURS -> 2;
+            case HOURLY -> 1;
+        }));
+        String day = spelling == Spelling.WITH_DASHES ? "uuuu-MM-dd" : "uuuuMMdd";
+        String pattern = custom.isPresent() ? "uuuuMMddHHmm" : switch (unit) {
+            case DAILY -> day;
+            case TWO_HOURS -> "uuuu-MM-dd HH";
+            case HOURLY -> day + (spelling == Spelling.WITHOUT_DASHES_AND_SPACES ? "HH" : " HH");
+        };
+        Duration delay = options.getDuration("tag.creation-delay", Duration.ZERO);
+        if (period.toMinutes() < 1 || delay.compareTo(period) >= 0) {
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "The period of automatic tags must be at least a minute, and longer than 'tag.creation-delay'");
+        }
+        DateTimeFormatter names = new DateTimeFormatterBuilder()
+                .appendValue(ChronoField.YEAR, 4)
+                .appendPattern(pattern.substring("uuuu".length()))
+                .parseDefaulting(ChronoField.HOUR_OF_DAY, 0)
+                .toFormatter(Locale.ROOT)
+                .withResolverStyle(ResolverStyle.STRICT);
+        ZoneId zone = source == Source.WATERMARK ? zone(options, "sink.watermark-time-zone", UTC) : zone(options, "sink.process-time-zone", ZoneId.systemDefault());
+        return Optional.of(new TagPeriods(source, zone, period, delay, names));
+    }
+
+    /**
+     * The start of the period that a tag is named after.
+     */
+    Optional<Long> startOf(String tagName)
+    {
+        try {
+            return Optional.of(LocalDateTime.parse(tagName, names).toInstant(UTC).toEpochMilli());
+        }
+        catch (DateTimeParseException _) {
+            return Optional.empty();
+        }
+    }
+
+    String nameOf(long start)
+    {
+        return names.format(Instant.ofEpochMilli(start).atOffset(UTC));
+    }
+
+    /**
+     * The start of the last period that has ended by a snapshot, if the snapshot is due for a tag.
+     *
+     * @param lastTagged the start of the period of the newest automatic tag
+     */
+    Optional<Long> dueAt(Snapshot snapshot, Optional<Long> lastTagged)
+    {
+        long length = period.toMillis();
+        OptionalLong instant = source == Source.WATERMARK ? snapshot.watermark() : OptionalLong.of(snapshot.timeMillis());
+        // A bounded stream ends with the greatest watermark there is
+        return instant.stream().boxed().findFirst()
+                .filter(millis -> millis != Long.MAX_VALUE)
+                .map(millis -> LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), zone).toInstant(UTC).toEpochMilli())
+                .filter(time -> lastTagged.map(start -> time - delay.toMillis() >= start + 2 * length).orElse(true))
+                .map(time -> time / length * length - length);
+    }
+
+    private static ZoneId zone(Options options, String key, ZoneId defaultZone)
+    {
+        try {
+            return options.get(key).map(ZoneId::of).orElse(defaultZone);
+        }
+        catch (DateTimeException e) {
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is not a time zone: %s".formatted(key, e.getMessage()), e);
+        }
+    }
+
+    enum Source
+    {
+        NONE,
+        PROCESS_TIME,
+        WATERMARK,
+        BATCH,
+    }
+
+    private enum Unit
+    {
+        DAILY,
+        HOURLY,
+        TWO_HOURS,
+    }
+
+    private enum Spelling
+    {
+        WITH_DASHES,
+        WITHOUT_DASHES,
+        WITHOUT_DASHES_AND_SPACES,
+    }
+}

@@ -1,0 +1,228 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.Timeline;
+import dev.tidemark.writer.commit.MetadataCommits;
+import dev.tidemark.writer.commit.WriteSupport;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+
+/**
+ * Creates and deletes the tags of one branch.
+ */
+public final class Tagging
+{
+    private final Table table;
+    private final Clock clock;
+
+    public Tagging(Table table, Clock clock)
+    {
+        this.table = table;
+        this.clock = clock;
+    }
+
+    /**
+     * Gives all tables the same tag for one instant, or none of them. A table that has never had a commit gets an empty one.
+     *
+     * @param instant by default, now
+     */
+    public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock)
+    {
+        FileNames.checkName("tag", name);
+        Instant moment = instant.orElseGet(clock::instant);
+        Map<Table, Optional<Snapshot>> snapshots = new LinkedHashMap<>();
+        for (Table table : tables) {
+            WriteSupport.check(table, table.schemas().latest());
+            if (table.tags().find(name).isPresent()) {
+                throw alreadyExists(table, name);
+            }
+            snapshots.put(table, snapshotAt(table, moment, instant.isEmpty()));
+        }
+        List<Table> tagged = new ArrayList<>();
+        try {
+            snapshots.forEach((table, snapshot) -> {
+                Tagging tagging = new Tagging(table, clock);
+                Snapshot target = snapshot.orElseGet(() -> new MetadataCommits(table, clock).commitNothing());
+                // A write whose reply is lost has to be taken back too
+                tagged.add(table);
+                if (!tagging.tryCreate(name, target, Optional.empty())) {
+                    tagged.removeLast();
+                    throw alreadyExists(table, name);
+                }
+            });
+        }
+        catch (TrinoException e) {
+            List<Table> left = tagged.stream().filter(table -> !takeBack(table, name, e)).toList();
+            if (!left.isEmpty()) {
+                throw new TrinoException(e::getErrorCode, "%s. Tag '%s' could not be taken back from %s; delete it there".formatted(e.getRawMessage(), name, left), e);
+            }
+            throw e;
+        }
+    }
+
+    /**
+     * @param snapshotId by default the latest. It may have expired if another tag holds it.
+     * @param retain by default {@code tag.default-time-retained}, or else for ever
+     */
+    public Tag create(String name, Optional<Long> snapshotId, Optional<Duration> retain)
+    {
+        Options options = options();
+        Timeline timeline = new Timeline(table);
+        Snapshot snapshot = snapshotId
+                .map(id -> table.snapshots().find(id).or(() -> timeline.tagOf(id).map(Tag::snapshot)).orElseThrow(() -> timeline.noSuchSnapshot(id)))
+                .or(() -> table.snapshots().latest())
+                .orElseThrow(() -> new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has no snapshot to tag".formatted(table)));
+        TagPeriods.of(options).filter(periods -> periods.startOf(name).isPresent()).ifPresent(periods -> {
+            if (timeline.tags().stream().anyMatch(tag -> tag.snapshot().id() == snapshot.id() && !tag.name().equals(name) && periods.startOf(tag.name()).isPresent())) {
+                throw new TrinoException(INVALID_ARGUMENTS, "Snapshot %s of table %s has an automatic tag, and Paimon would take '%s' for a second one. Choose another name".formatted(snapshot.id(), table, name));
+            }
+        });
+        Optional<Duration> retention = retain.or(() -> options.getDuration("tag.default-time-retained"));
+        if (!tryCreate(name, snapshot, retention)) {
+            throw alreadyExists(table, name);
+        }
+        return tag(name, snapshot, retention);
+    }
+
+    /**
+     * Also deletes the files that only this tag kept.
+     */
+    public void delete(String name)
+    {
+        options();
+        delete(table.tags().find(name).orElseThrow(() -> new Timeline(table).noSuchTag(name)));
+    }
+
+    /**
+     * Makes the automatic tags that are due, and deletes the tags whose number or time is up.
+     */
+    public void maintain()
+    {
+        Options options = options();
+        TagPeriods.of(options).ifPresent(periods -> createAutomatic(periods, options));
+        if (options.getBoolean("tag.time-expire-enabled", true)) {
+            LocalDateTime now = wallClock();
+            table.tags().all().stream()
+                    .filter(tag -> tag.createTime().isPresent() && tag.timeRetained().isPresent())
+                    .filter(tag -> Duration.between(tag.createTime().orElseThrow(), now).compareTo(tag.timeRetained().orElseThrow()) > 0)
+                    .forEach(this::delete);
+        }
+    }
+
+    /**
+     * @return false if the name is taken
+     */
+    boolean tryCreate(String name, Snapshot snapshot, Optional<Duration> retain)
+    {
+        if (!table.tags().create(tag(name, snapshot, retain))) {
+            return false;
+        }
+        // An expiry that removed the snapshot before it could see this tag may be deleting its files
+        boolean kept = table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isPresent()
+                || table.tags().all().stream().anyMatch(tag -> !tag.name().equals(name) && tag.snapshot().isSameCommit(snapshot));
+        if (!kept) {
+            table.tags().delete(name);
+            throw new Timeline(table).noSuchSnapshot(snapshot.id());
+        }
+        return true;
+    }
+
+    private void createAutomatic(TagPeriods periods, Options options)
+    {
+        Optional<Long> lastStart = table.tags().names().stream().map(periods::startOf).flatMap(Optional::stream).max(Long::compare);
+        Optional<Snapshot> latest = table.snapshots().latest();
+        if (latest.isEmpty() || periods.dueAt(latest.get(), lastStart).isEmpty()) {
+            return;
+        }
+        long lastTagged = lastStart.map(periods::nameOf).flatMap(table.tags()::find).map(tag -> tag.snapshot().id()).orElse(0L);
+        for (long id = Math.max(lastTagged + 1, table.snapshots().earliest().map(Snapshot::id).orElse(1L)); id <= latest.get().id(); id++) {
+            Optional<Snapshot> snapshot = table.snapshots().find(id);
+            Optional<Long> due = snapshot.isEmpty() ? Optional.empty() : periods.dueAt(snapshot.get(), lastStart);
+            if (due.isPresent()) {
+                long start = lastStart.filter(_ -> options.getBoolean("tag.automatic-completion", false)).map(last -> last + periods.period().toMillis()).orElse(due.get());
+                tryCreate(periods.nameOf(start), snapshot.orElseThrow(), options.getDuration("tag.default-time-retained"));
+                lastStart = Optional.of(start);
+            }
+        }
+        List<Tag> automatic = table.tags().all().stream().filter(tag -> periods.startOf(tag.name()).isPresent()).toList();
+        automatic.stream().limit(Math.max(0L, automatic.size() - (long) options.getInt("tag.num-retained-max", Integer.MAX_VALUE))).forEach(this::delete);
+    }
+
+    private void delete(Tag tag)
+    {
+        Snapshot snapshot = tag.snapshot();
+        table.tags().delete(tag.name());
+        if (table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isEmpty()) {
+            Garbage garbage = new Garbage(table);
+            VersionFiles.whereStillThere(() -> garbage.adding().state(snapshot));
+            garbage.deleteUnusedAround(snapshot.id(), snapshot.id());
+        }
+    }
+
+    private Tag tag(String name, Snapshot snapshot, Optional<Duration> retain)
+    {
+        return new Tag(name, snapshot, retain.map(_ -> wallClock()), retain);
+    }
+
+    private LocalDateTime wallClock()
+    {
+        return LocalDateTime.ofInstant(clock.instant(), ZoneId.systemDefault());
+    }
+
+    private Options options()
+    {
+        TableSchema schema = table.schemas().latest();
+        WriteSupport.check(table, schema);
+        return schema.options();
+    }
+
+    private static Optional<Snapshot> snapshotAt(Table table, Instant instant, boolean isNow)
+    {
+        Optional<Snapshot> latest = table.snapshots().latest();
+        if (latest.isEmpty()) {
+            return Optional.empty();
+        }
+        Timeline timeline = new Timeline(table);
+        Snapshot commit = timeline.commitAt(instant).or(() -> latest.filter(_ -> isNow)).orElseThrow(() -> timeline.unknownInstant(instant, "it is before the first commit"));
+        if (!timeline.isReadable(commit)) {
+            throw timeline.unknownInstant(instant, "snapshot %s has expired, and only a snapshot can be tagged".formatted(commit.id()));
+        }
+        return Optional.of(commit);
+    }
+
+    private static boolean takeBack(Table table, String name, TrinoException failure)
+    {
+        try {
+            table.tags().delete(name);
+            return true;
+        }
+        catch (TrinoException e) {
+            failure.addSuppressed(e);
+            return false;
+        }
+    }
+
+    private static TrinoException alreadyExists(Table table, String name)
+    {
+        return new TrinoException(ALREADY_EXISTS, "Tag '%s' of table %s already exists".formatted(name, table));
+    }
+}

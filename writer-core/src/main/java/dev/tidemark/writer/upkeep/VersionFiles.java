@@ -1,0 +1,161 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TablePaths;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.manifest.ManifestList;
+import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.snapshot.Snapshot;
+import io.trino.spi.TrinoException;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Walks over the paths of the files that a version refers to.
+ */
+final class VersionFiles
+{
+    private final Table table;
+    private final Manifests manifests;
+    private final Consumer<String> paths;
+    // Neighbouring versions share most of their manifests and indexes
+    private final Set<String> seenIndexManifests = new HashSet<>();
+    private final Map<Long, TablePaths> layouts = new HashMap<>();
+
+    VersionFiles(Table table, Consumer<String> paths)
+    {
+        this.table = table;
+        this.manifests = table.manifests();
+        this.paths = paths;
+    }
+
+    /**
+     * Whether a record of the long-lived changelog keeps the appended data files and the manifests of its commit, for want of changelog files.
+     */
+    static boolean recordKeepsData(Table table, Snapshot record)
+    {
+        return ChangelogProducer.of(table.schemas().get(record.schemaId()).options()) == ChangelogProducer.NONE;
+    }
+
+    static boolean isAppended(ManifestEntry entry)
+    {
+        return entry.file().fileSource().orElse(FileSource.APPEND) == FileSource.APPEND;
+    }
+
+    /**
+     * Runs a walk over files that may be gone already, and leaves out what cannot be reached without them.
+     */
+    static void whereStillThere(Runnable walk)
+    {
+        try {
+            walk.run();
+        }
+        catch (TrinoException e) {
+            if (!Storage.isMissingFile(e)) {
+                throw e;
+            }
+        }
+    }
+
+    /**
+     * All that it takes to read the state.
+     */
+    void state(Snapshot snapshot)
+    {
+        lists(snapshot);
+        indexes(snapshot);
+        liveData(snapshot, _ -> true);
+    }
+
+    void lists(Snapshot snapshot)
+    {
+        list(snapshot.baseManifestList());
+        list(snapshot.deltaManifestList());
+    }
+
+    void indexes(Snapshot snapshot)
+    {
+        snapshot.statistics().map(table::statisticsPath).ifPresent(paths);
+        snapshot.indexManifest().filter(name -> !seenIndexManifests.contains(name)).ifPresent(name -> {
+            paths.accept(manifests.path(name));
+            manifests.indexEntries(snapshot).forEach(index -> paths.accept(layout(snapshot).indexFile(index)));
+            seenIndexManifests.add(name);
+        });
+    }
+
+    void liveData(Snapshot snapshot, Predicate<ManifestEntry> filter)
+    {
+        data(snapshot, manifests.liveFiles(snapshot).stream().filter(filter));
+    }
+
+    void addedData(Snapshot snapshot)
+    {
+        data(snapshot, manifests.entries(snapshot.deltaManifestList()).stream().filter(ManifestEntry::adds));
+    }
+
+    /**
+     * The files that the commit removed, and did not just move to another level.
+     */
+    void removedData(Snapshot snapshot, Predicate<ManifestEntry> filter)
+    {
+        if (manifests.list(snapshot.deltaManifestList()).stream().allMatch(manifest -> manifest.deletedFiles() == 0)) {
+            return;
+        }
+        List<ManifestEntry> entries = manifests.entries(snapshot.deltaManifestList());
+        Set<String> added = entries.stream().filter(ManifestEntry::adds).map(entry -> entry.file().fileName()).collect(Collectors.toSet());
+        data(snapshot, entries.stream().filter(entry -> !entry.adds() && !added.contains(entry.file().fileName())).filter(filter));
+    }
+
+    /**
+     * A copy of a snapshot, in a branch or after a rollback, can have outlived its changelog.
+     */
+    void changelog(Snapshot snapshot)
+    {
+        snapshot.changelogManifestList().ifPresent(list -> whereStillThere(() -> {
+            list(list);
+            data(snapshot, manifests.entries(list).stream());
+        }));
+    }
+
+    /**
+     * What a record of the long-lived changelog keeps.
+     */
+    void record(Snapshot record)
+    {
+        changelog(record);
+        if (recordKeepsData(table, record)) {
+            whereStillThere(() -> {
+                lists(record);
+                liveData(record, VersionFiles::isAppended);
+            });
+        }
+    }
+
+    private void list(ManifestList list)
+    {
+        paths.accept(manifests.path(list.fileName()));
+        manifests.list(list).forEach(manifest -> paths.accept(manifests.path(manifest.fileName())));
+    }
+
+    private void data(Snapshot snapshot, Stream<ManifestEntry> entries)
+    {
+        TablePaths layout = layout(snapshot);
+        entries.forEach(entry -> layout.allFiles(entry.partition(), entry.bucket(), entry.file()).forEach(paths));
+    }
+
+    private TablePaths layout(Snapshot snapshot)
+    {
+        return layouts.computeIfAbsent(snapshot.schemaId(), id -> table.paths(table.schemas().get(id)));
+    }
+}
