@@ -75,6 +75,12 @@ abstract class ReadingMetadata
     }
 
     @Override
+    public void beginQuery(ConnectorSession session)
+    {
+        tables.beginQuery(session);
+    }
+
+    @Override
     public boolean schemaExists(ConnectorSession session, String schemaName)
     {
         return tables.catalog().findDatabase(schemaName).isPresent();

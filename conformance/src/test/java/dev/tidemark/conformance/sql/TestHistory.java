@@ -53,6 +53,17 @@ final class TestHistory
     }
 
     @Test
+    void testPinReachesIntoViews()
+    {
+        SQL.run("CREATE VIEW inner_view SECURITY INVOKER AS SELECT id FROM board");
+        SQL.run("CREATE VIEW outer_view AS SELECT max(id) AS highest FROM inner_view");
+        assertThat(SQL.value("SELECT * FROM outer_view")).isEqualTo(4L);
+        assertThat(SQL.with("as_of_tag", "noon").value("SELECT * FROM outer_view")).isEqualTo(3L);
+        // The catalog 'locked' has the same views, and they name the catalog 'paimon'
+        SQL.with("as_of_tag", "noon").fails("SELECT * FROM locked.test.outer_view").hasMessageContaining("a view of another catalog");
+    }
+
+    @Test
     void testPinAsCatalogDefault()
     {
         Sql.createCatalog("noon", "paimon.as-of-tag=noon");

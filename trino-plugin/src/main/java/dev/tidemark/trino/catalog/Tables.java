@@ -45,6 +45,7 @@ public final class Tables
     private final PaimonConfig config;
     private final Map<SchemaTableName, Table> tables = new ConcurrentHashMap<>();
     private final Map<StateKey, TableState> states = new ConcurrentHashMap<>();
+    private final QuerySessions sessions = new QuerySessions();
 
     Tables(Catalog catalog, PaimonConfig config)
     {
@@ -74,12 +75,33 @@ public final class Tables
                 .orElseThrow(() -> new TableNotFoundException(name));
     }
 
+    public void beginQuery(ConnectorSession session)
+    {
+        sessions.begin(session);
+    }
+
+    /**
+     * The version that the query reads wherever it names none.
+     */
+    public Optional<Version> pin(ConnectorSession session)
+    {
+        return PaimonSessionProperties.pin(sessions.original(session)).map(Pin::version);
+    }
+
+    /**
+     * To be called when a query starts to read rows.
+     */
+    public void checkPinApplied(ConnectorSession session)
+    {
+        sessions.checkPinApplied(session);
+    }
+
     /**
      * The state to which the session is pinned, or else the latest.
      */
     public TableState state(ConnectorSession session, Table table)
     {
-        return state(session, table, PaimonSessionProperties.pin(session).map(Pin::version).orElse(Version.LATEST));
+        return state(session, table, pin(session).orElse(Version.LATEST));
     }
 
     public TableState state(ConnectorSession session, Table table, Version version)
@@ -106,7 +128,7 @@ public final class Tables
         if (!relation.table().equals(name) && !config.isSuffixedTablesEnabled()) {
             throw new TrinoException(PERMISSION_DENIED, "The name '%s' is turned off by paimon.suffixed-tables.enabled. Use FOR VERSION AS OF 'branch', or the session property read_optimized.".formatted(name));
         }
-        boolean readOptimized = relation.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(session);
+        boolean readOptimized = relation.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(sessions.original(session));
         return find(relation)
                 .map(table -> version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)))
                 .map(state -> PaimonTableHandle.of(name, state, new Scan.Rows(readOptimized)));

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.config;
 
+import dev.tidemark.reader.plan.PlanOptions;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
 import io.airlift.units.DataSize;
@@ -14,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
-import static io.airlift.units.DataSize.Unit.MEGABYTE;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -27,7 +27,7 @@ public class PaimonConfig
     private Optional<String> asOfTag = Optional.empty();
     private DataSize mergeCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 20);
     private DataSize metadataCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 40);
-    private DataSize targetSplitSize = DataSize.of(64, MEGABYTE);
+    private DataSize targetSplitSize = DataSize.succinctBytes(PlanOptions.DEFAULT.splitBytes());
     private double minimumSplitWeight = 0.05;
     private Duration dynamicFilteringWaitTimeout = new Duration(10, SECONDS);
     private boolean statisticsEnabled = true;

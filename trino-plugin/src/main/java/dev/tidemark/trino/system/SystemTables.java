@@ -9,7 +9,6 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
-import dev.tidemark.trino.config.PaimonSessionProperties;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.ConnectorSession;
@@ -44,8 +43,8 @@ public final class SystemTables
         return RelationName.parse(name).flatMap(relation -> relation.suffix().flatMap(suffix -> tables.find(relation).flatMap(table -> {
             Supplier<TableState> state = () -> tables.state(session, table);
             // The definition can be looked at even where reading rows is refused
-            Supplier<TableSchema> schema = Suppliers.memoize(() -> PaimonSessionProperties.pin(session).isPresent() ? state.get().schema() : table.schemas().latest());
-            return content(session, suffix, table, state, schema).map(content -> new GuardedTable(name, table, content));
+            Supplier<TableSchema> schema = Suppliers.memoize(() -> tables.pin(session).isPresent() ? state.get().schema() : table.schemas().latest());
+            return content(session, suffix, table, state, schema).map(content -> new GuardedTable(name, tables, table, content));
         })));
     }
 
@@ -72,7 +71,7 @@ public final class SystemTables
         });
     }
 
-    private record GuardedTable(SchemaTableName name, Table table, SystemContent content)
+    private record GuardedTable(SchemaTableName name, Tables tables, Table table, SystemContent content)
             implements SystemTable
     {
         @Override
@@ -91,6 +90,7 @@ public final class SystemTables
         public ConnectorPageSource pageSource(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
         {
             BaseTableAccess.check(accessControl, table);
+            tables.checkPinApplied(session);
             return content.read(constraint);
         }
     }
