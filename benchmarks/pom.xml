@@ -18,12 +18,27 @@
     <dependencies>
         <dependency>
             <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-trino-plugin</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-writer-core</artifactId>
         </dependency>
 
         <dependency>
             <groupId>info.picocli</groupId>
             <artifactId>picocli</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>io.trino</groupId>
+            <artifactId>trino-iceberg</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>io.trino</groupId>
+            <artifactId>trino-testing</artifactId>
         </dependency>
 
         <dependency>

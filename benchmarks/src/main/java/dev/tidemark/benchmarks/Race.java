@@ -57,7 +57,7 @@ final class Race
         ListMultimap<Contender, Clock> samples = ArrayListMultimap.create();
         for (int round = 0; round < MAX_WARMUP_ROUNDS + rounds; round++) {
             if (shape == Shape.LIVE) {
-                warehouse.commitToLive(liveOrders);
+                warehouse.commitUpdates(warehouse.open(shape.tableName()), liveOrders);
             }
             if (round < MAX_WARMUP_ROUNDS) {
                 // The compiler's CPU time is counted too, so each contender runs for some seconds before it is timed

@@ -63,15 +63,15 @@ final class Report
 
     private static String time(Result result, Contender contender, ToDoubleFunction<Clock> time)
     {
-        return "%s ±%d%%".formatted(number(result.median(contender, time)), Math.round(100 * result.spread(contender, time)));
+        return result.of(contender).describe(time);
     }
 
-    private static StringBuilder header(String title, List<String> columns)
+    static StringBuilder header(String title, List<String> columns)
     {
         return new StringBuilder(row(title, columns)).append("|---|").append("--:|".repeat(columns.size())).append('\n');
     }
 
-    private static String row(String title, List<String> cells)
+    static String row(String title, List<String> cells)
     {
         return "| %s | %s |\n".formatted(title, String.join(" | ", cells));
     }

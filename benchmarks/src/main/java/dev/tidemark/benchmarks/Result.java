@@ -1,9 +1,7 @@
 package dev.tidemark.benchmarks;
 
 import com.google.common.collect.ListMultimap;
-import com.google.common.math.Quantiles;
 
-import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /**
@@ -16,18 +14,14 @@ record Result(Shape shape, Query query, long rows, ListMultimap<Contender, Clock
         return samples.containsKey(contender);
     }
 
-    double median(Contender contender, ToDoubleFunction<Clock> time)
+    Samples of(Contender contender)
     {
-        return Quantiles.median().compute(times(contender, time));
+        return new Samples(samples.get(contender));
     }
 
-    /**
-     * Half the interquartile range, as a share of the median.
-     */
-    double spread(Contender contender, ToDoubleFunction<Clock> time)
+    double median(Contender contender, ToDoubleFunction<Clock> time)
     {
-        List<Double> times = times(contender, time);
-        return (Quantiles.quartiles().index(3).compute(times) - Quantiles.quartiles().index(1).compute(times)) / 2 / median(contender, time);
+        return of(contender).median(time);
     }
 
     /**
@@ -36,10 +30,5 @@ record Result(Shape shape, Query query, long rows, ListMultimap<Contender, Clock
     double speedup(Contender contender)
     {
         return median(Contender.PAIMON, Clock::cpu) / median(contender, Clock::cpu);
-    }
-
-    private List<Double> times(Contender contender, ToDoubleFunction<Clock> time)
-    {
-        return samples.get(contender).stream().map(time::applyAsDouble).toList();
     }
 }

@@ -78,9 +78,14 @@ enum Shape
 
     Schema schema()
     {
+        return schema(Warehouse.BUCKETS);
+    }
+
+    Schema schema(int buckets)
+    {
         return columns()
                 .primaryKey(key().stream().map(Column::columnName).toList())
-                .option("bucket", String.valueOf(Warehouse.BUCKETS))
+                .option("bucket", String.valueOf(buckets))
                 // A writer that never compacts would leave its files invisible in a table with deletion vectors
                 .option("write-only", String.valueOf(this != DELETION_VECTORS))
                 .options(mergeOptions())

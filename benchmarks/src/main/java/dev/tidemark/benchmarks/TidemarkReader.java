@@ -1,5 +1,6 @@
 package dev.tidemark.benchmarks;
 
+import com.google.common.collect.Lists;
 import dev.tidemark.benchmarks.Scan.Between;
 import dev.tidemark.benchmarks.Scan.Condition;
 import dev.tidemark.benchmarks.Scan.Equals;
@@ -15,7 +16,6 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.plan.Split;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
@@ -24,6 +24,7 @@ import io.trino.spi.predicate.ValueSet;
 import io.trino.spi.type.Type;
 
 import java.util.List;
+import java.util.concurrent.Callable;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.airlift.slice.Slices.utf8Slice;
@@ -55,6 +56,19 @@ final class TidemarkReader
 
     @Override
     public Checksum read(Scan scan)
+            throws Exception
+    {
+        Checksum checksum = Checksum.EMPTY;
+        for (Callable<Checksum> split : plan(scan)) {
+            checksum = checksum.plus(split.call());
+        }
+        return checksum;
+    }
+
+    /**
+     * One task for each split.
+     */
+    List<Callable<Checksum>> plan(Scan scan)
     {
         TableState state = TableState.resolve(new Table(storage, name, location), Version.LATEST);
         List<Field> fields = state.schema().fields();
@@ -63,15 +77,15 @@ final class TidemarkReader
                 condition -> fields.get(condition.column().ordinal()).id(),
                 condition -> domain(fields.get(condition.column().ordinal()).type().storedType(), condition))));
 
-        PageConsumer consumer = new PageConsumer(scan);
-        for (Split split : Planner.plan(state, filter, PlanOptions.DEFAULT).splits()) {
+        return Lists.transform(Planner.plan(state, filter, PlanOptions.DEFAULT).splits(), split -> () -> {
+            PageConsumer consumer = new PageConsumer(scan);
             try (PageStream pages = splitReader.read(state.table(), state.schema(), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                 for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
                     consumer.accept(page);
                 }
             }
-        }
-        return consumer.checksum();
+            return consumer.checksum();
+        });
     }
 
     private static Domain domain(Type type, Condition condition)

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
+import static java.util.Objects.requireNonNull;
 
 /**
  * The benchmark's tables. Paimon's library writes each one when it is first needed, and later runs reuse it.
@@ -38,10 +39,17 @@ final class Warehouse
 
     private final Path root;
     private final long keys;
+    private final int buckets;
 
     Warehouse(Path directory, long keys)
     {
-        this.root = directory.toAbsolutePath().resolve("keys-" + keys);
+        this(directory, keys, BUCKETS);
+    }
+
+    Warehouse(Path directory, long keys, int buckets)
+    {
+        this.root = directory.toAbsolutePath().resolve("keys-" + keys + (buckets == BUCKETS ? "" : "-buckets-" + buckets));
+        this.buckets = buckets;
         this.keys = keys;
     }
 
@@ -49,6 +57,17 @@ final class Warehouse
     {
         void writeTo(BatchTableWrite write)
                 throws Exception;
+    }
+
+    interface Change
+    {
+        void applyTo(FileStoreTable table)
+                throws Exception;
+    }
+
+    Path directory()
+    {
+        return requireNonNull(root.getParent());
     }
 
     long keys()
@@ -81,7 +100,7 @@ final class Warehouse
             prepare(Shape.UPDATED);
             copy(location(Shape.UPDATED.tableName()), location(shape.tableName()));
         }
-        else if (begin(shape.tableName(), shape.schema())) {
+        else if (begin(shape.tableName(), shape.schema(buckets))) {
             fill(shape);
             Files.createFile(marker(shape.tableName()));
         }
@@ -113,10 +132,34 @@ final class Warehouse
         }
     }
 
-    void commitToLive(Orders orders)
+    /**
+     * Makes a changed copy of a shape's table, named with a suffix, unless it is there.
+     */
+    void derive(Shape shape, String suffix, Change change)
             throws Exception
     {
-        commit(open(Shape.LIVE.tableName()), write -> {
+        String table = shape.tableName() + "_" + suffix;
+        if (!Files.exists(marker(table))) {
+            copy(location(shape.tableName()), location(table));
+            change.applyTo(open(table));
+            Files.createFile(marker(table));
+        }
+    }
+
+    void compact(FileStoreTable table)
+            throws Exception
+    {
+        commit(table.copy(Map.of("write-only", "false")), write -> {
+            for (int bucket = 0; bucket < buckets; bucket++) {
+                write.compact(BinaryRow.EMPTY_ROW, bucket, true);
+            }
+        });
+    }
+
+    void commitUpdates(FileStoreTable table, Orders orders)
+            throws Exception
+    {
+        commit(table, write -> {
             for (int row = 0; row < LIVE_COMMIT_ROWS; row++) {
                 write.write(orders.row(orders.random().nextLong(keys)));
             }
@@ -132,11 +175,7 @@ final class Warehouse
         switch (shape) {
             case UPDATED, TEXT_KEY, COMPOSITE_KEY, DELETION_VECTORS, LIVE -> {
                 commitShare(table, orders, 1, 0);
-                commit(table.copy(Map.of("write-only", "false")), write -> {
-                    for (int bucket = 0; bucket < BUCKETS; bucket++) {
-                        write.compact(BinaryRow.EMPTY_ROW, bucket, true);
-                    }
-                });
+                compact(table);
                 for (int run = 0; run < 4; run++) {
                     commitShare(table, orders, 0.05, 0.005);
                 }

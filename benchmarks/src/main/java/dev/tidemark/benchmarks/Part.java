@@ -1,0 +1,21 @@
+package dev.tidemark.benchmarks;
+
+/**
+ * The parts of the benchmark. Each gives its results as Markdown.
+ */
+enum Part
+{
+    READS,
+    SQL,
+    SCALE;
+
+    String run(ReadBenchmark reads, Warehouse warehouse, int rounds)
+            throws Exception
+    {
+        return switch (this) {
+            case READS -> reads.run(warehouse, rounds);
+            case SQL -> SqlBenchmark.run(warehouse, rounds);
+            case SCALE -> ScaleBenchmark.run(warehouse, rounds);
+        };
+    }
+}

@@ -1,0 +1,39 @@
+package dev.tidemark.benchmarks;
+
+import picocli.CommandLine.Option;
+
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Tidemark's reader against Paimon's, and against the final rows as plain Parquet.
+ */
+final class ReadBenchmark
+{
+    @Option(names = "--shapes", split = ",", description = "Tables that the part 'reads' reads")
+    private Set<Shape> shapes = EnumSet.allOf(Shape.class);
+
+    @Option(names = "--queries", split = ",", description = "Queries that it times")
+    private Set<Query> queries = EnumSet.allOf(Query.class);
+
+    @Option(names = "--contenders", split = ",", description = "Readers that it times")
+    private Set<Contender> contenders = EnumSet.allOf(Contender.class);
+
+    String run(Warehouse warehouse, int rounds)
+            throws Exception
+    {
+        List<Result> results = new ArrayList<>();
+        for (Shape shape : shapes) {
+            for (Query query : queries) {
+                Result result = new Race(warehouse, shape, query, contenders).run(rounds);
+                System.err.println(Report.progress(result));
+                results.add(result);
+            }
+        }
+        System.err.println("Drew " + Files.writeString(warehouse.directory().resolve("reads.svg"), Chart.svg(results)));
+        return Report.markdown(results);
+    }
+}

@@ -1,0 +1,90 @@
+package dev.tidemark.benchmarks;
+
+import com.google.common.collect.ImmutableMap;
+import dev.tidemark.trino.PaimonPlugin;
+import io.trino.plugin.iceberg.IcebergPlugin;
+import io.trino.testing.DistributedQueryRunner;
+import io.trino.testing.QueryRunner;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+
+import static io.trino.testing.TestingSession.testSessionBuilder;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * The same SQL in one Trino on the same rows: as an Iceberg table, and as Paimon tables that are merged, compacted, appended to, or read as of a tag.
+ */
+final class SqlBenchmark
+{
+    private static final int WARMUPS = 6;
+    private static final int ROUNDS_FACTOR = 3;
+    private static final String ICEBERG = "iceberg.bench.final_rows";
+
+    private SqlBenchmark() {}
+
+    static String run(Warehouse warehouse, int rounds)
+            throws Exception
+    {
+        warehouse.prepare(Shape.UPDATED);
+        warehouse.finalRows(Shape.UPDATED);
+        warehouse.derive(Shape.UPDATED, "compacted", warehouse::compact);
+        warehouse.derive(Shape.UPDATED, "tagged", table -> {
+            table.createTag("old");
+            warehouse.commitUpdates(table, new Orders(Shape.UPDATED, 4));
+        });
+        List<String> tables = List.of(ICEBERG, "updated", "updated_compacted", "updated_final", "updated_tagged FOR VERSION AS OF 'old'");
+        Map<String, String> queries = ImmutableMap.of(
+                Query.TWO.label(), "SELECT sum(quantity), max(status) FROM %s",
+                Query.FILTER.label(), "SELECT sum(quantity), max(status) FROM %s WHERE quantity < " + Shape.UPDATED.firstPercentileOfQuantity(),
+                Query.ALL.label(), "SELECT " + Stream.of(Column.values()).map(column -> "max(" + column.columnName() + ")").collect(joining(", ")) + " FROM %s");
+
+        StringBuilder report = Report.header("SQL, cached: CPU ms (times Iceberg's)", List.of("Iceberg", "`updated`", "compacted", "append", "old tag (times the latest)"));
+        try (QueryRunner trino = start(warehouse)) {
+            for (Map.Entry<String, String> query : queries.entrySet()) {
+                List<Callable<?>> tasks = tables.stream()
+                        .<Callable<?>>map(table -> () -> trino.execute(query.getValue().formatted(table)).getMaterializedRows())
+                        .toList();
+                List<Samples> samples = Samples.interleave(tasks, WARMUPS, rounds * ROUNDS_FACTOR, true);
+                report.append(Report.row(query.getKey(), List.of(
+                        samples.get(0).describe(Clock::cpu),
+                        compare(samples.get(1), samples.get(0)),
+                        compare(samples.get(2), samples.get(0)),
+                        compare(samples.get(3), samples.get(0)),
+                        compare(samples.get(4), samples.get(1)))));
+            }
+        }
+        return report.toString();
+    }
+
+    private static String compare(Samples samples, Samples baseline)
+    {
+        return "%s (%s)".formatted(samples.describe(Clock::cpu), samples.ratioTo(baseline, Clock::cpu));
+    }
+
+    private static QueryRunner start(Warehouse warehouse)
+            throws Exception
+    {
+        System.setProperty("airlift.quiet", "true");
+        QueryRunner trino = DistributedQueryRunner.builder(testSessionBuilder().setCatalog("paimon").setSchema(Warehouse.DATABASE).build())
+                .setWorkerCount(0)
+                .build();
+        Logger.getLogger("").setLevel(Level.SEVERE);
+        trino.installPlugin(new PaimonPlugin());
+        trino.createCatalog("paimon", "paimon", Map.of("warehouse", "file://" + warehouse.root(), "fs.local.enabled", "true", "local.location", "/"));
+        trino.installPlugin(new IcebergPlugin());
+        trino.createCatalog("iceberg", "iceberg", Map.of(
+                "iceberg.catalog.type", "TESTING_FILE_METASTORE",
+                "hive.metastore.catalog.dir", "local:///iceberg",
+                "fs.local.enabled", "true",
+                "local.location", warehouse.root().toString()));
+        trino.execute("CREATE SCHEMA IF NOT EXISTS iceberg.bench");
+        // Iceberg has no timestamp(3), so that column comes back wider and is compared by value
+        trino.execute("CREATE TABLE IF NOT EXISTS " + ICEBERG + " WITH (format = 'PARQUET', compression_codec = 'ZSTD') AS SELECT * FROM updated");
+        return trino;
+    }
+}
