@@ -60,7 +60,7 @@ final class TestHistory
         assertThat(SQL.value("SELECT * FROM outer_view")).isEqualTo(4L);
         assertThat(SQL.with("as_of_tag", "noon").value("SELECT * FROM outer_view")).isEqualTo(3L);
         // The catalog 'locked' has the same views, and they name the catalog 'paimon'
-        SQL.with("as_of_tag", "noon").fails("SELECT * FROM locked.test.outer_view").hasMessageContaining("a view of another catalog");
+        assertThat(SQL.with("as_of_tag", "noon").value("SELECT * FROM locked.test.outer_view")).isEqualTo(3L);
     }
 
     @Test

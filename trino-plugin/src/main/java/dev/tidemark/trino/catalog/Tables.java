@@ -45,7 +45,7 @@ public final class Tables
     private final PaimonConfig config;
     private final Map<SchemaTableName, Table> tables = new ConcurrentHashMap<>();
     private final Map<StateKey, TableState> states = new ConcurrentHashMap<>();
-    private final QuerySessions sessions = new QuerySessions();
+    private final Map<String, ConnectorSession> querySessions = new ConcurrentHashMap<>();
 
     Tables(Catalog catalog, PaimonConfig config)
     {
@@ -77,7 +77,7 @@ public final class Tables
 
     public void beginQuery(ConnectorSession session)
     {
-        sessions.begin(session);
+        querySessions.put(session.getQueryId(), session);
     }
 
     /**
@@ -85,15 +85,7 @@ public final class Tables
      */
     public Optional<Version> pin(ConnectorSession session)
     {
-        return PaimonSessionProperties.pin(sessions.original(session)).map(Pin::version);
-    }
-
-    /**
-     * To be called when a query starts to read rows.
-     */
-    public void checkPinApplied(ConnectorSession session)
-    {
-        sessions.checkPinApplied(session);
+        return PaimonSessionProperties.pin(querySession(session)).map(Pin::version);
     }
 
     /**
@@ -128,7 +120,7 @@ public final class Tables
         if (!relation.table().equals(name) && !config.isSuffixedTablesEnabled()) {
             throw new TrinoException(PERMISSION_DENIED, "The name '%s' is turned off by paimon.suffixed-tables.enabled. Use FOR VERSION AS OF 'branch', or the session property read_optimized.".formatted(name));
         }
-        boolean readOptimized = relation.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(sessions.original(session));
+        boolean readOptimized = relation.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(querySession(session));
         return find(relation)
                 .map(table -> version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)))
                 .map(state -> PaimonTableHandle.of(name, state, new Scan.Rows(readOptimized)));
@@ -179,6 +171,14 @@ public final class Tables
     {
         tables.clear();
         states.clear();
+    }
+
+    /**
+     * Trino analyzes the body of a view in a session that has lost its properties, so a pin would stop at each view.
+     */
+    private ConnectorSession querySession(ConnectorSession session)
+    {
+        return querySessions.getOrDefault(session.getQueryId(), session);
     }
 
     private TableState state(ConnectorSession session, Table table, ConnectorTableVersion version)

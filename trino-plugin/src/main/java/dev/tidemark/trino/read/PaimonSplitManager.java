@@ -10,7 +10,6 @@ import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
-import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.handle.HiddenColumns;
@@ -58,9 +57,7 @@ public final class PaimonSplitManager
     public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableHandle table, Set<ColumnHandle> dynamicFilterColumns, Constraint constraint)
     {
         PaimonTableHandle handle = (PaimonTableHandle) table;
-        Tables tables = transactions.tables(transaction, session);
-        tables.checkPinApplied(session);
-        TableState state = tables.state(handle.table());
+        TableState state = transactions.tables(transaction, session).state(handle.table());
         boolean prunable = dynamicFilterColumns.stream().anyMatch(column -> Filters.isPushable(handle.schema(), (PaimonColumnHandle) column));
         PartitionFilter partitions = new PartitionFilter(handle, constraint, session, evaluator);
         return new PaimonSplitSource(

@@ -44,7 +44,7 @@ public final class SystemTables
             Supplier<TableState> state = () -> tables.state(session, table);
             // The definition can be looked at even where reading rows is refused
             Supplier<TableSchema> schema = Suppliers.memoize(() -> tables.pin(session).isPresent() ? state.get().schema() : table.schemas().latest());
-            return content(session, suffix, table, state, schema).map(content -> new GuardedTable(name, tables, table, content));
+            return content(session, suffix, table, state, schema).map(content -> new GuardedTable(name, table, content));
         })));
     }
 
@@ -71,7 +71,7 @@ public final class SystemTables
         });
     }
 
-    private record GuardedTable(SchemaTableName name, Tables tables, Table table, SystemContent content)
+    private record GuardedTable(SchemaTableName name, Table table, SystemContent content)
             implements SystemTable
     {
         @Override
@@ -90,7 +90,6 @@ public final class SystemTables
         public ConnectorPageSource pageSource(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
         {
             BaseTableAccess.check(accessControl, table);
-            tables.checkPinApplied(session);
             return content.read(constraint);
         }
     }
