@@ -19,6 +19,7 @@
         <module>table-format</module>
         <module>reader-core</module>
         <module>writer-core</module>
+        <module>catalogs</module>
         <module>trino-plugin</module>
         <module>server</module>
         <module>cli</module>
@@ -58,6 +59,12 @@
                 <groupId>com.github.luben</groupId>
                 <artifactId>zstd-jni</artifactId>
                 <version>1.5.7-11</version>
+            </dependency>
+
+            <dependency>
+                <groupId>dev.tidemark</groupId>
+                <artifactId>tidemark-catalogs</artifactId>
+                <version>${project.version}</version>
             </dependency>
 
             <dependency>

@@ -30,6 +30,11 @@
 
         <dependency>
             <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-catalogs</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-writer-core</artifactId>
         </dependency>
 
@@ -61,11 +66,6 @@
         <dependency>
             <groupId>io.airlift</groupId>
             <artifactId>units</artifactId>
-        </dependency>
-
-        <dependency>
-            <groupId>io.trino</groupId>
-            <artifactId>trino-filesystem-manager</artifactId>
         </dependency>
 
         <dependency>

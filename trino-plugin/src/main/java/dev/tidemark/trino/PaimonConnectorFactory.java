@@ -1,8 +1,9 @@
 package dev.tidemark.trino;
 
+import dev.tidemark.catalogs.CatalogProperties;
+import dev.tidemark.catalogs.CatalogsModule;
 import io.airlift.bootstrap.Bootstrap;
 import io.airlift.json.JsonModule;
-import io.trino.filesystem.manager.FileSystemModule;
 import io.trino.plugin.base.ConnectorContextModule;
 import io.trino.plugin.base.jmx.ConnectorObjectNameGeneratorModule;
 import io.trino.plugin.base.jmx.MBeanServerModule;
@@ -37,12 +38,12 @@ final class PaimonConnectorFactory
                     new ConnectorObjectNameGeneratorModule("dev.tidemark.trino", "trino.plugin.paimon"),
                     new JsonModule(),
                     new ConnectorContextModule(catalogName, context),
-                    new FileSystemModule(catalogName, context, false),
+                    new CatalogsModule(catalogName, context),
                     new PaimonModule());
             return bootstrap
                     .doNotInitializeLogging()
                     .disableSystemProperties()
-                    .setRequiredConfigurationProperties(config)
+                    .setRequiredConfigurationProperties(CatalogProperties.translate(config))
                     .initialize()
                     .getInstance(PaimonConnector.class);
         }

@@ -4,9 +4,9 @@ import com.google.inject.Binder;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
 import com.google.inject.multibindings.Multibinder;
+import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.SplitReader;
-import dev.tidemark.trino.catalog.CatalogModule;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.config.PaimonSessionProperties;
@@ -36,7 +36,6 @@ final class PaimonModule
     protected void setup(Binder binder)
     {
         configBinder(binder).bindConfig(PaimonConfig.class);
-        install(new CatalogModule());
 
         binder.bind(PaimonConnector.class).in(SINGLETON);
         binder.bind(PaimonSessionProperties.class).in(SINGLETON);
@@ -52,6 +51,13 @@ final class PaimonModule
         binder.bind(CacheStatistics.class).in(SINGLETON);
         newExporter(binder).export(CacheStatistics.class).withGeneratedName();
         closingBinder(binder).registerExecutor(ExecutorService.class);
+    }
+
+    @Provides
+    @Singleton
+    static MetadataCache metadataCache(PaimonConfig config)
+    {
+        return new MetadataCache(config.getMetadataCacheSize().toBytes());
     }
 
     @Provides

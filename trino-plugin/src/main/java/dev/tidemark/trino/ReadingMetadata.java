@@ -15,6 +15,7 @@ import dev.tidemark.trino.read.Pushdown;
 import dev.tidemark.trino.system.SystemTables;
 import io.trino.plugin.base.classloader.ClassLoaderSafeSystemTable;
 import io.trino.spi.TrinoException;
+import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ConnectorMetadata;
@@ -112,7 +113,8 @@ abstract class ReadingMetadata
                 schemaName,
                 relationFilter,
                 (name, schema) -> RelationColumnsMetadata.forTable(name, SqlDefinitions.toColumns(schema)),
-                (name, view) -> RelationColumnsMetadata.forView(name, view.getColumns()));
+                (name, view) -> RelationColumnsMetadata.forView(name, view.getColumns()),
+                RelationColumnsMetadata::forRedirectedTable);
     }
 
     @Override
@@ -123,7 +125,8 @@ abstract class ReadingMetadata
                 schemaName,
                 relationFilter,
                 (name, schema) -> RelationCommentMetadata.forRelation(name, schema.comment()),
-                (name, view) -> RelationCommentMetadata.forRelation(name, view.getComment()));
+                (name, view) -> RelationCommentMetadata.forRelation(name, view.getComment()),
+                RelationCommentMetadata::forRedirectedTable);
     }
 
     @Override
@@ -152,6 +155,14 @@ abstract class ReadingMetadata
             throw new TrinoException(NOT_SUPPORTED, "Read table with start version is not supported");
         }
         return tables.handle(session, tableName, endVersion).orElse(null);
+    }
+
+    @Override
+    public Optional<CatalogSchemaTableName> redirectTable(ConnectorSession session, SchemaTableName tableName)
+    {
+        return RelationName.parse(tableName)
+                .flatMap(relation -> tables.catalog().redirect(RelationName.toTableName(relation.table())))
+                .map(catalog -> new CatalogSchemaTableName(catalog, tableName));
     }
 
     @Override

@@ -49,7 +49,23 @@ public interface Catalog
     /**
      * The store through which a table's files are reached. Workers ask this, since they have a location but do not look the table up.
      */
-    Storage storage(TableName name);
+    Storage storage(TableName name, String location);
+
+    /**
+     * The other Trino catalog that serves this name, if it is registered here but is not a Paimon table.
+     */
+    default Optional<String> redirect(TableName name)
+    {
+        return Optional.empty();
+    }
+
+    /**
+     * The names of a database that {@link #redirect} sends elsewhere.
+     */
+    default List<TableName> listRedirected(String database)
+    {
+        return List.of();
+    }
 
     /**
      * Where a table of this name would be created, so that files can be written before it exists; empty if the catalog picks the place.

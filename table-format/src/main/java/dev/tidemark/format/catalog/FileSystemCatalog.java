@@ -136,7 +136,7 @@ public final class FileSystemCatalog
     }
 
     @Override
-    public Storage storage(TableName name)
+    public Storage storage(TableName name, String location)
     {
         return storage;
     }

@@ -14,13 +14,13 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * The content of a snapshot file.
  */
-final class SnapshotJson
+public final class SnapshotJson
 {
     private static final int VERSION = 3;
 
     private SnapshotJson() {}
 
-    static Snapshot read(JsonObject json)
+    public static Snapshot read(JsonObject json)
     {
         long version = json.findLong("version").orElse(1);
         if (version > VERSION) {
@@ -51,7 +51,7 @@ final class SnapshotJson
                 json.findText("operation"));
     }
 
-    static ObjectNode write(Snapshot snapshot)
+    public static ObjectNode write(Snapshot snapshot)
     {
         ObjectNode json = JsonObject.newNode().put("version", VERSION);
         snapshot.uuid().ifPresent(uuid -> json.put("uuid", uuid));

@@ -34,6 +34,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.trino.catalog.RelationName.toSchemaTableName;
 import static io.trino.plugin.base.util.ExecutorUtil.processWithAdditionalThreads;
 import static java.util.Locale.ENGLISH;
@@ -88,13 +89,18 @@ public final class Relations
             Optional<String> schema,
             UnaryOperator<Set<SchemaTableName>> filter,
             BiFunction<SchemaTableName, TableSchema, T> describeTable,
-            BiFunction<SchemaTableName, ConnectorViewDefinition, T> describeView)
+            BiFunction<SchemaTableName, ConnectorViewDefinition, T> describeView,
+            Function<SchemaTableName, T> describeRedirected)
     {
         Optional<Version> version = PaimonSessionProperties.pin(session).map(Pin::version);
         Map<SchemaTableName, Table> tables = new LinkedHashMap<>();
         databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> tables.putIfAbsent(toSchemaTableName(table.name()), table));
-        Set<SchemaTableName> names = filter.apply(ImmutableSet.<SchemaTableName>builder().addAll(tables.keySet()).addAll(viewNames(schema)).build());
+        Set<SchemaTableName> redirected = databases(schema).flatMap(database -> catalog.listRedirected(database).stream()).map(RelationName::toSchemaTableName).collect(toImmutableSet());
+        Set<SchemaTableName> names = filter.apply(ImmutableSet.<SchemaTableName>builder().addAll(tables.keySet()).addAll(redirected).addAll(viewNames(schema)).build());
         return load(names, name -> {
+            if (redirected.contains(name)) {
+                return Optional.of(describeRedirected.apply(name));
+            }
             Table table = tables.get(name);
             if (table == null) {
                 return views.apply(name).map(view -> describeView.apply(name, view));

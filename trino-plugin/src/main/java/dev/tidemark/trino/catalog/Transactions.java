@@ -1,6 +1,7 @@
 package dev.tidemark.trino.catalog;
 
 import com.google.inject.Inject;
+import dev.tidemark.catalogs.CatalogFactory;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.handle.PaimonTransactionHandle;
 import io.trino.spi.connector.ConnectorSession;

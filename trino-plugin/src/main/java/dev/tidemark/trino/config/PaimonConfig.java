@@ -9,7 +9,6 @@ import io.airlift.units.MinDataSize;
 import jakarta.validation.constraints.AssertTrue;
 import jakarta.validation.constraints.DecimalMax;
 import jakarta.validation.constraints.DecimalMin;
-import jakarta.validation.constraints.NotNull;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Optional;
@@ -20,7 +19,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 public class PaimonConfig
 {
-    private @Nullable String warehouse;
     private boolean readOnly;
     private boolean suffixedTablesEnabled = true;
     private Optional<String> asOf = Optional.empty();
@@ -33,20 +31,6 @@ public class PaimonConfig
     private boolean statisticsEnabled = true;
     private Duration expireSnapshotsMinRetention = new Duration(1, TimeUnit.HOURS);
     private Duration removeOrphanFilesMinRetention = new Duration(1, DAYS);
-
-    @NotNull
-    public @Nullable String getWarehouse()
-    {
-        return warehouse;
-    }
-
-    @Config("warehouse")
-    @ConfigDescription("Location of the warehouse, such as s3://bucket/warehouse")
-    public PaimonConfig setWarehouse(String warehouse)
-    {
-        this.warehouse = warehouse;
-        return this;
-    }
 
     public boolean isReadOnly()
     {

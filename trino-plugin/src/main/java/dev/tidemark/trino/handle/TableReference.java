@@ -33,7 +33,7 @@ public record TableReference(TableName name, String location, String branch, Tab
 
     public TableState open(Catalog catalog)
     {
-        return state.on(new Table(catalog.storage(name), name, location, branch));
+        return state.on(new Table(catalog.storage(name, location), name, location, branch));
     }
 
     // Options may hold secrets, and handles are printed in plans

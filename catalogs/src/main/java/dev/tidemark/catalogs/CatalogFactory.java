@@ -1,4 +1,4 @@
-package dev.tidemark.trino.catalog;
+package dev.tidemark.catalogs;
 
 import dev.tidemark.format.catalog.Catalog;
 import io.trino.spi.security.ConnectorIdentity;

@@ -1,0 +1,125 @@
+package dev.tidemark.catalogs;
+
+import com.google.common.collect.Maps;
+import com.google.inject.CreationException;
+import com.google.inject.Injector;
+import com.google.inject.spi.Message;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.io.MetadataCache;
+import io.airlift.bootstrap.ApplicationConfigurationException;
+import io.airlift.bootstrap.Bootstrap;
+import io.airlift.bootstrap.LifeCycleManager;
+import io.opentelemetry.api.OpenTelemetry;
+import io.opentelemetry.api.trace.Tracer;
+import io.trino.spi.Node;
+import io.trino.spi.TrinoException;
+import io.trino.spi.catalog.CatalogName;
+import io.trino.spi.security.ConnectorIdentity;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Properties;
+import java.util.regex.Pattern;
+
+import static io.airlift.configuration.ConfigurationUtils.replaceEnvironmentVariables;
+import static io.trino.spi.StandardErrorCode.CONFIGURATION_INVALID;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * The catalog that a Trino catalog's properties file describes, opened outside Trino. What concerns only a server is
+ * passed over: the {@code paimon.*} properties and the file cache.
+ */
+public final class CatalogFile
+        implements AutoCloseable
+{
+    private static final String NAME = "paimon";
+    private static final Pattern SERVER_ONLY = Pattern.compile("connector\\.name|paimon\\..*|fs\\.cache\\..*");
+
+    private final Catalog catalog;
+    private final LifeCycleManager lifeCycle;
+
+    private CatalogFile(Injector injector)
+    {
+        catalog = injector.getInstance(CatalogFactory.class).create(ConnectorIdentity.ofUser(System.getProperty("user.name")));
+        lifeCycle = injector.getInstance(LifeCycleManager.class);
+    }
+
+    /**
+     * Replaces {@code ${ENV:NAME}} as Trino does.
+     */
+    public static CatalogFile open(Path file)
+    {
+        Properties written = new Properties();
+        try (InputStream input = Files.newInputStream(file)) {
+            written.load(input);
+        }
+        catch (IOException | IllegalArgumentException e) {
+            throw new TrinoException(CONFIGURATION_INVALID, "Cannot read catalog file %s: %s".formatted(file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage()), e);
+        }
+        try {
+            return open(Maps.transformValues(Maps.fromProperties(written), String::strip));
+        }
+        catch (TrinoException e) {
+            throw new TrinoException(e::getErrorCode, "Invalid catalog file %s: %s".formatted(file, e.getRawMessage()), e);
+        }
+    }
+
+    public static CatalogFile open(Map<String, String> written)
+    {
+        if (!written.getOrDefault("connector.name", NAME).equals(NAME)) {
+            throw new TrinoException(CONFIGURATION_INVALID, "Catalog property 'connector.name' must be " + NAME);
+        }
+        Map<String, String> properties = replaceEnvironmentVariables(Maps.filterKeys(written, key -> !SERVER_ONLY.matcher(key).matches()), System.getenv(), (key, _) -> {
+            throw new TrinoException(CONFIGURATION_INVALID, "Catalog property '%s' refers to an environment variable that is not set: %s".formatted(key, variables(written.getOrDefault(key, ""))));
+        });
+
+        StandaloneContext context = new StandaloneContext();
+        Bootstrap bootstrap = new Bootstrap(new CatalogsModule(NAME, context), binder -> {
+            binder.bind(MetadataCache.class).toInstance(new MetadataCache(MetadataCache.DEFAULT_MAX_BYTES));
+            binder.bind(CatalogName.class).toInstance(new CatalogName(NAME));
+            binder.bind(Node.class).toInstance(context.getCurrentNode());
+            binder.bind(OpenTelemetry.class).toInstance(context.getOpenTelemetry());
+            binder.bind(Tracer.class).toInstance(context.getTracer());
+        });
+        try {
+            return new CatalogFile(bootstrap.doNotInitializeLogging()
+                    .disableSystemProperties()
+                    .disableEnvInterpolation()
+                    .quiet()
+                    .setRequiredConfigurationProperties(CatalogProperties.translate(properties))
+                    .initialize());
+        }
+        catch (ApplicationConfigurationException e) {
+            throw invalid(e.getErrors(), e);
+        }
+        catch (CreationException e) {
+            throw invalid(e.getErrorMessages(), e);
+        }
+    }
+
+    public Catalog catalog()
+    {
+        return catalog;
+    }
+
+    @Override
+    public void close()
+    {
+        lifeCycle.stop();
+    }
+
+    private static String variables(String value)
+    {
+        return Pattern.compile("\\$\\{ENV:([^}]*)}").matcher(value).results().map(match -> match.group(1)).collect(joining(", "));
+    }
+
+    private static TrinoException invalid(Collection<Message> errors, Exception cause)
+    {
+        return new TrinoException(CONFIGURATION_INVALID, errors.stream().map(Message::getMessage).distinct().collect(joining("; ")), cause);
+    }
+}

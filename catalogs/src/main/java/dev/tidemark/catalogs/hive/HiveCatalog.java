@@ -1,0 +1,298 @@
+package dev.tidemark.catalogs.hive;
+
+import dev.tidemark.catalogs.hive.HiveTables.Kind;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.View;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.TableSchema;
+import io.trino.hive.thrift.metastore.Database;
+import io.trino.hive.thrift.metastore.PrincipalType;
+import io.trino.plugin.hive.metastore.thrift.ThriftMetastoreClient;
+import io.trino.spi.TrinoException;
+
+import java.util.List;
+import java.util.Optional;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.SCHEMA_ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_EMPTY;
+import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.TABLE_ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.UNSUPPORTED_TABLE_TYPE;
+import static java.util.Locale.ENGLISH;
+import static java.util.Objects.requireNonNull;
+
+final class HiveCatalog
+        implements Catalog
+{
+    private final Metastore metastore;
+    private final Storage storage;
+    private final Optional<String> warehouse;
+    private final HiveCatalogConfig config;
+    private final HiveCommits commits;
+
+    HiveCatalog(Metastore metastore, Storage storage, Optional<String> warehouse, HiveCatalogConfig config)
+    {
+        this.metastore = requireNonNull(metastore, "metastore is null");
+        this.storage = requireNonNull(storage, "storage is null");
+        this.warehouse = requireNonNull(warehouse, "warehouse is null");
+        this.config = requireNonNull(config, "config is null");
+        this.commits = new HiveCommits(metastore, config);
+    }
+
+    @Override
+    public List<String> listDatabases()
+    {
+        return metastore.ask("list schemas", ThriftMetastoreClient::getAllDatabases);
+    }
+
+    @Override
+    public Optional<String> findDatabase(String name)
+    {
+        return metastore.findDatabase(name).map(Database::getName);
+    }
+
+    @Override
+    public void createDatabase(String name)
+    {
+        String stored = checkName("schema", name);
+        if (findDatabase(stored).isPresent()) {
+            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
+        }
+        Database database = new Database().setName(stored).setOwnerName(metastore.user()).setOwnerType(PrincipalType.USER);
+        warehouse.ifPresent(root -> database.setLocationUri(child(root, stored + ".db")));
+        metastore.change("create schema '%s'".formatted(name), client -> client.createDatabase(database));
+    }
+
+    @Override
+    public void dropDatabase(String name, boolean cascade)
+    {
+        Database database = getDatabase(name);
+        List<io.trino.hive.thrift.metastore.Table> tables = metastore.list(name, false);
+        List<TableName> views = listViews(name);
+        if (!cascade && !(tables.isEmpty() && views.isEmpty())) {
+            throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'".formatted(name));
+        }
+        for (io.trino.hive.thrift.metastore.Table table : tables) {
+            if (HiveTables.kind(table) != Kind.PAIMON) {
+                throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop schema '%s': '%s' is not a Paimon table. Drop that in its own catalog first".formatted(name, table.getTableName()));
+            }
+        }
+        views.forEach(this::dropView);
+        tables.forEach(table -> dropTable(HiveTables.name(table)));
+        // The folder may hold external tables, or files that are none of the metastore's
+        boolean empty = database.isSetLocationUri() && storage.listFiles(database.getLocationUri()).isEmpty();
+        metastore.change("drop schema '%s'".formatted(name), client -> client.dropDatabase(database.getName(), empty, false));
+    }
+
+    @Override
+    public List<TableName> listTables(String database)
+    {
+        return metastore.list(database, false).stream()
+                .filter(table -> HiveTables.kind(table) == Kind.PAIMON || redirect(HiveTables.kind(table)).isPresent())
+                .map(HiveTables::name)
+                .collect(toImmutableList());
+    }
+
+    @Override
+    public List<Table> tables(String database)
+    {
+        return metastore.list(database, false).stream()
+                .filter(table -> HiveTables.kind(table) == Kind.PAIMON)
+                .map(table -> table(HiveTables.name(table), HiveTables.location(table)))
+                .collect(toImmutableList());
+    }
+
+    @Override
+    public Optional<Table> findTable(TableName name)
+    {
+        return findEntry(name).map(table -> table(HiveTables.name(table), HiveTables.location(table)));
+    }
+
+    @Override
+    public Optional<String> redirect(TableName name)
+    {
+        return redirects() ? metastore.findTable(name).map(HiveTables::kind).flatMap(this::redirect) : Optional.empty();
+    }
+
+    @Override
+    public List<TableName> listRedirected(String database)
+    {
+        if (!redirects()) {
+            return List.of();
+        }
+        return metastore.list(database, false).stream()
+                .filter(table -> redirect(HiveTables.kind(table)).isPresent())
+                .map(HiveTables::name)
+                .collect(toImmutableList());
+    }
+
+    @Override
+    public Storage storage(TableName name, String location)
+    {
+        return storage;
+    }
+
+    @Override
+    public Optional<Table> plannedTable(TableName name)
+    {
+        String stored = checkName("table", name.table());
+        Database database = getDatabase(name.database());
+        return Optional.of(table(new TableName(database.getName(), stored), child(database.getLocationUri(), stored)));
+    }
+
+    @Override
+    public Table createTable(TableName name, TableSchema schema)
+    {
+        Table table = plannedTable(name).orElseThrow();
+        checkFree(name);
+        // The schema file is the claim on the folder, and comes first so that no registered table lacks one
+        if (!table.snapshots().ids().isEmpty() || !commits.locked(table, () -> table.schemas().create(schema))) {
+            throw new TrinoException(ALREADY_EXISTS, "Cannot create table '%s': %s holds a table that the metastore does not know by this name. Choose another name, or delete that folder".formatted(name, table.location()));
+        }
+        boolean external = config.getTableType() == HiveCatalogConfig.TableType.EXTERNAL;
+        try {
+            metastore.change("create table '%s'".formatted(name), client -> client.createTable(HiveTables.newTable(table.name(), metastore.user(), table.location(), schema, external)));
+        }
+        catch (TrinoException e) {
+            if (Metastore.isRefusal(e)) {
+                storage.delete(table.schemas().path(schema.id()));
+                throw e;
+            }
+            // The reply may be all that was lost
+            if (metastore.findTable(name).filter(entry -> HiveTables.kind(entry) == Kind.PAIMON).isEmpty()) {
+                throw e;
+            }
+        }
+        return table;
+    }
+
+    @Override
+    public void dropTable(TableName name)
+    {
+        io.trino.hive.thrift.metastore.Table entry = getEntry(name);
+        metastore.change("drop table '%s'".formatted(name), client -> client.dropTable(entry.getDbName(), entry.getTableName(), false));
+        if (!HiveTables.isExternal(entry)) {
+            storage.deleteDirectory(HiveTables.location(entry));
+        }
+    }
+
+    @Override
+    public void renameTable(TableName source, TableName target)
+    {
+        io.trino.hive.thrift.metastore.Table entry = getEntry(source);
+        TableName renamed = plannedTable(target).orElseThrow().name();
+        checkFree(target);
+        if (!HiveTables.isExternal(entry) && !Storage.renamesDirectories(HiveTables.location(entry))) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': the metastore would move its folder, and this store cannot do that in one step".formatted(source));
+        }
+        metastore.alter("rename table '%s'".formatted(source), HiveTables.name(entry), entry.deepCopy().setDbName(renamed.database()).setTableName(renamed.table()));
+    }
+
+    @Override
+    public List<TableName> listViews(String database)
+    {
+        return metastore.list(database, true).stream().map(HiveTables::name).collect(toImmutableList());
+    }
+
+    @Override
+    public Optional<View> findView(TableName name)
+    {
+        return metastore.findTable(name).filter(table -> HiveTables.kind(table) == Kind.VIEW).map(HiveTables::toView);
+    }
+
+    @Override
+    public void createView(TableName name, View view, boolean replace)
+    {
+        TableName stored = new TableName(getDatabase(name.database()).getName(), checkName("view", name.table()));
+        io.trino.hive.thrift.metastore.Table entry = HiveTables.newView(stored, metastore.user(), view);
+        if (replace && findView(name).isPresent()) {
+            metastore.alter("replace view '%s'".formatted(name), stored, entry);
+        }
+        else {
+            metastore.change("create view '%s'".formatted(name), client -> client.createTable(entry));
+        }
+    }
+
+    @Override
+    public void dropView(TableName name)
+    {
+        if (findView(name).isEmpty()) {
+            throw new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name));
+        }
+        metastore.change("drop view '%s'".formatted(name), client -> client.dropTable(name.database(), name.table(), false));
+    }
+
+    private boolean redirects()
+    {
+        return config.getHiveCatalogName().isPresent() || config.getIcebergCatalogName().isPresent();
+    }
+
+    private Optional<String> redirect(Kind kind)
+    {
+        return switch (kind) {
+            case HIVE -> config.getHiveCatalogName();
+            case ICEBERG -> config.getIcebergCatalogName();
+            case PAIMON, VIEW -> Optional.empty();
+        };
+    }
+
+    private Optional<io.trino.hive.thrift.metastore.Table> findEntry(TableName name)
+    {
+        return metastore.findTable(name).filter(table -> redirect(HiveTables.kind(table)).isEmpty()).filter(table -> switch (HiveTables.kind(table)) {
+            case PAIMON -> true;
+            case VIEW -> false;
+            case HIVE -> throw notPaimon(name, "paimon.hive-catalog-name");
+            case ICEBERG -> throw notPaimon(name, "paimon.iceberg-catalog-name");
+        });
+    }
+
+    private io.trino.hive.thrift.metastore.Table getEntry(TableName name)
+    {
+        return findEntry(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table '%s' does not exist".formatted(name)));
+    }
+
+    private Database getDatabase(String name)
+    {
+        return metastore.findDatabase(name).orElseThrow(() -> new TrinoException(SCHEMA_NOT_FOUND, "Schema %s not found".formatted(name)));
+    }
+
+    private void checkFree(TableName name)
+    {
+        if (metastore.findTable(name).isPresent()) {
+            throw new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
+        }
+    }
+
+    private Table table(TableName name, String location)
+    {
+        return new Table(storage, name, location, Table.MAIN_BRANCH, commits);
+    }
+
+    private static String child(String folder, String name)
+    {
+        return Storage.location(folder).appendPath(name).toString();
+    }
+
+    /**
+     * @return the name as the metastore keeps it
+     */
+    private static String checkName(String kind, String name)
+    {
+        if (!Metastore.isValidName(name)) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Invalid %s name '%s': the Hive Metastore allows up to 128 letters, digits and underscores".formatted(kind, name));
+        }
+        return name.toLowerCase(ENGLISH);
+    }
+
+    private static TrinoException notPaimon(TableName name, String property)
+    {
+        return new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table. Query it through its own catalog, or name that catalog in %s".formatted(name, property));
+    }
+}

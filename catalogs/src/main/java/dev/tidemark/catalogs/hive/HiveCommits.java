@@ -1,0 +1,127 @@
+package dev.tidemark.catalogs.hive;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.collect.Comparators;
+import dev.tidemark.format.CommitAuthority;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import io.airlift.log.Logger;
+import io.trino.hive.thrift.metastore.LockComponent;
+import io.trino.hive.thrift.metastore.LockLevel;
+import io.trino.hive.thrift.metastore.LockRequest;
+import io.trino.hive.thrift.metastore.LockResponse;
+import io.trino.hive.thrift.metastore.LockState;
+import io.trino.hive.thrift.metastore.LockType;
+import io.trino.spi.TrinoException;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
+
+/**
+ * Commits under Paimon's catalog lock. On S3, Paimon's writers check that a snapshot is absent and then put it, which is
+ * safe only while every writer holds the metastore's exclusive lock on the table. The put here is conditional as well.
+ */
+record HiveCommits(Metastore metastore, HiveCatalogConfig config)
+        implements CommitAuthority
+{
+    private static final Logger log = Logger.get(HiveCommits.class);
+    private static final Duration FIRST_SLEEP = Duration.ofMillis(20);
+
+    @Override
+    public boolean publish(Table table, Snapshot snapshot)
+    {
+        return locked(table, () -> table.snapshots().create(snapshot));
+    }
+
+    @Override
+    public boolean publish(Table table, TableSchema schema)
+    {
+        return locked(table, () -> {
+            boolean created = table.schemas().create(schema);
+            if (created && table.isMainBranch()) {
+                copyColumns(table.name(), schema);
+            }
+            return created;
+        });
+    }
+
+    boolean locked(Table table, BooleanSupplier action)
+    {
+        if (!config.getLockEnabled().orElseGet(() -> !Storage.renamesDirectories(table.location()))) {
+            return action.getAsBoolean();
+        }
+        String what = "lock table '%s'".formatted(table);
+        LockResponse lock = metastore.askOnce(what, client -> client.acquireLock(request(table)));
+        try {
+            await(what, lock);
+            return action.getAsBoolean();
+        }
+        finally {
+            release(table, lock.getLockid());
+        }
+    }
+
+    private LockRequest request(Table table)
+    {
+        // Paimon locks a branch under the name by which it was opened: its own, or the table's
+        Set<String> names = table.isMainBranch() ? Set.of(table.name().table()) : Set.of(table.name().table(), table.name().table() + "$branch_" + table.branch());
+        List<LockComponent> components = names.stream()
+                .map(name -> new LockComponent(LockType.EXCLUSIVE, LockLevel.TABLE, table.name().database()).setTablename(name))
+                .toList();
+        components.forEach(LockComponent::unsetOperationType);
+        return new LockRequest(components, metastore.user(), "tidemark");
+    }
+
+    private void await(String what, LockResponse lock)
+    {
+        Stopwatch waited = Stopwatch.createStarted();
+        Duration sleep = FIRST_SLEEP;
+        LockState state = lock.getState();
+        while (state == LockState.WAITING && waited.elapsed().compareTo(config.acquireTimeout()) < 0) {
+            try {
+                Thread.sleep(sleep);
+            }
+            catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new TrinoException(PAIMON_COMMIT_FAILED, "Interrupted while waiting to " + what, e);
+            }
+            sleep = Comparators.min(sleep.multipliedBy(2), config.maxSleep());
+            state = metastore.ask(what, client -> client.checkLock(lock.getLockid())).getState();
+        }
+        if (state != LockState.ACQUIRED) {
+            throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot %s within %s (lock-acquire-timeout): another writer holds the lock. SHOW LOCKS in Hive names it"
+                    .formatted(what, config.getLockAcquireTimeout()));
+        }
+    }
+
+    // The outcome of the commit is settled by now, and must not be reported as a failure
+    private void release(Table table, long lockId)
+    {
+        try {
+            metastore.ask("unlock table '%s'".formatted(table), client -> {
+                client.unlock(lockId);
+                return true;
+            });
+        }
+        catch (TrinoException e) {
+            log.warn(e, "Lock %s on table %s stays until the metastore times it out", lockId, table);
+        }
+    }
+
+    private void copyColumns(TableName name, TableSchema schema)
+    {
+        try {
+            metastore.findTable(name).ifPresent(entry -> metastore.alter("update the columns of '%s'".formatted(name), name, HiveTables.withSchema(entry, schema)));
+        }
+        catch (TrinoException e) {
+            log.warn(e, "Table %s has its new schema, but the Hive Metastore still shows the earlier columns", name);
+        }
+    }
+}

@@ -1,0 +1,327 @@
+package dev.tidemark.catalogs.rest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.FileSystemCatalog;
+import dev.tidemark.format.catalog.View;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.io.StoredNames;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.SchemaJson;
+import dev.tidemark.format.schema.TableSchema;
+import io.trino.spi.TrinoException;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.SCHEMA_ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_EMPTY;
+import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.TABLE_ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.UNSUPPORTED_TABLE_TYPE;
+import static java.net.HttpURLConnection.HTTP_NOT_IMPLEMENTED;
+import static java.util.Objects.requireNonNull;
+
+final class RestCatalog
+        implements Catalog
+{
+    private static final String DATABASES = "databases";
+    private static final String TABLES = "tables";
+    private static final String VIEWS = "views";
+    private static final String DIALECT = "trino";
+
+    private final RestClient client;
+    private final BiFunction<TableName, String, Storage> stores;
+
+    RestCatalog(RestClient client, BiFunction<TableName, String, Storage> stores)
+    {
+        this.client = requireNonNull(client, "client is null");
+        this.stores = requireNonNull(stores, "stores is null");
+    }
+
+    @Override
+    public List<String> listDatabases()
+    {
+        return client.list(List.of(DATABASES), DATABASES, JsonNode::asText);
+    }
+
+    @Override
+    public Optional<String> findDatabase(String name)
+    {
+        if (!FileNames.isValid(name)) {
+            return Optional.empty();
+        }
+        return client.find(List.of(DATABASES, name), _ -> name).or(() -> StoredNames.resolve("schema", name, listDatabases()));
+    }
+
+    @Override
+    public void createDatabase(String name)
+    {
+        if (findDatabase(FileNames.checkName("schema", name)).isPresent()) {
+            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
+        }
+        ObjectNode request = JsonObject.newNode().put("name", name);
+        request.putObject("options");
+        client.post(List.of(DATABASES), request);
+    }
+
+    @Override
+    public void dropDatabase(String name, boolean cascade)
+    {
+        String database = getDatabase(name);
+        if (!cascade && !(names(database, TABLES).isEmpty() && names(database, VIEWS).isEmpty())) {
+            throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'".formatted(name));
+        }
+        client.delete(List.of(DATABASES, database));
+    }
+
+    @Override
+    public List<TableName> listTables(String database)
+    {
+        return list(database, TABLES);
+    }
+
+    @Override
+    public List<Table> tables(String database)
+    {
+        return findDatabase(database).stream()
+                .flatMap(stored -> client.list(List.of(DATABASES, stored, "table-details"), "tableDetails", json -> Entry.read(stored, new JsonObject(json))).stream())
+                .filter(entry -> entry.refusal().isEmpty())
+                .map(this::table)
+                .collect(toImmutableList());
+    }
+
+    @Override
+    public Optional<Table> findTable(TableName name)
+    {
+        return findEntry(name).map(this::table);
+    }
+
+    @Override
+    public Storage storage(TableName name, String location)
+    {
+        return stores.apply(name, location);
+    }
+
+    @Override
+    public Optional<Table> plannedTable(TableName name)
+    {
+        FileSystemCatalog.checkTableName(name.table());
+        getDatabase(name.database());
+        return Optional.empty();
+    }
+
+    @Override
+    public Table createTable(TableName name, TableSchema schema)
+    {
+        TableName stored = freeName(name);
+        ObjectNode request = JsonObject.newNode();
+        request.set("identifier", identifier(stored));
+        request.set("schema", SchemaJson.write(schema).retain("fields", "partitionKeys", "primaryKeys", "options", "comment"));
+        client.post(List.of(DATABASES, stored.database(), TABLES), request);
+        return table(getEntry(stored));
+    }
+
+    @Override
+    public void dropTable(TableName name)
+    {
+        client.delete(RestClient.tablePath(getEntry(name).name()));
+    }
+
+    @Override
+    public void renameTable(TableName source, TableName target)
+    {
+        ObjectNode request = JsonObject.newNode();
+        request.set("source", identifier(getEntry(source).name()));
+        request.set("destination", identifier(freeName(target)));
+        client.post(List.of(TABLES, "rename"), request);
+    }
+
+    @Override
+    public List<TableName> listViews(String database)
+    {
+        return list(database, VIEWS);
+    }
+
+    @Override
+    public Optional<View> findView(TableName name)
+    {
+        return findStoredView(name).map(StoredView::view);
+    }
+
+    @Override
+    public void createView(TableName name, View view, boolean replace)
+    {
+        Optional<StoredView> earlier = findStoredView(name);
+        if (earlier.isEmpty()) {
+            postView(freeName(name), viewSchema(view));
+            return;
+        }
+        if (!replace) {
+            throw new TrinoException(ALREADY_EXISTS, "View '%s' already exists".formatted(name));
+        }
+        // The protocol cannot replace a view's query in one step
+        StoredView old = earlier.orElseThrow();
+        client.delete(path(old.name(), VIEWS));
+        try {
+            postView(old.name(), viewSchema(view));
+        }
+        catch (TrinoException e) {
+            try {
+                postView(old.name(), old.schema().node());
+            }
+            catch (TrinoException restoring) {
+                e.addSuppressed(restoring);
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public void dropView(TableName name)
+    {
+        client.delete(path(findStoredView(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name))).name(), VIEWS));
+    }
+
+    private void postView(TableName name, JsonNode schema)
+    {
+        ObjectNode request = JsonObject.newNode();
+        request.set("identifier", identifier(name));
+        request.set("schema", schema);
+        client.post(List.of(DATABASES, name.database(), VIEWS), request);
+    }
+
+    private static ObjectNode viewSchema(View view)
+    {
+        ObjectNode schema = JsonObject.newNode().put("query", view.sql()).put("comment", view.comment().orElse(null));
+        schema.putArray("fields");
+        schema.putObject("dialects").put(DIALECT, view.sql());
+        view.properties().forEach(schema.putObject("options")::put);
+        return schema;
+    }
+
+    private Optional<StoredView> findStoredView(TableName name)
+    {
+        return find(name, VIEWS, (stored, json) -> new StoredView(stored, json.object("schema")));
+    }
+
+    private Optional<Entry> findEntry(TableName name)
+    {
+        return find(name, TABLES, (stored, json) -> Entry.read(stored.database(), json));
+    }
+
+    private Entry getEntry(TableName name)
+    {
+        return findEntry(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table '%s' does not exist".formatted(name)));
+    }
+
+    private <T> Optional<T> find(TableName name, String kind, BiFunction<TableName, JsonObject, T> decoder)
+    {
+        // The server would read a '$' as the start of a branch or a system table
+        if (!FileNames.isValid(name.database()) || !FileNames.isValid(name.table()) || name.table().contains("$")) {
+            return Optional.empty();
+        }
+        Function<TableName, Optional<T>> load = stored -> client.find(path(stored, kind), json -> decoder.apply(stored, json));
+        return unlessViewsAreUnknown(kind, () -> load.apply(name)).flatMap(Function.identity())
+                .or(() -> findDatabase(name.database()).flatMap(database -> StoredNames.resolve("table", name.table(), names(database, kind))
+                        .flatMap(table -> load.apply(new TableName(database, table)))));
+    }
+
+    private List<TableName> list(String database, String kind)
+    {
+        return findDatabase(database).stream()
+                .flatMap(stored -> names(stored, kind).stream().map(name -> new TableName(stored, name)))
+                .collect(toImmutableList());
+    }
+
+    private List<String> names(String database, String kind)
+    {
+        return unlessViewsAreUnknown(kind, () -> client.list(List.of(DATABASES, database, kind), kind, JsonNode::asText)).orElse(List.of());
+    }
+
+    private TableName freeName(TableName name)
+    {
+        FileSystemCatalog.checkTableName(name.table());
+        if (findEntry(name).isPresent() || findStoredView(name).isPresent()) {
+            throw new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
+        }
+        return new TableName(getDatabase(name.database()), name.table());
+    }
+
+    private String getDatabase(String name)
+    {
+        return findDatabase(name).orElseThrow(() -> new TrinoException(SCHEMA_NOT_FOUND, "Schema %s not found".formatted(name)));
+    }
+
+    private Table table(Entry entry)
+    {
+        entry.refusal().ifPresent(refusal -> {
+            throw refusal;
+        });
+        return new Table(storage(entry.name(), entry.location()), entry.name(), entry.location(), Table.MAIN_BRANCH, new RestCommits(client, entry.id()));
+    }
+
+    // Trino looks for a view before every table, so a server without views must not fail that
+    private static <T> Optional<T> unlessViewsAreUnknown(String kind, Supplier<T> call)
+    {
+        try {
+            return Optional.of(call.get());
+        }
+        catch (RestException e) {
+            if (kind.equals(VIEWS) && e.status() == HTTP_NOT_IMPLEMENTED) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    private static List<String> path(TableName name, String kind)
+    {
+        return List.of(DATABASES, name.database(), kind, name.table());
+    }
+
+    private static ObjectNode identifier(TableName name)
+    {
+        return JsonObject.newNode().put("database", name.database()).put("object", name.table());
+    }
+
+    private record Entry(TableName name, Optional<String> id, String location, Options options)
+    {
+        static Entry read(String database, JsonObject json)
+        {
+            return new Entry(new TableName(database, json.text("name")), json.findText("id"), json.findText("path").orElse(""), Options.of(json.object("schema").textMap("options")));
+        }
+
+        Optional<TrinoException> refusal()
+        {
+            String type = options.get("type").orElse("table");
+            if (!type.equalsIgnoreCase("table") && !type.equalsIgnoreCase("materialized-table")) {
+                return Optional.of(new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table: its type is %s".formatted(name, type)));
+            }
+            if (options.getBoolean("query-auth.enabled", false)) {
+                return Optional.of(new TrinoException(NOT_SUPPORTED, "Table '%s' has query-auth.enabled, and the catalog's row filters and column masks are not supported".formatted(name)));
+            }
+            return Optional.empty();
+        }
+    }
+
+    private record StoredView(TableName name, JsonObject schema)
+    {
+        View view()
+        {
+            return new View(schema.textMap("dialects").getOrDefault(DIALECT, schema.text("query")), schema.findText("comment"), schema.textMap("options"));
+        }
+    }
+}

@@ -1,0 +1,292 @@
+package dev.tidemark.catalogs.rest;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import com.google.common.primitives.Longs;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.JsonObject;
+import io.trino.spi.TrinoException;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_CATALOG_ERROR;
+import static io.trino.spi.StandardErrorCode.CONFIGURATION_INVALID;
+import static java.lang.Math.min;
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * The requests of the protocol. Paths are lists of names, which are encoded here. A read is repeated after any passing
+ * failure; a change only if the server turned it away or was never reached.
+ */
+final class RestClient
+{
+    static final String HEADER_PREFIX = "header.";
+
+    private static final int HTTP_TOO_MANY_REQUESTS = 429;
+    private static final long FIRST_PAUSE_MILLIS = 100;
+    private static final long MAX_PAUSE_MILLIS = 30_000;
+    private static final int MIN_SECRET_LENGTH = 6;
+
+    private final HttpClient http;
+    private final String server;
+    private final Duration timeout;
+    private final int maxRetries;
+    private final Authenticator authenticator;
+    // Fetched at first use, so that Trino starts while the catalog is down
+    private final Supplier<Map<String, String>> options;
+
+    RestClient(HttpClient http, RestCatalogConfig config, Authenticator authenticator, Map<String, String> clientOptions)
+    {
+        this.http = requireNonNull(http, "http is null");
+        this.server = CharMatcher.is('/').trimTrailingFrom(config.getUri().orElseThrow().toString());
+        this.timeout = config.getRequestTimeout().toJavaTime();
+        this.maxRetries = config.getMaxRetries();
+        this.authenticator = requireNonNull(authenticator, "authenticator is null");
+        this.options = Suppliers.memoize(() -> negotiate(clientOptions));
+    }
+
+    static List<String> tablePath(TableName name, String... rest)
+    {
+        return ImmutableList.<String>builder().add("databases", name.database(), "tables", name.table()).add(rest).build();
+    }
+
+    /**
+     * The catalog file's options over the server's defaults, and under its overrides.
+     */
+    Map<String, String> options()
+    {
+        return options.get();
+    }
+
+    <T> T get(List<String> path, Function<JsonObject, T> decoder)
+    {
+        return call(request("GET", path, Map.of(), ""), options(), decoder);
+    }
+
+    <T> Optional<T> find(List<String> path, Function<JsonObject, T> decoder)
+    {
+        RestRequest request = request("GET", path, Map.of(), "");
+        return unlessMissing(() -> call(request, options(), decoder));
+    }
+
+    /**
+     * All pages of a list; empty if what holds the list does not exist.
+     */
+    <T> List<T> list(List<String> path, String key, Function<JsonNode, T> decoder)
+    {
+        List<T> items = new ArrayList<>();
+        Set<String> tokens = new HashSet<>();
+        Map<String, String> query = Map.of();
+        while (true) {
+            RestRequest request = request("GET", path, query, "");
+            Supplier<Optional<String>> page = () -> call(request, options(), json -> {
+                json.find(key).ifPresent(_ -> json.array(key).forEach(item -> items.add(decoder.apply(item))));
+                return json.findText("nextPageToken").filter(token -> !token.isEmpty());
+            });
+            Optional<String> next = query.isEmpty() ? unlessMissing(page).flatMap(Function.identity()) : page.get();
+            if (next.isEmpty()) {
+                return items;
+            }
+            if (!tokens.add(next.orElseThrow())) {
+                throw new TrinoException(PAIMON_CATALOG_ERROR, "%s repeats a page of its list".formatted(describe(request)));
+            }
+            query = Map.of("pageToken", next.orElseThrow());
+        }
+    }
+
+    <T> T post(List<String> path, ObjectNode body, Function<JsonObject, T> decoder)
+    {
+        return call(request("POST", path, Map.of(), body.toString()), options(), decoder);
+    }
+
+    void post(List<String> path, ObjectNode body)
+    {
+        send(request("POST", path, Map.of(), body.toString()), options());
+    }
+
+    void delete(List<String> path)
+    {
+        send(request("DELETE", path, Map.of(), ""), options());
+    }
+
+    private Map<String, String> negotiate(Map<String, String> clientOptions)
+    {
+        RestRequest request = new RestRequest("GET", "/v1/config", new TreeMap<>(Maps.filterKeys(clientOptions, "warehouse"::equals)), "");
+        return call(request, clientOptions, json -> ImmutableMap.<String, String>builder()
+                .putAll(json.textMap("defaults"))
+                .putAll(clientOptions)
+                .putAll(json.textMap("overrides"))
+                .buildKeepingLast());
+    }
+
+    private RestRequest request(String method, List<String> path, Map<String, String> query, String body)
+    {
+        String encoded = Stream.concat(Stream.ofNullable(options().get("prefix")), path.stream()).map(RestRequest::encode).collect(joining("/", "/v1/", ""));
+        return new RestRequest(method, encoded, new TreeMap<>(query), body);
+    }
+
+    private <T> T call(RestRequest request, Map<String, String> requestOptions, Function<JsonObject, T> decoder)
+    {
+        byte[] body = send(request, requestOptions);
+        // The parser's message would quote the answer, which may hold credentials
+        JsonObject json = parse(body).orElseThrow(() -> new TrinoException(PAIMON_CATALOG_ERROR, "%s answered with something other than JSON. Check catalog property 'uri'".formatted(describe(request))));
+        try {
+            return decoder.apply(json);
+        }
+        catch (IllegalArgumentException e) {
+            throw new TrinoException(PAIMON_CATALOG_ERROR, "%s gave an invalid answer: %s".formatted(describe(request), e.getMessage()), e);
+        }
+    }
+
+    private byte[] send(RestRequest request, Map<String, String> requestOptions)
+    {
+        boolean read = request.method().equals("GET");
+        try {
+            for (int attempt = 0; ; attempt++) {
+                long pause = FIRST_PAUSE_MILLIS << min(attempt, 10);
+                Map<String, String> headers = headers(request, requestOptions);
+                try {
+                    HttpResponse<byte[]> response = exchange(request, headers);
+                    int status = response.statusCode();
+                    if (status / 100 == 2) {
+                        return response.body();
+                    }
+                    boolean passing = status == HTTP_TOO_MANY_REQUESTS || status == HTTP_UNAVAILABLE || (read && Set.of(502, 504).contains(status));
+                    if (!passing || attempt >= maxRetries) {
+                        throw refusal(request, headers, response);
+                    }
+                    pause = response.headers().firstValue("Retry-After").map(Longs::tryParse).map(TimeUnit.SECONDS::toMillis).orElse(pause);
+                }
+                catch (IOException e) {
+                    boolean harmless = read || e instanceof ConnectException;
+                    if (!harmless || attempt >= maxRetries) {
+                        throw new TrinoException(PAIMON_CATALOG_ERROR, "%s did not answer (%s)%s".formatted(describe(request), e, harmless ? "" : ". The change may have been made"), e);
+                    }
+                }
+                Thread.sleep(Math.clamp(pause, 0, MAX_PAUSE_MILLIS));
+            }
+        }
+        catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new TrinoException(PAIMON_CATALOG_ERROR, "%s was interrupted".formatted(describe(request)), e);
+        }
+    }
+
+    private Map<String, String> headers(RestRequest request, Map<String, String> requestOptions)
+    {
+        Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        if (!request.body().isEmpty()) {
+            headers.put("Content-Type", "application/json");
+        }
+        requestOptions.forEach((key, value) -> {
+            if (key.startsWith(HEADER_PREFIX)) {
+                headers.put(key.substring(HEADER_PREFIX.length()), value);
+            }
+        });
+        headers.putAll(authenticator.headers(request));
+        return headers;
+    }
+
+    private HttpResponse<byte[]> exchange(RestRequest request, Map<String, String> headers)
+            throws IOException, InterruptedException
+    {
+        HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(server + request.path() + (request.query().isEmpty() ? "" : "?" + request.queryString(RestRequest::encode))))
+                .method(request.method(), request.body().isEmpty() ? HttpRequest.BodyPublishers.noBody() : HttpRequest.BodyPublishers.ofString(request.body()));
+        headers.forEach((name, value) -> {
+            try {
+                builder.header(name, value);
+            }
+            catch (IllegalArgumentException _) {
+                throw new TrinoException(CONFIGURATION_INVALID, "Cannot send header '%s' to the REST catalog: its name or value is not allowed in HTTP".formatted(name));
+            }
+        });
+        // A request's own time limit ends with the headers of the answer, and would let a stalled body hang
+        Future<HttpResponse<byte[]>> response = http.sendAsync(builder.build(), HttpResponse.BodyHandlers.ofByteArray());
+        try {
+            return response.get(timeout.toMillis(), MILLISECONDS);
+        }
+        catch (TimeoutException e) {
+            throw new IOException("rest.request-timeout has passed", e);
+        }
+        catch (ExecutionException e) {
+            throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
+        }
+        finally {
+            response.cancel(true);
+        }
+    }
+
+    private RestException refusal(RestRequest request, Map<String, String> sent, HttpResponse<byte[]> response)
+    {
+        Optional<JsonObject> error = parse(response.body());
+        String reason = error.flatMap(json -> json.find("message")).map(JsonNode::asText).orElse("no reason given");
+        // A server may quote the credentials that it rejects
+        for (String value : sent.values()) {
+            for (String word : Splitter.on(' ').split(value)) {
+                reason = word.length() < MIN_SECRET_LENGTH || word.equals("Bearer") ? reason : reason.replace(word, "***");
+            }
+        }
+        return new RestException(
+                response.statusCode(),
+                error.flatMap(json -> json.find("resourceType")).map(JsonNode::asText).orElse(""),
+                "%s failed with HTTP status %s: %s".formatted(describe(request), response.statusCode(), reason));
+    }
+
+    private String describe(RestRequest request)
+    {
+        return "REST catalog request %s %s%s".formatted(request.method(), server, request.path());
+    }
+
+    private static Optional<JsonObject> parse(byte[] body)
+    {
+        try {
+            return Optional.of(JsonObject.parse(body));
+        }
+        catch (IllegalArgumentException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static <T> Optional<T> unlessMissing(Supplier<T> call)
+    {
+        try {
+            return Optional.of(call.get());
+        }
+        catch (RestException e) {
+            if (e.status() == HTTP_NOT_FOUND) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+}

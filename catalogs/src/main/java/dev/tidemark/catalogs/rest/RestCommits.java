@@ -1,0 +1,126 @@
+package dev.tidemark.catalogs.rest;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.format.CommitAuthority;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.JsonObject;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.SnapshotJson;
+import io.trino.spi.TrinoException;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+
+import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
+import static java.net.HttpURLConnection.HTTP_NOT_IMPLEMENTED;
+import static java.util.stream.Collectors.groupingBy;
+
+/**
+ * Commits through the catalog.
+ *
+ * @param tableId lets the server refuse a commit to a table that has been dropped and created again
+ */
+record RestCommits(RestClient client, Optional<String> tableId)
+        implements CommitAuthority
+{
+    @Override
+    public Optional<Snapshot> latestSnapshot(Table table)
+    {
+        try {
+            return client.get(path(table, "snapshot"), json -> json.find("snapshot").map(latest -> SnapshotJson.read(new JsonObject(latest).object("snapshot"))));
+        }
+        catch (RestException e) {
+            if (e.status() == HTTP_NOT_IMPLEMENTED || (e.status() == HTTP_NOT_FOUND && e.resourceType().equals("SNAPSHOT"))) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean publish(Table table, Snapshot snapshot)
+    {
+        ObjectNode request = JsonObject.newNode();
+        tableId.ifPresent(id -> request.put("tableId", id));
+        find(table, snapshot.id() - 1).flatMap(Snapshot::uuid).ifPresent(uuid -> request.put("baseSnapshotUuid", uuid));
+        request.set("snapshot", SnapshotJson.write(snapshot));
+        request.putArray("statistics").addAll(partitionChanges(table, snapshot));
+
+        // A request that was repeated, or whose reply was lost, may have succeeded all the same
+        try {
+            return client.post(path(table, "commit"), request, json -> json.get("success").asBoolean()) || isCommitted(table, snapshot);
+        }
+        catch (TrinoException e) {
+            if (isCommitted(table, snapshot)) {
+                return true;
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean publish(Table table, TableSchema schema)
+    {
+        // The protocol takes changes by column name and has no condition, so this check is as near as it gets
+        if (client.get(path(table), json -> json.getLong("schemaId")) != schema.id() - 1) {
+            return false;
+        }
+        ObjectNode request = JsonObject.newNode();
+        request.putArray("changes").addAll(SchemaDifference.between(table.schemas().get(schema.id() - 1), schema));
+        client.post(path(table), request);
+        return true;
+    }
+
+    @Override
+    public Optional<String> versionKeeper()
+    {
+        return Optional.of("REST catalog");
+    }
+
+    private boolean isCommitted(Table table, Snapshot snapshot)
+    {
+        return find(table, snapshot.id()).filter(stored -> stored.deltaManifestList().equals(snapshot.deltaManifestList())).isPresent();
+    }
+
+    private Optional<Snapshot> find(Table table, long id)
+    {
+        return id < 1 ? Optional.empty() : table.snapshots().find(id).or(() -> latestSnapshot(table).filter(latest -> latest.id() == id));
+    }
+
+    // The catalog keeps running totals for each partition
+    private static List<ObjectNode> partitionChanges(Table table, Snapshot snapshot)
+    {
+        TableSchema schema = table.schemas().get(snapshot.schemaId());
+        PartitionPaths partitions = new PartitionPaths(schema.partitionFields(), schema.options());
+        List<ObjectNode> changes = new ArrayList<>();
+        table.manifests().entries(snapshot.deltaManifestList()).stream().collect(groupingBy(ManifestEntry::partition)).forEach((partition, entries) -> {
+            ObjectNode change = JsonObject.newNode()
+                    .put("recordCount", total(entries, DataFile::rowCount))
+                    .put("fileSizeInBytes", total(entries, DataFile::fileSize))
+                    .put("fileCount", total(entries, _ -> 1))
+                    .put("lastFileCreationTime", snapshot.timeMillis())
+                    .put("totalBuckets", entries.getLast().totalBuckets());
+            partitions.texts(partition).forEach(change.putObject("spec")::put);
+            changes.add(change);
+        });
+        return changes;
+    }
+
+    private static long total(List<ManifestEntry> entries, ToLongFunction<DataFile> measure)
+    {
+        return entries.stream().mapToLong(entry -> (entry.adds() ? 1 : -1) * measure.applyAsLong(entry.file())).sum();
+    }
+
+    private static List<String> path(Table table, String... rest)
+    {
+        TableName name = table.name();
+        return RestClient.tablePath(table.isMainBranch() ? name : new TableName(name.database(), name.table() + "$branch_" + table.branch()), rest);
+    }
+}

@@ -1,0 +1,7 @@
+/**
+ * Trino's file systems, and what Paimon's tables need beside them: OSS, and a rule for the file cache.
+ */
+@NullMarked
+package dev.tidemark.catalogs.store;
+
+import org.jspecify.annotations.NullMarked;
