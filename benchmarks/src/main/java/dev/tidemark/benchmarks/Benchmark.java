@@ -40,11 +40,16 @@ public final class Benchmark
 
     public static void main(String[] arguments)
     {
-        Logger.getLogger("").setLevel(Level.SEVERE);
+        silenceLibraries();
         System.exit(new CommandLine(new Benchmark())
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(Shape.class, name -> Shape.valueOf(name.replace('-', '_').toUpperCase(ENGLISH)))
                 .execute(arguments));
+    }
+
+    static void silenceLibraries()
+    {
+        Logger.getLogger("").setLevel(Level.SEVERE);
     }
 
     @Override

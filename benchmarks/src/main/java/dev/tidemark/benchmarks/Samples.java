@@ -17,10 +17,12 @@ import static com.google.common.base.Preconditions.checkState;
  */
 record Samples(List<Clock> clocks)
 {
+    record Timed(Object result, Clock clock) {}
+
     /**
      * Runs the tasks in turn, starting each round with another. Each must give what the first gives, unless results may differ.
      */
-    static List<Samples> interleave(List<Callable<?>> tasks, int warmups, int rounds, boolean sameResults)
+    static List<Samples> interleave(List<Callable<Timed>> tasks, int warmups, int rounds, boolean sameResults)
             throws Exception
     {
         List<Samples> samples = tasks.stream().map(_ -> new Samples(new ArrayList<>())).toList();
@@ -28,10 +30,10 @@ record Samples(List<Clock> clocks)
         for (int round = 0; round < warmups + rounds; round++) {
             for (int turn = 0; turn < tasks.size(); turn++) {
                 int task = (turn + round) % tasks.size();
-                Clock start = Clock.now();
-                results.add(tasks.get(task).call());
+                Timed timed = tasks.get(task).call();
+                results.add(timed.result());
                 if (round >= warmups) {
-                    samples.get(task).clocks().add(start.elapsed());
+                    samples.get(task).clocks().add(timed.clock());
                 }
             }
             checkState(!sameResults || results.size() == 1, "Results differ: %s", results);

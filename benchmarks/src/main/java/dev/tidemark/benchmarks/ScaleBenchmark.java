@@ -50,6 +50,7 @@ public final class ScaleBenchmark
     public static void main(String[] arguments)
             throws Exception
     {
+        Benchmark.silenceLibraries();
         long keys = Long.parseLong(arguments[1]);
         int rounds = Integer.parseInt(arguments[2]);
         Warehouse small = oneBucket(Path.of(arguments[0]), keys);
@@ -65,7 +66,7 @@ public final class ScaleBenchmark
         for (Query query : List.of(Query.TWO, Query.ALL)) {
             Scan scan = query.scans(Shape.UPDATED, keys).getFirst();
             List<Samples> samples = Samples.interleave(List.of(() -> read(small, scan, 1), () -> read(large, scan, 1), () -> read(large, scan, 2)), 2, rounds, false);
-            checkState(read(large, scan, 2).equals(new PaimonReader(large.open(Shape.UPDATED.tableName())).read(scan)), "Checksums differ");
+            checkState(read(large, scan, 2).result().equals(new PaimonReader(large.open(Shape.UPDATED.tableName())).read(scan)), "Checksums differ");
             report.append(Report.row(query.label(), List.of(
                     samples.get(0).describe(Clock::cpu),
                     samples.get(1).describe(Clock::cpu),
@@ -77,15 +78,16 @@ public final class ScaleBenchmark
         System.out.print(report);
     }
 
-    private static Checksum read(Warehouse warehouse, Scan scan, int threads)
+    private static Samples.Timed read(Warehouse warehouse, Scan scan, int threads)
             throws Exception
     {
+        Clock start = Clock.now();
         Checksum checksum = Checksum.EMPTY;
         try (ExecutorService executor = Executors.newFixedThreadPool(threads)) {
             for (Future<Checksum> split : executor.invokeAll(new TidemarkReader(warehouse, Shape.UPDATED.tableName()).plan(scan))) {
                 checksum = checksum.plus(split.get());
             }
         }
-        return checksum;
+        return new Samples.Timed(checksum, start.elapsed());
     }
 }

@@ -2,6 +2,7 @@ package dev.tidemark.benchmarks;
 
 import com.google.common.collect.ImmutableMap;
 import dev.tidemark.trino.PaimonPlugin;
+import io.trino.execution.QueryStats;
 import io.trino.plugin.iceberg.IcebergPlugin;
 import io.trino.testing.DistributedQueryRunner;
 import io.trino.testing.QueryRunner;
@@ -9,11 +10,10 @@ import io.trino.testing.QueryRunner;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.logging.Level;
-import java.util.logging.Logger;
 import java.util.stream.Stream;
 
 import static io.trino.testing.TestingSession.testSessionBuilder;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -46,8 +46,8 @@ final class SqlBenchmark
         StringBuilder report = Report.header("SQL, cached: CPU ms (times Iceberg's)", List.of("Iceberg", "`updated`", "compacted", "append", "old tag (times the latest)"));
         try (QueryRunner trino = start(warehouse)) {
             for (Map.Entry<String, String> query : queries.entrySet()) {
-                List<Callable<?>> tasks = tables.stream()
-                        .<Callable<?>>map(table -> () -> trino.execute(query.getValue().formatted(table)).getMaterializedRows())
+                List<Callable<Samples.Timed>> tasks = tables.stream()
+                        .<Callable<Samples.Timed>>map(table -> () -> execute(trino, query.getValue().formatted(table)))
                         .toList();
                 List<Samples> samples = Samples.interleave(tasks, WARMUPS, rounds * ROUNDS_FACTOR, true);
                 report.append(Report.row(query.getKey(), List.of(
@@ -59,6 +59,17 @@ final class SqlBenchmark
             }
         }
         return report.toString();
+    }
+
+    /**
+     * The CPU time is what Trino charges to the query. The process's would mostly be the JIT compiler's, and bring every ratio near 1.
+     */
+    private static Samples.Timed execute(QueryRunner trino, String sql)
+    {
+        QueryRunner.MaterializedResultWithPlan result = trino.executeWithPlan(trino.getDefaultSession(), sql);
+        QueryStats statistics = trino.getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats();
+        double cpu = statistics.getTotalCpuTime().getValue(MILLISECONDS);
+        return new Samples.Timed(result.result().getMaterializedRows(), new Clock(cpu, statistics.getElapsedTime().getValue(MILLISECONDS)));
     }
 
     private static String compare(Samples samples, Samples baseline)
@@ -73,7 +84,7 @@ final class SqlBenchmark
         QueryRunner trino = DistributedQueryRunner.builder(testSessionBuilder().setCatalog("paimon").setSchema(Warehouse.DATABASE).build())
                 .setWorkerCount(0)
                 .build();
-        Logger.getLogger("").setLevel(Level.SEVERE);
+        Benchmark.silenceLibraries();
         trino.installPlugin(new PaimonPlugin());
         trino.createCatalog("paimon", "paimon", Map.of("warehouse", "file://" + warehouse.root(), "fs.local.enabled", "true", "local.location", "/"));
         trino.installPlugin(new IcebergPlugin());
