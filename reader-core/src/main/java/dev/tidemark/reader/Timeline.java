@@ -5,6 +5,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.plan.Replays;
 import io.trino.spi.TrinoException;
 
 import java.time.Instant;
@@ -143,7 +144,7 @@ public final class Timeline
                 table,
                 instant,
                 reason,
-                table.snapshots().earliest().map(first -> "The earliest instant with a snapshot is %s.".formatted(first.time())).orElse("The table has no snapshots."),
+                Replays.earliestInstant(table, table.schemas().latest()).map("The earliest instant that is kept is %s."::formatted).orElse("The table has no snapshots."),
                 nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest)));
     }
 

@@ -6,7 +6,6 @@ import dev.tidemark.format.index.DeletionFile;
 import dev.tidemark.format.index.DeletionVectors;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
-import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.manifest.Manifests;
@@ -84,11 +83,23 @@ public final class BranchScan
      */
     public Map<BucketId, List<SplitFile>> files(Snapshot snapshot, int lowestLevel)
     {
-        List<ManifestEntry> entries = liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList();
-        List<IndexEntry> indexes = table.manifests().indexEntries(snapshot).stream()
-                .filter(entry -> entry.indexType().equals(IndexEntry.DELETION_VECTORS) && filter.matchesPartition(entry.partition()))
-                .toList();
-        return byBucket(entries, DeletionVectors.locate(paths, indexes));
+        return byBucket(liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList(), vectors(snapshot));
+    }
+
+    /**
+     * Also those that are hidden.
+     */
+    Map<BucketId, List<SplitFile>> filesOfAllLevels(Snapshot snapshot)
+    {
+        return byBucket(liveFiles(snapshot), vectors(snapshot));
+    }
+
+    /**
+     * Those of all levels, for a snapshot whose index files are gone.
+     */
+    Map<BucketId, List<SplitFile>> filesWithoutVectors(Snapshot snapshot)
+    {
+        return byBucket(liveFiles(snapshot), Map.of());
     }
 
     /**
@@ -147,6 +158,11 @@ public final class BranchScan
     private List<ManifestEntry> liveFiles(Snapshot snapshot)
     {
         return table.manifests().liveFiles(snapshot, filter::mayMatch, entry -> filter.matchesPartition(entry.partition()));
+    }
+
+    private Map<BucketId, Map<String, DeletionFile>> vectors(Snapshot snapshot)
+    {
+        return DeletionVectors.locate(paths, table.manifests().indexEntries(snapshot).stream().filter(entry -> filter.matchesPartition(entry.partition())).toList());
     }
 
     private boolean isVisible(ManifestEntry entry)

@@ -26,7 +26,7 @@ public record Plan(List<Split> splits, long filesSkipped)
 
     public long filesMerged()
     {
-        return countFiles(splits.stream().filter(split -> split.mode() == Split.Mode.MERGE).toList());
+        return countFiles(splits.stream().filter(split -> split.mode() == Split.Mode.MERGE || split.mode() == Split.Mode.REPLAY).toList());
     }
 
     static Plan of(List<Split> splits, long files)

@@ -8,7 +8,7 @@ import static com.google.common.base.Preconditions.checkArgument;
  */
 public record PlanOptions(long splitBytes, boolean readOptimized)
 {
-    public static final PlanOptions DEFAULT = new PlanOptions(128L << 20, false);
+    public static final PlanOptions DEFAULT = new PlanOptions(64L << 20, false);
 
     public PlanOptions
     {

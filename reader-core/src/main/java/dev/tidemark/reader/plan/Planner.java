@@ -38,6 +38,9 @@ public final class Planner
     public static Plan plan(TableState state, TupleDomain<Integer> filter, PlanOptions options)
     {
         return explained(state, () -> {
+            if (state.replay().isPresent()) {
+                return Plan.of(filter.isNone() ? List.of() : new ReplayPlanner(state, filter, options).plan(), 0);
+            }
             List<TableState> branches = branchesByPreference(state);
             List<Split> splits = new ArrayList<>();
             Set<BinaryRow> taken = new HashSet<>();

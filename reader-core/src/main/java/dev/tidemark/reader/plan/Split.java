@@ -11,14 +11,20 @@ import static com.google.common.base.Preconditions.checkArgument;
  * Files of one bucket that one reader takes. A large file or section comes as {@code parts} splits with the same files, and
  * the reader works out the share of {@code part}. Jackson can carry it.
  *
+ * @param replayed how many of the files, at the end of the list, are replayed; 0 unless the mode is {@link Mode#REPLAY}
  * @param branch the branch whose schemas the files were written with
  */
-public record Split(String branch, BinaryRow partition, int bucket, Mode mode, List<SplitFile> files, int part, int parts)
+public record Split(String branch, BinaryRow partition, int bucket, Mode mode, List<SplitFile> files, int part, int parts, int replayed)
 {
     public Split
     {
         files = ImmutableList.copyOf(files);
         checkArgument(part >= 0 && part < parts, "there is no part %s of %s", part, parts);
+    }
+
+    public Split(String branch, BinaryRow partition, int bucket, Mode mode, List<SplitFile> files, int part, int parts)
+    {
+        this(branch, partition, bucket, mode, files, part, parts, 0);
     }
 
     /**
@@ -43,5 +49,9 @@ public record Split(String branch, BinaryRow partition, int bucket, Mode mode, L
          * Every stored record as it is: changelog and delta files.
          */
         RAW,
+        /**
+         * The files of a tag, and the records that were committed after it, in their order.
+         */
+        REPLAY,
     }
 }

@@ -4,6 +4,8 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
+import io.trino.spi.StandardErrorCode;
+import io.trino.spi.TrinoException;
 
 import java.util.List;
 import java.util.Optional;
@@ -27,6 +29,11 @@ public interface Catalog
      * @param cascade whether to drop what it holds, rather than refuse
      */
     void dropDatabase(String name, boolean cascade);
+
+    default void renameDatabase(String source, String target)
+    {
+        throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "This catalog does not support renaming schemas");
+    }
 
     /**
      * Empty if there is no such database. A folder that is not a table is left out.

@@ -77,13 +77,7 @@ public final class FileSystemCatalog
     @Override
     public void createDatabase(String name)
     {
-        checkName("schema", name);
-        if (name.equalsIgnoreCase("sys")) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Invalid schema name 'sys': Paimon reserves it");
-        }
-        if (findDatabase(name).isPresent()) {
-            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
-        }
+        checkNewDatabase(name);
         String location = databaseLocation(name);
         storage.createDirectory(location);
         if (!storage.directoryExists(location)) {
@@ -100,6 +94,17 @@ public final class FileSystemCatalog
             throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'".formatted(name));
         }
         storage.deleteDirectory(databaseLocation(database));
+    }
+
+    @Override
+    public void renameDatabase(String source, String target)
+    {
+        String location = databaseLocation(getDatabase(source));
+        checkNewDatabase(target);
+        if (!Storage.renamesDirectories(location)) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot rename schema '%s': its name is its folder, and this store cannot rename a folder in one step".formatted(source));
+        }
+        storage.renameDirectory(location, databaseLocation(target));
     }
 
     @Override
@@ -237,6 +242,17 @@ public final class FileSystemCatalog
         }
         catch (TrinoException _) {
             return true;
+        }
+    }
+
+    private void checkNewDatabase(String name)
+    {
+        checkName("schema", name);
+        if (name.equalsIgnoreCase("sys")) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Invalid schema name 'sys': Paimon reserves it");
+        }
+        if (findDatabase(name).isPresent()) {
+            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
         }
     }
 

@@ -30,6 +30,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -42,6 +43,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
  */
 final class ManifestContent
 {
+    // Avro has no type narrower than int
+    private static final Set<String> TINY_FIELDS = Set.of("_KIND", "_FILE_SOURCE");
+
     private ManifestContent() {}
 
     static void read(String path, byte[] content, Schema layout, Consumer<ManifestRecord> consumer)
@@ -111,7 +115,7 @@ final class ManifestContent
 
     private static List<Field> fields(Schema record)
     {
-        return record.getFields().stream().map(field -> new Field(field.pos(), field.name(), type(ManifestLayouts.withoutNull(field.schema())))).toList();
+        return record.getFields().stream().map(field -> new Field(field.pos(), field.name(), TINY_FIELDS.contains(field.name()) ? DataType.of(TypeKind.TINYINT) : type(ManifestLayouts.withoutNull(field.schema())))).toList();
     }
 
     private static DataType type(Schema schema)

@@ -1,0 +1,199 @@
+package dev.tidemark.reader.history;
+
+import com.google.common.base.CharMatcher;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.TableHealth.Bucket;
+import dev.tidemark.reader.plan.BranchScan;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Replays;
+import dev.tidemark.reader.plan.Split;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static java.util.Comparator.comparing;
+import static java.util.Locale.ROOT;
+import static java.util.stream.Collectors.groupingBy;
+
+/**
+ * Measures a table and words the advice.
+ */
+final class HealthCheck
+{
+    private static final long MAX_COUNTED_ROWS = 50_000_000;
+    private static final int MAX_SNAPSHOTS = 500;
+    private static final long LARGE_BUCKET = 2L << 30;
+    // Skew among smaller buckets costs nothing
+    private static final long NOTABLE_BUCKET = 16L << 20;
+    private static final int MANY_SMALL_FILES = 100;
+
+    private final TableState state;
+    private final Table table;
+    private final TableSchema schema;
+    private final Instant now;
+    private final SplitReader reader;
+
+    HealthCheck(TableState state, Instant now, SplitReader reader)
+    {
+        this.state = new TableState(state.table(), state.schema(), state.snapshot());
+        this.table = state.table();
+        this.schema = state.schema();
+        this.now = now;
+        this.reader = reader;
+    }
+
+    TableHealth run()
+    {
+        List<ManifestEntry> files = state.snapshot().map(table.manifests()::liveFiles).orElse(List.of());
+        List<Bucket> buckets = buckets(files);
+        TableHealth figures = figures(files, buckets);
+        return figures.withAdvice(advice(figures));
+    }
+
+    private TableHealth figures(List<ManifestEntry> files, List<Bucket> buckets)
+    {
+        return new TableHealth(
+                state.snapshot().map(snapshot -> Duration.between(snapshot.time(), now)),
+                state.snapshot().flatMap(snapshot -> snapshot.watermark().stream().boxed().findFirst())
+                        .filter(watermark -> watermark != Long.MAX_VALUE)
+                        .map(watermark -> Duration.between(Instant.ofEpochMilli(watermark), now)),
+                buckets.stream().mapToInt(Bucket::sortedRuns).max().orElse(0),
+                files.stream().mapToLong(entry -> entry.file().rowCount()).sum(),
+                liveRows(),
+                skew(buckets),
+                writeAmplification(),
+                Replays.earliestInstant(table, schema),
+                buckets,
+                List.of());
+    }
+
+    private List<Bucket> buckets(List<ManifestEntry> files)
+    {
+        PartitionPaths paths = new PartitionPaths(schema.partitionFields(), schema.options());
+        return files.stream().collect(groupingBy(ManifestEntry::bucketId)).entrySet().stream()
+                .map(bucket -> {
+                    SortedMap<Integer, List<DataFile>> levels = bucket.getValue().stream().map(ManifestEntry::file).collect(groupingBy(DataFile::level, TreeMap::new, Collectors.toList()));
+                    int runs = !schema.hasPrimaryKey() ? 1 : levels.entrySet().stream().mapToInt(level -> level.getKey() == 0 ? level.getValue().size() : 1).sum();
+                    return new Bucket(CharMatcher.is('/').trimTrailingFrom(paths.path(bucket.getKey().partition())), bucket.getKey().bucket(), runs, levels);
+                })
+                .sorted(comparing(Bucket::partition).thenComparing(Bucket::bucket))
+                .toList();
+    }
+
+    private OptionalDouble skew(List<Bucket> buckets)
+    {
+        return buckets.stream().collect(groupingBy(Bucket::partition)).values().stream()
+                .map(partition -> partition.stream().mapToLong(Bucket::bytes).summaryStatistics())
+                .mapToDouble(sizes -> (double) sizes.getMax() * Math.max(sizes.getCount(), schema.bucketCount()) / Math.max(1, sizes.getSum()))
+                .max();
+    }
+
+    private long liveRows()
+    {
+        List<Split> splits = Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits();
+        double total = splits.stream().mapToDouble(HealthCheck::storedRows).sum();
+        long step = Math.max(1, (long) Math.ceil(total / MAX_COUNTED_ROWS));
+        double stored = 0;
+        long live = 0;
+        for (long index = 0; index < splits.size(); index += step) {
+            Split split = splits.get((int) index);
+            stored += storedRows(split);
+            try (PageStream pages = reader.read(table, schema, split, List.of(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
+                    live += page.getPositionCount();
+                }
+            }
+        }
+        return step == 1 ? live : Math.round(live * total / stored);
+    }
+
+    private static double storedRows(Split split)
+    {
+        return split.files().stream().mapToDouble(file -> file.file().rowCount()).sum() / split.parts();
+    }
+
+    private OptionalDouble writeAmplification()
+    {
+        long written = 0;
+        long compacted = 0;
+        Optional<Snapshot> snapshot = state.snapshot();
+        for (int count = 0; count < MAX_SNAPSHOTS && snapshot.isPresent(); count++) {
+            List<ManifestEntry> delta = table.manifests().entries(snapshot.get().deltaManifestList());
+            Set<String> moved = delta.stream().filter(entry -> !entry.adds()).map(entry -> entry.file().fileName()).collect(Collectors.toSet());
+            long bytes = delta.stream().filter(entry -> entry.adds() && !moved.contains(entry.file().fileName())).mapToLong(entry -> entry.file().fileSize()).sum();
+            if (snapshot.get().commitKind() == CommitKind.COMPACT) {
+                compacted += bytes;
+            }
+            else {
+                written += bytes;
+            }
+            snapshot = table.snapshots().find(snapshot.get().id() - 1);
+        }
+        return written == 0 ? OptionalDouble.empty() : OptionalDouble.of((double) compacted / written);
+    }
+
+    private List<String> advice(TableHealth health)
+    {
+        Options options = schema.options();
+        List<String> advice = new ArrayList<>();
+        String optimize = "Run ALTER TABLE %s EXECUTE optimize".formatted(table.name());
+        long largest = health.buckets().stream().mapToLong(Bucket::bytes).max().orElse(0);
+        if (health.buckets().stream().anyMatch(bucket -> bucket.bucket() < 0 || (BranchScan.hidesLevelZero(schema) && bucket.levels().containsKey(0)))) {
+            advice.add("Some committed rows stay invisible until they are compacted. " + optimize + ".");
+        }
+        if (health.maxSortedRuns() > options.getInt("num-sorted-run.compaction-trigger", 5)) {
+            advice.add("A bucket has %s sorted runs, so compaction is behind%s. %s.".formatted(health.maxSortedRuns(), options.getBoolean("write-only", false) ? " ('write-only' is set)" : "", optimize));
+        }
+        else if (health.storedRowsPerLiveRow().orElse(1) > 2) {
+            advice.add(String.format(ROOT, "%.1f rows are stored for each live row, and queries read their keys. %s.", health.storedRowsPerLiveRow().orElseThrow(), optimize));
+        }
+        if (!schema.hasPrimaryKey() && health.buckets().stream().anyMatch(HealthCheck::hasManySmallFiles)) {
+            advice.add("A bucket has many small files. " + optimize + ".");
+        }
+        if (schema.bucketMode() == BucketMode.FIXED && largest > NOTABLE_BUCKET && health.bucketSkew().orElse(1) > 2) {
+            advice.add(String.format(ROOT, "The largest bucket is %.1f times the mean. The bucket key has too few values, or a few very common ones.", health.bucketSkew().orElseThrow()));
+        }
+        if (schema.bucketMode() == BucketMode.FIXED && largest > LARGE_BUCKET) {
+            advice.add("A bucket holds more than 2 GB, which makes its compactions slow. Run ALTER TABLE %s EXECUTE rescale with more buckets.".formatted(table.name()));
+        }
+        if (health.compactedBytesPerByteWritten().orElse(0) > 10) {
+            advice.add(String.format(ROOT, "Compaction rewrites %.0f bytes for each one written. Commit less often, or raise 'num-sorted-run.compaction-trigger'.", health.compactedBytesPerByteWritten().orElseThrow()));
+        }
+        health.watermarkLag()
+                .filter(lag -> lag.minus(health.lastCommitAge().orElseThrow()).toHours() >= 1)
+                .ifPresent(lag -> advice.add("The watermark is %s hours behind: the writer is catching up, or one of its sources is idle.".formatted(lag.toHours())));
+        if (options.getDuration("snapshot.time-retained", Duration.ofHours(1)).toDays() < 1 && options.getDuration("changelog.time-retained", Duration.ZERO).toDays() < 1) {
+            advice.add("Less than a day of history is kept. To ask what the table held yesterday, raise 'snapshot.time-retained', or set 'changelog.time-retained' and automatic tags.");
+        }
+        return advice;
+    }
+
+    private static boolean hasManySmallFiles(Bucket bucket)
+    {
+        return bucket.levels().values().stream().flatMap(List::stream).filter(file -> file.fileSize() < NOTABLE_BUCKET).count() >= MANY_SMALL_FILES;
+    }
+}

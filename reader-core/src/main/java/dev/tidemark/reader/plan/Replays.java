@@ -1,0 +1,147 @@
+package dev.tidemark.reader.plan;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Timeline;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * When a state whose snapshot has expired can be rebuilt from an earlier tag and the long-lived changelog.
+ * <p>
+ * What a reader saw was a merge of files that compactions had made, and those are gone. A replay merges the records that
+ * went into them instead. That gives the same rows only if the merge does not care how records are grouped, and if no
+ * compaction can have changed the outcome by forgetting a retraction. Whatever cannot be shown to be so is refused.
+ */
+public final class Replays
+{
+    private static final Set<String> ORDER_FREE = Set.of("sum", "min", "max", "bool_and", "bool_or");
+    private static final Set<String> GROUPING_FREE = Set.of("last_value", "last_non_null_value", "first_value", "first_non_null_value");
+
+    private Replays() {}
+
+    /**
+     * Where a replay up to an expired commit starts.
+     */
+    public static Optional<TableState.Replay> start(Timeline timeline, long commitId)
+    {
+        Optional<Snapshot> tag = timeline.tags().reversed().stream().map(Tag::snapshot).filter(snapshot -> snapshot.id() < commitId).findFirst();
+        return timeline.commit(tag.map(Snapshot::id).orElse(0L) + 1).map(_ -> new TableState.Replay(tag));
+    }
+
+    /**
+     * The time of the first snapshot, or of the first start of a replay if this kind of table allows one.
+     */
+    public static Optional<Instant> earliestInstant(Table table, TableSchema schema)
+    {
+        Timeline timeline = new Timeline(table);
+        Optional<Snapshot> firstSnapshot = table.snapshots().earliest();
+        Optional<Snapshot> firstRecord = table.changelogs().earliest().filter(_ -> obstacle(schema).isEmpty());
+        Optional<Snapshot> firstStart = firstRecord.flatMap(record -> record.id() == 1
+                ? Optional.of(record)
+                : timeline.tags().stream().map(Tag::snapshot).filter(snapshot -> snapshot.id() >= record.id() - 1).findFirst());
+        return Stream.of(firstSnapshot, firstStart).flatMap(Optional::stream).map(Snapshot::time).min(Comparator.naturalOrder());
+    }
+
+    /**
+     * Why no state of this kind of table can be rebuilt, if that is so.
+     */
+    public static Optional<String> obstacle(TableSchema schema)
+    {
+        Options options = schema.options();
+        if (schema.bucketMode() == BucketMode.POSTPONE || options.contains("record-level.expire-time")) {
+            return Optional.of("compactions of this table change which rows are visible");
+        }
+        ChangelogProducer producer = ChangelogProducer.of(options);
+        boolean follows = switch (producer) {
+            case NONE -> true;
+            case INPUT -> !BranchScan.hidesLevelZero(schema);
+            case LOOKUP -> BranchScan.hidesLevelZero(schema) && !options.contains("changelog-producer.row-deduplicate-ignore-fields");
+            case FULL_COMPACTION -> false;
+        };
+        return follows ? Optional.empty() : Optional.of("with 'changelog-producer' = '%s' this table's changelog does not tell when a row became visible".formatted(Options.spelling(producer)));
+    }
+
+    /**
+     * Whether the changelog holds whole rows as they became visible, rather than records that have to be merged.
+     */
+    public static boolean holdsImages(TableSchema schema)
+    {
+        return ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP;
+    }
+
+    /**
+     * Whether the same records give the same rows however compactions have grouped them.
+     */
+    static boolean isRegroupable(TableSchema schema, boolean mayRetract)
+    {
+        MergeOptions merge = MergeOptions.of(schema);
+        boolean inCommitOrder = merge.sequenceFields().isEmpty();
+        return switch (merge.engine()) {
+            case FIRST_ROW -> true;
+            case DEDUPLICATE -> inCommitOrder || !mayRetract || merge.ignoreDelete();
+            case PARTIAL_UPDATE -> inCommitOrder && !mayRetract && schema.fields().stream().allMatch(field -> merge.aggregateFunction(field)
+                    .map(function -> isRegroupable(field, function, merge.sequenceGroups().stream().noneMatch(group -> group.guarded().contains(field))))
+                    .orElse(true));
+            case AGGREGATION -> !mayRetract && schema.fields().stream().allMatch(field -> merge.sequenceFields().contains(field)
+                    || merge.aggregateFunction(field).map(function -> isRegroupable(field, function, inCommitOrder)).orElse(true));
+        };
+    }
+
+    /**
+     * Whether a compaction under an earlier schema did what one under the later would have done.
+     */
+    static boolean mergeAlike(TableSchema earlier, TableSchema later)
+    {
+        List<Field> common = earlier.fields().stream().filter(field -> later.fieldById(field.id()).isPresent()).toList();
+        return earlier.describesSameTable(later) && rules(earlier, common).equals(rules(later, common));
+    }
+
+    private static boolean isRegroupable(Field field, String function, boolean inCommitOrder)
+    {
+        boolean rounds = function.equals("sum") && field.type() instanceof Atomic atomic && (atomic.kind() == TypeKind.FLOAT || atomic.kind() == TypeKind.DOUBLE);
+        return (ORDER_FREE.contains(function) && !rounds) || (inCommitOrder && GROUPING_FREE.contains(function));
+    }
+
+    // By field id, so that renames make no difference
+    private static List<Object> rules(TableSchema schema, List<Field> common)
+    {
+        MergeOptions merge = MergeOptions.of(schema);
+        List<Object> rules = new ArrayList<>(List.of(
+                merge.engine(),
+                merge.ignoreDelete(),
+                ids(merge.sequenceFields()),
+                merge.sequenceDescending(),
+                merge.lookup(),
+                BranchScan.hidesLevelZero(schema),
+                ChangelogProducer.of(schema.options()),
+                obstacle(schema)));
+        for (Field shared : common) {
+            Field field = schema.fieldById(shared.id()).orElseThrow();
+            List<List<Integer>> guards = merge.sequenceGroups().stream().filter(group -> group.guarded().contains(field)).map(group -> ids(group.sequence())).toList();
+            rules.add(List.of(field.type().withNullable(true), merge.aggregateFunction(field), guards));
+        }
+        return rules;
+    }
+
+    private static List<Integer> ids(List<Field> fields)
+    {
+        return fields.stream().map(Field::id).toList();
+    }
+}

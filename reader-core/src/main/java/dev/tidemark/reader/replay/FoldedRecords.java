@@ -1,0 +1,182 @@
+package dev.tidemark.reader.replay;
+
+import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.merge.MergedBatch;
+import dev.tidemark.reader.merge.RunFile;
+import dev.tidemark.reader.merge.SortedMerge;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.memory.context.LocalMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.PageBuilder;
+import io.trino.spi.block.Block;
+import io.trino.spi.predicate.TupleDomain;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+import static io.trino.spi.type.BigintType.BIGINT;
+
+/**
+ * Records in the order of their commits, merged in memory into one sorted run. Memory follows the number of distinct keys,
+ * and not the number of commits.
+ */
+final class FoldedRecords
+        implements RunFile
+{
+    private static final int MIN_FOLD_ROWS = 1 << 16;
+
+    private final TableSchema schema;
+    private final List<Field> layout;
+    private final LocalMemoryContext memory;
+    private final long firstNumber;
+    private final PageBuilder pending;
+
+    private long nextNumber;
+    private int foldedRows;
+    private Page folded;
+
+    /**
+     * @param layout ends with the sequence number, which is assigned here
+     * @param firstNumber above that of every record that these follow
+     */
+    FoldedRecords(TableSchema schema, List<Field> layout, long firstNumber, LocalMemoryContext memory)
+    {
+        this.schema = schema;
+        this.layout = layout;
+        this.memory = memory;
+        this.firstNumber = firstNumber;
+        this.nextNumber = firstNumber;
+        this.pending = new PageBuilder(layout.stream().map(field -> field.type().storedType()).toList());
+        this.folded = pending.build();
+        pending.reset();
+    }
+
+    /**
+     * @param records all columns of the layout but the last
+     */
+    void add(Page records)
+    {
+        append(records);
+        for (int position = 0; position < records.getPositionCount(); position++) {
+            BIGINT.writeLong(pending.getBlockBuilder(layout.size() - 1), nextNumber++);
+        }
+        if (pending.getPositionCount() >= Math.max(MIN_FOLD_ROWS, 2L * foldedRows)) {
+            finish();
+            append(folded);
+            folded = folded.copyPositions(new int[0], 0, 0);
+        }
+        memory.setBytes(pending.getRetainedSizeInBytes());
+    }
+
+    /**
+     * Makes the run readable.
+     */
+    void finish()
+    {
+        if (!pending.isEmpty()) {
+            MergedBatch merged = SortedMerge.ofRecords(schema, layout, pending.build());
+            pending.reset();
+            folded = liveRows(merged, layout.size(), true);
+            foldedRows = folded.getPositionCount();
+            memory.setBytes(folded.getRetainedSizeInBytes());
+        }
+    }
+
+    static Page liveRows(MergedBatch merged, int columns, boolean keepRetractions)
+    {
+        Page page = new Page(merged.keyCount(), IntStream.range(0, columns).mapToObj(merged::column).toArray(Block[]::new));
+        int[] live = merged.liveKeys(keepRetractions);
+        return live == null ? page : page.getPositions(live, 0, live.length);
+    }
+
+    @Override
+    public String name()
+    {
+        return "the replayed changelog";
+    }
+
+    @Override
+    public int rowCount()
+    {
+        return folded.getPositionCount();
+    }
+
+    @Override
+    public int level()
+    {
+        return 0;
+    }
+
+    @Override
+    public long minSequenceNumber()
+    {
+        return firstNumber;
+    }
+
+    @Override
+    public long maxSequenceNumber()
+    {
+        return nextNumber;
+    }
+
+    @Override
+    public boolean mayRetract()
+    {
+        return true;
+    }
+
+    @Override
+    public ColumnFile open(List<Field> columns, AggregatedMemoryContext readerMemory)
+    {
+        return new PageFile(folded.getColumns(columns.stream().mapToInt(layout::indexOf).toArray()));
+    }
+
+    private void append(Page page)
+    {
+        pending.declarePositions(page.getPositionCount());
+        for (int channel = 0; channel < page.getChannelCount(); channel++) {
+            pending.getBlockBuilder(channel).appendBlockRange(page.getBlock(channel), 0, page.getPositionCount());
+        }
+    }
+
+    private record PageFile(Page page)
+            implements ColumnFile
+    {
+        @Override
+        public int rowCount()
+        {
+            return page.getPositionCount();
+        }
+
+        @Override
+        public RoaringBitmap candidateRows(TupleDomain<Integer> filter)
+        {
+            return RoaringBitmap.bitmapOfRange(0, rowCount());
+        }
+
+        @Override
+        public int batchRows(int position)
+        {
+            return Math.min(MAX_BATCH_ROWS, rowCount() - position);
+        }
+
+        @Override
+        public ColumnBatch read(int position, int count)
+        {
+            return column -> page.getBlock(column).getRegion(position, count);
+        }
+
+        @Override
+        public long bytesRead()
+        {
+            return 0;
+        }
+
+        @Override
+        public void close() {}
+    }
+}

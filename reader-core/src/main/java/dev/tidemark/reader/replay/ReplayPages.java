@@ -1,0 +1,169 @@
+package dev.tidemark.reader.replay;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.ReadStatistics;
+import dev.tidemark.reader.evolution.PageEvolution;
+import dev.tidemark.reader.keys.DomainMatcher;
+import dev.tidemark.reader.merge.KeyRange;
+import dev.tidemark.reader.merge.MergeScope;
+import dev.tidemark.reader.merge.MergedBatch;
+import dev.tidemark.reader.merge.RunFile;
+import dev.tidemark.reader.merge.SortedMerge;
+import dev.tidemark.reader.plan.Replays;
+import dev.tidemark.reader.plan.Split;
+import dev.tidemark.reader.scan.StoredFile;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.memory.context.LocalMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.RunLengthEncodedBlock;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.TupleDomain;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static io.trino.spi.type.IntegerType.INTEGER;
+
+/**
+ * Reads a {@link Split.Mode#REPLAY} split: folds the replayed records, and merges them over the files of the tag.
+ */
+public final class ReplayPages
+        implements PageStream
+{
+    private final TableSchema mergeSchema;
+    private final Split split;
+    private final ReadOptions options;
+    private final AggregatedMemoryContext memory;
+    private final LocalMemoryContext foldMemory;
+    private final List<Field> layout;
+    private final List<StoredFile> tagged;
+    private final Iterator<StoredFile> replayed;
+    private final FoldedRecords records;
+    private final TupleDomain<Integer> keyFilter;
+    private final Map<Integer, DomainMatcher> keyMatchers = new HashMap<>();
+    private final List<Function<Page, Block>> outputs;
+
+    private @Nullable SortedMerge merge;
+    private long bytesReplayed;
+
+    public ReplayPages(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
+    {
+        // The last whole row of a key wins, whatever engine made it
+        this.mergeSchema = Replays.holdsImages(schema) ? schema.withOptions(Options.EMPTY) : schema;
+        this.split = split;
+        this.options = options;
+        this.memory = memory;
+        this.foldMemory = memory.newLocalMemoryContext(ReplayPages.class.getSimpleName());
+        this.layout = Stream.concat(schema.fields().stream().filter(field -> field.type().isSupported()), Stream.of(Field.VALUE_KIND, Field.SEQUENCE_NUMBER)).toList();
+
+        List<StoredFile> files = StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
+        this.tagged = files.subList(0, files.size() - split.replayed());
+        this.replayed = files.subList(tagged.size(), files.size()).iterator();
+        this.records = new FoldedRecords(mergeSchema, layout, tagged.stream().mapToLong(StoredFile::maxSequenceNumber).max().orElse(0) + 1, foldMemory);
+
+        List<Field> key = schema.trimmedKey();
+        List<Integer> keyIds = key.stream().map(Field::id).toList();
+        this.keyFilter = filter.filter((id, _) -> keyIds.contains(id)).transformKeys(keyIds::indexOf);
+        keyFilter.getDomains().orElse(Map.of()).forEach((column, domain) -> keyMatchers.put(layout.indexOf(key.get(column)), new DomainMatcher(domain)));
+        this.outputs = columns.stream().map(column -> output(table, schema, column)).toList();
+    }
+
+    @Override
+    public @Nullable SourcePage nextPage()
+    {
+        if (keyFilter.isNone()) {
+            return null;
+        }
+        if (replayed.hasNext()) {
+            replay(replayed.next());
+            return project(new Page(0, layout.stream().map(field -> field.type().storedType().createBlockBuilder(null, 0).build()).toArray(Block[]::new)));
+        }
+        if (merge == null) {
+            records.finish();
+            List<RunFile> runs = new ArrayList<>(tagged);
+            if (records.rowCount() > 0) {
+                runs.add(records);
+            }
+            merge = new SortedMerge(mergeSchema, runs, layout, new MergeScope(KeyRange.ALL, keyFilter, options.batchRows()), memory);
+        }
+        MergedBatch batch = merge.next();
+        return batch == null ? null : project(matchKeys(FoldedRecords.liveRows(batch, layout.size(), options.keepRetractions())));
+    }
+
+    @Override
+    public ReadStatistics statistics()
+    {
+        return new ReadStatistics(bytesReplayed + (merge == null ? 0 : merge.bytesRead()), 0, 0, 0);
+    }
+
+    @Override
+    public void close()
+    {
+        foldMemory.close();
+        if (merge != null) {
+            merge.close();
+        }
+    }
+
+    private void replay(StoredFile stored)
+    {
+        List<Field> columns = layout.subList(0, layout.size() - 1);
+        try (ColumnFile file = stored.open(columns, memory)) {
+            for (int position = 0; position < file.rowCount(); ) {
+                int count = file.batchRows(position);
+                ColumnBatch batch = file.read(position, count);
+                records.add(matchKeys(new Page(count, IntStream.range(0, columns.size()).mapToObj(batch::column).toArray(Block[]::new))));
+                position += count;
+            }
+            bytesReplayed += file.bytesRead();
+        }
+    }
+
+    private Page matchKeys(Page page)
+    {
+        if (keyMatchers.isEmpty()) {
+            return page;
+        }
+        int[] positions = IntStream.range(0, page.getPositionCount()).toArray();
+        int count = positions.length;
+        for (Map.Entry<Integer, DomainMatcher> matcher : keyMatchers.entrySet()) {
+            count = count == 0 ? 0 : matcher.getValue().filter(page.getBlock(matcher.getKey()), positions, count);
+        }
+        return page.getPositions(positions, 0, count);
+    }
+
+    private Function<Page, Block> output(Table table, TableSchema schema, Field column)
+    {
+        if (column.id() == StoredFile.BUCKET.id()) {
+            return page -> RunLengthEncodedBlock.create(INTEGER, (long) split.bucket(), page.getPositionCount());
+        }
+        if (layout.contains(column)) {
+            int channel = layout.indexOf(column);
+            return page -> page.getBlock(channel);
+        }
+        // A pruned ROW; or the path or position, which a rebuilt row does not have
+        PageEvolution evolution = new PageEvolution(table, schema, List.of(column));
+        int[] channels = evolution.inputs().stream().mapToInt(layout::indexOf).toArray();
+        return page -> evolution.convert(page.getColumns(channels)).getBlock(0);
+    }
+
+    private SourcePage project(Page page)
+    {
+        return SourcePage.create(new Page(page.getPositionCount(), outputs.stream().map(output -> output.apply(page)).toArray(Block[]::new)));
+    }
+}
