@@ -57,6 +57,14 @@ final class ResultTable
         out.flush();
     }
 
+    /**
+     * Control characters in stored text must not reach the terminal.
+     */
+    static String printable(String text)
+    {
+        return text.replaceAll("\\p{Cc}", "?");
+    }
+
     static String rowCount(long count)
     {
         return count == 1 ? "(1 row)" : "(%s rows)".formatted(count);
@@ -64,9 +72,8 @@ final class ResultTable
 
     private void add(List<String> cells)
     {
-        // Control characters in stored text must not reach the terminal
         List<List<String>> row = cells.stream()
-                .map(cell -> cell.lines().map(line -> line.replaceAll("\\p{Cc}", "?")).toList())
+                .map(cell -> cell.lines().map(ResultTable::printable).toList())
                 .toList();
         for (int column = 0; column < widths.length; column++) {
             for (String line : row.get(column)) {

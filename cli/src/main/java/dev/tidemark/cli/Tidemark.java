@@ -16,6 +16,7 @@ import java.sql.SQLException;
         name = "tidemark",
         description = "Trino SQL over Apache Paimon tables.",
         subcommands = {
+                DemoCommand.class,
                 ServeCommand.class,
                 SqlCommand.class,
         })

@@ -1,0 +1,97 @@
+package dev.tidemark.cli;
+
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import dev.tidemark.cli.demo.Plant;
+import dev.tidemark.cli.demo.Question;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.FileSystemCatalog;
+import dev.tidemark.format.io.Storage;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.LocalDate;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+
+@SuppressWarnings("NullAway.Init")
+@Command(name = "demo", description = "Simulate yesterday at a plant, and ask what its planner saw at 14:00.")
+final class DemoCommand
+        implements Callable<Integer>
+{
+    @Spec
+    CommandSpec command;
+
+    @Option(names = "--warehouse", paramLabel = "DIR", description = "Keep the tables here. Default: a temporary folder that goes when the demo ends.")
+    Optional<Path> warehouse = Optional.empty();
+
+    @Option(names = "--port", paramLabel = "N", description = "The port on 127.0.0.1, or 0 for any free one. Default: " + LocalServer.DEFAULT_PORT + ", or any with --exit.")
+    Optional<Integer> port = Optional.empty();
+
+    @Option(names = "--exit", description = "End after the answers instead of serving on.")
+    boolean exit;
+
+    @Override
+    public Integer call()
+            throws IOException, SQLException, InterruptedException
+    {
+        PrintWriter out = command.commandLine().getOut();
+        PrintWriter log = command.commandLine().getErr();
+        Path folder = warehouse.isPresent() ? Files.createDirectories(warehouse.get()).toRealPath() : temporaryFolder();
+        Catalog catalog = new FileSystemCatalog(Storage.local(), "file://" + folder);
+        if (catalog.findDatabase(Plant.SCHEMA).isPresent()) {
+            throw new IOException("%s already has a schema '%s'. Give the demo another folder, or query this one with 'serve'.".formatted(folder, Plant.SCHEMA));
+        }
+
+        ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
+        LocalDate yesterday = now.toLocalDate().minusDays(1);
+        log.println("Simulating %s at the plant, and starting Trino".formatted(yesterday));
+        Plant.simulate(catalog, yesterday, now.getZone());
+        try (LocalServer server = LocalServer.start(folder, port.orElse(exit ? 0 : LocalServer.DEFAULT_PORT), LocalServer.defaultConfiguration(), log::println)) {
+            try (Connection connection = server.connect(); Statement statement = connection.createStatement()) {
+                for (Question question : Question.about(yesterday, now.toOffsetDateTime())) {
+                    out.printf("%n-- %s%n%s;%n%n", question.title(), question.sql());
+                    try (ResultSet rows = statement.executeQuery(question.sql())) {
+                        ResultTable.print(rows, out);
+                    }
+                }
+            }
+            if (exit) {
+                return ExitCode.OK;
+            }
+            out.println();
+            out.println("JDBC URL:         " + server.jdbcUrl());
+            out.println("Pinned at 14:00:  %s?sessionProperties=paimon.as_of:%sT14:00".formatted(server.jdbcUrl(), yesterday));
+            out.println("Ask more with 'bin/tidemark sql --port %s'. Ctrl-C stops the demo.".formatted(server.port()));
+            return server.waitForExit();
+        }
+    }
+
+    private static Path temporaryFolder()
+            throws IOException
+    {
+        Path folder = Files.createTempDirectory("tidemark-demo").toRealPath();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try {
+                MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);
+            }
+            catch (IOException e) {
+                System.err.println("Cannot remove %s: %s".formatted(folder, e.getMessage()));
+            }
+        }));
+        return folder;
+    }
+}

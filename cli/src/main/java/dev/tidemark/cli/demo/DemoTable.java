@@ -1,0 +1,71 @@
+package dev.tidemark.cli.demo;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.TableWriter;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.schema.TableCreation;
+import dev.tidemark.writer.upkeep.Tagging;
+import io.trino.spi.PageBuilder;
+
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.airlift.slice.Slices.utf8Slice;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
+
+/**
+ * A table of the demo. Rows are gathered, then committed as of a time in the past.
+ */
+final class DemoTable
+{
+    private final Table table;
+    private final TableSchema schema;
+    private final PageBuilder rows;
+
+    DemoTable(Catalog catalog, TableName name, List<Field> columns, Map<String, String> options, Clock clock)
+    {
+        TableSchema definition = new TableSchema(0, columns, columns.size() - 1, List.of(), List.of(columns.getFirst().name()), Options.of(options), Optional.empty(), 0);
+        table = new TableCreation(catalog, clock).create(name, definition);
+        schema = table.schemas().latest();
+        rows = new PageBuilder(columns.stream().map(column -> column.type().storedType()).toList());
+    }
+
+    /**
+     * A column that is left out is null, which leaves it as it was.
+     */
+    void add(Map<String, Object> values)
+    {
+        rows.declarePosition();
+        for (int channel = 0; channel < schema.fields().size(); channel++) {
+            Object value = values.get(schema.fields().get(channel).name());
+            writeNativeValue(schema.fields().get(channel).type().storedType(), rows.getBlockBuilder(channel), value instanceof String text ? utf8Slice(text) : value);
+        }
+    }
+
+    void commit(Clock clock)
+    {
+        if (rows.isEmpty()) {
+            return;
+        }
+        try (TableWriter writer = new TableWriter(table, schema, WriteOptions.DEFAULT.withClock(clock), newSimpleAggregatedMemoryContext())) {
+            writer.write(rows.build());
+            new TableCommit(table, schema, clock).commit(CommitRequest.of(writer.prepare()));
+        }
+        rows.reset();
+    }
+
+    void tag(String name, Clock clock)
+    {
+        new Tagging(table, clock).create(name, Optional.empty(), Optional.empty());
+    }
+}
