@@ -20,6 +20,7 @@
         <module>reader-core</module>
         <module>writer-core</module>
         <module>catalogs</module>
+        <module>ingest</module>
         <module>trino-plugin</module>
         <module>server</module>
         <module>cli</module>
@@ -70,6 +71,12 @@
             <dependency>
                 <groupId>dev.tidemark</groupId>
                 <artifactId>tidemark-cli</artifactId>
+                <version>${project.version}</version>
+            </dependency>
+
+            <dependency>
+                <groupId>dev.tidemark</groupId>
+                <artifactId>tidemark-ingest</artifactId>
                 <version>${project.version}</version>
             </dependency>
 

@@ -19,6 +19,16 @@
 
         <dependency>
             <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-catalogs</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-ingest</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-writer-core</artifactId>
         </dependency>
 
@@ -30,6 +40,11 @@
         <dependency>
             <groupId>io.trino</groupId>
             <artifactId>trino-jdbc</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>org.yaml</groupId>
+            <artifactId>snakeyaml</artifactId>
         </dependency>
     </dependencies>
 

@@ -8,9 +8,14 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
 
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 @Command(
         name = "tidemark",
@@ -19,6 +24,9 @@ import java.sql.SQLException;
                 DemoCommand.class,
                 ServeCommand.class,
                 SqlCommand.class,
+                IngestCommand.class,
+                TailCommand.class,
+                ReplayCommand.class,
         })
 public final class Tidemark
 {
@@ -29,12 +37,21 @@ public final class Tidemark
 
     static void main(String[] arguments)
     {
-        System.exit(commandLine().execute(arguments));
+        // Unlike System.out, this is always UTF-8 and tells when the reader of a pipe has gone
+        PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
+        int status = commandLine().setOut(out).execute(arguments);
+        out.flush();
+        System.exit(status);
     }
 
     public static CommandLine commandLine()
     {
-        return new CommandLine(new Tidemark())
+        return configure(new CommandLine(new Tidemark()));
+    }
+
+    static CommandLine configure(CommandLine commandLine)
+    {
+        return commandLine
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler(Tidemark::report);

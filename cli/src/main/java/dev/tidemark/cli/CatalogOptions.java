@@ -1,0 +1,66 @@
+package dev.tidemark.cli;
+
+import com.google.common.io.Closer;
+import dev.tidemark.catalogs.CatalogFile;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.FileSystemCatalog;
+import dev.tidemark.format.io.MetadataCache;
+import dev.tidemark.format.io.Storage;
+import io.trino.spi.TrinoException;
+import picocli.CommandLine.Option;
+
+import java.nio.file.Path;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
+
+/**
+ * Where a command finds its tables: in a folder, or through a catalog's properties file.
+ */
+final class CatalogOptions
+{
+    // A stream never reads an old manifest again
+    private static final long METADATA_CACHE_BYTES = 16L << 20;
+
+    @Option(names = "--warehouse", paramLabel = "DIR", description = "The warehouse's folder.")
+    Optional<Path> warehouse = Optional.empty();
+
+    @Option(names = "--catalog", paramLabel = "FILE", description = "In place of a folder: a Trino catalog file, for object stores and metastores.")
+    Optional<Path> catalogFile = Optional.empty();
+
+    static TableName tableName(String table)
+    {
+        int dot = table.indexOf('.');
+        if (dot <= 0 || dot == table.length() - 1) {
+            throw new TrinoException(INVALID_ARGUMENTS, "--table must be DATABASE.TABLE, but is '%s'".formatted(table));
+        }
+        return new TableName(table.substring(0, dot), table.substring(dot + 1));
+    }
+
+    Catalog open(Closer closer)
+    {
+        if (warehouse.isPresent() == catalogFile.isPresent()) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Give either --warehouse DIR or --catalog FILE");
+        }
+        if (catalogFile.isPresent()) {
+            CatalogFile file = CatalogFile.open(catalogFile.get());
+            closer.register(file::close);
+            return file.catalog();
+        }
+        Path folder = warehouse.orElseThrow();
+        if (folder.toString().matches("\\w{2,}:/.*")) {
+            throw new TrinoException(INVALID_ARGUMENTS, "--warehouse is a folder on this machine. For a URL, pass --catalog FILE");
+        }
+        Storage storage = new Storage(Storage.local().fileSystem(), Optional.empty(), new MetadataCache(METADATA_CACHE_BYTES));
+        return new FileSystemCatalog(storage, folder.toAbsolutePath().normalize().toString());
+    }
+
+    Table table(Closer closer, String name)
+    {
+        return open(closer).findTable(tableName(name))
+                .orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table %s does not exist in %s".formatted(name, warehouse.or(() -> catalogFile).orElseThrow())));
+    }
+}

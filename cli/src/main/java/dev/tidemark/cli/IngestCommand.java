@@ -1,0 +1,142 @@
+package dev.tidemark.cli;
+
+import com.google.common.base.Throwables;
+import com.google.common.io.Closer;
+import com.google.common.net.HostAndPort;
+import dev.tidemark.ingest.source.Context;
+import dev.tidemark.ingest.source.Source;
+import dev.tidemark.ingest.watch.DeadLetters;
+import dev.tidemark.ingest.watch.Monitor;
+import io.trino.spi.TrinoException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+import java.io.Console;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionService;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorCompletionService;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.util.Objects.requireNonNull;
+
+@SuppressWarnings("NullAway.Init")
+@Command(name = "ingest", sortOptions = false, abbreviateSynopsis = true, description = "Load files, Kafka topics or a MySQL database into tables, exactly once.")
+final class IngestCommand
+        implements Callable<Integer>
+{
+    private static final Set<String> PROCESS_FLAGS = Set.of("--config", "--metrics", "--verbose");
+    // A logger that nothing refers to loses its level
+    private static final List<Logger> LIBRARY_LOGGERS = Stream.of("org.apache.kafka", "io.debezium", "com.github.shyiko").map(Logger::getLogger).toList();
+
+    @Spec
+    CommandSpec command;
+
+    @Mixin
+    IngestOptions options;
+
+    @Option(names = "--config", paramLabel = "FILE", description = "A YAML file with these settings, for one load or several.")
+    Optional<Path> config = Optional.empty();
+
+    @Option(names = "--metrics", paramLabel = "[HOST:]PORT", description = "Serve OpenMetrics at /metrics. Default host: 127.0.0.1.")
+    Optional<String> metrics = Optional.empty();
+
+    @Option(names = "--verbose", description = "Show the warnings of Kafka's client and of Debezium.")
+    boolean verbose;
+
+    @Override
+    public Integer call()
+            throws IOException, InterruptedException
+    {
+        LIBRARY_LOGGERS.forEach(logger -> logger.setLevel(verbose ? Level.WARNING : Level.OFF));
+        try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Monitor monitor = new Monitor(command.commandLine().getErr(), isTerminal())) {
+            Map<Optional<Path>, DeadLetters> deadLetters = new HashMap<>();
+            List<Callable<Void>> loads = new ArrayList<>();
+            for (IngestOptions load : config.isPresent() ? IngestFile.read(config.get(), overrides(), monitor) : List.of(options)) {
+                Source source = load.source();
+                Optional<Path> file = load.deadLetter.map(path -> path.toAbsolutePath().normalize());
+                if (!deadLetters.containsKey(file)) {
+                    deadLetters.put(file, closer.register(new DeadLetters(file, monitor)));
+                }
+                Context context = load.context(closer, monitor, requireNonNull(deadLetters.get(file)), signal);
+                loads.add(() -> {
+                    source.run(context);
+                    return null;
+                });
+            }
+            if (metrics.isPresent()) {
+                HostAndPort address = IngestOptions.address("--metrics", metrics.get().matches("\\d+") ? "127.0.0.1:" + metrics.get() : metrics.get());
+                monitor.serve(new InetSocketAddress(address.getHost(), address.getPortOrDefault(0)));
+            }
+            try {
+                runAll(loads, signal);
+            }
+            finally {
+                monitor.summarize();
+            }
+        }
+        return ExitCode.OK;
+    }
+
+    /**
+     * The first load to fail stops the others, which commit what they have.
+     */
+    private static void runAll(List<Callable<Void>> loads, StopSignal signal)
+            throws IOException, InterruptedException
+    {
+        try (ExecutorService executor = Executors.newCachedThreadPool(Thread.ofPlatform().name("load-", 1).factory())) {
+            CompletionService<Void> finished = new ExecutorCompletionService<>(executor);
+            List<Future<Void>> running = loads.stream().map(finished::submit).toList();
+            try {
+                for (int count = 0; count < running.size(); count++) {
+                    finished.take().get();
+                }
+            }
+            catch (ExecutionException e) {
+                Throwable failure = requireNonNull(e.getCause());
+                Throwables.throwIfInstanceOf(failure, IOException.class);
+                Throwables.throwIfUnchecked(failure);
+                throw new IllegalStateException(failure);
+            }
+            finally {
+                signal.stop();
+            }
+        }
+    }
+
+    private List<String> overrides()
+    {
+        if (!options.files.isEmpty()) {
+            throw new TrinoException(INVALID_ARGUMENTS, "With --config, list the files under 'files' in it");
+        }
+        return command.commandLine().getParseResult().matchedOptionsSet().stream()
+                .filter(flag -> !PROCESS_FLAGS.contains(flag.longestName()))
+                .flatMap(flag -> flag.typeInfo().isBoolean() ? Stream.of(flag.longestName() + "=" + flag.getValue()) : flag.originalStringValues().stream().map(value -> flag.longestName() + "=" + value))
+                .toList();
+    }
+
+    private static boolean isTerminal()
+    {
+        Console console = System.console();
+        return console != null && console.isTerminal();
+    }
+}

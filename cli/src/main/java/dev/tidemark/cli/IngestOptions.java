@@ -1,0 +1,240 @@
+package dev.tidemark.cli;
+
+import com.google.common.base.Strings;
+import com.google.common.collect.Maps;
+import com.google.common.io.Closer;
+import com.google.common.net.HostAndPort;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.ingest.decode.Format;
+import dev.tidemark.ingest.kafka.KafkaSource;
+import dev.tidemark.ingest.load.DeleteStrategy;
+import dev.tidemark.ingest.load.LoadOptions;
+import dev.tidemark.ingest.load.LoadOptions.Evolution;
+import dev.tidemark.ingest.mysql.MySqlSource;
+import dev.tidemark.ingest.source.Context;
+import dev.tidemark.ingest.source.FileSource;
+import dev.tidemark.ingest.source.InputFormat;
+import dev.tidemark.ingest.source.Source;
+import dev.tidemark.ingest.source.StreamSource;
+import dev.tidemark.ingest.watch.DeadLetters;
+import dev.tidemark.ingest.watch.Monitor;
+import io.trino.spi.TrinoException;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+import java.io.FileReader;
+import java.io.IOException;
+import java.io.Reader;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * The settings of one load, from the command line or from one entry of a YAML file.
+ */
+@SuppressWarnings("NullAway.Init")
+final class IngestOptions
+{
+    @Parameters(paramLabel = "FILE", description = "Files to load, each in one commit, or - for standard input.")
+    List<Path> files = new ArrayList<>();
+
+    @Mixin
+    CatalogOptions catalog;
+
+    @Option(names = "--table", paramLabel = "DB.TABLE", description = "The table to load.")
+    Optional<String> table = Optional.empty();
+
+    @Option(names = "--name", paramLabel = "NAME", description = "The name under which the table keeps this load's position. Default: the topics or the MySQL database; none for files.")
+    Optional<String> name = Optional.empty();
+
+    @Option(names = "--commit-interval", paramLabel = "TIME", description = "How often a stream commits. Default: ${DEFAULT-VALUE}.")
+    String commitInterval = "1s";
+
+    @Option(names = "--until-end", description = "Stop at what the source holds now. Standard input then loads in one commit.")
+    boolean untilEnd;
+
+    @Option(names = "--kafka", paramLabel = "HOST:PORT", description = "Kafka's bootstrap servers.")
+    Optional<String> kafka = Optional.empty();
+
+    @Option(names = "--topic", paramLabel = "T", split = ",", description = "The topics to read.")
+    List<String> topics = new ArrayList<>();
+
+    @Option(names = "--kafka-property", paramLabel = "K=V", description = "A property of Kafka's client, as for TLS and SASL.")
+    Map<String, String> kafkaProperties = new LinkedHashMap<>();
+
+    @Option(names = "--kafka-properties", paramLabel = "FILE", description = "A file of such properties, which keeps secrets off the command line.")
+    Optional<Path> kafkaPropertiesFile = Optional.empty();
+
+    @Option(names = "--schema-registry", paramLabel = "URL", description = "The schema registry, for format avro.")
+    Optional<String> schemaRegistry = Optional.empty();
+
+    @Option(names = "--mysql", paramLabel = "HOST:PORT", description = "A MySQL server to copy and follow.")
+    Optional<String> mysql = Optional.empty();
+
+    @Option(names = "--database", paramLabel = "D", description = "The MySQL database.")
+    Optional<String> database = Optional.empty();
+
+    @Option(names = "--tables", paramLabel = "REGEX", description = "The source's tables to take, from MySQL or among change events. Default: all.")
+    Optional<Pattern> tables = Optional.empty();
+
+    @Option(names = "--schema", paramLabel = "S", description = "The warehouse's database for the MySQL tables.")
+    Optional<String> schema = Optional.empty();
+
+    @Option(names = "--merge-shards", description = "Load MySQL tables like order_1 and order_2 into one table, order.")
+    boolean mergeShards;
+
+    @Option(names = {"--mysql-user", "--user"}, paramLabel = "USER", description = "Default: ${DEFAULT-VALUE}.")
+    String user = "root";
+
+    @Option(names = {"--mysql-password", "--password"}, paramLabel = "TEXT", description = "Default: the environment variable MYSQL_PWD.")
+    Optional<String> password = Optional.empty();
+
+    @Option(names = "--mysql-property", paramLabel = "K=V", description = "A property of Debezium's MySQL connector, as for TLS.")
+    Map<String, String> mysqlProperties = new LinkedHashMap<>();
+
+    @Option(names = "--evolve", description = "Create the table if it is absent, and follow the source's columns. Always on for MySQL.")
+    boolean evolve;
+
+    @Option(names = "--primary-key", paramLabel = "COLUMN", split = ",", description = "The key of a table to create. Default: the source's.")
+    List<String> primaryKey = new ArrayList<>();
+
+    @Option(names = "--partition-by", paramLabel = "COLUMN", split = ",", description = "The partition columns of a table to create.")
+    List<String> partitionBy = new ArrayList<>();
+
+    @Option(names = "--option", paramLabel = "K=V", description = "An option of a table to create.")
+    Map<String, String> tableOptions = new LinkedHashMap<>();
+
+    @Option(names = "--append", description = "Create a table without a key if none is known.")
+    boolean append;
+
+    @Option(names = "--delete-strategy", paramLabel = "S", description = "Check that the table treats deletes this way: ${COMPLETION-CANDIDATES}.")
+    Optional<DeleteStrategy> deleteStrategy = Optional.empty();
+
+    @Option(names = "--event-time", paramLabel = "COLUMN", description = "Commit a watermark that follows this column.")
+    Optional<String> eventTime = Optional.empty();
+
+    @Option(names = "--watermark-delay", paramLabel = "TIME", description = "How far the watermark stays behind the event time. Default: ${DEFAULT-VALUE}.")
+    String watermarkDelay = "0s";
+
+    @Option(names = "--dead-letter", paramLabel = "FILE", description = "Append bad events to this file and go on.")
+    Optional<Path> deadLetter = Optional.empty();
+
+    @Mixin
+    SpellingOptions spelling;
+
+    Source source()
+            throws IOException
+    {
+        require(Stream.of(!files.isEmpty(), kafka.isPresent(), mysql.isPresent()).filter(given -> given).count() == 1, "Give exactly one source: files, - for standard input, --kafka or --mysql");
+        require(kafka.isPresent() != topics.isEmpty(), "--kafka and --topic go together");
+        require(evolve || mysql.isPresent() || (primaryKey.isEmpty() && partitionBy.isEmpty() && tableOptions.isEmpty() && !append), "--primary-key, --partition-by, --option and --append need --evolve");
+        require(mysql.isPresent() || (database.isEmpty() && schema.isEmpty() && !mergeShards), "--database, --schema and --merge-shards need --mysql");
+        require(!append || primaryKey.isEmpty(), "--append is for a table without --primary-key");
+        if (mysql.isPresent()) {
+            require(database.isPresent() && schema.isPresent() && table.isEmpty(), "--mysql needs --database and --schema. Its tables keep their names: choose them with --tables, not --table");
+            String secret = password.orElse(Strings.nullToEmpty(System.getenv("MYSQL_PWD")));
+            return new MySqlSource(address("--mysql", mysql.get()), user, secret, database.orElseThrow(), tables.orElse(Pattern.compile(".*")), schema.orElseThrow(), mergeShards, mysqlProperties);
+        }
+
+        require(table.isPresent(), "--table is required");
+        TableName target = CatalogOptions.tableName(table.orElseThrow());
+        if (kafka.isPresent()) {
+            return new KafkaSource(target, kafka.get(), topics, kafkaClientProperties(), spelling.format.orElse(Format.JSON), schemaRegistry.map(IngestOptions::url));
+        }
+        if (files.contains(Path.of("-"))) {
+            require(files.size() == 1 && name.isEmpty(), "Standard input comes alone, and has no position to keep under --name");
+            return new StreamSource(target, "standard input", System.in, new InputFormat(spelling.format.or(() -> Optional.of(Format.JSON)), spelling.encoding));
+        }
+        for (Path file : files) {
+            require(deadLetter.isEmpty() || !Files.exists(deadLetter.get()) || !Files.exists(file) || !Files.isSameFile(file, deadLetter.get()), "--dead-letter must not be one of the files to load");
+        }
+        return new FileSource(target, files, spelling.inputFormat());
+    }
+
+    Context context(Closer closer, Monitor monitor, DeadLetters deadLetters, BooleanSupplier stopped)
+    {
+        Duration interval = duration("--commit-interval", commitInterval);
+        require(interval.isPositive(), "--commit-interval must be more than zero");
+        LoadOptions options = new LoadOptions(
+                spelling.conventions(),
+                evolve || mysql.isPresent() ? Optional.of(new Evolution(primaryKey, partitionBy, tableOptions, append)) : Optional.empty(),
+                deleteStrategy,
+                eventTime,
+                duration("--watermark-delay", watermarkDelay),
+                spelling.strictFields,
+                tables,
+                false);
+        return new Context(catalog.open(closer), options, name, interval, untilEnd, monitor, deadLetters, stopped);
+    }
+
+    static HostAndPort address(String flag, String text)
+    {
+        require(text.matches("[\\w.:\\[\\]-]+"), flag + " must be HOST:PORT");
+        try {
+            return HostAndPort.fromString(text);
+        }
+        catch (IllegalArgumentException e) {
+            throw new TrinoException(INVALID_ARGUMENTS, "%s must be HOST:PORT, but is '%s'".formatted(flag, text), e);
+        }
+    }
+
+    private Map<String, String> kafkaClientProperties()
+            throws IOException
+    {
+        Properties stored = new Properties();
+        if (kafkaPropertiesFile.isPresent()) {
+            try (Reader reader = new FileReader(kafkaPropertiesFile.get().toFile(), UTF_8)) {
+                stored.load(reader);
+            }
+        }
+        stored.putAll(kafkaProperties);
+        return Maps.fromProperties(stored);
+    }
+
+    // The text may hold a password, so it goes into no message
+    private static URI url(String text)
+    {
+        try {
+            return URI.create(text);
+        }
+        catch (IllegalArgumentException _) {
+            throw new TrinoException(INVALID_ARGUMENTS, "--schema-registry is not a valid URL");
+        }
+    }
+
+    private static Duration duration(String flag, String text)
+    {
+        try {
+            Duration duration = new Options(Map.of(flag, text)).getDuration(flag).orElseThrow();
+            if (!text.matches("[1-9]\\d*") && duration.toDays() <= 366) {
+                return duration;
+            }
+        }
+        catch (TrinoException _) {
+            // Reported below
+        }
+        throw new TrinoException(INVALID_ARGUMENTS, "%s must be a whole number and a unit, such as 500ms, 1s or 2min, but is '%s'".formatted(flag, text));
+    }
+
+    private static void require(boolean condition, String message)
+    {
+        if (!condition) {
+            throw new TrinoException(INVALID_ARGUMENTS, message);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package dev.tidemark.cli;
+
+import com.google.common.io.Closer;
+import dev.tidemark.ingest.replay.Replay;
+import dev.tidemark.ingest.watch.Monitor;
+import io.trino.spi.TrinoException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+
+@SuppressWarnings("NullAway.Init")
+@Command(
+        name = "replay",
+        sortOptions = false,
+        exitCodeOnExecutionException = ReplayCommand.BAD_INPUT,
+        description = "Play events into a scratch copy of a table's definition, and compare the result with a sheet. Exits 0 if equal, 1 if not, 2 on bad input.")
+final class ReplayCommand
+        implements Callable<Integer>
+{
+    static final int BAD_INPUT = 2;
+
+    @Spec
+    CommandSpec command;
+
+    @Mixin
+    CatalogOptions catalog;
+
+    @Option(names = "--table", paramLabel = "DB.TABLE", required = true, description = "The table whose definition to copy.")
+    String table;
+
+    @Option(names = "--expect", paramLabel = "SHEET", required = true, description = "The expected rows, as CSV or xlsx, with the key and any other columns.")
+    Path sheet;
+
+    @Option(names = "--option", paramLabel = "K=V", description = "A table option to try. An empty value removes the option.")
+    Map<String, String> options = new LinkedHashMap<>();
+
+    @Mixin
+    SpellingOptions spelling;
+
+    @Parameters(paramLabel = "FILE", arity = "1..*", description = "Events, played in this order.")
+    List<Path> files;
+
+    @Override
+    public Integer call()
+    {
+        PrintWriter log = command.commandLine().getErr();
+        try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Monitor monitor = new Monitor(log, false)) {
+            Replay replay = new Replay(catalog.table(closer, table), options, files, spelling.inputFormat(), sheet, spelling.conventions(), spelling.strictFields);
+            return replay.run(command.commandLine().getOut(), monitor, signal) ? 0 : 1;
+        }
+        catch (TrinoException | IOException | UncheckedIOException e) {
+            log.println("error: " + e.getMessage());
+            return BAD_INPUT;
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.tidemark.cli;
+
+import com.google.common.io.Closer;
+import dev.tidemark.format.Table;
+import dev.tidemark.ingest.tail.Tail;
+import dev.tidemark.ingest.value.Conventions;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+import java.io.IOException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+
+@SuppressWarnings("NullAway.Init")
+@Command(name = "tail", sortOptions = false, description = "Print a table's changes as JSON lines.")
+final class TailCommand
+        implements Callable<Integer>
+{
+    @Spec
+    CommandSpec command;
+
+    @Mixin
+    CatalogOptions catalog;
+
+    @Option(names = "--table", paramLabel = "DB.TABLE", required = true, description = "The table to follow.")
+    String tableName;
+
+    @Option(names = "--from", paramLabel = "START", description = "latest, full (the rows now, then changes), a snapshot id, a tag or an instant. Default: ${DEFAULT-VALUE}.")
+    String from = "full";
+
+    @Option(names = "--consumer", paramLabel = "ID", description = "Resume where this consumer stopped, and hold back expiry until it has read on.")
+    Optional<String> consumer = Optional.empty();
+
+    @Option(names = "--where", paramLabel = "COLUMN=VALUE", description = "Print only rows with this value. Repeat it for more columns.")
+    Map<String, String> where = new LinkedHashMap<>();
+
+    @Option(names = "--until-end", description = "Stop at the commit that is the latest now.")
+    boolean untilEnd;
+
+    @Option(names = "--until-watermark", paramLabel = "TIME", description = "Stop once the watermark reaches this instant, or these epoch milliseconds.")
+    Optional<String> untilWatermark = Optional.empty();
+
+    @Option(names = "--limit", paramLabel = "N", description = "Stop after this many lines.")
+    long limit = Long.MAX_VALUE;
+
+    @Option(names = "--time-zone", paramLabel = "ZONE", description = "The zone of times that name none. Default: UTC.")
+    ZoneId zone = ZoneOffset.UTC;
+
+    @Override
+    public Integer call()
+            throws IOException
+    {
+        Conventions conventions = new Conventions(Optional.empty(), Optional.of(Conventions.DecimalMark.POINT), Optional.empty(), Optional.empty(), zone);
+        OptionalLong watermark = untilWatermark.stream().mapToLong(text -> Tail.parseWatermark(text, conventions)).findAny();
+        try (Closer closer = Closer.create(); StopSignal signal = new StopSignal()) {
+            Table table = catalog.table(closer, tableName);
+            new Tail(table, Tail.parseStart(table, from, conventions), consumer, where, untilEnd, watermark, limit, conventions).run(command.commandLine().getOut(), signal);
+        }
+        return ExitCode.OK;
+    }
+}

@@ -1,0 +1,104 @@
+package dev.tidemark.conformance.ingest;
+
+import dev.tidemark.cli.Tidemark;
+import dev.tidemark.conformance.PaimonTable;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Runs the commands of {@code bin/tidemark} on one table, in this process or in one that can be killed.
+ */
+final class Commands
+{
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private Commands() {}
+
+    record Result(int status, String out, String log)
+    {
+        Result succeeded()
+        {
+            assertThat(status).as(log).isZero();
+            return this;
+        }
+
+        void failedWith(String... fragments)
+        {
+            assertThat(log).contains(fragments).contains("error: ").doesNotContain("\tat ");
+            assertThat(status).isNotZero();
+        }
+    }
+
+    static Result run(String command, PaimonTable table, Object... arguments)
+    {
+        return run(arguments(command, table, arguments));
+    }
+
+    static Result run(List<String> arguments)
+    {
+        StringWriter out = new StringWriter();
+        StringWriter log = new StringWriter();
+        int status = Tidemark.commandLine().setOut(new PrintWriter(out)).setErr(new PrintWriter(log)).execute(arguments.toArray(String[]::new));
+        return new Result(status, out.toString(), log.toString());
+    }
+
+    static List<String> arguments(String command, PaimonTable table, Object... arguments)
+    {
+        return Stream.concat(Stream.of(command, "--warehouse", table.warehouse().root(), "--table", table.database() + "." + table.name()), Stream.of(arguments)).map(Object::toString).toList();
+    }
+
+    /**
+     * @param log takes the output and the log
+     */
+    static Process start(List<String> arguments, Path log)
+            throws IOException
+    {
+        List<String> command = new ArrayList<>(List.of(
+                ProcessHandle.current().info().command().orElseThrow(),
+                "-Xmx512m",
+                "-XX:+UseSerialGC",
+                "-XX:TieredStopAtLevel=1",
+                "--add-modules=jdk.incubator.vector",
+                "--sun-misc-unsafe-memory-access=allow",
+                "--enable-native-access=ALL-UNNAMED",
+                "-Djava.io.tmpdir=" + log.getParent(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Tidemark.class.getName()));
+        command.addAll(arguments);
+        return new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile())).start();
+    }
+
+    interface Check
+    {
+        void run()
+                throws Exception;
+    }
+
+    static void eventually(Check check)
+            throws Exception
+    {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (true) {
+            try {
+                check.run();
+                return;
+            }
+            catch (AssertionError e) {
+                if (System.nanoTime() > deadline) {
+                    throw e;
+                }
+                Thread.sleep(100);
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+package dev.tidemark.conformance.ingest;
+
+import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.conformance.PlainValues;
+import dev.tidemark.conformance.TidemarkTable;
+import dev.tidemark.conformance.ingest.Commands.Result;
+import dev.tidemark.ingest.event.Json;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.changes.KeyLookup;
+import io.trino.spi.type.Type;
+import org.apache.paimon.options.ExpireConfig;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+import static dev.tidemark.conformance.Change.delete;
+import static dev.tidemark.conformance.Change.insert;
+import static dev.tidemark.conformance.Change.row;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+final class TestTail
+{
+    @TempDir
+    Path directory;
+
+    private int names;
+
+    @Test
+    void testFoldingGivesTheTable()
+    {
+        List<String> summed = List.of("merge-engine=aggregation", "fields.n.aggregate-function=sum");
+        for (List<String> options : List.of(
+                List.of("changelog-producer=none"),
+                List.of("changelog-producer=input"),
+                List.of("deletion-vectors.enabled=true"),
+                List.of("sequence.field=n"),
+                List.of("merge-engine=first-row", "ignore-delete=true"),
+                summed,
+                Stream.concat(summed.stream(), Stream.of("changelog-producer=lookup", "write-only=true")).toList(),
+                Stream.concat(summed.stream(), Stream.of("changelog-producer=full-compaction")).toList())) {
+            PaimonTable table = create(options.toArray(String[]::new));
+            Random random = new Random(names);
+            Map<Object, List<Object>> fromStart = new HashMap<>();
+            Map<Object, List<Object>> fromMiddle = new HashMap<>();
+            for (int step = 0; step < 6; step++) {
+                Change[] changes = Stream.generate(() -> random.nextInt(5) == 0 ? delete(random.nextInt(12), random.nextInt(9)) : insert(random.nextInt(12), random.nextInt(9))).limit(8).toArray(Change[]::new);
+                if (step == 3) {
+                    table.overwrite(Stream.of(changes).map(change -> insert(change.values().toArray())).toArray(Change[]::new));
+                }
+                else {
+                    table.commit(changes);
+                }
+                if (step == 1 || step == 5) {
+                    table.compact(true);
+                }
+                fold(fromStart, tail(table, "--from", 1, "--consumer", "start"));
+                if (step >= 2) {
+                    fold(fromMiddle, tail(table, "--from", "full", "--consumer", "middle"));
+                }
+            }
+            assertThat(fromStart.values()).as("%s", options).containsExactlyInAnyOrderElementsOf(table.rows());
+            assertThat(fromMiddle).as("%s", options).isEqualTo(fromStart);
+        }
+    }
+
+    @Test
+    void testStartsAndFilters()
+    {
+        PaimonTable table = create("changelog-producer=lookup").commit(insert(1, 10)).tag("morning").commit(insert(1, 11), insert(2, 20));
+        String afterMorning =
+                """
+                {"kind":"-U","snapshot":4,"row":{"id":1,"n":10}}
+                {"kind":"+U","snapshot":4,"row":{"id":1,"n":11}}
+                """;
+        Instant morning = Instant.ofEpochMilli(table.load().snapshot(2).timeMillis());
+        for (Object start : List.of("morning", 3, morning)) {
+            assertThat(tail(table, "--from", start, "--where", "ID=1").out()).isEqualTo(afterMorning);
+        }
+        assertThat(tail(table, "--from", "latest").out()).isEmpty();
+        assertThat(tail(table).out().lines()).hasSize(2).allMatch(line -> line.contains("+I"));
+        assertThat(Commands.run("tail", table, "--from", 1, "--where", "n=11", "--limit", 1).succeeded().out()).contains("+U").hasLineCount(1);
+        Commands.run("tail", table, "--from", "evening").failedWith("'morning'");
+        Commands.run("tail", table, "--from", 9).failedWith("Snapshot 9");
+        Commands.run("tail", table, "--where", "m=1").failedWith("[id, n]");
+    }
+
+    @Test
+    void testConsumerHoldsBackPaimonsExpiry()
+    {
+        PaimonTable table = create().commit(insert(1, 1)).commit(insert(2, 2));
+        tail(table, "--consumer", "slow");
+        table.overwrite(insert(1, 1), insert(3, 3)).commit(insert(4, 4));
+        table.load().newExpireSnapshots().config(ExpireConfig.builder().snapshotRetainMin(1).snapshotRetainMax(1).build()).expire();
+        assertThat(table.load().consumerManager().consumer("slow").orElseThrow().nextSnapshot()).isEqualTo(3);
+        assertThat(tail(table, "--consumer", "slow").out().lines()).containsExactlyInAnyOrder(
+                "{\"kind\":\"-D\",\"snapshot\":3,\"row\":{\"id\":2,\"n\":2}}",
+                "{\"kind\":\"+I\",\"snapshot\":3,\"row\":{\"id\":3,\"n\":3}}",
+                "{\"kind\":\"+I\",\"snapshot\":4,\"row\":{\"id\":4,\"n\":4}}");
+        Commands.run("tail", table, "--from", 1).failedWith("has expired");
+    }
+
+    @Test
+    void testWaitsForWatermark()
+            throws Exception
+    {
+        PaimonTable table = new PaimonWarehouse(directory).create("timed", "id INT, at TIMESTAMP(3)", "primary-key=id", "changelog-producer=lookup");
+        CompletableFuture<Result> waiting = CompletableFuture.supplyAsync(() -> Commands.run("tail", table, "--from", 1, "--until-watermark", "2026-03-24T14:00:00Z"), task -> Thread.ofPlatform().daemon().start(task));
+        for (int hour = 13; hour <= 15; hour++) {
+            Commands.run("ingest", table, "--event-time", "at", Files.writeString(directory.resolve("events.csv"), "id,at\n%1$s,2026-03-24 %1$s:00\n".formatted(hour))).succeeded();
+        }
+        assertThat(waiting.get(1, TimeUnit.MINUTES).succeeded().out()).hasLineCount(2).contains("\"at\":\"2026-03-24T14:00:00\"");
+    }
+
+    @Test
+    void testLookupByKey()
+    {
+        PaimonTable table = create().commit(insert(1, 10), insert(2, 20), insert(3, 30)).commit(insert(1, 11), delete(2, 20));
+        KeyLookup lookup = new KeyLookup(new TidemarkTable(table).table(), Version.LATEST);
+        List<Type> types = lookup.columns().stream().map(column -> column.type().storedType()).toList();
+        table.commit(insert(2, 22));
+        assertThat(lookup.findAll(Set.of(row(1), row(2), row(4))).values()).flatMap(page -> PlainValues.rows(types, page)).containsExactly(row(1, 11));
+        assertThat(PlainValues.rows(types, lookup.refreshed().find(row(2)).orElseThrow())).containsExactly(row(2, 22));
+    }
+
+    private static void fold(Map<Object, List<Object>> state, Result result)
+    {
+        result.out().lines().map(line -> Json.object(Json.parse(line.getBytes(UTF_8)), "a line")).forEach(change -> {
+            List<Object> row = new ArrayList<>(Json.object(change.get("row"), "its row").values());
+            state.compute(row.getFirst(), (_, _) -> Json.text(change.get("kind")).startsWith("+") ? row : null);
+        });
+    }
+
+    private static Result tail(PaimonTable table, Object... flags)
+    {
+        return Commands.run("tail", table, Stream.concat(Stream.of("--until-end"), Stream.of(flags)).toArray()).succeeded();
+    }
+
+    private PaimonTable create(String... options)
+    {
+        return new PaimonWarehouse(directory).create("t" + names++, "id INT, n INT", Stream.concat(Stream.of("primary-key=id", "bucket=2", "write-buffer-size=4 mb"), Stream.of(options)).toArray(String[]::new));
+    }
+}

@@ -1,0 +1,63 @@
+package dev.tidemark.ingest.decode;
+
+import com.google.common.io.Files;
+import dev.tidemark.ingest.event.Limits;
+import io.trino.spi.TrinoException;
+
+import java.net.URI;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.util.Locale.ENGLISH;
+
+public enum Format
+{
+    JSON,
+    CSV,
+    DEBEZIUM_JSON,
+    CANAL_JSON,
+    MAXWELL_JSON,
+    AVRO;
+
+    public static Optional<Format> ofFileName(String name)
+    {
+        return switch (Files.getFileExtension(name.toLowerCase(ENGLISH).replaceFirst("\\.gz$", ""))) {
+            case "json", "jsonl", "ndjson" -> Optional.of(JSON);
+            case "csv", "tsv", "tab", "xlsx" -> Optional.of(CSV);
+            case "debezium-json" -> Optional.of(DEBEZIUM_JSON);
+            case "canal-json" -> Optional.of(CANAL_JSON);
+            case "maxwell-json" -> Optional.of(MAXWELL_JSON);
+            case "avro" -> Optional.of(AVRO);
+            default -> Optional.empty();
+        };
+    }
+
+    /**
+     * @param columns the table's columns, which give a CSV message the header that it lacks
+     */
+    public Decoder decoder(Optional<URI> schemaRegistry, Supplier<List<String>> columns)
+    {
+        Decoder decoder = switch (this) {
+            case JSON -> new JsonDecoder();
+            case CSV -> new CsvDecoder(columns);
+            case DEBEZIUM_JSON -> new DebeziumDecoder();
+            case CANAL_JSON -> new CanalDecoder();
+            case MAXWELL_JSON -> new MaxwellDecoder();
+            case AVRO -> new AvroDecoder(new SchemaRegistry(schemaRegistry.orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Format avro needs --schema-registry URL"))));
+        };
+        return (key, value) -> {
+            if ((key != null && key.length > Limits.MAX_RECORD_BYTES) || (value != null && value.length > Limits.MAX_RECORD_BYTES)) {
+                throw Limits.tooLarge();
+            }
+            return decoder.decode(key, value);
+        };
+    }
+
+    @Override
+    public String toString()
+    {
+        return name().toLowerCase(ENGLISH).replace('_', '-');
+    }
+}

@@ -1,0 +1,73 @@
+package dev.tidemark.ingest.decode;
+
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.event.Event;
+import dev.tidemark.ingest.event.Json;
+import dev.tidemark.ingest.event.Origin;
+import org.jspecify.annotations.Nullable;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+import static dev.tidemark.ingest.event.BadEventException.quote;
+
+final class MaxwellDecoder
+        implements Decoder
+{
+    @Override
+    public List<Event> decode(byte @Nullable [] key, byte @Nullable [] value)
+    {
+        if (value == null) {
+            return List.of();
+        }
+        Map<String, ?> message = Json.object(Json.parse(value), "an event");
+        Optional<String> table = message.get("table") instanceof String name ? Optional.of(Json.text(message.get("database")) + "." + name) : Optional.empty();
+        Origin origin = new Origin(Dialect.PLAIN, table, Map.of(), message.containsKey("primary_key_columns") ? Json.texts(message.get("primary_key_columns")) : keyColumns(key));
+        String type = Json.text(message.get("type"));
+        return switch (type) {
+            case "insert", "bootstrap-insert" -> List.of(new Event.Insert(origin, data(message)));
+            case "update" -> List.of(PartialImages.update(origin, data(message), message.get("old")));
+            case "delete" -> List.of(new Event.Delete(origin, data(message)));
+            case "table-create", "table-alter" -> List.of(AlterStatement.parse(defined(table, message.get("def")), Json.text(message.get("sql"))));
+            case "table-drop" -> List.of(new Event.DropTable(origin));
+            case "bootstrap-start", "bootstrap-complete", "database-create", "database-alter", "database-drop", "heartbeat" -> List.of();
+            default -> throw new BadEventException("field 'type': %s is not a type of Maxwell event".formatted(quote(type)));
+        };
+    }
+
+    private static Origin defined(Optional<String> table, @Nullable Object definition)
+    {
+        Map<?, ?> fields = definition instanceof Map<?, ?> map ? map : Map.of();
+        Map<String, DataType> columns = new LinkedHashMap<>();
+        for (Object element : Json.list(fields.get("columns"))) {
+            Map<String, ?> column = Json.object(element, "a column");
+            String type = Json.text(column.get("type"));
+            // Maxwell gives a decimal no precision, so its values decide
+            if (!type.equals("decimal")) {
+                OptionalInt length = column.get("column-length") instanceof Long digits ? OptionalInt.of(digits.intValue()) : OptionalInt.empty();
+                String declaration = type.equals("bit") ? "bigint unsigned" : type + (Boolean.FALSE.equals(column.get("signed")) ? " unsigned" : "");
+                columns.put(Json.text(column.get("name")), MySqlTypes.of(declaration, length, 0));
+            }
+        }
+        return new Origin(Dialect.PLAIN, table, columns, Json.texts(fields.get("primary-key")));
+    }
+
+    // A key looks like {"database":"d","table":"t","pk.id":1}
+    private static List<String> keyColumns(byte @Nullable [] key)
+    {
+        if (key == null || key.length == 0 || key[0] != '{') {
+            return List.of();
+        }
+        return Json.object(Json.parse(key), "the key").keySet().stream().filter(name -> name.startsWith("pk.")).map(name -> name.substring("pk.".length())).toList();
+    }
+
+    private static Map<String, ?> data(Map<String, ?> message)
+    {
+        return Json.object(message.get("data"), "field 'data'");
+    }
+}

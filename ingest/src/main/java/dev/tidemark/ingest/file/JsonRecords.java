@@ -1,0 +1,155 @@
+package dev.tidemark.ingest.file;
+
+import dev.tidemark.ingest.decode.Decoder;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Limits;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.io.Reader;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Cuts JSON lines, indented objects or one array of objects into records, without parsing them, so that a damaged record costs only itself.
+ * Outside an array a record ends with its line, unless it is still open and the next line does not start another object.
+ */
+public final class JsonRecords
+        implements Records
+{
+    private static final int END = -1;
+    private static final int KEPT_OF_OVERSIZED = 1_024;
+
+    private final Reader reader;
+    private final Decoder decoder;
+    private final char[] buffer = new char[1 << 15];
+    private final StringBuilder text = new StringBuilder();
+    private int position;
+    private int limit;
+    private int previous;
+    private long line = 1;
+
+    private boolean inArray;
+    private int depth;
+    private boolean inString;
+    private boolean escaped;
+    private boolean unfinished;
+
+    public JsonRecords(Reader reader, Decoder decoder)
+    {
+        this.reader = reader;
+        this.decoder = decoder;
+    }
+
+    @Override
+    public @Nullable Item next()
+            throws IOException
+    {
+        while (unfinished) {
+            unfinished = !scan();
+        }
+        if (!skipToRecord()) {
+            if (!inArray) {
+                return null;
+            }
+            inArray = false;
+            return bad(line, "", new BadEventException("the file ends before its array does"));
+        }
+
+        long start = line;
+        depth = 0;
+        inString = false;
+        escaped = false;
+        unfinished = !scan();
+        if (unfinished) {
+            return bad(start, text.substring(0, KEPT_OF_OVERSIZED), Limits.tooLarge());
+        }
+        byte[] bytes = text.toString().getBytes(UTF_8);
+        return new Item(start, () -> bytes, () -> decoder.decode(null, bytes));
+    }
+
+    @Override
+    public void close()
+            throws IOException
+    {
+        reader.close();
+    }
+
+    private static Item bad(long line, String content, BadEventException fault)
+    {
+        return new Item(line, () -> content.getBytes(UTF_8), () -> {
+            throw fault;
+        });
+    }
+
+    private boolean skipToRecord()
+            throws IOException
+    {
+        for (int next = peek(); next != END; next = peek()) {
+            if (next == (inArray ? ']' : '[')) {
+                inArray = !inArray;
+            }
+            else if (!Character.isWhitespace(next) && !(inArray && next == ',')) {
+                return true;
+            }
+            take();
+        }
+        return false;
+    }
+
+    /**
+     * Collects the record's text, and returns false on reaching the size limit first.
+     */
+    private boolean scan()
+            throws IOException
+    {
+        text.setLength(0);
+        for (int next = peek(); next != END; next = peek()) {
+            if (text.length() > Limits.MAX_RECORD_BYTES) {
+                return false;
+            }
+            boolean lineEnd = next == '\n' || next == '\r';
+            if (inArray ? !inString && depth == 0 && (next == ',' || next == ']') : lineEnd && (depth <= 0 || inString)) {
+                return true;
+            }
+            text.append(take());
+            if (lineEnd && !inArray && peek() == '{') {
+                return true;
+            }
+            if (inString) {
+                inString = escaped || next != '"';
+                escaped = !escaped && next == '\\';
+            }
+            else if (next == '"') {
+                inString = true;
+            }
+            else if (next == '{' || next == '[') {
+                depth++;
+            }
+            else if (next == '}' || next == ']') {
+                depth--;
+            }
+        }
+        return true;
+    }
+
+    private int peek()
+            throws IOException
+    {
+        if (position == limit) {
+            position = 0;
+            limit = Math.max(reader.read(buffer), 0);
+        }
+        return position < limit ? buffer[position] : END;
+    }
+
+    private char take()
+    {
+        char next = buffer[position++];
+        if (next == '\r' || (next == '\n' && previous != '\r')) {
+            line++;
+        }
+        previous = next;
+        return next;
+    }
+}

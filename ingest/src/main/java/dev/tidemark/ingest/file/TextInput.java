@@ -1,0 +1,156 @@
+package dev.tidemark.ingest.file;
+
+import com.google.common.io.ByteSource;
+import io.trino.spi.StandardErrorCode;
+import io.trino.spi.TrinoException;
+
+import java.io.BufferedReader;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.Writer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.zip.GZIPInputStream;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * Opens a file or a stream as text. Bytes that are not valid in the encoding are an error, never a replacement character.
+ *
+ * @param repeatable whether the bytes can be read more than once
+ */
+public record TextInput(String name, ByteSource bytes, boolean repeatable, Optional<Charset> encoding, Consumer<String> notices)
+{
+    private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
+
+    public static TextInput ofFile(Path file, Optional<Charset> encoding, Consumer<String> notices)
+    {
+        if (Files.isDirectory(file) || !Files.isReadable(file)) {
+            throw new TrinoException(StandardErrorCode.INVALID_ARGUMENTS, "%s is not a file that can be read".formatted(file));
+        }
+        ByteSource bytes = new ByteSource()
+        {
+            @Override
+            public InputStream openStream()
+                    throws IOException
+            {
+                InputStream input = new FileInputStream(file.toFile());
+                return file.toString().toLowerCase(ENGLISH).endsWith(".gz") ? new GZIPInputStream(input) : input;
+            }
+        };
+        return new TextInput(file.toString(), bytes, Files.isRegularFile(file), encoding, notices);
+    }
+
+    public static TextInput ofStream(String name, InputStream stream, Optional<Charset> encoding, Consumer<String> notices)
+    {
+        ByteSource bytes = new ByteSource()
+        {
+            @Override
+            public InputStream openStream()
+            {
+                return stream;
+            }
+        };
+        return new TextInput(name, bytes, false, encoding, notices);
+    }
+
+    public BufferedReader open()
+            throws IOException
+    {
+        InputStream input = bytes.openBufferedStream();
+        try {
+            input.mark(2);
+            int first = input.read();
+            int second = input.read();
+            input.reset();
+            BufferedReader reader = new BufferedReader(new InputStreamReader(input, charset(first, second).newDecoder()), 1 << 16);
+            reader.mark(1);
+            if (reader.read() != '\uFEFF') {
+                reader.reset();
+            }
+            return reader;
+        }
+        catch (IOException | RuntimeException e) {
+            input.close();
+            throw e;
+        }
+    }
+
+    /**
+     * What to tell the user about a failure to read this input.
+     */
+    public TrinoException failure(IOException cause)
+    {
+        if (cause instanceof CharacterCodingException) {
+            return new TrinoException(PAIMON_INVALID_RECORD, "%s is not valid %s. Name its encoding with --encoding, such as windows-1252, windows-1251, GBK or Shift_JIS"
+                    .formatted(name, encoding.map(Charset::name).orElse("UTF-8 or UTF-16")), cause);
+        }
+        return new TrinoException(PAIMON_INVALID_RECORD, "Cannot read %s: %s".formatted(name, cause.getMessage()), cause);
+    }
+
+    private Charset charset(int first, int second)
+            throws IOException
+    {
+        // A byte order mark outranks the flag, which may be meant for another of the files
+        if ((first == 0xFF && second == 0xFE) || (first > 0 && second == 0)) {
+            return UTF_16LE;
+        }
+        if ((first == 0xFE && second == 0xFF) || (first == 0 && second > 0)) {
+            return UTF_16BE;
+        }
+        if (first == 0xEF && second == 0xBB) {
+            return UTF_8;
+        }
+        if (encoding.isPresent() || !repeatable || isUtf8() || !looksWestern()) {
+            return encoding.orElse(UTF_8);
+        }
+        notices.accept("%s is not UTF-8, and is read as windows-1252. If that is wrong, pass --encoding".formatted(name));
+        return WINDOWS_1252;
+    }
+
+    private boolean isUtf8()
+            throws IOException
+    {
+        try (Reader reader = new InputStreamReader(bytes.openStream(), UTF_8.newDecoder())) {
+            reader.transferTo(Writer.nullWriter());
+            return true;
+        }
+        catch (CharacterCodingException _) {
+            return false;
+        }
+    }
+
+    /**
+     * Western text has its accented letters one or two at a time. Other code pages write whole words with bytes above 127,
+     * and damaged UTF-8 still has valid pairs.
+     */
+    private boolean looksWestern()
+            throws IOException
+    {
+        try (InputStream input = bytes.openBufferedStream()) {
+            int run = 0;
+            int previous = 0;
+            for (int next = input.read(); next >= 0; previous = next, next = input.read()) {
+                run = next >= 0x80 ? run + 1 : 0;
+                boolean utf8Pair = (previous == 0xC2 || previous == 0xC3) && next >= 0x80 && next < 0xC0;
+                // The lead bytes of Japanese kana, and bytes that windows-1252 does not have
+                boolean foreign = next == 0x81 || next == 0x82 || next == 0x83 || next == 0x8D || next == 0x8F || next == 0x90 || next == 0x9D;
+                if (run > 3 || utf8Pair || foreign) {
+                    return false;
+                }
+            }
+            return true;
+        }
+    }
+}

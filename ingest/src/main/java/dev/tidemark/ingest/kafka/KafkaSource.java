@@ -1,0 +1,99 @@
+package dev.tidemark.ingest.kafka;
+
+import com.google.common.hash.Hashing;
+import dev.tidemark.format.TableName;
+import dev.tidemark.ingest.decode.Format;
+import dev.tidemark.ingest.load.TableLoad;
+import dev.tidemark.ingest.source.Context;
+import dev.tidemark.ingest.source.Source;
+import io.trino.spi.TrinoException;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+import static com.google.common.base.Throwables.getCausalChain;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * @param properties for Kafka's client. They may hold secrets.
+ */
+public record KafkaSource(TableName table, String servers, List<String> topics, Map<String, String> properties, Format format, Optional<URI> schemaRegistry)
+        implements Source
+{
+    // Exactly once rests on these
+    private static final Map<String, String> FIXED = Map.of("enable.auto.commit", "false", "auto.offset.reset", "none");
+    private static final Map<String, String> DEFAULTS = Map.of(
+            "isolation.level", "read_committed",
+            "allow.auto.create.topics", "false",
+            "metadata.max.age.ms", "5000",
+            "default.api.timeout.ms", "20000",
+            "max.poll.records", "2000",
+            "fetch.max.wait.ms", "100",
+            "receive.buffer.bytes", "-1",
+            "enable.metrics.push", "false");
+
+    @Override
+    public void run(Context context)
+    {
+        for (String key : FIXED.keySet()) {
+            if (properties.containsKey(key)) {
+                throw new TrinoException(INVALID_ARGUMENTS, "Kafka property '%s' cannot be set, since the table keeps the offsets".formatted(key));
+            }
+        }
+        Map<String, Object> settings = new HashMap<>(DEFAULTS);
+        settings.putAll(properties);
+        settings.putAll(FIXED);
+        settings.put("bootstrap.servers", servers);
+
+        try (KafkaConsumer<byte[], byte[]> consumer = new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+            // A process that cannot reach its topics must not fence one that can
+            for (String topic : topics) {
+                if (consumer.partitionsFor(topic).isEmpty()) {
+                    throw new TrinoException(INVALID_ARGUMENTS, "Kafka at %s has no topic '%s'".formatted(servers, topic));
+                }
+            }
+            String name = context.name().orElseGet(this::defaultName);
+            try (TableLoad load = new TableLoad(context.catalog(), table, context.options(), Optional.of(name), TableLoad.Pace.STREAM, context.monitor())) {
+                new TopicReader(context, consumer, topics, format.decoder(schemaRegistry, load::knownNames), load, name).run();
+            }
+        }
+        catch (KafkaException e) {
+            throw new TrinoException(REMOTE_HOST_GONE, "Cannot read from Kafka at %s: %s".formatted(servers, describe(e)));
+        }
+    }
+
+    @Override
+    public String toString()
+    {
+        return "topics %s at %s".formatted(topics, servers);
+    }
+
+    // Sources that differ in their topics then share a table without further ado
+    private String defaultName()
+    {
+        String name = topics.stream().sorted().collect(joining("+"));
+        return name.length() <= 100 ? name : Hashing.sha256().hashString(name, UTF_8).toString().substring(0, 20);
+    }
+
+    // Kafka quotes the piece of a login configuration that it cannot parse, and that may be the password
+    private String describe(KafkaException failure)
+    {
+        if (properties.containsKey("sasl.jaas.config") && getCausalChain(failure).stream()
+                .flatMap(cause -> Stream.of(cause.getStackTrace()))
+                .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
+            return "property 'sasl.jaas.config' is not valid";
+        }
+        return getCausalChain(failure).stream().map(Throwable::getMessage).filter(Objects::nonNull).distinct().collect(joining(": "));
+    }
+}

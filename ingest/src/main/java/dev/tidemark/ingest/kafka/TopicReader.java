@@ -1,0 +1,210 @@
+package dev.tidemark.ingest.kafka;
+
+import dev.tidemark.ingest.decode.Decoder;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Json;
+import dev.tidemark.ingest.load.TableLoad;
+import dev.tidemark.ingest.source.Context;
+import dev.tidemark.ingest.source.Metronome;
+import dev.tidemark.ingest.source.Positions;
+import io.trino.spi.TrinoException;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Reads all partitions of some topics into a table. Each partition's offset moves only once the load has taken the record, so
+ * any commit, even one in the middle of a batch, stores just the offsets of its rows. Nothing is fetched while the table is busy.
+ */
+final class TopicReader
+{
+    private static final String KIND = "kafka";
+    private static final Duration DISCOVERY_INTERVAL = Duration.ofSeconds(2);
+
+    private final Context context;
+    private final KafkaConsumer<byte[], byte[]> consumer;
+    private final List<String> topics;
+    private final Decoder decoder;
+    private final TableLoad load;
+    private final Map<TopicPartition, Lane> lanes = new LinkedHashMap<>();
+    // Offsets of topics that this run does not read stay in here
+    private final Map<String, Object> committed = new TreeMap<>();
+    private boolean unreachable;
+
+    private static final class Lane
+    {
+        long next;
+        long end = Long.MAX_VALUE;
+        long eventTime = Long.MIN_VALUE;
+    }
+
+    TopicReader(Context context, KafkaConsumer<byte[], byte[]> consumer, List<String> topics, Decoder decoder, TableLoad load, String name)
+    {
+        this.context = context;
+        this.consumer = consumer;
+        this.topics = topics;
+        this.decoder = decoder;
+        this.load = load;
+        load.committedPosition().ifPresent(position -> committed.putAll(Json.object(Positions.read(position, KIND, name), "the offsets")));
+    }
+
+    void run()
+    {
+        discoverPartitions();
+        if (context.untilEnd()) {
+            consumer.endOffsets(lanes.keySet()).forEach((partition, end) -> lane(partition).end = end);
+        }
+        Metronome commits = new Metronome(context.commitInterval());
+        Metronome discovery = new Metronome(DISCOVERY_INTERVAL);
+        while (!context.stopped().getAsBoolean() && lanes.values().stream().anyMatch(lane -> lane.next < lane.end)) {
+            ConsumerRecords<byte[], byte[]> records = poll(commits.patience());
+            for (TopicPartition partition : records.partitions()) {
+                Lane lane = lane(partition);
+                for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
+                    if (record.offset() < lane.end) {
+                        accept(lane, record);
+                    }
+                }
+            }
+            // Transaction markers and aborted records take up offsets too
+            records.nextOffsets().forEach((partition, next) -> lane(partition).next = Math.min(next.offset(), lane(partition).end));
+            if (context.untilEnd()) {
+                consumer.pause(lanes.keySet().stream().filter(partition -> lane(partition).next >= lane(partition).end).toList());
+            }
+            else {
+                discovery.whenDue(this::rediscoverPartitions);
+            }
+            commits.whenDue(this::commit);
+        }
+        commit();
+    }
+
+    private void accept(Lane lane, ConsumerRecord<byte[], byte[]> record)
+    {
+        try {
+            long sent = record.timestamp() >= 0 ? record.timestamp() : System.currentTimeMillis();
+            lane.eventTime = Math.max(lane.eventTime, load.accept(decoder.decode(record.key(), record.value()), sent, this::commit));
+        }
+        catch (BadEventException e) {
+            if (!context.deadLetters().keepsRecords()) {
+                commit();
+            }
+            context.deadLetters().reject("topic %s, partition %s, offset %s".formatted(record.topic(), record.partition(), record.offset()), record.key(), record.value(), e);
+            load.skip();
+        }
+        lane.next = record.offset() + 1;
+    }
+
+    private ConsumerRecords<byte[], byte[]> poll(Duration timeout)
+    {
+        try {
+            return consumer.poll(timeout);
+        }
+        catch (OffsetOutOfRangeException e) {
+            commit();
+            TopicPartition partition = e.partitions().iterator().next();
+            throw outOfRange(partition, lane(partition).next);
+        }
+    }
+
+    private void commit()
+    {
+        lanes.forEach((partition, lane) -> committed.put(key(partition), lane.next));
+        context.deadLetters().sync();
+        load.commit(Positions.write(KIND, committed), watermark());
+    }
+
+    /**
+     * A partition that has records waiting holds the watermark back to its own event time. One that has none does not.
+     */
+    private long watermark()
+    {
+        return lanes.entrySet().stream()
+                .filter(entry -> entry.getValue().next < entry.getValue().end && hasBacklog(entry.getKey(), entry.getValue()))
+                .mapToLong(entry -> entry.getValue().eventTime)
+                .min()
+                .orElse(load.latestEventTime());
+    }
+
+    private boolean hasBacklog(TopicPartition partition, Lane lane)
+    {
+        return context.options().eventTime().isPresent() && (consumer.currentLag(partition).orElse(1) > 0 || consumer.position(partition) > lane.next);
+    }
+
+    private void rediscoverPartitions()
+    {
+        try {
+            discoverPartitions();
+            unreachable = false;
+        }
+        catch (TimeoutException e) {
+            if (!unreachable) {
+                context.monitor().warn("Kafka does not answer, and the load waits for it: " + e.getMessage());
+            }
+            unreachable = true;
+        }
+    }
+
+    private void discoverPartitions()
+    {
+        List<TopicPartition> found = topics.stream()
+                .flatMap(topic -> consumer.partitionsFor(topic).stream())
+                .map(info -> new TopicPartition(info.topic(), info.partition()))
+                .filter(partition -> !lanes.containsKey(partition))
+                .distinct()
+                .toList();
+        if (found.isEmpty()) {
+            return;
+        }
+        Map<TopicPartition, Long> first = consumer.beginningOffsets(found);
+        Map<TopicPartition, Long> ends = consumer.endOffsets(found);
+        for (TopicPartition partition : found) {
+            Lane lane = new Lane();
+            long earliest = requireNonNull(first.get(partition));
+            lane.next = committed.get(key(partition)) instanceof Long offset ? offset : earliest;
+            // A partition that a known topic has gained is owed from its very start
+            if (!committed.containsKey(key(partition)) && committed.containsKey(key(new TopicPartition(partition.topic(), 0)))) {
+                lane.next = 0;
+            }
+            if (lane.next < earliest || lane.next > requireNonNull(ends.get(partition))) {
+                throw outOfRange(partition, lane.next);
+            }
+            lanes.put(partition, lane);
+        }
+        consumer.assign(List.copyOf(lanes.keySet()));
+        found.forEach(partition -> consumer.seek(partition, lane(partition).next));
+        context.monitor().info("Reading " + found.stream().map(partition -> "%s from offset %s".formatted(partition, lane(partition).next)).sorted().collect(joining(", ")));
+    }
+
+    private TrinoException outOfRange(TopicPartition partition, long offset)
+    {
+        List<TopicPartition> one = List.of(partition);
+        String message = "Topic %s, partition %s: the table is at offset %s, but Kafka holds offsets from %s up to %s. Events were dropped before they were loaded, or the topic was recreated. "
+                + "To accept that and load all that Kafka still holds, choose another --name";
+        return new TrinoException(PAIMON_INVALID_RECORD, message.formatted(
+                partition.topic(), partition.partition(), offset, consumer.beginningOffsets(one).get(partition), consumer.endOffsets(one).get(partition)));
+    }
+
+    private Lane lane(TopicPartition partition)
+    {
+        return requireNonNull(lanes.get(partition));
+    }
+
+    private static String key(TopicPartition partition)
+    {
+        return partition.topic() + "/" + partition.partition();
+    }
+}

@@ -1,0 +1,118 @@
+package dev.tidemark.ingest.load;
+
+import com.google.common.base.Throwables;
+import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.UncheckedExecutionException;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.ingest.watch.LoadMetrics;
+import dev.tidemark.writer.Optimizer;
+import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Compacts the buckets that a stream has written, on a thread of its own, so that a long compaction does not hold up fresh rows.
+ * A stream that gets too far ahead of it waits, which bounds the number of files.
+ */
+final class Compactor
+        implements AutoCloseable
+{
+    private static final int DEFAULT_COMMITS_AHEAD = 30;
+
+    private final Table table;
+    private final LoadMetrics metrics;
+    private final int maxCommitsAhead;
+    private final ExecutorService executor = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().name("compaction").factory());
+    private final Set<BucketId> waiting = new HashSet<>();
+    private Future<?> running = CompletableFuture.completedFuture(null);
+    private int commitsAhead;
+
+    Compactor(Table table, LoadMetrics metrics)
+    {
+        this.table = table;
+        this.metrics = metrics;
+        this.maxCommitsAhead = table.schemas().latest().options().getInt("num-sorted-run.stop-trigger", DEFAULT_COMMITS_AHEAD);
+    }
+
+    void written(List<BucketId> buckets)
+    {
+        waiting.addAll(buckets);
+        commitsAhead += buckets.isEmpty() ? 0 : 1;
+        if (running.isDone()) {
+            await();
+            commitsAhead = 0;
+            if (!waiting.isEmpty()) {
+                Set<BucketId> batch = Set.copyOf(waiting);
+                waiting.clear();
+                running = executor.submit(() -> compact(batch));
+            }
+        }
+    }
+
+    void awaitRoom()
+    {
+        if (commitsAhead >= maxCommitsAhead) {
+            await();
+        }
+    }
+
+    /**
+     * Finishes what is due, so that a short run leaves the table as its options ask.
+     */
+    @Override
+    public void close()
+    {
+        try (executor) {
+            await();
+            written(List.of());
+            await();
+        }
+    }
+
+    private void compact(Set<BucketId> buckets)
+    {
+        long start = System.nanoTime();
+        try {
+            List<CommitMessage> messages = Optimizer.maintain(table, buckets, WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext());
+            if (!messages.isEmpty()) {
+                new TableCommit(table, table.schemas().latest(), Clock.systemUTC()).commit(CommitRequest.of(messages));
+                metrics.compacted(System.nanoTime() - start);
+            }
+        }
+        catch (TrinoException e) {
+            // Another writer compacted the same files first, and they have expired since
+            if (!Storage.isMissingFile(e) && !e.getErrorCode().equals(PAIMON_SNAPSHOT_EXPIRED.toErrorCode())) {
+                throw e;
+            }
+        }
+    }
+
+    private void await()
+    {
+        try {
+            Futures.getUnchecked(running);
+        }
+        catch (UncheckedExecutionException e) {
+            running = CompletableFuture.completedFuture(null);
+            Throwables.throwIfUnchecked(requireNonNull(e.getCause()));
+            throw e;
+        }
+    }
+}

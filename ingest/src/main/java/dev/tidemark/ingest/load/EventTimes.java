@@ -1,0 +1,46 @@
+package dev.tidemark.ingest.load;
+
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.value.Conventions;
+import dev.tidemark.ingest.value.Converters;
+import dev.tidemark.ingest.value.Names;
+import dev.tidemark.ingest.value.StoredValues;
+import io.trino.spi.TrinoException;
+import io.trino.spi.type.Type;
+import org.jspecify.annotations.Nullable;
+
+import java.time.LocalDateTime;
+import java.util.Set;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+
+/**
+ * Reads the event time of a row, in epoch milliseconds.
+ */
+record EventTimes(int column, Type type, Conventions conventions)
+{
+    static EventTimes of(TableName table, TableSchema schema, String name, Conventions conventions)
+    {
+        int column = Names.of(schema.fields()).indexOf(name);
+        if (column == Names.UNKNOWN || !(schema.fields().get(column).type() instanceof DataType.Atomic atomic)
+                || !Set.of(TypeKind.TIMESTAMP, TypeKind.TIMESTAMP_LTZ, TypeKind.DATE, TypeKind.BIGINT, TypeKind.VARCHAR).contains(atomic.kind())) {
+            throw new TrinoException(INVALID_ARGUMENTS, "--event-time must name a column of table %s that holds timestamps, dates or epoch milliseconds, which '%s' does not".formatted(table, name));
+        }
+        return new EventTimes(column, atomic.storedType(), conventions);
+    }
+
+    long read(@Nullable Object[] row)
+    {
+        return switch (StoredValues.plain(type, row[column])) {
+            case null -> TableLoad.NO_TIME;
+            case Long count when conventions.epochUnit().isEmpty() -> count;
+            // In a change of clocks any nearby instant serves a watermark
+            case LocalDateTime local -> local.atZone(conventions.zone()).toInstant().toEpochMilli();
+            case Object other -> new Converters(conventions, _ -> {}).instant(other, Dialect.PLAIN).toEpochMilli();
+        };
+    }
+}

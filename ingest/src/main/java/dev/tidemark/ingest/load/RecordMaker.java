@@ -1,0 +1,193 @@
+package dev.tidemark.ingest.load;
+
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.event.Event;
+import dev.tidemark.ingest.event.Json;
+import io.airlift.slice.Slice;
+import io.airlift.slice.Slices;
+import io.trino.spi.type.Int128;
+import io.trino.spi.type.LongTimestamp;
+import io.trino.spi.type.LongTimestampWithTimeZone;
+import io.trino.spi.type.TimeZoneKey;
+import org.jspecify.annotations.Nullable;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+import static dev.tidemark.format.row.RowKind.DELETE;
+import static dev.tidemark.format.row.RowKind.INSERT;
+import static dev.tidemark.format.row.RowKind.UPDATE_AFTER;
+import static dev.tidemark.format.row.RowKind.UPDATE_BEFORE;
+
+/**
+ * Decides which records an event becomes under a table's merge engine, and refuses an event that would fail the writer or quietly do nothing.
+ */
+final class RecordMaker
+{
+    private final List<Field> columns;
+    private final List<Field> trimmedKey;
+    private final RowMapper mapper;
+    private final Predicate<RowKind> writerAccepts;
+    private final boolean keyed;
+    private final boolean ignoresDeletes;
+    private final boolean replacesRows;
+    private final boolean retractsOldValues;
+    private final boolean logsOldValues;
+    private final int[] identity;
+    private final int[] required;
+    private final int[] versions;
+    private final int kindColumn;
+
+    record Row(RowKind kind, @Nullable Object[] values) {}
+
+    RecordMaker(TableSchema schema, RowMapper mapper, Predicate<RowKind> writerAccepts)
+    {
+        this.columns = schema.fields();
+        this.trimmedKey = schema.trimmedKey();
+        this.mapper = mapper;
+        this.writerAccepts = writerAccepts;
+        this.keyed = schema.hasPrimaryKey();
+        this.ignoresDeletes = MergeOptions.ignoresDeletes(schema.options());
+
+        MergeOptions merge = MergeOptions.of(schema);
+        this.replacesRows = keyed && merge.engine() == MergeEngine.DEDUPLICATE;
+        this.retractsOldValues = keyed && !ignoresDeletes && !replacesRows && columns.stream().anyMatch(column -> accumulates(merge, column));
+        this.logsOldValues = replacesRows && ChangelogProducer.of(schema.options()) == ChangelogProducer.INPUT;
+        this.identity = positions(Stream.concat(schema.primaryKeyFields().stream(), schema.partitionFields().stream()));
+        this.required = positions(columns.stream().filter(column -> !column.type().nullable()));
+        this.versions = positions(Stream.concat(merge.sequenceFields().stream(), merge.sequenceGroups().stream().flatMap(group -> group.sequence().stream())));
+        this.kindColumn = schema.options().get("rowkind.field").flatMap(schema::field).map(columns::indexOf).orElse(-1);
+    }
+
+    void addRecords(Event event, List<Row> records)
+    {
+        Dialect dialect = event.origin().dialect();
+        switch (event) {
+            case Event.Insert insert -> add(INSERT, mapper.map(insert.row(), dialect), records);
+            case Event.Delete delete -> add(DELETE, mapper.map(delete.row(), dialect), records);
+            case Event.Update update -> addUpdate(update.before().map(before -> mapper.map(before, dialect)).orElse(null), mapper.map(update.after(), dialect), records);
+            case Event.Tombstone tombstone -> {
+                // After a full delete, a second one must change nothing
+                if (!tombstone.followsDelete() || (replacesRows && versions.length == 0)) {
+                    add(DELETE, mapper.map(keyFields(tombstone.key()), dialect), records);
+                }
+            }
+            case Event.Truncate _, Event.Define _, Event.DropTable _ -> {}
+        }
+    }
+
+    private void addUpdate(@Nullable Object @Nullable [] before, @Nullable Object[] after, List<Row> records)
+    {
+        if (!keyed) {
+            throw new BadEventException("the event is an update, but the table has no primary key");
+        }
+        if (before == null && retractsOldValues) {
+            throw new BadEventException("the update has no old values, which the table's aggregates must take back. Have the source log whole rows");
+        }
+        if (before != null && moved(before, after)) {
+            add(DELETE, before, records);
+            add(INSERT, after, records);
+            return;
+        }
+        if (before != null && (retractsOldValues || logsOldValues)) {
+            add(UPDATE_BEFORE, before, records);
+        }
+        add(UPDATE_AFTER, after, records);
+    }
+
+    // A source that logs only the key's old values leaves the rest null, which is no change of partition
+    private boolean moved(@Nullable Object[] before, @Nullable Object[] after)
+    {
+        return Arrays.stream(identity).anyMatch(column -> before[column] != null && !Objects.equals(before[column], after[column]));
+    }
+
+    private void add(RowKind eventKind, @Nullable Object[] values, List<Row> records)
+    {
+        RowKind kind = kindColumn < 0 ? eventKind : kindOf(values[kindColumn]);
+        if (RowKind.isRetraction(kind.code())) {
+            if (ignoresDeletes) {
+                return;
+            }
+            checkRetraction(kind, values);
+        }
+        for (int column : required) {
+            if (values[column] == null) {
+                values[column] = placeholder(kind, column);
+            }
+        }
+        records.add(new Row(kind, values));
+    }
+
+    private void checkRetraction(RowKind kind, @Nullable Object[] values)
+    {
+        if (!writerAccepts.test(kind)) {
+            throw new BadEventException("the event takes back a row (%s), which this table cannot do. Set the table's option 'ignore-delete', or one that says what a delete does".formatted(kind.symbol()));
+        }
+        if (versions.length > 0 && Arrays.stream(versions).allMatch(column -> values[column] == null)) {
+            throw new BadEventException("field '%s': the delete has no sequence value, so it would lose to the row that it deletes".formatted(columns.get(versions[0]).name()));
+        }
+    }
+
+    /**
+     * A delete often has only its key, yet its file needs a value in every NOT NULL column. Where deletes replace whole rows, any value will do.
+     */
+    private Object placeholder(RowKind kind, int column)
+    {
+        Field field = columns.get(column);
+        if (RowKind.isRetraction(kind.code()) && replacesRows && Arrays.stream(identity).noneMatch(key -> key == column) && field.type() instanceof DataType.Atomic) {
+            Class<?> javaType = field.type().storedType().getJavaType();
+            Object zero = Map.of(
+                    long.class, 0L,
+                    double.class, 0.0,
+                    boolean.class, false,
+                    Slice.class, Slices.EMPTY_SLICE,
+                    Int128.class, Int128.ZERO,
+                    LongTimestamp.class, new LongTimestamp(0, 0),
+                    LongTimestampWithTimeZone.class, LongTimestampWithTimeZone.fromEpochMillisAndFraction(0, 0, TimeZoneKey.UTC_KEY)).get(javaType);
+            if (zero != null) {
+                return zero;
+            }
+        }
+        throw new BadEventException("field '%s': it is null or absent, but the column is NOT NULL".formatted(field.name()));
+    }
+
+    private RowKind kindOf(@Nullable Object value)
+    {
+        String symbol = value instanceof Slice text ? text.toStringUtf8() : "";
+        return Stream.of(RowKind.values())
+                .filter(kind -> kind.symbol().equalsIgnoreCase(symbol))
+                .findFirst()
+                .orElseThrow(() -> new BadEventException("field '%s': %s is not +I, -U, +U or -D".formatted(columns.get(kindColumn).name(), BadEventException.quote(symbol))));
+    }
+
+    private Map<String, ?> keyFields(Object key)
+    {
+        if (key instanceof Map<?, ?> || trimmedKey.size() != 1) {
+            return Json.object(key, "the key of a tombstone");
+        }
+        return Map.of(trimmedKey.getFirst().name(), key);
+    }
+
+    private static boolean accumulates(MergeOptions merge, Field column)
+    {
+        return !merge.ignoreRetract(column) && merge.aggregateFunction(column).filter(Set.of("sum", "product", "collect", "merge_map", "nested_update")::contains).isPresent();
+    }
+
+    private int[] positions(Stream<Field> fields)
+    {
+        return fields.map(field -> columns.stream().map(Field::id).toList().indexOf(field.id())).distinct().mapToInt(Integer::intValue).toArray();
+    }
+}

@@ -1,0 +1,65 @@
+package dev.tidemark.ingest.load;
+
+import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.value.Conventions;
+import dev.tidemark.ingest.value.Converter;
+import dev.tidemark.ingest.value.Converters;
+import dev.tidemark.ingest.value.Names;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+import static dev.tidemark.ingest.event.BadEventException.quote;
+
+/**
+ * Turns the fields of an event into the native values of a row. A column that has no field is null.
+ */
+public final class RowMapper
+{
+    private final List<Field> columns;
+    private final Names names;
+    private final List<Converter> converters;
+    private final Consumer<String> unknownFields;
+
+    public RowMapper(List<Field> columns, Conventions conventions, Consumer<String> unknownFields)
+    {
+        this.columns = columns;
+        this.names = Names.of(columns);
+        this.converters = columns.stream().map(new Converters(conventions, unknownFields)::forField).toList();
+        this.unknownFields = unknownFields;
+    }
+
+    public @Nullable Object[] map(Map<String, ?> fields, Dialect dialect)
+    {
+        @Nullable Object[] row = new Object[columns.size()];
+        boolean[] given = new boolean[row.length];
+        boolean anyKnown = false;
+        for (Map.Entry<String, ?> field : fields.entrySet()) {
+            int column = names.indexOf(field.getKey());
+            if (column == Names.UNKNOWN) {
+                unknownFields.accept(field.getKey());
+                continue;
+            }
+            try {
+                if (given[column]) {
+                    throw new BadEventException("another field is for column '%s' too".formatted(columns.get(column).name()));
+                }
+                row[column] = field.getValue() == null ? null : converters.get(column).convert(field.getValue(), dialect);
+            }
+            catch (BadEventException e) {
+                throw e.at("field " + quote(field.getKey()));
+            }
+            given[column] = true;
+            anyKnown = true;
+        }
+        if (!anyKnown) {
+            boolean changeEvent = fields.containsKey("payload") || fields.containsKey("after") || fields.containsKey("data");
+            throw new BadEventException("none of the fields %s is a column of the table%s".formatted(quote(fields.keySet()), changeEvent ? ". For change events pass --format" : ""));
+        }
+        return row;
+    }
+}

@@ -1,0 +1,362 @@
+package dev.tidemark.ingest.load;
+
+import com.google.common.base.CharMatcher;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeJson;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.event.Event;
+import dev.tidemark.ingest.event.Origin;
+import dev.tidemark.ingest.load.LoadOptions.Evolution;
+import dev.tidemark.ingest.value.Converter;
+import dev.tidemark.ingest.value.Converters;
+import dev.tidemark.ingest.value.Names;
+import dev.tidemark.ingest.value.TypeInference;
+import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.schema.SchemaChanges;
+import dev.tidemark.writer.schema.TableCreation;
+import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Works out, in memory, the table that some events need. A stored column only ever widens without loss; a value that
+ * it cannot take that way is a bad event. Every step is skipped if it has been done, so an event can be replayed.
+ */
+final class SchemaPlan
+{
+    private static final int MAX_COLUMNS = 4_096;
+
+    private final TableName table;
+    private final Optional<TableSchema> stored;
+    private final LoadOptions options;
+    private final Evolution evolution;
+    private final Converters converters;
+    private final List<Column> columns = new ArrayList<>();
+    private final List<Column> dropped = new ArrayList<>();
+    private final Map<Column, Optional<Object>> fills = new LinkedHashMap<>();
+    private Names names = new Names(List.of());
+    private List<String> sourceKey = List.of();
+    private Map<String, DataType> lastDeclared = Map.of();
+    private boolean touched;
+
+    private static final class Column
+    {
+        final @Nullable Field stored;
+        String name;
+        // Null while a new column has had no value
+        @Nullable
+        DataType type;
+        @Nullable
+        Converter converter;
+        boolean declared;
+
+        Column(String name, @Nullable Field stored)
+        {
+            this.stored = stored;
+            this.name = name;
+            this.type = stored == null ? null : stored.type();
+        }
+
+        DataType typeOrText()
+        {
+            return requireNonNullElse(type, DataType.STRING);
+        }
+    }
+
+    SchemaPlan(TableName table, Optional<TableSchema> stored, LoadOptions options)
+    {
+        this.table = table;
+        this.stored = stored;
+        this.options = options;
+        this.evolution = options.evolution().orElseThrow();
+        this.converters = new Converters(options.conventions(), _ -> {});
+        stored.ifPresent(schema -> schema.fields().forEach(field -> columns.add(new Column(field.name(), field))));
+        reindex();
+        touched = false;
+    }
+
+    /**
+     * @param followsSource whether the table mirrors one source table, and so takes its renames, drops and defaults
+     */
+    void observe(Event event, boolean followsSource)
+    {
+        Origin origin = event.origin();
+        if (event instanceof Event.Define define && followsSource) {
+            define.dropped().forEach(name -> find(name).ifPresent(this::drop));
+            rename(define.renamed());
+        }
+        if (!origin.columns().equals(lastDeclared)) {
+            origin.columns().forEach(this::declare);
+            lastDeclared = origin.columns();
+        }
+        if (sourceKey.isEmpty()) {
+            sourceKey = origin.key();
+        }
+        switch (event) {
+            case Event.Insert insert -> observe(insert.row(), origin.dialect());
+            case Event.Delete delete -> observe(delete.row(), origin.dialect());
+            case Event.Update update -> observe(update.after(), origin.dialect());
+            case Event.Define define when followsSource && !columns.isEmpty() -> define.filled().forEach(this::fill);
+            case Event.Define _, Event.Tombstone _, Event.Truncate _, Event.DropTable _ -> {}
+        }
+    }
+
+    boolean hasChanges()
+    {
+        return touched && (stored.isPresent() ? !changes().isEmpty() || !fills().isEmpty() : !columns.isEmpty());
+    }
+
+    /**
+     * The values that the source gave its old rows, by column; empty where the value is not a constant.
+     */
+    Map<String, Optional<Object>> fills()
+    {
+        return fills.entrySet().stream().collect(toImmutableMap(fill -> fill.getKey().name, Map.Entry::getValue));
+    }
+
+    /**
+     * @return false if another process created the table first
+     */
+    boolean create(Catalog catalog)
+    {
+        List<String> key = resolve(evolution.primaryKey().isEmpty() ? sourceKey : evolution.primaryKey(), "--primary-key");
+        if (key.isEmpty() && !evolution.append()) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Cannot create table %s: its events name no primary key. Pass --primary-key, or --append for a table that keeps every event".formatted(table));
+        }
+        List<Field> fields = IntStream.range(0, columns.size()).mapToObj(id -> new Field(id, columns.get(id).name, columns.get(id).typeOrText())).toList();
+        TableSchema schema = TableCreation.firstSchema(
+                new TableSchema(0, fields, fields.size() - 1, resolve(evolution.partitionBy(), "--partition-by"), key, new Options(evolution.options()), Optional.empty(), 0),
+                Clock.systemUTC());
+        TableSink.check(table, schema, options);
+        try {
+            if (catalog.findDatabase(table.database()).isEmpty()) {
+                catalog.createDatabase(table.database());
+            }
+        }
+        catch (TrinoException e) {
+            if (catalog.findDatabase(table.database()).isEmpty()) {
+                throw e;
+            }
+        }
+        try {
+            new TableCreation(catalog, Clock.systemUTC()).create(table, schema);
+            return true;
+        }
+        catch (TrinoException e) {
+            if (catalog.findTable(table).isEmpty()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /**
+     * @return false if another process altered the table first, in a way that these changes do not fit
+     */
+    boolean alter(Table target)
+    {
+        List<SchemaChange> changes = changes();
+        try {
+            if (!changes.isEmpty()) {
+                new SchemaChanges(target, Clock.systemUTC()).alter(changes);
+            }
+            return true;
+        }
+        catch (TrinoException e) {
+            if (target.schemas().latest().id() == stored.orElseThrow().id()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    String describe()
+    {
+        return Stream.concat(
+                        dropped.stream().map(column -> "dropped " + column.name),
+                        columns.stream()
+                                .filter(column -> column.stored == null || !column.stored.name().equals(column.name) || !column.stored.type().equals(column.type) || fills.containsKey(column))
+                                .map(column -> (column.stored == null ? "" : column.stored.name() + " is now ") + column.name + " " + TypeJson.describe(column.typeOrText())))
+                .collect(joining(", "));
+    }
+
+    private List<SchemaChange> changes()
+    {
+        List<SchemaChange> changes = new ArrayList<>();
+        dropped.forEach(column -> changes.add(new SchemaChange.DropColumn(List.of(requireNonNull(column.stored).name()))));
+        // Renames go by way of free names, since two columns may swap theirs
+        List<SchemaChange> later = new ArrayList<>();
+        for (Column column : columns) {
+            if (column.stored == null) {
+                later.add(new SchemaChange.AddColumn(List.of(column.name), column.typeOrText(), Optional.empty(), Optional.empty(), SchemaChange.Position.LAST));
+                continue;
+            }
+            if (!column.stored.name().equals(column.name)) {
+                String interim = "renaming_" + UUID.randomUUID().toString().replace('-', '_');
+                changes.add(new SchemaChange.RenameColumn(List.of(column.stored.name()), interim));
+                later.add(new SchemaChange.RenameColumn(List.of(interim), column.name));
+            }
+            if (!column.stored.type().equals(column.type)) {
+                later.add(new SchemaChange.SetType(List.of(column.name), column.typeOrText()));
+            }
+        }
+        changes.addAll(later);
+        return changes;
+    }
+
+    private void observe(Map<String, ?> row, Dialect dialect)
+    {
+        row.forEach((name, value) -> {
+            // A header shows a column even where no row fills it
+            if (value == null) {
+                if (dialect.isText() || dialect == Dialect.WORKBOOK) {
+                    findOrAdd(name);
+                }
+                return;
+            }
+            Column column = findOrAdd(name);
+            if (column.stored == null && !column.declared) {
+                DataType type = TypeInference.of(value, dialect);
+                setType(column, column.type == null || column.type.equals(type) ? type : TypeInference.unify(column.type, type));
+            }
+            else if (!fits(column, value, dialect)) {
+                DataType before = column.typeOrText();
+                widen(column, TypeInference.narrowest(value, dialect, before));
+                if (!fits(column, value, dialect)) {
+                    setType(column, before);
+                }
+            }
+        });
+    }
+
+    private void declare(String name, DataType type)
+    {
+        Column column = findOrAdd(name);
+        if (column.type == null) {
+            setType(column, type);
+        }
+        widen(column, type);
+        column.declared = true;
+    }
+
+    private void widen(Column column, DataType type)
+    {
+        boolean fixed = column.stored != null && (stored.orElseThrow().primaryKeys().contains(column.stored.name()) || stored.orElseThrow().partitionKeys().contains(column.stored.name()));
+        if (!fixed) {
+            TypeInference.widen(column.typeOrText(), type).ifPresent(wider -> setType(column, wider));
+        }
+    }
+
+    private boolean fits(Column column, Object value, Dialect dialect)
+    {
+        if (column.converter == null) {
+            column.converter = converters.forField(new Field(0, column.name, column.typeOrText()));
+        }
+        try {
+            column.converter.convert(value, dialect);
+            return true;
+        }
+        catch (BadEventException _) {
+            return false;
+        }
+    }
+
+    private void fill(String name, Event.Fill fill)
+    {
+        if (find(name).isEmpty()) {
+            declare(name, fill.type());
+        }
+        fills.put(findOrAdd(name), fill.value());
+        touched = true;
+    }
+
+    private void drop(Column column)
+    {
+        columns.remove(column);
+        fills.remove(column);
+        if (column.stored != null) {
+            dropped.add(column);
+        }
+        reindex();
+    }
+
+    private void rename(Map<String, String> renames)
+    {
+        Map<Column, String> targets = new HashMap<>();
+        renames.forEach((from, to) -> find(from).ifPresent(column -> targets.put(column, to)));
+        Set<Column> moving = Set.copyOf(targets.keySet());
+        targets.values().removeIf(to -> find(to).filter(holder -> !moving.contains(holder)).isPresent());
+        targets.forEach((column, to) -> {
+            String from = column.name;
+            sourceKey = sourceKey.stream().map(key -> key.equals(from) ? to : key).toList();
+            column.name = to;
+        });
+        reindex();
+    }
+
+    private void setType(Column column, DataType type)
+    {
+        if (!type.equals(column.type)) {
+            column.type = type;
+            column.converter = null;
+            touched = true;
+        }
+    }
+
+    private Optional<Column> find(String name)
+    {
+        int index = names.indexOf(name);
+        return index == Names.UNKNOWN ? Optional.empty() : Optional.of(columns.get(index));
+    }
+
+    private Column findOrAdd(String name)
+    {
+        return find(name).orElseGet(() -> {
+            if (name.isBlank() || CharMatcher.javaIsoControl().matchesAnyOf(name) || columns.size() >= MAX_COLUMNS) {
+                throw new BadEventException("field %s cannot become a column: it needs a printable name, and a table has at most %s".formatted(BadEventException.quote(name), MAX_COLUMNS));
+            }
+            columns.add(new Column(name, null));
+            reindex();
+            return columns.getLast();
+        });
+    }
+
+    private List<String> resolve(List<String> wanted, String flag)
+    {
+        return wanted.stream()
+                .map(name -> find(name).orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Cannot create table %s: %s names '%s', but its events have only %s"
+                .formatted(table, flag, name, columns.stream().map(column -> column.name).toList()))).name)
+                .toList();
+    }
+
+    private void reindex()
+    {
+        names = new Names(columns.stream().map(column -> column.name).toList());
+        lastDeclared = Map.of();
+        touched = true;
+    }
+}

@@ -1,0 +1,379 @@
+package dev.tidemark.ingest.load;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Event;
+import dev.tidemark.ingest.load.RecordMaker.Row;
+import dev.tidemark.ingest.watch.LoadMetrics;
+import dev.tidemark.ingest.watch.Monitor;
+import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+
+import static dev.tidemark.ingest.event.BadEventException.quote;
+import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Takes the events of one source into one table. The events of a message are taken together or, if one is bad, not at all.
+ * Closing discards what is not committed. For use by one thread.
+ */
+public final class TableLoad
+        implements AutoCloseable
+{
+    /**
+     * The event time of events that have none.
+     */
+    public static final long NO_TIME = Long.MIN_VALUE;
+
+    private static final int MAX_NOTICES = 200;
+    private static final int MAX_SCHEMA_ROUNDS = 20;
+
+    public enum Pace
+    {
+        /**
+         * Few commits, each of which waits for its compaction.
+         */
+        BATCH,
+        /**
+         * Frequent commits, with compaction beside them.
+         */
+        STREAM,
+    }
+
+    private final Catalog catalog;
+    private final TableName tableName;
+    private final LoadOptions options;
+    private final Optional<String> name;
+    private final Pace pace;
+    private final Monitor monitor;
+    private final LoadMetrics metrics;
+    private final Set<String> notices = new HashSet<>();
+    private final Set<String> sourceTables = new HashSet<>();
+    private final Deque<Event.Define> previewed = new ArrayDeque<>();
+    private final Multiset<Long> uncommitted = HashMultiset.create();
+
+    private @Nullable TableSink sink;
+    private @Nullable SchemaPlan plan;
+    private boolean moved;
+    private long latestEventTime = NO_TIME;
+
+    /**
+     * @param name under which to keep a position in the table, fencing any process that has the same one
+     */
+    public TableLoad(Catalog catalog, TableName table, LoadOptions options, Optional<String> name, Pace pace, Monitor monitor)
+    {
+        this.catalog = catalog;
+        this.tableName = table;
+        this.options = options;
+        this.name = name;
+        this.pace = pace;
+        this.monitor = monitor;
+        this.metrics = monitor.register(table, name.orElse(""));
+        Optional<Table> existing = catalog.findTable(table);
+        if (existing.isEmpty() && options.evolution().isEmpty()) {
+            throw new TrinoException(TABLE_NOT_FOUND, "Table %s does not exist. Create it, or pass --evolve".formatted(table));
+        }
+        existing.ifPresent(this::open);
+    }
+
+    public LoadMetrics metrics()
+    {
+        return metrics;
+    }
+
+    public Optional<String> committedPosition()
+    {
+        return sink == null ? Optional.empty() : sink.position();
+    }
+
+    /**
+     * The table's columns or, before it exists, those of its key.
+     */
+    public List<String> knownNames()
+    {
+        return sink == null ? options.evolution().orElseThrow().primaryKey() : sink.schema().fields().stream().map(Field::name).toList();
+    }
+
+    public long latestEventTime()
+    {
+        return latestEventTime;
+    }
+
+    /**
+     * @param sentMillis when the message was sent, for measuring the lag
+     * @param commit commits what came before this message, which must happen before the table's schema changes
+     * @return the latest event time in the message
+     */
+    public long accept(List<Event> message, long sentMillis, Runnable commit)
+    {
+        List<Event> events = select(message);
+        if (options.evolution().isPresent() && !events.isEmpty()) {
+            try {
+                observe(events);
+                // Another source of the table may change it at the same time, so each round starts from what is stored
+                for (int round = 0; round < MAX_SCHEMA_ROUNDS && plan().hasChanges(); round++) {
+                    commit.run();
+                    plan = null;
+                    observe(events);
+                    if (applyPreview()) {
+                        break;
+                    }
+                    observe(events);
+                }
+            }
+            catch (BadEventException e) {
+                plan = null;
+                throw e;
+            }
+        }
+        return write(events, sentMillis);
+    }
+
+    /**
+     * Notes what a message needs of the schema, and changes nothing.
+     */
+    public void preview(List<Event> message)
+    {
+        List<Event> events = select(message);
+        observe(events);
+        events.stream().filter(event -> event instanceof Event.Define && !mergesSources()).forEach(event -> previewed.add((Event.Define) event));
+    }
+
+    /**
+     * Creates or alters the table to suit what was previewed.
+     *
+     * @return false if another process changed the table first, so that the messages must be previewed again
+     */
+    public boolean applyPreview()
+    {
+        SchemaPlan changes = plan();
+        plan = null;
+        if (!changes.hasChanges()) {
+            return true;
+        }
+        if (sink == null) {
+            boolean created = changes.create(catalog);
+            open(catalog.findTable(tableName).orElseThrow());
+            if (committedPosition().isPresent()) {
+                throw new TrinoException(TRANSACTION_CONFLICT, "Another process named '%s' created table %s while this one waited for events. Start this one again".formatted(name.orElse(""), tableName));
+            }
+            return report(created, "Created table %s: %s".formatted(tableName, changes.describe()));
+        }
+        boolean altered = changes.alter(sink.table());
+        sink.followSchema();
+        moved |= altered && sink.fill(changes.fills(), this::notice);
+        return report(altered, "Altered table %s: %s".formatted(tableName, changes.describe()));
+    }
+
+    /**
+     * Takes a message that was previewed. The table is already as the last message leaves it, so earlier rows get the later names and defaults.
+     */
+    public void acceptPreviewed(List<Event> message, long sentMillis)
+    {
+        List<Event> events = new ArrayList<>();
+        for (Event event : select(message)) {
+            if (event.equals(previewed.peekFirst())) {
+                previewed.removeFirst();
+            }
+            events.add(Redefinitions.apply(previewed, event));
+        }
+        write(events, sentMillis);
+    }
+
+    /**
+     * Moves past a bad message, so that the next commit stores the position even if no row comes.
+     */
+    public void skip()
+    {
+        metrics.badEvent();
+        moved = true;
+    }
+
+    /**
+     * Makes the next commit replace all that this load has committed.
+     */
+    public void startOver()
+    {
+        if (sink != null && Ledger.isShared(sink.table(), name)) {
+            throw new TrinoException(TRANSACTION_CONFLICT, "Load '%s' stopped during its first copy, and table %s holds the rows of other sources too. Delete this source's rows with SQL, and choose another --name"
+                    .formatted(name.orElse(""), tableName));
+        }
+        empty();
+    }
+
+    /**
+     * Commits if anything has happened. Either way it notices being fenced, and a schema that others have changed.
+     *
+     * @param eventTime the time up to which all events have been accepted, or {@link #NO_TIME}
+     */
+    public void commit(String position, long eventTime)
+    {
+        if (sink == null) {
+            return;
+        }
+        OptionalLong watermark = eventTime == NO_TIME ? OptionalLong.empty() : OptionalLong.of(eventTime - options.watermarkDelay().toMillis());
+        if (moved || sink.isBehind(watermark)) {
+            sink.commit(position, watermark);
+            metrics.committed(uncommitted);
+            uncommitted.clear();
+            moved = false;
+        }
+        else {
+            sink.idle();
+        }
+        if (sink.followSchema()) {
+            plan = null;
+        }
+    }
+
+    @Override
+    public void close()
+    {
+        if (sink != null) {
+            sink.close();
+        }
+    }
+
+    private boolean report(boolean applied, String change)
+    {
+        if (applied) {
+            monitor.info(change);
+        }
+        else {
+            previewed.clear();
+        }
+        return applied;
+    }
+
+    private long write(List<Event> events, long sentMillis)
+    {
+        List<Row> rows = new ArrayList<>(events.size());
+        int changes = 0;
+        for (Event event : events) {
+            switch (event) {
+                case Event.Truncate _ -> truncate();
+                case Event.DropTable _ -> monitor.warn("The source dropped table %s. Table %s is kept".formatted(event.origin().table().orElse(""), tableName));
+                case Event.Define define -> reportUnfollowed(define);
+                case Event.Insert _, Event.Update _, Event.Delete _, Event.Tombstone _ -> {
+                    if (sink != null) {
+                        sink.records().addRecords(event, rows);
+                    }
+                    else if (!(event instanceof Event.Tombstone)) {
+                        throw new BadEventException("the event has no value to create the table from");
+                    }
+                    changes++;
+                }
+            }
+        }
+        long eventTime = sink == null ? NO_TIME : sink.write(rows);
+        latestEventTime = Math.max(latestEventTime, eventTime);
+        metrics.eventsRead(changes);
+        // Times are coarse, so that a commit of any size has few of them
+        uncommitted.add(sentMillis - Math.floorMod(sentMillis, 10), changes);
+        moved |= changes > 0;
+        return eventTime;
+    }
+
+    private void truncate()
+    {
+        if (sink == null) {
+            return;
+        }
+        if (mergesSources() || Ledger.isShared(sink.table(), name)) {
+            throw new BadEventException("the source's table was emptied, but table %s holds the rows of other sources too. Delete this source's rows with SQL, and skip the event with --dead-letter".formatted(tableName));
+        }
+        empty();
+    }
+
+    private void empty()
+    {
+        monitor.info("Emptying table " + tableName);
+        requireNonNull(sink).truncate();
+        moved = true;
+    }
+
+    private void reportUnfollowed(Event.Define define)
+    {
+        boolean changesColumns = !define.renamed().isEmpty() || !define.dropped().isEmpty() || !define.filled().isEmpty();
+        if (changesColumns && (options.evolution().isEmpty() || mergesSources())) {
+            monitor.warn("Source table %s renamed %s, dropped %s and gave old rows a default in %s. Table %s does not follow that, since %s".formatted(
+                    define.origin().table().orElse(""),
+                    define.renamed(),
+                    define.dropped(),
+                    define.filled().keySet(),
+                    tableName,
+                    mergesSources() ? "it merges several source tables" : "--evolve is not set"));
+        }
+        moved |= changesColumns;
+    }
+
+    private List<Event> select(List<Event> message)
+    {
+        List<Event> events = options.sourceTables().isEmpty() ? message : message.stream().filter(options::selects).toList();
+        for (Event event : events) {
+            if (event.origin().table().isPresent() && sourceTables.size() < 2 && sourceTables.add(event.origin().table().get()) && mergesSources() && !options.mergesShards()) {
+                notice("Table %s gets events of several source tables, such as %s. To choose among them, pass --tables".formatted(tableName, sourceTables));
+            }
+        }
+        return events;
+    }
+
+    private boolean mergesSources()
+    {
+        return options.mergesShards() || sourceTables.size() > 1;
+    }
+
+    private void observe(List<Event> events)
+    {
+        events.forEach(event -> plan().observe(event, !mergesSources()));
+    }
+
+    private SchemaPlan plan()
+    {
+        if (plan == null) {
+            plan = new SchemaPlan(tableName, Optional.ofNullable(sink).map(TableSink::schema), options);
+        }
+        return plan;
+    }
+
+    private void open(Table table)
+    {
+        sink = new TableSink(table, options, name, pace, metrics, monitor, this::unknownField);
+    }
+
+    private void unknownField(String field)
+    {
+        if (options.strictFields()) {
+            throw new BadEventException("field %s: table %s has no such column".formatted(quote(field), tableName));
+        }
+        metrics.unknownField();
+        if (notices.size() < MAX_NOTICES && notices.add(quote(field))) {
+            monitor.warn("Field %s is not a column of table %s, so it is not loaded. %s".formatted(
+                    quote(field),
+                    tableName,
+                    options.evolution().isPresent() ? "It is added once it has a value" : "Pass --evolve to add it, or --strict-fields to stop at it"));
+        }
+    }
+
+    private void notice(String message)
+    {
+        if (notices.add(message)) {
+            monitor.warn(message);
+        }
+    }
+}

@@ -1,0 +1,328 @@
+package dev.tidemark.ingest.load;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.load.RecordMaker.Row;
+import dev.tidemark.ingest.load.TableLoad.Pace;
+import dev.tidemark.ingest.value.Converter;
+import dev.tidemark.ingest.value.Converters;
+import dev.tidemark.ingest.value.Names;
+import dev.tidemark.ingest.watch.LoadMetrics;
+import dev.tidemark.ingest.watch.Monitor;
+import dev.tidemark.reader.MergeCache;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Split;
+import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.TableWriter;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.WriteSupport;
+import io.trino.spi.Page;
+import io.trino.spi.PageBuilder;
+import io.trino.spi.TrinoException;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.RunLengthEncodedBlock;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.Type;
+import org.jspecify.annotations.Nullable;
+
+import java.time.Clock;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
+
+/**
+ * Writes and commits the rows of a load to a table that exists, following its schema from one commit to the next.
+ */
+final class TableSink
+        implements AutoCloseable
+{
+    private static final int PAGE_ROWS = 4_096;
+    private static final long MAX_BUFFER_BYTES = 64L << 20;
+
+    private final Table table;
+    private final LoadOptions options;
+    private final Pace pace;
+    private final LoadMetrics metrics;
+    private final Consumer<String> unknownFields;
+    private final @Nullable Ledger ledger;
+    private final Compactor compactor;
+    private final byte[] kinds = new byte[PAGE_ROWS];
+
+    private Binding binding;
+    private long identifier;
+    private long watermark = Long.MIN_VALUE;
+    private boolean truncating;
+
+    /**
+     * All that depends on the schema.
+     */
+    private record Binding(TableSchema schema, List<Type> types, TableWriter writer, TableCommit commit, RecordMaker records, PageBuilder page, Optional<EventTimes> eventTimes) {}
+
+    TableSink(Table table, LoadOptions options, Optional<String> name, Pace pace, LoadMetrics metrics, Monitor monitor, Consumer<String> unknownFields)
+    {
+        this.table = table;
+        this.options = options;
+        this.pace = pace;
+        this.metrics = metrics;
+        this.unknownFields = unknownFields;
+        this.binding = bind(table.schemas().latest());
+        checkDefinition(monitor);
+        this.ledger = name.isEmpty() ? null : new Ledger(table, name.get(), () -> binding.commit().commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
+        this.compactor = new Compactor(table, metrics);
+    }
+
+    /**
+     * Refuses a table that does not suit the load's options.
+     */
+    static void check(TableName table, TableSchema schema, LoadOptions options)
+    {
+        options.deleteStrategy().ifPresent(strategy -> strategy.check(table, schema));
+        options.eventTime().ifPresent(column -> EventTimes.of(table, schema, column, options.conventions()));
+    }
+
+    Table table()
+    {
+        return table;
+    }
+
+    TableSchema schema()
+    {
+        return binding.schema();
+    }
+
+    RecordMaker records()
+    {
+        return binding.records();
+    }
+
+    Optional<String> position()
+    {
+        return ledger == null ? Optional.empty() : ledger.position();
+    }
+
+    /**
+     * @return the latest event time among the rows
+     */
+    long write(List<Row> rows)
+    {
+        long eventTime = TableLoad.NO_TIME;
+        if (binding.eventTimes().isPresent()) {
+            for (Row row : rows) {
+                eventTime = Math.max(eventTime, binding.eventTimes().get().read(row.values()));
+            }
+        }
+        PageBuilder page = binding.page();
+        for (Row row : rows) {
+            kinds[page.getPositionCount()] = row.kind().code();
+            page.declarePosition();
+            for (int column = 0; column < row.values().length; column++) {
+                writeNativeValue(binding.types().get(column), page.getBlockBuilder(column), row.values()[column]);
+            }
+            if (page.getPositionCount() == PAGE_ROWS || page.isFull()) {
+                flushPage();
+            }
+        }
+        return eventTime;
+    }
+
+    /**
+     * Drops the uncommitted rows, and makes the next commit replace all others.
+     */
+    void truncate()
+    {
+        binding.writer().close();
+        truncating = true;
+        binding = bind(binding.schema());
+    }
+
+    /**
+     * Rewrites every row with constants in some new columns, as the source did when it added them.
+     *
+     * @return whether it wrote anything
+     */
+    boolean fill(Map<String, Optional<Object>> fills, Consumer<String> notices)
+    {
+        TableState state = TableState.resolve(table, Version.LATEST);
+        if (fills.isEmpty() || state.snapshot().isEmpty()) {
+            return false;
+        }
+        TableSchema schema = binding.schema();
+        boolean replacesRows = schema.hasPrimaryKey() && MergeOptions.of(schema).engine() == MergeEngine.DEDUPLICATE;
+        Map<Integer, Block> constants = new HashMap<>();
+        fills.forEach((name, value) -> {
+            int column = Names.of(schema.fields()).indexOf(name);
+            if (!replacesRows || value.isEmpty()) {
+                notices.accept("The source gave its old rows a value in the new column '%s', but sent no events for that. Those rows have null in table %s".formatted(name, table));
+                return;
+            }
+            Converter converter = new Converters(options.conventions(), unknownFields).forField(schema.fields().get(column));
+            constants.put(column, writeNativeValue(binding.types().get(column), converter.convert(value.get(), Dialect.PLAIN)));
+        });
+        if (constants.isEmpty()) {
+            return false;
+        }
+        SplitReader reader = new SplitReader(new MergeCache(0));
+        for (Split split : Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits()) {
+            try (PageStream pages = reader.read(table, state.schema(), split, schema.fields(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
+                    Block[] blocks = new Block[schema.fields().size()];
+                    for (int column = 0; column < blocks.length; column++) {
+                        Block constant = constants.get(column);
+                        blocks[column] = constant == null ? page.getBlock(column) : RunLengthEncodedBlock.create(constant, page.getPositionCount());
+                    }
+                    binding.writer().write(new Page(page.getPositionCount(), blocks));
+                }
+            }
+        }
+        return true;
+    }
+
+    /**
+     * Whether the watermark has moved, as it can without an event when a backlog clears.
+     */
+    boolean isBehind(OptionalLong newWatermark)
+    {
+        return newWatermark.orElse(Long.MIN_VALUE) > watermark;
+    }
+
+    void commit(String position, OptionalLong newWatermark)
+    {
+        compactor.awaitRoom();
+        flushPage();
+        long start = System.nanoTime();
+        List<CommitMessage> messages = binding.writer().prepare(++identifier);
+        if (messages.stream().anyMatch(message -> message.compaction().changesAnything())) {
+            metrics.compacted(System.nanoTime() - start);
+        }
+        CommitRequest plain = CommitRequest.of(identifier, messages).withWatermark(newWatermark);
+        CommitRequest request = truncating ? plain.overwriting(_ -> true) : isBehind(newWatermark) ? plain.alsoIfEmpty() : plain;
+        if (ledger == null) {
+            binding.commit().commit(request);
+        }
+        else {
+            ledger.commit(request, position, binding.commit()::commit);
+        }
+        watermark = Math.max(watermark, newWatermark.orElse(watermark));
+        if (truncating) {
+            binding.writer().close();
+            truncating = false;
+            binding = bind(binding.schema());
+        }
+        if (compactsBeside(binding.schema())) {
+            compactor.written(messages.stream().map(CommitMessage::bucket).toList());
+        }
+    }
+
+    void idle()
+    {
+        if (ledger != null) {
+            ledger.checkLease();
+        }
+        compactor.written(List.of());
+    }
+
+    /**
+     * Moves to the latest schema. No rows may be uncommitted.
+     *
+     * @return whether there was a newer one
+     */
+    boolean followSchema()
+    {
+        TableSchema latest = table.schemas().latest();
+        if (latest.id() == binding.schema().id()) {
+            return false;
+        }
+        binding.writer().close();
+        binding = bind(latest);
+        return true;
+    }
+
+    @Override
+    public void close()
+    {
+        try (compactor) {
+            binding.writer().close();
+        }
+    }
+
+    private void flushPage()
+    {
+        PageBuilder page = binding.page();
+        if (!page.isEmpty()) {
+            binding.writer().write(page.build(), Arrays.copyOf(kinds, page.getPositionCount()));
+            page.reset();
+        }
+    }
+
+    private Binding bind(TableSchema schema)
+    {
+        WriteSupport.check(table, schema);
+        check(table.name(), schema, options);
+        WriteOptions writeOptions = WriteOptions.DEFAULT.withBufferBytes(MAX_BUFFER_BYTES);
+        if (compactsBeside(schema)) {
+            writeOptions = writeOptions.withoutCompaction();
+        }
+        if (truncating) {
+            writeOptions = writeOptions.overwriting();
+        }
+        RowMapper mapper = new RowMapper(schema.fields(), options.conventions(), unknownFields);
+        TableWriter writer = new TableWriter(table, schema, writeOptions, newSimpleAggregatedMemoryContext());
+        List<Type> types = schema.fields().stream().map(field -> field.type().storedType()).toList();
+        return new Binding(
+                schema,
+                types,
+                writer,
+                new TableCommit(table, schema, Clock.systemUTC()),
+                new RecordMaker(schema, mapper, writer::accepts),
+                new PageBuilder(types),
+                options.eventTime().map(column -> EventTimes.of(table.name(), schema, column, options.conventions())));
+    }
+
+    // Where a compaction makes rows visible or produces the changelog, it belongs to the commit
+    private boolean compactsBeside(TableSchema schema)
+    {
+        return pace == Pace.STREAM
+                && !schema.options().getBoolean("write-only", false)
+                && !schema.options().contains("full-compaction.delta-commits")
+                && ChangelogProducer.of(schema.options()) != ChangelogProducer.FULL_COMPACTION
+                && !(schema.hasPrimaryKey() && MergeOptions.of(schema).lookup());
+    }
+
+    private void checkDefinition(Monitor monitor)
+    {
+        options.evolution().ifPresent(wanted -> {
+            TableSchema schema = binding.schema();
+            Names key = new Names(schema.primaryKeys());
+            if (!wanted.primaryKey().isEmpty() && (wanted.primaryKey().size() != schema.primaryKeys().size() || wanted.primaryKey().stream().anyMatch(name -> key.indexOf(name) == Names.UNKNOWN))) {
+                throw new TrinoException(INVALID_ARGUMENTS, "--primary-key is %s, but table %s exists with the key %s".formatted(wanted.primaryKey(), table, schema.primaryKeys()));
+            }
+            wanted.options().forEach((option, value) -> {
+                if (!schema.options().get(option).equals(Optional.of(value))) {
+                    monitor.warn("--option %s is not applied, since table %s exists. Change it with ALTER TABLE".formatted(option, table));
+                }
+            });
+        });
+    }
+}

@@ -1,0 +1,141 @@
+package dev.tidemark.ingest.mysql;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import com.google.common.io.MoreFiles;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.ingest.event.Json;
+import dev.tidemark.ingest.load.Lease;
+import dev.tidemark.ingest.source.Context;
+import io.trino.spi.TrinoException;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+
+import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * Where to resume the binlog: Debezium's offset, and its history of the source's schemas. It is saved after all tables have committed,
+ * so it is never ahead of one. It is absent until the first copy is complete.
+ */
+final class Checkpoint
+        implements Closeable
+{
+    // The binlog is always resumed at the start of a transaction, and each table skips what it has
+    private static final Set<String> WITHIN_TRANSACTION = Set.of("row", "event", "snapshot", "snapshot_completed", "ts_sec");
+
+    private final Storage storage;
+    private final Lease lease;
+    private final String name;
+    private final String selection;
+    private final Path scratch;
+    private Optional<Map<String, ?>> offset;
+    private String historyName = "";
+    private long historyBytes = -1;
+
+    Checkpoint(Context context, MySqlSource source)
+            throws IOException
+    {
+        Catalog catalog = context.catalog();
+        if (catalog.findDatabase(source.schema()).isEmpty()) {
+            catalog.createDatabase(source.schema());
+        }
+        dev.tidemark.format.Table sibling = catalog.plannedTable(new TableName(source.schema(), "_ingest")).orElseThrow();
+        this.storage = sibling.storage();
+        this.name = context.name().orElse("mysql-" + source.database());
+        this.selection = "--database %s --tables %s%s".formatted(source.database(), source.tables(), source.mergeShards() ? " --merge-shards" : "");
+        this.lease = new Lease(storage, sibling.location(), name, "schema " + source.schema());
+
+        Map<String, ?> saved = lease.inherited().orElse(Map.of());
+        if (saved.containsKey("offset") && !selection.equals(saved.get("selection"))) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Load '%s' was started with %s, and would miss the old rows of any other table. Copy other tables under another --name".formatted(name, saved.get("selection")));
+        }
+        this.offset = saved.containsKey("offset") ? Optional.of(Json.object(saved.get("offset"), "the offset")) : Optional.empty();
+        this.scratch = Files.createTempDirectory("tidemark-mysql");
+        if (offset.isPresent()) {
+            historyName = FileNames.checkName("history", Json.text(saved.get("history")));
+            Files.write(historyFile(), historyUpTo(new String(storage.read(lease.directory() + "/" + historyName), UTF_8), BinlogPosition.of(offset.get())));
+            lease.save(saved);
+            lease.retirePredecessors();
+        }
+    }
+
+    String name()
+    {
+        return name;
+    }
+
+    Optional<Map<String, ?>> offset()
+    {
+        return offset;
+    }
+
+    Path historyFile()
+    {
+        return scratch.resolve("history");
+    }
+
+    void checkLease()
+    {
+        lease.check();
+    }
+
+    void save(Map<String, ?> reached)
+    {
+        Map<String, ?> resumable = new TreeMap<>(Maps.filterKeys(reached, key -> !WITHIN_TRANSACTION.contains(key)));
+        if (offset.map(Json::write).equals(Optional.of(Json.write(resumable)))) {
+            return;
+        }
+        String previousHistory = historyName;
+        try {
+            if (Files.size(historyFile()) != historyBytes) {
+                byte[] history = Files.readAllBytes(historyFile());
+                historyName = "history-" + UUID.randomUUID();
+                historyBytes = history.length;
+                storage.writeNew(lease.directory() + "/" + historyName, history);
+            }
+        }
+        catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        lease.save(ImmutableMap.of("selection", selection, "offset", resumable, "history", historyName));
+        offset = Optional.of(resumable);
+        // A successor that began before this save may be reading the previous history
+        lease.check();
+        if (!previousHistory.isEmpty() && !previousHistory.equals(historyName)) {
+            storage.delete(lease.directory() + "/" + previousHistory);
+        }
+    }
+
+    @Override
+    public void close()
+            throws IOException
+    {
+        MoreFiles.deleteRecursively(scratch, ALLOW_INSECURE);
+    }
+
+    /**
+     * The engine runs ahead of the tables, so its history may hold statements that it will read again, and half a line.
+     */
+    private static List<String> historyUpTo(String history, BinlogPosition position)
+    {
+        return history.substring(0, history.lastIndexOf('\n') + 1).lines()
+                .filter(line -> !line.isBlank())
+                .filter(line -> BinlogPosition.of(Json.object(Json.object(Json.parse(line.getBytes(UTF_8)), "a history record").get("position"), "its position")).compareTo(position) <= 0)
+                .toList();
+    }
+}

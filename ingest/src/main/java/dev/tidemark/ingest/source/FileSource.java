@@ -1,0 +1,125 @@
+package dev.tidemark.ingest.source;
+
+import com.google.common.hash.Hashing;
+import dev.tidemark.format.TableName;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Json;
+import dev.tidemark.ingest.file.Records;
+import dev.tidemark.ingest.file.Records.Item;
+import dev.tidemark.ingest.file.TextInput;
+import dev.tidemark.ingest.load.TableLoad;
+import io.trino.spi.TrinoException;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+import static io.trino.spi.StandardErrorCode.USER_CANCELED;
+
+/**
+ * Loads files, each in one commit or not at all. Under a name it remembers the files by their content, and skips those that it has loaded.
+ */
+public record FileSource(TableName table, List<Path> files, InputFormat format)
+        implements Source
+{
+    private static final int REMEMBERED_FILES = 1_000;
+    private static final int DIGEST_CHARS = 20;
+
+    @Override
+    public void run(Context context)
+            throws IOException
+    {
+        Set<String> notices = new HashSet<>();
+        Consumer<String> warnOnce = notice -> {
+            if (notices.add(notice)) {
+                context.monitor().warn(notice);
+            }
+        };
+        List<TextInput> inputs = files.stream().map(file -> TextInput.ofFile(file, format.encoding(), warnOnce)).toList();
+        inputs.forEach(input -> format.of(input.name()));
+
+        try (TableLoad load = new TableLoad(context.catalog(), table, context.options(), context.name(), TableLoad.Pace.BATCH, context.monitor())) {
+            for (TextInput input : inputs) {
+                try {
+                    load(context, load, input);
+                }
+                catch (IOException e) {
+                    throw input.failure(e);
+                }
+            }
+        }
+    }
+
+    private void load(Context context, TableLoad load, TextInput input)
+            throws IOException
+    {
+        if (!input.repeatable() && (context.name().isPresent() || context.options().evolution().isPresent())) {
+            throw new IOException("--name and --evolve read a file twice, so it must be a regular file");
+        }
+        List<String> loaded = new ArrayList<>();
+        if (context.name().isPresent()) {
+            load.committedPosition().ifPresent(position -> loaded.addAll(Json.texts(Positions.read(position, "files", context.name().get()))));
+            String digest = input.bytes().hash(Hashing.sha256()).toString().substring(0, DIGEST_CHARS);
+            if (loaded.contains(digest)) {
+                context.monitor().info("%s is skipped: load '%s' has committed it before".formatted(input.name(), context.name().get()));
+                return;
+            }
+            loaded.add(digest);
+        }
+
+        // The schema cannot change under uncommitted rows, so a first pass finds the one that suits the whole file
+        for (boolean suits = context.options().evolution().isEmpty(); !suits; suits = load.applyPreview()) {
+            forEach(context, load, input, item -> {
+                try {
+                    load.preview(item.events().get());
+                }
+                catch (BadEventException e) {
+                    if (!context.deadLetters().keepsRecords()) {
+                        throw e.at(place(input, item));
+                    }
+                }
+            });
+        }
+
+        long startMillis = System.currentTimeMillis();
+        long records = forEach(context, load, input, item -> {
+            try {
+                load.acceptPreviewed(item.events().get(), startMillis);
+            }
+            catch (BadEventException e) {
+                context.deadLetters().reject(place(input, item), null, item.content().get(), e);
+                load.metrics().badEvent();
+            }
+        });
+        if (records == 0) {
+            context.monitor().warn("%s holds no events".formatted(input.name()));
+        }
+        context.deadLetters().sync();
+        load.commit(Positions.write("files", loaded.subList(Math.max(0, loaded.size() - REMEMBERED_FILES), loaded.size())), load.latestEventTime());
+    }
+
+    private long forEach(Context context, TableLoad load, TextInput input, Consumer<Item> action)
+            throws IOException
+    {
+        long count = 0;
+        try (Records records = format.open(input, load.knownNames())) {
+            for (Item item = records.next(); item != null; item = records.next()) {
+                if (context.stopped().getAsBoolean()) {
+                    throw new TrinoException(USER_CANCELED, "Stopped. No row of %s is committed".formatted(input.name()));
+                }
+                action.accept(item);
+                count++;
+            }
+        }
+        return count;
+    }
+
+    static String place(TextInput input, Item item)
+    {
+        return "%s, line %s".formatted(input.name(), item.line());
+    }
+}

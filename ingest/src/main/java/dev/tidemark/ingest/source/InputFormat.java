@@ -1,0 +1,41 @@
+package dev.tidemark.ingest.source;
+
+import dev.tidemark.ingest.decode.Format;
+import dev.tidemark.ingest.file.JsonRecords;
+import dev.tidemark.ingest.file.Records;
+import dev.tidemark.ingest.file.Sheet;
+import dev.tidemark.ingest.file.TextInput;
+import io.trino.spi.TrinoException;
+
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.util.List;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+
+/**
+ * How to cut files and standard input into records.
+ *
+ * @param format empty to go by each file's suffix
+ */
+public record InputFormat(Optional<Format> format, Optional<Charset> encoding)
+{
+    Format of(String fileName)
+    {
+        Format chosen = format.or(() -> Format.ofFileName(fileName)).orElseThrow(() -> new TrinoException(
+                INVALID_ARGUMENTS,
+                "Cannot tell the format of %s from its name. Pass --format json, csv, debezium-json, canal-json or maxwell-json".formatted(fileName)));
+        if (chosen == Format.AVRO) {
+            throw new TrinoException(INVALID_ARGUMENTS, "Cannot read %s as avro: that format is Confluent's wire format, which comes from --kafka".formatted(fileName));
+        }
+        return chosen;
+    }
+
+    Records open(TextInput input, List<String> knownNames)
+            throws IOException
+    {
+        Format chosen = of(input.name());
+        return chosen == Format.CSV ? Sheet.open(input, knownNames) : new JsonRecords(input.open(), chosen.decoder(Optional.empty(), List::of));
+    }
+}

@@ -1,0 +1,188 @@
+package dev.tidemark.ingest.tail;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.primitives.Longs;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.event.Json;
+import dev.tidemark.ingest.source.Metronome;
+import dev.tidemark.ingest.value.Conventions;
+import dev.tidemark.ingest.value.Converters;
+import dev.tidemark.ingest.value.Names;
+import dev.tidemark.ingest.value.StoredValues;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.changes.ChangeStream;
+import dev.tidemark.reader.changes.Changes;
+import dev.tidemark.reader.changes.Start;
+import io.trino.spi.TrinoException;
+import io.trino.spi.type.Type;
+import org.jspecify.annotations.Nullable;
+
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.BooleanSupplier;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+
+/**
+ * Prints the changes of a table. A consumer moves past a commit only once all its lines are written, so a restart may repeat lines but loses none.
+ *
+ * @param where the values, as text, that columns must have
+ * @param untilWatermark stop after the first commit whose watermark has reached this, in epoch milliseconds
+ */
+public record Tail(Table table, Start start, Optional<String> consumer, Map<String, String> where, boolean untilEnd, OptionalLong untilWatermark, long limit, Conventions conventions)
+{
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+    private static final Duration CONSUMER_REFRESH_INTERVAL = Duration.ofSeconds(10);
+    private static final int LINES_PER_CHECK = 1_000;
+
+    /**
+     * @param text {@code latest}, {@code full}, a snapshot id, a tag or an instant. The prefix {@code tag:} marks a tag that looks like one of the others.
+     */
+    public static Start parseStart(Table table, String text, Conventions conventions)
+    {
+        if (text.equalsIgnoreCase("latest") || text.equalsIgnoreCase("full")) {
+            return text.equalsIgnoreCase("full") ? Start.FULL : Start.LATEST;
+        }
+        if (text.startsWith("tag:")) {
+            return new Start.AfterTag(text.substring("tag:".length()));
+        }
+        boolean isTag = table.tags().names().contains(text);
+        Long id = Longs.tryParse(text.replaceFirst("^snapshot:", ""));
+        if (id != null && isTag && new Timeline(table).commit(id).isPresent()) {
+            throw new TrinoException(INVALID_ARGUMENTS, "--from %1$s is both a snapshot and a tag. Write snapshot:%1$s or tag:%1$s".formatted(text));
+        }
+        if (id != null && !isTag) {
+            return new Start.AtSnapshot(id);
+        }
+        return isTag || !text.matches("\\d+[-/.]\\d+[-/.]\\d+.*") ? new Start.AfterTag(text) : new Start.AfterInstant(instant("--from", text, conventions));
+    }
+
+    /**
+     * @param text epoch milliseconds, or an instant
+     */
+    public static long parseWatermark(String text, Conventions conventions)
+    {
+        Long millis = Longs.tryParse(text);
+        return millis != null ? millis : instant("--until-watermark", text, conventions).toEpochMilli();
+    }
+
+    public void run(PrintWriter out, BooleanSupplier stopped)
+    {
+        TableState state = TableState.resolve(table, Version.LATEST);
+        Printer printer = new Printer(out, conditions(state.schema()), stopped);
+        ChangeStream stream = new ChangeStream(table, start, consumer);
+        long end = untilEnd ? table.snapshots().latest().map(Snapshot::id).orElse(0L) : Long.MAX_VALUE;
+        Metronome refresh = new Metronome(CONSUMER_REFRESH_INTERVAL);
+        boolean complete = true;
+        while (!stopped.getAsBoolean() && printer.lines < limit && !stream.hasPassed(end) && !(complete && reachedWatermark(stream))) {
+            Optional<Changes> changes = stream.poll();
+            if (changes.isEmpty()) {
+                refresh.whenDue(stream::acknowledge);
+                Uninterruptibles.sleepUninterruptibly(POLL_INTERVAL);
+                continue;
+            }
+            if (!printer.print(changes.get())) {
+                return;
+            }
+            stream.acknowledge();
+            complete = !changes.get().awaitsCompaction();
+        }
+    }
+
+    private boolean reachedWatermark(ChangeStream stream)
+    {
+        return untilWatermark.isPresent() && stream.reached().filter(snapshot -> snapshot.watermark().orElse(Long.MIN_VALUE) >= untilWatermark.orElseThrow()).isPresent();
+    }
+
+    /**
+     * The wanted values by field id, so that they outlast a rename.
+     */
+    private Map<Integer, String> conditions(TableSchema schema)
+    {
+        Map<Integer, String> conditions = new HashMap<>();
+        where.forEach((name, text) -> {
+            int column = Names.of(schema.fields()).indexOf(name);
+            if (column == Names.UNKNOWN) {
+                throw new TrinoException(INVALID_ARGUMENTS, "--where names '%s', but table %s has the columns %s".formatted(name, table, schema.fields().stream().map(Field::name).toList()));
+            }
+            Field field = schema.fields().get(column);
+            try {
+                Object value = new Converters(conventions, _ -> {}).forField(field).convert(text, Dialect.CELLS);
+                conditions.put(field.id(), StoredValues.canonical(StoredValues.plain(field.type().storedType(), value)));
+            }
+            catch (BadEventException e) {
+                throw e.at("--where " + name);
+            }
+        });
+        return conditions;
+    }
+
+    private static Instant instant(String flag, String text, Conventions conventions)
+    {
+        try {
+            return new Converters(conventions, _ -> {}).instant(text, Dialect.PLAIN);
+        }
+        catch (BadEventException e) {
+            throw e.at(flag);
+        }
+    }
+
+    private final class Printer
+    {
+        private final PrintWriter out;
+        private final Map<Integer, String> conditions;
+        private final BooleanSupplier stopped;
+        private long lines;
+
+        Printer(PrintWriter out, Map<Integer, String> conditions, BooleanSupplier stopped)
+        {
+            this.out = out;
+            this.conditions = conditions;
+            this.stopped = stopped;
+        }
+
+        /**
+         * @return whether every line of the commit was written
+         */
+        boolean print(Changes changes)
+        {
+            List<Field> columns = changes.columns();
+            List<Type> types = columns.stream().map(column -> column.type().storedType()).toList();
+            List<Integer> ids = columns.stream().map(Field::id).toList();
+            boolean whole = changes.forEach((kind, page, position) -> {
+                for (Map.Entry<Integer, String> condition : conditions.entrySet()) {
+                    int column = ids.indexOf(condition.getKey());
+                    if (column < 0 || !condition.getValue().equals(StoredValues.canonical(StoredValues.read(types.get(column), page.getBlock(column), position)))) {
+                        return true;
+                    }
+                }
+                if (lines == limit || stopped.getAsBoolean()) {
+                    return false;
+                }
+                Map<String, @Nullable Object> row = new LinkedHashMap<>();
+                for (int column = 0; column < columns.size(); column++) {
+                    row.put(columns.get(column).name(), StoredValues.read(types.get(column), page.getBlock(column), position));
+                }
+                out.write(Json.write(ImmutableMap.of("kind", kind.symbol(), "snapshot", changes.snapshot().id(), "row", row)) + "\n");
+                return++lines % LINES_PER_CHECK != 0 || !out.checkError();
+            });
+            // This flushes, and tells whether the reader has gone
+            return !out.checkError() && whole;
+        }
+    }
+}

@@ -1,0 +1,162 @@
+package dev.tidemark.ingest.value;
+
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.ingest.event.Dialect;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+import static dev.tidemark.format.type.TypeKind.BIGINT;
+import static dev.tidemark.format.type.TypeKind.DECIMAL;
+import static dev.tidemark.format.type.TypeKind.DOUBLE;
+
+/**
+ * Finds a type for a value whose source declares none, and a type that holds the values of two others.
+ */
+public final class TypeInference
+{
+    private static final int MAX_PRECISION = 38;
+    private static final int DOUBLE_DIGITS = 15;
+    private static final List<TypeKind> INTEGERS = List.of(TypeKind.TINYINT, TypeKind.SMALLINT, TypeKind.INT, BIGINT);
+    private static final List<Integer> INTEGER_DIGITS = List.of(3, 5, 10, 19);
+    // No leading zero or sign: 007 and +4930123 are text
+    private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d{0,37})(\\.\\d{1,37})?");
+    private static final Pattern DATE_CELL = Pattern.compile("\\d{4}-\\d{2}-\\d{2}");
+    private static final Pattern TIMESTAMP_CELL = Pattern.compile("\\d{4}-\\d{2}-\\d{2}[ T]\\d{2}:\\d{2}(:\\d{2}(\\.\\d{1,6})?)?");
+
+    private TypeInference() {}
+
+    public static DataType of(Object value, Dialect dialect)
+    {
+        return switch (value) {
+            case Boolean _ -> DataType.of(TypeKind.BOOLEAN);
+            case Long _ -> DataType.of(BIGINT);
+            case BigDecimal number when number.scale() != 0 && Numbers.survivesAsDouble(number) -> DataType.of(DOUBLE);
+            case BigDecimal number when number.scale() == 0 && number.precision() < 19 -> DataType.of(BIGINT);
+            case BigDecimal number -> exact(number);
+            case Float _, Double _ -> DataType.of(DOUBLE);
+            case byte[] _ -> DataType.BYTES;
+            case LocalDate _ -> DataType.of(TypeKind.DATE);
+            case Duration _ -> DataType.of(TypeKind.TIME, 3);
+            case LocalDateTime _ -> DataType.of(TypeKind.TIMESTAMP, 6);
+            case Instant _ -> DataType.of(TypeKind.TIMESTAMP_LTZ, 6);
+            case String text when dialect.isText() -> ofCell(text, dialect);
+            default -> DataType.STRING;
+        };
+    }
+
+    /**
+     * The narrowest type of the value's own kind, for widening a column that it does not fit.
+     */
+    public static DataType narrowest(Object value, Dialect dialect, DataType column)
+    {
+        DataType type = of(value, dialect);
+        boolean exactColumn = column instanceof Atomic atomic && digits(atomic).isPresent();
+        if (exactColumn && type instanceof Atomic atomic && atomic.kind() == DOUBLE && !(value instanceof Double || value instanceof Float)) {
+            return exact(value instanceof BigDecimal number ? number : new BigDecimal(value.toString()));
+        }
+        return type;
+    }
+
+    /**
+     * A type that holds every value of both without loss, and reads the stored values of the first as they were.
+     */
+    public static Optional<DataType> widen(DataType column, DataType other)
+    {
+        if (!(column instanceof Atomic left) || !(other instanceof Atomic right)) {
+            return Optional.empty();
+        }
+        return widenAtomic(left, right).map(type -> type.withNullable(column.nullable()));
+    }
+
+    /**
+     * The same for a column that has no stored values yet, which can always fall back on text.
+     */
+    public static DataType unify(DataType column, DataType other)
+    {
+        if (column instanceof Atomic left && other instanceof Atomic right) {
+            Set<TypeKind> kinds = EnumSet.of(left.kind(), right.kind());
+            if (kinds.equals(EnumSet.of(BIGINT, DOUBLE))) {
+                return DataType.of(DOUBLE);
+            }
+            if (kinds.equals(EnumSet.of(TypeKind.DATE, TypeKind.TIMESTAMP))) {
+                return DataType.of(TypeKind.TIMESTAMP, 6);
+            }
+        }
+        return widen(column, other).orElse(DataType.STRING);
+    }
+
+    private static Optional<DataType> widenAtomic(Atomic left, Atomic right)
+    {
+        if (INTEGERS.contains(left.kind()) && INTEGERS.contains(right.kind())) {
+            return Optional.of(INTEGERS.indexOf(left.kind()) >= INTEGERS.indexOf(right.kind()) ? left : right);
+        }
+        if (digits(left).isPresent() && digits(right).isPresent()) {
+            int scale = Math.max(left.scale(), right.scale());
+            int precision = Math.max(digits(left).orElseThrow(), digits(right).orElseThrow()) + scale;
+            return precision <= MAX_PRECISION ? Optional.of(new Atomic(DECIMAL, precision, scale, true)) : Optional.empty();
+        }
+        if (left.kind() == right.kind()) {
+            return Optional.of(left.size() >= right.size() ? left : right);
+        }
+        if (fitsDouble(left) && fitsDouble(right)) {
+            return Optional.of(DataType.of(DOUBLE));
+        }
+        Set<TypeKind> kinds = EnumSet.of(left.kind(), right.kind());
+        if (kinds.equals(EnumSet.of(TypeKind.CHAR, TypeKind.VARCHAR))) {
+            return Optional.of(DataType.of(TypeKind.VARCHAR, Math.max(left.size(), right.size())));
+        }
+        if (kinds.equals(EnumSet.of(TypeKind.BINARY, TypeKind.VARBINARY))) {
+            return Optional.of(DataType.of(TypeKind.VARBINARY, Math.max(left.size(), right.size())));
+        }
+        return Optional.empty();
+    }
+
+    private static boolean fitsDouble(Atomic type)
+    {
+        return type.kind() == DOUBLE || type.kind() == TypeKind.FLOAT || digits(type).orElse(MAX_PRECISION) + type.scale() <= DOUBLE_DIGITS;
+    }
+
+    /**
+     * The digits before the point, of an exact number type.
+     */
+    private static OptionalInt digits(Atomic type)
+    {
+        if (type.kind() == DECIMAL) {
+            return OptionalInt.of(type.size() - type.scale());
+        }
+        return INTEGERS.contains(type.kind()) ? OptionalInt.of(INTEGER_DIGITS.get(INTEGERS.indexOf(type.kind()))) : OptionalInt.empty();
+    }
+
+    private static DataType exact(BigDecimal number)
+    {
+        long scale = Math.max(number.scale(), 0);
+        long precision = Math.max((long) number.precision() - number.scale(), 1) + scale;
+        return precision <= MAX_PRECISION ? new Atomic(DECIMAL, (int) precision, (int) scale, true) : DataType.STRING;
+    }
+
+    private static DataType ofCell(String text, Dialect dialect)
+    {
+        if (NUMBER.matcher(text).matches()) {
+            return of(new BigDecimal(text), dialect);
+        }
+        if (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")) {
+            return DataType.of(TypeKind.BOOLEAN);
+        }
+        if (DATE_CELL.matcher(text).matches()) {
+            return DataType.of(TypeKind.DATE);
+        }
+        return TIMESTAMP_CELL.matcher(text).matches() ? DataType.of(TypeKind.TIMESTAMP, 6) : DataType.STRING;
+    }
+}

@@ -1,0 +1,156 @@
+package dev.tidemark.ingest.watch;
+
+import com.google.common.collect.Multiset;
+
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * The counters of one load of one table. The load writes them, and other threads read them.
+ */
+public final class LoadMetrics
+{
+    private final String table;
+    private final String name;
+    private final long startNanos = System.nanoTime();
+    private final LongAdder read = new LongAdder();
+    private final LongAdder bad = new LongAdder();
+    private final LongAdder unknownFields = new LongAdder();
+    private final Histogram lag = new Histogram();
+
+    private long committed;
+    private long commits;
+    private long compactionNanos;
+
+    private Histogram recentLag = new Histogram();
+    private long recentStartNanos = startNanos;
+    private long readBeforeRecent;
+    private long compactionBeforeRecent;
+
+    LoadMetrics(String table, String name)
+    {
+        this.table = table;
+        this.name = name;
+    }
+
+    public void eventsRead(int count)
+    {
+        read.add(count);
+    }
+
+    public void badEvent()
+    {
+        bad.increment();
+    }
+
+    public void unknownField()
+    {
+        unknownFields.increment();
+    }
+
+    /**
+     * @param eventsByTime how many of the commit's events were sent at each time, in epoch milliseconds
+     */
+    public synchronized void committed(Multiset<Long> eventsByTime)
+    {
+        long now = System.currentTimeMillis();
+        eventsByTime.forEachEntry((time, count) -> {
+            lag.add(Math.max(now - time, 0), count);
+            recentLag.add(Math.max(now - time, 0), count);
+            committed += count;
+        });
+        commits++;
+    }
+
+    public synchronized void compacted(long nanos)
+    {
+        compactionNanos += nanos;
+    }
+
+    public synchronized long committedEvents()
+    {
+        return committed;
+    }
+
+    public synchronized Duration lagQuantileBound(double share)
+    {
+        return Duration.ofMillis(lag.quantileBoundMillis(share));
+    }
+
+    public long readEvents()
+    {
+        return read.sum();
+    }
+
+    long badEvents()
+    {
+        return bad.sum();
+    }
+
+    long unknownFields()
+    {
+        return unknownFields.sum();
+    }
+
+    synchronized long commits()
+    {
+        return commits;
+    }
+
+    synchronized double compactionSeconds()
+    {
+        return compactionNanos / 1e9;
+    }
+
+    String labels()
+    {
+        return "table=\"%s\",name=\"%s\"".formatted(escape(table), escape(name));
+    }
+
+    synchronized void writeLag(StringBuilder out, String metric)
+    {
+        lag.writeOpenMetrics(out, metric, labels());
+    }
+
+    /**
+     * Describes the time since the last call, unless nothing came.
+     */
+    synchronized Optional<String> takeRecent()
+    {
+        long now = System.nanoTime();
+        long events = read.sum() - readBeforeRecent;
+        String line = describe(events, now - recentStartNanos, recentLag, compactionNanos - compactionBeforeRecent);
+        recentLag = new Histogram();
+        recentStartNanos = now;
+        readBeforeRecent += events;
+        compactionBeforeRecent = compactionNanos;
+        return events == 0 ? Optional.empty() : Optional.of(line);
+    }
+
+    synchronized String summary()
+    {
+        return describe(read.sum(), System.nanoTime() - startNanos, lag, compactionNanos);
+    }
+
+    private String describe(long events, long nanos, Histogram lags, long compacting)
+    {
+        return String.format(
+                Locale.ROOT,
+                "%s: %,d events committed in %,d commits, %,.0f events/s, 99%% visible within %.2f s, %.2f s compacting%s%s",
+                name.isEmpty() ? table : "%s (%s)".formatted(table, name),
+                committed,
+                commits,
+                events * 1e9 / nanos,
+                lags.quantileBoundMillis(0.99) / 1e3,
+                compacting / 1e9,
+                bad.sum() == 0 ? "" : ", bad events: " + bad.sum(),
+                unknownFields.sum() == 0 ? "" : ", values of unknown fields: " + unknownFields.sum());
+    }
+
+    private static String escape(String label)
+    {
+        return label.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
+    }
+}

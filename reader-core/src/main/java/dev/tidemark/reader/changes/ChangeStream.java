@@ -1,0 +1,113 @@
+package dev.tidemark.reader.changes;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.MergeCache;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.Version;
+import io.trino.spi.TrinoException;
+
+import java.time.Instant;
+import java.util.Optional;
+
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
+
+/**
+ * The changes of a table, one commit at a time, with no commit left out. For use by one thread.
+ * <p>
+ * Under a consumer id the stream resumes where it was last {@linkplain #acknowledge acknowledged}, and expiry keeps what it has not read.
+ * A commit's difference needs the snapshot before it, which Paimon's consumer lets go, so a second consumer, {@code <id>.base}, holds that one.
+ */
+public final class ChangeStream
+{
+    private static final String BASE_SUFFIX = ".base";
+
+    private final Table table;
+    private final Optional<String> consumer;
+    private final SplitReader reader = new SplitReader(new MergeCache(32L << 20));
+    private Optional<Snapshot> last;
+    private boolean owesState;
+    private long next;
+
+    /**
+     * @param start applies unless the consumer already has a position
+     */
+    public ChangeStream(Table table, Start start, Optional<String> consumer)
+    {
+        this.table = table;
+        this.consumer = consumer;
+        Timeline timeline = new Timeline(table);
+        Optional<Snapshot> latest = TableState.resolve(table, Version.LATEST).snapshot();
+        long afterLatest = latest.map(Snapshot::id).orElse(0L) + 1;
+        Optional<Long> resumed = consumer.flatMap(table.consumers()::nextSnapshot);
+        this.next = resumed.orElseGet(() -> switch (start) {
+            case Start.Latest _, Start.Full _ -> afterLatest;
+            case Start.AtSnapshot(long id) -> id;
+            case Start.AfterTag(String name) -> table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot().id() + 1;
+            case Start.AfterInstant(Instant instant) -> timeline.lastIdAt(instant) + 1;
+        });
+        if (next != afterLatest && timeline.commit(next).isEmpty()) {
+            throw timeline.noSuchSnapshot(next);
+        }
+        this.last = next == afterLatest ? latest : table.snapshots().find(next - 1).or(() -> timeline.tagOf(next - 1).map(Tag::snapshot));
+        this.owesState = resumed.isEmpty() && start instanceof Start.Full && latest.isPresent();
+        acknowledge();
+    }
+
+    /**
+     * The changes of the next commit, if it has been made. A commit may have none.
+     */
+    public Optional<Changes> poll()
+    {
+        if (owesState) {
+            owesState = false;
+            return Optional.of(Changes.ofState(table, reader, last.orElseThrow()));
+        }
+        Timeline timeline = new Timeline(table);
+        long latest = table.snapshots().latest().map(Snapshot::id).orElse(0L);
+        boolean replaced = last.flatMap(seen -> table.snapshots().find(seen.id()).map(now -> !now.isSameCommit(seen))).orElse(false);
+        if (latest < next - 1 || replaced) {
+            throw new TrinoException(PAIMON_SNAPSHOT_EXPIRED, "Table %s was rolled back or replaced after snapshot %s had been read. Start again from its full state".formatted(table, next - 1));
+        }
+        if (latest < next) {
+            return Optional.empty();
+        }
+        Snapshot commit = timeline.commit(next).orElseThrow(() -> timeline.noSuchSnapshot(next));
+        Changes changes = Changes.ofCommit(table, reader, last, commit);
+        last = Optional.of(commit);
+        next++;
+        return Optional.of(changes);
+    }
+
+    /**
+     * The commit whose changes the stream has reached; empty if that is not known or there is none.
+     */
+    public Optional<Snapshot> reached()
+    {
+        return owesState ? Optional.empty() : last;
+    }
+
+    /**
+     * Whether everything up to a snapshot has been returned.
+     */
+    public boolean hasPassed(long snapshotId)
+    {
+        return !owesState && next > snapshotId;
+    }
+
+    /**
+     * Records that everything returned so far has been dealt with. Under {@code consumer.expiration-time}, call it now and then while idle too.
+     */
+    public void acknowledge()
+    {
+        consumer.ifPresent(id -> {
+            if (!owesState) {
+                table.consumers().set(id, next);
+            }
+            table.consumers().set(id + BASE_SUFFIX, Math.max(next - 1, 1));
+        });
+    }
+}

@@ -1,0 +1,262 @@
+package dev.tidemark.reader.changes;
+
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.ReadSupport;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.KeyScope;
+import dev.tidemark.reader.history.TableDiff;
+import dev.tidemark.reader.plan.BranchScan;
+import dev.tidemark.reader.plan.ChangeRange;
+import dev.tidemark.reader.plan.Plan;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Split;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.type.TinyintType.TINYINT;
+import static io.trino.spi.type.TypeUtils.readNativeValue;
+import static io.trino.spi.type.TypeUtils.typeHasNaN;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * What one commit changed, in the columns that the table had then. The changes of a key are in order; those of different keys are not.
+ * <p>
+ * They come from the changelog if the table produces one. Without one, they are the written records where those are whole rows
+ * that always win, and otherwise the difference between the states before and after. An overwrite is always that difference.
+ */
+public final class Changes
+{
+    private static final PlanOptions WHOLE_FILES = new PlanOptions(1L << 50, false);
+    private static final int MAX_FILTER_KEYS = 20_000;
+
+    private final Table table;
+    private final SplitReader reader;
+    private final Snapshot snapshot;
+    private final Optional<Snapshot> previous;
+    private final boolean wholeState;
+    private final TableSchema schema;
+    private final ChangelogProducer producer;
+    private final List<Field> columns;
+
+    public interface Visitor
+    {
+        /**
+         * @param page starts with the {@link #columns()}, in their stored types
+         * @return whether to go on
+         */
+        boolean visit(RowKind kind, Page page, int position);
+    }
+
+    private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, boolean wholeState)
+    {
+        this.table = table;
+        this.reader = reader;
+        this.snapshot = snapshot;
+        this.previous = previous;
+        this.wholeState = wholeState;
+        this.schema = schemaOf(table, snapshot);
+        this.producer = ChangelogProducer.of(schema.options());
+        this.columns = schema.fields().stream().filter(field -> field.type().isSupported()).toList();
+    }
+
+    static Changes ofState(Table table, SplitReader reader, Snapshot snapshot)
+    {
+        return new Changes(table, reader, snapshot, Optional.empty(), true);
+    }
+
+    static Changes ofCommit(Table table, SplitReader reader, Optional<Snapshot> previous, Snapshot commit)
+    {
+        return new Changes(table, reader, commit, previous, false);
+    }
+
+    public Snapshot snapshot()
+    {
+        return snapshot;
+    }
+
+    public List<Field> columns()
+    {
+        return columns;
+    }
+
+    /**
+     * Whether this commit wrote records whose changes will only come with a later compaction.
+     */
+    public boolean awaitsCompaction()
+    {
+        return snapshot.commitKind() == CommitKind.APPEND && snapshot.deltaRecordCount().orElse(1) > 0 && publishedLevel() > 0;
+    }
+
+    /**
+     * @return false if the visitor stopped
+     */
+    public boolean forEach(Visitor visitor)
+    {
+        TableState state = published(Optional.of(snapshot));
+        try {
+            if (wholeState) {
+                return visitSplits(Planner.plan(state, TupleDomain.all(), WHOLE_FILES), columns, false, visitor);
+            }
+            if (snapshot.commitKind() == CommitKind.OVERWRITE) {
+                return visitDifference(TupleDomain.all(), visitor);
+            }
+            if (producer != ChangelogProducer.NONE || recordsAreChanges()) {
+                return visitSplits(written(producer != ChangelogProducer.NONE), columns, schema.hasPrimaryKey(), visitor);
+            }
+            if (BranchScan.hidesLevelZero(schema) || schema.bucketMode() == BucketMode.POSTPONE) {
+                return visitDifference(TupleDomain.all(), visitor);
+            }
+            return snapshot.commitKind() != CommitKind.APPEND || visitDifference(writtenKeys(), visitor);
+        }
+        catch (TrinoException e) {
+            throw state.explain(e);
+        }
+    }
+
+    private boolean recordsAreChanges()
+    {
+        if (!schema.hasPrimaryKey()) {
+            return true;
+        }
+        MergeOptions merge = MergeOptions.of(schema);
+        return merge.engine() == MergeEngine.DEDUPLICATE && merge.sequenceFields().isEmpty() && schema.bucketMode() != BucketMode.POSTPONE;
+    }
+
+    private Plan written(boolean changelog)
+    {
+        return Planner.changes(table, new ChangeRange.Commits(schema, snapshot.id() - 1, snapshot.id(), changelog), TupleDomain.all(), WHOLE_FILES);
+    }
+
+    /**
+     * A filter that passes at least the keys of a small commit, so that its difference need not compare whole buckets.
+     */
+    private TupleDomain<Integer> writtenKeys()
+    {
+        if (snapshot.deltaRecordCount().orElse(Long.MAX_VALUE) > MAX_FILTER_KEYS) {
+            return TupleDomain.all();
+        }
+        List<Field> key = schema.trimmedKey().stream().filter(field -> !typeHasNaN(field.type().storedType())).toList();
+        ListMultimap<Field, Object> values = ArrayListMultimap.create();
+        visitSplits(written(false), key, false, (_, page, position) -> {
+            for (int column = 0; column < key.size(); column++) {
+                values.put(key.get(column), readNativeValue(key.get(column).type().storedType(), page.getBlock(column), position));
+            }
+            return true;
+        });
+        return TupleDomain.withColumnDomains(key.stream().collect(toImmutableMap(
+                Field::id,
+                field -> values.isEmpty() ? Domain.none(field.type().storedType()) : Domain.multipleValues(field.type().storedType(), values.get(field)))));
+    }
+
+    private boolean visitSplits(Plan plan, List<Field> wanted, boolean withKinds, Visitor visitor)
+    {
+        List<Field> read = withKinds ? Stream.concat(wanted.stream(), Stream.of(Field.VALUE_KIND)).toList() : wanted;
+        for (Split split : plan.splits()) {
+            try (PageStream pages = reader.read(table, schema, split, read, TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+                for (SourcePage source = pages.nextPage(); source != null; source = pages.nextPage()) {
+                    Page page = source.getPage();
+                    for (int position = 0; position < page.getPositionCount(); position++) {
+                        RowKind kind = withKinds ? RowKind.fromCode(TINYINT.getByte(page.getBlock(wanted.size()), position)) : RowKind.INSERT;
+                        if (!visitor.visit(kind, page, position)) {
+                            return false;
+                        }
+                    }
+                }
+            }
+        }
+        return true;
+    }
+
+    private boolean visitDifference(TupleDomain<Integer> keys, Visitor visitor)
+    {
+        if (keys.isNone()) {
+            return true;
+        }
+        if (previous.isEmpty() && snapshot.id() > 1) {
+            throw new TrinoException(PAIMON_SNAPSHOT_EXPIRED, "The changes of snapshot %s of table %s are its difference from snapshot %s, which has expired. Start again from the table's full state"
+                    .formatted(snapshot.id(), table, snapshot.id() - 1));
+        }
+        TableState before = published(previous);
+        TableDiff diff = TableDiff.of(before, published(Optional.of(snapshot)));
+        int[] channels = IntStream.rangeClosed(1, columns.size()).toArray();
+        try {
+            for (KeyScope scope : diff.plan(table, keys)) {
+                try (PageStream pages = diff.read(table, reader, scope, keys, false, newSimpleAggregatedMemoryContext())) {
+                    for (SourcePage source = pages.nextPage(); source != null; source = pages.nextPage()) {
+                        Page page = source.getColumns(channels);
+                        for (int position = 0; position < page.getPositionCount(); position++) {
+                            if (!visitor.visit(kindOf(VARCHAR.getSlice(source.getBlock(0), position).toStringUtf8()), page, position)) {
+                                return false;
+                            }
+                        }
+                    }
+                }
+            }
+            return true;
+        }
+        catch (TrinoException e) {
+            throw before.explain(e);
+        }
+    }
+
+    private static RowKind kindOf(String change)
+    {
+        return RowKind.valueOf(change.toUpperCase(ENGLISH));
+    }
+
+    /**
+     * The state that the changes so far add up to. It lags the table where compactions make the changelog.
+     */
+    private TableState published(Optional<Snapshot> at)
+    {
+        TableSchema then = at.map(past -> schemaOf(table, past)).orElse(schema);
+        // Written records are published at once, even where deletion vectors hide them from queries
+        Options options = publishedLevel() == 0 ? then.options().with("deletion-vectors.merge-on-read", "true") : then.options();
+        return new TableState(table, then.withOptions(options), at).fromLevel(publishedLevel());
+    }
+
+    private int publishedLevel()
+    {
+        return switch (producer) {
+            case NONE -> BranchScan.hidesLevelZero(schema) && !recordsAreChanges() ? 1 : 0;
+            case INPUT -> 0;
+            case LOOKUP -> 1;
+            case FULL_COMPACTION -> schema.topLevel();
+        };
+    }
+
+    private static TableSchema schemaOf(Table table, Snapshot snapshot)
+    {
+        TableSchema schema = table.schemas().get(snapshot.schemaId());
+        ReadSupport.check(table, schema);
+        return ReadSupport.withUnreadableColumnsMarked(schema);
+    }
+}

@@ -1,0 +1,137 @@
+package dev.tidemark.reader.changes;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.MergeCache;
+import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Split;
+import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.SourcePage;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.Type;
+import io.trino.spi.type.TypeUtils;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.type.TypeUtils.readNativeValue;
+
+/**
+ * Finds the rows of one state of a table by primary key, reading only the buckets and pages that can hold them. It is safe to
+ * share between threads. To see later commits, take {@link #refreshed()}.
+ */
+public final class KeyLookup
+{
+    private static final long CACHE_BYTES = 32L << 20;
+
+    private final TableState state;
+    private final SplitReader reader;
+    private final List<Field> key;
+    private final List<Field> columns;
+
+    public KeyLookup(Table table, Version version)
+    {
+        this(TableState.resolve(table, version), new SplitReader(new MergeCache(CACHE_BYTES)));
+    }
+
+    private KeyLookup(TableState state, SplitReader reader)
+    {
+        if (!state.schema().hasPrimaryKey()) {
+            throw new TrinoException(NOT_SUPPORTED, "Table %s has no primary key to look rows up by".formatted(state.table()));
+        }
+        this.state = state;
+        this.reader = reader;
+        this.key = state.schema().primaryKeyFields();
+        this.columns = state.schema().fields().stream().filter(field -> field.type().isSupported()).toList();
+    }
+
+    /**
+     * A lookup of the latest state, which shares this one's cache.
+     */
+    public KeyLookup refreshed()
+    {
+        return new KeyLookup(TableState.resolve(state.table(), Version.LATEST), reader);
+    }
+
+    public List<Field> columns()
+    {
+        return columns;
+    }
+
+    /**
+     * @param keyValues native values of the primary key's stored types, in its order
+     * @return a page of one row, with the {@link #columns()}
+     */
+    public Optional<Page> find(List<Object> keyValues)
+    {
+        return Optional.ofNullable(findAll(Set.of(keyValues)).get(keyValues));
+    }
+
+    /**
+     * The rows of those keys that exist. One call for many keys reads each page at most once.
+     */
+    public Map<List<Object>, Page> findAll(Set<List<Object>> keys)
+    {
+        TupleDomain<Integer> filter = filter(keys);
+        int[] keyChannels = key.stream().mapToInt(columns::indexOf).toArray();
+        Map<List<Object>, Page> rows = new HashMap<>();
+        try {
+            for (Split split : Planner.plan(state, filter, PlanOptions.DEFAULT).splits()) {
+                try (PageStream pages = reader.read(state.table(), state.schemaOf(split.branch()), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+                    for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
+                        Page keyPage = page.getColumns(keyChannels);
+                        for (int position = 0; position < page.getPositionCount(); position++) {
+                            List<Object> found = keyAt(keyPage, position);
+                            if (keys.contains(found)) {
+                                rows.put(found, page.getPage().getSingleValuePage(position));
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        catch (TrinoException e) {
+            throw state.explain(e);
+        }
+        return rows;
+    }
+
+    private List<Object> keyAt(Page keyPage, int position)
+    {
+        return IntStream.range(0, key.size()).mapToObj(column -> readNativeValue(key.get(column).type().storedType(), keyPage.getBlock(column), position)).toList();
+    }
+
+    private TupleDomain<Integer> filter(Set<List<Object>> keys)
+    {
+        if (keys.isEmpty()) {
+            return TupleDomain.none();
+        }
+        keys.forEach(values -> checkArgument(values.size() == key.size(), "The key of table %s is %s", state.table(), state.schema().primaryKeys()));
+        Map<Integer, Domain> domains = new HashMap<>();
+        for (int column = 0; column < key.size(); column++) {
+            int index = column;
+            Type type = key.get(column).type().storedType();
+            List<Object> values = keys.stream().map(each -> each.get(index)).toList();
+            // A domain cannot name NaN
+            if (values.stream().noneMatch(value -> TypeUtils.isFloatingPointNaN(type, value))) {
+                domains.put(key.get(column).id(), Domain.multipleValues(type, values));
+            }
+        }
+        return TupleDomain.withColumnDomains(domains);
+    }
+}
