@@ -310,9 +310,54 @@
         <!-- Runs only the tests against other systems -->
         <profile>
             <id>interop</id>
+            <modules>
+                <module>distribution</module>
+                <module>interop</module>
+            </modules>
             <properties>
                 <tidemark.test.tags>interop</tidemark.test.tags>
             </properties>
+        </profile>
+
+        <!-- Adds the archives, in distribution/target, and the sources and Javadoc of each library -->
+        <profile>
+            <id>release</id>
+            <modules>
+                <module>distribution</module>
+            </modules>
+            <build>
+                <plugins>
+                    <plugin>
+                        <groupId>org.apache.maven.plugins</groupId>
+                        <artifactId>maven-source-plugin</artifactId>
+                        <version>3.3.1</version>
+                        <executions>
+                            <execution>
+                                <goals>
+                                    <goal>jar-no-fork</goal>
+                                </goals>
+                            </execution>
+                        </executions>
+                    </plugin>
+
+                    <plugin>
+                        <groupId>org.apache.maven.plugins</groupId>
+                        <artifactId>maven-javadoc-plugin</artifactId>
+                        <version>3.12.0</version>
+                        <configuration>
+                            <doclint>none</doclint>
+                            <quiet>true</quiet>
+                        </configuration>
+                        <executions>
+                            <execution>
+                                <goals>
+                                    <goal>jar</goal>
+                                </goals>
+                            </execution>
+                        </executions>
+                    </plugin>
+                </plugins>
+            </build>
         </profile>
 
         <!-- Formatting and static analysis; -Dquick leaves them out. "bin/mvn airstyle:format" mends the formatting. -->

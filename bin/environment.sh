@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+# An unpacked archive compiles nothing
+TOOL=java
+[[ ! -f $ROOT/pom.xml ]] || TOOL=javac
 
 fail() {
     printf 'error: %s\n' "$*" >&2
@@ -10,15 +13,15 @@ fail() {
 
 is_usable_jdk() {
     local version
-    [[ -x $1/bin/javac && -f $1/release ]] || return 1
+    [[ -x $1/bin/$TOOL && -f $1/release ]] || return 1
     version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$1/release")
     ((${version:-0} >= 25))
 }
 
 find_jdk() {
     local candidate on_path=
-    if command -v javac >/dev/null; then
-        on_path=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
+    if command -v "$TOOL" >/dev/null; then
+        on_path=$(dirname "$(dirname "$(readlink -f "$(command -v "$TOOL")")")")
     fi
     for candidate in "${JAVA_HOME:-}" "$on_path" "${CONDA_PREFIX:-}/lib/jvm" /usr/lib/jvm/* /usr/java/* /opt/java/* \
         /Library/Java/JavaVirtualMachines/*/Contents/Home /opt/homebrew/opt/openjdk*/libexec/openjdk.jdk/Contents/Home \

@@ -173,8 +173,10 @@
                                 <delete dir="${tidemark.home}/plugins/paimon" />
                                 <unzip dest="${tidemark.home}/plugins/paimon" src="${project.build.directory}/${project.build.finalName}.zip">
                                     <flattenmapper />
-                                    <patternset includes="**/*.jar" />
+                                    <patternset excludes="**/*-services.jar" includes="**/*.jar" />
                                 </unzip>
+                                <!-- The zip takes this jar from "target", whichever folder the build uses -->
+                                <copy file="${project.build.directory}/${project.build.finalName}-services.jar" todir="${tidemark.home}/plugins/paimon" />
                             </target>
                         </configuration>
                     </execution>

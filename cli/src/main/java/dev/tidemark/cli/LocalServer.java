@@ -1,18 +1,23 @@
 package dev.tidemark.cli;
 
+import com.google.common.base.Ascii;
 import com.google.common.collect.EvictingQueue;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Queue;
 import java.util.function.Consumer;
 
@@ -30,6 +35,7 @@ public final class LocalServer
     private static final String STARTED = "======== SERVER STARTED ========";
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
     private static final int LINES_SHOWN_ON_FAILURE = 30;
+    private static final int MAX_LINE_SHOWN = 500;
 
     private final Process process;
     private final int port;
@@ -62,20 +68,59 @@ public final class LocalServer
         if (Files.exists(warehouse) && !Files.isDirectory(warehouse)) {
             throw new IOException("The warehouse %s is not a folder".formatted(warehouse));
         }
+        Path configuration = checkConfiguration(etc);
+        int freePort = checkPort(port);
+        Files.createDirectories(warehouse);
+        return launch(configuration, configuration.resolve("catalog"), freePort, Map.of("TIDEMARK_WAREHOUSE", "file://" + warehouse.toRealPath()), log);
+    }
+
+    /**
+     * Like {@link #start}, with a catalog file in place of {@code catalog/paimon.properties} of the configuration.
+     */
+    public static LocalServer startOnCatalog(Path catalogFile, int port, Path etc, Consumer<String> log)
+            throws IOException
+    {
+        if (!Files.isRegularFile(catalogFile)) {
+            throw new IOException("The catalog file %s does not exist".formatted(catalogFile));
+        }
+        Path configuration = checkConfiguration(etc);
+        int freePort = checkPort(port);
+        // Links rather than copies, since catalog files hold secrets. Trino reads them only while it starts.
+        Path catalogs = Files.createTempDirectory("tidemark-catalogs");
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(configuration.resolve("catalog"), "*.properties")) {
+            for (Path file : files) {
+                Files.createSymbolicLink(catalogs.resolve(file.getFileName()), file);
+            }
+            Path paimon = catalogs.resolve("paimon.properties");
+            Files.deleteIfExists(paimon);
+            Files.createSymbolicLink(paimon, catalogFile.toAbsolutePath());
+            return launch(configuration, catalogs, freePort, Map.of(), log);
+        }
+        finally {
+            MoreFiles.deleteRecursively(catalogs, RecursiveDeleteOption.ALLOW_INSECURE);
+        }
+    }
+
+    private static Path checkConfiguration(Path etc)
+            throws IOException
+    {
         Path configuration = etc.toAbsolutePath();
         if (!Files.isRegularFile(configuration.resolve("config.properties"))) {
             throw new IOException("%s has no config.properties".formatted(configuration));
         }
-        int freePort = checkPort(port);
-        Files.createDirectories(warehouse);
+        return configuration;
+    }
 
+    private static LocalServer launch(Path configuration, Path catalogs, int freePort, Map<String, String> environment, Consumer<String> log)
+            throws IOException
+    {
         Path home = folder("tidemark.home");
         ProcessBuilder builder = new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "@" + configuration.resolve("jvm.config"),
                 "-Dconfig=" + configuration.resolve("config.properties"),
                 "-Dlog.levels-file=" + configuration.resolve("log.properties"),
-                "-Dcatalog.config-dir=" + configuration.resolve("catalog"),
+                "-Dcatalog.config-dir=" + catalogs,
                 "-Dplugin.dir=" + home.resolve("plugins"),
                 "-cp",
                 home.resolve("server") + "/*",
@@ -84,7 +129,7 @@ public final class LocalServer
         builder.directory(configuration.resolve("..").toFile()).redirectErrorStream(true);
         builder.environment().put("NO_COLOR", "1");
         builder.environment().put("TIDEMARK_PORT", String.valueOf(freePort));
-        builder.environment().put("TIDEMARK_WAREHOUSE", "file://" + warehouse.toRealPath());
+        builder.environment().putAll(environment);
 
         LocalServer server = new LocalServer(builder.start(), freePort);
         server.awaitStart(log);
@@ -147,7 +192,7 @@ public final class LocalServer
                 return;
             }
             if (!line.startsWith("\tat ")) {
-                lastLines.add(line);
+                lastLines.add(Ascii.truncate(line, MAX_LINE_SHOWN, "..."));
             }
         }
         close();

@@ -26,9 +26,14 @@ public final class PaimonWarehouse
 
     public PaimonWarehouse(Path root)
     {
+        this(root, new FileSystemCatalog(LocalFileIO.create(), new org.apache.paimon.fs.Path(root.toAbsolutePath().toString())));
+    }
+
+    public PaimonWarehouse(Path root, Catalog catalog)
+    {
         QUIET_LOGGERS.forEach(logger -> logger.setLevel(Level.SEVERE));
         this.root = root.toAbsolutePath();
-        this.catalog = new FileSystemCatalog(LocalFileIO.create(), new org.apache.paimon.fs.Path(this.root.toString()));
+        this.catalog = catalog;
     }
 
     public Path root()

@@ -1,0 +1,114 @@
+package dev.tidemark.interop;
+
+import org.apache.hadoop.hive.metastore.IMetaStoreClient;
+import org.apache.hadoop.hive.metastore.api.FieldSchema;
+import org.apache.hadoop.hive.metastore.api.SerDeInfo;
+import org.apache.hadoop.hive.metastore.api.StorageDescriptor;
+import org.apache.paimon.catalog.CatalogContext;
+import org.apache.paimon.catalog.CatalogFactory;
+import org.apache.paimon.catalog.Identifier;
+import org.apache.paimon.data.BinaryString;
+import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.hive.HiveCatalog;
+import org.apache.paimon.options.Options;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.table.sink.BatchTableCommit;
+import org.apache.paimon.table.sink.BatchTableWrite;
+import org.apache.paimon.table.sink.BatchWriteBuilder;
+import org.apache.paimon.table.source.ReadBuilder;
+import org.apache.paimon.types.DataTypes;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
+
+/**
+ * Paimon's Hive catalog, on tables whose first columns are {@code id INT} and {@code name STRING}.
+ */
+final class PaimonClient
+{
+    private final HiveCatalog catalog;
+    private final Semaphore locked = new Semaphore(0);
+    private final Semaphore unlock = new Semaphore(0);
+
+    PaimonClient(String uri, String warehouse)
+    {
+        Options options = Options.fromMap(Map.of("metastore", "hive", "uri", uri, "warehouse", warehouse, "lock.enabled", "true", "cache-enabled", "false"));
+        catalog = (HiveCatalog) CatalogFactory.createCatalog(CatalogContext.create(options));
+    }
+
+    /**
+     * @param command a verb, a table, and what the verb needs
+     */
+    List<String> run(String[] command)
+            throws Exception
+    {
+        Identifier table = Identifier.fromString(command[1]);
+        List<String> rows = new ArrayList<>();
+        switch (command[0]) {
+            case "create" -> create(table, command.length > 2 ? Map.of("path", command[2]) : Map.of());
+            case "write" -> write(table, Integer.parseInt(command[2]), command[3]);
+            case "read" -> {
+                ReadBuilder read = catalog.getTable(table).newReadBuilder();
+                read.newRead().createReader(read.newScan().plan()).forEachRemaining(row -> rows.add(row.getInt(0) + " " + row.getString(1)));
+            }
+            case "list" -> rows.addAll(catalog.listTables(table.getDatabaseName()));
+            case "columns" -> metastore().getTable(table.getDatabaseName(), table.getTableName()).getSd().getCols().forEach(column -> rows.add(column.getName() + " " + column.getType()));
+            case "foreign" -> createForeign(table, command[2]);
+            case "lock" -> {
+                new Thread(new FutureTask<>(() -> catalog.runWithLock(table, () -> {
+                    locked.release();
+                    unlock.acquire();
+                    return true;
+                }))).start();
+                locked.acquire();
+            }
+            case "unlock" -> unlock.release();
+            default -> throw new IllegalArgumentException("Unknown command " + command[0]);
+        }
+        return rows;
+    }
+
+    private void create(Identifier table, Map<String, String> options)
+            throws Exception
+    {
+        catalog.createDatabase(table.getDatabaseName(), true);
+        Schema schema = Schema.newBuilder().column("id", DataTypes.INT()).column("name", DataTypes.STRING()).primaryKey("id").option("bucket", "1").options(options).build();
+        catalog.createTable(table, schema, false);
+    }
+
+    private void write(Identifier table, int id, String name)
+            throws Exception
+    {
+        BatchWriteBuilder builder = catalog.getTable(table).newBatchWriteBuilder();
+        try (BatchTableWrite write = builder.newWrite(); BatchTableCommit commit = builder.newCommit()) {
+            write.write(GenericRow.of(id, BinaryString.fromString(name)));
+            commit.commit(write.prepareCommit());
+        }
+    }
+
+    private void createForeign(Identifier name, String type)
+            throws Exception
+    {
+        catalog.createDatabase(name.getDatabaseName(), true);
+        StorageDescriptor storage = new StorageDescriptor();
+        storage.setCols(List.of(new FieldSchema("id", "int", null)));
+        storage.setSerdeInfo(new SerDeInfo());
+        storage.setInputFormat("org.apache.hadoop.mapred.FileInputFormat");
+        org.apache.hadoop.hive.metastore.api.Table table = new org.apache.hadoop.hive.metastore.api.Table();
+        table.setDbName(name.getDatabaseName());
+        table.setTableName(name.getTableName());
+        table.setTableType("MANAGED_TABLE");
+        table.setSd(storage);
+        table.setParameters(new HashMap<>(type.equals("iceberg") ? Map.of("table_type", "ICEBERG") : Map.of()));
+        metastore().createTable(table);
+    }
+
+    private IMetaStoreClient metastore()
+    {
+        return catalog.getHmsClient();
+    }
+}
