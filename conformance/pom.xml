@@ -77,7 +77,6 @@
         </dependency>
 
         <dependency>
-<<<<<<< Updated upstream
             <groupId>com.google.guava</groupId>
             <artifactId>guava</artifactId>
         </dependency>
@@ -106,7 +105,8 @@
             <version>0.19.0</version>
             <scope>test</scope>
         </dependency>
-=======
+
+        <dependency>
             <groupId>com.squareup.okhttp3</groupId>
             <artifactId>mockwebserver</artifactId>
             <version>5.4.0</version>
@@ -126,7 +126,6 @@
                 </exclusion>
             </exclusions>
         </dependency>
->>>>>>> Stashed changes
     </dependencies>
 
     <build>
