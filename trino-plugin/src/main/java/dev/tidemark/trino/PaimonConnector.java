@@ -5,30 +5,41 @@ import com.google.common.collect.Sets;
 import com.google.inject.Inject;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonSessionProperties;
+import dev.tidemark.trino.ddl.BranchStatements;
 import dev.tidemark.trino.ddl.TableProperties;
+import dev.tidemark.trino.procedure.TableProcedure;
 import dev.tidemark.trino.read.PaimonPageSourceProvider;
 import dev.tidemark.trino.read.PaimonSplitManager;
 import dev.tidemark.trino.system.SystemTables;
+import dev.tidemark.trino.write.PaimonNodePartitioningProvider;
+import dev.tidemark.trino.write.PaimonPageSinkProvider;
 import io.airlift.bootstrap.LifeCycleManager;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
+import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorPageSinkProvider;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorPageSourceProvider;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorSplitManager;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorTableFunction;
+import io.trino.plugin.base.classloader.ClassLoaderSafeNodePartitioningProvider;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorCapabilities;
 import io.trino.spi.connector.ConnectorMetadata;
+import io.trino.spi.connector.ConnectorNodePartitioningProvider;
+import io.trino.spi.connector.ConnectorPageSinkProvider;
 import io.trino.spi.connector.ConnectorPageSourceProvider;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplitManager;
 import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.connector.TableProcedureMetadata;
 import io.trino.spi.function.table.ConnectorTableFunction;
+import io.trino.spi.procedure.Procedure;
 import io.trino.spi.session.PropertyMetadata;
 import io.trino.spi.transaction.IsolationLevel;
 
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.spi.connector.ConnectorCapabilities.DEFAULT_COLUMN_VALUE;
@@ -48,7 +59,9 @@ final class PaimonConnector
     private final PaimonSessionProperties sessionProperties;
     private final PaimonSplitManager splitManager;
     private final PaimonPageSourceProvider pageSourceProvider;
+    private final PaimonPageSinkProvider pageSinkProvider;
     private final Set<ConnectorTableFunction> tableFunctions;
+    private final Set<Procedure> procedures;
 
     @Inject
     PaimonConnector(
@@ -59,7 +72,9 @@ final class PaimonConnector
             PaimonSessionProperties sessionProperties,
             PaimonSplitManager splitManager,
             PaimonPageSourceProvider pageSourceProvider,
-            Set<ConnectorTableFunction> tableFunctions)
+            PaimonPageSinkProvider pageSinkProvider,
+            Set<ConnectorTableFunction> tableFunctions,
+            Set<Procedure> procedures)
     {
         this.lifeCycle = requireNonNull(lifeCycle, "lifeCycle is null");
         this.transactions = requireNonNull(transactions, "transactions is null");
@@ -68,7 +83,9 @@ final class PaimonConnector
         this.sessionProperties = requireNonNull(sessionProperties, "sessionProperties is null");
         this.splitManager = requireNonNull(splitManager, "splitManager is null");
         this.pageSourceProvider = requireNonNull(pageSourceProvider, "pageSourceProvider is null");
+        this.pageSinkProvider = requireNonNull(pageSinkProvider, "pageSinkProvider is null");
         this.tableFunctions = ImmutableSet.copyOf(tableFunctions);
+        this.procedures = ImmutableSet.copyOf(procedures);
     }
 
     @Override
@@ -108,6 +125,36 @@ final class PaimonConnector
     public ConnectorPageSourceProvider getPageSourceProvider()
     {
         return new ClassLoaderSafeConnectorPageSourceProvider(pageSourceProvider, classLoader);
+    }
+
+    @Override
+    public ConnectorPageSinkProvider getPageSinkProvider()
+    {
+        return new ClassLoaderSafeConnectorPageSinkProvider(pageSinkProvider, classLoader);
+    }
+
+    @Override
+    public ConnectorNodePartitioningProvider getNodePartitioningProvider()
+    {
+        return new ClassLoaderSafeNodePartitioningProvider(new PaimonNodePartitioningProvider(), classLoader);
+    }
+
+    @Override
+    public Set<Procedure> getProcedures()
+    {
+        return procedures;
+    }
+
+    @Override
+    public Set<TableProcedureMetadata> getTableProcedures()
+    {
+        return Stream.of(TableProcedure.values()).map(TableProcedure::metadata).collect(toImmutableSet());
+    }
+
+    @Override
+    public List<PropertyMetadata<?>> getBranchProperties()
+    {
+        return BranchStatements.properties();
     }
 
     @Override

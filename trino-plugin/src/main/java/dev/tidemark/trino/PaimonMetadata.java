@@ -1,77 +1,201 @@
 package dev.tidemark.trino;
 
+import com.google.common.collect.ImmutableSet;
 import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.handle.HiddenColumns;
+import dev.tidemark.trino.handle.Scan;
+import dev.tidemark.trino.procedure.PaimonExecuteHandle;
+import dev.tidemark.trino.procedure.TableProcedures;
 import dev.tidemark.trino.system.SystemTables;
+import dev.tidemark.trino.write.Analysis;
+import dev.tidemark.trino.write.PaimonMergeHandle;
+import dev.tidemark.trino.write.PaimonPartitioningHandle;
+import dev.tidemark.trino.write.PaimonWriteHandle;
+import dev.tidemark.trino.write.Writes;
+import dev.tidemark.writer.commit.CommitRequest.Operation;
+import io.airlift.slice.Slice;
+import io.trino.spi.connector.BeginTableExecuteResult;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorAccessControl;
+import io.trino.spi.connector.ConnectorAnalyzeMetadata;
+import io.trino.spi.connector.ConnectorInsertTableHandle;
+import io.trino.spi.connector.ConnectorMergeTableHandle;
+import io.trino.spi.connector.ConnectorOutputMetadata;
+import io.trino.spi.connector.ConnectorOutputTableHandle;
+import io.trino.spi.connector.ConnectorPartitioningHandle;
 import io.trino.spi.connector.ConnectorSession;
-import io.trino.spi.connector.ConnectorViewDefinition;
-import io.trino.spi.connector.SchemaTableName;
-import io.trino.spi.security.TrinoPrincipal;
+import io.trino.spi.connector.ConnectorTableExecuteHandle;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableLayout;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.RetryMode;
+import io.trino.spi.connector.RowChangeParadigm;
+import io.trino.spi.connector.SaveMode;
+import io.trino.spi.statistics.ComputedStatistics;
 
+import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.Executor;
 
+/**
+ * Completes the metadata with the statements that write files.
+ */
 final class PaimonMetadata
-        extends ReadingMetadata
+        extends DefiningMetadata
 {
+    private final Writes writes;
+    private final TableProcedures procedures;
+
     PaimonMetadata(Tables tables, SystemTables systemTables, Executor executor)
     {
         super(tables, systemTables, executor);
+        this.writes = new Writes(tables, clock);
+        this.procedures = new TableProcedures(tables, clock);
     }
 
     @Override
-    public void createSchema(ConnectorSession session, String schemaName, Map<String, Object> properties, TrinoPrincipal owner)
+    public void createTable(ConnectorSession session, ConnectorTableMetadata table, SaveMode saveMode)
     {
-        tables.checkWritable(session);
-        tables.catalog().createDatabase(schemaName);
+        writes.create(session, table, saveMode);
     }
 
     @Override
-    public void dropSchema(ConnectorSession session, String schemaName, boolean cascade)
+    public Optional<ConnectorTableLayout> getNewTableLayout(ConnectorSession session, ConnectorTableMetadata table)
     {
-        tables.checkWritable(session);
-        tables.catalog().dropDatabase(schemaName, cascade);
+        return writes.newTableLayout(session, table);
     }
 
     @Override
-    public void createView(ConnectorSession session, SchemaTableName viewName, ConnectorViewDefinition definition, Map<String, Object> viewProperties, boolean replace)
+    public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
     {
-        tables.checkWritable(session);
-        views.create(viewName, definition, replace);
+        return writes.beginCreate(session, table, replace);
     }
 
     @Override
-    public void refreshView(ConnectorSession session, SchemaTableName viewName, ConnectorViewDefinition definition)
+    public Optional<ConnectorOutputMetadata> finishCreateTable(ConnectorSession session, ConnectorOutputTableHandle handle, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
     {
-        tables.checkWritable(session);
-        views.create(viewName, definition, true);
+        writes.finishCreate((PaimonWriteHandle) handle, fragments);
+        return Optional.empty();
     }
 
     @Override
-    public void renameView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
+    public Optional<ConnectorTableLayout> getInsertLayout(ConnectorSession session, ConnectorTableHandle table)
     {
-        tables.checkWritable(session);
-        views.rename(source, target);
+        return Writes.layout(handle(table).schema());
     }
 
     @Override
-    public void dropView(ConnectorSession session, SchemaTableName viewName)
+    public ConnectorInsertTableHandle beginInsert(ConnectorSession session, ConnectorTableHandle table, List<ColumnHandle> columns, RetryMode retryMode)
     {
-        tables.checkWritable(session);
-        views.drop(viewName);
+        return writes.beginInsert(session, handle(table));
     }
 
     @Override
-    public void setViewComment(ConnectorSession session, SchemaTableName viewName, Optional<String> comment)
+    public Optional<ConnectorOutputMetadata> finishInsert(ConnectorSession session, ConnectorInsertTableHandle handle, List<ConnectorTableHandle> sources, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
     {
-        tables.checkWritable(session);
-        views.setComment(viewName, comment);
+        writes.finishInsert(session, (PaimonWriteHandle) handle, fragments);
+        return Optional.empty();
     }
 
     @Override
-    public void setViewColumnComment(ConnectorSession session, SchemaTableName viewName, String columnName, Optional<String> comment)
+    public RowChangeParadigm getRowChangeParadigm(ConnectorSession session, ConnectorTableHandle table)
     {
-        tables.checkWritable(session);
-        views.setColumnComment(viewName, columnName, comment);
+        return RowChangeParadigm.DELETE_ROW_AND_INSERT_ROW;
+    }
+
+    @Override
+    public ColumnHandle getMergeRowIdColumnHandle(ConnectorSession session, ConnectorTableHandle table)
+    {
+        return writes.rowId(session, handle(table));
+    }
+
+    @Override
+    public Optional<ConnectorPartitioningHandle> getUpdateLayout(ConnectorSession session, ConnectorTableHandle table)
+    {
+        return Optional.of(new PaimonPartitioningHandle(handle(table).schema(), true));
+    }
+
+    @Override
+    public ConnectorMergeTableHandle beginMerge(ConnectorSession session, ConnectorTableHandle table, Map<Integer, Collection<ColumnHandle>> updateCaseColumns, RetryMode retryMode)
+    {
+        return new PaimonMergeHandle(handle(table));
+    }
+
+    @Override
+    public void finishMerge(ConnectorSession session, ConnectorMergeTableHandle handle, List<ConnectorTableHandle> sources, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
+    {
+        writes.finishMerge((PaimonMergeHandle) handle, fragments);
+    }
+
+    @Override
+    public Optional<ConnectorTableHandle> applyDelete(ConnectorSession session, ConnectorTableHandle table)
+    {
+        return Optional.of(table).filter(_ -> handle(table).filter().isAll());
+    }
+
+    @Override
+    public OptionalLong executeDelete(ConnectorSession session, ConnectorTableHandle table)
+    {
+        return writes.deletePartitions(session, handle(table), Operation.DELETE);
+    }
+
+    @Override
+    public void truncateTable(ConnectorSession session, ConnectorTableHandle table)
+    {
+        writes.deletePartitions(session, handle(table), Operation.TRUNCATE);
+    }
+
+    @Override
+    public ConnectorAnalyzeMetadata getStatisticsCollectionMetadata(ConnectorSession session, ConnectorTableHandle table, Map<String, Object> properties)
+    {
+        tables.forWrite(session, handle(table));
+        return new ConnectorAnalyzeMetadata(handle(table).withScan(new Scan.Rows(false)), Analysis.wanted(handle(table).schema()));
+    }
+
+    @Override
+    public ConnectorTableHandle beginStatisticsCollection(ConnectorSession session, ConnectorTableHandle table)
+    {
+        return table;
+    }
+
+    @Override
+    public void finishStatisticsCollection(ConnectorSession session, ConnectorTableHandle table, Collection<ComputedStatistics> statistics)
+    {
+        Analysis.store(tables.state(handle(table).table()), statistics, clock);
+    }
+
+    @Override
+    public Optional<ConnectorTableExecuteHandle> getTableHandleForExecute(ConnectorSession session, ConnectorAccessControl accessControl, ConnectorTableHandle table, String procedureName, Map<String, Object> arguments, RetryMode retryMode)
+    {
+        return Optional.of(procedures.prepare(session, accessControl, handle(table), procedureName, arguments));
+    }
+
+    @Override
+    public Set<ColumnHandle> getColumnHandlesForTableExecute(ConnectorSession session, ConnectorTableHandle table, ConnectorTableExecuteHandle call)
+    {
+        // RewriteSource sends its commit messages in this column
+        return ImmutableSet.of(HiddenColumns.PATH);
+    }
+
+    @Override
+    public BeginTableExecuteResult<ConnectorTableExecuteHandle, ConnectorTableHandle> beginTableExecute(ConnectorSession session, ConnectorTableExecuteHandle call, ConnectorTableHandle source)
+    {
+        return new BeginTableExecuteResult<>(call, procedures.beginRewrite((PaimonExecuteHandle) call, handle(source)));
+    }
+
+    @Override
+    public Map<String, Long> finishTableExecute(ConnectorSession session, ConnectorTableExecuteHandle call, Collection<Slice> fragments, List<Object> splits)
+    {
+        return procedures.finishRewrite((PaimonExecuteHandle) call, fragments, splits);
+    }
+
+    @Override
+    public Map<String, Long> executeTableExecute(ConnectorSession session, ConnectorTableExecuteHandle call)
+    {
+        return procedures.execute(session, (PaimonExecuteHandle) call);
     }
 }

@@ -12,12 +12,15 @@ import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.function.TableChangesFunction;
 import dev.tidemark.trino.function.TableDiffFunction;
+import dev.tidemark.trino.procedure.TagSchemaProcedure;
 import dev.tidemark.trino.read.PaimonPageSourceProvider;
 import dev.tidemark.trino.read.PaimonSplitManager;
 import dev.tidemark.trino.system.SystemTables;
+import dev.tidemark.trino.write.PaimonPageSinkProvider;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.function.table.ConnectorTableFunction;
+import io.trino.spi.procedure.Procedure;
 
 import java.util.concurrent.ExecutorService;
 
@@ -42,11 +45,13 @@ final class PaimonModule
         binder.bind(Transactions.class).in(SINGLETON);
         binder.bind(PaimonSplitManager.class).in(SINGLETON);
         binder.bind(PaimonPageSourceProvider.class).in(SINGLETON);
+        binder.bind(PaimonPageSinkProvider.class).in(SINGLETON);
         binder.bind(SystemTables.class).in(SINGLETON);
 
         Multibinder<ConnectorTableFunction> functions = newSetBinder(binder, ConnectorTableFunction.class);
         functions.addBinding().to(TableChangesFunction.class).in(SINGLETON);
         functions.addBinding().to(TableDiffFunction.class).in(SINGLETON);
+        newSetBinder(binder, Procedure.class).addBinding().toProvider(TagSchemaProcedure.class).in(SINGLETON);
 
         binder.bind(CacheStatistics.class).in(SINGLETON);
         newExporter(binder).export(CacheStatistics.class).withGeneratedName();
@@ -76,8 +81,8 @@ final class PaimonModule
 
     @Provides
     @Singleton
-    static ExecutorService planningExecutor(CatalogName catalogName)
+    static ExecutorService executor(CatalogName catalogName)
     {
-        return newCachedThreadPool(daemonThreadsNamed("paimon-planning-" + catalogName + "-%s"));
+        return newCachedThreadPool(daemonThreadsNamed("paimon-" + catalogName + "-%s"));
     }
 }

@@ -3,13 +3,11 @@ package dev.tidemark.conformance.sql;
 import com.google.common.collect.Iterables;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
-import com.google.common.io.Resources;
 import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.trino.PaimonPlugin;
 import io.trino.Session;
 import io.trino.plugin.tpch.TpchPlugin;
-import io.trino.server.testing.FactoryConfiguration;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.testing.QueryRunner;
@@ -23,7 +21,6 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
@@ -108,10 +105,7 @@ public record Sql(Session session)
 
     private static QueryRunner start()
     {
-        String rules = Resources.getResource(Sql.class, "access-rules.json").getPath();
-        QueryRunner runner = new StandaloneQueryRunner(SQL.session(), server -> server
-                .setSystemAccessControls(Optional.empty())
-                .setSystemAccessControlConfiguration(Optional.of(new FactoryConfiguration("file", Map.of("security.config-file", rules)))));
+        QueryRunner runner = new StandaloneQueryRunner(SQL.session(), server -> server.setSystemAccessControl(new FileRules()));
         runner.installPlugin(new PaimonPlugin());
         runner.installPlugin(new TpchPlugin());
         runner.createCatalog("tpch", "tpch", Map.of());

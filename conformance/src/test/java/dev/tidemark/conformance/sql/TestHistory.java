@@ -111,6 +111,12 @@ final class TestHistory
     }
 
     @Test
+    void testHealth()
+    {
+        assertThat(SQL.rows("SELECT max_sorted_runs, stored_rows, live_rows FROM \"board$health\"")).containsExactly(row(2, 7, 3));
+    }
+
+    @Test
     void testListingSurvivesBrokenTables()
             throws IOException
     {

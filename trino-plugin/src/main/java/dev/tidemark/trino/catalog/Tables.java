@@ -1,6 +1,7 @@
 package dev.tidemark.trino.catalog;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
@@ -131,17 +132,12 @@ public final class Tables
      */
     public void checkWritable(ConnectorSession session)
     {
-        checkNotReadOnly();
-        PaimonSessionProperties.pin(session).ifPresent(pin -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot write while the session is pinned to the past by %s. Reset that property first.".formatted(pin.property()));
-        });
-    }
-
-    public void checkNotReadOnly()
-    {
         if (config.isReadOnly()) {
             throw new TrinoException(PERMISSION_DENIED, "Cannot write: the catalog is read-only (paimon.read-only)");
         }
+        PaimonSessionProperties.pin(session).ifPresent(pin -> {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot write while the session is pinned to the past by %s. Reset that property first.".formatted(pin.property()));
+        });
     }
 
     /**
@@ -154,6 +150,17 @@ public final class Tables
             throw new TrinoException(NOT_SUPPORTED, "Cannot change '%s': it is a system table".formatted(handle.name()));
         }
         return table(handle.table());
+    }
+
+    /**
+     * The name to drop or rename, which a branch must not stand in for.
+     */
+    public TableName wholeTable(ConnectorSession session, PaimonTableHandle handle)
+    {
+        if (RelationName.parse(handle.name()).flatMap(RelationName::branch).isPresent()) {
+            throw new TrinoException(NOT_SUPPORTED, "'%s' is a branch, not a table. Use DROP BRANCH or CREATE BRANCH.".formatted(handle.name()));
+        }
+        return forWrite(session, handle).name();
     }
 
     /**
@@ -204,7 +211,7 @@ public final class Tables
         return state(session, table.onBranch(branch.orElseThrow()), Version.LATEST);
     }
 
-    private static Table branch(Table table, String name)
+    public static Table branch(Table table, String name)
     {
         return table.onBranch(table.branches().resolve(name).orElseThrow(() -> new TrinoException(
                 BRANCH_NOT_FOUND,

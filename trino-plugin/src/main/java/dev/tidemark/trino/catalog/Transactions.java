@@ -40,9 +40,14 @@ public final class Transactions
 
     public Tables tables(ConnectorTransactionHandle transaction, ConnectorSession session)
     {
-        Optional<Tables> tables = open.computeIfPresent(transaction, (_, known) -> known.or(() -> Optional.of(new Tables(catalogs.create(session.getIdentity()), config))));
+        Optional<Tables> tables = open.computeIfPresent(transaction, (_, known) -> known.or(() -> Optional.of(outsideTransaction(session))));
         checkArgument(tables != null, "No such transaction: %s", transaction);
         return tables.orElseThrow();
+    }
+
+    public Tables outsideTransaction(ConnectorSession session)
+    {
+        return new Tables(catalogs.create(session.getIdentity()), config);
     }
 
     public void end(ConnectorTransactionHandle transaction)

@@ -11,6 +11,7 @@ import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.session.PropertyMetadata;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.MapType;
+import org.jspecify.annotations.Nullable;
 
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -37,6 +39,8 @@ public final class TableProperties
     static final String PRIMARY_KEY = "primary_key";
     static final String PARTITIONED_BY = "partitioned_by";
     static final String EXTRA_PROPERTIES = "extra_properties";
+    // The same as a list of key=value, since SHOW CREATE TABLE cannot print a map
+    static final String EXTRA_OPTIONS = "extra_options";
     static final String SEQUENCE_GROUP = "sequence_group";
     static final String AGGREGATE_FUNCTION = "aggregate_function";
 
@@ -48,8 +52,9 @@ public final class TableProperties
     public static List<PropertyMetadata<?>> tableProperties()
     {
         ImmutableList.Builder<PropertyMetadata<?>> properties = ImmutableList.<PropertyMetadata<?>>builder()
-                .add(columnList(PRIMARY_KEY, "Columns of the primary key"))
-                .add(columnList(PARTITIONED_BY, "Partition columns"))
+                .add(textList(PRIMARY_KEY, "Columns of the primary key"))
+                .add(textList(PARTITIONED_BY, "Partition columns"))
+                .add(textList(EXTRA_OPTIONS, "Other options, each as key=value"))
                 .add(new PropertyMetadata<>(
                         EXTRA_PROPERTIES,
                         "Other options, under Paimon's names",
@@ -82,12 +87,20 @@ public final class TableProperties
                 put(options, key, value, fields);
             }
         });
-        properties.getOrDefault(EXTRA_PROPERTIES, Optional.empty()).ifPresent(extra -> ((Map<?, ?>) extra).forEach((key, value) -> {
+        BiConsumer<Object, @Nullable Object> putExtra = (key, value) -> {
             if (key.equals("primary-key") || key.equals("partition") || key.equals("path")) {
                 throw new TrinoException(INVALID_TABLE_PROPERTY, "%s cannot hold '%s'. Keys are set by %s and %s, and the location by the catalog.".formatted(EXTRA_PROPERTIES, key, PRIMARY_KEY, PARTITIONED_BY));
             }
             put(options, (String) key, Optional.ofNullable(value), fields);
-        }));
+        };
+        properties.getOrDefault(EXTRA_PROPERTIES, Optional.empty()).ifPresent(extra -> ((Map<?, ?>) extra).forEach(putExtra));
+        for (Object item : (List<?>) properties.getOrDefault(EXTRA_OPTIONS, Optional.empty()).orElse(List.of())) {
+            List<String> option = Splitter.on('=').limit(2).splitToList((String) item);
+            if (option.size() != 2) {
+                throw new TrinoException(INVALID_TABLE_PROPERTY, "Each item of %s must be key=value, but one is '%s'".formatted(EXTRA_OPTIONS, item));
+            }
+            putExtra.accept(option.getFirst(), option.getLast());
+        }
         return options;
     }
 
@@ -126,7 +139,7 @@ public final class TableProperties
             }
         });
         if (!extra.isEmpty()) {
-            properties.put(EXTRA_PROPERTIES, extra);
+            properties.put(EXTRA_OPTIONS, extra.entrySet().stream().map(option -> option.getKey() + "=" + option.getValue()).toList());
         }
         Map.of(PRIMARY_KEY, schema.primaryKeys(), PARTITIONED_BY, schema.partitionKeys()).forEach((property, names) -> {
             if (!names.isEmpty()) {
@@ -153,7 +166,7 @@ public final class TableProperties
                 .collect(toImmutableList());
     }
 
-    private static PropertyMetadata<?> columnList(String name, String description)
+    private static PropertyMetadata<?> textList(String name, String description)
     {
         return new PropertyMetadata<>(name, description, new ArrayType(VARCHAR), List.class, null, false, value -> ImmutableList.copyOf((List<?>) value), value -> value);
     }

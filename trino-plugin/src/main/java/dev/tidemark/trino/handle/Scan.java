@@ -6,11 +6,13 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange;
 
+import java.util.OptionalInt;
+
 /**
  * Which rows a table handle stands for.
  */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
-@JsonSubTypes({@JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class), @JsonSubTypes.Type(Scan.Difference.class)})
+@JsonSubTypes({@JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class), @JsonSubTypes.Type(Scan.Difference.class), @JsonSubTypes.Type(Scan.Rewrite.class)})
 public sealed interface Scan
 {
     /**
@@ -59,6 +61,21 @@ public sealed interface Scan
         public String describe(TableState.Pinned state)
         {
             return "difference from %s to %s".formatted(snapshot(diff.before()), snapshot(diff.after()));
+        }
+    }
+
+    /**
+     * No rows at all: each split rewrites some files.
+     *
+     * @param bucketCount to rescale to; empty to compact
+     */
+    record Rewrite(OptionalInt bucketCount)
+            implements Scan
+    {
+        @Override
+        public String describe(TableState.Pinned state)
+        {
+            return bucketCount.isPresent() ? "rescale to %s buckets".formatted(bucketCount.orElseThrow()) : "compaction";
         }
     }
 }

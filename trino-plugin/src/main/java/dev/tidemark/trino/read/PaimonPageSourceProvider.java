@@ -12,6 +12,8 @@ import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
+import dev.tidemark.trino.procedure.RewriteSource;
+import dev.tidemark.trino.procedure.RewriteSplit;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorPageSource;
@@ -29,6 +31,7 @@ import io.trino.spi.predicate.TupleDomain;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ExecutorService;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newAggregatedMemoryContext;
 import static java.util.Objects.requireNonNull;
@@ -38,10 +41,12 @@ public final class PaimonPageSourceProvider
 {
     private final CatalogFactory catalogs;
     private final SplitReader reader;
+    private final ExecutorService executor;
 
     @Inject
-    public PaimonPageSourceProvider(CatalogFactory catalogs, SplitReader reader)
+    public PaimonPageSourceProvider(CatalogFactory catalogs, SplitReader reader, ExecutorService executor)
     {
+        this.executor = requireNonNull(executor, "executor is null");
         this.catalogs = requireNonNull(catalogs, "catalogs is null");
         this.reader = requireNonNull(reader, "reader is null");
     }
@@ -66,6 +71,9 @@ public final class PaimonPageSourceProvider
         }
         List<PaimonColumnHandle> wanted = Lists.transform(columns, PaimonColumnHandle.class::cast);
         AggregatedMemoryContext memory = newAggregatedMemoryContext(memoryContext);
+        if (split instanceof RewriteSplit rewrite) {
+            return new RewriteSource(state.table(), rewrite, memory, executor);
+        }
         if (handle.scan() instanceof Scan.Difference(TableDiff diff, boolean onlyNewRows)) {
             Iterator<PageStream> streams = Iterators.transform(
                     Iterators.singletonIterator((KeyScopeSplit) split),

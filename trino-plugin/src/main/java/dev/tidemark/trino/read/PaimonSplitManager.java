@@ -16,6 +16,7 @@ import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
+import dev.tidemark.trino.procedure.RewriteSplit;
 import io.trino.plugin.base.metrics.LongCount;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
@@ -30,6 +31,7 @@ import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Predicate;
@@ -63,6 +65,7 @@ public final class PaimonSplitManager
         return new PaimonSplitSource(
                 dynamicFilter -> plan(session, handle, state, partitions, dynamicFilter),
                 prunable ? PaimonSessionProperties.dynamicFilteringWaitTimeout(session).toMillis() : 0,
+                handle.scan() instanceof Scan.Rewrite,
                 executor);
     }
 
@@ -76,6 +79,7 @@ public final class PaimonSplitManager
             return switch (handle.scan()) {
                 case Scan.Rows rows -> planned(session, Planner.plan(state, filter, new PlanOptions(splitBytes, rows.readOptimized())), wanted);
                 case Scan.Changes changes -> planned(session, Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false)), wanted);
+                case Scan.Rewrite(OptionalInt bucketCount) -> new PaimonSplitSource.Planned(RewriteSplit.plan(state.table(), partitions, bucketCount), Metrics.EMPTY);
                 case Scan.Difference difference -> {
                     List<KeyScope> scopes = filter.isNone() ? List.of() : difference.diff().plan(state.table(), Filters.onKey(handle.schema(), filter));
                     yield new PaimonSplitSource.Planned(Lists.transform(scopes, KeyScopeSplit::new), new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size()))));

@@ -11,7 +11,9 @@ import io.trino.spi.metrics.Metrics;
 import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -29,6 +31,7 @@ final class PaimonSplitSource
 {
     private final Function<TupleDomain<PaimonColumnHandle>, Planned> planner;
     private final long dynamicFilterWaitMillis;
+    private final Optional<List<Object>> recordedSplits;
     private final Executor executor;
 
     private @Nullable ListenableFuture<Planned> plan;
@@ -36,10 +39,11 @@ final class PaimonSplitSource
     private int nextSplit;
     private boolean finished;
 
-    PaimonSplitSource(Function<TupleDomain<PaimonColumnHandle>, Planned> planner, long dynamicFilterWaitMillis, Executor executor)
+    PaimonSplitSource(Function<TupleDomain<PaimonColumnHandle>, Planned> planner, long dynamicFilterWaitMillis, boolean recordsSplits, Executor executor)
     {
         this.planner = requireNonNull(planner, "planner is null");
         this.dynamicFilterWaitMillis = dynamicFilterWaitMillis;
+        this.recordedSplits = recordsSplits ? Optional.of(new ArrayList<>()) : Optional.empty();
         this.executor = requireNonNull(executor, "executor is null");
     }
 
@@ -65,6 +69,12 @@ final class PaimonSplitSource
     }
 
     @Override
+    public synchronized Optional<List<Object>> getTableExecuteSplitsInfo()
+    {
+        return recordedSplits.map(ImmutableList::copyOf);
+    }
+
+    @Override
     public synchronized Metrics getMetrics()
     {
         return metrics;
@@ -87,7 +97,9 @@ final class PaimonSplitSource
         int start = nextSplit;
         nextSplit += min(maxSize, planned.splits().size() - start);
         finished = nextSplit == planned.splits().size();
-        return ImmutableList.copyOf(planned.splits().subList(start, nextSplit));
+        List<ConnectorSplit> batch = ImmutableList.copyOf(planned.splits().subList(start, nextSplit));
+        recordedSplits.ifPresent(splits -> splits.addAll(batch));
+        return batch;
     }
 
     record Planned(List<? extends ConnectorSplit> splits, Metrics metrics) {}

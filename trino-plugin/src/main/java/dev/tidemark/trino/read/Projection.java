@@ -2,6 +2,8 @@ package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.RowOf;
@@ -11,6 +13,7 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.evolution.SqlValues;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.RowId;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
@@ -55,7 +58,8 @@ public final class Projection
     {
         Map<Integer, List<List<Integer>>> paths = new LinkedHashMap<>();
         for (PaimonColumnHandle column : columns) {
-            paths.computeIfAbsent(column.fieldId(), _ -> new ArrayList<>()).add(column.path());
+            List<Integer> ids = column.fieldId() == RowId.FIELD_ID ? Lists.transform(RowId.fields(state.schema()), Field::id) : List.of(column.fieldId());
+            ids.forEach(id -> paths.computeIfAbsent(id, _ -> new ArrayList<>()).add(column.path()));
         }
         return from(state, paths.entrySet().stream().map(entry -> prune(readableField(state, entry.getKey()), entry.getValue())).toList(), columns);
     }
@@ -65,7 +69,7 @@ public final class Projection
      */
     public static Projection from(TableState state, List<Field> fields, List<PaimonColumnHandle> columns)
     {
-        return new Projection(state, fields, columns.stream().map(column -> output(fields, column)).toList());
+        return new Projection(state, fields, columns.stream().map(column -> column.fieldId() == RowId.FIELD_ID ? rowId(state.schema(), fields) : output(fields, column)).toList());
     }
 
     /**
@@ -136,6 +140,12 @@ public final class Projection
             }
             return toSql.convert(block);
         };
+    }
+
+    private static Output rowId(TableSchema schema, List<Field> fields)
+    {
+        int[] channels = RowId.fields(schema).stream().mapToInt(member -> indexOf(fields, member.id())).toArray();
+        return page -> RowBlock.fromFieldBlocks(page.getPositionCount(), Arrays.stream(channels).mapToObj(page::getBlock).toArray(Block[]::new));
     }
 
     private static int indexOf(List<Field> fields, int id)

@@ -7,9 +7,14 @@ import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.TableHealth;
 
 import java.time.Duration;
 import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.Supplier;
+
+import static io.trino.spi.type.DoubleType.DOUBLE;
 
 /**
  * The system tables about a table's commits, and about what points at them.
@@ -72,5 +77,20 @@ final class HistoryListings
                 .bigint("mergedRecordCount", AnalyzedStatistics::rowCount)
                 .bigint("mergedRecordSize", AnalyzedStatistics::sizeInBytes)
                 .text("colstat", statistics -> statistics.columnsJson().toString());
+    }
+
+    static SystemContent health(Supplier<TableHealth> health)
+    {
+        return new Listing<>(() -> List.of(health.get()))
+                .bigint("last_commit_age_seconds", table -> table.lastCommitAge().map(Duration::toSeconds))
+                .bigint("watermark_lag_seconds", table -> table.watermarkLag().map(Duration::toSeconds))
+                .integer("max_sorted_runs", TableHealth::maxSortedRuns)
+                .bigint("stored_rows", TableHealth::storedRows)
+                .bigint("live_rows", TableHealth::liveRows)
+                .column("stored_rows_per_live_row", DOUBLE, TableHealth::storedRowsPerLiveRow)
+                .column("bucket_skew", DOUBLE, TableHealth::bucketSkew)
+                .column("compacted_bytes_per_byte_written", DOUBLE, TableHealth::compactedBytesPerByteWritten)
+                .instant("earliest_instant", TableHealth::earliestInstant)
+                .text("advice", table -> table.advice().isEmpty() ? null : String.join(" ", table.advice()));
     }
 }

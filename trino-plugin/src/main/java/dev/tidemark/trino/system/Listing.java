@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 
@@ -152,6 +153,7 @@ final class Listing<T>
             case null -> null;
             case Optional<?> optional -> optional.orElse(null);
             case OptionalLong optional -> optional.isPresent() ? (Long) optional.orElseThrow() : null;
+            case OptionalDouble optional -> optional.isPresent() ? (Double) optional.orElseThrow() : null;
             default -> value;
         };
     }

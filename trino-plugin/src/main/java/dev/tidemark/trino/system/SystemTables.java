@@ -6,6 +6,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.TableHealth;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
@@ -67,6 +68,7 @@ public final class SystemTables
             case "audit_log" -> new AuditLog(reader, state.get(), false);
             case "binlog" -> new AuditLog(reader, state.get(), true);
             case "versions" -> new Versions(reader, state.get());
+            case "health" -> HistoryListings.health(() -> TableHealth.of(state.get(), session.getStart(), reader));
             default -> null;
         });
     }

@@ -1,0 +1,79 @@
+package dev.tidemark.trino.ddl;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.writer.schema.SchemaChange;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ColumnMetadata;
+import io.trino.spi.connector.ColumnPosition;
+import io.trino.spi.type.Type;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+
+/**
+ * The changes of schema that the longer forms of {@code ALTER TABLE} stand for.
+ */
+public final class Alterations
+{
+    private Alterations() {}
+
+    public static List<SchemaChange> addColumn(TableSchema schema, ColumnMetadata column, ColumnPosition position)
+    {
+        if (!column.isNullable()) {
+            throw new TrinoException(NOT_SUPPORTED, "This connector does not support adding not null columns");
+        }
+        Field field = SqlDefinitions.toField(column, () -> 0);
+        ImmutableList.Builder<SchemaChange> changes = ImmutableList.builder();
+        changes.add(new SchemaChange.AddColumn(List.of(field.name()), field.type(), field.description(), field.defaultValue(), switch (position) {
+            case ColumnPosition.First _ -> SchemaChange.Position.FIRST;
+            case ColumnPosition.After after -> new SchemaChange.After(after.columnName());
+            case ColumnPosition.Last _ -> SchemaChange.Position.LAST;
+        }));
+        TableProperties.withColumn(schema.options(), column, schema.fields()).asMap().forEach((key, value) -> {
+            if (!schema.options().get(key).equals(Optional.of(value))) {
+                changes.add(new SchemaChange.SetOption(key, Optional.of(value)));
+            }
+        });
+        return changes.build();
+    }
+
+    public static SchemaChange addField(List<String> parentPath, String name, Type type)
+    {
+        List<String> path = ImmutableList.<String>builder().addAll(parentPath).add(name).build();
+        return new SchemaChange.AddColumn(path, PaimonTypes.toDataType(type, () -> 0), Optional.empty(), Optional.empty(), SchemaChange.Position.LAST);
+    }
+
+    public static SchemaChange setType(List<String> path, Type type)
+    {
+        return new SchemaChange.SetType(path, PaimonTypes.toDataType(type, () -> 0));
+    }
+
+    public static SchemaChange setDefault(TableSchema schema, PaimonColumnHandle column, String literal)
+    {
+        return new SchemaChange.SetDefault(List.of(column.name()), DefaultValues.toPaimon(column.name(), schema.fieldById(column.fieldId()).orElseThrow().type(), literal));
+    }
+
+    public static List<SchemaChange> setProperties(TableSchema schema, Map<String, Optional<Object>> properties)
+    {
+        for (String fixed : List.of(TableProperties.PRIMARY_KEY, TableProperties.PARTITIONED_BY)) {
+            if (properties.containsKey(fixed)) {
+                throw new TrinoException(INVALID_TABLE_PROPERTY, "The property %s cannot be changed, since the files are laid out by it. Use CREATE TABLE AS.".formatted(fixed));
+            }
+        }
+        if (Stream.of(TableProperties.EXTRA_PROPERTIES, TableProperties.EXTRA_OPTIONS).map(properties::get).anyMatch(Optional.empty()::equals)) {
+            throw new TrinoException(INVALID_TABLE_PROPERTY, "To remove one of the extra_properties, set it to NULL: extra_properties = MAP(ARRAY['key'], ARRAY[NULL])");
+        }
+        return TableProperties.toOptions(properties, schema.fields()).entrySet().stream()
+                .map(option -> new SchemaChange.SetOption(option.getKey(), option.getValue()))
+                .collect(toImmutableList());
+    }
+}

@@ -1,0 +1,61 @@
+package dev.tidemark.trino.ddl;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.Table;
+import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.writer.upkeep.Branching;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.SaveMode;
+import io.trino.spi.session.PropertyMetadata;
+
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.session.PropertyMetadata.stringProperty;
+
+/**
+ * Trino's statements on the branches of one table.
+ */
+public record BranchStatements(Table table, Clock clock)
+{
+    private static final String TAG = "tag";
+
+    public static List<PropertyMetadata<?>> properties()
+    {
+        return ImmutableList.of(stringProperty(TAG, "Start the branch at this tag, rather than at the latest snapshot", null, false));
+    }
+
+    public void create(String name, Optional<String> from, SaveMode saveMode, Map<String, Object> properties)
+    {
+        if (table.branches().resolve(name).isPresent()) {
+            if (saveMode == SaveMode.IGNORE) {
+                return;
+            }
+            if (saveMode == SaveMode.REPLACE) {
+                throw new TrinoException(NOT_SUPPORTED, "Cannot replace branch '%s' of table '%s' in one step, since a branch is a folder. Drop it first.".formatted(name, table.name()));
+            }
+        }
+        new Branching(from.map(this::branch).orElse(table), clock).create(name, Optional.ofNullable((String) properties.get(TAG)));
+    }
+
+    public void drop(String name)
+    {
+        new Branching(table, clock).drop(branch(name).branch());
+    }
+
+    /**
+     * Moves the source up to the target, as Trino names them.
+     */
+    public void fastForward(String source, String target)
+    {
+        new Branching(branch(source), clock).fastForwardTo(branch(target).branch());
+    }
+
+    private Table branch(String name)
+    {
+        return Tables.branch(table, name);
+    }
+}

@@ -1,0 +1,82 @@
+package dev.tidemark.trino.procedure;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.trino.catalog.RelationName;
+import io.trino.spi.connector.ConnectorAccessControl;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.connector.TableProcedureMetadata;
+import io.trino.spi.session.PropertyMetadata;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static io.trino.plugin.base.session.PropertyMetadataUtil.durationProperty;
+import static io.trino.spi.connector.TableProcedureExecutionMode.coordinatorOnly;
+import static io.trino.spi.connector.TableProcedureExecutionMode.distributedWithFilteringAndRepartitioning;
+import static io.trino.spi.session.PropertyMetadata.booleanProperty;
+import static io.trino.spi.session.PropertyMetadata.integerProperty;
+import static io.trino.spi.session.PropertyMetadata.longProperty;
+import static io.trino.spi.session.PropertyMetadata.stringProperty;
+
+/**
+ * The procedures of {@code ALTER TABLE EXECUTE}, and their arguments.
+ */
+public enum TableProcedure
+{
+    OPTIMIZE,
+    RESCALE,
+    OPTIMIZE_MANIFESTS,
+    EXPIRE_SNAPSHOTS,
+    REMOVE_ORPHAN_FILES,
+    EXPIRE_PARTITIONS,
+    CREATE_TAG,
+    DELETE_TAG,
+    ROLLBACK_TO_SNAPSHOT,
+    ROLLBACK_TO_TAG;
+
+    static final String BUCKET = "bucket";
+    static final String RETENTION_THRESHOLD = "retention_threshold";
+    static final String TAG = "tag";
+    static final String SNAPSHOT_ID = "snapshot_id";
+    static final String RETAIN = "retain";
+    static final String FORCE = "force";
+
+    public TableProcedureMetadata metadata()
+    {
+        return new TableProcedureMetadata(name(), this == OPTIMIZE || this == RESCALE ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
+    }
+
+    /**
+     * Trino's file-based rules let anyone run any table procedure, so each also needs the right to the change that it makes.
+     */
+    // The access control that Trino hands to a connector demands a null context
+    @SuppressWarnings("NullAway")
+    void checkAccess(ConnectorAccessControl accessControl, Table table)
+    {
+        SchemaTableName name = RelationName.toSchemaTableName(table.name());
+        Optional<String> branch = table.isMainBranch() ? Optional.empty() : Optional.of(table.branch());
+        accessControl.checkCanExecuteTableProcedure(null, name, name());
+        switch (this) {
+            case OPTIMIZE, OPTIMIZE_MANIFESTS, CREATE_TAG -> accessControl.checkCanInsertIntoTable(null, name, branch);
+            case RESCALE -> accessControl.checkCanSetTableProperties(null, name, Map.of(BUCKET, Optional.empty()));
+            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS, DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(null, name, branch);
+        }
+    }
+
+    private List<PropertyMetadata<?>> arguments()
+    {
+        PropertyMetadata<?> tag = stringProperty(TAG, "Name of the tag", null, false);
+        PropertyMetadata<?> snapshotId = longProperty(SNAPSHOT_ID, "Id of the snapshot", null, false);
+        PropertyMetadata<?> force = booleanProperty(FORCE, "Also delete the tags of later snapshots", false, false);
+        return switch (this) {
+            case OPTIMIZE, OPTIMIZE_MANIFESTS -> List.of();
+            case RESCALE -> List.of(integerProperty(BUCKET, "The new number of buckets", null, false));
+            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> List.of(durationProperty(RETENTION_THRESHOLD, "Remove only what is older than this", null, false));
+            case CREATE_TAG -> List.of(tag, snapshotId, durationProperty(RETAIN, "How long the tag is kept; for ever if not given", null, false));
+            case DELETE_TAG -> List.of(tag);
+            case ROLLBACK_TO_SNAPSHOT -> List.of(snapshotId, force);
+            case ROLLBACK_TO_TAG -> List.of(tag, force);
+        };
+    }
+}

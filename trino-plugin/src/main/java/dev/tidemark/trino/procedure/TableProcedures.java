@@ -1,0 +1,174 @@
+package dev.tidemark.trino.procedure;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.ImmutableMap;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.Scan;
+import dev.tidemark.trino.write.Fragments;
+import dev.tidemark.writer.Optimizer;
+import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitResult;
+import dev.tidemark.writer.commit.MetadataCommits;
+import dev.tidemark.writer.commit.WriteSupport;
+import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.schema.SchemaChanges;
+import dev.tidemark.writer.upkeep.Expiry;
+import dev.tidemark.writer.upkeep.OrphanFiles;
+import dev.tidemark.writer.upkeep.PartitionExpiry;
+import dev.tidemark.writer.upkeep.Rollback;
+import dev.tidemark.writer.upkeep.Tagging;
+import io.airlift.slice.Slice;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorAccessControl;
+import io.trino.spi.connector.ConnectorSession;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+import static dev.tidemark.trino.config.PaimonSessionProperties.EXPIRE_SNAPSHOTS_MIN_RETENTION;
+import static dev.tidemark.trino.config.PaimonSessionProperties.REMOVE_ORPHAN_FILES_MIN_RETENTION;
+import static dev.tidemark.trino.procedure.Arguments.missing;
+import static dev.tidemark.trino.procedure.TableProcedure.BUCKET;
+import static dev.tidemark.trino.procedure.TableProcedure.FORCE;
+import static dev.tidemark.trino.procedure.TableProcedure.RETAIN;
+import static dev.tidemark.trino.procedure.TableProcedure.RETENTION_THRESHOLD;
+import static dev.tidemark.trino.procedure.TableProcedure.SNAPSHOT_ID;
+import static dev.tidemark.trino.procedure.TableProcedure.TAG;
+import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
+import static java.lang.Math.toIntExact;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Carries out {@code ALTER TABLE EXECUTE}.
+ */
+public final class TableProcedures
+{
+    private static final Duration DEFAULT_ORPHAN_AGE = Duration.ofDays(1);
+
+    private final Tables tables;
+    private final Clock clock;
+
+    public TableProcedures(Tables tables, Clock clock)
+    {
+        this.tables = requireNonNull(tables, "tables is null");
+        this.clock = requireNonNull(clock, "clock is null");
+    }
+
+    public PaimonExecuteHandle prepare(ConnectorSession session, ConnectorAccessControl accessControl, PaimonTableHandle table, String name, Map<String, Object> arguments)
+    {
+        TableProcedure procedure = TableProcedure.valueOf(name);
+        procedure.checkAccess(accessControl, tables.forWrite(session, table));
+        return new PaimonExecuteHandle(table.table(), procedure, Arguments.of(arguments));
+    }
+
+    /**
+     * Turns the scan of a table into the rewriting of its files.
+     */
+    public PaimonTableHandle beginRewrite(PaimonExecuteHandle call, PaimonTableHandle source)
+    {
+        WriteSupport.check(tables.table(call.table()), source.schema());
+        if (call.procedure() == TableProcedure.OPTIMIZE) {
+            return source.withScan(new Scan.Rewrite(OptionalInt.empty()));
+        }
+        if (source.schema().bucketMode() != BucketMode.FIXED || bucketCount(call) < 1) {
+            throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "Cannot rescale '%s' from bucket = %s to %s: both must be positive".formatted(source.name(), source.schema().bucketCount(), bucketCount(call)));
+        }
+        return source.withScan(new Scan.Rewrite(OptionalInt.of(bucketCount(call))));
+    }
+
+    public Map<String, Long> finishRewrite(PaimonExecuteHandle call, Collection<Slice> fragments, List<Object> splits)
+    {
+        Table table = tables.table(call.table());
+        List<Optimizer.Task> tasks = splits.stream().map(split -> ((RewriteSplit) split).task()).toList();
+        List<CommitMessage> messages = Fragments.decode(fragments);
+        TableSchema schema = call.table().schema();
+        if (call.procedure() == TableProcedure.RESCALE && schema.bucketCount() != bucketCount(call)) {
+            schema = new SchemaChanges(table, clock).alter(List.of(new SchemaChange.SetOption(BUCKET, Optional.of(String.valueOf(bucketCount(call))))));
+        }
+        CommitResult result = new TableCommit(table, schema, clock).commit(Optimizer.request(table, tasks, messages));
+        return ImmutableMap.of(
+                "added_data_files_count", messages.stream()
+                        .flatMap(message -> result.droppedCompactions().contains(message.bucket()) ? Stream.of(message.data()) : Stream.of(message.data(), message.compaction()))
+                        .mapToLong(changes -> changes.added().size())
+                        .sum(),
+                "conflicting_buckets_count", (long) result.droppedCompactions().size());
+    }
+
+    public Map<String, Long> execute(ConnectorSession session, PaimonExecuteHandle call)
+    {
+        Table table = tables.table(call.table());
+        Arguments arguments = call.arguments();
+        Optional<Duration> threshold = arguments.duration(RETENTION_THRESHOLD);
+        return switch (call.procedure()) {
+            case OPTIMIZE, RESCALE -> throw new IllegalArgumentException("Runs on workers: " + call);
+            case OPTIMIZE_MANIFESTS -> done(() -> new MetadataCommits(table, clock).compactManifests());
+            case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
+            case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));
+            case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock).expire(Optional.empty()));
+            case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, new Tagging(table, clock).create(tag(arguments), arguments.number(SNAPSHOT_ID), arguments.duration(RETAIN)).snapshot().id());
+            case DELETE_TAG -> done(() -> new Tagging(table, clock).delete(tag(arguments)));
+            case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock).toSnapshot(arguments.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), arguments.flag(FORCE)));
+            case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock).toTag(tag(arguments), arguments.flag(FORCE)));
+        };
+    }
+
+    private long expireSnapshots(ConnectorSession session, Table table, Optional<Duration> threshold)
+    {
+        Expiry expiry = new Expiry(table, clock);
+        if (threshold.isPresent()) {
+            return expiry.expireOlderThan(checkThreshold(session, threshold.orElseThrow(), EXPIRE_SNAPSHOTS_MIN_RETENTION, "paimon.expire-snapshots.min-retention"));
+        }
+        // One run stops at snapshot.expire.limit
+        return LongStream.generate(expiry::expire).takeWhile(expired -> expired > 0).sum();
+    }
+
+    private long removeOrphanFiles(ConnectorSession session, Table table, Optional<Duration> threshold)
+    {
+        Duration age = threshold.orElseGet(() -> Comparators.max(DEFAULT_ORPHAN_AGE, minimum(session, REMOVE_ORPHAN_FILES_MIN_RETENTION).toJavaTime()));
+        return new OrphanFiles(table, clock).remove(checkThreshold(session, age, REMOVE_ORPHAN_FILES_MIN_RETENTION, "paimon.remove-orphan-files.min-retention"));
+    }
+
+    private static Duration checkThreshold(ConnectorSession session, Duration threshold, String sessionProperty, String catalogProperty)
+    {
+        if (threshold.compareTo(minimum(session, sessionProperty).toJavaTime()) < 0) {
+            throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "The retention_threshold is shorter than the minimum retention of %s. Change that with the catalog property %s or the session property %s.".formatted(
+                    minimum(session, sessionProperty),
+                    catalogProperty,
+                    sessionProperty));
+        }
+        return threshold;
+    }
+
+    private static io.airlift.units.Duration minimum(ConnectorSession session, String property)
+    {
+        return session.getProperty(property, io.airlift.units.Duration.class);
+    }
+
+    private static int bucketCount(PaimonExecuteHandle call)
+    {
+        return toIntExact(call.arguments().number(BUCKET).orElseThrow(missing(BUCKET)));
+    }
+
+    private static String tag(Arguments arguments)
+    {
+        return arguments.text(TAG).orElseThrow(missing(TAG));
+    }
+
+    private static Map<String, Long> done(Runnable action)
+    {
+        action.run();
+        return ImmutableMap.of();
+    }
+}

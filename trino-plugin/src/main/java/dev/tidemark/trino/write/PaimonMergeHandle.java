@@ -1,0 +1,22 @@
+package dev.tidemark.trino.write;
+
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import io.trino.spi.connector.ConnectorMergeTableHandle;
+import io.trino.spi.connector.ConnectorTableHandle;
+
+import static java.util.Objects.requireNonNull;
+
+public record PaimonMergeHandle(PaimonTableHandle table)
+        implements ConnectorMergeTableHandle
+{
+    public PaimonMergeHandle
+    {
+        requireNonNull(table, "table is null");
+    }
+
+    @Override
+    public ConnectorTableHandle getTableHandle()
+    {
+        return table;
+    }
+}

@@ -1,0 +1,105 @@
+package dev.tidemark.trino.write;
+
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.writer.RowChangeWriter;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.commit.CommitMessage;
+import io.airlift.slice.Slice;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.RowBlock;
+import io.trino.spi.connector.ConnectorMergeSink;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.type.TinyintType.TINYINT;
+
+final class PaimonMergeSink
+        implements ConnectorMergeSink
+{
+    private final TableSchema schema;
+    private final StoredPages stored;
+    private final RowChangeWriter writer;
+    private long writtenBytes;
+
+    PaimonMergeSink(TableState state, WriteOptions options)
+    {
+        this.schema = state.schema();
+        this.stored = new StoredPages(schema.fields());
+        // Trino does not ask a merge sink for its memory; the writer spills at the size of its buffer
+        this.writer = new RowChangeWriter(state.table(), schema, state.snapshot(), options, newSimpleAggregatedMemoryContext());
+    }
+
+    /**
+     * @param page the columns of the table, the operation, the number of the WHEN clause and the row id
+     */
+    @Override
+    public void storeMergedRows(Page page)
+    {
+        int columnCount = schema.fields().size();
+        Block operations = page.getBlock(columnCount);
+        IntArrayList deleted = new IntArrayList();
+        IntArrayList replaced = new IntArrayList();
+        IntArrayList inserted = new IntArrayList();
+        for (int position = 0; position < page.getPositionCount(); position++) {
+            int operation = TINYINT.getByte(operations, position);
+            switch (operation) {
+                case DELETE_OPERATION_NUMBER, UPDATE_DELETE_OPERATION_NUMBER -> deleted.add(position);
+                case UPDATE_INSERT_OPERATION_NUMBER -> replaced.add(position);
+                case INSERT_OPERATION_NUMBER -> inserted.add(position);
+                default -> throw new IllegalArgumentException("Unexpected merge operation: " + operation);
+            }
+        }
+        if (!deleted.isEmpty()) {
+            delete(page.getBlock(columnCount + 2).copyPositions(deleted.elements(), 0, deleted.size()));
+        }
+        Page rows = page.getColumns(IntStream.range(0, columnCount).toArray());
+        if (!replaced.isEmpty()) {
+            writer.replace(stored.convert(rows.copyPositions(replaced.elements(), 0, replaced.size())));
+        }
+        if (!inserted.isEmpty()) {
+            writer.insert(stored.convert(rows.copyPositions(inserted.elements(), 0, inserted.size())));
+        }
+    }
+
+    @Override
+    public long getCompletedBytes()
+    {
+        return writtenBytes;
+    }
+
+    @Override
+    public CompletableFuture<Collection<Slice>> finish()
+    {
+        try (writer) {
+            List<CommitMessage> messages = writer.prepare();
+            writtenBytes = Fragments.writtenBytes(messages);
+            return CompletableFuture.completedFuture(Fragments.encode(messages));
+        }
+    }
+
+    @Override
+    public void abort()
+    {
+        writer.close();
+    }
+
+    private void delete(Block rowIds)
+    {
+        int columnCount = schema.fields().size();
+        List<Block> members = RowBlock.getRowFieldsFromBlock(rowIds);
+        Page rows = new Page(rowIds.getPositionCount(), members.subList(0, columnCount).toArray(Block[]::new));
+        if (schema.hasPrimaryKey()) {
+            writer.delete(rows);
+        }
+        else {
+            writer.delete(rows, members.get(columnCount), members.get(columnCount + 1));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+package dev.tidemark.trino.write;
+
+import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.row.BinaryRowWriter;
+import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.RowId;
+import dev.tidemark.writer.RowRouting;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.RowBlock;
+import io.trino.spi.connector.BucketFunction;
+import io.trino.spi.connector.ConnectorNodePartitioningProvider;
+import io.trino.spi.connector.ConnectorPartitioningHandle;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableLayout;
+import io.trino.spi.connector.ConnectorTransactionHandle;
+import io.trino.spi.type.Type;
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToIntBiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+
+import static com.google.common.collect.ImmutableList.toImmutableList;
+
+/**
+ * Decides which writer gets a row.
+ */
+public final class PaimonNodePartitioningProvider
+        implements ConnectorNodePartitioningProvider
+{
+    static Optional<ConnectorTableLayout> insertLayout(TableSchema schema)
+    {
+        RowRouting routing = RowRouting.of(schema);
+        if (routing.isSingleWriter()) {
+            // Trino has no layout without a column
+            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(schema.fields().subList(0, 1)), false));
+        }
+        if (!routing.columns().isEmpty()) {
+            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(routing.columns()), false));
+        }
+        return schema.partitionKeys().isEmpty() ? Optional.empty() : Optional.of(new ConnectorTableLayout(names(schema.partitionFields())));
+    }
+
+    @Override
+    public BucketFunction getBucketFunction(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorPartitioningHandle partitioning, List<Type> types, int bucketCount)
+    {
+        PaimonPartitioningHandle handle = (PaimonPartitioningHandle) partitioning;
+        TableSchema schema = handle.schema();
+        RowRouting routing = RowRouting.of(schema);
+        if (routing.isSingleWriter()) {
+            return (_, _) -> 0;
+        }
+        if (!handle.ofRowIds()) {
+            StoredPages stored = new StoredPages(routing.columns());
+            return new Router(stored::convert, routing::hash, bucketCount);
+        }
+        if (!routing.columns().isEmpty()) {
+            return new Router(members(schema, routing.columns()), routing::hash, bucketCount);
+        }
+        // One writer must see all deletions from a file, and all changes to an index file, which may serve a whole partition
+        List<Field> owner = MergeOptions.of(schema).deletionVectors() ? schema.partitionFields() : ImmutableList.of(SplitReader.PATH);
+        BinaryRowWriter rows = new BinaryRowWriter(owner);
+        return new Router(members(schema, owner), (page, position) -> rows.hash(IntStream.range(0, owner.size()).mapToObj(page::getBlock).toArray(Block[]::new), position), bucketCount);
+    }
+
+    private static UnaryOperator<Page> members(TableSchema schema, List<Field> members)
+    {
+        int[] channels = members.stream().mapToInt(RowId.fields(schema)::indexOf).toArray();
+        return page -> new Page(page.getPositionCount(), RowBlock.getRowFieldsFromBlock(page.getBlock(0)).toArray(Block[]::new)).getColumns(channels);
+    }
+
+    private static List<String> names(List<Field> fields)
+    {
+        return fields.stream().map(field -> PaimonColumnHandle.of(field).name()).collect(toImmutableList());
+    }
+
+    /**
+     * Trino asks row by row, so the last page is kept in its converted form.
+     */
+    private static final class Router
+            implements BucketFunction
+    {
+        private final UnaryOperator<Page> columns;
+        private final ToIntBiFunction<Page, Integer> hash;
+        private final int bucketCount;
+        private @Nullable Converted last;
+
+        Router(UnaryOperator<Page> columns, ToIntBiFunction<Page, Integer> hash, int bucketCount)
+        {
+            this.columns = columns;
+            this.hash = hash;
+            this.bucketCount = bucketCount;
+        }
+
+        @Override
+        public synchronized int getBucket(Page page, int position)
+        {
+            if (last == null || last.source() != page) {
+                last = new Converted(page, columns.apply(page));
+            }
+            return Math.floorMod(hash.applyAsInt(last.columns(), position), bucketCount);
+        }
+    }
+
+    private record Converted(Page source, Page columns) {}
+}

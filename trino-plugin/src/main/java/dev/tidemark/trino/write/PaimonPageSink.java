@@ -1,0 +1,66 @@
+package dev.tidemark.trino.write;
+
+import dev.tidemark.reader.TableState;
+import dev.tidemark.writer.TableWriter;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.commit.CommitMessage;
+import io.airlift.slice.Slice;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.connector.ConnectorPageSink;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+
+final class PaimonPageSink
+        implements ConnectorPageSink
+{
+    private final AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+    private final StoredPages stored;
+    private final TableWriter writer;
+    private long writtenBytes;
+
+    PaimonPageSink(TableState state, WriteOptions options)
+    {
+        this.stored = new StoredPages(state.schema().fields());
+        this.writer = new TableWriter(state.table(), state.schema(), options, memory);
+    }
+
+    @Override
+    public CompletableFuture<?> appendPage(Page page)
+    {
+        writer.write(stored.convert(page));
+        return NOT_BLOCKED;
+    }
+
+    @Override
+    public long getMemoryUsage()
+    {
+        return memory.getBytes();
+    }
+
+    @Override
+    public long getCompletedBytes()
+    {
+        return writtenBytes;
+    }
+
+    @Override
+    public CompletableFuture<Collection<Slice>> finish()
+    {
+        try (writer) {
+            List<CommitMessage> messages = writer.prepare();
+            writtenBytes = Fragments.writtenBytes(messages);
+            return CompletableFuture.completedFuture(Fragments.encode(messages));
+        }
+    }
+
+    @Override
+    public void abort()
+    {
+        writer.close();
+    }
+}

@@ -1,0 +1,166 @@
+package dev.tidemark.trino.write;
+
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.config.PaimonSessionProperties.InsertExistingPartitionsBehavior;
+import dev.tidemark.trino.ddl.SqlDefinitions;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.RowId;
+import dev.tidemark.trino.handle.Scan;
+import dev.tidemark.trino.handle.TableReference;
+import dev.tidemark.trino.read.PartitionFilter;
+import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.CommitRequest.Operation;
+import dev.tidemark.writer.commit.CommitResult;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.commit.WriteSupport;
+import dev.tidemark.writer.schema.TableCreation;
+import io.airlift.slice.Slice;
+import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableLayout;
+import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.SaveMode;
+
+import java.time.Clock;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.trino.catalog.RelationName.toTableName;
+import static dev.tidemark.trino.config.PaimonSessionProperties.insertExistingPartitionsBehavior;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The coordinator's side of the statements that change rows. Beginning one changes nothing, since {@code EXPLAIN} does it too.
+ */
+public final class Writes
+{
+    private final Tables tables;
+    private final Clock clock;
+
+    public Writes(Tables tables, Clock clock)
+    {
+        this.tables = requireNonNull(tables, "tables is null");
+        this.clock = requireNonNull(clock, "clock is null");
+    }
+
+    public static Optional<ConnectorTableLayout> layout(TableSchema schema)
+    {
+        return PaimonNodePartitioningProvider.insertLayout(schema);
+    }
+
+    public Optional<ConnectorTableLayout> newTableLayout(ConnectorSession session, ConnectorTableMetadata table)
+    {
+        tables.checkWritable(session);
+        return layout(TableCreation.firstSchema(SqlDefinitions.toSchema(table), clock));
+    }
+
+    public void create(ConnectorSession session, ConnectorTableMetadata table, SaveMode saveMode)
+    {
+        tables.checkWritable(session);
+        if (saveMode == SaveMode.REPLACE) {
+            finishCreate(beginCreate(session, table, true), List.of());
+            return;
+        }
+        new TableCreation(tables.catalog(), clock).create(toTableName(table.getTable()), SqlDefinitions.toSchema(table));
+        tables.forget();
+    }
+
+    public PaimonWriteHandle beginCreate(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
+    {
+        tables.checkWritable(session);
+        TableCreation.PendingTable pending = new TableCreation(tables.catalog(), clock).begin(toTableName(table.getTable()), SqlDefinitions.toSchema(table), replace);
+        return new PaimonWriteHandle(TableReference.of(new TableState(pending.table(), pending.schema(), Optional.empty())), true);
+    }
+
+    public void finishCreate(PaimonWriteHandle handle, Collection<Slice> fragments)
+    {
+        TableState state = handle.table().open(tables.catalog());
+        TableCommit.finish(tables.catalog(), state.table(), state.schema(), clock, CommitRequest.of(Fragments.decode(fragments)));
+        tables.forget();
+    }
+
+    public PaimonWriteHandle beginInsert(ConnectorSession session, PaimonTableHandle handle)
+    {
+        WriteSupport.check(tables.forWrite(session, handle), handle.schema());
+        return new PaimonWriteHandle(handle.table(), insertExistingPartitionsBehavior(session) == InsertExistingPartitionsBehavior.OVERWRITE);
+    }
+
+    public void finishInsert(ConnectorSession session, PaimonWriteHandle handle, Collection<Slice> fragments)
+    {
+        List<CommitMessage> messages = Fragments.decode(fragments);
+        CommitRequest request = CommitRequest.of(messages).as(Operation.WRITE);
+        commit(handle.table(), switch (insertExistingPartitionsBehavior(session)) {
+            case APPEND -> request;
+            case OVERWRITE -> request.overwritingWrittenPartitions().as(Operation.OVERWRITE);
+            case ERROR -> request.onlyIf(latest -> checkPartitionsEmpty(latest, messages));
+        });
+    }
+
+    public PaimonColumnHandle rowId(ConnectorSession session, PaimonTableHandle handle)
+    {
+        checkRowsChangeable(session, handle);
+        return RowId.column(handle.schema());
+    }
+
+    public void finishMerge(PaimonMergeHandle handle, Collection<Slice> fragments)
+    {
+        commit(handle.table().table(), CommitRequest.of(Fragments.decode(fragments)));
+    }
+
+    /**
+     * Drops the partitions that the handle's filter chooses, without reading them.
+     *
+     * @return the number of rows, if it is known without a merge
+     */
+    public OptionalLong deletePartitions(ConnectorSession session, PaimonTableHandle handle, Operation operation)
+    {
+        checkRowsChangeable(session, handle);
+        return commit(handle.table(), CommitRequest.of(List.of()).overwriting(new PartitionFilter(handle)).as(operation)).removedRows();
+    }
+
+    private void checkRowsChangeable(ConnectorSession session, PaimonTableHandle handle)
+    {
+        WriteSupport.check(tables.forWrite(session, handle), handle.schema());
+        if (handle.scan() instanceof Scan.Rows(boolean readOptimized) && readOptimized) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot change rows of '%s' while the session property read_optimized hides the newest ones".formatted(handle.name()));
+        }
+        handle.table().state().otherBranch().ifPresent(other -> {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot change rows of '%s': some of its partitions come from the branch '%s' (scan.fallback-branch or scan.primary-branch)".formatted(handle.name(), other.name()));
+        });
+    }
+
+    private CommitResult commit(TableReference target, CommitRequest request)
+    {
+        try {
+            return new TableCommit(tables.table(target), target.schema(), clock).commit(request);
+        }
+        finally {
+            tables.forget();
+        }
+    }
+
+    private static void checkPartitionsEmpty(TableFiles latest, List<CommitMessage> messages)
+    {
+        Set<BinaryRow> partitions = messages.stream().map(message -> message.bucket().partition()).collect(toImmutableSet());
+        latest.load(partitions);
+        for (BinaryRow partition : partitions) {
+            if (!latest.buckets(partition).isEmpty()) {
+                String path = new PartitionPaths(latest.schema().partitionFields(), latest.schema().options()).path(partition);
+                throw new TrinoException(ALREADY_EXISTS, "Cannot insert into '%s': %s has rows, and insert_existing_partitions_behavior is ERROR".formatted(latest.table().name(), path.isEmpty() ? "it" : "its partition " + path));
+            }
+        }
+    }
+}
