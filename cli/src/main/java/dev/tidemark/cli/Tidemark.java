@@ -24,6 +24,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
                 DemoCommand.class,
                 ServeCommand.class,
                 SqlCommand.class,
+                InspectCommand.class,
                 IngestCommand.class,
                 TailCommand.class,
                 ReplayCommand.class,
