@@ -18,6 +18,17 @@
     <dependencies>
         <dependency>
             <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-conformance</artifactId>
+            <version>${project.version}</version>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-ingest</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-trino-plugin</artifactId>
         </dependency>
 

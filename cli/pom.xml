@@ -43,6 +43,14 @@
         </dependency>
 
         <dependency>
+            <!-- The version that Debezium's parsers were generated with; any other prints warnings -->
+            <groupId>org.antlr</groupId>
+            <artifactId>antlr4-runtime</artifactId>
+            <version>4.10.1</version>
+            <scope>runtime</scope>
+        </dependency>
+
+        <dependency>
             <groupId>org.yaml</groupId>
             <artifactId>snakeyaml</artifactId>
         </dependency>

@@ -7,6 +7,7 @@ enum Part
 {
     READS,
     SQL,
+    INGEST,
     SCALE;
 
     String run(ReadBenchmark reads, Warehouse warehouse, int rounds)
@@ -15,6 +16,7 @@ enum Part
         return switch (this) {
             case READS -> reads.run(warehouse, rounds);
             case SQL -> SqlBenchmark.run(warehouse, rounds);
+            case INGEST -> IngestBenchmark.run(warehouse, rounds);
             case SCALE -> ScaleBenchmark.run(warehouse, rounds);
         };
     }

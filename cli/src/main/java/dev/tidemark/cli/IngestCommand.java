@@ -21,6 +21,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,7 +45,7 @@ import static java.util.Objects.requireNonNull;
 final class IngestCommand
         implements Callable<Integer>
 {
-    private static final Set<String> PROCESS_FLAGS = Set.of("--config", "--metrics", "--verbose");
+    private static final Set<String> PROCESS_FLAGS = Set.of("--config", "--verbose");
     // A logger that nothing refers to loses its level
     private static final List<Logger> LIBRARY_LOGGERS = Stream.of("org.apache.kafka", "io.debezium", "com.github.shyiko").map(Logger::getLogger).toList();
 
@@ -57,9 +58,6 @@ final class IngestCommand
     @Option(names = "--config", paramLabel = "FILE", description = "A YAML file with these settings, for one load or several.")
     Optional<Path> config = Optional.empty();
 
-    @Option(names = "--metrics", paramLabel = "[HOST:]PORT", description = "Serve OpenMetrics at /metrics. Default host: 127.0.0.1.")
-    Optional<String> metrics = Optional.empty();
-
     @Option(names = "--verbose", description = "Show the warnings of Kafka's client and of Debezium.")
     boolean verbose;
 
@@ -70,9 +68,11 @@ final class IngestCommand
         LIBRARY_LOGGERS.forEach(logger -> logger.setLevel(verbose ? Level.WARNING : Level.OFF));
         try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Monitor monitor = new Monitor(command.commandLine().getErr(), isTerminal())) {
             Map<Optional<Path>, DeadLetters> deadLetters = new HashMap<>();
+            Set<String> metrics = new LinkedHashSet<>();
             List<Callable<Void>> loads = new ArrayList<>();
             for (IngestOptions load : config.isPresent() ? IngestFile.read(config.get(), overrides(), monitor) : List.of(options)) {
                 Source source = load.source();
+                load.metrics.ifPresent(metrics::add);
                 Optional<Path> file = load.deadLetter.map(path -> path.toAbsolutePath().normalize());
                 if (!deadLetters.containsKey(file)) {
                     deadLetters.put(file, closer.register(new DeadLetters(file, monitor)));
@@ -83,8 +83,8 @@ final class IngestCommand
                     return null;
                 });
             }
-            if (metrics.isPresent()) {
-                HostAndPort address = IngestOptions.address("--metrics", metrics.get().matches("\\d+") ? "127.0.0.1:" + metrics.get() : metrics.get());
+            for (String endpoint : metrics) {
+                HostAndPort address = IngestOptions.address("--metrics", endpoint.matches("\\d+") ? "127.0.0.1:" + endpoint : endpoint);
                 monitor.serve(new InetSocketAddress(address.getHost(), address.getPortOrDefault(0)));
             }
             try {

@@ -59,7 +59,7 @@ final class IngestOptions
     @Option(names = "--table", paramLabel = "DB.TABLE", description = "The table to load.")
     Optional<String> table = Optional.empty();
 
-    @Option(names = "--name", paramLabel = "NAME", description = "The name under which the table keeps this load's position. Default: the topics or the MySQL database; none for files.")
+    @Option(names = "--name", paramLabel = "NAME", description = "The name under which the table keeps this load's position. Each source of a table needs its own. Files have none by default.")
     Optional<String> name = Optional.empty();
 
     @Option(names = "--commit-interval", paramLabel = "TIME", description = "How often a stream commits. Default: ${DEFAULT-VALUE}.")
@@ -133,6 +133,9 @@ final class IngestOptions
 
     @Option(names = "--dead-letter", paramLabel = "FILE", description = "Append bad events to this file and go on.")
     Optional<Path> deadLetter = Optional.empty();
+
+    @Option(names = "--metrics", paramLabel = "[HOST:]PORT", description = "Serve OpenMetrics at /metrics. Default host: 127.0.0.1.")
+    Optional<String> metrics = Optional.empty();
 
     @Mixin
     SpellingOptions spelling;

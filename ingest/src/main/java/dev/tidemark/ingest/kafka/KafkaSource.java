@@ -1,6 +1,5 @@
 package dev.tidemark.ingest.kafka;
 
-import com.google.common.hash.Hashing;
 import dev.tidemark.format.TableName;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.load.TableLoad;
@@ -22,7 +21,6 @@ import java.util.stream.Stream;
 import static com.google.common.base.Throwables.getCausalChain;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -31,6 +29,8 @@ import static java.util.stream.Collectors.joining;
 public record KafkaSource(TableName table, String servers, List<String> topics, Map<String, String> properties, Format format, Optional<URI> schemaRegistry)
         implements Source
 {
+    // Not derived from the topics, since adding one would then load the others again
+    private static final String DEFAULT_NAME = "default";
     // Exactly once rests on these
     private static final Map<String, String> FIXED = Map.of("enable.auto.commit", "false", "auto.offset.reset", "none");
     private static final Map<String, String> DEFAULTS = Map.of(
@@ -63,7 +63,7 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
                     throw new TrinoException(INVALID_ARGUMENTS, "Kafka at %s has no topic '%s'".formatted(servers, topic));
                 }
             }
-            String name = context.name().orElseGet(this::defaultName);
+            String name = context.name().orElse(DEFAULT_NAME);
             try (TableLoad load = new TableLoad(context.catalog(), table, context.options(), Optional.of(name), TableLoad.Pace.STREAM, context.monitor())) {
                 new TopicReader(context, consumer, topics, format.decoder(schemaRegistry, load::knownNames), load, name).run();
             }
@@ -77,13 +77,6 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
     public String toString()
     {
         return "topics %s at %s".formatted(topics, servers);
-    }
-
-    // Sources that differ in their topics then share a table without further ado
-    private String defaultName()
-    {
-        String name = topics.stream().sorted().collect(joining("+"));
-        return name.length() <= 100 ? name : Hashing.sha256().hashString(name, UTF_8).toString().substring(0, 20);
     }
 
     // Kafka quotes the piece of a login configuration that it cannot parse, and that may be the password

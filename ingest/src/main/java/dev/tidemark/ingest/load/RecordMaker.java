@@ -134,7 +134,7 @@ final class RecordMaker
     private void checkRetraction(RowKind kind, @Nullable Object[] values)
     {
         if (!writerAccepts.test(kind)) {
-            throw new BadEventException("the event takes back a row (%s), which this table cannot do. Set the table's option 'ignore-delete', or one that says what a delete does".formatted(kind.symbol()));
+            throw new BadEventException("the event takes back a row (%s), which this table cannot do. Set its option 'ignore-delete', 'fields.<column>.ignore-retract' or 'partial-update.remove-record-on-delete'".formatted(kind.symbol()));
         }
         if (versions.length > 0 && Arrays.stream(versions).allMatch(column -> values[column] == null)) {
             throw new BadEventException("field '%s': the delete has no sequence value, so it would lose to the row that it deletes".formatted(columns.get(versions[0]).name()));

@@ -14,6 +14,8 @@ import dev.tidemark.ingest.watch.Monitor;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -42,6 +44,7 @@ public final class TableLoad
 
     private static final int MAX_NOTICES = 200;
     private static final int MAX_SCHEMA_ROUNDS = 20;
+    private static final Duration MAX_DRIFT = Duration.ofMinutes(1);
 
     public enum Pace
     {
@@ -70,6 +73,7 @@ public final class TableLoad
     private @Nullable TableSink sink;
     private @Nullable SchemaPlan plan;
     private boolean moved;
+    private Instant lastCommit = Instant.EPOCH;
     private long latestEventTime = NO_TIME;
 
     /**
@@ -227,10 +231,13 @@ public final class TableLoad
             return;
         }
         OptionalLong watermark = eventTime == NO_TIME ? OptionalLong.empty() : OptionalLong.of(eventTime - options.watermarkDelay().toMillis());
-        if (moved || sink.isBehind(watermark)) {
+        // A source can move a long way without a row, past heartbeats or other tables' events, and may drop what it has passed
+        boolean drifted = committedPosition().filter(stored -> !stored.equals(position)).isPresent() && Instant.now().isAfter(lastCommit.plus(MAX_DRIFT));
+        if (moved || drifted || sink.isBehind(watermark)) {
             sink.commit(position, watermark);
             metrics.committed(uncommitted);
             uncommitted.clear();
+            lastCommit = Instant.now();
             moved = false;
         }
         else {

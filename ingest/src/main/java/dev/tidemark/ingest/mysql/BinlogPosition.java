@@ -55,6 +55,6 @@ record BinlogPosition(String file, long offset, long ordinal)
     @Override
     public String toString()
     {
-        return "binlog %s, position %s".formatted(file, offset);
+        return "%s at %s".formatted(file, offset);
     }
 }

@@ -68,7 +68,7 @@ final class Checkpoint
         this.scratch = Files.createTempDirectory("tidemark-mysql");
         if (offset.isPresent()) {
             historyName = FileNames.checkName("history", Json.text(saved.get("history")));
-            Files.write(historyFile(), historyUpTo(new String(storage.read(lease.directory() + "/" + historyName), UTF_8), BinlogPosition.of(offset.get())));
+            Files.write(historyFile(), historyUpTo(new String(storage.read(lease.directory() + "/" + historyName), UTF_8), offset.get()));
             lease.save(saved);
             lease.retirePredecessors();
         }
@@ -130,12 +130,15 @@ final class Checkpoint
 
     /**
      * The engine runs ahead of the tables, so its history may hold statements that it will read again, and half a line.
+     * What is kept gets the offset as its position, since the engine would otherwise sift it again, partly by comparing clocks.
      */
-    private static List<String> historyUpTo(String history, BinlogPosition position)
+    private static List<String> historyUpTo(String history, Map<String, ?> offset)
     {
         return history.substring(0, history.lastIndexOf('\n') + 1).lines()
                 .filter(line -> !line.isBlank())
-                .filter(line -> BinlogPosition.of(Json.object(Json.object(Json.parse(line.getBytes(UTF_8)), "a history record").get("position"), "its position")).compareTo(position) <= 0)
+                .map(line -> Json.object(Json.parse(line.getBytes(UTF_8)), "a history record"))
+                .filter(record -> BinlogPosition.of(Json.object(record.get("position"), "its position")).compareTo(BinlogPosition.of(offset)) <= 0)
+                .map(record -> Json.write(Maps.transformEntries(record, (key, value) -> "position".equals(key) ? offset : value)))
                 .toList();
     }
 }

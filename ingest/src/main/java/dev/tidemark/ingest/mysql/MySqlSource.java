@@ -38,6 +38,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 
 import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.joining;
@@ -138,7 +139,8 @@ public record MySqlSource(HostAndPort server, String user, String password, Stri
         settings.putAll(ImmutableMap.<String, String>builder()
                 .put("name", "tidemark")
                 .put("connector.class", status.mariaDb() ? "io.debezium.connector.mariadb.MariaDbConnector" : "io.debezium.connector.mysql.MySqlConnector")
-                .put("topic.prefix", "tidemark" + UUID.randomUUID())
+                // The schema history is filed under this, so it must be the same after a restart
+                .put("topic.prefix", "tidemark-" + UUID.nameUUIDFromBytes((schema + "/" + checkpoint.name()).getBytes(UTF_8)))
                 .put("database.hostname", server.getHost())
                 .put("database.port", String.valueOf(server.getPortOrDefault(DEFAULT_PORT)))
                 .put("database.user", user)
@@ -170,7 +172,7 @@ public record MySqlSource(HostAndPort server, String user, String password, Stri
     private Server inspect()
     {
         Properties login = new Properties();
-        login.putAll(Map.of("user", user, "password", password, "connectTimeout", "20000"));
+        login.putAll(Map.of("user", user, "password", password, "dbname", database, "connectTimeout", "20000"));
         properties.forEach((key, value) -> {
             if (key.startsWith("driver.")) {
                 login.put(key.substring("driver.".length()), value);
@@ -183,7 +185,6 @@ public record MySqlSource(HostAndPort server, String user, String password, Stri
         });
         try (Connection connection = DriverManager.getConnection("jdbc:mysql://%s/".formatted(server.withDefaultPort(DEFAULT_PORT)), login);
                 Statement statement = connection.createStatement()) {
-            connection.setCatalog(database);
             try (ResultSet logs = statement.executeQuery("SHOW BINARY LOGS")) {
                 BinlogPosition last = BinlogPosition.START;
                 while (logs.next()) {

@@ -2,13 +2,13 @@ package dev.tidemark.ingest.watch;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.tidemark.format.TableName;
-import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -32,7 +32,7 @@ public final class Monitor
     private final boolean terminal;
     private final List<LoadMetrics> loads = new CopyOnWriteArrayList<>();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Thread.ofPlatform().daemon().name("monitor").factory());
-    private @Nullable HttpServer server;
+    private final List<HttpServer> servers = new ArrayList<>();
     private long eventsShown;
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -79,6 +79,7 @@ public final class Monitor
     public void serve(InetSocketAddress address)
             throws IOException
     {
+        HttpServer server;
         try {
             server = HttpServer.create(address, 0);
         }
@@ -93,6 +94,7 @@ public final class Monitor
                 exchange.getResponseBody().write(body);
             }
         });
+        servers.add(server);
         server.start();
         info("Metrics: http://%s:%s/metrics".formatted(address.getHostString(), server.getAddress().getPort()));
     }
@@ -101,9 +103,7 @@ public final class Monitor
     public void close()
     {
         timer.close();
-        if (server != null) {
-            server.stop(0);
-        }
+        servers.forEach(server -> server.stop(0));
         log.print(terminal ? CLEAR_LINE : "");
         log.flush();
     }

@@ -1,0 +1,201 @@
+package dev.tidemark.conformance.ingest;
+
+import com.google.common.collect.ImmutableMap;
+import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PaimonWarehouse;
+import io.debezium.engine.ChangeEvent;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.format.Json;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Properties;
+import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+
+import static com.google.common.base.Preconditions.checkState;
+import static dev.tidemark.conformance.ingest.Commands.eventually;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+@Tag("interop")
+final class TestMySqlIngest
+{
+    private static final List<Logger> QUIET_LOGGERS = Stream.of("io.debezium", "org.apache.kafka", "com.github.shyiko").map(Logger::getLogger).toList();
+
+    @TempDir
+    Path directory;
+
+    private LocalMySql mysql;
+    private PaimonWarehouse warehouse;
+    private Process process;
+
+    @Test
+    void testTablesFollowTheirSource()
+            throws Exception
+    {
+        QUIET_LOGGERS.forEach(logger -> logger.setLevel(Level.SEVERE));
+        warehouse = new PaimonWarehouse(directory.resolve("warehouse"));
+        List<String> saved = new CopyOnWriteArrayList<>();
+        try (LocalMySql server = new LocalMySql(directory.resolve("mysql"))) {
+            mysql = server;
+            mysql.execute(
+                    """
+                    CREATE TABLE item (id INT PRIMARY KEY, name VARCHAR(20) DEFAULT 'unnamed', price DECIMAL(9, 2), stock SMALLINT, flag TINYINT(1), big BIGINT UNSIGNED, ratio DOUBLE,
+                        day DATE, opens TIME, made DATETIME(6), seen TIMESTAMP(3) NULL, picture BLOB, size ENUM('S', 'M'), old TEXT)""",
+                    "INSERT INTO item VALUES (1, 'Zürich', -123.45, 7, 1, 18446744073709551615, 0.1, '1969-07-20', '08:30:00', '2026-03-24 08:15:30.123456', '2026-03-24 10:00:00.5', x'00ff', 'M', 'x')",
+                    "INSERT INTO item (id, name) VALUES (2, NULL), (3, 'gone')",
+                    "CREATE TABLE order_1 (id INT PRIMARY KEY, n INT)",
+                    "CREATE TABLE order_2 (id INT PRIMARY KEY, n INT)",
+                    "INSERT INTO order_1 VALUES (1, 1)",
+                    "INSERT INTO order_2 VALUES (2, 2)",
+                    "CREATE TABLE audit (line TEXT)",
+                    "INSERT INTO audit VALUES ('first'), ('first')",
+                    "CREATE TABLE private (id INT PRIMARY KEY)");
+            try (DebeziumEngine<ChangeEvent<String, String>> recorder = recorder(saved)) {
+                Thread.ofPlatform().daemon().start(recorder);
+                eventually(() -> assertThat(saved).anyMatch(event -> event.contains("gone")));
+                changeAndKill();
+                eventually(() -> assertThat(saved).anyMatch(event -> event.contains("the last")));
+            }
+            finally {
+                if (process != null) {
+                    process.destroyForcibly();
+                }
+            }
+
+            PaimonTable fromFile = warehouse.table("saved.item");
+            Commands.run("ingest", fromFile, "--format", "debezium-json", "--evolve", "--tables", "item", Files.write(directory.resolve("events"), saved)).succeeded();
+            assertThat(fromFile.rows()).containsExactlyInAnyOrderElementsOf(warehouse.table("copy.item").rows());
+        }
+    }
+
+    private void changeAndKill()
+            throws Exception
+    {
+        restart();
+        awaitCopy();
+        mysql.execute(
+                "UPDATE item SET id = 11, price = 0.01 WHERE id = 1",
+                "DELETE FROM item WHERE id = 3",
+                "ALTER TABLE item CHANGE stock quantity BIGINT, DROP COLUMN old, ADD note VARCHAR(10), ADD origin VARCHAR(10) NOT NULL DEFAULT 'plant'",
+                "INSERT INTO item (id, quantity, note) VALUES (4, 5000000000, 'new')",
+                "CREATE TABLE customer (id BIGINT PRIMARY KEY, name TEXT)",
+                "INSERT INTO customer VALUES (1, 'a')",
+                "TRUNCATE customer",
+                "INSERT INTO customer VALUES (2, 'b')",
+                "CREATE TABLE order_3 LIKE order_1",
+                "INSERT INTO order_3 VALUES (3, 3)");
+
+        // The keyless table shows any event that is loaded twice
+        Random random = new Random(0);
+        for (int kill = 0; kill < 3; kill++) {
+            int before = warehouse.table("copy.audit").rows().size();
+            eventually(() -> {
+                mysql.execute("BEGIN", "INSERT INTO audit VALUES ('%s'), ('again')".formatted(random.nextInt()), "UPDATE order_1 SET n = n + 1", "INSERT INTO audit VALUES ('later')", "COMMIT");
+                checkAlive();
+                assertThat(warehouse.table("copy.audit").rows().size()).isGreaterThan(before + 6);
+            });
+            process.destroyForcibly().waitFor();
+            mysql.execute("ALTER TABLE item ADD extra%s INT".formatted(kill), "UPDATE item SET extra%1$s = %1$s WHERE id = 4".formatted(kill), "FLUSH BINARY LOGS");
+            restart();
+        }
+        awaitCopy();
+        process.destroy();
+        assertThat(process.waitFor(Duration.ofMinutes(1))).isTrue();
+
+        mysql.execute("INSERT INTO item (id, name) VALUES (5, 'the last')", "DROP TABLE customer", "INSERT INTO private VALUES (1)");
+        restart("--until-end");
+        assertThat(process.waitFor(Duration.ofMinutes(2))).as(log()).isTrue();
+        assertThat(process.exitValue()).as(log()).isZero();
+        assertThat(log()).contains("The source dropped table shop.customer");
+        assertThat(warehouse.table("copy.customer").rows()).containsExactly(Change.row(2, "b"));
+        assertThat(warehouse.catalog().listTables("copy")).containsExactlyInAnyOrder("item", "order", "audit", "customer");
+        assertSame("item", "SELECT * FROM item");
+        assertSame("audit", "SELECT * FROM audit");
+    }
+
+    private void awaitCopy()
+            throws Exception
+    {
+        String shards = mysql.rows("SHOW TABLES LIKE 'order%'").stream().map(table -> "SELECT * FROM " + table.getFirst()).collect(joining(" UNION ALL "));
+        eventually(() -> {
+            checkAlive();
+            assertSame("item", "SELECT * FROM item");
+            assertSame("audit", "SELECT * FROM audit");
+            assertSame("order", shards);
+        });
+    }
+
+    private void assertSame(String table, String query)
+            throws Exception
+    {
+        assertThat(warehouse.table("copy." + table).location().resolve("snapshot")).as(log()).exists();
+        assertThat(warehouse.table("copy." + table).rows()).as(log()).containsExactlyInAnyOrderElementsOf(mysql.rows(query));
+    }
+
+    private void restart(String... flags)
+            throws IOException
+    {
+        List<String> arguments = List.of(
+                "ingest",
+                "--warehouse",
+                warehouse.root().toString(),
+                "--mysql",
+                mysql.address().toString(),
+                "--database",
+                "shop",
+                "--schema",
+                "copy",
+                "--tables",
+                "item|audit|customer|order_\\d{1,3}",
+                "--merge-shards",
+                "--append",
+                "--commit-interval",
+                "200ms");
+        process = Commands.start(Stream.concat(arguments.stream(), Stream.of(flags)).toList(), directory.resolve("ingest.log"));
+    }
+
+    private void checkAlive()
+            throws IOException
+    {
+        checkState(process.isAlive(), "The load has ended: %s", log());
+    }
+
+    private String log()
+            throws IOException
+    {
+        return Files.readString(directory.resolve("ingest.log"));
+    }
+
+    private DebeziumEngine<ChangeEvent<String, String>> recorder(List<String> events)
+    {
+        Properties settings = new Properties();
+        settings.putAll(ImmutableMap.<String, String>builder()
+                .put("name", "recorder")
+                .put("connector.class", mysql.isMariaDb() ? "io.debezium.connector.mariadb.MariaDbConnector" : "io.debezium.connector.mysql.MySqlConnector")
+                .put("topic.prefix", "recorder")
+                .put("database.hostname", mysql.address().getHost())
+                .put("database.port", String.valueOf(mysql.address().getPort()))
+                .put("database.user", "root")
+                .put("database.password", "")
+                .put("database.server.id", "99")
+                .put("table.include.list", "shop\\.item")
+                .put("bigint.unsigned.handling.mode", "precise")
+                .put("converter.replace.null.with.default", "false")
+                .put("offset.storage.file.filename", directory.resolve("offsets").toString())
+                .put("schema.history.internal", "io.debezium.relational.history.MemorySchemaHistory")
+                .buildOrThrow());
+        return DebeziumEngine.create(Json.class).using(settings).notifying(event -> events.add(String.valueOf(event.value()))).build();
+    }
+}
