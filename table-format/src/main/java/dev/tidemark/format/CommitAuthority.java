@@ -23,7 +23,8 @@ public interface CommitAuthority
     /**
      * The commit point.
      *
-     * @return false if a snapshot with this id exists. After an exception the outcome is unknown.
+     * @return false if a snapshot with this id exists. After an exception the outcome is unknown, unless its code is
+     *         {@code NOT_SUPPORTED}, {@code PERMISSION_DENIED} or {@code PAIMON_COMMIT_FAILED}.
      */
     default boolean publish(Table table, Snapshot snapshot)
     {

@@ -6,6 +6,7 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
@@ -38,6 +39,7 @@ final class ReplayPlanner
     private final Timeline timeline;
     private final BranchScan scan;
     private final ChangelogProducer producer;
+    private final MergeOptions merge;
 
     ReplayPlanner(TableState state, TupleDomain<Integer> filter, PlanOptions options)
     {
@@ -47,6 +49,7 @@ final class ReplayPlanner
         this.base = state.replay().orElseThrow().base();
         this.timeline = new Timeline(table);
         this.scan = new BranchScan(table, schema, filter, options);
+        this.merge = MergeOptions.of(schema);
         this.producer = ChangelogProducer.of(schema.options());
         if ((options.readOptimized() && schema.hasPrimaryKey()) || state.lowestLevel() > 0 || state.otherBranch().isPresent()) {
             throw refusal("the files of its levels are gone");
@@ -107,7 +110,7 @@ final class ReplayPlanner
         Set<String> hidden = Set.of();
         if (producer == ChangelogProducer.NONE) {
             Set<String> kept = all.stream().map(SplitFile::path).collect(toImmutableSet());
-            if (!MergeOptions.of(schema).deletionVectors() && listed.stream().map(SplitFile::path).allMatch(kept::contains)) {
+            if (!merge.deletionVectors() && listed.stream().map(SplitFile::path).allMatch(kept::contains)) {
                 return scan.splits(bucket, listed.stream().filter(file -> file.file().level() > 0 || !BranchScan.hidesLevelZero(schema)).toList());
             }
             if (BranchScan.hidesLevelZero(schema)) {
@@ -158,8 +161,9 @@ final class ReplayPlanner
 
         void add(long commitId, long lastCompaction, List<SplitFile> files)
         {
-            // A compaction that drops the newest records of a bucket, which only retractions can cause, frees their numbers
-            boolean mayReuseNumbers = lastCompaction > firstRetraction || schema.options().getBoolean("sequence.snapshot-ordering", false);
+            // A compaction that drops the newest records of a bucket frees their numbers: retractions, or records that lost to older ones
+            boolean mayReuseNumbers = merge.snapshotOrdering()
+                    || lastCompaction > (merge.engine() == MergeEngine.FIRST_ROW || !merge.sequenceFields().isEmpty() ? -1 : firstRetraction);
             if (schema.hasPrimaryKey() && !mayReuseNumbers && files.stream().map(SplitFile::file).anyMatch(this::isOvertaken)) {
                 inCommitOrder = false;
             }

@@ -3,8 +3,10 @@ package dev.tidemark.writer.commit;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
+import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
@@ -24,6 +26,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -197,8 +200,9 @@ public final class Committer
                 return Optional.of(true);
             }
             if (last.isEmpty() && !history.isExclusive()) {
-                checkFilesExist();
+                checkNeverCommitted();
             }
+            checkNotLive(latest);
             request.precondition().accept(latest);
 
             boolean replacing = isReplacing(latest.snapshot());
@@ -265,12 +269,29 @@ public final class Committer
                 }
                 ofBucket.removeLast();
                 dropped.add(message.bucket());
-                // The prepared compaction of a user with a past may be stale because it has been committed
-                if (history.isExclusive() || !snapshots.isEmpty() || history.lastIdentifier(base.snapshot()).orElse(Long.MAX_VALUE) < request.identifier()) {
+                if (wasNeverCommitted(base, message)) {
                     table.storage().deleteUnused(message.compaction().writtenPaths(table.paths(schema), message.bucket()).toList());
                 }
                 return true;
             });
+        }
+
+        // A compaction that is given a second time is stale because it has been committed, and then its files are in use
+        private boolean wasNeverCommitted(TableFiles base, CommitMessage message)
+        {
+            Set<String> files = message.compaction().writtenPaths(table.paths(schema), message.bucket()).map(FileNames::nameOf).collect(toImmutableSet());
+            return LongStream.rangeClosed(message.baseSnapshotId() + 1, base.snapshotId())
+                    .allMatch(id -> table.snapshots().find(id).filter(snapshot -> snapshot.commitKind() != CommitKind.COMPACT || added(snapshot).noneMatch(files::contains)).isPresent());
+        }
+
+        private Stream<String> added(Snapshot snapshot)
+        {
+            Manifests manifests = table.manifests();
+            return Stream.concat(
+                    Stream.concat(Stream.of(snapshot.deltaManifestList()), snapshot.changelogManifestList().stream())
+                            .flatMap(list -> manifests.entries(list).stream())
+                            .map(entry -> entry.file().fileName()),
+                    manifests.indexEntries(snapshot).stream().map(IndexEntry::fileName));
         }
 
         // Where level 0 is hidden, rows are visible once any writer has compacted their files
@@ -322,11 +343,33 @@ public final class Committer
             return new Header(user(), request.identifier(), clock, request.watermark(), first ? request.properties() : Map.of(), request.operation().filter(_ -> first));
         }
 
-        // The user's last snapshot may have expired. Messages that it committed then are found to be live, or to be gone.
-        private void checkFilesExist()
+        // Given again under another user, they would be taken for a concurrent write and rewritten
+        private void checkNotLive(TableFiles latest)
         {
+            List<CommitMessage> appends = request.messages().stream().filter(message -> message.data().removed().isEmpty() && !message.data().added().isEmpty()).toList();
+            if (isReplacing(latest.snapshot())) {
+                return;
+            }
+            latest.load(appends.stream().map(message -> message.bucket().partition()).toList());
+            for (CommitMessage message : appends) {
+                String fileName = message.data().added().getFirst().fileName();
+                if (latest.files(message.bucket()).stream().anyMatch(file -> file.fileName().equals(fileName))) {
+                    handedOver = prepared;
+                    throw conflict("file %s has been committed before".formatted(fileName));
+                }
+            }
+        }
+
+        // No snapshot of the user is left, which proves nothing if those that came after the messages have expired
+        private void checkNeverCommitted()
+        {
+            long earliest = table.snapshots().earliest().map(Snapshot::id).orElse(1L);
+            if (request.messages().stream().anyMatch(message -> message.baseSnapshotId() + 1 < earliest)) {
+                handedOver = prepared;
+                throw conflict("the snapshots that would tell whether user '%s' has committed these files before have expired".formatted(user()));
+            }
             prepared.stream().filter(path -> !table.storage().exists(path)).findFirst().ifPresent(path -> {
-                throw conflict("the prepared file %s is gone, so it was either committed and compacted long ago or cleaned away".formatted(path));
+                throw conflict("the prepared file %s is gone".formatted(path));
             });
         }
     }

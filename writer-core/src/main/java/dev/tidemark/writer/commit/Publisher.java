@@ -7,6 +7,7 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
 import dev.tidemark.reader.Timeline;
 import io.airlift.log.Logger;
+import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +16,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 
 /**
  * The commit point. A snapshot is committed if and only if its file is created while that id has never been used.
@@ -28,6 +31,8 @@ final class Publisher
 {
     private static final Logger log = Logger.get(Publisher.class);
     private static final int MAX_TRIES = 3;
+    // A commit authority fails with these only when it has surely committed nothing
+    private static final Set<ErrorCode> REFUSALS = Set.of(NOT_SUPPORTED.toErrorCode(), PERMISSION_DENIED.toErrorCode(), PAIMON_COMMIT_FAILED.toErrorCode());
 
     private Publisher() {}
 
@@ -58,7 +63,7 @@ final class Publisher
                 return true;
             }
             catch (RuntimeException e) {
-                if (failure == null && e instanceof TrinoException refusal && (refusal.getErrorCode().equals(NOT_SUPPORTED.toErrorCode()) || isUnknownOutcome(refusal))) {
+                if (failure == null && e instanceof TrinoException refusal && (REFUSALS.contains(refusal.getErrorCode()) || isUnknownOutcome(refusal))) {
                     throw e;
                 }
                 failure = e;

@@ -1,0 +1,61 @@
+package dev.tidemark.format.io;
+
+import io.trino.filesystem.TrinoFileSystem;
+import io.trino.filesystem.local.LocalFileSystem;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+final class TestStorage
+{
+    @TempDir
+    Path directory;
+
+    @Test
+    void testCreateIfAbsentHasOneWinner()
+            throws InterruptedException, ExecutionException
+    {
+        Storage storage = Storage.local();
+        try (ExecutorService executor = Executors.newFixedThreadPool(4)) {
+            for (int race = 0; race < 25; race++) {
+                String path = directory + "/snapshot-" + race;
+                List<Future<Boolean>> outcomes = executor.invokeAll(IntStream.range(0, 4)
+                        .<Callable<Boolean>>mapToObj(writer -> () -> storage.createIfAbsent(path, new byte[] {(byte) writer}))
+                        .toList());
+                for (int writer = 0; writer < outcomes.size(); writer++) {
+                    assertThat(outcomes.get(writer).get()).isEqualTo(storage.read(path)[0] == writer);
+                }
+            }
+        }
+        assertThat(storage.listFiles(directory.toString())).hasSize(25);
+    }
+
+    @Test
+    void testStoreWithoutAnAtomicCreateIsRefused()
+    {
+        TrinoFileSystem plain = new LocalFileSystem(directory);
+        assertThatThrownBy(() -> new Storage(plain, Optional.empty(), new MetadataCache(0)).createIfAbsent("local:///snapshot-1", new byte[1])).hasMessageContaining("no atomic way");
+        assertThat(new Storage(plain, Optional.of(directory), new MetadataCache(0)).createIfAbsent("local:///snapshot-1", new byte[1])).isTrue();
+        assertThat(directory.resolve("snapshot-1")).exists();
+    }
+
+    @Test
+    void testPathsAreNotDecoded()
+    {
+        Storage.local().writeNew(directory + "/k=a b%2Fc/file", new byte[1]);
+        assertThat(directory.resolve("k=a b%2Fc/file")).exists();
+        assertThatThrownBy(() -> Storage.local().read(directory + "/k=a b/c/file")).hasMessageContaining("/k=a b/c/file is missing");
+    }
+}
