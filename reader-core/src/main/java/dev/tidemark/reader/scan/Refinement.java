@@ -23,6 +23,7 @@ import java.util.function.ObjIntConsumer;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
+import static java.util.Comparator.comparingInt;
 
 /**
  * Brings cached survivors up to date after small commits. Where every record of the added files is newer than all before
@@ -50,6 +51,11 @@ final class Refinement
     private record Lineage(MergeIdentity.Place place, List<String> anchor) {}
 
     private record Chunk(String path, List<Type> types, int start) {}
+
+    /**
+     * @param settled whether the key's old survivor has been found; it has at most one
+     */
+    private record AddedKeys(Keys keys, boolean[] settled) {}
 
     static void remember(ScanRequest request, MergeIdentity identity, Decisions decisions)
     {
@@ -113,12 +119,13 @@ final class Refinement
      */
     Survivors apply(Survivors added)
     {
-        List<Keys> addedKeys = new ArrayList<>();
+        List<AddedKeys> addedKeys = new ArrayList<>();
         for (StoredFile file : addedFiles) {
-            visitKeys(file, RoaringBitmap.bitmapOfRange(0, file.rowCount()), (keys, _) -> addedKeys.add(keys));
+            visitKeys(file, RoaringBitmap.bitmapOfRange(0, file.rowCount()), (keys, _) -> addedKeys.add(new AddedKeys(keys, new boolean[keys.size()])));
         }
         Map<String, RoaringBitmap> rows = new HashMap<>(added.rows());
-        for (StoredFile file : oldFiles) {
+        // most keys have their survivor in the largest file, and are then not searched for again
+        for (StoredFile file : oldFiles.stream().sorted(comparingInt(StoredFile::rowCount).reversed()).toList()) {
             RoaringBitmap survivors = previous.of(file).clone();
             visitKeys(file, previous.of(file), (keys, start) -> addedKeys.forEach(newer -> removeMatches(survivors, start, keys, newer)));
             rows.put(file.name(), survivors);
@@ -126,14 +133,15 @@ final class Refinement
         return new Survivors(rows, previous.storedRows() + added.storedRows());
     }
 
-    private static void removeMatches(RoaringBitmap survivors, int start, Keys old, Keys newer)
+    private static void removeMatches(RoaringBitmap survivors, int start, Keys old, AddedKeys added)
     {
+        Keys newer = added.keys();
         int end = newer.firstAbove(0, newer.size(), old, old.size() - 1);
         int position = 0;
         for (int row = newer.firstAtLeast(0, end, old, 0); row < end; row++) {
-            position = old.firstAtLeast(position, old.size(), newer, row);
-            if (old.compare(position, newer, row) == 0) {
-                survivors.remove(start + position);
+            if (!added.settled()[row]) {
+                position = old.firstAtLeast(position, old.size(), newer, row);
+                added.settled()[row] = old.compare(position, newer, row) == 0 && survivors.checkedRemove(start + position);
             }
         }
     }
