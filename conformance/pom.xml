@@ -135,6 +135,24 @@
                 <artifactId>maven-dependency-plugin</artifactId>
                 <executions>
                     <execution>
+                        <id>old-paimon</id>
+                        <goals>
+                            <goal>copy</goal>
+                        </goals>
+                        <phase>generate-test-resources</phase>
+                        <configuration>
+                            <artifactItems>
+                                <artifactItem>
+                                    <groupId>org.apache.paimon</groupId>
+                                    <artifactId>paimon-bundle</artifactId>
+                                    <version>1.0.1</version>
+                                    <destFileName>paimon-bundle.jar</destFileName>
+                                </artifactItem>
+                            </artifactItems>
+                            <outputDirectory>${project.basedir}/target/old-paimon</outputDirectory>
+                        </configuration>
+                    </execution>
+                    <execution>
                         <id>s3proxy</id>
                         <goals>
                             <goal>copy</goal>

@@ -8,6 +8,8 @@ enum Part
     READS,
     SQL,
     INGEST,
+    WRITES,
+    LARGE_WRITE,
     SCALE;
 
     String run(ReadBenchmark reads, Warehouse warehouse, int rounds)
@@ -17,6 +19,8 @@ enum Part
             case READS -> reads.run(warehouse, rounds);
             case SQL -> SqlBenchmark.run(warehouse, rounds);
             case INGEST -> IngestBenchmark.run(warehouse, rounds);
+            case WRITES -> WriteBenchmark.run(warehouse, rounds);
+            case LARGE_WRITE -> WriteBenchmark.runLarge(warehouse);
             case SCALE -> ScaleBenchmark.run(warehouse, rounds);
         };
     }

@@ -262,7 +262,7 @@ final class Warehouse
         return root.resolve(table + ".complete");
     }
 
-    private static void copy(Path source, Path target)
+    static void copy(Path source, Path target)
             throws IOException
     {
         delete(target);

@@ -51,10 +51,11 @@ public final class Optimizer
      * Jackson can carry it.
      *
      * @param bucket the one to compact; empty to rescale the whole partition
+     * @param totalBuckets the number that a rescale writes
      * @param snapshotId the one that it was planned from
      * @param bytes the size of its input
      */
-    public record Task(BinaryRow partition, OptionalInt bucket, long snapshotId, long bytes) {}
+    public record Task(BinaryRow partition, OptionalInt bucket, int totalBuckets, long snapshotId, long bytes) {}
 
     /**
      * A full compaction for each bucket that would gain from one.
@@ -66,7 +67,7 @@ public final class Optimizer
         Compactor compactor = new Compactor(new FileStore(table, latest.schema(), Clock.systemUTC(), newSimpleAggregatedMemoryContext()), 1);
         return buckets(latest, partitions).stream()
                 .filter(compactor::isFullCompactionUseful)
-                .map(state -> new Task(state.id().partition(), OptionalInt.of(state.id().bucket()), latest.snapshotId(), bytes(state.files().stream())))
+                .map(state -> new Task(state.id().partition(), OptionalInt.of(state.id().bucket()), latest.schema().bucketCount(), latest.snapshotId(), bytes(state.files().stream())))
                 .toList();
     }
 
@@ -74,6 +75,14 @@ public final class Optimizer
      * A rewrite of each partition whose files were written for another number of buckets than the table now has.
      */
     public static List<Task> rescales(Table table, Predicate<BinaryRow> partitions)
+    {
+        return rescales(table, partitions, table.schemas().latest().bucketCount());
+    }
+
+    /**
+     * The same for a number that the {@code bucket} option need not have until just before the commit.
+     */
+    public static List<Task> rescales(Table table, Predicate<BinaryRow> partitions, int totalBuckets)
     {
         TableFiles latest = TableFiles.latest(table);
         WriteSupport.check(table, latest.schema());
@@ -84,8 +93,8 @@ public final class Optimizer
                 .filter(entry -> partitions.test(entry.partition()))
                 .collect(Collectors.groupingBy(ManifestEntry::partition))
                 .entrySet().stream()
-                .filter(partition -> partition.getValue().stream().anyMatch(entry -> entry.totalBuckets() != latest.schema().bucketCount()))
-                .map(partition -> new Task(partition.getKey(), OptionalInt.empty(), latest.snapshotId(), bytes(partition.getValue().stream().map(ManifestEntry::file))))
+                .filter(partition -> partition.getValue().stream().anyMatch(entry -> entry.totalBuckets() != totalBuckets))
+                .map(partition -> new Task(partition.getKey(), OptionalInt.empty(), totalBuckets, latest.snapshotId(), bytes(partition.getValue().stream().map(ManifestEntry::file))))
                 .toList();
     }
 
@@ -166,7 +175,8 @@ public final class Optimizer
 
     private static TableFiles planned(Table table, Task task)
     {
-        return new TableFiles(table, table.schemas().latest(), Optional.of(table.snapshots().get(task.snapshotId())));
+        TableSchema schema = table.schemas().latest();
+        return new TableFiles(table, schema.withOptions(schema.options().with("bucket", String.valueOf(task.totalBuckets()))), Optional.of(table.snapshots().get(task.snapshotId())));
     }
 
     /**

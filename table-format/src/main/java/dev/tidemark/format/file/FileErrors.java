@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import io.trino.filesystem.Location;
 import io.trino.orc.OrcCorruptionException;
 import io.trino.parquet.ParquetCorruptionException;
@@ -63,6 +64,6 @@ public final class FileErrors
 
     private static boolean isCorruption(Throwable cause)
     {
-        return cause instanceof EOFException || cause instanceof UTFDataFormatException || cause instanceof OrcCorruptionException || cause instanceof ParquetCorruptionException;
+        return cause instanceof EOFException || cause instanceof JsonProcessingException || cause instanceof UTFDataFormatException || cause instanceof OrcCorruptionException || cause instanceof ParquetCorruptionException;
     }
 }

@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
@@ -139,7 +140,7 @@ public final class RecordRules
         Arrays.setAll(blocks, rows::getBlock);
         defaults.forEach((channel, value) -> {
             Block block = blocks[channel];
-            if (block.hasNull()) {
+            if (hasNull(block)) {
                 BlockBuilder filled = schema.fields().get(channel).type().storedType().createBlockBuilder(null, block.getPositionCount());
                 for (int position = 0; position < block.getPositionCount(); position++) {
                     if (block.isNull(position)) {
@@ -190,7 +191,7 @@ public final class RecordRules
 
     private void checkNulls(DataType type, Block block, String name)
     {
-        if (!type.nullable() && block.hasNull()) {
+        if (!type.nullable() && hasNull(block)) {
             throw new TrinoException(CONSTRAINT_VIOLATION, "NULL value not allowed for NOT NULL column: %s of table %s".formatted(name, table));
         }
         switch (type) {
@@ -205,6 +206,14 @@ public final class RecordRules
             }
             case DataType.Atomic _, DataType.Unsupported _ -> {}
         }
+    }
+
+    /**
+     * A dictionary block answers {@link Block#hasNull()} for its whole dictionary, entries that it does not use included.
+     */
+    private static boolean hasNull(Block block)
+    {
+        return block.hasNull() && IntStream.range(0, block.getPositionCount()).anyMatch(block::isNull);
     }
 
     private static boolean isTimestamp(DataType type)

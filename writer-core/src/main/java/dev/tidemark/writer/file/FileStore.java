@@ -26,7 +26,6 @@ import dev.tidemark.reader.plan.SplitFile;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.TableFiles;
-import io.airlift.log.Logger;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
@@ -55,8 +54,6 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  */
 public final class FileStore
 {
-    private static final Logger log = Logger.get(FileStore.class);
-
     private final Table table;
     private final TableSchema schema;
     private final Clock clock;
@@ -254,7 +251,7 @@ public final class FileStore
      */
     public void delete(BucketId bucket, Collection<DataFile> files)
     {
-        files.stream().map(file -> paths.dataFile(bucket.partition(), bucket.bucket(), file)).filter(made::remove).forEach(this::deleteQuietly);
+        table.storage().deleteUnused(files.stream().map(file -> paths.dataFile(bucket.partition(), bucket.bucket(), file)).filter(made::remove).toList());
     }
 
     /**
@@ -269,7 +266,7 @@ public final class FileStore
 
     public void deleteAll()
     {
-        made.forEach(this::deleteQuietly);
+        table.storage().deleteUnused(made);
         made.clear();
     }
 
@@ -289,15 +286,5 @@ public final class FileStore
     {
         made.add(paths.indexFile(index));
         return index;
-    }
-
-    private void deleteQuietly(String path)
-    {
-        try {
-            table.storage().delete(path);
-        }
-        catch (TrinoException e) {
-            log.warn(e, "Unused file %s is left for orphan cleaning", path);
-        }
     }
 }

@@ -9,6 +9,7 @@ import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.Instants;
 import dev.tidemark.format.type.TypeJson;
+import io.airlift.slice.DynamicSliceOutput;
 import io.airlift.slice.OutputStreamSliceOutput;
 import io.airlift.units.DataSize;
 import io.trino.orc.OrcDataSink;
@@ -29,6 +30,7 @@ import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.RowType;
 import io.trino.spi.type.Type;
+import org.apache.orc.OrcProto;
 
 import java.io.IOException;
 import java.io.OutputStream;
@@ -63,6 +65,7 @@ public final class OrcFileWriter
     private final Optional<ZoneId> legacyInstantZone;
     private final List<Column> columns;
     private final OrcWriter writer;
+    private boolean finishing;
 
     /**
      * @param type what Trino's writer is given
@@ -115,6 +118,7 @@ public final class OrcFileWriter
     public long finish()
             throws IOException
     {
+        finishing = true;
         writer.close();
         return output.longSize();
     }
@@ -259,8 +263,34 @@ public final class OrcFileWriter
 
         @Override
         public void write(List<OrcDataOutput> data)
+                throws IOException
         {
-            data.forEach(part -> part.writeData(output));
+            // A file ends with its footer, its postscript and the length of that
+            int postScriptIndex = finishing ? data.size() - 2 : data.size();
+            data.subList(0, postScriptIndex).forEach(part -> part.writeData(output));
+            if (finishing) {
+                DynamicSliceOutput postScript = new DynamicSliceOutput(64);
+                data.get(postScriptIndex).writeData(postScript);
+                endWithHybridCalendar(OrcProto.PostScript.parseFrom(postScript.slice().getBytes()));
+            }
+        }
+
+        /**
+         * Trino declares the proleptic calendar, from which Paimon would shift every date before 1582. Paimon's own files
+         * hold the same numbers and declare the hybrid one. A later field of a protobuf message overrides an earlier.
+         */
+        private void endWithHybridCalendar(OrcProto.PostScript postScript)
+        {
+            long start = output.longSize();
+            byte[] field = OrcProto.Footer.newBuilder().setCalendar(OrcProto.CalendarKind.JULIAN_GREGORIAN).build().toByteArray();
+            if (postScript.getCompression() != OrcProto.CompressionKind.NONE) {
+                // The header of a chunk that is stored as it is
+                output.writeBytes(new byte[] {(byte) (field.length << 1 | 1), 0, 0});
+            }
+            output.writeBytes(field);
+            byte[] end = postScript.toBuilder().setFooterLength(postScript.getFooterLength() + output.longSize() - start).build().toByteArray();
+            output.writeBytes(end);
+            output.writeByte(end.length);
         }
 
         @Override

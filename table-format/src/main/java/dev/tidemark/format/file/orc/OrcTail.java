@@ -126,7 +126,7 @@ final class OrcTail
      */
     StripeReader stripeReader(Set<OrcColumn> columns, OrcPredicate predicate)
     {
-        return new StripeReader(source, ZoneId.systemDefault(), decompressor, footer.getTypes(), columns, footer.getRowsInRowGroup(), predicate, writerVersion, metadataReader, Optional.empty());
+        return new StripeReader(new FencedStreams(source, footer.getTypes()), ZoneId.systemDefault(), decompressor, footer.getTypes(), columns, footer.getRowsInRowGroup(), predicate, writerVersion, metadataReader, Optional.empty());
     }
 
     private InputStream decompress(Slice bytes)

@@ -1,0 +1,209 @@
+package dev.tidemark.conformance.write;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Multisets;
+import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PlainValues;
+import dev.tidemark.conformance.TidemarkTable;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.writer.Optimizer;
+import dev.tidemark.writer.RowChangeWriter;
+import dev.tidemark.writer.TableWriter;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.change.WriteReconciler;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.CommitResult;
+import dev.tidemark.writer.commit.Committer;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.schema.SchemaChanges;
+import dev.tidemark.writer.upkeep.Expiry;
+import dev.tidemark.writer.upkeep.Tagging;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.Page;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Writes a table with Tidemark, in plain values. Messages pass through their serialised form, as they do between processes.
+ */
+record WrittenTable(PaimonTable source, WriteOptions options)
+{
+    WrittenTable(PaimonTable source)
+    {
+        this(source, WriteOptions.DEFAULT);
+    }
+
+    Table table()
+    {
+        return new TidemarkTable(source).table();
+    }
+
+    TableSchema schema()
+    {
+        return table().schemas().latest();
+    }
+
+    CommitResult write(Change... changes)
+    {
+        return commit(prepare(List.of(changes)));
+    }
+
+    List<CommitMessage> prepare(List<Change> changes)
+    {
+        return withMemory(memory -> {
+            try (TableWriter writer = new TableWriter(table(), schema(), options, memory)) {
+                write(writer, changes);
+                return writer.prepare();
+            }
+        });
+    }
+
+    void write(TableWriter writer, List<Change> changes)
+    {
+        TableSchema schema = schema();
+        for (List<Change> part : Lists.partition(changes, Math.max(1, changes.size() / 5))) {
+            writer.write(page(schema, Lists.transform(part, Change::values)), com.google.common.primitives.Bytes.toArray(Lists.transform(part, change -> change.kind().code())));
+        }
+    }
+
+    /**
+     * One statement on a table with a key, as of the latest snapshot.
+     */
+    List<CommitMessage> prepareStatement(List<List<Object>> deletes, List<List<Object>> replacements, List<List<Object>> inserts)
+    {
+        TableSchema schema = schema();
+        return withMemory(memory -> {
+            try (RowChangeWriter writer = new RowChangeWriter(table(), schema, table().snapshots().latest(), options, memory)) {
+                writer.insert(page(schema, inserts));
+                writer.replace(page(schema, replacements));
+                writer.delete(page(schema, deletes));
+                return writer.prepare();
+            }
+        });
+    }
+
+    CommitResult commit(List<CommitMessage> messages)
+    {
+        return commit(CommitRequest.of(CommitMessage.fromBytes(CommitMessage.toBytes(messages))));
+    }
+
+    CommitResult commit(CommitRequest request)
+    {
+        return committer().commit(request);
+    }
+
+    Committer committer()
+    {
+        return new Committer(table(), schema(), options.clock(), new WriteReconciler(table(), schema(), options.clock()));
+    }
+
+    void compact()
+    {
+        run(Optimizer.compactions(table(), _ -> true));
+    }
+
+    void run(List<Optimizer.Task> tasks)
+    {
+        commit(Optimizer.request(table(), tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table(), task, options, memory).stream()).toList())));
+    }
+
+    void addColumn(String name)
+    {
+        new SchemaChanges(table(), options.clock()).alter(List.of(new SchemaChange.AddColumn(name, DataType.of(TypeKind.BIGINT))));
+    }
+
+    void tag(String name)
+    {
+        new Tagging(table(), options.clock()).create(name, Optional.empty(), Optional.empty());
+    }
+
+    /**
+     * Expires all snapshots but the latest.
+     */
+    void expire()
+    {
+        new Expiry(table(), Clock.offset(options.clock(), Duration.ofMinutes(1))).expireOlderThan(Duration.ZERO);
+    }
+
+    List<ManifestEntry> files()
+    {
+        return TableFiles.latest(table()).allFiles();
+    }
+
+    /**
+     * The data, changelog and index files on disk that no snapshot refers to.
+     */
+    Set<String> orphans()
+    {
+        Table table = table();
+        Set<String> names = table.storage().listFiles(table.location()).stream()
+                .map(file -> file.location().fileName())
+                .filter(name -> Stream.of("data-", "changelog-", "index-").anyMatch(name::startsWith) && !name.startsWith("index-manifest-"))
+                .collect(Collectors.toCollection(HashSet::new));
+        for (Snapshot snapshot : table.snapshots().all()) {
+            table.manifests().liveFiles(snapshot).forEach(entry -> names.remove(entry.file().fileName()));
+            snapshot.changelogManifestList().ifPresent(list -> table.manifests().entries(list).forEach(entry -> names.remove(entry.file().fileName())));
+            table.manifests().indexEntries(snapshot).forEach(entry -> names.remove(entry.fileName()));
+        }
+        return names;
+    }
+
+    /**
+     * Both readers must give these rows.
+     */
+    void assertRows(Collection<List<Object>> expected)
+    {
+        assertSameRows("Paimon's read", source.rows(), expected);
+        assertSameRows("Tidemark's read", new TidemarkTable(source).rows(), expected);
+    }
+
+    static <T> void assertSameRows(String what, Collection<T> actual, Collection<T> expected)
+    {
+        Multiset<T> found = HashMultiset.create(actual);
+        Multiset<T> wanted = HashMultiset.create(expected);
+        assertThat(found.equals(wanted))
+                .withFailMessage(() -> "%s has %s rows instead of %s%nmissing: %s%nextra: %s".formatted(what, found.size(), wanted.size(), some(wanted, found), some(found, wanted)))
+                .isTrue();
+    }
+
+    static Page page(TableSchema schema, List<List<Object>> rows)
+    {
+        return PlainValues.page(schema.fields().stream().map(field -> field.type().storedType()).toList(), rows);
+    }
+
+    private static <T> List<T> some(Multiset<T> rows, Multiset<T> except)
+    {
+        return Multisets.difference(rows, except).stream().sorted(Comparator.comparing(Object::toString)).limit(4).toList();
+    }
+
+    private static <T> T withMemory(Function<AggregatedMemoryContext, T> work)
+    {
+        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        T result = work.apply(memory);
+        assertThat(memory.getBytes()).as("memory held after writing").isZero();
+        return result;
+    }
+}
