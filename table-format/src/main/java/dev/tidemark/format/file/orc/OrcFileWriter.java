@@ -163,7 +163,7 @@ public final class OrcFileWriter
         int index = orcTypes.size();
         orcTypes.add(orcType(kind, List.of(), List.of(), attributes));
         List<Column> added = children.stream().map(child -> add(child.type(), named ? Map.of("paimon.id", String.valueOf(child.id())) : Map.of())).toList();
-        orcTypes.set(index, orcType(kind, added.stream().map(Column::id).toList(), named ? children.stream().map(Field::name).toList() : List.of(), attributes));
+        orcTypes.set(index, orcType(kind, added.stream().map(Column::id).toList(), children.stream().map(Field::name).toList(), attributes));
         return added;
     }
 
