@@ -113,19 +113,19 @@ abstract class DefiningMetadata
     @Override
     public void dropTable(ConnectorSession session, ConnectorTableHandle table)
     {
-        tables.catalog().dropTable(tables.wholeTable(session, handle(table)));
+        tables.catalog().dropTable(tables.wholeTable(session, getTableName(session, table)));
     }
 
     @Override
     public void renameTable(ConnectorSession session, ConnectorTableHandle table, SchemaTableName newName)
     {
-        tables.catalog().renameTable(tables.wholeTable(session, handle(table)), RelationName.toTableName(newName));
+        tables.catalog().renameTable(tables.wholeTable(session, getTableName(session, table)), RelationName.toTableName(newName));
     }
 
     @Override
     public void setTableProperties(ConnectorSession session, ConnectorTableHandle table, Map<String, Optional<Object>> properties)
     {
-        alter(session, table, Alterations.setProperties(handle(table).schema(), properties));
+        alter(session, table, Alterations.setProperties(tables.forWrite(session, getTableName(session, table)).schemas().latest(), properties));
     }
 
     @Override
@@ -179,13 +179,13 @@ abstract class DefiningMetadata
     @Override
     public void setColumnType(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column, Type type)
     {
-        alter(session, table, Alterations.setType(path(column), type));
+        alter(session, table, Alterations.setType(handle(table).schema(), path(column), type));
     }
 
     @Override
     public void setFieldType(ConnectorSession session, ConnectorTableHandle table, List<String> fieldPath, Type type)
     {
-        alter(session, table, Alterations.setType(fieldPath, type));
+        alter(session, table, Alterations.setType(handle(table).schema(), fieldPath, type));
     }
 
     @Override
@@ -236,7 +236,7 @@ abstract class DefiningMetadata
 
     private void alter(ConnectorSession session, ConnectorTableHandle table, List<SchemaChange> changes)
     {
-        new SchemaChanges(tables.forWrite(session, handle(table)), clock).alter(changes);
+        new SchemaChanges(tables.forWrite(session, getTableName(session, table)), clock).alter(changes);
         tables.forget();
     }
 

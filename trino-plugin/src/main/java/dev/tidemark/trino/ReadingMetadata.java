@@ -5,11 +5,13 @@ import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Relations;
 import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.ddl.SqlDefinitions;
 import dev.tidemark.trino.ddl.Views;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.UnreadableTableHandle;
 import dev.tidemark.trino.read.Estimates;
 import dev.tidemark.trino.read.Pushdown;
 import dev.tidemark.trino.system.SystemTables;
@@ -174,7 +176,7 @@ abstract class ReadingMetadata
     @Override
     public SchemaTableName getTableName(ConnectorSession session, ConnectorTableHandle table)
     {
-        return handle(table).name();
+        return table instanceof UnreadableTableHandle unreadable ? unreadable.name() : handle(table).name();
     }
 
     @Override
@@ -231,7 +233,7 @@ abstract class ReadingMetadata
     @Override
     public Optional<ProjectionApplicationResult<ConnectorTableHandle>> applyProjection(ConnectorSession session, ConnectorTableHandle table, List<ConnectorExpression> projections, Map<String, ColumnHandle> assignments)
     {
-        return Pushdown.applyProjection(handle(table), projections, assignments);
+        return PaimonSessionProperties.isProjectionPushdownEnabled(session) ? Pushdown.applyProjection(handle(table), projections, assignments) : Optional.empty();
     }
 
     @Override
@@ -243,6 +245,9 @@ abstract class ReadingMetadata
 
     static PaimonTableHandle handle(ConnectorTableHandle table)
     {
+        if (table instanceof UnreadableTableHandle unreadable) {
+            throw unreadable.failure();
+        }
         return (PaimonTableHandle) table;
     }
 }

@@ -11,9 +11,11 @@ import dev.tidemark.trino.config.PaimonSessionProperties.Pin;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.handle.TableReference;
+import dev.tidemark.trino.handle.UnreadableTableHandle;
 import io.airlift.slice.Slice;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableVersion;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
@@ -111,7 +113,7 @@ public final class Tables
         return reference.state().on(table(reference));
     }
 
-    public Optional<PaimonTableHandle> handle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> version)
+    public Optional<ConnectorTableHandle> handle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> version)
     {
         Optional<RelationName> parsed = RelationName.parse(name).filter(relation -> relation.suffix().stream().allMatch(READ_OPTIMIZED_SUFFIX::equals));
         if (parsed.isEmpty()) {
@@ -122,9 +124,17 @@ public final class Tables
             throw new TrinoException(PERMISSION_DENIED, "The name '%s' is turned off by paimon.suffixed-tables.enabled. Use FOR VERSION AS OF 'branch', or the session property read_optimized.".formatted(name));
         }
         boolean readOptimized = relation.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(querySession(session));
-        return find(relation)
-                .map(table -> version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)))
-                .map(state -> PaimonTableHandle.of(name, state, new Scan.Rows(readOptimized)));
+        return find(relation).map(table -> {
+            try {
+                return PaimonTableHandle.of(name, version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)), new Scan.Rows(readOptimized));
+            }
+            catch (TrinoException e) {
+                if (version.isPresent() || pin(session).isPresent()) {
+                    throw e;
+                }
+                return new UnreadableTableHandle(name, e);
+            }
+        });
     }
 
     /**
@@ -145,22 +155,27 @@ public final class Tables
      */
     public Table forWrite(ConnectorSession session, PaimonTableHandle handle)
     {
+        return forWrite(session, handle.name()).onBranch(handle.table().branch());
+    }
+
+    public Table forWrite(ConnectorSession session, SchemaTableName name)
+    {
         checkWritable(session);
-        if (RelationName.parse(handle.name()).flatMap(RelationName::suffix).isPresent()) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot change '%s': it is a system table".formatted(handle.name()));
+        if (RelationName.parse(name).flatMap(RelationName::suffix).isPresent()) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot change '%s': it is a system table".formatted(name));
         }
-        return table(handle.table());
+        return get(name);
     }
 
     /**
      * The name to drop or rename, which a branch must not stand in for.
      */
-    public TableName wholeTable(ConnectorSession session, PaimonTableHandle handle)
+    public TableName wholeTable(ConnectorSession session, SchemaTableName name)
     {
-        if (RelationName.parse(handle.name()).flatMap(RelationName::branch).isPresent()) {
-            throw new TrinoException(NOT_SUPPORTED, "'%s' is a branch, not a table. Use DROP BRANCH or CREATE BRANCH.".formatted(handle.name()));
+        if (RelationName.parse(name).flatMap(RelationName::branch).isPresent()) {
+            throw new TrinoException(NOT_SUPPORTED, "'%s' is a branch, not a table. Use DROP BRANCH or CREATE BRANCH.".formatted(name));
         }
-        return forWrite(session, handle).name();
+        return forWrite(session, name).name();
     }
 
     /**

@@ -45,6 +45,7 @@ public final class PaimonSessionProperties
     private static final String MINIMUM_SPLIT_WEIGHT = "minimum_split_weight";
     private static final String DYNAMIC_FILTERING_WAIT_TIMEOUT = "dynamic_filtering_wait_timeout";
     private static final String STATISTICS_ENABLED = "statistics_enabled";
+    private static final String PROJECTION_PUSHDOWN_ENABLED = "projection_pushdown_enabled";
     private static final String INSERT_EXISTING_PARTITIONS_BEHAVIOR = "insert_existing_partitions_behavior";
 
     private final List<PropertyMetadata<?>> properties;
@@ -82,6 +83,7 @@ public final class PaimonSessionProperties
                         false),
                 durationProperty(DYNAMIC_FILTERING_WAIT_TIMEOUT, "How long planning waits for a join's other side before it lists files", config.getDynamicFilteringWaitTimeout(), false),
                 booleanProperty(STATISTICS_ENABLED, "Give table statistics to the optimizer", config.isStatisticsEnabled(), false),
+                booleanProperty(PROJECTION_PUSHDOWN_ENABLED, "Read only the members of a row that a query uses", true, false),
                 enumProperty(INSERT_EXISTING_PARTITIONS_BEHAVIOR, "What INSERT does to a partition that has rows", InsertExistingPartitionsBehavior.class, InsertExistingPartitionsBehavior.APPEND, false),
                 durationProperty(EXPIRE_SNAPSHOTS_MIN_RETENTION, "The shortest retention_threshold that expire_snapshots accepts", config.getExpireSnapshotsMinRetention(), false),
                 durationProperty(REMOVE_ORPHAN_FILES_MIN_RETENTION, "The shortest retention_threshold that remove_orphan_files accepts", config.getRemoveOrphanFilesMinRetention(), false));
@@ -129,6 +131,11 @@ public final class PaimonSessionProperties
     public static boolean isStatisticsEnabled(ConnectorSession session)
     {
         return session.getProperty(STATISTICS_ENABLED, Boolean.class);
+    }
+
+    public static boolean isProjectionPushdownEnabled(ConnectorSession session)
+    {
+        return session.getProperty(PROJECTION_PUSHDOWN_ENABLED, Boolean.class);
     }
 
     public static InsertExistingPartitionsBehavior insertExistingPartitionsBehavior(ConnectorSession session)

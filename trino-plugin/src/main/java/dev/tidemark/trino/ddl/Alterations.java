@@ -2,7 +2,9 @@ package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.writer.schema.SchemaChange;
 import io.trino.spi.TrinoException;
@@ -52,9 +54,16 @@ public final class Alterations
         return new SchemaChange.AddColumn(path, PaimonTypes.toDataType(type, () -> 0), Optional.empty(), Optional.empty(), SchemaChange.Position.LAST);
     }
 
-    public static SchemaChange setType(List<String> path, Type type)
+    public static SchemaChange setType(TableSchema schema, List<String> path, Type type)
     {
-        return new SchemaChange.SetType(path, PaimonTypes.toDataType(type, () -> 0));
+        DataType target = PaimonTypes.toDataType(type, () -> 0);
+        Widening.typeAt(new DataType.RowOf(schema.fields(), false), path).filter(current -> !Widening.keepsValues(current, target)).ifPresent(current -> {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot change the type of '%s' from %s to %s: stored values might not fit. Add a column and fill it with UPDATE.".formatted(
+                    String.join(".", path),
+                    TypeJson.describe(current.withNullable(true)),
+                    TypeJson.describe(target)));
+        });
+        return new SchemaChange.SetType(path, target);
     }
 
     public static SchemaChange setDefault(TableSchema schema, PaimonColumnHandle column, String literal)

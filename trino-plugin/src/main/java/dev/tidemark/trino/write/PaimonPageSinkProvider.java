@@ -23,8 +23,10 @@ import static java.util.Objects.requireNonNull;
 public final class PaimonPageSinkProvider
         implements ConnectorPageSinkProvider
 {
+    // Trino runs up to one writer for each core, and they should not take more than a quarter of the heap between them
+    private static final long MAX_BUFFER_BYTES = Runtime.getRuntime().maxMemory() / 4 / Runtime.getRuntime().availableProcessors();
     // Trino has filled in the defaults, and a NULL that it sends was asked for
-    private static final WriteOptions OPTIONS = WriteOptions.DEFAULT.withoutDefaults();
+    private static final WriteOptions OPTIONS = WriteOptions.DEFAULT.withoutDefaults().withBufferBytes(MAX_BUFFER_BYTES);
 
     private final CatalogFactory catalogs;
 

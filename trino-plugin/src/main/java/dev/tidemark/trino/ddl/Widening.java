@@ -1,0 +1,88 @@
+package dev.tidemark.trino.ddl;
+
+import com.google.common.collect.Lists;
+import dev.tidemark.format.io.StoredNames;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.DataType.ArrayOf;
+import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.DataType.MapOf;
+import dev.tidemark.format.type.DataType.RowOf;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Which changes of type keep every value. Paimon allows others too, and then wraps, cuts or nulls stored values as it
+ * reads them; in SQL a value that does not fit is an error.
+ */
+final class Widening
+{
+    private static final Map<TypeKind, Integer> INTEGER_DIGITS = Map.of(TypeKind.TINYINT, 3, TypeKind.SMALLINT, 5, TypeKind.INT, 10, TypeKind.BIGINT, 19);
+    private static final int EXACT_FLOAT_DIGITS = 7;
+    private static final int EXACT_DOUBLE_DIGITS = 15;
+
+    private Widening() {}
+
+    /**
+     * Members of a ROW are matched by name, so the new type may add, drop and reorder them.
+     */
+    static boolean keepsValues(DataType from, DataType to)
+    {
+        return switch (from) {
+            case Atomic source when to instanceof Atomic target -> keepsValues(source, target);
+            case ArrayOf source when to instanceof ArrayOf target -> keepsValues(source.element(), target.element());
+            case MapOf source when to instanceof MapOf target -> keepsValues(source.key(), target.key()) && keepsValues(source.value(), target.value());
+            case RowOf source when to instanceof RowOf target -> target.fields().stream()
+                    .allMatch(member -> member(source, member.name()).stream().allMatch(old -> keepsValues(old, member.type())));
+            default -> false;
+        };
+    }
+
+    /**
+     * The type at a path, which is empty if the path leads nowhere.
+     */
+    static Optional<DataType> typeAt(DataType type, List<String> path)
+    {
+        if (path.isEmpty()) {
+            return Optional.of(type);
+        }
+        Optional<DataType> next = switch (type) {
+            case RowOf row -> member(row, path.getFirst());
+            case ArrayOf array -> Optional.of(array.element());
+            case MapOf map -> Optional.of(path.getFirst().equals("key") ? map.key() : map.value());
+            default -> Optional.empty();
+        };
+        return next.flatMap(inner -> typeAt(inner, path.subList(1, path.size())));
+    }
+
+    private static Optional<DataType> member(RowOf row, String name)
+    {
+        return StoredNames.resolve("field", name, Lists.transform(row.fields(), Field::name))
+                .flatMap(stored -> row.fields().stream().filter(field -> field.name().equals(stored)).findFirst())
+                .map(Field::type);
+    }
+
+    private static boolean keepsValues(Atomic from, Atomic to)
+    {
+        Integer digits = INTEGER_DIGITS.get(from.kind());
+        if (digits != null) {
+            return digits <= switch (to.kind()) {
+                case DECIMAL -> to.size() - to.scale();
+                case FLOAT -> EXACT_FLOAT_DIGITS;
+                case DOUBLE -> EXACT_DOUBLE_DIGITS;
+                case VARCHAR -> to.size() - "-".length();
+                default -> INTEGER_DIGITS.getOrDefault(to.kind(), 0);
+            };
+        }
+        return switch (from.kind()) {
+            case FLOAT -> to.kind() == TypeKind.FLOAT || to.kind() == TypeKind.DOUBLE;
+            case DECIMAL -> to.kind() == TypeKind.DECIMAL && to.scale() >= from.scale() && to.size() - to.scale() >= from.size() - from.scale();
+            case CHAR -> (to.kind() == TypeKind.CHAR || to.kind() == TypeKind.VARCHAR) && to.size() >= from.size();
+            case BINARY -> to.kind() == TypeKind.VARBINARY;
+            default -> to.kind() == from.kind() && to.size() >= from.size();
+        };
+    }
+}
