@@ -13,6 +13,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.nio.charset.Charset;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -181,7 +183,7 @@ final class TestFileIngest
             throws IOException
     {
         PaimonTable table = new PaimonWarehouse(directory).table("fresh.parts");
-        Path first = write("csv", "id,code,weight,day,note\n1,007,1,2026-03-24,\n2,12,2.5,2026-03-25,\n", UTF_8);
+        Path first = write("csv", "id;code;weight;day;note\n1;007;1;2026-03-24;\n2;12;2,5;2026-03-25;\n", UTF_8);
         Commands.run("ingest", table, first).failedWith("does not exist", "--evolve");
         Commands.run("ingest", table, "--evolve", first).failedWith("--primary-key", "--append");
         Commands.run("ingest", table, "--evolve", "--primary-key", "ID,day", "--partition-by", "day", "--option", "bucket=2", first).succeeded();
@@ -232,7 +234,13 @@ final class TestFileIngest
         Path mes = write("csv", "order_id,status\n1,\"Zürich, open\"\n", UTF_8);
         Path sheet = write("csv", "Plan\nStatus;Order ID;Amount\nZürich, open;1;1234,5\n;2;-7,25\n", UTF_8);
         assertThat(Commands.run("replay", table, "--expect", sheet, erp, mes).succeeded().out()).startsWith("2 equal, 0 missing, 0 extra, 0 differing");
-        Commands.run("replay", table, "--expect", workbook(), erp, mes).succeeded();
+        Path workbook = workbook();
+        Commands.run("replay", table, "--expect", workbook, erp, mes).succeeded();
+        try (FileSystem zip = FileSystems.newFileSystem(workbook)) {
+            Path part = zip.getPath("xl/workbook.xml");
+            Files.writeString(part, Files.readString(part).replace("date1904=\"false\"", "date1904=\"1\""));
+        }
+        assertThat(Commands.run("replay", table, "--expect", workbook, erp, mes).out()).contains("expected \"2030-03-25\"");
 
         Result other = Commands.run("replay", table, "--option", "merge-engine=deduplicate", "--expect", write("csv", "order_id,amount\n1,1234.5\n3,1\n", UTF_8), erp, mes);
         assertThat(other.status()).isEqualTo(1);

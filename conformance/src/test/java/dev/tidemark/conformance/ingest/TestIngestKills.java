@@ -177,6 +177,6 @@ final class TestIngestKills
 
     private static List<String> arguments(PaimonTable table, LocalKafka kafka, int source)
     {
-        return Commands.arguments("ingest", table, "--kafka", kafka.address(), "--topic", "source" + source, "--name", "source" + source, "--commit-interval", "500ms");
+        return Commands.arguments("ingest", table, "--kafka", kafka.address(), "--topic", "source" + source, "--name", "source" + source, "--kafka-property", "default.api.timeout.ms=120000", "--commit-interval", "500ms");
     }
 }

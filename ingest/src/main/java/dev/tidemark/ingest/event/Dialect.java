@@ -15,7 +15,7 @@ public enum Dialect
      */
     CONTINENTAL_CELLS,
     /**
-     * Cells of a workbook, whose numbers are binary and good to 15 digits.
+     * Cells of a workbook, whose numbers are binary and good to 15 digits. A number that is typed as text may be in any convention.
      */
     WORKBOOK,
     CANAL,

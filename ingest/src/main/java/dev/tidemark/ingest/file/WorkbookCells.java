@@ -2,6 +2,7 @@ package dev.tidemark.ingest.file;
 
 import com.google.common.base.Strings;
 import dev.tidemark.ingest.event.Dialect;
+import dev.tidemark.ingest.event.Limits;
 import dev.tidemark.ingest.value.EncodedValues;
 import dev.tidemark.ingest.value.Names;
 import org.dhatim.fastexcel.reader.Cell;
@@ -19,7 +20,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNullElse;
 
@@ -30,8 +34,10 @@ final class WorkbookCells
         implements Cells
 {
     private static final int DAYS_FROM_1900_TO_1904 = 1_462;
+    private static final Pattern DATE_1904 = Pattern.compile("date1904=[\"'](1|true)[\"']");
     private static final Pattern LITERALS = Pattern.compile("\"[^\"]*\"|\\[[^]]*]|\\\\.");
 
+    private final boolean countsFrom1904;
     private final ReadableWorkbook workbook;
     private final Iterator<org.dhatim.fastexcel.reader.Row> rows;
 
@@ -39,6 +45,7 @@ final class WorkbookCells
             throws IOException
     {
         try {
+            this.countsFrom1904 = countsFrom1904(file);
             this.workbook = new ReadableWorkbook(file.toFile(), new ReadingOptions(true, true));
         }
         catch (IOException | RuntimeException e) {
@@ -113,8 +120,22 @@ final class WorkbookCells
 
     private Object date(BigDecimal days)
     {
-        LocalDateTime timestamp = EncodedValues.spreadsheetTimestamp(workbook.isDate1904() ? days.add(BigDecimal.valueOf(DAYS_FROM_1900_TO_1904)) : days);
+        LocalDateTime timestamp = EncodedValues.spreadsheetTimestamp(countsFrom1904 ? days.add(BigDecimal.valueOf(DAYS_FROM_1900_TO_1904)) : days);
         return days.stripTrailingZeros().scale() <= 0 ? timestamp.toLocalDate() : timestamp;
+    }
+
+    // The library misses the spelling that Excel uses, date1904="1"
+    private static boolean countsFrom1904(Path file)
+            throws IOException
+    {
+        try (ZipFile zip = new ZipFile(file.toFile())) {
+            for (ZipEntry entry : zip.stream().filter(part -> part.getName().matches("(?i).*workbook\\d*\\.xml")).toList()) {
+                if (DATE_1904.matcher(new String(zip.getInputStream(entry).readNBytes(Limits.MAX_RECORD_BYTES), UTF_8)).find()) {
+                    return true;
+                }
+            }
+            return false;
+        }
     }
 
     private static boolean isDate(Cell cell)

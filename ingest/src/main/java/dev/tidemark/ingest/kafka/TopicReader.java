@@ -33,6 +33,7 @@ final class TopicReader
 {
     private static final String KIND = "kafka";
     private static final Duration DISCOVERY_INTERVAL = Duration.ofSeconds(2);
+    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(5);
 
     private final Context context;
     private final KafkaConsumer<byte[], byte[]> consumer;
@@ -42,6 +43,7 @@ final class TopicReader
     private final Map<TopicPartition, Lane> lanes = new LinkedHashMap<>();
     // Offsets of topics that this run does not read stay in here
     private final Map<String, Object> committed = new TreeMap<>();
+    private boolean fetched;
     private boolean unreachable;
 
     private static final class Lane
@@ -84,10 +86,9 @@ final class TopicReader
             if (context.untilEnd()) {
                 consumer.pause(lanes.keySet().stream().filter(partition -> lane(partition).next >= lane(partition).end).toList());
             }
-            else {
-                discovery.whenDue(this::rediscoverPartitions);
-            }
+            fetched |= !records.isEmpty();
             commits.whenDue(this::commit);
+            discovery.whenDue(this::checkBroker);
         }
         commit();
     }
@@ -144,10 +145,17 @@ final class TopicReader
         return context.options().eventTime().isPresent() && (consumer.currentLag(partition).orElse(1) > 0 || consumer.position(partition) > lane.next);
     }
 
-    private void rediscoverPartitions()
+    private void checkBroker()
     {
         try {
-            discoverPartitions();
+            if (!context.untilEnd()) {
+                discoverPartitions();
+            }
+            // The client retries a lost broker for ever and in silence, so ask it something
+            if (!fetched) {
+                consumer.endOffsets(lanes.keySet(), PROBE_TIMEOUT);
+            }
+            fetched = false;
             unreachable = false;
         }
         catch (TimeoutException e) {

@@ -131,7 +131,7 @@ final class Numbers
     {
         String text = normalize(original);
         DecimalMark mark = conventions.decimalMark().orElse(null);
-        if (mark == null && ONE_GROUP.matcher(text).matches() && (text.contains(",") || dialect == Dialect.CONTINENTAL_CELLS)) {
+        if (mark == null && ONE_GROUP.matcher(text).matches() && (text.contains(",") || dialect == Dialect.CONTINENTAL_CELLS || dialect == Dialect.WORKBOOK)) {
             throw new BadEventException("%s could have a decimal mark or a thousands separator. Say which with --decimal-mark point or --decimal-mark comma".formatted(quote(original)));
         }
         if (mark != DecimalMark.COMMA) {

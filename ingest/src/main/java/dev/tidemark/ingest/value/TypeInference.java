@@ -148,8 +148,9 @@ public final class TypeInference
 
     private static DataType ofCell(String text, Dialect dialect)
     {
-        if (NUMBER.matcher(text).matches()) {
-            return of(new BigDecimal(text), dialect);
+        String number = dialect == Dialect.CONTINENTAL_CELLS ? text.replace(',', '.') : text;
+        if (NUMBER.matcher(number).matches()) {
+            return of(new BigDecimal(number), dialect);
         }
         if (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")) {
             return DataType.of(TypeKind.BOOLEAN);
