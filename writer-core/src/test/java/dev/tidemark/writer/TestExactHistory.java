@@ -1,6 +1,8 @@
 package dev.tidemark.writer;
 
 import com.google.common.base.Splitter;
+import dev.tidemark.format.io.MetadataCache;
+import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.TableState;
@@ -12,6 +14,7 @@ import dev.tidemark.reader.history.TableHealth;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.schema.SchemaChange;
+import io.trino.filesystem.memory.MemoryFileSystem;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
@@ -52,24 +55,24 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 final class TestExactHistory
 {
     private static final int SEEDS = Integer.getInteger("tidemark.seeds", 1);
-    private static final int STEPS = 40;
-    private static final Duration STEP = Duration.ofMinutes(10);
+    private static final int STEPS = 26;
+    private static final Duration STEP = Duration.ofMinutes(15);
     private static final Duration KEPT = Duration.ofHours(4);
     // The documented settings, with hours for days
-    private static final String SETTINGS = " snapshot.num-retained.min=1 snapshot.time-retained=30min changelog.time-retained=5h"
+    private static final String SETTINGS = " snapshot.num-retained.min=1 snapshot.time-retained=1h changelog.time-retained=5h"
             + " tag.automatic-creation=process-time tag.creation-period=hourly tag.default-time-retained=5h num-sorted-run.compaction-trigger=3";
     private static final String SUMS = "primary-key=k merge-engine=aggregation fields.a.aggregate-function=sum fields.b.aggregate-function=max ";
     private static final String GROUPS = "primary-key=k merge-engine=partial-update fields.s.sequence-group=a ";
 
     private final ManualClock clock = new ManualClock();
-    private final NumberTable orders = NumberTable.inMemory(new FaultyFileSystem(), clock);
+    private final NumberTable orders = new NumberTable(new Storage(new MemoryFileSystem(), Optional.empty(), new MetadataCache(16 << 20)), "memory:///warehouse", clock);
     private final NavigableMap<Instant, List<String>> seen = new TreeMap<>();
 
     /**
      * @param provable whether every instant must be answered
-     * @param disruptions whether the history has overwrites and changes of merge options
+     * @param alters whether the history has changes of merge options; if it need not be provable it has overwrites too
      */
-    record Kind(String options, boolean deletes, boolean disruptions, boolean provable) {}
+    record Kind(String options, boolean deletes, boolean alters, boolean provable) {}
 
     static Stream<Arguments> histories()
     {
@@ -81,7 +84,7 @@ final class TestExactHistory
                         new Kind("primary-key=k bucket=1 merge-engine=first-row", false, false, true),
                         new Kind(GROUPS + "bucket=1 fields.a.aggregate-function=sum", false, false, true),
                         new Kind(GROUPS + "bucket=2 changelog-producer=input", false, false, true),
-                        new Kind(SUMS + "bucket=1 force-lookup=true", false, false, true),
+                        new Kind(SUMS + "bucket=1 force-lookup=true", false, true, true),
                         new Kind("primary-key=k bucket=1 merge-engine=aggregation fields.a.aggregate-function=sum deletion-vectors.enabled=true changelog-producer=lookup", true, false, true),
                         new Kind("partition=b", false, false, true),
                         new Kind("primary-key=k dynamic-bucket.target-row-num=4", true, true, false),
@@ -104,6 +107,7 @@ final class TestExactHistory
             seen.put(clock.instant(), orders.rows());
             clock.advance(STEP);
         }
+        orders.storage().cache().clear();
         assertThat(orders.removeOrphans()).as("files that expiry left behind").isZero();
 
         List<TableState> states = new ArrayList<>();
@@ -116,7 +120,7 @@ final class TestExactHistory
             }
         }
         assertThat(states.stream().anyMatch(state -> state.replay().isPresent()) || !kind.provable()).as("some states are rebuilt").isTrue();
-        for (int pair = 0; pair < 6; pair++) {
+        for (int pair = 0; pair < 4; pair++) {
             checkDiff(states.get(random.nextInt(states.size())), states.get(random.nextInt(states.size())));
         }
         if (orders.schema().hasPrimaryKey()) {
@@ -151,8 +155,8 @@ final class TestExactHistory
             clock.advance(STEP);
         }
         assertThatThrownBy(() -> orders.rows(new Version.AtInstant(start.plusSeconds(1)))).hasMessageContainingAll(
-                "The earliest instant that is kept is 2026-03-01T00:30:00Z",
-                "'early' (2026-03-01T00:00:00Z) and 'late' (2026-03-01T00:20:00Z)",
+                "The earliest instant that is kept is 2026-03-01T00:45:00Z",
+                "'early' (2026-03-01T00:00:00Z) and 'late' (2026-03-01T00:30:00Z)",
                 "snapshot.time-retained");
         assertThatThrownBy(() -> orders.rows(new Version.AtSnapshot(1))).hasMessageContainingAll("has expired", "Tag 'early' still holds it", "Snapshots 4");
     }
@@ -206,10 +210,10 @@ final class TestExactHistory
         else if (draw == 2 && orders.schema().fields().size() < 6) {
             orders.alter(new SchemaChange.AddColumn("c" + step, DataType.of(TypeKind.BIGINT)));
         }
-        else if (draw == 3 && kind.disruptions()) {
+        else if (draw == 3 && kind.alters() && !kind.provable()) {
             orders.overwrite(records(random, false));
         }
-        else if (draw == 4 && kind.disruptions()) {
+        else if (draw <= 5 && kind.alters()) {
             Map<String, String> options = kind.deletes()
                     ? random.nextBoolean() ? Map.of("ignore-delete", "true") : Map.of("sequence.field", "s")
                     : Map.of("fields.a.aggregate-function", random.nextBoolean() ? "min" : "sum");

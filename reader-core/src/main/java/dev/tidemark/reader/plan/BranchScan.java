@@ -83,7 +83,9 @@ public final class BranchScan
      */
     public Map<BucketId, List<SplitFile>> files(Snapshot snapshot, int lowestLevel)
     {
-        return byBucket(liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList(), vectors(snapshot));
+        Map<BucketId, List<SplitFile>> buckets = byBucket(liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList(), vectors(snapshot));
+        filter.excludedByIndex(snapshot, buckets.keySet()).forEach(buckets::remove);
+        return buckets;
     }
 
     /**

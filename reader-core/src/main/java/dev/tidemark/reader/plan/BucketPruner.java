@@ -35,19 +35,19 @@ final class BucketPruner
     private final List<List<Object>> keys;
     private final Map<Integer, Set<Integer>> bucketsByCount = new HashMap<>();
 
-    private BucketPruner(BucketFunction function, List<List<Object>> keys)
+    BucketPruner(TableSchema schema, List<List<Object>> keys)
     {
-        this.function = function;
+        this.function = BucketFunction.of(schema);
         this.keys = keys;
     }
 
     /**
-     * Empty unless the filter lists the values of the whole bucket key.
+     * The values of the whole bucket key that a filter allows, if it lists them and they tell the bucket.
      */
-    static Optional<BucketPruner> of(Table table, TableSchema schema, Map<Integer, Domain> domains)
+    static Optional<List<List<Object>>> keys(Table table, TableSchema schema, Map<Integer, Domain> domains)
     {
         List<Field> bucketKey = schema.bucketKey();
-        if ((schema.bucketMode() != BucketMode.FIXED && schema.bucketMode() != BucketMode.POSTPONE) || bucketKey.isEmpty()) {
+        if (schema.bucketMode() == BucketMode.UNAWARE || schema.bucketMode() == BucketMode.CROSS_PARTITION || bucketKey.isEmpty()) {
             return Optional.empty();
         }
         List<List<Object>> valuesByColumn = new ArrayList<>();
@@ -68,7 +68,7 @@ final class BucketPruner
         if (!schema.hasPrimaryKey() && wasRetyped(table, schema, bucketKey)) {
             return Optional.empty();
         }
-        return Optional.of(new BucketPruner(BucketFunction.of(schema), Lists.cartesianProduct(valuesByColumn)));
+        return Optional.of(Lists.cartesianProduct(valuesByColumn));
     }
 
     /**

@@ -1,12 +1,15 @@
 package dev.tidemark.reader.plan;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.KeyOrder;
+import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.DataFiles;
 import io.trino.spi.predicate.Domain;
@@ -38,6 +41,7 @@ final class FileFilter
     private final Map<Integer, Domain> domains;
     private final List<Field> partitionFields;
     private final Optional<BucketPruner> buckets;
+    private final Optional<HashIndexPruner> dynamicBuckets;
     private final List<Field> keyPrefix;
     private final List<Object> keyPrefixValues;
     private final KeyOrder keyPrefixOrder;
@@ -54,7 +58,10 @@ final class FileFilter
         this.domains = filter.getDomains().orElseThrow();
         this.partitionFields = schema.partitionFields();
         this.rowFilter = filter.filter((id, _) -> schema.partitionFields().stream().noneMatch(field -> field.id() == id));
-        this.buckets = BucketPruner.of(table, schema, domains);
+        Optional<List<List<Object>>> keys = BucketPruner.keys(table, schema, domains);
+        boolean dynamic = schema.bucketMode() == BucketMode.DYNAMIC;
+        this.buckets = keys.filter(_ -> !dynamic).map(listed -> new BucketPruner(schema, listed));
+        this.dynamicBuckets = keys.filter(_ -> dynamic).map(listed -> new HashIndexPruner(table, schema, listed));
         Set<Integer> keyIds = schema.trimmedKey().stream().map(Field::id).collect(toImmutableSet());
         this.keyFilter = filter.filter((id, _) -> keyIds.contains(id));
         this.keyPrefix = schema.trimmedKey().stream()
@@ -91,6 +98,14 @@ final class FileFilter
     boolean mayMatchBucket(ManifestEntry entry)
     {
         return buckets.isEmpty() || buckets.get().mayMatch(entry);
+    }
+
+    /**
+     * Those of some buckets that the snapshot's hash index rules out.
+     */
+    Set<BucketId> excludedByIndex(Snapshot snapshot, Set<BucketId> candidates)
+    {
+        return dynamicBuckets.map(pruner -> pruner.excluded(snapshot, candidates)).orElse(Set.of());
     }
 
     boolean mayMatchKey(DataFile file)

@@ -107,7 +107,7 @@ public final class Replays
     /**
      * Whether a compaction under an earlier schema did what one under the later would have done.
      */
-    static boolean mergeAlike(TableSchema earlier, TableSchema later)
+    public static boolean mergeAlike(TableSchema earlier, TableSchema later)
     {
         List<Field> common = earlier.fields().stream().filter(field -> later.fieldById(field.id()).isPresent()).toList();
         return earlier.describesSameTable(later) && rules(earlier, common).equals(rules(later, common));

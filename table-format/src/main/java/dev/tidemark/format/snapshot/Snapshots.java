@@ -127,9 +127,10 @@ public final class Snapshots
 
     private Optional<Snapshot> latestInFolder()
     {
-        // The successor is looked for first: had expiry taken it, the hinted snapshot would be gone too
+        // Successors are looked for first: had expiry taken them, the hinted snapshot would be gone too. Looking for two keeps
+        // a stale hint from passing where the one after it has been lost.
         Optional<Long> hint = readHint(LATEST);
-        Optional<Snapshot> hinted = hint.filter(id -> !exists(id + 1)).flatMap(this::find);
+        Optional<Snapshot> hinted = hint.filter(id -> !exists(id + 1) && !exists(id + 2)).flatMap(this::find);
         if (hinted.isPresent()) {
             return hinted;
         }

@@ -49,6 +49,15 @@ final class TestSnapshots
     }
 
     @Test
+    void testStaleHintBeforeALostSnapshotIsNotBelieved()
+    {
+        Snapshots snapshots = table().snapshots();
+        LongStream.of(1, 3, 4).forEach(id -> snapshots.create(snapshot(id)));
+        snapshots.writeLatestHint(1);
+        assertThat(snapshots.latest()).hasValue(snapshot(4));
+    }
+
+    @Test
     void testTagKeepsItsRetentionAndItsName()
     {
         Tags tags = table().tags();

@@ -3,10 +3,7 @@ package dev.tidemark.writer.commit;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
-import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.manifest.BucketId;
-import dev.tidemark.format.manifest.IndexEntry;
-import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
@@ -17,7 +14,6 @@ import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +22,6 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -202,11 +197,11 @@ public final class Committer
             if (last.isEmpty() && !history.isExclusive()) {
                 checkNeverCommitted();
             }
-            checkNotLive(latest);
             request.precondition().accept(latest);
 
             boolean replacing = isReplacing(latest.snapshot());
             TableFiles base = replacing ? new TableFiles(table, schema, Optional.empty()) : latest;
+            checkNotLive(base);
             Delta delta = rebasedData(base, replacing ? Optional.of(_ -> true) : request.overwrite());
             if (delta.isEmpty() && !request.evenIfEmpty() && !replacing) {
                 return Optional.of(true);
@@ -237,7 +232,7 @@ public final class Committer
                 return delta;
             }
             Delta overwriting = delta.overwriting(base, overwrite.get());
-            removedRows = schema.hasPrimaryKey() ? OptionalLong.empty() : liveRows(overwriting);
+            removedRows = schema.hasPrimaryKey() ? OptionalLong.empty() : overwriting.removedLiveRows();
             return overwriting;
         }
 
@@ -251,47 +246,9 @@ public final class Committer
                 if (snapshots.isEmpty() && !repeated) {
                     request.precondition().accept(base);
                 }
-                dropStale(base, remaining);
+                remaining.retainAll(Set.copyOf(StaleCompactions.drop(base, remaining, dropped::add)));
                 return remaining.isEmpty() ? Optional.of(true) : publish(new SnapshotDraft(base, header()), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
             });
-        }
-
-        private void dropStale(TableFiles base, List<CommitMessage> compactions)
-        {
-            base.load(compactions.stream().map(message -> message.bucket().partition()).toList());
-            Map<BucketId, List<CommitMessage>> accepted = new HashMap<>();
-            compactions.removeIf(message -> {
-                List<CommitMessage> ofBucket = accepted.computeIfAbsent(message.bucket(), _ -> new ArrayList<>());
-                ofBucket.add(message);
-                boolean fitsOthers = ofBucket.size() == 1 || (!schema.hasPrimaryKey() && Conflicts.find(base, Delta.of(ofBucket, CommitMessage::compaction)).isEmpty());
-                if (fitsOthers && Conflicts.compactionHolds(base, message)) {
-                    return false;
-                }
-                ofBucket.removeLast();
-                dropped.add(message.bucket());
-                if (wasNeverCommitted(base, message)) {
-                    table.storage().deleteUnused(message.compaction().writtenPaths(table.paths(schema), message.bucket()).toList());
-                }
-                return true;
-            });
-        }
-
-        // A compaction that is given a second time is stale because it has been committed, and then its files are in use
-        private boolean wasNeverCommitted(TableFiles base, CommitMessage message)
-        {
-            Set<String> files = message.compaction().writtenPaths(table.paths(schema), message.bucket()).map(FileNames::nameOf).collect(toImmutableSet());
-            return LongStream.rangeClosed(message.baseSnapshotId() + 1, base.snapshotId())
-                    .allMatch(id -> table.snapshots().find(id).filter(snapshot -> snapshot.commitKind() != CommitKind.COMPACT || added(snapshot).noneMatch(files::contains)).isPresent());
-        }
-
-        private Stream<String> added(Snapshot snapshot)
-        {
-            Manifests manifests = table.manifests();
-            return Stream.concat(
-                    Stream.concat(Stream.of(snapshot.deltaManifestList()), snapshot.changelogManifestList().stream())
-                            .flatMap(list -> manifests.entries(list).stream())
-                            .map(entry -> entry.file().fileName()),
-                    manifests.indexEntries(snapshot).stream().map(IndexEntry::fileName));
         }
 
         // Where level 0 is hidden, rows are visible once any writer has compacted their files
@@ -347,9 +304,6 @@ public final class Committer
         private void checkNotLive(TableFiles latest)
         {
             List<CommitMessage> appends = request.messages().stream().filter(message -> message.data().removed().isEmpty() && !message.data().added().isEmpty()).toList();
-            if (isReplacing(latest.snapshot())) {
-                return;
-            }
             latest.load(appends.stream().map(message -> message.bucket().partition()).toList());
             for (CommitMessage message : appends) {
                 String fileName = message.data().added().getFirst().fileName();
@@ -380,18 +334,5 @@ public final class Committer
     public static TrinoException failedAfterCommit(Table table, String step, RuntimeException cause)
     {
         return new TrinoException(PAIMON_FAILED_AFTER_COMMIT, "The write to table %s is committed and must not be repeated, but %s failed: %s".formatted(table, step, cause.getMessage()), cause);
-    }
-
-    private static OptionalLong liveRows(Delta overwrite)
-    {
-        Set<String> files = overwrite.removed().stream().map(entry -> entry.file().fileName()).collect(toImmutableSet());
-        List<OptionalLong> masked = overwrite.removedIndexes().stream()
-                .flatMap(index -> index.vectors().stream())
-                .filter(vector -> files.contains(vector.dataFileName()))
-                .map(IndexEntry.VectorRange::cardinality)
-                .toList();
-        return masked.stream().allMatch(OptionalLong::isPresent)
-                ? OptionalLong.of(Delta.rows(overwrite.removed()) - masked.stream().mapToLong(OptionalLong::getAsLong).sum())
-                : OptionalLong.empty();
     }
 }

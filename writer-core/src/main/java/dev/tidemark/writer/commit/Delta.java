@@ -8,8 +8,11 @@ import dev.tidemark.format.row.BinaryRow;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -82,6 +85,20 @@ record Delta(List<ManifestEntry> removed, List<ManifestEntry> added, List<Manife
     long recordCount()
     {
         return rows(added) - rows(removed);
+    }
+
+    /**
+     * The records of the removed files that no deletion vector masked, if the vectors say how many they mask.
+     */
+    OptionalLong removedLiveRows()
+    {
+        Set<String> files = removed.stream().map(entry -> entry.file().fileName()).collect(Collectors.toSet());
+        List<OptionalLong> masked = removedIndexes.stream()
+                .flatMap(index -> index.vectors().stream())
+                .filter(vector -> files.contains(vector.dataFileName()))
+                .map(IndexEntry.VectorRange::cardinality)
+                .toList();
+        return masked.stream().allMatch(OptionalLong::isPresent) ? OptionalLong.of(rows(removed) - masked.stream().mapToLong(OptionalLong::getAsLong).sum()) : OptionalLong.empty();
     }
 
     static long rows(List<ManifestEntry> entries)

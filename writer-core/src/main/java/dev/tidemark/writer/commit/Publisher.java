@@ -135,7 +135,7 @@ final class Publisher
             table.snapshots().writeLatestHint(snapshot.id());
         }
         catch (TrinoException e) {
-            log.warn(e, "Snapshot %s of table %s is committed, but its hint file is not written; readers will list the snapshots", snapshot.id(), table);
+            log.warn("Snapshot %s of table %s is committed, but readers will have to list the snapshots to find it: %s", snapshot.id(), table, e.getMessage());
         }
     }
 }

@@ -8,7 +8,9 @@ import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.PageEvolution;
+import dev.tidemark.writer.commit.Committer;
 import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.upkeep.Tagging;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
@@ -74,6 +76,7 @@ public final class SchemaChanges
             }
             checkFilesStayReadable(files, next);
             if (table.authority().publish(table, next)) {
+                keepHistoryAnswerable(current, next);
                 return next;
             }
         }
@@ -87,6 +90,16 @@ public final class SchemaChanges
         TableSchema next = editor.result(newest.id() + 1, timeMillis);
         SchemaValidator.validate(next);
         return next;
+    }
+
+    private void keepHistoryAnswerable(TableSchema before, TableSchema after)
+    {
+        try {
+            new Tagging(table, clock).afterSchemaChange(before, after);
+        }
+        catch (TrinoException e) {
+            throw Committer.failedAfterCommit(table, "tagging the start of its new merge rules", e);
+        }
     }
 
     private void checkFilesStayReadable(TableFiles files, TableSchema next)

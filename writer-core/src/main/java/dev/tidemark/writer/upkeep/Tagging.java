@@ -7,6 +7,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.plan.Replays;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
@@ -125,6 +126,18 @@ public final class Tagging
                     .filter(tag -> tag.createTime().isPresent() && tag.timeRetained().isPresent())
                     .filter(tag -> Duration.between(tag.createTime().orElseThrow(), now).compareTo(tag.timeRetained().orElseThrow()) > 0)
                     .forEach(this::delete);
+        }
+    }
+
+    /**
+     * Where history is kept as automatic tags and a changelog, tags the latest snapshot after a change of the merge rules:
+     * no state can be rebuilt across such a change, so later ones need a tag of their own to start from.
+     */
+    public void afterSchemaChange(TableSchema before, TableSchema after)
+    {
+        Options options = after.options();
+        if (TagPeriods.of(options).isPresent() && RetentionRules.keepsChangelog(options) && !Replays.mergeAlike(before, after)) {
+            table.snapshots().latest().ifPresent(latest -> tryCreate("start-of-schema-" + after.id(), latest, Optional.of(RetentionRules.ofChangelog(options).time())));
         }
     }
 
