@@ -47,7 +47,7 @@ final class TextCasts
     private static final Pattern DIGITS = Pattern.compile("-?\\d+");
     private static final Pattern DATE = Pattern.compile("(\\d+)-(\\d+)(?:-(\\d+))?(?: .*)?");
     private static final Pattern TIME = Pattern.compile("(\\d{1,2}):(\\d{1,2})(?::(\\d{1,2})(?:\\.(\\d{0,9}))?)?");
-    private static final Pattern TIMESTAMP = Pattern.compile("(\\d{4}-\\d{1,2}-\\d{1,2})(?: (.+))?");
+    private static final Pattern TIMESTAMP = Pattern.compile("(\\d{4})-(\\d{1,2})-(\\d{1,2})(?: (.+))?");
     private static final DateTimeFormatter SECONDS = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", ROOT);
     private static final DateTimeFormatter SECONDS_OF_DAY = DateTimeFormatter.ofPattern("HH:mm:ss", ROOT);
 
@@ -175,8 +175,10 @@ final class TextCasts
             return Instant.EPOCH.plus(java.time.Duration.ofNanos(unitNanos).multipliedBy(Long.parseLong(text)));
         }
         Matcher timestamp = match(TIMESTAMP, text, "a timestamp");
-        LocalTime time = timestamp.group(2) == null ? LocalTime.MIDNIGHT : parseTime(timestamp.group(2));
-        return parseDate(timestamp.group(1)).atTime(time.minusNanos(time.getNano() % unitNanos)).toInstant(UTC);
+        LocalTime time = timestamp.group(4) == null ? LocalTime.MIDNIGHT : parseTime(timestamp.group(4));
+        // A day that the month lacks is taken for its last
+        LocalDate date = LocalDate.of(number(timestamp, 1, "0"), 1, number(timestamp, 3, "1")).withMonth(number(timestamp, 2, "1"));
+        return date.atTime(time.minusNanos(time.getNano() % unitNanos)).toInstant(UTC);
     }
 
     private static Matcher match(Pattern pattern, String text, String expected)

@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
@@ -46,6 +47,8 @@ public final class KeyLocator
     private final BinaryRowWriter partitionWriter;
 
     private final Map<BinaryRow, BucketId> locations = new HashMap<>();
+    // By partition and key. A key that comes back takes the bucket that has its delete, so that the two stay in order for a streaming reader.
+    private final Map<List<BinaryRow>, BucketId> formerLocations = new HashMap<>();
     private final Map<BucketId, Long> sizes = new HashMap<>();
     private final Map<BinaryRow, BucketAllocator> allocators = new HashMap<>();
 
@@ -87,10 +90,11 @@ public final class KeyLocator
             BucketId location = locations.get(key);
             if (location != null && moves && !RowKind.isRetraction(kinds[position]) && !location.partition().equals(partition)) {
                 routes.of(location).add(count + position);
+                formerLocations.put(List.of(location.partition(), key), location);
                 location = null;
             }
             if (location == null) {
-                location = allocate(partition, key);
+                location = Objects.requireNonNullElseGet(formerLocations.get(List.of(partition, key)), () -> allocate(partition, key));
                 locations.put(key, location);
             }
             routes.of(location).add(position);
@@ -134,8 +138,15 @@ public final class KeyLocator
                 Block[] keys = new Block[keyChannels.length];
                 Arrays.setAll(keys, merged::column);
                 for (int slot = 0; slot < merged.keyCount(); slot++) {
-                    if (merged.hasResult(slot) && !merged.isRetraction(slot) && hashes.contains(keyWriter.hash(keys, slot)) && wanted.contains(keyWriter.row(keys, slot))) {
-                        locations.put(keyWriter.row(keys, slot), bucket.id());
+                    if (!merged.hasResult(slot) || !hashes.contains(keyWriter.hash(keys, slot)) || !wanted.contains(keyWriter.row(keys, slot))) {
+                        continue;
+                    }
+                    BinaryRow key = keyWriter.row(keys, slot);
+                    if (merged.isRetraction(slot)) {
+                        formerLocations.put(List.of(bucket.id().partition(), key), bucket.id());
+                    }
+                    else {
+                        locations.put(key, bucket.id());
                     }
                 }
             });
