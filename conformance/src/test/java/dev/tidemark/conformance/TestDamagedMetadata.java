@@ -34,7 +34,7 @@ import static io.trino.spi.ErrorType.INTERNAL_ERROR;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * Damages each metadata and index file of a table that Paimon wrote. A read then gives the right rows or an error that names the file.
+ * Damages each metadata, index and data file of a table that Paimon wrote. A read then gives the right rows or an error that names the file.
  * <p>
  * Paimon's JSON and Avro files have no checksum, so a changed bit can make another valid file. Such damage is held only to the caps.
  */
@@ -66,7 +66,7 @@ final class TestDamagedMetadata
         assertThat(expected).hasSize(39 + 40 + 1);
 
         Set<String> kindsThatFailed = new TreeSet<>();
-        for (Path file : metadataFiles(source.location())) {
+        for (Path file : files(source.location())) {
             byte[] original = Files.readAllBytes(file);
             Files.delete(file);
             check(table, file, expected, "missing", true);
@@ -86,7 +86,7 @@ final class TestDamagedMetadata
             }
             Files.write(file, original);
         }
-        assertThat(kindsThatFailed).contains("schema", "snapshot", "tag", "manifest-list", "manifest", "index-manifest", "index");
+        assertThat(kindsThatFailed).contains("schema", "snapshot", "tag", "manifest-list", "manifest", "index-manifest", "index", "data");
     }
 
     /**
@@ -151,11 +151,11 @@ final class TestDamagedMetadata
         return noise;
     }
 
-    private static List<Path> metadataFiles(Path table)
+    private static List<Path> files(Path table)
             throws IOException
     {
         try (Stream<Path> files = Files.walk(table)) {
-            return files.filter(file -> Files.isRegularFile(file) && !file.toString().endsWith(".parquet")).sorted().toList();
+            return files.filter(Files::isRegularFile).sorted().toList();
         }
     }
 }

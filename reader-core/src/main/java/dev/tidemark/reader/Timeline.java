@@ -1,6 +1,7 @@
 package dev.tidemark.reader;
 
 import com.google.common.base.Suppliers;
+import com.google.common.primitives.Longs;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -128,7 +129,17 @@ public final class Timeline
 
     public TrinoException noSuchTag(String name)
     {
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Tag '%s' of table %s does not exist. %s %s".formatted(name, table, describeTags(), describeSnapshots()));
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Tag '%s' of table %s does not exist%s. %s %s".formatted(
+                name,
+                table,
+                Longs.tryParse(name) == null ? "" : " (a snapshot id is written without quotes)",
+                describeTags(),
+                describeSnapshots()));
+    }
+
+    public TrinoException beforeFirstCommit(Instant instant)
+    {
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s exists for %s: it is before the first commit. %s %s".formatted(table, instant, describeEarliest(), describeTags()));
     }
 
     public TrinoException unknownInstant(Instant instant, String reason)
@@ -144,7 +155,7 @@ public final class Timeline
                 table,
                 instant,
                 reason,
-                Replays.earliestInstant(table, table.schemas().latest()).map("The earliest instant that is kept is %s."::formatted).orElse("The table has no snapshots."),
+                describeEarliest(),
                 nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest)));
     }
 
@@ -157,6 +168,11 @@ public final class Timeline
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
         return table.storage().cache().get(key, loader, _ -> 64);
+    }
+
+    private String describeEarliest()
+    {
+        return Replays.earliestInstant(table, table.schemas().latest()).map("The earliest instant that is kept is %s."::formatted).orElse("The table has no snapshots.");
     }
 
     private String describeSnapshots()

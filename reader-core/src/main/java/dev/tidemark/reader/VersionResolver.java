@@ -40,7 +40,7 @@ final class VersionResolver
             case Version.Latest _ -> latest();
             case Version.AtSnapshot(long id) -> at(table.snapshots().find(id).orElseThrow(() -> timeline.noSuchSnapshot(id)));
             case Version.AtTag(String name) -> at(table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot());
-            case Version.AtInstant(Instant instant) -> at(instant).orElseThrow(() -> timeline.unknownInstant(instant, "it is before the first commit"));
+            case Version.AtInstant(Instant instant) -> at(instant).orElseThrow(() -> timeline.beforeFirstCommit(instant));
         };
         ReadSupport.check(table, state.schema());
         if (!(version instanceof Version.Latest)) {

@@ -215,7 +215,7 @@ public final class Tagging
             return Optional.empty();
         }
         Timeline timeline = new Timeline(table);
-        Snapshot commit = timeline.commitAt(instant).or(() -> latest.filter(_ -> isNow)).orElseThrow(() -> timeline.unknownInstant(instant, "it is before the first commit"));
+        Snapshot commit = timeline.commitAt(instant).or(() -> latest.filter(_ -> isNow)).orElseThrow(() -> timeline.beforeFirstCommit(instant));
         if (!timeline.isReadable(commit)) {
             throw timeline.unknownInstant(instant, "snapshot %s has expired, and only a snapshot can be tagged".formatted(commit.id()));
         }

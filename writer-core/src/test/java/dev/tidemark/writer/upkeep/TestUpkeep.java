@@ -4,8 +4,12 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.reader.plan.Split;
 import dev.tidemark.writer.FaultyFileSystem;
 import dev.tidemark.writer.ManualClock;
 import dev.tidemark.writer.NumberTable;
@@ -14,6 +18,7 @@ import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.schema.SchemaChanges;
 import dev.tidemark.writer.schema.TableCreation;
+import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
 import org.junit.jupiter.api.Test;
 
@@ -22,10 +27,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 final class TestUpkeep
 {
@@ -271,9 +280,16 @@ final class TestUpkeep
         orders.create("k,v");
         orders.write("1,1");
         TableState pinned = TableState.resolve(orders.table(), Version.LATEST);
+        List<Split> splits = Planner.plan(pinned, TupleDomain.all(), PlanOptions.DEFAULT).splits();
+        Supplier<RuntimeException> readFailure = () -> pinned.explain(catchThrowableOfType(TrinoException.class, () -> NumberTable.read(pinned.schema().fields(), splits, (split, memory) ->
+                NumberTable.reader().read(pinned.table(), pinned.schema(), split, pinned.schema().fields(), TupleDomain.all(), ReadOptions.DEFAULT, memory))));
+        orders.storage().delete(splits.getFirst().files().getFirst().path());
+        assertThat(readFailure.get()).isInstanceOfSatisfying(TrinoException.class, e -> assertThat(e.getErrorCode()).isEqualTo(PAIMON_MISSING_FILE.toErrorCode()));
+
         orders.overwrite("2,2");
         expireAll(orders.table());
-        assertThatThrownBy(() -> NumberTable.rows(pinned, TupleDomain.all())).hasMessageStartingWith("Snapshot 1 of table plant.orders expired");
+        assertThat(readFailure.get()).isInstanceOfSatisfying(TrinoException.class, e -> assertThat(e.getErrorCode()).isEqualTo(PAIMON_SNAPSHOT_EXPIRED.toErrorCode()));
+        assertThatThrownBy(() -> Planner.plan(pinned, TupleDomain.all(), PlanOptions.DEFAULT)).hasMessageStartingWith("Snapshot 1 of table plant.orders expired");
     }
 
     private void expireAll(Table branch)
