@@ -103,7 +103,8 @@ public final class RowChangeWriter
     }
 
     /**
-     * Adds the rows that an update leaves. Each becomes the whole state of its key.
+     * Adds the rows that an update leaves. Each becomes the whole state of its key. The statement is refused if that key is
+     * another row's, unless that row is deleted here too.
      */
     public void replace(Page rows)
     {

@@ -79,6 +79,22 @@ final class TestWriteRules
         table.assertRows(List.of(row(1, 1, 1)));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"bucket=1", "merge-engine=partial-update", "partition=p"})
+    void testUpdateToATakenKeyIsRefused(String options)
+    {
+        WrittenTable table = create("k INT, p INT", "primary-key=k " + options);
+        table.write(insert(1, 1), insert(2, 2), insert(3, 3));
+        assertThatThrownBy(() -> table.commit(table.prepareStatement(List.of(row(1, 1)), List.of(row(2, 1)), List.of())))
+                .hasMessageContaining("the same primary key (k)");
+        assertThatThrownBy(() -> table.commit(table.prepareStatement(List.of(row(1, 1), row(2, 2)), List.of(row(7, 1), row(7, 2)), List.of())))
+                .hasMessageContaining("the same primary key (k)");
+
+        table.commit(table.prepareStatement(List.of(row(1, 1), row(2, 2), row(3, 3)), List.of(row(2, 1), row(3, 2), row(4, 3)), List.of()));
+        table.commit(table.prepareStatement(List.of(row(4, 3)), List.of(row(1, 3)), List.of()));
+        table.assertRows(List.of(row(2, 1), row(3, 2), row(1, 3)));
+    }
+
     @Test
     void testNotNull()
     {

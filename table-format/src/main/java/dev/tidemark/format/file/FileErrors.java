@@ -40,7 +40,7 @@ public final class FileErrors
                 return new TrinoException(PAIMON_MISSING_FILE, "File %s is missing; its snapshot may have expired, or the file was deleted from outside".formatted(file), failure);
             }
         }
-        String reason = requireNonNullElse(failure.getMessage(), failure.getClass().getSimpleName());
+        String reason = requireNonNullElse(failure.getMessage(), failure instanceof EOFException ? "it is shorter than its manifest or its own metadata says" : failure.getClass().getSimpleName());
         if (causes.stream().anyMatch(IOException.class::isInstance) && causes.stream().noneMatch(FileErrors::isCorruption)) {
             return new TrinoException(PAIMON_FILESYSTEM_ERROR, "Cannot read %s: %s".formatted(file, reason), failure);
         }

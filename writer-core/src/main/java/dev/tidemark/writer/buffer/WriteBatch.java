@@ -19,6 +19,8 @@ import dev.tidemark.writer.route.KeyLocator;
 import dev.tidemark.writer.route.Router;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.Page;
+import io.trino.spi.StandardErrorCode;
+import io.trino.spi.TrinoException;
 import io.trino.spi.block.ByteArrayBlock;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 
@@ -54,6 +56,7 @@ public final class WriteBatch
 
     private final Map<BucketId, Map<Lane, LaneWriter>> writers = new LinkedHashMap<>();
     private long bufferedBytes;
+    private long replacedRows;
     private final List<Input> unlocated = new ArrayList<>();
     private long unlocatedBytes;
 
@@ -82,6 +85,15 @@ public final class WriteBatch
         return kinds;
     }
 
+    public static TrinoException duplicateKey(FileStore store)
+    {
+        return new TrinoException(
+                StandardErrorCode.CONSTRAINT_VIOLATION,
+                "The statement would give two rows of table %s the same primary key (%s). Nothing was changed; delete one of them first, or use INSERT to merge them".formatted(
+                        store.table().name(),
+                        String.join(", ", store.schema().primaryKeys())));
+    }
+
     public TableFiles base()
     {
         return base;
@@ -92,6 +104,7 @@ public final class WriteBatch
         if (rows.getPositionCount() == 0) {
             return;
         }
+        replacedRows += lane == Lane.REPLACE ? rows.getPositionCount() : 0;
         if (schema.bucketMode() == BucketMode.CROSS_PARTITION) {
             Page copy = rows.copyPositions(KeySlots.sequence(rows.getPositionCount()), 0, rows.getPositionCount());
             unlocated.add(new Input(lane, copy, Arrays.copyOf(kinds, rows.getPositionCount())));
@@ -118,6 +131,9 @@ public final class WriteBatch
                 ImmutableMap.copyOf(Maps.transformValues(lanes, LaneWriter::files)),
                 lanes.values().stream().flatMap(lane -> lane.changelog().stream()).toList(),
                 router.writeIndex(bucket))));
+        if (written.stream().flatMap(bucket -> bucket.files(Lane.REPLACE).stream()).mapToLong(DataFile::rowCount).sum() < replacedRows) {
+            throw duplicateKey(store);
+        }
         return written;
     }
 
@@ -168,8 +184,12 @@ public final class WriteBatch
         unlocated.sort(comparing(Input::lane));
         for (Input input : unlocated) {
             boolean isReplacement = input.lane() == Lane.REPLACE;
-            locator.route(input.rows(), input.kinds(), replaces || isReplacement, (bucket, rows, kinds, positions, departure) ->
-                    buffer(bucket, departure && isReplacement ? Lane.DELETE : input.lane(), withKinds(rows, kinds), positions));
+            locator.route(input.rows(), input.kinds(), replaces || isReplacement, (bucket, rows, kinds, positions, departure) -> {
+                // An update comes with its own delete
+                if (!departure || !isReplacement) {
+                    buffer(bucket, input.lane(), withKinds(rows, kinds), positions);
+                }
+            });
         }
         unlocated.clear();
         unlocatedBytes = 0;

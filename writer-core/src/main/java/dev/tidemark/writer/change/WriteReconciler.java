@@ -47,6 +47,7 @@ public final class WriteReconciler
     private final TableSchema schema;
     private final Clock clock;
     private final Renumbering renumbering = new Renumbering();
+    private Set<DataFile> uniqueReplacements = Set.of();
 
     public WriteReconciler(Table table, TableSchema schema, Clock clock)
     {
@@ -110,6 +111,12 @@ public final class WriteReconciler
             }
             if (keys.anyHidden(new TableFiles(table, schema, table.snapshots().find(base)))) {
                 throw conflict(store, "a row that it changes has newer records that only a compaction will make visible; if no writer is about to do that, run optimize");
+            }
+            // While none of the keys changes, the answer does not either
+            List<DataFile> replacements = messages.stream().flatMap(message -> message.rowChanges().orElseThrow().replacements().stream()).toList();
+            if (!uniqueReplacements.containsAll(replacements)) {
+                new UniqueKeys(store, latest).check(messages);
+                uniqueReplacements = Set.copyOf(replacements);
             }
         }
         if (schema.bucketMode() == BucketMode.DYNAMIC) {

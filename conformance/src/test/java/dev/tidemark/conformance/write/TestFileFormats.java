@@ -1,0 +1,256 @@
+package dev.tidemark.conformance.write;
+
+import com.google.common.collect.Iterables;
+import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PaimonValues;
+import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.conformance.PlainValues;
+import dev.tidemark.conformance.RandomValues;
+import dev.tidemark.conformance.TidemarkTable;
+import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.type.Field;
+import io.airlift.slice.Slices;
+import io.trino.filesystem.Location;
+import io.trino.filesystem.TrinoInputFile;
+import io.trino.filesystem.memory.MemoryInputFile;
+import io.trino.spi.TrinoException;
+import io.trino.spi.predicate.Domain;
+import io.trino.spi.predicate.TupleDomain;
+import org.apache.paimon.data.InternalRow;
+import org.apache.paimon.predicate.PredicateBuilder;
+import org.apache.paimon.reader.RecordReader;
+import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.table.source.ReadBuilder;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.roaringbitmap.RoaringBitmap;
+
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Random;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static dev.tidemark.conformance.Change.insert;
+import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.conformance.write.WrittenTable.assertSameRows;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static java.time.ZoneOffset.UTC;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/**
+ * Each format in both directions: what Paimon writes Tidemark reads, and what Tidemark writes both read.
+ */
+final class TestFileFormats
+{
+    private static final String COMMON_COLUMNS =
+            """
+            b BOOLEAN, t TINYINT, s SMALLINT, i INT NOT NULL, l BIGINT, f FLOAT, d DOUBLE, m1 DECIMAL(5, 2), m2 DECIMAL(18, 3), m3 DECIMAL(19, 0), m4 DECIMAL(38, 10),
+            v STRING, w VARCHAR(40) NOT NULL, y BYTES, day DATE, tm TIME(3), t0 TIMESTAMP(0), t3 TIMESTAMP(3), t6 TIMESTAMP(6),
+            z3 TIMESTAMP(3) WITH LOCAL TIME ZONE, z6 TIMESTAMP(6) WITH LOCAL TIME ZONE, a ARRAY<ARRAY<INT NOT NULL>>, ms MAP<STRING, TIMESTAMP(3)>,
+            mi MAP<INT, ARRAY<STRING>>, r ROW<x INT NOT NULL, y ROW<z TIME(0), u ARRAY<ROW<a BOOLEAN, b DECIMAL(30, 2)>>>>""".replace('\n', ' ');
+    private static final String NANOSECOND_COLUMNS = ", t9 TIMESTAMP(9), z9 TIMESTAMP(9) WITH LOCAL TIME ZONE";
+
+    @TempDir
+    static Path directory;
+
+    @ParameterizedTest
+    @EnumSource(FileFormat.class)
+    void testEveryType(FileFormat format)
+    {
+        PaimonTable table = create(COMMON_COLUMNS + (format == FileFormat.AVRO ? "" : NANOSECOND_COLUMNS), "file.format=" + format.suffix(), "parquet.page.row.count.limit=70", "parquet.block.size=20000");
+        RandomValues values = new RandomValues(new Random(1));
+        List<org.apache.paimon.types.DataType> types = table.load().rowType().getFieldTypes();
+        assertBothWays(table, Stream.generate(() -> types.stream().map(values::next).toList()).limit(600).toList());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"parquet,none", "parquet,snappy", "parquet,gzip", "parquet,lz4", "orc,none", "orc,snappy", "orc,zlib", "orc,lz4", "avro,null", "avro,snappy", "avro,deflate", "avro,bzip2"})
+    void testCompression(String format, String compression)
+    {
+        assertBothWays(create("n BIGINT, v STRING", "file.format=" + format, "file.compression=" + compression), IntStream.range(0, 50).mapToObj(n -> row(n, "value ".repeat(n * n))).toList());
+    }
+
+    @ParameterizedTest
+    @EnumSource(FileFormat.class)
+    void testExtremeValues(FileFormat format)
+    {
+        PaimonTable table = create("l BIGINT, d DOUBLE, f FLOAT, m DECIMAL(38, 0), day DATE, t TIMESTAMP(6), z TIMESTAMP(6) WITH LOCAL TIME ZONE", "file.format=" + format.suffix());
+        BigDecimal widest = new BigDecimal("9".repeat(38));
+        List<List<Object>> rows = new ArrayList<>();
+        for (String time : List.of("1969-12-31T23:59:58.000500", "1969-12-31T23:59:58.5", "1969-12-31T23:59:59.000001", "1901-02-03T04:05:06.789012", "9999-12-31T23:59:59.999999")) {
+            LocalDateTime wallClock = LocalDateTime.parse(time);
+            rows.add(row(Long.MIN_VALUE, Double.NaN, -0.0f, widest, wallClock.toLocalDate(), wallClock, wallClock.toInstant(UTC)));
+        }
+        rows.add(row(Long.MAX_VALUE, Double.NEGATIVE_INFINITY, Float.NaN, widest.negate(), LocalDate.of(1, 1, 1), null, null));
+        assertBothWays(table, rows);
+    }
+
+    @Test
+    void testTypesOfParquetAlone()
+    {
+        PaimonTable table = create("s MULTISET<STRING>, t TIMESTAMP(9)");
+        assertBothWays(table, List.of(row(Map.of("a", 2L), LocalDateTime.parse("1960-01-01T01:02:03.456789012")), row(null, null), row(Map.of(), null)));
+
+        PaimonTable variants = create("n INT, v VARIANT").commit(insert(1, "{\"a\":[1,\"x\"]}"), insert(2, null));
+        List<List<Object>> written = variants.rows();
+        variants.commit(insert(3, "7"));
+        new WrittenTable(variants).compact();
+        assertThat(new WrittenTable(variants).files()).hasSize(1);
+        assertThat(variants.rows()).hasSize(3).containsAll(written);
+    }
+
+    @Test
+    void testWhatAFormatCannotHoldIsRefused()
+    {
+        assertThatThrownBy(() -> new WrittenTable(create("t TIMESTAMP(3)", "file.format=orc")).write(insert(LocalDateTime.parse("1969-12-31T23:59:59.5"))))
+                .hasMessageContaining("last second of 1969");
+        assertThatThrownBy(() -> new WrittenTable(create("n INT", "file.format=orc", "file.compression=lzo")).write(insert(1)))
+                .hasMessageContaining("compression 'lzo' is not supported");
+    }
+
+    /**
+     * The dictionary of the text fills up in the middle of the column chunk, and whole pages of it are null.
+     */
+    @Test
+    void testPaimonFiltersByThePageIndex()
+            throws IOException
+    {
+        PaimonTable table = create("n BIGINT, v STRING, m DECIMAL(30, 0)", "parquet.page.row.count.limit=500");
+        List<List<Object>> rows = IntStream.range(0, 12_000)
+                .mapToObj(n -> row(n, n / 1000 == 3 ? null : "é".repeat(n % 2 == 0 ? 1 : 300) + n / 4, BigDecimal.valueOf(n - 6000L)))
+                .toList();
+        new WrittenTable(table).write(rows.stream().map(row -> insert(row.toArray())).toArray(Change[]::new));
+        new WrittenTable(table).assertRows(rows);
+
+        FileStoreTable loaded = table.load();
+        for (int column = 0; column < 3; column++) {
+            for (int n : List.of(1, 5_998, 11_999)) {
+                int filtered = column;
+                Object wanted = rows.get(n).get(column);
+                ReadBuilder read = loaded.newReadBuilder().withFilter(new PredicateBuilder(loaded.rowType()).equal(column, PaimonValues.toPaimon(loaded.rowType().getTypeAt(column), wanted)));
+                List<List<Object>> found = new ArrayList<>();
+                try (RecordReader<InternalRow> reader = read.newRead().createReader(read.newScan().plan())) {
+                    reader.forEachRemaining(record -> found.add(PaimonValues.fromRow(loaded.rowType(), record)));
+                }
+                assertThat(found).containsAll(rows.stream().filter(row -> wanted.equals(row.get(filtered))).toList());
+                if (column != 1) {
+                    assertThat(found).hasSizeLessThanOrEqualTo(500);
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(value = FileFormat.class, names = {"ORC", "AVRO"})
+    void testReadingByPosition(FileFormat format)
+    {
+        PaimonTable table = create("n BIGINT, v STRING", "file.format=" + format.suffix(), "orc.row.index.stride=1000", "orc.stripe.row.count=5000");
+        table.commit(IntStream.range(0, 23_000).mapToObj(n -> insert(n, n % 7 == 0 ? null : "v" + n)).toList());
+        WrittenTable written = new WrittenTable(table);
+        List<Field> fields = written.schema().fields();
+        Random random = new Random(2);
+        try (ColumnFile file = open(onlyFile(written), format, fields)) {
+            assertThat(file.rowCount()).isEqualTo(23_000);
+            RoaringBitmap candidates = file.candidateRows(TupleDomain.withColumnDomains(Map.of(0, Domain.singleValue(BIGINT, 12_345L))));
+            assertThat(candidates.contains(12_345)).isTrue();
+            assertThat(candidates.getCardinality()).isEqualTo(format == FileFormat.ORC ? 1000 : 23_000);
+
+            for (int position = 0; position < 20_000; position += random.nextInt(600)) {
+                int count = random.nextInt(1, 2_500);
+                ColumnBatch batch = file.read(position, count);
+                int column = random.nextInt(2);
+                for (int row = 0; row < count; row++, position++) {
+                    Object expected = column == 0 ? (Object) (long) position : position % 7 == 0 ? null : "v" + position;
+                    assertThat(PlainValues.read(fields.get(column).type().storedType(), batch.column(column), row)).isEqualTo(expected);
+                }
+            }
+        }
+    }
+
+    /**
+     * Neither format has checksums, so a changed byte may go unnoticed. It may not become any other failure, or a large allocation.
+     */
+    @ParameterizedTest
+    @CsvSource({"ORC,none", "ORC,zstd", "AVRO,null", "AVRO,zstd", "AVRO,snappy"})
+    void testDamage(FileFormat format, String compression)
+    {
+        PaimonTable table = create("n BIGINT NOT NULL, v STRING, a ARRAY<STRING>, m MAP<INT, BYTES>", "file.format=" + format.suffix(), "file.compression=" + compression);
+        RandomValues values = new RandomValues(new Random(3));
+        List<org.apache.paimon.types.DataType> types = table.load().rowType().getFieldTypes();
+        table.commit(Stream.generate(() -> insert(types.stream().map(values::next).toArray())).limit(100).toList());
+        List<Field> fields = new WrittenTable(table).schema().fields();
+        byte[] intact = onlyFile(new WrittenTable(table));
+
+        com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
+        Random random = new Random(4);
+        for (int trial = 0; trial < 60 * Integer.getInteger("tidemark.seeds", 5); trial++) {
+            boolean cut = trial % 10 == 0;
+            byte[] damaged = Arrays.copyOf(intact, cut ? random.nextInt(intact.length) : intact.length);
+            for (int bytes = cut ? 0 : random.nextInt(1, 5), start = random.nextInt(intact.length - 4); bytes > 0; bytes--) {
+                damaged[start + bytes] = (byte) (random.nextBoolean() ? 0xFF : random.nextInt());
+            }
+            long allocated = threads.getCurrentThreadAllocatedBytes();
+            try (ColumnFile file = ColumnFiles.open(input(damaged), format, fields, Options.EMPTY, OptionalInt.of(100), newSimpleAggregatedMemoryContext())) {
+                ColumnBatch batch = file.read(0, 100);
+                IntStream.range(0, fields.size()).forEach(column -> assertThat(batch.column(column).getPositionCount()).isEqualTo(100));
+                assertThat(cut).as("a file that is cut short reads").isFalse();
+            }
+            catch (TrinoException e) {
+                assertThat(e.getErrorCode().getName()).as("%s", e).isIn("PAIMON_BAD_DATA", "NOT_SUPPORTED");
+                assertThat(e).hasMessageContaining("the-file");
+            }
+            assertThat(threads.getCurrentThreadAllocatedBytes() - allocated).as("trial %s", trial).isLessThan(100 << 20);
+        }
+    }
+
+    private static void assertBothWays(PaimonTable table, List<List<Object>> rows)
+    {
+        List<Change> changes = rows.stream().map(row -> new Change(RowKind.INSERT, row)).toList();
+        WrittenTable tidemark = new WrittenTable(table);
+        tidemark.commit(tidemark.prepare(changes));
+        tidemark.assertRows(rows);
+        table.overwrite(changes.toArray(Change[]::new));
+        assertSameRows("Tidemark's read of Paimon's file", new TidemarkTable(table).rows(), rows);
+    }
+
+    private static byte[] onlyFile(WrittenTable table)
+    {
+        return table.table().storage().read(table.table().paths(table.schema()).dataFile(Iterables.getOnlyElement(table.files())));
+    }
+
+    private static ColumnFile open(byte[] bytes, FileFormat format, List<Field> fields)
+    {
+        return ColumnFiles.open(input(bytes), format, fields, Options.EMPTY, newSimpleAggregatedMemoryContext());
+    }
+
+    private static TrinoInputFile input(byte[] bytes)
+    {
+        return new MemoryInputFile(Location.of("memory:///the-file"), Slices.wrappedBuffer(bytes));
+    }
+
+    private static PaimonTable create(String columns, String... options)
+    {
+        return new PaimonWarehouse(directory).create("t" + UUID.randomUUID().toString().replace("-", ""), columns, options);
+    }
+}
