@@ -39,8 +39,9 @@ import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 
 import static com.google.common.base.Preconditions.checkState;
 import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
@@ -102,7 +103,7 @@ final class IngestBenchmark
                     .option("snapshot.time-retained", "10 s")
                     .build());
             Clock start = Clock.now();
-            long committed = load(true, () -> false).committedEvents();
+            long committed = load(true, _ -> false).committedEvents();
             Clock elapsed = start.elapsed();
             checkLoaded(committed, events);
             return new Samples.Timed(committed, elapsed);
@@ -124,13 +125,13 @@ final class IngestBenchmark
     private String steady(int seconds)
             throws Exception
     {
-        AtomicBoolean stopped = new AtomicBoolean();
+        AtomicLong goal = new AtomicLong(Long.MAX_VALUE);
         List<String> heap = new ArrayList<>();
         List<String> files = new ArrayList<>();
         long events = 0;
         LoadMetrics metrics;
         try (ExecutorService executor = Executors.newSingleThreadExecutor()) {
-            Future<LoadMetrics> load = executor.submit(() -> load(false, stopped::get));
+            Future<LoadMetrics> load = executor.submit(() -> load(false, current -> current.readEvents() >= goal.get()));
             try {
                 RateLimiter limiter = RateLimiter.create(STEADY_RATE);
                 for (int check = 0; check < CHECKS && !load.isDone(); check++) {
@@ -144,12 +145,12 @@ final class IngestBenchmark
                     files.add(String.valueOf(table.manifests().liveFiles(table.snapshots().latest().orElseThrow()).size()));
                 }
                 producer.flush();
-                Thread.sleep(Duration.ofSeconds(5));
+                goal.set(events);
+                metrics = load.get(10, TimeUnit.MINUTES);
             }
             finally {
-                stopped.set(true);
+                goal.set(0);
             }
-            metrics = load.get();
         }
         checkLoaded(metrics.committedEvents(), events);
         return String.format(
@@ -173,12 +174,12 @@ final class IngestBenchmark
         return String.format(Locale.ROOT, "%.2f s", metrics.lagQuantileBound(share).toMillis() / 1e3);
     }
 
-    private LoadMetrics load(boolean untilEnd, BooleanSupplier stopped)
+    private LoadMetrics load(boolean untilEnd, Predicate<LoadMetrics> done)
             throws IOException
     {
         try (Monitor monitor = new Monitor(new PrintWriter(System.err, true, UTF_8), false); DeadLetters none = new DeadLetters(Optional.empty(), monitor)) {
             new KafkaSource(TABLE, kafka.address(), List.of(TOPIC), Map.of(), Format.JSON, Optional.empty())
-                    .run(new Context(catalog, LoadOptions.DEFAULT, Optional.empty(), Duration.ofSeconds(1), untilEnd, monitor, none, stopped));
+                    .run(new Context(catalog, LoadOptions.DEFAULT, Optional.empty(), Duration.ofSeconds(1), untilEnd, monitor, none, () -> done.test(monitor.loads().getFirst())));
             monitor.summarize();
             return monitor.loads().getFirst();
         }

@@ -26,14 +26,15 @@ public final class Metronome
     }
 
     /**
-     * Runs the commit if it is due. One that takes most of an interval still leaves half of one for reading.
+     * Runs the commit if it is due. A slow one is followed by half its own time of reading, so that commits grow rather than take all the time.
      */
     public void whenDue(Runnable commit)
     {
         long start = System.nanoTime();
         if (start - lastNanos >= intervalNanos) {
             commit.run();
-            lastNanos = start + Math.max(0, System.nanoTime() - start - intervalNanos / 2);
+            long spent = System.nanoTime() - start;
+            lastNanos = start + Math.max(0, spent + spent / 2 - intervalNanos);
         }
     }
 }
