@@ -1,8 +1,12 @@
 package dev.tidemark.conformance.sql;
 
 import dev.tidemark.conformance.PaimonTable;
+import org.apache.paimon.schema.SchemaChange;
 import org.junit.jupiter.api.Test;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 
 import static dev.tidemark.conformance.Change.insert;
@@ -21,8 +25,7 @@ final class TestDefinitions
                 CREATE TABLE order_state (
                     order_id bigint COMMENT 'From the ERP',
                     due date WITH (sequence_group = 'erp_seq'), erp_seq bigint,
-                    scrap bigint WITH (sequence_group = 'qa_seq', aggregate_function = 'sum'), qa_seq bigint,
-                    unit varchar DEFAULT 'it''s', price decimal(5, 2) DEFAULT 1.50, since timestamp(3) DEFAULT TIMESTAMP '2026-01-02 03:04:05.006')
+                    scrap bigint WITH (sequence_group = 'qa_seq', aggregate_function = 'sum'), qa_seq bigint)
                 COMMENT 'Orders'
                 WITH (primary_key = ARRAY['Order_Id'], merge_engine = 'PARTIAL_UPDATE', bucket = '4', snapshot_time_retained = '7 d', extra_properties = MAP(ARRAY['owner.team'], ARRAY['planning']))
                 """);
@@ -38,11 +41,22 @@ final class TestDefinitions
 
         SQL.run("%s", ((String) SQL.value("SHOW CREATE TABLE order_state")).replace("order_state", "order_copy"));
         assertThat(PAIMON.table("order_copy").load().schemaManager().latest()).usingRecursiveComparison().ignoringFields("value.timeMillis").isEqualTo(PAIMON.table("order_state").load().schemaManager().latest());
+    }
 
-        // Both writers give the defaults the same meaning
-        SQL.run("INSERT INTO order_copy (order_id) VALUES 1");
-        PAIMON.table("order_copy").commit(insert(2, null, null, null, null, null, null, null));
-        assertThat(SQL.rows("SELECT DISTINCT unit, CAST(price AS varchar), CAST(since AS varchar) FROM order_copy")).containsExactly(row("it's", "1.50", "2026-01-02 03:04:05.006"));
+    @Test
+    void testDefaults()
+    {
+        SQL.run("CREATE TABLE defaults (k integer, unit varchar DEFAULT 'it''s', price decimal(5, 2) DEFAULT 1.50, since timestamp(3) DEFAULT TIMESTAMP '2026-01-02 03:04:05.006')");
+        SQL.run("INSERT INTO defaults (k) VALUES 1");
+        PAIMON.table("defaults").commit(insert(2, null, null, null));
+        assertThat(SQL.rows("SELECT DISTINCT unit, CAST(price AS varchar), CAST(since AS varchar) FROM defaults")).containsExactly(row("it's", "1.50", "2026-01-02 03:04:05.006"));
+
+        PaimonTable partial = PAIMON.create("partial_defaults", "k INT, n INT, v STRING", "primary-key=k", "bucket=1", "merge-engine=partial-update")
+                .alter(SchemaChange.updateColumnDefaultValue(new String[] {"v"}, "'default'"))
+                .commit(insert(1, 1, "real"));
+        SQL.run("INSERT INTO partial_defaults (k, n) VALUES (1, 2)");
+        assertThat(partial.rows()).containsExactly(row(1, 2, "real"));
+        SQL.fails("ALTER TABLE partial_defaults ALTER COLUMN n SET DEFAULT 0").hasMessageContaining("cannot have a default");
     }
 
     @Test
@@ -56,6 +70,7 @@ final class TestDefinitions
                         "primary_key = ARRAY['k'], sequence_field = 'nothing'", "nothing",
                         "bucket = '-1', extra_properties = MAP(ARRAY['bucket'], ARRAY['-1'])", "both")
                 .forEach((properties, reason) -> SQL.fails("CREATE TABLE invalid (k integer, v integer) WITH (%s)", properties).hasMessageContaining(reason));
+        SQL.fails("CREATE TABLE invalid (k integer, v integer WITH (aggregate_function = 'sum')) WITH (primary_key = ARRAY['k'])").hasMessageContaining("needs merge_engine");
         SQL.fails("CREATE TABLE invalid (k time(6))").hasMessageContaining("at most 3");
         SQL.fails("CREATE TABLE \"../outside\" (k integer)").hasMessageContaining("Invalid table name");
         SQL.fails("CREATE SCHEMA \"../outside\"").hasMessageContaining("Invalid schema name");
@@ -80,7 +95,25 @@ final class TestDefinitions
         assertThat(table.load().schema().fieldNames()).containsExactly("OrderId", "remark", "Seq", "Detail");
         assertThat(table.load().schema().options()).containsEntry("sequence.field", "Seq");
         assertThat(table.rows()).containsExactlyInAnyOrder(row(1, null, 5, row("bolt", null)), row(2, "new", 1, row("nut", 3)));
+        SQL.fails("ALTER TABLE mixed.orders ALTER COLUMN remark SET DATA TYPE varchar(1)").hasMessageContaining("might not fit");
         SQL.fails("CREATE TABLE mixed.orders (k integer)").hasMessageContaining("already exists");
+    }
+
+    @Test
+    void testUnreadableTableCanBeMendedOrDropped()
+            throws IOException
+    {
+        PaimonTable table = PAIMON.create("unreadable", "k INT").commit(insert(1)).setOptions("query-auth.enabled=true");
+        SQL.fails("SELECT * FROM unreadable").hasMessageContaining("query-auth.enabled");
+        SQL.fails("INSERT INTO unreadable VALUES 2").hasMessageContaining("query-auth.enabled");
+        SQL.run("ALTER TABLE unreadable SET PROPERTIES query_auth_enabled = DEFAULT");
+        assertThat(SQL.rows("SELECT * FROM unreadable")).containsExactly(row(1));
+
+        Path location = table.location();
+        Files.writeString(location.resolve("snapshot/snapshot-1"), "{");
+        SQL.fails("SELECT * FROM unreadable").hasMessageContaining("snapshot-1");
+        SQL.run("DROP TABLE unreadable");
+        assertThat(location).doesNotExist();
     }
 
     @Test

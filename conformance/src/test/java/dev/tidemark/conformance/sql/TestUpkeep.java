@@ -24,7 +24,7 @@ final class TestUpkeep
         }
         List<List<Object>> rows = table.rows();
 
-        SQL.fails("ALTER TABLE tuned EXECUTE optimize WHERE v = 1").hasMessageContaining("WHERE");
+        SQL.fails("ALTER TABLE tuned EXECUTE optimize WHERE v = 1").hasMessageContaining("only partition columns");
         SQL.as("reader").fails("ALTER TABLE tuned EXECUTE optimize").hasMessageContaining("Access Denied");
         SQL.run("ALTER TABLE tuned EXECUTE optimize WHERE p = 0");
         assertThat(SQL.rows("SELECT p, file_count FROM \"tuned$partitions\"")).containsExactlyInAnyOrder(row(0, 1), row(1, 2));

@@ -142,6 +142,9 @@ final class TestWrites
         SQL.with("insert_existing_partitions_behavior", "OVERWRITE").run("INSERT INTO parts VALUES (2, 5)");
         assertThat(PAIMON.table("parts").rows()).containsExactlyInAnyOrder(row(1, 1), row(2, 5));
 
+        SQL.run("CREATE TABLE moving (k integer, p integer) WITH (primary_key = ARRAY['k'], partitioned_by = ARRAY['p'])");
+        SQL.with("insert_existing_partitions_behavior", "OVERWRITE").fails("INSERT INTO moving VALUES (1, 1)").hasMessageContaining("can move between partitions");
+
         // Deleting a partition does not need its files
         String file = (String) SQL.value("SELECT \"$path\" FROM parts WHERE p = 1");
         assertThat(new File(file.substring("file://".length())).delete()).isTrue();

@@ -34,6 +34,7 @@ public final class Alterations
             throw new TrinoException(NOT_SUPPORTED, "This connector does not support adding not null columns");
         }
         Field field = SqlDefinitions.toField(column, () -> 0);
+        field.defaultValue().ifPresent(_ -> DefaultValues.checkAllowed(schema, field.name()));
         ImmutableList.Builder<SchemaChange> changes = ImmutableList.builder();
         changes.add(new SchemaChange.AddColumn(List.of(field.name()), field.type(), field.description(), field.defaultValue(), switch (position) {
             case ColumnPosition.First _ -> SchemaChange.Position.FIRST;
@@ -68,6 +69,7 @@ public final class Alterations
 
     public static SchemaChange setDefault(TableSchema schema, PaimonColumnHandle column, String literal)
     {
+        DefaultValues.checkAllowed(schema, column.name());
         return new SchemaChange.SetDefault(List.of(column.name()), DefaultValues.toPaimon(column.name(), schema.fieldById(column.fieldId()).orElseThrow().type(), literal));
     }
 

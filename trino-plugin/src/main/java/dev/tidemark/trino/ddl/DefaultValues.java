@@ -1,5 +1,6 @@
 package dev.tidemark.trino.ddl;
 
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.TrinoException;
@@ -55,9 +56,19 @@ final class DefaultValues
         }
     }
 
-    static Optional<String> toLiteral(Field field)
+    /**
+     * Trino writes a default wherever an INSERT leaves a column out, which in a partial update would replace the stored value.
+     */
+    static void checkAllowed(TableSchema schema, String column)
     {
-        if (!(field.type() instanceof DataType.Atomic atomic)) {
+        if (!isAllowed(schema, column)) {
+            throw new TrinoException(NOT_SUPPORTED, "Column '%s' cannot have a default: with this merge engine, an INSERT that leaves it out must leave its value alone".formatted(column));
+        }
+    }
+
+    static Optional<String> toLiteral(TableSchema schema, Field field)
+    {
+        if (!(field.type() instanceof DataType.Atomic atomic) || !isAllowed(schema, field.name())) {
             return Optional.empty();
         }
         return field.defaultValue().map(DefaultValues::unquote).map(text -> switch (atomic.kind()) {
@@ -72,6 +83,11 @@ final class DefaultValues
             case CHAR, VARCHAR, VARIANT -> quote(text);
             case BINARY, VARBINARY -> "X" + quote(HexFormat.of().formatHex(text.getBytes(UTF_8)));
         });
+    }
+
+    private static boolean isAllowed(TableSchema schema, String column)
+    {
+        return !schema.hasPrimaryKey() || !TableProperties.mergesColumns(schema.options()) || schema.primaryKeys().stream().anyMatch(column::equalsIgnoreCase);
     }
 
     private static long integer(String literal)

@@ -50,7 +50,9 @@ public final class SqlDefinitions
         for (ColumnMetadata column : table.getColumns()) {
             options = TableProperties.withColumn(options, column, fields);
         }
-        return new TableSchema(0, fields, nextId.get() - 1, partitionKeys, primaryKey, options, table.getComment(), System.currentTimeMillis());
+        TableSchema schema = new TableSchema(0, fields, nextId.get() - 1, partitionKeys, primaryKey, options, table.getComment(), System.currentTimeMillis());
+        fields.stream().filter(field -> field.defaultValue().isPresent()).forEach(field -> DefaultValues.checkAllowed(schema, field.name()));
+        return schema;
     }
 
     public static ConnectorTableMetadata toMetadata(SchemaTableName name, TableSchema schema)
@@ -81,7 +83,7 @@ public final class SqlDefinitions
                 .setName(column.name())
                 .setType(column.type())
                 .setNullable(field.type().nullable())
-                .setDefaultValue(DefaultValues.toLiteral(field))
+                .setDefaultValue(DefaultValues.toLiteral(schema, field))
                 .setComment(field.description())
                 .setExtraInfo(field.type().isSupported() ? Optional.empty() : Optional.of("unsupported type " + TypeJson.describe(field.type())))
                 .setProperties(TableProperties.of(schema, field))

@@ -3,6 +3,7 @@ package dev.tidemark.trino.ddl;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.io.StoredNames;
+import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -22,9 +23,11 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.type.TrinoTypes.TYPE_OPERATORS;
+import static io.trino.spi.StandardErrorCode.INVALID_COLUMN_PROPERTY;
 import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
 import static io.trino.spi.session.PropertyMetadata.stringProperty;
 import static io.trino.spi.type.VarcharType.VARCHAR;
@@ -110,7 +113,9 @@ public final class TableProperties
     static Options withColumn(Options options, ColumnMetadata column, List<Field> fields)
     {
         Options result = options;
+        MergeEngine engine = engine(options);
         if (column.getProperties().get(AGGREGATE_FUNCTION) instanceof String function) {
+            checkEngine(column, AGGREGATE_FUNCTION, engine, MergeEngine.AGGREGATION, MergeEngine.PARTIAL_UPDATE);
             String key = functionKey(column.getName());
             if (result.contains(key)) {
                 throw setTwice(key);
@@ -118,6 +123,7 @@ public final class TableProperties
             result = result.with(key, function.toLowerCase(ENGLISH));
         }
         if (column.getProperties().get(SEQUENCE_GROUP) instanceof String sequence) {
+            checkEngine(column, SEQUENCE_GROUP, engine, MergeEngine.PARTIAL_UPDATE);
             String key = "fields.%s.sequence-group".formatted(storedNames(sequence, fields));
             result = result.with(key, result.get(key).map(guarded -> guarded + ",").orElse("") + column.getName());
         }
@@ -152,11 +158,19 @@ public final class TableProperties
     static Map<String, Object> of(TableSchema schema, Field column)
     {
         Map<String, Object> properties = new TreeMap<>();
-        schema.options().get(functionKey(column.name())).ifPresent(function -> properties.put(AGGREGATE_FUNCTION, function));
+        schema.options().get(functionKey(column.name())).filter(_ -> mergesColumns(schema.options())).ifPresent(function -> properties.put(AGGREGATE_FUNCTION, function));
         for (String key : schema.options().asMap().keySet()) {
             sequenceOf(schema, column, key).ifPresent(sequence -> properties.put(SEQUENCE_GROUP, sequence.toLowerCase(ENGLISH)));
         }
         return properties;
+    }
+
+    /**
+     * Whether a row that is written is merged with the stored one column by column.
+     */
+    static boolean mergesColumns(Options options)
+    {
+        return engine(options) == MergeEngine.PARTIAL_UPDATE || engine(options) == MergeEngine.AGGREGATION;
     }
 
     static List<String> columnList(Map<String, Object> properties, String property, List<Field> fields)
@@ -179,18 +193,33 @@ public final class TableProperties
         }
     }
 
+    private static void checkEngine(ColumnMetadata column, String property, MergeEngine engine, MergeEngine... needed)
+    {
+        if (!List.of(needed).contains(engine)) {
+            throw new TrinoException(INVALID_COLUMN_PROPERTY, "The %s of column '%s' needs merge_engine = %s".formatted(
+                    property,
+                    column.getName(),
+                    Stream.of(needed).map(name -> "'" + Options.spelling(name) + "'").collect(joining(" or "))));
+        }
+    }
+
     private static boolean isColumnProperty(TableSchema schema, Field column, String key)
     {
-        return key.equals(functionKey(column.name())) || sequenceOf(schema, column, key).isPresent();
+        return (key.equals(functionKey(column.name())) && mergesColumns(schema.options())) || sequenceOf(schema, column, key).isPresent();
     }
 
     private static Optional<String> sequenceOf(TableSchema schema, Field column, String key)
     {
-        if (!key.endsWith(".sequence-group")) {
+        if (!key.endsWith(".sequence-group") || engine(schema.options()) != MergeEngine.PARTIAL_UPDATE) {
             return Optional.empty();
         }
         Matcher option = FIELD_OPTION.matcher(key);
         return option.matches() && schema.options().getList(key).contains(column.name()) ? Optional.of(option.group(1)) : Optional.empty();
+    }
+
+    private static MergeEngine engine(Options options)
+    {
+        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE);
     }
 
     private static String functionKey(String column)

@@ -4,13 +4,9 @@ import com.google.common.collect.Lists;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.writer.Optimizer;
-import dev.tidemark.writer.schema.SchemaChange;
-import dev.tidemark.writer.schema.SchemaChanges;
 import io.trino.spi.connector.ConnectorSplit;
 
-import java.time.Clock;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
 
@@ -34,11 +30,8 @@ public record RewriteSplit(Optimizer.Task task)
      */
     public static List<RewriteSplit> plan(Table table, Predicate<BinaryRow> partitions, OptionalInt bucketCount)
     {
-        if (bucketCount.isEmpty()) {
-            return Lists.transform(Optimizer.compactions(table, partitions), RewriteSplit::new);
-        }
-        new SchemaChanges(table, Clock.systemUTC()).alter(List.of(new SchemaChange.SetOption(TableProcedure.BUCKET, Optional.of(String.valueOf(bucketCount.orElseThrow())))));
-        return Lists.transform(Optimizer.rescales(table, partitions), RewriteSplit::new);
+        List<Optimizer.Task> tasks = bucketCount.isEmpty() ? Optimizer.compactions(table, partitions) : Optimizer.rescales(table, partitions, bucketCount.orElseThrow());
+        return Lists.transform(tasks, RewriteSplit::new);
     }
 
     @Override

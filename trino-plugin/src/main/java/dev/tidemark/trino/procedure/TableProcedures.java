@@ -12,6 +12,7 @@ import dev.tidemark.trino.write.Fragments;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.commit.WriteSupport;
@@ -37,6 +38,8 @@ import java.util.OptionalInt;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 import static dev.tidemark.trino.config.PaimonSessionProperties.EXPIRE_SNAPSHOTS_MIN_RETENTION;
 import static dev.tidemark.trino.config.PaimonSessionProperties.REMOVE_ORPHAN_FILES_MIN_RETENTION;
 import static dev.tidemark.trino.procedure.Arguments.missing;
@@ -47,6 +50,7 @@ import static dev.tidemark.trino.procedure.TableProcedure.RETENTION_THRESHOLD;
 import static dev.tidemark.trino.procedure.TableProcedure.SNAPSHOT_ID;
 import static dev.tidemark.trino.procedure.TableProcedure.TAG;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.lang.Math.toIntExact;
 import static java.util.Objects.requireNonNull;
 
@@ -79,11 +83,14 @@ public final class TableProcedures
     public PaimonTableHandle beginRewrite(PaimonExecuteHandle call, PaimonTableHandle source)
     {
         WriteSupport.check(tables.table(call.table()), source.schema());
+        if (!source.filter().isAll()) {
+            throw new TrinoException(NOT_SUPPORTED, "The WHERE clause of %s may use only partition columns".formatted(call));
+        }
         if (call.procedure() == TableProcedure.OPTIMIZE) {
             return source.withScan(new Scan.Rewrite(OptionalInt.empty()));
         }
         if (source.schema().bucketMode() != BucketMode.FIXED || bucketCount(call) < 1) {
-            throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "Cannot rescale '%s' from bucket = %s to %s: both must be positive".formatted(source.name(), source.schema().bucketCount(), bucketCount(call)));
+            throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "Cannot rescale '%s' from bucket = %s to %s: both must be positive. To change the kind of bucketing, use CREATE TABLE AS.".formatted(source.name(), source.schema().bucketCount(), bucketCount(call)));
         }
         return source.withScan(new Scan.Rewrite(OptionalInt.of(bucketCount(call))));
     }
@@ -93,11 +100,11 @@ public final class TableProcedures
         Table table = tables.table(call.table());
         List<Optimizer.Task> tasks = splits.stream().map(split -> ((RewriteSplit) split).task()).toList();
         List<CommitMessage> messages = Fragments.decode(fragments);
+        CommitRequest request = Optimizer.request(table, tasks, messages);
         TableSchema schema = call.table().schema();
-        if (call.procedure() == TableProcedure.RESCALE && schema.bucketCount() != bucketCount(call)) {
-            schema = new SchemaChanges(table, clock).alter(List.of(new SchemaChange.SetOption(BUCKET, Optional.of(String.valueOf(bucketCount(call))))));
-        }
-        CommitResult result = new TableCommit(table, schema, clock).commit(Optimizer.request(table, tasks, messages));
+        CommitResult result = call.procedure() == TableProcedure.RESCALE && schema.bucketCount() != bucketCount(call)
+                ? commitRescale(table, schema.bucketCount(), bucketCount(call), request)
+                : new TableCommit(table, schema, clock).commit(request);
         return ImmutableMap.of(
                 "added_data_files_count", messages.stream()
                         .flatMap(message -> result.droppedCompactions().contains(message.bucket()) ? Stream.of(message.data()) : Stream.of(message.data(), message.compaction()))
@@ -122,6 +129,28 @@ public final class TableProcedures
             case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock).toSnapshot(arguments.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), arguments.flag(FORCE)));
             case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock).toTag(tag(arguments), arguments.flag(FORCE)));
         };
+    }
+
+    /**
+     * The option and the files are separate commits, so the option changes as late as it can, and back if the files surely do not.
+     */
+    private CommitResult commitRescale(Table table, int from, int to, CommitRequest request)
+    {
+        TableSchema schema = setBucketCount(table, to);
+        try {
+            return new TableCommit(table, schema, clock).commit(request);
+        }
+        catch (TrinoException e) {
+            if (!e.getErrorCode().equals(PAIMON_FAILED_AFTER_COMMIT.toErrorCode()) && !e.getErrorCode().equals(PAIMON_COMMIT_UNKNOWN.toErrorCode())) {
+                setBucketCount(table, from);
+            }
+            throw e;
+        }
+    }
+
+    private TableSchema setBucketCount(Table table, int count)
+    {
+        return new SchemaChanges(table, clock).alter(List.of(new SchemaChange.SetOption(BUCKET, Optional.of(String.valueOf(count)))));
     }
 
     private long expireSnapshots(ConnectorSession session, Table table, Optional<Duration> threshold)

@@ -2,6 +2,7 @@ package dev.tidemark.trino.write;
 
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.catalog.Tables;
@@ -95,7 +96,11 @@ public final class Writes
     public PaimonWriteHandle beginInsert(ConnectorSession session, PaimonTableHandle handle)
     {
         WriteSupport.check(tables.forWrite(session, handle), handle.schema());
-        return new PaimonWriteHandle(handle.table(), insertExistingPartitionsBehavior(session) == InsertExistingPartitionsBehavior.OVERWRITE);
+        boolean overwriting = insertExistingPartitionsBehavior(session) == InsertExistingPartitionsBehavior.OVERWRITE;
+        if (overwriting && handle.schema().bucketMode() == BucketMode.CROSS_PARTITION) {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot overwrite partitions of '%s': its key can move between partitions, so a key could end up in two. Use DELETE and INSERT, or MERGE.".formatted(handle.name()));
+        }
+        return new PaimonWriteHandle(handle.table(), overwriting);
     }
 
     public void finishInsert(ConnectorSession session, PaimonWriteHandle handle, Collection<Slice> fragments)
