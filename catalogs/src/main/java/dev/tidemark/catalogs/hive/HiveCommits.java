@@ -45,11 +45,17 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
     {
         return locked(table, () -> {
             boolean created = table.schemas().create(schema);
-            if (created && table.isMainBranch()) {
-                copyColumns(table.name(), schema);
+            if (created) {
+                copyColumns(table, schema);
             }
             return created;
         });
+    }
+
+    @Override
+    public void replaced(Table table, TableSchema schema)
+    {
+        copyColumns(table, schema);
     }
 
     boolean locked(Table table, BooleanSupplier action)
@@ -115,8 +121,12 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
         }
     }
 
-    private void copyColumns(TableName name, TableSchema schema)
+    private void copyColumns(Table table, TableSchema schema)
     {
+        if (!table.isMainBranch()) {
+            return;
+        }
+        TableName name = table.name();
         try {
             metastore.findTable(name).ifPresent(entry -> metastore.alter("update the columns of '%s'".formatted(name), name, HiveTables.withSchema(entry, schema)));
         }

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
+import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_NOT_IMPLEMENTED;
 import static java.util.stream.Collectors.groupingBy;
@@ -49,17 +51,16 @@ record RestCommits(RestClient client, Optional<String> tableId)
     {
         ObjectNode request = JsonObject.newNode();
         tableId.ifPresent(id -> request.put("tableId", id));
-        find(table, snapshot.id() - 1).flatMap(Snapshot::uuid).ifPresent(uuid -> request.put("baseSnapshotUuid", uuid));
+        table.snapshots().find(snapshot.id() - 1).flatMap(Snapshot::uuid).ifPresent(uuid -> request.put("baseSnapshotUuid", uuid));
         request.set("snapshot", SnapshotJson.write(snapshot));
         request.putArray("statistics").addAll(partitionChanges(table, snapshot));
 
-        // A request that was repeated, or whose reply was lost, may have succeeded all the same
         try {
-            return client.post(path(table, "commit"), request, json -> json.get("success").asBoolean()) || isCommitted(table, snapshot);
+            return client.post(path(table, "commit"), request, json -> json.get("success").asBoolean());
         }
-        catch (TrinoException e) {
-            if (isCommitted(table, snapshot)) {
-                return true;
+        catch (RestException e) {
+            if (e.status() == HTTP_BAD_REQUEST || e.status() == HTTP_NOT_FOUND) {
+                throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot commit to table '%s': %s".formatted(table, e.getRawMessage()), e);
             }
             throw e;
         }
@@ -82,16 +83,6 @@ record RestCommits(RestClient client, Optional<String> tableId)
     public Optional<String> versionKeeper()
     {
         return Optional.of("REST catalog");
-    }
-
-    private boolean isCommitted(Table table, Snapshot snapshot)
-    {
-        return find(table, snapshot.id()).filter(stored -> stored.deltaManifestList().equals(snapshot.deltaManifestList())).isPresent();
-    }
-
-    private Optional<Snapshot> find(Table table, long id)
-    {
-        return id < 1 ? Optional.empty() : table.snapshots().find(id).or(() -> latestSnapshot(table).filter(latest -> latest.id() == id));
     }
 
     // The catalog keeps running totals for each partition

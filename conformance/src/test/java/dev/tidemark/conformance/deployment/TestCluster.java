@@ -1,13 +1,20 @@
 package dev.tidemark.conformance.deployment;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Splitter;
+import dev.tidemark.cli.Tidemark;
 import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.conformance.kafka.LocalKafka;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.yaml.snakeyaml.Yaml;
 
 import java.io.File;
 import java.io.IOException;
@@ -27,6 +34,7 @@ import static java.lang.Math.toIntExact;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.contentOf;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 
 /**
@@ -67,7 +75,7 @@ final class TestCluster
         startSecondWorker();
 
         sql.run("CREATE SCHEMA test");
-        sql.run("CREATE TABLE test.source WITH (primary_key = ARRAY['id'], bucket = 8) AS SELECT sequential_number AS id, BIGINT '1' AS amount FROM TABLE(sequence(1, %s))".formatted(KEYS));
+        sql.run("CREATE TABLE test.source WITH (primary_key = ARRAY['id'], bucket = '8') AS SELECT sequential_number AS id, BIGINT '1' AS amount FROM TABLE(sequence(1, %s))".formatted(KEYS));
         sql.run("UPDATE test.source SET amount = 3 WHERE id % 2 = 0");
     }
 
@@ -86,7 +94,7 @@ final class TestCluster
     {
         startSecondWorker();
         proxy.takeRequests();
-        sql.run("CREATE TABLE test.merged WITH (primary_key = ARRAY['id'], bucket = 4) AS SELECT * FROM test.source WHERE id <= 100");
+        sql.run("CREATE TABLE test.merged WITH (primary_key = ARRAY['id'], bucket = '4') AS SELECT * FROM test.source WHERE id <= 100");
         sql.run(
                 """
                 MERGE INTO test.merged t USING (SELECT * FROM test.source WHERE id BETWEEN 51 AND 150) s ON t.id = s.id
@@ -116,6 +124,27 @@ final class TestCluster
         retrying.run("INSERT INTO test.totals SELECT * FROM test.source");
         assertThat(secondWorker.isAlive()).isFalse();
         assertThat(Set.copyOf(paimon.table("totals").rows())).isEqualTo(Set.copyOf(paimon.table("source").rows())).hasSize(toIntExact(KEYS));
+    }
+
+    @Test
+    void testIngestOfTheComposeFile()
+            throws Exception
+    {
+        JsonNode compose = new ObjectMapper().valueToTree(new Yaml().load(Files.readString(Processes.ROOT.resolve("docker/compose.yaml"))));
+        try (LocalKafka kafka = new LocalKafka(folder.resolve("kafka")); KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of())) {
+            kafka.createTopic("orders", 1);
+            for (String order : List.of("{\"id\": 1, \"state\": \"open\"}", "{\"id\": 1, \"state\": \"done\"}", "{\"id\": 2, \"state\": \"open\"}")) {
+                producer.send(new ProducerRecord<>("orders", order.getBytes(UTF_8))).get();
+            }
+
+            List<String> command = new ArrayList<>(List.of(Processes.JAVA, "--add-modules=jdk.incubator.vector", "-cp", HOME.resolve("cli") + "/*", Tidemark.class.getName()));
+            compose.at("/services/ingest/command").valueStream().skip(1)
+                    .forEach(word -> command.add(word.asText().replace("/opt/tidemark", Processes.ROOT.toString()).replace("kafka:9092", kafka.address())));
+            command.add("--until-end");
+            Path log = folder.resolve("ingest.log");
+            assertThat(start(new ProcessBuilder(command), "http://127.0.0.1:" + s3.port(), log).waitFor()).as(() -> contentOf(log.toFile())).isZero();
+        }
+        assertThat(sql.run("SELECT id, state FROM plant.orders")).containsExactlyInAnyOrder(row(1, "done"), row(2, "open"));
     }
 
     private void killSecondWorkerAfter(String request)
@@ -162,16 +191,23 @@ final class TestCluster
                 "-cp",
                 HOME.resolve("server") + "/*",
                 "dev.tidemark.server.TrinoLauncher");
+        Process node = start(builder, s3Endpoint, log);
+        Processes.awaitLine(node, log, "SERVER STARTED");
+        assertThat(Files.readString(log)).doesNotContain(S3Server.SECRET_KEY);
+        return node;
+    }
+
+    private Process start(ProcessBuilder builder, String s3Endpoint, Path log)
+            throws IOException
+    {
         builder.environment().putAll(Map.of(
                 "TIDEMARK_COORDINATOR", "http://127.0.0.1:" + sql.port(),
                 "TIDEMARK_S3_ENDPOINT", s3Endpoint,
                 "TIDEMARK_S3_ACCESS_KEY", S3Server.ACCESS_KEY,
                 "TIDEMARK_S3_SECRET_KEY", S3Server.SECRET_KEY));
-        Process node = Processes.start(builder.directory(folder.toFile()).redirectErrorStream(true).redirectOutput(log.toFile()));
-        processes.add(node);
-        Processes.awaitLine(node, log, "SERVER STARTED");
-        assertThat(Files.readString(log)).doesNotContain(S3Server.SECRET_KEY);
-        return node;
+        Process process = Processes.start(builder.directory(folder.toFile()).redirectErrorStream(true).redirectOutput(log.toFile()));
+        processes.add(process);
+        return process;
     }
 
     // Task retries need an exchange manager, which Trino does not publish as an archive

@@ -66,7 +66,7 @@ final class TestHiveMetastore
             throws IOException
     {
         SQL.run("CREATE SCHEMA hms.ours");
-        SQL.run("CREATE TABLE hms.ours.first WITH (primary_key = ARRAY['id'], bucket = 1) AS SELECT 1 AS id, VARCHAR 'a' AS name");
+        SQL.run("CREATE TABLE hms.ours.first WITH (primary_key = ARRAY['id'], bucket = '1') AS SELECT 1 AS id, VARCHAR 'a' AS name");
         hive.run("write ours.first 2 b");
         SQL.run("ALTER TABLE hms.ours.first ADD COLUMN parts array(row(weight decimal(9, 2)))");
         SQL.run("ALTER TABLE hms.ours.first RENAME TO hms.ours.second");
@@ -122,7 +122,7 @@ final class TestHiveMetastore
 
     private void createCatalog(String name, String... more)
     {
-        String[] properties = {"metastore=hive", "uri=" + hive.address(), "warehouse=file://" + folder.resolve("warehouse")};
+        String[] properties = {"metastore=hive", "hive.metastore.thrift.client.read-timeout=2m", "uri=" + hive.address(), "warehouse=file://" + folder.resolve("warehouse")};
         Sql.createCatalog(name, ObjectArrays.concat(properties, more, String.class));
     }
 }

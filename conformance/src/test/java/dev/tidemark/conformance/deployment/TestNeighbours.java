@@ -55,7 +55,7 @@ final class TestNeighbours
     void testFlinkFollowsAndJoinsTableOfTidemark()
             throws Exception
     {
-        SQL.run("CREATE TABLE machines (id integer, state varchar) WITH (primary_key = ARRAY['id'], bucket = 1, changelog_producer = 'lookup')");
+        SQL.run("CREATE TABLE machines (id integer, state varchar) WITH (primary_key = ARRAY['id'], bucket = '1', changelog_producer = 'lookup')");
         SQL.run("INSERT INTO machines VALUES (1, 'idle'), (2, 'idle')");
         SQL.run("UPDATE machines SET state = 'busy' WHERE id = 1");
         SQL.run("DELETE FROM machines WHERE id = 2");
@@ -75,7 +75,7 @@ final class TestNeighbours
     void testSparkReadsAndUpdatesTableOfTidemark()
             throws Exception
     {
-        SQL.run("CREATE TABLE stock (id integer, amount bigint) WITH (primary_key = ARRAY['id'], bucket = 2)");
+        SQL.run("CREATE TABLE stock (id integer, amount bigint) WITH (primary_key = ARRAY['id'], bucket = '2')");
         SQL.run("INSERT INTO stock VALUES (1, 10), (2, 20), (3, 30)");
         SQL.run("INSERT INTO stock VALUES (2, 21)");
 

@@ -1,10 +1,13 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.format.Table;
+import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.config.PaimonSessionProperties.InsertExistingPartitionsBehavior;
 import dev.tidemark.trino.ddl.SqlDefinitions;
@@ -28,6 +31,7 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.connector.SaveMode;
+import io.trino.spi.connector.TableNotFoundException;
 
 import java.time.Clock;
 import java.util.Collection;
@@ -88,8 +92,13 @@ public final class Writes
 
     public void finishCreate(PaimonWriteHandle handle, Collection<Slice> fragments)
     {
-        TableState state = handle.table().open(tables.catalog());
-        TableCommit.finish(tables.catalog(), state.table(), state.schema(), clock, CommitRequest.of(Fragments.decode(fragments)));
+        TableReference target = handle.table();
+        Catalog catalog = tables.catalog();
+        // The handle says where the files are, but only the catalog knows how a commit there is made
+        Table known = catalog.findTable(target.name()).or(() -> catalog.plannedTable(target.name()))
+                .orElseThrow(() -> new TableNotFoundException(RelationName.toSchemaTableName(target.name())));
+        Table table = new Table(known.storage(), target.name(), target.location(), target.branch(), known.authority());
+        TableCommit.finish(catalog, table, target.schema(), clock, CommitRequest.of(Fragments.decode(fragments)));
         tables.forget();
     }
 

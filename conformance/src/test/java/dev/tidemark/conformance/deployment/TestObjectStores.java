@@ -1,0 +1,225 @@
+package dev.tidemark.conformance.deployment;
+
+import com.google.common.base.Throwables;
+import com.google.common.collect.ObjectArrays;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.conformance.deployment.FaultyProxy.Request;
+import dev.tidemark.conformance.sql.Sql;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+import static dev.tidemark.conformance.Change.delete;
+import static dev.tidemark.conformance.Change.insert;
+import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.conformance.deployment.S3Server.ACCESS_KEY;
+import static dev.tidemark.conformance.deployment.S3Server.SECRET_KEY;
+import static dev.tidemark.conformance.sql.Sql.SQL;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
+
+@TestInstance(PER_CLASS)
+final class TestObjectStores
+{
+    private static final String COMMIT = "PUT .*/snapshot/snapshot-\\d+";
+
+    private Path folder;
+    private S3Server s3;
+    private FaultyProxy proxy;
+    private PaimonWarehouse paimon;
+
+    @BeforeAll
+    void start(@TempDir Path temporary)
+            throws Exception
+    {
+        folder = temporary;
+        s3 = new S3Server(folder);
+        proxy = new FaultyProxy(s3.port());
+        paimon = new PaimonWarehouse(s3.bucket().resolve("warehouse"));
+        createS3Catalog("s3", "s3.max-error-retries=4");
+    }
+
+    @BeforeEach
+    void mendProxy()
+    {
+        proxy.handleWith(proxy::forward);
+    }
+
+    @AfterAll
+    void stop()
+            throws IOException
+    {
+        proxy.close();
+        s3.close();
+    }
+
+    @Test
+    void testEachReadsWhatTheOtherWrites()
+    {
+        PaimonTable table = paimon.create("shared", "id INT, site STRING, name STRING", "primary-key=id,site", "partition=site", "bucket=1")
+                .commit(insert(1, "a b/c=%", "old"), insert(2, "x", "gone"))
+                .commit(delete(2, "x", "gone"));
+        SQL.run("INSERT INTO s3.test.shared VALUES (1, 'a b/c=%%', 'new'), (3, 'y+', 'added')");
+        assertThat(SQL.rows("TABLE s3.test.shared")).containsExactlyInAnyOrder(row(1, "a b/c=%", "new"), row(3, "y+", "added"));
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1, "a b/c=%", "new"), row(3, "y+", "added"));
+
+        SQL.run("CREATE SCHEMA s3.fresh");
+        SQL.run("CREATE TABLE s3.fresh.copy AS SELECT id FROM s3.test.shared");
+        assertThat(paimon.table("fresh.copy").rows()).containsExactlyInAnyOrder(row(1), row(3));
+        SQL.run("DROP SCHEMA s3.fresh CASCADE");
+        assertThat(SQL.rows("SHOW SCHEMAS FROM s3")).doesNotContain(row("fresh"));
+    }
+
+    @Test
+    void testCommitThatLosesTheRaceIsRepeated()
+    {
+        PaimonTable table = paimon.create("race", "id INT").commit(insert(1));
+        proxy.fail(1, COMMIT, request -> {
+            table.commit(insert(2));
+            return proxy.forward(request);
+        });
+        SQL.run("INSERT INTO s3.test.race VALUES 3");
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1), row(2), row(3));
+    }
+
+    @Test
+    void testThrottlingAndLostRepliesApplyOnce()
+    {
+        PaimonTable table = paimon.create("faults", "id INT");
+        AtomicInteger throttled = proxy.fail(2, COMMIT, _ -> FaultyProxy.reply(503, "<Error><Code>SlowDown</Code></Error>"));
+        SQL.run("INSERT INTO s3.test.faults VALUES 1");
+        AtomicInteger lostOnce = proxy.fail(1, COMMIT, proxy::loseReply);
+        SQL.run("INSERT INTO s3.test.faults VALUES 2");
+        AtomicInteger lostAlways = proxy.fail(4, COMMIT, proxy::loseReply);
+        SQL.run("INSERT INTO s3.test.faults VALUES 3");
+
+        assertThat(List.of(throttled, lostOnce, lostAlways)).allSatisfy(remaining -> assertThat(remaining).hasValue(0));
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1), row(2), row(3));
+        assertThat(table.latestSnapshotId()).isEqualTo(3);
+    }
+
+    @Test
+    @Tag("long")
+    void testTimeOuts()
+    {
+        createS3Catalog("hasty", "s3.max-error-retries=2", "s3.socket-timeout=5s");
+        PaimonTable table = paimon.create("slow", "id INT").commit(insert(1));
+        AtomicInteger late = proxy.fail(1, COMMIT, request -> {
+            proxy.forward(request);
+            Thread.sleep(10_000);
+            return FaultyProxy.NO_REPLY;
+        });
+        SQL.run("INSERT INTO hasty.test.slow VALUES 2");
+        assertThat(late).hasValue(0);
+
+        proxy.fail(Integer.MAX_VALUE, COMMIT, _ -> FaultyProxy.NO_REPLY);
+        SQL.fails("INSERT INTO hasty.test.slow VALUES 3").hasMessageContaining("snapshot-3");
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1), row(2));
+    }
+
+    @Test
+    void testMetadataRequestsOfCachedQueryAreConstant()
+    {
+        PaimonTable table = paimon.create("counted", "id INT, day INT", "primary-key=id,day", "partition=day", "bucket=1").commit(insert(0, 0));
+        List<String> few = metadataRequests("SELECT sum(id) FROM s3.test.counted");
+        IntStream.range(1, 8).forEach(day -> table.commit(insert(day, day)));
+        List<String> many = metadataRequests("SELECT sum(id) FROM s3.test.counted");
+
+        assertThat(many).hasSameSizeAs(few).hasSizeLessThanOrEqualTo(8).noneMatch(line -> line.contains("/manifest/"));
+    }
+
+    @Test
+    void testFileCacheKeepsDataAndSeesNewCommits()
+            throws IOException
+    {
+        createS3Catalog("cached", "fs.cache.enabled=true", "fs.cache.max-sizes=64MB", "fs.cache.directories=" + Files.createDirectory(folder.resolve("cache")));
+        PaimonTable table = paimon.create("kept", "id INT").commit(insert(1));
+        assertThat(SQL.rows("TABLE cached.test.kept")).containsExactly(row(1));
+        proxy.takeRequests();
+        assertThat(SQL.rows("TABLE cached.test.kept")).containsExactly(row(1));
+        assertThat(proxy.takeRequests()).isNotEmpty().noneMatch(request -> request.line().contains("/bucket-"));
+
+        table.commit(insert(2));
+        assertThat(SQL.rows("TABLE cached.test.kept")).containsExactlyInAnyOrder(row(1), row(2));
+    }
+
+    @Test
+    void testWrongKeyIsReportedWithoutIt()
+    {
+        paimon.create("guarded", "id INT");
+        createS3Catalog("denied", "s3.secret-key=not-the-secret");
+        SQL.fails("TABLE denied.test.guarded").hasMessageContaining("s3://lake/warehouse/test.db/guarded")
+                .satisfies(failure -> assertThat(Throwables.getStackTraceAsString(failure)).doesNotContain("not-the-secret"));
+    }
+
+    @Test
+    void testOss()
+    {
+        PaimonTable table = paimon.create("on_oss", "id INT").commit(insert(1));
+        AtomicBoolean raced = new AtomicBoolean();
+        proxy.handleWith(request -> {
+            if (request.line().matches(COMMIT) && !raced.getAndSet(true)) {
+                table.commit(insert(2));
+            }
+            return actAsOss(request);
+        });
+        createOssCatalog("oss");
+        SQL.run("INSERT INTO oss.test.on_oss VALUES 3");
+        assertThat(SQL.rows("TABLE oss.test.on_oss")).containsExactlyInAnyOrder(row(1), row(2), row(3));
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1), row(2), row(3));
+        assertThat(SQL.rows("SHOW TABLES FROM oss.test")).contains(row("on_oss"));
+    }
+
+    @Test
+    void testOssBucketThatOverwritesIsRefused()
+    {
+        PaimonTable table = paimon.create("versioned", "id INT").commit(insert(1));
+        createOssCatalog("oss_versioned");
+        SQL.fails("INSERT INTO oss_versioned.test.versioned VALUES 2").hasMessageContaining("ignores x-oss-forbid-overwrite");
+        assertThat(table.rows()).containsExactly(row(1));
+    }
+
+    // OSS as its documentation describes it: no If-None-Match, and a conflict where its own header forbids the put
+    private byte[] actAsOss(Request request)
+            throws IOException
+    {
+        if (request.headers().containsKey("if-none-match")) {
+            return FaultyProxy.reply(501, "<Error><Code>NotImplemented</Code></Error>");
+        }
+        byte[] reply = proxy.forward(request.headers().containsKey("x-oss-forbid-overwrite") ? request.with("if-none-match", "*") : request);
+        return new String(reply, ISO_8859_1).startsWith("HTTP/1.1 412") ? FaultyProxy.reply(409, "<Error><Code>FileAlreadyExists</Code></Error>") : reply;
+    }
+
+    private List<String> metadataRequests(String query)
+    {
+        SQL.rows(query);
+        proxy.takeRequests();
+        SQL.rows(query);
+        return proxy.takeRequests().stream().map(Request::line).filter(line -> !line.contains("/bucket-")).toList();
+    }
+
+    private void createS3Catalog(String name, String... more)
+    {
+        String[] properties = {"warehouse=s3://lake/warehouse", "s3.endpoint=" + proxy.uri(), "s3.path.style.access=true", "s3.access-key=" + ACCESS_KEY, "s3.secret-key=" + SECRET_KEY};
+        Sql.createCatalog(name, ObjectArrays.concat(properties, more, String.class));
+    }
+
+    private void createOssCatalog(String name)
+    {
+        Sql.createCatalog(name, "warehouse=oss://lake/warehouse", "fs.oss.endpoint=" + proxy.uri(), "fs.oss.accessKeyId=" + ACCESS_KEY, "fs.oss.accessKeySecret=" + SECRET_KEY);
+    }
+}

@@ -1,0 +1,251 @@
+package dev.tidemark.conformance.deployment;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
+import dev.tidemark.catalogs.CatalogFile;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.conformance.deployment.FaultyProxy.Request;
+import org.apache.paimon.catalog.Identifier;
+import org.apache.paimon.partition.Partition;
+import org.apache.paimon.rest.RESTToken;
+import org.apache.paimon.rest.auth.DLFDefaultSigner;
+import org.apache.paimon.rest.auth.DLFOpenApiSigner;
+import org.apache.paimon.rest.auth.DLFRequestSigner;
+import org.apache.paimon.rest.auth.DLFToken;
+import org.apache.paimon.rest.auth.RESTAuthParameter;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+
+import static dev.tidemark.conformance.Change.insert;
+import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.conformance.sql.Sql.SQL;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Locale.ENGLISH;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
+
+@TestInstance(PER_CLASS)
+final class TestRestCatalog
+{
+    private static final String COMMIT = "POST .*/commit";
+
+    private Path folder;
+    private S3Server s3;
+    private RestServer rest;
+    private FaultyProxy proxy;
+    private PaimonWarehouse paimon;
+
+    @BeforeAll
+    void start(@TempDir Path temporary)
+            throws Exception
+    {
+        folder = temporary;
+        s3 = new S3Server(folder);
+        rest = new RestServer(s3.bucket());
+        proxy = rest.proxy();
+        paimon = new PaimonWarehouse(s3.bucket(), rest.paimonClient());
+        paimon.catalog().createDatabase("test", true);
+        rest.createCatalog("rest");
+    }
+
+    @BeforeEach
+    void mendProxy()
+    {
+        proxy.handleWith(proxy::forward);
+    }
+
+    @AfterAll
+    void stop()
+            throws IOException
+    {
+        rest.close();
+        s3.close();
+    }
+
+    @Test
+    void testTableOfPaimon()
+            throws Exception
+    {
+        PaimonTable table = paimon.create("Theirs", "id INT, day INT, name STRING", "primary-key=id,day", "partition=day", "bucket=1").commit(insert(1, 7, "a"));
+        proxy.takeRequests();
+        SQL.run("INSERT INTO rest.test.theirs VALUES (1, 7, 'b'), (2, 8, 'c')");
+        assertThat(proxy.takeRequests()).filteredOn(request -> request.line().matches(COMMIT)).hasSize(1);
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1, 7, "b"), row(2, 8, "c"));
+        assertThat(SQL.rows("SELECT * FROM rest.test.theirs FOR VERSION AS OF 1")).containsExactly(row(1, 7, "a"));
+        assertThat(paimon.catalog().listPartitions(Identifier.create("test", "Theirs"))).extracting(Partition::spec, Partition::recordCount)
+                .containsExactlyInAnyOrder(tuple(Map.of("day", "7"), 2L), tuple(Map.of("day", "8"), 1L));
+    }
+
+    @Test
+    void testTableOfTidemark()
+            throws Exception
+    {
+        SQL.run("CREATE SCHEMA rest.ours");
+        SQL.run("CREATE TABLE rest.ours.first AS SELECT 1 AS id, 'a' AS name, CAST(ROW(5) AS ROW(x integer)) AS place, 0 AS spare");
+        SQL.run("ALTER TABLE rest.ours.first RENAME COLUMN name TO label");
+        SQL.run("ALTER TABLE rest.ours.first DROP COLUMN spare");
+        SQL.run("ALTER TABLE rest.ours.first ADD COLUMN weight double COMMENT 'kg' AFTER id");
+        SQL.run("ALTER TABLE rest.ours.first ADD COLUMN place.y integer");
+        SQL.run("ALTER TABLE rest.ours.first ALTER COLUMN id SET DATA TYPE bigint");
+        SQL.run("COMMENT ON TABLE rest.ours.first IS 'altered'");
+
+        PaimonTable table = paimon.table("ours.first").commit(insert(2, 1.5, "b", row(6, 7)));
+        assertThat(table.load().comment()).contains("altered");
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1, null, "a", row(5, null)), row(2, 1.5, "b", row(6, 7)));
+        assertThat(SQL.rows("SELECT id, weight, label, place.y FROM rest.ours.first")).containsExactlyInAnyOrder(row(1, null, "a", null), row(2, 1.5, "b", 7));
+
+        SQL.run("ALTER TABLE rest.ours.first RENAME TO rest.ours.second");
+        assertThat(paimon.catalog().listTables("ours")).containsExactly("second");
+        SQL.fails("DROP SCHEMA rest.ours").hasMessageContaining("non-empty");
+        SQL.run("DROP TABLE rest.ours.second");
+        SQL.run("DROP SCHEMA rest.ours");
+        assertThat(paimon.catalog().listDatabases()).doesNotContain("ours");
+    }
+
+    @Test
+    void testViews()
+            throws Exception
+    {
+        SQL.run("CREATE VIEW rest.test.answer AS SELECT 41 AS value");
+        SQL.run("CREATE OR REPLACE VIEW rest.test.answer AS SELECT 42 AS value");
+        assertThat(SQL.rows("TABLE rest.test.answer")).containsExactly(row(42));
+        assertThat(paimon.catalog().getView(Identifier.create("test", "answer")).query("trino")).contains("42");
+        SQL.run("DROP VIEW rest.test.answer");
+        assertThat(paimon.catalog().listViews("test")).isEmpty();
+    }
+
+    @Test
+    void testPaging()
+            throws Exception
+    {
+        for (int i = 0; i < 120; i++) {
+            paimon.catalog().createDatabase("paged_" + i, true);
+        }
+        proxy.takeRequests();
+        assertThat(SQL.rows("SHOW SCHEMAS FROM rest LIKE 'paged%%'")).hasSize(120);
+        assertThat(proxy.takeRequests()).anyMatch(request -> request.line().contains("pageToken="));
+    }
+
+    @Test
+    void testCommitsApplyOnce()
+    {
+        PaimonTable table = paimon.create("faults", "id INT");
+        AtomicInteger throttled = proxy.fail(2, COMMIT, _ -> FaultyProxy.reply(429, "{}"));
+        SQL.run("INSERT INTO rest.test.faults VALUES 1");
+        AtomicInteger lost = proxy.fail(1, COMMIT, proxy::loseReply);
+        SQL.run("INSERT INTO rest.test.faults VALUES 2");
+        AtomicInteger appliedThenRefused = proxy.fail(1, COMMIT, request -> {
+            proxy.forward(request);
+            return FaultyProxy.reply(503, "{}");
+        });
+        SQL.run("INSERT INTO rest.test.faults VALUES 3");
+        AtomicInteger raced = proxy.fail(1, COMMIT, request -> {
+            table.commit(insert(4));
+            return proxy.forward(request);
+        });
+        SQL.run("INSERT INTO rest.test.faults VALUES 5");
+
+        assertThat(List.of(throttled, lost, appliedThenRefused, raced)).allSatisfy(remaining -> assertThat(remaining).hasValue(0));
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1), row(2), row(3), row(4), row(5));
+    }
+
+    @Test
+    void testRefusals()
+    {
+        paimon.create("filtered", "id INT", "query-auth.enabled=true");
+        SQL.fails("TABLE rest.test.filtered").hasMessageContaining("query-auth.enabled");
+
+        paimon.create("forbidden", "id INT");
+        rest.server().addNoPermissionTable(Identifier.create("test", "forbidden"));
+        SQL.fails("TABLE rest.test.forbidden").hasMessageContaining("tables/forbidden failed with HTTP status 403");
+
+        proxy.handleWith(request -> FaultyProxy.reply(401, "{\"message\": \"unknown %s\"}".formatted(request.headers().get("authorization"))));
+        SQL.fails("SHOW SCHEMAS FROM rest").hasStackTraceContaining("unknown Bearer ***");
+    }
+
+    @Test
+    void testVendedCredentials()
+            throws IOException
+    {
+        paimon.create("vended", "id INT").commit(insert(1));
+        try (FaultyProxy store = new FaultyProxy(s3.port())) {
+            // The server keeps its tables in the folder that is the bucket
+            proxy.handleWith(request -> {
+                String reply = new String(proxy.forward(request), ISO_8859_1);
+                String body = reply.substring(reply.indexOf("\r\n\r\n") + 4).replaceAll("(file:/*)?" + Pattern.quote(s3.bucket().toString()), "oss://lake");
+                return FaultyProxy.reply(Integer.parseInt(reply.split(" ")[1]), body);
+            });
+            rest.createCatalog("vending", "data-token.enabled=true");
+            for (String session : List.of("expiring", "renewed")) {
+                Map<String, String> token = Map.of("fs.oss.endpoint", store.uri(), "fs.oss.accessKeyId", S3Server.ACCESS_KEY, "fs.oss.accessKeySecret", S3Server.SECRET_KEY, "fs.oss.securityToken", session);
+                rest.server().setDataToken(Identifier.create("test", "vended"), new RESTToken(token, session.equals("expiring") ? System.currentTimeMillis() : Long.MAX_VALUE / 2));
+                assertThat(SQL.rows("TABLE vending.test.vended")).containsExactly(row(1));
+                assertThat(store.takeRequests()).isNotEmpty().allSatisfy(request -> assertThat(request.headers()).containsEntry("x-amz-security-token", session));
+            }
+            proxy.takeRequests();
+            SQL.run("INSERT INTO vending.test.vended VALUES 2");
+            assertThat(proxy.takeRequests()).noneMatch(request -> request.line().endsWith("/token"));
+        }
+        assertThat(paimon.table("vended").rows()).containsExactlyInAnyOrder(row(1), row(2));
+    }
+
+    @Test
+    void testDlfSignaturesAreThoseOfPaimon()
+            throws Exception
+    {
+        String key = "{\"AccessKeyId\": \"id\", \"AccessKeySecret\": \"secret\", \"SecurityToken\": \"session\", \"Expiration\": \"2999-01-01T00:00:00Z\"}";
+        proxy.handleWith(request -> switch (request.line()) {
+            case "GET /roles/" -> FaultyProxy.reply(200, "reader");
+            case "GET /roles/reader" -> FaultyProxy.reply(200, key);
+            default -> proxy.forward(request.with("authorization", "Bearer " + RestServer.TOKEN));
+        });
+        DLFRequestSigner dlf = new DLFDefaultSigner("cn-hangzhou");
+        assertSigned(dlf, "dlf.access-key-id=id", "dlf.access-key-secret=secret", "dlf.security-token=session");
+        assertSigned(dlf, "dlf.token-loader=ecs", "dlf.token-ecs-metadata-url=" + proxy.uri() + "/roles/");
+        assertSigned(new DLFOpenApiSigner(), "dlf.signing-algorithm=openapi", "dlf.token-path=" + Files.writeString(folder.resolve("key.json"), key));
+    }
+
+    private void assertSigned(DLFRequestSigner signer, String... keys)
+            throws Exception
+    {
+        proxy.takeRequests();
+        Map<String, String> properties = rest.properties(keys);
+        properties.putAll(Map.of("token.provider", "dlf", "dlf.region", "cn-hangzhou"));
+        try (CatalogFile file = CatalogFile.open(properties)) {
+            file.catalog().createDatabase("signé 1");
+            file.catalog().dropDatabase("signé 1", true);
+        }
+
+        List<Request> requests = proxy.takeRequests().stream().filter(request -> request.line().contains("/v1/")).toList();
+        assertThat(requests).extracting(request -> request.line().split(" ")[0]).contains("GET", "POST", "DELETE");
+        for (Request request : requests) {
+            String[] parts = request.line().split("[ ?]");
+            Map<String, String> query = parts.length < 3 ? Map.of() : Maps.transformValues(Splitter.on('&').withKeyValueSeparator('=').split(parts[2]), value -> URLDecoder.decode(value, UTF_8));
+            String body = new String(request.body(), UTF_8);
+            // Paimon says which headers there must be; only the time and the nonce are taken from the request
+            Map<String, String> headers = new HashMap<>(signer.signHeaders(body, Instant.now(), "session", request.headers().get("host")));
+            headers.replaceAll((name, value) -> name.matches("Date|x-dlf-date|.*-nonce") ? request.headers().get(name.toLowerCase(ENGLISH)) : value);
+            headers.forEach((name, value) -> assertThat(request.headers()).containsEntry(name.toLowerCase(ENGLISH), value));
+            assertThat(request.headers().get("authorization"))
+                    .isEqualTo(signer.authorization(new RESTAuthParameter(parts[1], query, parts[0], body), new DLFToken("id", "secret", "session", null), request.headers().get("host"), headers));
+        }
+    }
+}
