@@ -68,14 +68,29 @@ final class TestTail
                 if (step == 1 || step == 5) {
                     table.compact(true);
                 }
-                fold(fromStart, tail(table, "--from", 1, "--consumer", "start"));
-                if (step >= 2) {
+                // Straight after the overwrite, tail would wait for a compaction
+                if (step != 3) {
+                    fold(fromStart, tail(table, "--from", 1, "--consumer", "start"));
+                }
+                if (step == 2 || step == 5) {
                     fold(fromMiddle, tail(table, "--from", "full", "--consumer", "middle"));
                 }
             }
             assertThat(fromStart.values()).as("%s", options).containsExactlyInAnyOrderElementsOf(table.rows());
             assertThat(fromMiddle).as("%s", options).isEqualTo(fromStart);
         }
+    }
+
+    @Test
+    void testOverwriteComesWithTheCompactionThatPublishesIt()
+    {
+        PaimonTable table = create("changelog-producer=lookup").commit(insert(1, 10), insert(2, 20));
+        table.setOptions("write-only=true", "overwrite-upgrade=false").overwrite(insert(1, 11), insert(2, 20)).compact(false);
+        assertThat(tail(table, "--from", 3).out()).isEqualTo(
+                """
+                {"kind":"-U","snapshot":4,"row":{"id":1,"n":10}}
+                {"kind":"+U","snapshot":4,"row":{"id":1,"n":11}}
+                """);
     }
 
     @Test

@@ -5,6 +5,7 @@ import com.google.common.collect.Multiset;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Event;
@@ -73,6 +74,7 @@ public final class TableLoad
     private @Nullable TableSink sink;
     private @Nullable SchemaPlan plan;
     private boolean moved;
+    private boolean deleted;
     private Instant lastCommit = Instant.EPOCH;
     private long latestEventTime = NO_TIME;
 
@@ -287,6 +289,12 @@ public final class TableLoad
                 }
             }
         }
+        if (sink != null && !deleted && hasDelete(rows)) {
+            deleted = true;
+            if (DeleteStrategy.of(sink.schema()).isEmpty()) {
+                notice("A delete takes its values back from table %s, but leaves the row. For it to remove the row, the table needs 'aggregation.remove-record-on-delete'".formatted(tableName));
+            }
+        }
         long eventTime = sink == null ? NO_TIME : sink.write(rows);
         latestEventTime = Math.max(latestEventTime, eventTime);
         metrics.eventsRead(changes);
@@ -294,6 +302,16 @@ public final class TableLoad
         uncommitted.add(sentMillis - Math.floorMod(sentMillis, 10), changes);
         moved |= changes > 0;
         return eventTime;
+    }
+
+    private static boolean hasDelete(List<Row> rows)
+    {
+        for (Row row : rows) {
+            if (row.kind() == RowKind.DELETE) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void truncate()

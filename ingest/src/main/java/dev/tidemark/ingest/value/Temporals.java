@@ -184,7 +184,8 @@ final class Temporals
     private static void checkDigits(int nanos, int precision, Object value)
     {
         if (nanos % IntMath.pow(10, 9 - precision) != 0) {
-            throw new BadEventException("%s has more than the column's %s digits after the second".formatted(quote(value), precision));
+            String hint = value instanceof Number ? ". It was read as a count since 1970; --epoch-unit names the unit" : "";
+            throw new BadEventException("%s has more than the column's %s digits after the second%s".formatted(quote(value), precision, hint));
         }
     }
 }

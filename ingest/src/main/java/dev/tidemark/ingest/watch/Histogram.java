@@ -25,6 +25,11 @@ final class Histogram
         maxMillis = Math.max(maxMillis, millis);
     }
 
+    boolean isEmpty()
+    {
+        return total == 0;
+    }
+
     /**
      * A duration that at least the given share of those counted do not exceed.
      */

@@ -1,7 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
 import com.google.common.math.LongMath;
-import dev.tidemark.format.type.TypeKind;
 import io.trino.spi.type.DecimalType;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +14,10 @@ final class DecimalSum
 
     DecimalSum(Declaration declaration)
     {
-        this.decimals = new DecimalValues((DecimalType) declaration.requireKind(TypeKind.DECIMAL).storedType());
+        if (!(declaration.field().type().storedType() instanceof DecimalType type)) {
+            throw declaration.invalid("a numeric type");
+        }
+        this.decimals = new DecimalValues(type);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.changes;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.MergeCache;
@@ -10,6 +11,7 @@ import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.Version;
 import io.trino.spi.TrinoException;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -24,6 +26,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
 public final class ChangeStream
 {
     private static final String BASE_SUFFIX = ".base";
+    private static final Duration COMPACTION_WAIT = Duration.ofSeconds(5);
 
     private final Table table;
     private final Optional<String> consumer;
@@ -77,8 +80,18 @@ public final class ChangeStream
         }
         Snapshot commit = timeline.commit(next).orElseThrow(() -> timeline.noSuchSnapshot(next));
         Changes changes = Changes.ofCommit(table, reader, last, commit);
-        last = Optional.of(commit);
-        next++;
+        // On its own, such an overwrite would show its old rows going and not yet its new ones
+        if (commit.commitKind() == CommitKind.OVERWRITE && changes.awaitsCompaction()) {
+            Optional<Snapshot> following = table.snapshots().find(next + 1);
+            if (following.isEmpty() && Duration.between(commit.time(), Instant.now()).abs().compareTo(COMPACTION_WAIT) < 0) {
+                return Optional.empty();
+            }
+            if (following.isPresent() && following.get().commitKind() == CommitKind.COMPACT) {
+                changes = changes.through(following.get());
+            }
+        }
+        last = Optional.of(changes.snapshot());
+        next = changes.snapshot().id() + 1;
         return Optional.of(changes);
     }
 

@@ -61,10 +61,17 @@ public final class Changes
     private final SplitReader reader;
     private final Snapshot snapshot;
     private final Optional<Snapshot> previous;
-    private final boolean wholeState;
+    private final Basis basis;
     private final TableSchema schema;
     private final ChangelogProducer producer;
     private final List<Field> columns;
+
+    private enum Basis
+    {
+        STATE,
+        COMMIT,
+        DIFFERENCE,
+    }
 
     public interface Visitor
     {
@@ -75,13 +82,13 @@ public final class Changes
         boolean visit(RowKind kind, Page page, int position);
     }
 
-    private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, boolean wholeState)
+    private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, Basis basis)
     {
         this.table = table;
         this.reader = reader;
         this.snapshot = snapshot;
         this.previous = previous;
-        this.wholeState = wholeState;
+        this.basis = basis;
         this.schema = schemaOf(table, snapshot);
         this.producer = ChangelogProducer.of(schema.options());
         this.columns = schema.fields().stream().filter(field -> field.type().isSupported()).toList();
@@ -89,12 +96,20 @@ public final class Changes
 
     static Changes ofState(Table table, SplitReader reader, Snapshot snapshot)
     {
-        return new Changes(table, reader, snapshot, Optional.empty(), true);
+        return new Changes(table, reader, snapshot, Optional.empty(), Basis.STATE);
     }
 
     static Changes ofCommit(Table table, SplitReader reader, Optional<Snapshot> previous, Snapshot commit)
     {
-        return new Changes(table, reader, commit, previous, false);
+        return new Changes(table, reader, commit, previous, commit.commitKind() == CommitKind.OVERWRITE ? Basis.DIFFERENCE : Basis.COMMIT);
+    }
+
+    /**
+     * These changes and those of the compaction that follows them, as one difference.
+     */
+    Changes through(Snapshot compaction)
+    {
+        return new Changes(table, reader, compaction, previous, Basis.DIFFERENCE);
     }
 
     public Snapshot snapshot()
@@ -112,7 +127,8 @@ public final class Changes
      */
     public boolean awaitsCompaction()
     {
-        return snapshot.commitKind() == CommitKind.APPEND && snapshot.deltaRecordCount().orElse(1) > 0 && publishedLevel() > 0;
+        return snapshot.commitKind() != CommitKind.COMPACT && publishedLevel() > 0
+                && table.manifests().entries(snapshot.deltaManifestList()).stream().anyMatch(entry -> entry.adds() && entry.file().level() < publishedLevel());
     }
 
     /**
@@ -122,10 +138,10 @@ public final class Changes
     {
         TableState state = published(Optional.of(snapshot));
         try {
-            if (wholeState) {
+            if (basis == Basis.STATE) {
                 return visitSplits(Planner.plan(state, TupleDomain.all(), WHOLE_FILES), columns, false, visitor);
             }
-            if (snapshot.commitKind() == CommitKind.OVERWRITE) {
+            if (basis == Basis.DIFFERENCE) {
                 return visitDifference(TupleDomain.all(), visitor);
             }
             if (producer != ChangelogProducer.NONE || recordsAreChanges()) {
