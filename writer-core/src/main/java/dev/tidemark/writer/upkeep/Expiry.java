@@ -45,13 +45,14 @@ public final class Expiry
     {
         Options options = options();
         expireConsumers(options);
-        long expired = expireSnapshots(options, RetentionRules.ofSnapshots(options));
+        long expired = expireSnapshots(options, RetentionRules.ofSnapshots(options), RetentionRules.keepsChangelog(options));
         expireChangelog(options);
         return expired;
     }
 
     /**
-     * Expires all snapshots that were superseded longer ago than this. A minimum number applies only if the table sets one.
+     * Expires all snapshots that were superseded longer ago than this. A minimum number applies only if the table sets one,
+     * and their changelog stays for as long as the table asks.
      *
      * @return the number of snapshots expired
      */
@@ -60,10 +61,11 @@ public final class Expiry
         Options options = options();
         expireConsumers(options);
         RetentionRules rules = new RetentionRules(options.getInt("snapshot.num-retained.min", 1), Integer.MAX_VALUE, age, BATCH);
+        boolean keepsChangelog = RetentionRules.keepsChangelog(options) || options.getDuration("changelog.time-retained", Duration.ZERO).compareTo(age) > 0;
         long total = 0;
         long expired;
         do {
-            expired = expireSnapshots(options, rules);
+            expired = expireSnapshots(options, rules, keepsChangelog);
             total += expired;
         }
         while (expired == BATCH);
@@ -90,7 +92,7 @@ public final class Expiry
         return table.consumers().all().stream().mapToLong(Consumers.Position::nextSnapshot).min().orElse(Long.MAX_VALUE);
     }
 
-    private long expireSnapshots(Options options, RetentionRules rules)
+    private long expireSnapshots(Options options, RetentionRules rules, boolean keepsChangelog)
     {
         Snapshots snapshots = table.snapshots();
         Optional<Snapshot> earliest = snapshots.earliest();
@@ -107,7 +109,6 @@ public final class Expiry
             return 0;
         }
 
-        boolean keepsChangelog = RetentionRules.keepsChangelog(options);
         List<Snapshot> range = LongStream.rangeClosed(first, end).mapToObj(snapshots::find).flatMap(Optional::stream).toList();
         Garbage garbage = new Garbage(table);
         VersionFiles files = garbage.adding();
