@@ -114,11 +114,13 @@ public final class WriteBenchmark
         List<Samples> samples = Samples.interleave(List.of(() -> new Timed(title, paimon.call()), () -> new Timed(title, tidemark.call())), 0, rounds, false);
         Scan all = Query.ALL.scans(Shape.UPDATED, keys).getFirst();
         checkState(new PaimonReader(warehouse.open(TIDEMARK)).read(all).equals(new PaimonReader(warehouse.open(PAIMON)).read(all)), "Checksums differ after %s", title);
-        return Report.row(title, List.of(
+        String row = Report.row(title, List.of(
                 samples.get(0).describe(Clock::cpu),
                 samples.get(1).describe(Clock::cpu),
                 samples.get(0).ratioTo(samples.get(1), Clock::cpu),
                 String.format(Locale.ROOT, "%.2f", (double) bytes(TIDEMARK) / bytes(PAIMON))));
+        System.err.printf("%,d keys %s", keys, row);
+        return row;
     }
 
     private Clock writeWithPaimon(boolean scattered)

@@ -96,6 +96,18 @@ final class TestWriteRules
     }
 
     @Test
+    void testOverwriteWithAKeyOfAnotherPartitionIsRefused()
+    {
+        WrittenTable table = create("k INT, p INT", "primary-key=k partition=p");
+        table.write(insert(1, 1), insert(2, 2));
+        WrittenTable overwriting = new WrittenTable(table.source(), WriteOptions.DEFAULT.overwriting());
+        assertThatThrownBy(() -> table.commit(CommitRequest.of(overwriting.prepare(List.of(insert(1, 2)))).overwritingWrittenPartitions()))
+                .hasMessageContaining("the same primary key (k)");
+        table.commit(CommitRequest.of(overwriting.prepare(List.of(insert(2, 2), insert(3, 2)))).overwritingWrittenPartitions());
+        table.assertRows(List.of(row(1, 1), row(2, 2), row(3, 2)));
+    }
+
+    @Test
     void testNotNull()
     {
         WrittenTable table = create("k INT, r ROW<a INT NOT NULL>", "primary-key=k");

@@ -71,7 +71,7 @@ public final class RecordRules
         boolean partial = schema.hasPrimaryKey() && MergeOptions.of(schema).engine() == MergeEngine.PARTIAL_UPDATE;
         for (int channel = 0; channel < schema.fields().size(); channel++) {
             Field field = schema.fields().get(channel);
-            if (fillsDefaults && field.defaultValue().isPresent() && (!partial || !field.type().nullable())) {
+            if (fillsDefaults && field.defaultValue().isPresent() && !partial) {
                 defaults.put(channel, Suppliers.memoize(() -> defaultValue(field)));
             }
         }

@@ -5,6 +5,7 @@ import com.google.common.collect.Iterables;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -27,13 +28,14 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 import static dev.tidemark.reader.merge.MergedBatch.NO_RECORD;
 import static java.util.stream.Collectors.groupingBy;
 
 /**
- * Refuses an update that would give a row the key of another, which would otherwise vanish without a word. It needs all
+ * Refuses an update, or an overwrite of some partitions, that would give a row the key of another. It needs all
  * messages of the statement, since the row that holds a key may be deleted or moved by another writer.
  */
 final class UniqueKeys
@@ -57,6 +59,16 @@ final class UniqueKeys
             if (!replacements.isEmpty() && takesNewKeys(replacements, deletes)) {
                 buckets(space, members).forEach(bucket -> checkVacant(BucketState.of(latest, bucket), replacements, deletes));
             }
+        });
+    }
+
+    void checkOverwrite(List<CommitMessage> messages, Predicate<BinaryRow> overwritten)
+    {
+        messages.stream().collect(groupingBy(message -> keySpace(message.bucket()))).forEach((space, members) -> {
+            List<StoredFile> rows = members.stream().flatMap(message -> store.open(message.bucket(), message.data().added()).stream()).toList();
+            buckets(space, members).stream()
+                    .filter(bucket -> !overwritten.test(bucket.partition()))
+                    .forEach(bucket -> checkVacant(BucketState.of(latest, bucket), rows, List.of()));
         });
     }
 

@@ -6,6 +6,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 import static com.google.common.base.Preconditions.checkArgument;
@@ -77,6 +79,14 @@ public final class WriteReconciler
             valid = schema.hasPrimaryKey() ? rebaseRecords(store, latest, messages) : messages;
         }
         return valid.stream().map(message -> message.basedOn(latest.snapshotId())).toList();
+    }
+
+    @Override
+    public void checkOverwrite(TableFiles latest, List<CommitMessage> messages, Predicate<BinaryRow> overwritten)
+    {
+        if (schema.bucketMode() == BucketMode.CROSS_PARTITION) {
+            new UniqueKeys(new FileStore(table, schema, clock, newSimpleAggregatedMemoryContext()), latest).checkOverwrite(messages, overwritten);
+        }
     }
 
     @Override

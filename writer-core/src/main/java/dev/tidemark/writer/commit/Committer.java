@@ -231,6 +231,7 @@ public final class Committer
             if (overwrite.isEmpty()) {
                 return delta;
             }
+            reconciler.checkOverwrite(base, byFate.getOrDefault(true, List.of()), overwrite.get());
             Delta overwriting = delta.overwriting(base, overwrite.get());
             removedRows = schema.hasPrimaryKey() ? OptionalLong.empty() : overwriting.removedLiveRows();
             return overwriting;

@@ -1,9 +1,11 @@
 package dev.tidemark.writer.commit;
 
 import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.row.BinaryRow;
 
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /**
  * The part of a commit that has to read and write rows. The committer owns whatever files these methods write, and deletes
@@ -18,6 +20,11 @@ public interface Reconciler
      * @return the same messages where nothing needs to change
      */
     List<CommitMessage> rebase(TableFiles latest, List<CommitMessage> messages);
+
+    /**
+     * Fails if an overwrite would bring in a key that a partition which stays has too.
+     */
+    void checkOverwrite(TableFiles latest, List<CommitMessage> messages, Predicate<BinaryRow> overwritten);
 
     /**
      * Compacts level 0 of some buckets away, so that its rows become visible.
