@@ -31,7 +31,7 @@ public final class CatalogProperties
             .buildOrThrow();
     private static final Pattern AWS_REGION = Pattern.compile("s3[.-](?:dualstack\\.)?([a-z]{2}(?:-[a-z]+)+-\\d)\\.amazonaws\\.com");
     private static final Pattern THRIFT_ADDRESSES = Pattern.compile("(\\s*thrift://[^,/@\\s]+:\\d+/?\\s*(,|$))+");
-    private static final Pattern SCHEME = Pattern.compile("([a-z][a-z0-9+.-]*):/.*");
+    private static final Pattern SCHEME = Pattern.compile("(?i)([a-z][a-z0-9+.-]*):/.*");
 
     private CatalogProperties() {}
 
@@ -136,7 +136,7 @@ public final class CatalogProperties
         if (!uri.matches() && !warehouse.startsWith("/")) {
             throw invalid("Catalog property 'warehouse' must be an absolute path, or a URI such as s3://bucket/warehouse");
         }
-        String scheme = uri.matches() ? uri.group(1) : "file";
+        String scheme = uri.matches() ? uri.group(1).toLowerCase(ENGLISH) : "file";
         if (scheme.equals("oss")) {
             if (!properties.containsKey(StoreKeys.OSS_ENDPOINT)) {
                 throw invalid("Set catalog properties 'fs.oss.endpoint', 'fs.oss.accessKeyId' and 'fs.oss.accessKeySecret' for a warehouse on OSS");

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.plan;
 
+import com.google.common.collect.ImmutableSet;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.index.DeletionFile;
@@ -181,9 +182,7 @@ public final class BranchScan
         Map<BucketId, List<SplitFile>> buckets = new LinkedHashMap<>();
         for (ManifestEntry entry : entries) {
             DataFile file = entry.file();
-            if (file.writeColumns().isPresent()) {
-                throw new TrinoException(NOT_SUPPORTED, "Cannot read table %s: file %s holds only some columns of its rows ('data-evolution.enabled'), which is not supported".formatted(table, file.fileName()));
-            }
+            file.writeColumns().ifPresent(written -> checkHoldsWholeRows(file, written));
             if (filter.mayMatchBucket(entry) && filter.mayMatchKey(file)) {
                 BucketId bucket = entry.bucketId();
                 Optional<DeletionFile> deletions = Optional.ofNullable(vectors.getOrDefault(bucket, Map.of()).get(file.fileName()));
@@ -191,6 +190,16 @@ public final class BranchScan
             }
         }
         return buckets;
+    }
+
+    // Under row tracking a compaction lists the columns of its file too: all of the table's, then _ROW_ID and _SEQUENCE_NUMBER
+    private void checkHoldsWholeRows(DataFile file, List<String> written)
+    {
+        Set<String> names = ImmutableSet.copyOf(written);
+        if (!table.schemas().get(file.schemaId()).fields().stream().map(Field::name).allMatch(names::contains)) {
+            String message = "Cannot read table %s: file %s holds only some columns of its rows ('data-evolution.enabled'), which is not supported";
+            throw new TrinoException(NOT_SUPPORTED, message.formatted(table, file.fileName()));
+        }
     }
 
     private boolean needsMerge(List<SplitFile> section)

@@ -11,6 +11,7 @@ import io.trino.spi.predicate.TupleDomain;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -87,8 +88,9 @@ public final class FileStatistics
         if (fileSchema.primaryKeys().contains(stored.name())) {
             return Bounds.of(file.keyStats(), fileSchema.trimmedKey().indexOf(stored), stored.type(), file.rowCount());
         }
-        int column = file.valueStatsColumns().map(names -> names.indexOf(stored.name())).orElseGet(() -> fileSchema.fields().indexOf(stored));
-        int columns = file.valueStatsColumns().map(List::size).orElseGet(() -> fileSchema.fields().size());
+        Optional<List<String>> covered = file.valueStatsColumns().or(file::writeColumns);
+        int column = covered.map(names -> names.indexOf(stored.name())).orElseGet(() -> fileSchema.fields().indexOf(stored));
+        int columns = covered.map(List::size).orElseGet(() -> fileSchema.fields().size());
         if (column < 0 || file.valueStats().minValues().arity() != columns) {
             return Bounds.unknown(file.rowCount());
         }

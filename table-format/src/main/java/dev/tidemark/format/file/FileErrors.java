@@ -34,6 +34,9 @@ public final class FileErrors
     {
         List<Throwable> causes = getCausalChain(failure);
         for (Throwable cause : causes) {
+            if (cause instanceof UnsupportedLayoutException) {
+                return new TrinoException(NOT_SUPPORTED, "Cannot read %s: %s".formatted(file, cause.getMessage()), failure);
+            }
             if (cause instanceof TrinoException known && isExplained(known.getErrorCode())) {
                 return known;
             }
@@ -53,6 +56,20 @@ public final class FileErrors
         return new TrinoException(PAIMON_BAD_DATA, damage(file, reason));
     }
 
+    /**
+     * Refuses a MAP column that the file holds as a row of Paimon's shared-shredding layout. Only the file tells: the option can be
+     * given to one write, or removed afterwards.
+     *
+     * @param members the names of the column's members in the file
+     */
+    public static void checkMapIsNotShredded(String column, List<String> members)
+    {
+        if (members.contains("__field_mapping")) {
+            String message = "column %s is a shredded map ('map.storage-layout' = 'shared-shredding'), which is not supported; leave it out, or rewrite it with Paimon without that option";
+            throw new UnsupportedLayoutException(message.formatted(column));
+        }
+    }
+
     private static String damage(Location file, String reason)
     {
         return "File %s is damaged (%s); restore it, or read a snapshot that does not use it".formatted(file, reason);
@@ -66,5 +83,14 @@ public final class FileErrors
     private static boolean isCorruption(Throwable cause)
     {
         return cause instanceof EOFException || cause instanceof JsonProcessingException || cause instanceof UTFDataFormatException || cause instanceof OrcCorruptionException || cause instanceof ParquetCorruptionException;
+    }
+
+    private static final class UnsupportedLayoutException
+            extends RuntimeException
+    {
+        UnsupportedLayoutException(String message)
+        {
+            super(message);
+        }
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.format.io;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Longs;
@@ -72,12 +73,12 @@ public final class Storage
     }
 
     /**
-     * A path without a scheme is a local one. Nothing is decoded: a {@code %} is part of the name.
+     * A path without a scheme is a local one. A scheme may be in any case. Nothing is decoded: a {@code %} is part of the name.
      */
     public static Location location(String path)
     {
         try {
-            return Location.of(path.startsWith("/") ? "file://" + path : path);
+            return Location.of(path.startsWith("/") ? "file://" + path : withLowerCaseScheme(path));
         }
         catch (IllegalArgumentException e) {
             throw new TrinoException(PAIMON_FILESYSTEM_ERROR, "'%s' is neither an absolute path nor a URI such as s3://bucket/folder".formatted(path), e);
@@ -357,6 +358,12 @@ public final class Storage
                 .filter(number -> number != null && number >= 0)
                 .sorted()
                 .collect(toImmutableList());
+    }
+
+    private static String withLowerCaseScheme(String uri)
+    {
+        int colon = Math.max(uri.indexOf(':'), 0);
+        return Ascii.toLowerCase(uri.substring(0, colon)) + uri.substring(colon);
     }
 
     private void run(String verb, String path, Action action)

@@ -201,12 +201,15 @@ final class FileListings
     private String statisticsText(DataFile file, BiFunction<Field, Integer, String> text)
     {
         TableSchema written = state.table().schemas().get(file.schemaId());
-        List<Field> fields = file.valueStatsColumns().map(names -> written.fieldsNamed(names, "_VALUE_STATS_COLS")).orElse(written.fields());
+        List<String> names = file.valueStatsColumns().or(file::writeColumns).orElseGet(() -> written.fields().stream().map(Field::name).toList());
         Map<String, String> texts = new TreeMap<>();
-        for (int index = 0; index < fields.size(); index++) {
-            Field field = fields.get(index);
-            String value = text.apply(field, index);
-            schema.fieldById(field.id()).ifPresent(current -> texts.put(current.name(), value));
+        for (int index = 0; index < names.size(); index++) {
+            // The columns of row tracking are in no schema
+            Field field = written.field(names.get(index)).orElse(null);
+            if (field != null) {
+                String value = text.apply(field, index);
+                schema.fieldById(field.id()).ifPresent(current -> texts.put(current.name(), value));
+            }
         }
         return texts.toString();
     }
