@@ -42,7 +42,7 @@
         <!-- Where the package phase lays out the server, the plugins and the command line -->
         <tidemark.home>${maven.multiModuleProjectDirectory}/target/tidemark</tidemark.home>
         <tidemark.allow-paimon>false</tidemark.allow-paimon>
-        <tidemark.test.tags>!connector &amp; !long &amp; !interop</tidemark.test.tags>
+        <tidemark.test.tags>!connector &amp; !long &amp; !interop &amp; !compatibility</tidemark.test.tags>
         <tidemark.test.heap>3g</tidemark.test.heap>
     </properties>
 
@@ -316,6 +316,14 @@
             </modules>
             <properties>
                 <tidemark.test.tags>interop</tidemark.test.tags>
+            </properties>
+        </profile>
+
+        <!-- Runs only the tests against earlier releases, which docs/releases.md describes -->
+        <profile>
+            <id>compatibility</id>
+            <properties>
+                <tidemark.test.tags>compatibility</tidemark.test.tags>
             </properties>
         </profile>
 

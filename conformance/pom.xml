@@ -106,6 +106,13 @@
         </dependency>
 
         <dependency>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp</artifactId>
+            <version>0.27.0</version>
+            <scope>test</scope>
+        </dependency>
+
+        <dependency>
             <groupId>org.dhatim</groupId>
             <artifactId>fastexcel</artifactId>
             <version>0.19.0</version>

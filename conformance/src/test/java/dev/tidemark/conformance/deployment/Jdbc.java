@@ -14,9 +14,9 @@ import java.util.List;
 /**
  * Runs SQL on a Trino on loopback.
  */
-record Jdbc(int port, String parameters)
+public record Jdbc(int port, String parameters)
 {
-    Jdbc(int port)
+    public Jdbc(int port)
     {
         this(port, "");
     }
@@ -24,7 +24,7 @@ record Jdbc(int port, String parameters)
     /**
      * Rows that compare equal to those of {@link Change#row}; none for a statement that is not a query.
      */
-    List<List<Object>> run(String sql)
+    public List<List<Object>> run(String sql)
             throws SQLException
     {
         List<List<Object>> rows = new ArrayList<>();

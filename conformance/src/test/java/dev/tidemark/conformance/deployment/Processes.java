@@ -15,10 +15,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-final class Processes
+public final class Processes
 {
-    static final Path ROOT = Path.of(requireNonNull(System.getProperty("tidemark.root"), "bin/mvn sets tidemark.root"));
-    static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    public static final Path ROOT = Path.of(requireNonNull(System.getProperty("tidemark.root"), "bin/mvn sets tidemark.root"));
+    public static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     private static final Duration PATIENCE = Duration.ofMinutes(5);
 
@@ -27,7 +27,7 @@ final class Processes
     /**
      * Starts a process that does not outlive this one.
      */
-    static Process start(ProcessBuilder builder)
+    public static Process start(ProcessBuilder builder)
             throws IOException
     {
         builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
@@ -36,14 +36,14 @@ final class Processes
         return process;
     }
 
-    static void kill(Process process)
+    public static void kill(Process process)
     {
         List<ProcessHandle> descendants = process.descendants().toList();
         process.destroyForcibly().onExit().join();
         descendants.forEach(ProcessHandle::destroyForcibly);
     }
 
-    static int freePort()
+    public static int freePort()
             throws IOException
     {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
@@ -51,7 +51,7 @@ final class Processes
         }
     }
 
-    static void awaitLine(Process process, Path log, String text)
+    public static void awaitLine(Process process, Path log, String text)
             throws Exception
     {
         await(text, () -> {
@@ -61,7 +61,7 @@ final class Processes
         });
     }
 
-    static void await(String what, Callable<Boolean> condition)
+    public static void await(String what, Callable<Boolean> condition)
             throws Exception
     {
         Instant deadline = Instant.now().plus(PATIENCE);

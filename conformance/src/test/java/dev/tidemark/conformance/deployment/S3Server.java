@@ -12,18 +12,18 @@ import static com.google.common.base.Preconditions.checkState;
 /**
  * S3Proxy on loopback. The objects of its bucket are the files of {@link #bucket}, so Paimon can read and write them too.
  */
-final class S3Server
+public final class S3Server
         implements Closeable
 {
-    static final String BUCKET = "lake";
-    static final String ACCESS_KEY = "test-access-key";
-    static final String SECRET_KEY = "test-secret-key";
+    public static final String BUCKET = "lake";
+    public static final String ACCESS_KEY = "test-access-key";
+    public static final String SECRET_KEY = "test-secret-key";
 
     private final Path bucket;
     private final int port;
     private final Process process;
 
-    S3Server(Path folder)
+    public S3Server(Path folder)
             throws Exception
     {
         bucket = Files.createDirectories(folder.resolve("buckets").resolve(BUCKET));
@@ -58,12 +58,12 @@ final class S3Server
         });
     }
 
-    Path bucket()
+    public Path bucket()
     {
         return bucket;
     }
 
-    int port()
+    public int port()
     {
         return port;
     }

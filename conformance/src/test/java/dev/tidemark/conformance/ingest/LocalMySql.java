@@ -28,7 +28,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * A real MySQL or MariaDB server on loopback, with an empty database {@code shop}. It runs the {@code mysqld} on the path, or the one that {@code -Dtidemark.mysqld} names.
  */
-final class LocalMySql
+public final class LocalMySql
         implements AutoCloseable
 {
     private final HostAndPort address = HostAndPort.fromString(LocalKafka.freeAddress());
@@ -36,7 +36,7 @@ final class LocalMySql
     private final Process server;
     private Connection connection;
 
-    LocalMySql(Path directory)
+    public LocalMySql(Path directory)
             throws Exception
     {
         String program = System.getProperty("tidemark.mysqld", "mysqld");
@@ -80,7 +80,7 @@ final class LocalMySql
         }
     }
 
-    HostAndPort address()
+    public HostAndPort address()
     {
         return address;
     }
@@ -90,7 +90,7 @@ final class LocalMySql
         return mariaDb;
     }
 
-    void execute(String... statements)
+    public void execute(String... statements)
             throws SQLException
     {
         try (Statement statement = connection.createStatement()) {
@@ -103,7 +103,7 @@ final class LocalMySql
     /**
      * Rows in plain values.
      */
-    List<List<Object>> rows(String query)
+    public List<List<Object>> rows(String query)
             throws SQLException
     {
         try (Statement statement = connection.createStatement(); ResultSet results = statement.executeQuery(query)) {
