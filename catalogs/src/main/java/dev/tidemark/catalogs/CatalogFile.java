@@ -3,6 +3,7 @@ package dev.tidemark.catalogs;
 import com.google.common.collect.Maps;
 import com.google.inject.Injector;
 import dev.tidemark.catalogs.config.ConfigurationErrors;
+import dev.tidemark.catalogs.store.Endpoints;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.io.MetadataCache;
 import io.airlift.bootstrap.Bootstrap;
@@ -16,14 +17,10 @@ import io.trino.spi.security.ConnectorIdentity;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -41,16 +38,15 @@ public final class CatalogFile
         implements AutoCloseable
 {
     private static final String NAME = "paimon";
-    private static final Duration PROBE_TIMEOUT = Duration.ofSeconds(5);
     private static final Pattern SERVER_ONLY = Pattern.compile("connector\\.name|paimon\\..*|fs\\.cache\\..*");
 
     private final Catalog catalog;
     private final LifeCycleManager lifeCycle;
-    private final Optional<URI> s3Endpoint;
+    private final Map<String, String> properties;
 
     private CatalogFile(Injector injector, Map<String, String> properties)
     {
-        s3Endpoint = Optional.ofNullable(properties.get("s3.endpoint")).filter(_ -> !properties.containsKey("s3.http-proxy")).map(URI::create);
+        this.properties = properties;
         catalog = injector.getInstance(CatalogFactory.class).create(ConnectorIdentity.ofUser(System.getProperty("user.name")));
         lifeCycle = injector.getInstance(LifeCycleManager.class);
     }
@@ -65,15 +61,9 @@ public final class CatalogFile
 
     public static CatalogFile open(Path file, MetadataCache cache)
     {
-        Properties written = new Properties();
-        try (InputStream input = Files.newInputStream(file)) {
-            written.load(input);
-        }
-        catch (IOException | IllegalArgumentException e) {
-            throw new TrinoException(CONFIGURATION_INVALID, "Cannot read catalog file %s: %s".formatted(file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage()), e);
-        }
+        Map<String, String> written = read(file);
         try {
-            return open(Maps.transformValues(Maps.fromProperties(written), String::strip), cache);
+            return open(written, cache);
         }
         catch (TrinoException e) {
             throw new TrinoException(e::getErrorCode, "Invalid catalog file %s: %s".formatted(file, e.getRawMessage()), e);
@@ -85,7 +75,34 @@ public final class CatalogFile
         return open(written, new MetadataCache(MetadataCache.DEFAULT_MAX_BYTES));
     }
 
-    private static CatalogFile open(Map<String, String> written, MetadataCache cache)
+    /**
+     * Like {@link #probeStore}, without starting any client.
+     *
+     * @return what is wrong with each address; empty also for a file that {@link #open} would refuse
+     */
+    public static List<String> probe(Path file)
+    {
+        try {
+            return Endpoints.probe(translate(read(file)));
+        }
+        catch (TrinoException _) {
+            return List.of();
+        }
+    }
+
+    private static Map<String, String> read(Path file)
+    {
+        Properties written = new Properties();
+        try (InputStream input = Files.newInputStream(file)) {
+            written.load(input);
+        }
+        catch (IOException | IllegalArgumentException e) {
+            throw new TrinoException(CONFIGURATION_INVALID, "Cannot read catalog file %s: %s".formatted(file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage()), e);
+        }
+        return Maps.transformValues(Maps.fromProperties(written), String::strip);
+    }
+
+    private static Map<String, String> translate(Map<String, String> written)
     {
         if (!written.getOrDefault("connector.name", NAME).equals(NAME)) {
             throw new TrinoException(CONFIGURATION_INVALID, "Catalog property 'connector.name' must be " + NAME);
@@ -94,7 +111,12 @@ public final class CatalogFile
             throw new TrinoException(CONFIGURATION_INVALID, "Catalog property '%s' refers to an environment variable that is not set: %s".formatted(key, variables(written.getOrDefault(key, ""))));
         });
 
-        Map<String, String> translated = CatalogProperties.translate(properties);
+        return CatalogProperties.translate(properties);
+    }
+
+    private static CatalogFile open(Map<String, String> written, MetadataCache cache)
+    {
+        Map<String, String> translated = translate(written);
         if (Boolean.parseBoolean(translated.get("fs.hadoop.enabled")) && CatalogFile.class.getResource("/io/trino/hdfs/HdfsModule.class") == null) {
             throw new TrinoException(CONFIGURATION_INVALID, "Its store needs Hadoop's client. Unpack the archive tidemark-hdfs in the folder 'plugins' of the command line");
         }
@@ -121,26 +143,13 @@ public final class CatalogFile
     }
 
     /**
-     * Tries the S3 endpoint once, if the file names one. S3's own client would retry for minutes without a word.
+     * Tries once each address of a store or a catalog that the file names. Their own clients would retry for minutes.
      *
-     * @return what is wrong with it
+     * @return what is wrong with them
      */
     public Optional<String> probeStore()
     {
-        return s3Endpoint.flatMap(endpoint -> {
-            try (HttpClient http = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(PROBE_TIMEOUT).build()) {
-                http.send(HttpRequest.newBuilder(endpoint).HEAD().timeout(PROBE_TIMEOUT).build(), HttpResponse.BodyHandlers.discarding());
-                return Optional.empty();
-            }
-            catch (IOException | IllegalArgumentException e) {
-                return Optional.of("S3 does not answer at %s (%s). Check catalog property 's3.endpoint', which means https unless it says http://"
-                        .formatted(endpoint.toString().replaceFirst("//[^/]*@", "//"), e.getClass().getSimpleName()));
-            }
-            catch (InterruptedException _) {
-                Thread.currentThread().interrupt();
-                return Optional.empty();
-            }
-        });
+        return Endpoints.probe(properties).stream().reduce((first, second) -> first + ". " + second);
     }
 
     @Override

@@ -7,6 +7,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -63,6 +65,24 @@ final class TestCatalogFile
     }
 
     @Test
+    void testProbeNamesEachAddressThatDoesNotAnswer()
+            throws IOException
+    {
+        try (ServerSocket open = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            ServerSocket unused = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+            unused.close();
+            String down = "127.0.0.1:" + unused.getLocalPort();
+
+            assertThat(probe("warehouse=s3://b/w", "s3.endpoint=http://key:hidden@" + down + "/?token=hidden", "gcs.endpoint=http://" + down, "fs.oss.endpoint=" + down))
+                    .hasSize(3)
+                    .allSatisfy(fault -> assertThat(fault).contains(down, "cannot connect", ".endpoint'").doesNotContain("hidden"));
+            assertThat(probe("metastore=rest", "uri=http://" + down)).singleElement().asString().contains("REST catalog", down, "'uri'");
+            assertThat(probe("metastore=hive", "uri=thrift://" + down, "warehouse=hdfs://%s/w".formatted(down))).hasSize(2);
+            assertThat(probe("metastore=hive", "uri=thrift://%s,thrift://127.0.0.1:%s".formatted(down, open.getLocalPort()))).isEmpty();
+        }
+    }
+
+    @Test
     void testRefusalsNameTheKeyAndNotTheValue()
     {
         assertRefused("warehouse", "connector.name=paimon");
@@ -96,6 +116,12 @@ final class TestCatalogFile
                 .hasMessageContainingAll("paimon.properties", named)
                 .hasMessageNotContainingAny("io.trino", "dev.tidemark")
                 .satisfies(failure -> assertThat(Throwables.getStackTraceAsString(failure)).doesNotContain("hidden"));
+    }
+
+    private List<String> probe(String... lines)
+            throws IOException
+    {
+        return CatalogFile.probe(Files.write(folder.resolve("paimon.properties"), List.of(lines)));
     }
 
     private CatalogFile open(String... lines)

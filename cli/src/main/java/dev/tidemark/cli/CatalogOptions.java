@@ -64,7 +64,13 @@ final class CatalogOptions
     LocalServer serve(int port, Path etc, Consumer<String> log)
             throws IOException
     {
-        return warehouse.isPresent() ? LocalServer.start(place(), port, etc, log) : LocalServer.startOnCatalog(place(), port, etc, log);
+        Path place = place();
+        if (warehouse.isPresent()) {
+            return LocalServer.start(place, port, etc, log);
+        }
+        // Trino reaches a store only for a query. The server starts all the same, since the store may come up later.
+        Thread.ofPlatform().daemon().name("probe").start(() -> CatalogFile.probe(place).forEach(fault -> log.accept(warning(fault))));
+        return LocalServer.startOnCatalog(place, port, etc, log);
     }
 
     Catalog open(Closer closer)
@@ -73,7 +79,7 @@ final class CatalogOptions
             CHATTY_LOGGERS.forEach(logger -> logger.setLevel(Level.WARNING));
             CatalogFile file = CatalogFile.open(place(), CACHE);
             closer.register(file::close);
-            file.probeStore().ifPresent(fault -> System.err.println("warning: %s. It will be tried for some minutes".formatted(fault)));
+            file.probeStore().ifPresent(fault -> System.err.println(warning(fault)));
             return file.catalog();
         }
         Storage storage = new Storage(Storage.local().fileSystem(), Optional.empty(), CACHE);
@@ -84,5 +90,10 @@ final class CatalogOptions
     {
         return open(closer).findTable(tableName(name))
                 .orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table %s does not exist in %s".formatted(name, place())));
+    }
+
+    private static String warning(String fault)
+    {
+        return "warning: %s. Whatever needs it will keep trying for up to some minutes, and then fail".formatted(fault);
     }
 }

@@ -47,6 +47,14 @@ public interface CommitAuthority
     default void replaced(Table table, TableSchema schema) {}
 
     /**
+     * Whether the catalog itself refuses a snapshot that does not follow the latest one. A file system cannot: an id that has expired is free again.
+     */
+    default boolean ordersCommits()
+    {
+        return versionKeeper().isPresent();
+    }
+
+    /**
      * The name of the catalog, if it keeps records of branches and snapshots that would be wrong once their files
      * were changed behind its back.
      */

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
 
@@ -64,13 +65,24 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
             return action.getAsBoolean();
         }
         String what = "lock table '%s'".formatted(table);
-        LockResponse lock = metastore.askOnce(what, client -> client.acquireLock(request(table)));
+        LockResponse lock = beforeCommit(() -> metastore.askOnce(what, client -> client.acquireLock(request(table))));
         try {
             await(what, lock);
             return action.getAsBoolean();
         }
         finally {
             release(table, lock.getLockid());
+        }
+    }
+
+    // Nothing is written without the lock, so the outcome of the commit is known
+    private static LockResponse beforeCommit(Supplier<LockResponse> call)
+    {
+        try {
+            return call.get();
+        }
+        catch (TrinoException e) {
+            throw new TrinoException(PAIMON_COMMIT_FAILED, e.getRawMessage(), e);
         }
     }
 
@@ -99,7 +111,7 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
                 throw new TrinoException(PAIMON_COMMIT_FAILED, "Interrupted while waiting to " + what, e);
             }
             sleep = Comparators.min(sleep.multipliedBy(2), config.maxSleep());
-            state = metastore.ask(what, client -> client.checkLock(lock.getLockid())).getState();
+            state = beforeCommit(() -> metastore.ask(what, client -> client.checkLock(lock.getLockid()))).getState();
         }
         if (state != LockState.ACQUIRED) {
             throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot %s within %s (lock-acquire-timeout): another writer holds the lock. SHOW LOCKS in Hive names it"
@@ -128,7 +140,10 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
         }
         TableName name = table.name();
         try {
-            metastore.findTable(name).ifPresent(entry -> metastore.alter("update the columns of '%s'".formatted(name), name, HiveTables.withSchema(entry, schema)));
+            TableSchema earlier = table.schemas().get(Math.max(schema.id() - 1, 0));
+            metastore.findTable(name)
+                    .map(entry -> HiveTables.withSchema(HiveTables.withoutOptions(entry, earlier), schema))
+                    .ifPresent(entry -> metastore.alter("update the columns of '%s'".formatted(name), name, entry));
         }
         catch (TrinoException e) {
             log.warn(e, "Table %s has its new schema, but the Hive Metastore still shows the earlier columns", name);

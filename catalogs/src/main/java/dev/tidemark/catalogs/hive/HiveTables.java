@@ -1,11 +1,9 @@
 package dev.tidemark.catalogs.hive;
 
-import com.google.common.base.Ascii;
 import com.google.common.collect.Maps;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.View;
 import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import io.trino.hive.thrift.metastore.FieldSchema;
 import io.trino.hive.thrift.metastore.SerDeInfo;
@@ -18,10 +16,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
-import static java.util.Locale.ENGLISH;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -37,9 +35,11 @@ final class HiveTables
     private static final String STORAGE_HANDLER = "org.apache.paimon.hive.PaimonStorageHandler";
     private static final String SERDE = "org.apache.paimon.hive.PaimonSerDe";
     private static final String COMMENT = "comment";
-    private static final int MAX_COLUMN_COMMENT = 255;
-    private static final int MAX_CHAR = 255;
-    private static final int MAX_VARCHAR = 65535;
+    // The widths of the metastore's own columns for a parameter
+    private static final int MAX_KEY_LENGTH = 256;
+    private static final int MAX_VALUE_LENGTH = 4000;
+    // Parameters that tell the metastore or an engine what and where a table is. An option of such a name is not copied.
+    private static final Pattern RESERVED = Pattern.compile("(?i)external(\\..*)?|comment|table_type|storage_handler|paimon_location|metadata_location|transactional.*|spark\\..*");
 
     enum Kind
     {
@@ -90,22 +90,33 @@ final class HiveTables
         }
         table.getSd().setLocation(location).setInputFormat(INPUT_FORMAT).setOutputFormat(OUTPUT_FORMAT).getSerdeInfo().setSerializationLib(SERDE);
         if (schema.options().getBoolean("metastore.partitioned-table", false)) {
-            table.setPartitionKeys(schema.partitionFields().stream().map(HiveTables::column).toList());
+            table.setPartitionKeys(schema.partitionFields().stream().map(field -> HiveColumns.column(field, List.of())).toList());
+        }
+        if (schema.partitionKeys().isEmpty()) {
+            schema.options().get("metastore.tag-to-partition").ifPresent(key -> table.setPartitionKeys(List.of(new FieldSchema(key, "string", null))));
         }
         return withSchema(table, schema);
     }
 
     /**
-     * The columns and comment that Hive's own tools show. No reader of Paimon relies on them.
+     * The columns, comment and options that Hive shows. The schema file stays the table's true definition.
      */
     static Table withSchema(Table table, TableSchema schema)
     {
         Table copy = table.deepCopy();
         Set<String> partitionKeys = requireNonNullElse(table.getPartitionKeys(), List.<FieldSchema>of()).stream().map(FieldSchema::getName).collect(toImmutableSet());
-        copy.getSd().setCols(schema.fields().stream().map(HiveTables::column).filter(column -> !partitionKeys.contains(column.getName())).toList());
+        List<FieldSchema> stored = requireNonNullElse(table.getSd().getCols(), List.of());
+        copy.getSd().setCols(schema.fields().stream().map(field -> HiveColumns.column(field, stored)).filter(column -> !partitionKeys.contains(column.getName())).toList());
         Map<String, String> parameters = new HashMap<>(parameters(table));
+        parameters.putAll(options(schema));
         parameters.compute(COMMENT, (_, _) -> schema.comment().orElse(null));
         return copy.setParameters(parameters);
+    }
+
+    static Table withoutOptions(Table table, TableSchema schema)
+    {
+        Set<String> keys = options(schema).keySet();
+        return table.deepCopy().setParameters(new HashMap<>(Maps.filterKeys(parameters(table), key -> !keys.contains(key))));
     }
 
     static Table newView(TableName name, String owner, View view)
@@ -136,40 +147,25 @@ final class HiveTables
                 .setSd(new StorageDescriptor().setSerdeInfo(new SerDeInfo().setParameters(Map.of())));
     }
 
+    // What Paimon copies under its default, sync-all-properties
+    private static Map<String, String> options(TableSchema schema)
+    {
+        Map<String, String> options = new HashMap<>(schema.options().asMap());
+        if (schema.hasPrimaryKey()) {
+            options.put("primary-key", String.join(",", schema.primaryKeys()));
+            options.putIfAbsent("bucket-key", schema.trimmedKey().stream().map(Field::name).collect(joining(",")));
+        }
+        if (!schema.partitionKeys().isEmpty()) {
+            options.put("partition", String.join(",", schema.partitionKeys()));
+        }
+        options.entrySet().removeIf(option -> RESERVED.matcher(option.getKey()).matches()
+                || option.getKey().length() > MAX_KEY_LENGTH
+                || option.getValue().length() > MAX_VALUE_LENGTH);
+        return options;
+    }
+
     private static Map<String, String> parameters(Table table)
     {
         return requireNonNullElse(table.getParameters(), Map.of());
-    }
-
-    private static FieldSchema column(Field field)
-    {
-        String comment = field.description().map(text -> Ascii.truncate(text, MAX_COLUMN_COMMENT, "...")).orElse(null);
-        return new FieldSchema(field.name().toLowerCase(ENGLISH), type(field.type()), comment);
-    }
-
-    private static String type(DataType type)
-    {
-        return switch (type) {
-            case DataType.Atomic atomic -> type(atomic);
-            case DataType.ArrayOf array -> "array<%s>".formatted(type(array.element()));
-            case DataType.MultisetOf multiset -> "map<%s,int>".formatted(type(multiset.element()));
-            case DataType.MapOf map -> "map<%s,%s>".formatted(type(map.key()), type(map.value()));
-            case DataType.RowOf row -> row.fields().stream().map(member -> member.name() + ":" + type(member.type())).collect(joining(",", "struct<", ">"));
-            case DataType.Unsupported _ -> "binary";
-        };
-    }
-
-    private static String type(DataType.Atomic type)
-    {
-        return switch (type.kind()) {
-            case BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, DATE -> type.kind().name().toLowerCase(ENGLISH);
-            case DECIMAL -> "decimal(%s,%s)".formatted(type.size(), type.scale());
-            case CHAR -> type.size() > MAX_CHAR ? "string" : "char(%s)".formatted(type.size());
-            case VARCHAR -> type.size() > MAX_VARCHAR ? "string" : "varchar(%s)".formatted(type.size());
-            case BINARY, VARBINARY -> "binary";
-            case TIME -> "string";
-            case TIMESTAMP, TIMESTAMP_LTZ -> "timestamp";
-            case VARIANT -> "struct<metadata:binary,value:binary>";
-        };
     }
 }

@@ -8,10 +8,12 @@ import dev.tidemark.catalogs.store.StoreKeys;
 import dev.tidemark.format.TableName;
 import io.trino.cache.EvictableCacheBuilder;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 
 import static java.util.Objects.requireNonNull;
@@ -30,6 +32,7 @@ final class DataTokens
     private final RestClient client;
     private final Optional<String> ossEndpoint;
     private final Cache<Scope, Expiring<Map<String, String>>> tokens = EvictableCacheBuilder.newBuilder().maximumSize(MAX_TABLES).build();
+    private final Cache<Scope, Boolean> external = EvictableCacheBuilder.newBuilder().maximumSize(MAX_TABLES).expireAfterWrite(Duration.ofMinutes(1)).build();
 
     DataTokens(RestClient client, Optional<String> ossEndpoint)
     {
@@ -42,6 +45,14 @@ final class DataTokens
         return Boolean.parseBoolean(client.options().get(ENABLED));
     }
 
+    /**
+     * The catalog has no keys to an external table. A worker has only the table's name and location, so it has to ask.
+     */
+    boolean isExternal(TableName table, String location)
+    {
+        return cached(external, new Scope(table, location), () -> client.get(RestClient.tablePath(table), RestCatalog::isExternal));
+    }
+
     Map<String, String> get(TableName table, String location)
     {
         Scope scope = new Scope(table, location);
@@ -49,8 +60,13 @@ final class DataTokens
         if (known != null && known.isDue()) {
             tokens.asMap().remove(scope, known);
         }
+        return cached(tokens, scope, () -> load(table)).value();
+    }
+
+    private static <T> T cached(Cache<Scope, T> cache, Scope scope, Callable<T> loader)
+    {
         try {
-            return tokens.get(scope, () -> load(table)).value();
+            return cache.get(scope, loader);
         }
         catch (ExecutionException | UncheckedExecutionException e) {
             Throwables.throwIfUnchecked(requireNonNullElse(e.getCause(), e));

@@ -2,6 +2,7 @@ package dev.tidemark.catalogs.rest;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.catalogs.store.StorageFactory;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
@@ -15,6 +16,7 @@ import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.SchemaJson;
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.TrinoException;
+import io.trino.spi.security.ConnectorIdentity;
 
 import java.util.List;
 import java.util.Optional;
@@ -43,12 +45,21 @@ final class RestCatalog
     private static final String DIALECT = "trino";
 
     private final RestClient client;
-    private final BiFunction<TableName, String, Storage> stores;
+    private final DataTokens tokens;
+    private final StorageFactory stores;
+    private final ConnectorIdentity identity;
 
-    RestCatalog(RestClient client, BiFunction<TableName, String, Storage> stores)
+    RestCatalog(RestClient client, DataTokens tokens, StorageFactory stores, ConnectorIdentity identity)
     {
         this.client = requireNonNull(client, "client is null");
+        this.tokens = requireNonNull(tokens, "tokens is null");
         this.stores = requireNonNull(stores, "stores is null");
+        this.identity = requireNonNull(identity, "identity is null");
+    }
+
+    static boolean isExternal(JsonObject table)
+    {
+        return table.find("isExternal").filter(JsonNode::asBoolean).isPresent();
     }
 
     @Override
@@ -112,7 +123,7 @@ final class RestCatalog
     @Override
     public Storage storage(TableName name, String location)
     {
-        return stores.apply(name, location);
+        return storage(name, location, tokens.areEnabled() && !tokens.isExternal(name, location));
     }
 
     @Override
@@ -270,7 +281,13 @@ final class RestCatalog
         entry.refusal().ifPresent(refusal -> {
             throw refusal;
         });
-        return new Table(storage(entry.name(), entry.location()), entry.name(), entry.location(), Table.MAIN_BRANCH, new RestCommits(client, entry.id()));
+        Storage storage = storage(entry.name(), entry.location(), tokens.areEnabled() && !entry.external());
+        return new Table(storage, entry.name(), entry.location(), Table.MAIN_BRANCH, new RestCommits(client, entry.id(), entry.external()));
+    }
+
+    private Storage storage(TableName name, String location, boolean withVendedKeys)
+    {
+        return withVendedKeys ? stores.create(identity, () -> tokens.get(name, location)) : stores.create(identity);
     }
 
     // Trino looks for a view before every table, so a server without views must not fail that
@@ -297,11 +314,16 @@ final class RestCatalog
         return JsonObject.newNode().put("database", name.database()).put("object", name.table());
     }
 
-    private record Entry(TableName name, Optional<String> id, String location, Options options)
+    private record Entry(TableName name, Optional<String> id, String location, boolean external, Options options)
     {
         static Entry read(String database, JsonObject json)
         {
-            return new Entry(new TableName(database, json.text("name")), json.findText("id"), json.findText("path").orElse(""), Options.of(json.object("schema").textMap("options")));
+            return new Entry(
+                    new TableName(database, json.text("name")),
+                    json.findText("id"),
+                    json.findText("path").orElse(""),
+                    isExternal(json),
+                    Options.of(json.object("schema").textMap("options")));
         }
 
         Optional<TrinoException> refusal()

@@ -34,7 +34,7 @@ public final class RestCatalogFactory
 
     public Catalog create(ConnectorIdentity identity)
     {
-        return new RestCatalog(client, (table, location) -> tokens.areEnabled() ? stores.create(identity, () -> tokens.get(table, location)) : stores.create(identity));
+        return new RestCatalog(client, tokens, stores, identity);
     }
 
     @PreDestroy

@@ -12,11 +12,13 @@ import com.google.common.primitives.Longs;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.JsonObject;
 import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
+import java.net.http.HttpConnectTimeoutException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
@@ -47,14 +49,15 @@ import static java.util.stream.Collectors.joining;
 
 /**
  * The requests of the protocol. Paths are lists of names, which are encoded here. A read is repeated after any passing
- * failure; a change only if the server turned it away or was never reached.
+ * failure; a change only if the server turned it away or was never reached. A gateway can answer 503 to a change that the server
+ * has made, so no later refusal of that change shows that it was not made.
  */
 final class RestClient
 {
     static final String HEADER_PREFIX = "header.";
+    static final int HTTP_TOO_MANY_REQUESTS = 429;
 
     private static final String CONFIG_PATH = "/v1/config";
-    private static final int HTTP_TOO_MANY_REQUESTS = 429;
     private static final long FIRST_PAUSE_MILLIS = 100;
     private static final long MAX_PAUSE_MILLIS = 30_000;
     private static final int MIN_SECRET_LENGTH = 6;
@@ -80,6 +83,11 @@ final class RestClient
     static List<String> tablePath(TableName name, String... rest)
     {
         return ImmutableList.<String>builder().add("databases", name.database(), "tables", name.table()).add(rest).build();
+    }
+
+    static boolean wasNeverSent(@Nullable Throwable failure)
+    {
+        return failure instanceof ConnectException || failure instanceof HttpConnectTimeoutException;
     }
 
     /**
@@ -173,6 +181,7 @@ final class RestClient
     private byte[] send(RestRequest request, Map<String, String> requestOptions)
     {
         boolean read = request.method().equals("GET");
+        boolean maybeMade = false;
         try {
             for (int attempt = 0; ; attempt++) {
                 long pause = FIRST_PAUSE_MILLIS << min(attempt, 10);
@@ -185,14 +194,18 @@ final class RestClient
                     }
                     boolean passing = status == HTTP_TOO_MANY_REQUESTS || status == HTTP_UNAVAILABLE || (read && Set.of(502, 504).contains(status));
                     if (!passing || attempt >= maxRetries) {
-                        throw refusal(request, headers, response);
+                        RestException refusal = refusal(request, headers, response);
+                        throw maybeMade ? mayHaveBeenMade(refusal) : refusal;
                     }
+                    maybeMade |= !read && status == HTTP_UNAVAILABLE;
                     pause = response.headers().firstValue("Retry-After").map(Longs::tryParse).map(TimeUnit.SECONDS::toMillis).orElse(pause);
                 }
                 catch (IOException e) {
-                    boolean harmless = read || e instanceof ConnectException;
+                    boolean harmless = read || wasNeverSent(e);
                     if (!harmless || attempt >= maxRetries) {
-                        throw new TrinoException(PAIMON_CATALOG_ERROR, "%s did not answer (%s)%s".formatted(describe(request), e, harmless ? "" : ". The change may have been made"), e);
+                        String advice = wasNeverSent(e) ? ". Check catalog property 'uri', and that the catalog is running" : "";
+                        TrinoException silence = new TrinoException(PAIMON_CATALOG_ERROR, "%s did not answer (%s)%s".formatted(describe(request), e, advice), e);
+                        throw maybeMade || !harmless ? mayHaveBeenMade(silence) : silence;
                     }
                 }
                 Thread.sleep(Math.clamp(pause, 0, MAX_PAUSE_MILLIS));
@@ -202,6 +215,11 @@ final class RestClient
             Thread.currentThread().interrupt();
             throw new TrinoException(PAIMON_CATALOG_ERROR, "%s was interrupted".formatted(describe(request)), e);
         }
+    }
+
+    private static TrinoException mayHaveBeenMade(TrinoException failure)
+    {
+        return new TrinoException(PAIMON_CATALOG_ERROR, failure.getRawMessage() + ". The change may have been made", failure);
     }
 
     private Map<String, String> headers(RestRequest request, Map<String, String> requestOptions)

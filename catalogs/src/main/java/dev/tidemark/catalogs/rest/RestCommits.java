@@ -16,25 +16,32 @@ import io.trino.spi.TrinoException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.ToLongFunction;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
 import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
+import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_NOT_IMPLEMENTED;
 import static java.util.stream.Collectors.groupingBy;
 
 /**
- * Commits through the catalog.
+ * Commits through the catalog. Of an external table the catalog keeps only the definition: Paimon's writers commit its snapshots to its folder.
  *
  * @param tableId lets the server refuse a commit to a table that has been dropped and created again
  */
-record RestCommits(RestClient client, Optional<String> tableId)
+record RestCommits(RestClient client, Optional<String> tableId, boolean external)
         implements CommitAuthority
 {
+    private static final Set<Integer> TURNED_AWAY = Set.of(HTTP_BAD_REQUEST, HTTP_NOT_FOUND, RestClient.HTTP_TOO_MANY_REQUESTS);
+
     @Override
     public Optional<Snapshot> latestSnapshot(Table table)
     {
+        if (external) {
+            return Optional.empty();
+        }
         try {
             return client.get(path(table, "snapshot"), json -> json.find("snapshot").map(latest -> SnapshotJson.read(new JsonObject(latest).object("snapshot"))));
         }
@@ -49,20 +56,21 @@ record RestCommits(RestClient client, Optional<String> tableId)
     @Override
     public boolean publish(Table table, Snapshot snapshot)
     {
-        ObjectNode request = JsonObject.newNode();
-        tableId.ifPresent(id -> request.put("tableId", id));
-        table.snapshots().find(snapshot.id() - 1).flatMap(Snapshot::uuid).ifPresent(uuid -> request.put("baseSnapshotUuid", uuid));
-        request.set("snapshot", SnapshotJson.write(snapshot));
-        request.putArray("statistics").addAll(partitionChanges(table, snapshot));
-
+        if (external) {
+            return table.snapshots().create(snapshot);
+        }
+        ObjectNode request = commitRequest(table, snapshot);
         try {
             return client.post(path(table, "commit"), request, json -> json.get("success").asBoolean());
         }
         catch (RestException e) {
-            if (e.status() == HTTP_BAD_REQUEST || e.status() == HTTP_NOT_FOUND) {
-                throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot commit to table '%s': %s".formatted(table, e.getRawMessage()), e);
+            if (e.status() == HTTP_CONFLICT) {
+                return false;
             }
-            throw e;
+            throw TURNED_AWAY.contains(e.status()) ? notCommitted(table, e) : e;
+        }
+        catch (TrinoException e) {
+            throw RestClient.wasNeverSent(e.getCause()) ? notCommitted(table, e) : e;
         }
     }
 
@@ -83,6 +91,32 @@ record RestCommits(RestClient client, Optional<String> tableId)
     public Optional<String> versionKeeper()
     {
         return Optional.of("REST");
+    }
+
+    @Override
+    public boolean ordersCommits()
+    {
+        return !external;
+    }
+
+    private ObjectNode commitRequest(Table table, Snapshot snapshot)
+    {
+        ObjectNode request = JsonObject.newNode();
+        tableId.ifPresent(id -> request.put("tableId", id));
+        request.set("snapshot", SnapshotJson.write(snapshot));
+        try {
+            table.snapshots().find(snapshot.id() - 1).flatMap(Snapshot::uuid).ifPresent(uuid -> request.put("baseSnapshotUuid", uuid));
+            request.putArray("statistics").addAll(partitionChanges(table, snapshot));
+        }
+        catch (TrinoException e) {
+            throw notCommitted(table, e);
+        }
+        return request;
+    }
+
+    private static TrinoException notCommitted(Table table, TrinoException cause)
+    {
+        return new TrinoException(PAIMON_COMMIT_FAILED, "Cannot commit to table '%s': %s".formatted(table, cause.getRawMessage()), cause);
     }
 
     // The catalog keeps running totals for each partition

@@ -98,6 +98,40 @@ final class TestObjectStores
         assertThat(table.rows()).containsExactlyInAnyOrder(row(1), row(2), row(3));
     }
 
+    // S3 answers 409 to a conditional put while another put of the key is under way
+    @Test
+    void testConflictWithPutUnderWay()
+    {
+        PaimonTable table = paimon.create("conflict", "id INT").commit(insert(1));
+        byte[] conflict = FaultyProxy.reply(409, "<Error><Code>ConditionalRequestConflict</Code></Error>");
+        proxy.fail(1, "PUT .*/schema/schema-1", _ -> conflict);
+        SQL.run("COMMENT ON TABLE s3.test.conflict IS 'altered'");
+
+        AtomicInteger tries = new AtomicInteger();
+        proxy.fail(4, COMMIT, _ -> {
+            if (tries.incrementAndGet() == 4) {
+                table.commit(insert(2));
+            }
+            return conflict;
+        });
+        SQL.run("INSERT INTO s3.test.conflict VALUES 3");
+        assertThat(table.rows()).containsExactlyInAnyOrder(row(1), row(2), row(3));
+    }
+
+    @Test
+    void testRefusedCommitIsKnownToHaveFailed()
+    {
+        PaimonTable table = paimon.create("filled", "id INT").commit(insert(1));
+        proxy.fail(Integer.MAX_VALUE, COMMIT, _ -> FaultyProxy.reply(507, "<Error><Code>XMinioStorageFull</Code><Message>Storage is full</Message></Error>"));
+        SQL.fails("INSERT INTO s3.test.filled VALUES 2").hasMessageContainingAll("Nothing was committed", "Storage is full", "Free some space");
+
+        // The first of these requests may still arrive
+        AtomicInteger tries = new AtomicInteger();
+        proxy.fail(Integer.MAX_VALUE, COMMIT, _ -> tries.getAndIncrement() == 0 ? FaultyProxy.NO_REPLY : FaultyProxy.reply(403, "<Error><Code>AccessDenied</Code></Error>"));
+        SQL.fails("INSERT INTO s3.test.filled VALUES 2").hasMessageContaining("It is not known whether");
+        assertThat(table.rows()).containsExactly(row(1));
+    }
+
     @Test
     void testThrottlingAndLostRepliesApplyOnce()
     {

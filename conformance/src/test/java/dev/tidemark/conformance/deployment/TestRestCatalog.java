@@ -202,6 +202,44 @@ final class TestRestCatalog
     }
 
     @Test
+    void testOutcomeOfRefusedCommit()
+    {
+        PaimonTable table = paimon.create("refused", "id INT");
+        rest.createCatalog("rest_once", "rest.max-retries=1");
+        proxy.fail(Integer.MAX_VALUE, COMMIT, _ -> FaultyProxy.reply(429, "{}"));
+        SQL.fails("INSERT INTO rest_once.test.refused VALUES 1").hasMessageStartingWith("Cannot commit to table").hasMessageContaining("429");
+
+        // A gateway's 503 hides that the commit was made, and the token has expired by the time it is repeated
+        AtomicInteger tries = new AtomicInteger();
+        proxy.fail(2, COMMIT, request -> {
+            if (tries.getAndIncrement() > 0) {
+                return FaultyProxy.reply(401, "{}");
+            }
+            proxy.forward(request);
+            return FaultyProxy.reply(503, "{}");
+        });
+        SQL.run("INSERT INTO rest_once.test.refused VALUES 2");
+        assertThat(table.rows()).containsExactly(row(2));
+    }
+
+    @Test
+    void testExternalTableIsCommittedInItsFolderWithoutVendedKeys()
+    {
+        PaimonTable direct = new PaimonWarehouse(folder.resolve("outside")).create("outside", "id INT").commit(insert(1));
+        PaimonTable registered = paimon.create("outside", "id INT", "path=" + direct.location());
+        rest.createCatalog("rest_external", "data-token.enabled=true");
+        proxy.takeRequests();
+
+        assertThat(SQL.rows("TABLE rest_external.test.outside")).containsExactly(row(1));
+        SQL.run("INSERT INTO rest_external.test.outside VALUES 2");
+        registered.commit(insert(3));
+        SQL.run("INSERT INTO rest_external.test.outside VALUES 4");
+
+        assertThat(SQL.rows("TABLE rest_external.test.outside")).hasSize(4).containsExactlyInAnyOrderElementsOf(registered.rows());
+        assertThat(proxy.takeRequests()).extracting(Request::line).noneMatch(line -> line.matches(".*/(commit|snapshot|token)"));
+    }
+
+    @Test
     void testRefusals()
     {
         paimon.create("filtered", "id INT", "query-auth.enabled=true");

@@ -2,6 +2,7 @@ package dev.tidemark.ingest.load;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.RewriteLimit;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;
@@ -25,6 +26,9 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
  * A successor takes the lease and only then reads the note, while a commit writes the note and only then checks the lease. So either
  * the old process sees that it is fenced, or the new one sees the note. It then commits an empty snapshot, which takes the id that
  * a commit in flight wants, and makes that commit check the lease again.
+ * <p>
+ * Where the store takes only one write a second to a file, the last two steps wait until the load is idle or stops. The note of the next commit
+ * holds the copy too, so a busy load writes the lease and the consumer once for each commit.
  */
 final class Ledger
 {
@@ -34,6 +38,8 @@ final class Ledger
     private final String name;
     private final Lease lease;
     private State state;
+    // Whether the last commit has succeeded, while its note and its consumer are still stored
+    private boolean unsettled;
 
     /**
      * @param snapshotId the snapshot that holds the position; 0 if there is none
@@ -98,8 +104,17 @@ final class Ledger
     {
         lease.check();
         long latest = table.snapshots().latest().map(Snapshot::id).orElse(0L);
-        table.consumers().set(consumer(lease.epoch()), Math.max(latest, 1));
-        lease.save(new State(state.position(), state.snapshotId(), OptionalLong.of(latest)).toJson());
+        State note = new State(state.position(), state.snapshotId(), OptionalLong.of(latest));
+        // The consumer must not pass the snapshot that the stored note names
+        if (unsettled) {
+            lease.save(note.toJson());
+            table.consumers().set(consumer(lease.epoch()), Math.max(latest, 1));
+            unsettled = false;
+        }
+        else {
+            table.consumers().set(consumer(lease.epoch()), Math.max(latest, 1));
+            lease.save(note.toJson());
+        }
         CommitResult result;
         try {
             result = committer.apply(request.withProperties(Map.of(PROPERTY_PREFIX + name, position)).alsoIfEmpty().onlyIf(_ -> lease.check()));
@@ -109,9 +124,23 @@ final class Ledger
             throw e;
         }
         state = new State(Optional.of(position), result.snapshots().isEmpty() ? latest + 1 : result.snapshots().getFirst().id(), OptionalLong.empty());
-        lease.save(state.toJson());
-        table.consumers().delete(consumer(lease.epoch()));
+        unsettled = true;
+        if (!RewriteLimit.appliesTo(table.location())) {
+            settle();
+        }
         return result;
+    }
+
+    /**
+     * Saves the copy of the position and lets expiry go on, if the last commit has left that undone.
+     */
+    void settle()
+    {
+        if (unsettled) {
+            lease.save(state.toJson());
+            unsettled = false;
+            table.consumers().delete(consumer(lease.epoch()));
+        }
     }
 
     /**

@@ -239,6 +239,7 @@ final class TableSink
     {
         if (ledger != null) {
             ledger.checkLease();
+            ledger.settle();
         }
         compactor.written(List.of());
     }
@@ -264,6 +265,9 @@ final class TableSink
     {
         try (compactor) {
             binding.writer().close();
+            if (ledger != null) {
+                ledger.settle();
+            }
         }
     }
 

@@ -1,9 +1,11 @@
 package dev.tidemark.ingest.tail;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Longs;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.RewriteLimit;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
@@ -88,19 +90,32 @@ public record Tail(Table table, Start start, Optional<String> consumer, Map<Stri
         ChangeStream stream = new ChangeStream(table, start, consumer);
         long end = untilEnd ? table.snapshots().latest().map(Snapshot::id).orElse(0L) : Long.MAX_VALUE;
         Metronome refresh = new Metronome(CONSUMER_REFRESH_INTERVAL);
+        // A store that takes one write a second to the consumer's file would otherwise hold the tail to one commit a second
+        Duration leastInterval = RewriteLimit.appliesTo(table.location()) ? RewriteLimit.INTERVAL : Duration.ZERO;
+        Stopwatch sinceAcknowledged = Stopwatch.createStarted();
+        boolean unacknowledged = false;
         boolean complete = true;
         while (!stopped.getAsBoolean() && printer.lines < limit && !stream.hasPassed(end) && !(complete && reachedWatermark(stream))) {
             Optional<Changes> changes = stream.poll();
             if (changes.isEmpty()) {
                 refresh.whenDue(stream::acknowledge);
                 Uninterruptibles.sleepUninterruptibly(POLL_INTERVAL);
-                continue;
             }
-            if (!printer.print(changes.get())) {
+            else if (printer.print(changes.get())) {
+                unacknowledged = true;
+                complete = !changes.get().awaitsCompaction();
+            }
+            else {
                 return;
             }
+            if (unacknowledged && sinceAcknowledged.elapsed().compareTo(leastInterval) >= 0) {
+                stream.acknowledge();
+                sinceAcknowledged.reset().start();
+                unacknowledged = false;
+            }
+        }
+        if (unacknowledged) {
             stream.acknowledge();
-            complete = !changes.get().awaitsCompaction();
         }
     }
 

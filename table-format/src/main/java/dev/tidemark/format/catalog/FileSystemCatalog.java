@@ -219,11 +219,12 @@ public final class FileSystemCatalog
         ObjectNode json = JsonObject.newNode().put("sql", view.sql());
         view.comment().ifPresent(comment -> json.put("comment", comment));
         view.properties().forEach(json.putObject("properties")::put);
-        String path = findViewPath(name).orElseGet(() -> viewPath(database, name.table()));
+        Optional<String> existing = findViewPath(name);
+        String path = existing.orElseGet(() -> viewPath(database, name.table()));
         if (replace) {
             storage.overwrite(path, JsonObject.toBytes(json));
         }
-        else if (!storage.createIfAbsent(path, JsonObject.toBytes(json))) {
+        else if (existing.isPresent() || !storage.createIfAbsent(path, JsonObject.toBytes(json))) {
             throw new TrinoException(ALREADY_EXISTS, "View '%s' already exists".formatted(name));
         }
     }

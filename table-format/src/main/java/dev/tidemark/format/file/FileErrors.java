@@ -40,12 +40,12 @@ public final class FileErrors
             if (cause instanceof TrinoException known && isExplained(known.getErrorCode())) {
                 return known;
             }
-            if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException) {
+            if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException || StoreFailures.isVersionGone(cause)) {
                 return new TrinoException(PAIMON_MISSING_FILE, "File %s is missing; its snapshot may have expired, or the file was deleted from outside".formatted(file), failure);
             }
         }
         String reason = requireNonNullElse(failure.getMessage(), failure instanceof EOFException ? "it is shorter than its manifest or its own metadata says" : failure.getClass().getSimpleName());
-        if (causes.stream().anyMatch(IOException.class::isInstance) && causes.stream().noneMatch(FileErrors::isCorruption)) {
+        if ((causes.stream().anyMatch(IOException.class::isInstance) || StoreFailures.isOfClient(failure)) && causes.stream().noneMatch(FileErrors::isCorruption)) {
             return new TrinoException(PAIMON_FILESYSTEM_ERROR, "Cannot read %s: %s".formatted(file, StoreFailures.describe(failure)), failure);
         }
         return new TrinoException(PAIMON_BAD_DATA, damage(file, reason), failure);

@@ -172,6 +172,10 @@ public final class LocalDisk
                 writeNew(temporary, data);
                 Files.createLink(path, temporary);
             }
+            catch (IOException e) {
+                // Over NFS a link can be made and yet fail, so the failure is sure only if the file is not there
+                throw e instanceof FileAlreadyExistsException || Files.exists(path) ? e : new NotCreatedException(e);
+            }
             finally {
                 Files.deleteIfExists(temporary);
             }

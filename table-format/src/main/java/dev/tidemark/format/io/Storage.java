@@ -1,7 +1,6 @@
 package dev.tidemark.format.io;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Longs;
 import io.airlift.log.Logger;
@@ -17,23 +16,21 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 import static com.google.common.base.Throwables.getCausalChain;
+import static com.google.common.base.Throwables.throwIfInstanceOf;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
@@ -164,16 +161,12 @@ public final class Storage
 
     public boolean exists(String path)
     {
-        return call("find", path, (system, location) -> system.newInputFile(location).exists());
+        return call("find", path, WholeFiles::exists);
     }
 
     public byte[] read(String path)
     {
-        return call("read", path, (system, location) -> {
-            try (InputStream input = system.newInputFile(location).newStream()) {
-                return input.readAllBytes();
-            }
-        });
+        return call("read", path, WholeFiles::read);
     }
 
     /**
@@ -230,6 +223,9 @@ public final class Storage
         });
     }
 
+    /**
+     * On Google Cloud Storage this waits until a second has passed since this process last wrote the file.
+     */
     public void overwrite(String path, byte[] data)
     {
         run("write", path, (system, location) -> WholeFiles.overwrite(system, location, data));
@@ -243,19 +239,7 @@ public final class Storage
      */
     public boolean createIfAbsent(String path, byte[] data)
     {
-        return call("create", path, (system, location) -> {
-            try {
-                WholeFiles.createExclusive(system, location, data);
-                return true;
-            }
-            catch (FileAlreadyExistsException _) {
-                return false;
-            }
-            catch (IOException e) {
-                // The reply may be lost, or the store may not say that the file exists: its content tells who won
-                return readIfExists(path, stored -> Arrays.equals(stored, data)).orElseThrow(() -> e);
-            }
-        });
+        return call("create", path, (system, location) -> WholeFiles.createIfAbsent(system, location, data));
     }
 
     /**
@@ -263,7 +247,7 @@ public final class Storage
      */
     public void delete(String path)
     {
-        run("delete", path, TrinoFileSystem::deleteFile);
+        run("delete", path, WholeFiles::delete);
     }
 
     /**
@@ -298,7 +282,10 @@ public final class Storage
 
     public void deleteDirectory(String path)
     {
-        run("delete", path, TrinoFileSystem::deleteDirectory);
+        callUnwatched("delete", path, (system, location) -> {
+            system.deleteDirectory(location);
+            return true;
+        });
     }
 
     public void renameDirectory(String source, String target)
@@ -311,10 +298,7 @@ public final class Storage
      */
     public List<String> listDirectories(String path)
     {
-        return call("list", path, TrinoFileSystem::listDirectories).stream()
-                .map(directory -> FileNames.nameOf(CharMatcher.is('/').trimTrailingFrom(directory.path())))
-                .sorted()
-                .collect(toImmutableList());
+        return call("list", path, Folders::namesIn);
     }
 
     /**
@@ -322,9 +306,9 @@ public final class Storage
      */
     public List<FileEntry> listFiles(String path)
     {
-        return call("list", path, (system, location) -> {
+        FileIterator iterator = call("list", path, TrinoFileSystem::listFiles);
+        return callUnwatched("list", path, (_, _) -> {
             ImmutableList.Builder<FileEntry> files = ImmutableList.builder();
-            FileIterator iterator = system.listFiles(location);
             while (iterator.hasNext()) {
                 files.add(iterator.next());
             }
@@ -376,11 +360,29 @@ public final class Storage
 
     private <T> T call(String verb, String path, Operation<T> operation)
     {
+        return callUnwatched(verb, path, (system, location) -> {
+            if (isLocal(location)) {
+                return operation.apply(system, location);
+            }
+            CompletableFuture<Boolean> answered = SlowCalls.watch(verb, location);
+            try {
+                return operation.apply(system, location);
+            }
+            finally {
+                answered.complete(true);
+            }
+        });
+    }
+
+    // For what takes longer the more files there are. Trino's clients of GCS and Azure let unchecked exceptions of their SDKs through.
+    private <T> T callUnwatched(String verb, String path, Operation<T> operation)
+    {
         Location location = location(path);
         try {
             return operation.apply(isLocal(location) ? localDisk.orElse(fileSystem) : fileSystem, location);
         }
-        catch (IOException | UncheckedIOException | IllegalArgumentException e) {
+        catch (IOException | RuntimeException e) {
+            throwIfInstanceOf(e, TrinoException.class);
             if (verb.equals("read") && isMissingFile(e)) {
                 throw missing(path, e);
             }

@@ -4,26 +4,46 @@ import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.spi.TrinoException;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;
 
+import static com.google.common.util.concurrent.Uninterruptibles.sleepUninterruptibly;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.net.HttpURLConnection.HTTP_CONFLICT;
+import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
+import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
 import static java.util.UUID.randomUUID;
 
 /**
- * Writes small files so that nobody reads half of one. Object stores and {@link LocalDisk} do that themselves. HDFS has only a rename
- * that refuses to overwrite, so a file that is replaced there has a spare copy for as long as it may be incomplete.
+ * Reads and writes small files so that nobody reads half of one, and so that a race has the same outcome on every store.
+ * <p>
+ * Object stores and {@link LocalDisk} write a file whole. HDFS has only a rename that refuses to overwrite, so a file that is replaced
+ * there has a spare copy for as long as it may be incomplete.
  */
 final class WholeFiles
 {
     private static final Set<String> HDFS_SCHEMES = Set.of("hdfs", "viewfs");
+    private static final int MAX_TRIES = 6;
+    // It doubles, so six tries take 1.55 seconds
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(50);
 
     private WholeFiles() {}
 
     static boolean isOnHdfs(Location location)
     {
         return location.scheme().filter(HDFS_SCHEMES::contains).isPresent();
+    }
+
+    static boolean isOnGcs(Location location)
+    {
+        return location.scheme().filter("gs"::equals).isPresent();
     }
 
     /**
@@ -34,6 +54,39 @@ final class WholeFiles
         return isOnHdfs(location) ? Optional.of(location.sibling("." + location.fileName() + ".spare")) : Optional.empty();
     }
 
+    static boolean exists(TrinoFileSystem system, Location location)
+            throws IOException
+    {
+        if (!isOnGcs(location)) {
+            return system.newInputFile(location).exists();
+        }
+        // There exists() asks twice, and denies an object that is replaced in between
+        try {
+            return system.newInputFile(location).length() >= 0;
+        }
+        catch (FileNotFoundException _) {
+            return false;
+        }
+    }
+
+    /**
+     * Starts again if the file is replaced or deleted during the read.
+     */
+    static byte[] read(TrinoFileSystem system, Location location)
+            throws IOException
+    {
+        for (int tries = 1; ; tries++) {
+            try (InputStream input = system.newInputFile(location).newStream()) {
+                return input.readAllBytes();
+            }
+            catch (IOException | RuntimeException e) {
+                if (tries == MAX_TRIES || !StoreFailures.isVersionGone(e)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
     static void overwrite(TrinoFileSystem system, Location location, byte[] data)
             throws IOException
     {
@@ -41,25 +94,98 @@ final class WholeFiles
         if (spare.isPresent()) {
             system.newOutputFile(spare.get()).createOrOverwrite(data);
         }
+        RewriteLimit.await(location);
         system.newOutputFile(location).createOrOverwrite(data);
+        RewriteLimit.written(location);
         if (spare.isPresent()) {
             system.deleteFile(spare.get());
         }
     }
 
-    static void createExclusive(TrinoFileSystem system, Location location, byte[] data)
+    static void delete(TrinoFileSystem system, Location location)
+            throws IOException
+    {
+        RewriteLimit.await(location);
+        system.deleteFile(location);
+        RewriteLimit.written(location);
+    }
+
+    /**
+     * @return false if another writer made the file
+     * @throws NotCreatedException if the file was surely not created. After any other failure it may have been, or may yet be.
+     */
+    static boolean createIfAbsent(TrinoFileSystem system, Location location, byte[] data)
+            throws IOException
+    {
+        boolean allRefused = true;
+        for (int tries = 1; ; tries++) {
+            try {
+                createExclusive(system, location, data);
+                RewriteLimit.written(location);
+                return true;
+            }
+            catch (FileAlreadyExistsException _) {
+                // The client of GCS repeats a request whose reply is lost, and does not say that it may have met its own object
+                return (isOnGcs(location) || !allRefused) && holds(system, location, data).orElse(false);
+            }
+            catch (NotCreatedException | TrinoException e) {
+                throw e;
+            }
+            catch (IOException | RuntimeException e) {
+                // The reply may be lost, or the store may not say that the file exists, as Azure and HDFS do not: its content tells who won
+                allRefused &= StoreFailures.isRefusal(e);
+                Optional<Boolean> ours = holdsAfter(e, system, location, data);
+                if (ours.isPresent()) {
+                    return ours.get();
+                }
+                // S3 answers 409 while another put of the same key is under way, which may yet win or fail
+                if (tries == MAX_TRIES || !StoreFailures.hasStatus(e, HTTP_CONFLICT)) {
+                    if (allRefused) {
+                        throw new NotCreatedException(e);
+                    }
+                    throw e;
+                }
+            }
+            sleepUninterruptibly(FIRST_PAUSE.multipliedBy(1L << (tries - 1)));
+        }
+    }
+
+    private static Optional<Boolean> holdsAfter(Exception failure, TrinoFileSystem system, Location location, byte[] data)
+            throws IOException
+    {
+        try {
+            return holds(system, location, data);
+        }
+        catch (IOException | RuntimeException e) {
+            if (StoreFailures.isRefusal(failure) && StoreFailures.hasStatus(e, HTTP_UNAUTHORIZED, HTTP_FORBIDDEN)) {
+                // The keys that could not write cannot read either
+                return Optional.empty();
+            }
+            IOException unsettled = new IOException(failure.getMessage(), failure);
+            unsettled.addSuppressed(e);
+            throw unsettled;
+        }
+    }
+
+    /**
+     * @return empty if there is no such file
+     */
+    private static Optional<Boolean> holds(TrinoFileSystem system, Location location, byte[] data)
+            throws IOException
+    {
+        try {
+            return Optional.of(Arrays.equals(read(system, location), data));
+        }
+        catch (FileNotFoundException | NoSuchFileException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static void createExclusive(TrinoFileSystem system, Location location, byte[] data)
             throws IOException
     {
         if (isOnHdfs(location)) {
-            Location temporary = location.sibling("." + randomUUID() + ".tmp");
-            system.newOutputFile(temporary).createOrOverwrite(data);
-            try {
-                system.renameFile(temporary, location);
-            }
-            catch (IOException e) {
-                system.deleteFile(temporary);
-                throw e;
-            }
+            createByRename(system, location, data);
             return;
         }
         try {
@@ -67,6 +193,25 @@ final class WholeFiles
         }
         catch (UnsupportedOperationException e) {
             throw new TrinoException(NOT_SUPPORTED, "Cannot commit %s: its store has no atomic way to create a file only if it is absent".formatted(location), e);
+        }
+    }
+
+    private static void createByRename(TrinoFileSystem system, Location location, byte[] data)
+            throws IOException
+    {
+        Location temporary = location.sibling("." + randomUUID() + ".tmp");
+        try {
+            system.newOutputFile(temporary).createOrOverwrite(data);
+        }
+        catch (IOException e) {
+            throw new NotCreatedException(e);
+        }
+        try {
+            system.renameFile(temporary, location);
+        }
+        catch (IOException e) {
+            system.deleteFile(temporary);
+            throw e;
         }
     }
 }

@@ -1,6 +1,9 @@
 package dev.tidemark.writer.commit;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.RewriteLimit;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.io.StoreFailures;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -54,7 +57,7 @@ final class Publisher
         // An attempt whose reply is lost may yet take effect. Only taking the id, or finding it taken, settles that.
         for (int tries = 0; tries < MAX_TRIES; tries++) {
             try {
-                boolean created = table.authority().publish(table, snapshot)
+                boolean created = create(table, snapshot, failure != null)
                         || holderOf(table, snapshot, failure != null).filter(snapshot::isSameCommit).isPresent();
                 if (!created || !extendsHistory(base, snapshot)) {
                     return false;
@@ -62,8 +65,11 @@ final class Publisher
                 writeHint(table, snapshot);
                 return true;
             }
+            catch (RefusedException e) {
+                throw e.refusal;
+            }
             catch (RuntimeException e) {
-                if (failure == null && e instanceof TrinoException refusal && (REFUSALS.contains(refusal.getErrorCode()) || isUnknownOutcome(refusal))) {
+                if (failure == null && e instanceof TrinoException known && isUnknownOutcome(known)) {
                     throw e;
                 }
                 failure = e;
@@ -76,6 +82,23 @@ final class Publisher
     {
         String message = "It is not known whether snapshot %s of table %s was committed%s. Nothing was deleted. Look for the commit user '%s' in the table's snapshots before writing the same rows again";
         return new TrinoException(PAIMON_COMMIT_UNKNOWN, message.formatted(snapshot.id(), table, cause == null ? "" : " (" + cause.getMessage() + ")", snapshot.commitUser()), cause);
+    }
+
+    private static boolean create(Table table, Snapshot snapshot, boolean triedBefore)
+            throws RefusedException
+    {
+        try {
+            return table.authority().publish(table, snapshot);
+        }
+        catch (TrinoException e) {
+            if (!triedBefore && REFUSALS.contains(e.getErrorCode())) {
+                throw new RefusedException(e);
+            }
+            if (!triedBefore && StoreFailures.leftNoFile(e)) {
+                throw new RefusedException(new TrinoException(PAIMON_COMMIT_FAILED, "Nothing was committed to table %s. %s".formatted(table, e.getRawMessage()), e));
+            }
+            throw e;
+        }
     }
 
     // A store's client may repeat a request by itself, and then be told that the file exists
@@ -100,7 +123,7 @@ final class Publisher
     {
         Table table = base.table();
         Snapshots snapshots = table.snapshots();
-        if (table.authority().versionKeeper().isPresent() || (base.snapshot().isPresent() && snapshots.exists(base.snapshotId()))) {
+        if (table.authority().ordersCommits() || (base.snapshot().isPresent() && snapshots.exists(base.snapshotId()))) {
             return true;
         }
         List<Long> ids = snapshots.ids();
@@ -131,11 +154,29 @@ final class Publisher
 
     private static void writeHint(Table table, Snapshot snapshot)
     {
+        // Readers find the commits after a hint, so one that the store would make this commit wait for is left out
+        if (RewriteLimit.isReached(Storage.location(table.snapshots().path(snapshot.id())).sibling("LATEST").toString())) {
+            return;
+        }
         try {
             table.snapshots().writeLatestHint(snapshot.id());
         }
         catch (TrinoException e) {
             log.warn("Snapshot %s of table %s is committed, but readers will have to list the snapshots to find it: %s", snapshot.id(), table, e.getMessage());
+        }
+    }
+
+    /**
+     * The first try surely committed nothing. The same error code from a later step, or from a later try, does not mean that.
+     */
+    private static final class RefusedException
+            extends Exception
+    {
+        private final TrinoException refusal;
+
+        RefusedException(TrinoException refusal)
+        {
+            this.refusal = refusal;
         }
     }
 }
