@@ -1,8 +1,9 @@
 package dev.tidemark.reader;
 
 import dev.tidemark.format.Table;
-import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionTable;
 import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableOption.Handling;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType.Unsupported;
 import dev.tidemark.format.type.Field;
@@ -10,7 +11,6 @@ import io.trino.spi.TrinoException;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Locale.ROOT;
@@ -20,56 +20,13 @@ import static java.util.Locale.ROOT;
  */
 public final class ReadSupport
 {
-    private static final List<String> SWITCHES = List.of(
-            "data-evolution.enabled",
-            "pk-clustering-override",
-            "chain-table.enabled",
-            "query-auth.enabled",
-            "postpone.merge-on-read");
-    private static final List<String> SETTINGS = List.of(
-            "vector.file.format",
-            "scan.fallback-snapshot-branch",
-            "scan.fallback-delta-branch",
-            "scan.snapshot-id",
-            "scan.tag-name",
-            "scan.version",
-            "scan.timestamp",
-            "scan.timestamp-millis",
-            "log.scan.timestamp-millis",
-            "scan.watermark",
-            "scan.file-creation-time-millis",
-            "scan.creation-time-millis",
-            "scan.bucket",
-            "incremental-between",
-            "incremental-between-timestamp",
-            "incremental-to-auto-tag");
-    private static final List<String> COLUMNS_STORED_ELSEWHERE = List.of("blob-field", "blob-descriptor-field", "blob-view-field", "vector-field");
-
     private ReadSupport() {}
 
     public static void check(Table table, TableSchema schema)
     {
-        Options options = schema.options();
-        for (String key : SWITCHES) {
-            if (options.getBoolean(key, false)) {
-                throw refusal(table, options, key);
-            }
-        }
-        for (String key : SETTINGS) {
-            if (options.contains(key)) {
-                throw refusal(table, options, key);
-            }
-        }
-        checkOneOf(table, options, "type", "table", "materialized-table");
-        checkOneOf(table, options, "manifest.format", "avro", "orc", "parquet");
-        checkOneOf(table, options, "scan.mode", "default", "full", "latest-full", "latest");
-        checkOneOf(table, options, "branch", table.branch().toLowerCase(ROOT));
-        if (schema.hasPrimaryKey()) {
-            checkOneOf(table, options, "merge-engine", Stream.of(MergeEngine.values()).map(Options::spelling).toArray(String[]::new));
-        }
-        else {
-            checkOneOf(table, options, "write-mode", "auto", "append-only");
-        }
+        OptionTable.refused(schema, table.branch(), Handling.REFUSED).stream().findFirst().ifPresent(key -> {
+            throw refusal(table, schema.options(), key);
+        });
     }
 
     /**
@@ -87,8 +44,9 @@ public final class ReadSupport
      */
     public static TableSchema withUnreadableColumnsMarked(TableSchema schema)
     {
+        List<String> refused = OptionTable.refused(schema, Table.MAIN_BRANCH, Handling.REFUSED_COLUMN);
         List<Field> fields = schema.fields().stream()
-                .map(field -> unreadableBecause(schema.options(), field)
+                .map(field -> refused.stream().flatMap(key -> unreadableBecause(schema.options(), key, field).stream()).findFirst()
                         .filter(_ -> field.type().isSupported())
                         .map(option -> "STORED UNDER " + option.toUpperCase(ROOT))
                         .map(name -> field.withType(new Unsupported(name, "\"" + name + "\"", true)))
@@ -97,24 +55,14 @@ public final class ReadSupport
         return new TableSchema(schema.id(), fields, schema.highestFieldId(), schema.partitionKeys(), schema.primaryKeys(), schema.options(), schema.comment(), schema.timeMillis());
     }
 
-    private static Optional<String> unreadableBecause(Options options, Field field)
+    // The column is either in the key of the option or in its value
+    private static Optional<String> unreadableBecause(Options options, String key, Field field)
     {
-        if (options.get("fields." + field.name() + ".map.storage-layout").filter("shared-shredding"::equalsIgnoreCase).isPresent()) {
-            return Optional.of("map.storage-layout=shared-shredding");
+        Optional<String> subject = OptionTable.subject(key);
+        if (subject.isEmpty()) {
+            return Optional.of(key).filter(_ -> options.getList(key).contains(field.name()));
         }
-        return COLUMNS_STORED_ELSEWHERE.stream().filter(option -> options.getList(option).contains(field.name())).findFirst();
-    }
-
-    private static void checkOneOf(Table table, Options options, String key, String... supported)
-    {
-        if (options.get(key).filter(value -> Stream.of(supported).noneMatch(known -> fold(known).equals(fold(value)))).isPresent()) {
-            throw refusal(table, options, key);
-        }
-    }
-
-    private static String fold(String value)
-    {
-        return value.strip().toLowerCase(ROOT).replace('_', '-');
+        return subject.filter(field.name()::equals).map(column -> key.substring("fields.%s.".formatted(column).length()) + "=" + options.get(key).orElseThrow());
     }
 
     private static TrinoException refusal(Table table, Options options, String key)

@@ -21,6 +21,7 @@ import dev.tidemark.writer.commit.FileChanges;
 import dev.tidemark.writer.commit.RowChanges;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.route.CharKeys;
 import dev.tidemark.writer.route.Router;
 import io.airlift.slice.Slice;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -54,6 +55,7 @@ public final class RowChangeWriter
     private final WriteOptions options;
     private final RecordRules rules;
     private final TableFiles base;
+    private final CharKeys charKeys;
     private final Router router;
     private final WriteBatch batch;
 
@@ -69,6 +71,7 @@ public final class RowChangeWriter
         this.options = options;
         this.rules = new RecordRules(table.name(), schema, options.fillsDefaults());
         this.base = new TableFiles(table, schema, snapshot);
+        this.charKeys = new CharKeys(store, () -> base);
         this.router = new Router(store);
         this.batch = new WriteBatch(store, base, router, options.bufferBytes(schema), true);
     }
@@ -81,7 +84,7 @@ public final class RowChangeWriter
     public void delete(Page rows)
     {
         checkState(store.schema().hasPrimaryKey(), "Rows of a table without a key are deleted by position");
-        batch.add(Lane.DELETE, rows, WriteBatch.kinds(RowKind.DELETE, rows.getPositionCount()));
+        batch.add(Lane.DELETE, charKeys.restore(rows), WriteBatch.kinds(RowKind.DELETE, rows.getPositionCount()));
     }
 
     /**
@@ -108,7 +111,7 @@ public final class RowChangeWriter
      */
     public void replace(Page rows)
     {
-        batch.add(store.schema().hasPrimaryKey() ? Lane.REPLACE : Lane.UPSERT, rules.values(rows), WriteBatch.kinds(RowKind.INSERT, rows.getPositionCount()));
+        batch.add(store.schema().hasPrimaryKey() ? Lane.REPLACE : Lane.UPSERT, charKeys.respell(rules.values(rows)), WriteBatch.kinds(RowKind.INSERT, rows.getPositionCount()));
     }
 
     /**
@@ -117,7 +120,7 @@ public final class RowChangeWriter
     public void insert(Page rows)
     {
         RecordRules.Records records = rules.apply(rows, WriteBatch.kinds(RowKind.INSERT, rows.getPositionCount()));
-        batch.add(Lane.UPSERT, records.rows(), records.kinds());
+        batch.add(Lane.UPSERT, charKeys.respell(records.rows()), records.kinds());
     }
 
     /**

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.load;
 
+import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
@@ -11,6 +12,7 @@ import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
+import dev.tidemark.writer.option.PartitionTimes;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.trino.spi.type.Int128;
@@ -19,10 +21,12 @@ import io.trino.spi.type.LongTimestampWithTimeZone;
 import io.trino.spi.type.TimeZoneKey;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -50,6 +54,9 @@ final class RecordMaker
     private final int[] required;
     private final int[] versions;
     private final int kindColumn;
+    private final List<Field> partitionFields;
+    private final int[] partition;
+    private final Optional<PartitionTimes> requiredTimes;
 
     record Row(RowKind kind, @Nullable Object[] values) {}
 
@@ -70,6 +77,9 @@ final class RecordMaker
         this.required = positions(columns.stream().filter(column -> !column.type().nullable()));
         this.versions = positions(Stream.concat(merge.sequenceFields().stream(), merge.sequenceGroups().stream().flatMap(group -> group.sequence().stream())));
         this.kindColumn = schema.options().get("rowkind.field").flatMap(schema::field).map(columns::indexOf).orElse(-1);
+        this.partitionFields = schema.partitionFields();
+        this.partition = positions(partitionFields.stream());
+        this.requiredTimes = PartitionTimes.required(schema);
     }
 
     void addRecords(Event event, List<Row> records)
@@ -128,7 +138,23 @@ final class RecordMaker
                 values[column] = placeholder(kind, column);
             }
         }
+        if (requiredTimes.isPresent()) {
+            checkPartition(requiredTimes.orElseThrow(), values);
+        }
         records.add(new Row(kind, values));
+    }
+
+    private void checkPartition(PartitionTimes times, @Nullable Object[] values)
+    {
+        // Only the writer knows the value of a default
+        if (Arrays.stream(partition).anyMatch(column -> values[column] == null && columns.get(column).defaultValue().isPresent())) {
+            return;
+        }
+        List<@Nullable Object> key = new ArrayList<>();
+        Arrays.stream(partition).forEach(column -> key.add(values[column]));
+        times.obstacle(BinaryRow.of(partitionFields, key)).ifPresent(obstacle -> {
+            throw new BadEventException(obstacle);
+        });
     }
 
     private void checkRetraction(RowKind kind, @Nullable Object[] values)

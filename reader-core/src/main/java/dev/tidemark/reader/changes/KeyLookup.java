@@ -1,5 +1,7 @@
 package dev.tidemark.reader.changes;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
@@ -8,9 +10,11 @@ import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.reader.keys.Padding;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
+import io.airlift.slice.Slice;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SourcePage;
@@ -18,6 +22,7 @@ import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeUtils;
+import org.jspecify.annotations.Nullable;
 
 import java.util.HashMap;
 import java.util.List;
@@ -25,6 +30,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
@@ -83,11 +89,12 @@ public final class KeyLookup
     }
 
     /**
-     * The rows of those keys that exist. One call for many keys reads each page at most once.
+     * The rows of those keys that exist. One call for many keys reads each page at most once. A CHAR is found with or without its trailing blanks.
      */
     public Map<List<Object>, Page> findAll(Set<List<Object>> keys)
     {
         TupleDomain<Integer> filter = filter(keys);
+        ListMultimap<List<@Nullable Object>, List<Object>> wanted = Multimaps.index(keys, values -> Padding.BARE.spell(key, values));
         int[] keyChannels = key.stream().mapToInt(columns::indexOf).toArray();
         Map<List<Object>, Page> rows = new HashMap<>();
         try {
@@ -97,8 +104,10 @@ public final class KeyLookup
                         Page keyPage = page.getColumns(keyChannels);
                         for (int position = 0; position < page.getPositionCount(); position++) {
                             List<Object> found = keyAt(keyPage, position);
-                            if (keys.contains(found)) {
-                                rows.put(found, page.getPage().getSingleValuePage(position));
+                            for (List<Object> given : wanted.get(Padding.BARE.spell(key, found))) {
+                                if (given.equals(found) || !rows.containsKey(given)) {
+                                    rows.put(given, page.getPage().getSingleValuePage(position));
+                                }
                             }
                         }
                     }
@@ -126,12 +135,20 @@ public final class KeyLookup
         for (int column = 0; column < key.size(); column++) {
             int index = column;
             Type type = key.get(column).type().storedType();
-            List<Object> values = keys.stream().map(each -> each.get(index)).toList();
+            List<Object> values = keys.stream().flatMap(each -> spellings(key.get(index), each.get(index))).toList();
             // A domain cannot name NaN
             if (values.stream().noneMatch(value -> TypeUtils.isFloatingPointNaN(type, value))) {
                 domains.put(key.get(column).id(), Domain.multipleValues(type, values));
             }
         }
         return TupleDomain.withColumnDomains(domains);
+    }
+
+    private static Stream<Object> spellings(Field field, Object value)
+    {
+        if (value instanceof Slice text && Padding.isChar(field)) {
+            return Stream.of(text, Padding.BARE.spell(field, text), Padding.PADDED.spell(field, text));
+        }
+        return Stream.of(value);
     }
 }

@@ -162,6 +162,8 @@ final class HealthCheck
         List<String> advice = new ArrayList<>();
         String optimize = "Run ALTER TABLE %s EXECUTE optimize".formatted(table.name());
         long largest = health.buckets().stream().mapToLong(Bucket::bytes).max().orElse(0);
+        options.asMap().keySet().stream().sorted().forEach(key -> MisspeltOptions.meant(key)
+                .ifPresent(meant -> advice.add("'%s' is not an option of Paimon, and has no effect. Did you mean '%s'?".formatted(key, meant))));
         if (health.buckets().stream().anyMatch(bucket -> bucket.bucket() < 0 || (BranchScan.hidesLevelZero(schema) && bucket.levels().containsKey(0)))) {
             advice.add("Some committed rows stay invisible until they are compacted. " + optimize + ".");
         }

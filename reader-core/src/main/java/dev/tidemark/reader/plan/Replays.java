@@ -69,6 +69,9 @@ public final class Replays
             return Optional.of("compactions of this table change which rows are visible");
         }
         ChangelogProducer producer = ChangelogProducer.of(options);
+        if (producer == ChangelogProducer.LOOKUP && options.getBoolean("changelog-producer.ignore-delete", false)) {
+            return Optional.of("with 'changelog-producer.ignore-delete' this table's changelog leaves out deletes");
+        }
         boolean follows = switch (producer) {
             case NONE -> true;
             case INPUT -> !BranchScan.hidesLevelZero(schema);

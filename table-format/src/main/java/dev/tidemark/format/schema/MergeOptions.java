@@ -36,7 +36,6 @@ public record MergeOptions(
 {
     private static final String FIELDS_PREFIX = "fields.";
     private static final String GROUP_SUFFIX = ".sequence-group";
-    private static final List<String> IGNORE_DELETE_KEYS = List.of("ignore-delete", "first-row.ignore-delete", "deduplicate.ignore-delete", "partial-update.ignore-delete");
 
     public MergeOptions
     {
@@ -85,7 +84,7 @@ public record MergeOptions(
 
     public static boolean ignoresDeletes(Options options)
     {
-        return IGNORE_DELETE_KEYS.stream().filter(options::contains).findFirst().map(key -> options.getBoolean(key, false)).orElse(false);
+        return options.getBoolean("ignore-delete", false);
     }
 
     /**

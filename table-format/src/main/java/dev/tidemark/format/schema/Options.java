@@ -21,6 +21,7 @@ import static java.util.stream.Collectors.joining;
 
 /**
  * Table options as text, and Paimon's ways of spelling their values. A value that does not parse is an error that names the option.
+ * An option that is not set is looked for under its older keys, as Paimon does; {@link #asMap()} has the keys as they are stored.
  */
 public record Options(Map<String, String> asMap)
 {
@@ -51,19 +52,23 @@ public record Options(Map<String, String> asMap)
         return new Options(ImmutableMap.<String, String>builder().putAll(asMap).put(key, value).buildKeepingLast());
     }
 
+    /**
+     * Removes the older keys of the option too.
+     */
     public Options without(String key)
     {
-        return new Options(Maps.filterKeys(asMap, other -> !key.equals(other)));
+        List<String> aliases = OptionTable.aliases(key);
+        return new Options(Maps.filterKeys(asMap, other -> !key.equals(other) && !aliases.contains(other)));
     }
 
     public boolean contains(String key)
     {
-        return asMap.containsKey(key);
+        return asMap.containsKey(storedKey(key));
     }
 
     public Optional<String> get(String key)
     {
-        return Optional.ofNullable(asMap.get(key));
+        return Optional.ofNullable(asMap.get(storedKey(key)));
     }
 
     public boolean getBoolean(String key, boolean defaultValue)
@@ -123,7 +128,22 @@ public record Options(Map<String, String> asMap)
      */
     public List<String> getList(String key)
     {
-        return Splitter.on(',').trimResults().omitEmptyStrings().splitToList(asMap.getOrDefault(key, ""));
+        return Splitter.on(',').trimResults().omitEmptyStrings().splitToList(get(key).orElse(""));
+    }
+
+    /**
+     * The key that holds the option: its own, unless only an older one is set.
+     */
+    String storedKey(String key)
+    {
+        if (!asMap.containsKey(key)) {
+            for (String alias : OptionTable.aliases(key)) {
+                if (asMap.containsKey(alias)) {
+                    return alias;
+                }
+            }
+        }
+        return key;
     }
 
     private <T> Optional<T> parse(String key, String expected, Function<String, T> parser)
@@ -132,7 +152,7 @@ public record Options(Map<String, String> asMap)
             return get(key).map(text -> parser.apply(text.strip().toLowerCase(ROOT)));
         }
         catch (IllegalArgumentException | ArithmeticException e) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is '%s', but must be %s".formatted(key, asMap.get(key), expected), e);
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is '%s', but must be %s".formatted(storedKey(key), get(key).orElseThrow(), expected), e);
         }
     }
 

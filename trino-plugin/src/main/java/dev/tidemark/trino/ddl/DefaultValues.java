@@ -1,8 +1,10 @@
 package dev.tidemark.trino.ddl;
 
+import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.writer.buffer.ColumnDefaults;
 import io.trino.spi.TrinoException;
 
 import java.math.BigDecimal;
@@ -21,7 +23,7 @@ import static java.util.Locale.ENGLISH;
  * Trino gives a column's default as a SQL literal. Paimon keeps text that it casts to the column's type, after
  * removing one pair of enclosing quotes.
  */
-final class DefaultValues
+public final class DefaultValues
 {
     private static final Pattern QUOTED = Pattern.compile("(?:[A-Za-z_ ]+ )?'(.*)'", Pattern.DOTALL);
 
@@ -64,6 +66,14 @@ final class DefaultValues
         if (!isAllowed(schema, column)) {
             throw new TrinoException(NOT_SUPPORTED, "Column '%s' cannot have a default: with this merge engine, an INSERT that leaves it out must leave its value alone".formatted(column));
         }
+    }
+
+    /**
+     * The defaults that Trino cannot fill in, since it has no literal for an ARRAY, a MAP or a ROW. An INSERT that leaves such a column out sends a null.
+     */
+    public static ColumnDefaults withoutLiteral(TableName table, TableSchema schema)
+    {
+        return new ColumnDefaults(table, schema, field -> !(field.type() instanceof DataType.Atomic) && isAllowed(schema, field.name()));
     }
 
     static Optional<String> toLiteral(TableSchema schema, Field field)

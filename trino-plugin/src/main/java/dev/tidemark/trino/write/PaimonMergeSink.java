@@ -2,8 +2,10 @@ package dev.tidemark.trino.write;
 
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.ddl.DefaultValues;
 import dev.tidemark.writer.RowChangeWriter;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.buffer.ColumnDefaults;
 import dev.tidemark.writer.commit.CommitMessage;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -23,12 +25,14 @@ final class PaimonMergeSink
 {
     private final TableSchema schema;
     private final StoredPages stored;
+    private final ColumnDefaults defaults;
     private final RowChangeWriter writer;
 
     PaimonMergeSink(TableState state, WriteOptions options)
     {
         this.schema = state.schema();
         this.stored = new StoredPages(schema.fields());
+        this.defaults = DefaultValues.withoutLiteral(state.table().name(), state.schema());
         // Trino does not ask a merge sink for its memory; the writer spills at the size of its buffer
         this.writer = new RowChangeWriter(state.table(), schema, state.snapshot(), options, newSimpleAggregatedMemoryContext());
     }
@@ -61,7 +65,7 @@ final class PaimonMergeSink
             writer.replace(stored.convert(rows.copyPositions(replaced.elements(), 0, replaced.size())));
         }
         if (!inserted.isEmpty()) {
-            writer.insert(stored.convert(rows.copyPositions(inserted.elements(), 0, inserted.size())));
+            writer.insert(defaults.fill(stored.convert(rows.copyPositions(inserted.elements(), 0, inserted.size()))));
         }
     }
 

@@ -1,8 +1,10 @@
 package dev.tidemark.trino.write;
 
 import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.ddl.DefaultValues;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.buffer.ColumnDefaults;
 import dev.tidemark.writer.commit.CommitMessage;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
@@ -19,18 +21,20 @@ final class PaimonPageSink
 {
     private final AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
     private final StoredPages stored;
+    private final ColumnDefaults defaults;
     private final TableWriter writer;
 
     PaimonPageSink(TableState state, WriteOptions options)
     {
         this.stored = new StoredPages(state.schema().fields());
+        this.defaults = DefaultValues.withoutLiteral(state.table().name(), state.schema());
         this.writer = new TableWriter(state.table(), state.schema(), options, memory);
     }
 
     @Override
     public CompletableFuture<?> appendPage(Page page)
     {
-        writer.write(stored.convert(page));
+        writer.write(defaults.fill(stored.convert(page)));
         return NOT_BLOCKED;
     }
 

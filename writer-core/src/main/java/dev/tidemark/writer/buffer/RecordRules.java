@@ -1,8 +1,8 @@
 package dev.tidemark.writer.buffer;
 
-import com.google.common.base.Suppliers;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.TableName;
+import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
@@ -12,34 +12,28 @@ import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
-import dev.tidemark.reader.evolution.Casts;
 import dev.tidemark.reader.evolution.SqlValues;
+import dev.tidemark.writer.option.PartitionTimes;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
-import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.ColumnarArray;
 import io.trino.spi.block.ColumnarMap;
 import io.trino.spi.block.RowBlock;
-import io.trino.spi.block.ValueBlock;
 
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
-import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
-import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
@@ -50,7 +44,8 @@ public final class RecordRules
     private final TableName table;
     private final TableSchema schema;
     private final List<BlockConverter> cuts;
-    private final Map<Integer, Supplier<ValueBlock>> defaults = new HashMap<>();
+    private final ColumnDefaults defaults;
+    private final Optional<PartitionTimes> requiredTimes;
     private final OptionalInt kindChannel;
     private final Set<RowKind> ignored = EnumSet.noneOf(RowKind.class);
     private final Map<RowKind, String> obstacles = new EnumMap<>(RowKind.class);
@@ -69,12 +64,8 @@ public final class RecordRules
 
         // In a partial update a null says that the record leaves the column alone
         boolean partial = schema.hasPrimaryKey() && MergeOptions.of(schema).engine() == MergeEngine.PARTIAL_UPDATE;
-        for (int channel = 0; channel < schema.fields().size(); channel++) {
-            Field field = schema.fields().get(channel);
-            if (fillsDefaults && field.defaultValue().isPresent() && !partial) {
-                defaults.put(channel, Suppliers.memoize(() -> defaultValue(field)));
-            }
-        }
+        this.defaults = new ColumnDefaults(table, schema, _ -> fillsDefaults && !partial);
+        this.requiredTimes = PartitionTimes.required(schema);
 
         if (MergeOptions.ignoresDeletes(options)) {
             ignored.addAll(List.of(RowKind.DELETE, RowKind.UPDATE_BEFORE));
@@ -96,7 +87,7 @@ public final class RecordRules
     {
         checkShape(rows);
         checkArgument(givenKinds.length >= rows.getPositionCount(), "Each row needs a kind");
-        Page filled = fillDefaults(rows);
+        Page filled = defaults.fill(rows);
         byte[] kinds = kindChannel.isPresent() ? kindsInColumn(filled.getBlock(kindChannel.orElseThrow())) : givenKinds;
 
         int[] kept = new int[rows.getPositionCount()];
@@ -126,6 +117,7 @@ public final class RecordRules
             checkNulls(field.type(), rows.getBlock(channel), field.name());
             blocks[channel] = cuts.get(channel).convert(rows.getBlock(channel));
         }
+        requiredTimes.ifPresent(times -> checkPartitions(times, rows));
         return new Page(rows.getPositionCount(), blocks);
     }
 
@@ -134,42 +126,16 @@ public final class RecordRules
         checkArgument(rows.getChannelCount() == schema.fields().size(), "Table %s has %s columns, but the page has %s", table, schema.fields().size(), rows.getChannelCount());
     }
 
-    private Page fillDefaults(Page rows)
+    private void checkPartitions(PartitionTimes times, Page rows)
     {
-        Block[] blocks = new Block[rows.getChannelCount()];
-        Arrays.setAll(blocks, rows::getBlock);
-        defaults.forEach((channel, value) -> {
-            Block block = blocks[channel];
-            if (hasNull(block)) {
-                BlockBuilder filled = schema.fields().get(channel).type().storedType().createBlockBuilder(null, block.getPositionCount());
-                for (int position = 0; position < block.getPositionCount(); position++) {
-                    if (block.isNull(position)) {
-                        filled.append(value.get(), 0);
-                    }
-                    else {
-                        filled.append(block.getUnderlyingValueBlock(), block.getUnderlyingValuePosition(position));
-                    }
-                }
-                blocks[channel] = filled.build();
-            }
-        });
-        return new Page(rows.getPositionCount(), blocks);
-    }
-
-    private ValueBlock defaultValue(Field field)
-    {
-        String text = field.defaultValue().orElseThrow();
-        String unquoted = text.length() > 1 && text.startsWith("'") && text.endsWith("'") ? text.substring(1, text.length() - 1) : text;
-        try {
-            checkArgument(field.type() instanceof DataType.Atomic, "nested types have no defaults here");
-            return writeNativeValue(field.type().storedType(), Casts.find(DataType.STRING, (DataType.Atomic) field.type()).orElseThrow().apply(utf8Slice(unquoted)));
-        }
-        catch (RuntimeException e) {
-            throw new TrinoException(
-                    PAIMON_INVALID_DEFINITION,
-                    "The default %s of column %s of table %s cannot be used (%s); change it, or give the column a value".formatted(text, field.name(), table, e.getMessage()),
-                    e);
-        }
+        Block[] columns = schema.partitionFields().stream().map(field -> rows.getBlock(schema.fields().indexOf(field))).toArray(Block[]::new);
+        BinaryRowWriter writer = new BinaryRowWriter(schema.partitionFields());
+        IntStream.range(0, rows.getPositionCount())
+                .mapToObj(position -> writer.row(columns, position))
+                .distinct()
+                .forEach(partition -> times.obstacle(partition).ifPresent(obstacle -> {
+                    throw new TrinoException(PAIMON_INVALID_RECORD, "Table %s cannot take a row: %s".formatted(table, obstacle));
+                }));
     }
 
     private byte[] kindsInColumn(Block column)
@@ -211,7 +177,7 @@ public final class RecordRules
     /**
      * A dictionary block answers {@link Block#hasNull()} for its whole dictionary, entries that it does not use included.
      */
-    private static boolean hasNull(Block block)
+    static boolean hasNull(Block block)
     {
         return block.hasNull() && IntStream.range(0, block.getPositionCount()).anyMatch(block::isNull);
     }

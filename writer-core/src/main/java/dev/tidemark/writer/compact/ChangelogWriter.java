@@ -36,6 +36,8 @@ final class ChangelogWriter
     private final DataFileWriter writer;
     private final Predicate<RunFile> unlogged;
     private final boolean onlyNewKeys;
+    private final boolean logsDeletes;
+    private final boolean logsOldValues;
     private final Optional<RowComparison> comparison;
 
     ChangelogWriter(FileStore store, BucketId bucket, Predicate<RunFile> unlogged, boolean onlyNewKeys)
@@ -45,6 +47,8 @@ final class ChangelogWriter
         this.unlogged = unlogged;
         this.onlyNewKeys = onlyNewKeys;
         Options options = store.schema().options();
+        this.logsDeletes = !options.getBoolean("changelog-producer.ignore-delete", false);
+        this.logsOldValues = !options.getBoolean("changelog-producer.ignore-update-before", false);
         List<String> ignored = options.getList("changelog-producer.row-deduplicate-ignore-fields");
         this.comparison = options.getBoolean("changelog-producer.row-deduplicate", false)
                 ? Optional.of(new RowComparison(store.schema().fields(), field -> !ignored.contains(field.name())))
@@ -74,7 +78,7 @@ final class ChangelogWriter
             if (existed && exists && (onlyNewKeys || (comparison.isPresent() && comparison.orElseThrow().identical(before, after, index)))) {
                 continue;
             }
-            if (existed) {
+            if (existed && (exists ? logsOldValues : logsDeletes)) {
                 positions.add(index);
                 kinds.add((exists ? RowKind.UPDATE_BEFORE : RowKind.DELETE).code());
             }

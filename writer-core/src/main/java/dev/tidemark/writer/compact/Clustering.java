@@ -34,7 +34,7 @@ record Clustering(List<Field> columns, int[] channels, boolean interleaved)
     {
         TableSchema schema = store.schema();
         Options options = schema.options();
-        String key = options.contains("clustering.columns") ? "clustering.columns" : "sink.clustering.by-columns";
+        String key = "clustering.columns";
         List<Field> columns = schema.fieldsNamed(options.getList(key), key);
         // A bucketed table promises the order in which its rows were written
         if (columns.isEmpty() || schema.bucketMode() != BucketMode.UNAWARE) {
@@ -45,7 +45,7 @@ record Clustering(List<Field> columns, int[] channels, boolean interleaved)
                 throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Option '%s' of table %s names column %s, whose type has no order".formatted(key, store.table().name(), column.name()));
             }
         }
-        String strategy = options.get("clustering.strategy").or(() -> options.get("sink.clustering.strategy")).orElse("auto");
+        String strategy = options.get("clustering.strategy").orElse("auto");
         return Optional.of(new Clustering(columns, store.layout().channels(columns), columns.size() > 1 && !strategy.equalsIgnoreCase("order")));
     }
 

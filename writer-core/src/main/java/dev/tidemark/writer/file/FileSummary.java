@@ -13,6 +13,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.keys.Padding;
 import io.airlift.slice.Slice;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -109,12 +110,14 @@ final class FileSummary
                 : new ColumnBounds.Range(firstRowNumber, firstRowNumber + rows - 1);
         boolean dense = schema.options().getBoolean("metadata.stats-dense-store", true);
         int[] described = IntStream.range(0, layout.columnCount()).filter(channel -> !dense || modes.get(channel).countsNulls()).toArray();
+        // ORC drops the blanks of a CHAR key, but an older file's range may still have them. Only files whose ranges overlap are merged.
+        boolean coversBothPaddings = level == 0 && schema.hasPrimaryKey() && name.endsWith(".orc");
         return new DataFile(
                 name,
                 size,
                 rows,
-                minKey,
-                maxKey,
+                coversBothPaddings ? Padding.BARE.spell(schema.trimmedKey(), minKey) : minKey,
+                coversBothPaddings ? Padding.PADDED.spell(schema.trimmedKey(), maxKey) : maxKey,
                 stats(keyChannels, _ -> StatsMode.KEY),
                 stats(described, modes::get),
                 (long) sequence.min(),

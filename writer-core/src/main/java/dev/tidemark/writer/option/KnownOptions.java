@@ -4,21 +4,16 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.BiMap;
 import com.google.common.collect.ImmutableBiMap;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.ImmutableSortedMap;
-import com.google.common.collect.Maps;
-import com.google.common.io.Resources;
+import dev.tidemark.format.schema.OptionTable;
 import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableOption;
 import io.trino.spi.TrinoException;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
-import java.util.regex.Pattern;
+import java.util.Set;
 
 import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
 import static java.util.Locale.ENGLISH;
@@ -28,13 +23,10 @@ import static java.util.Locale.ENGLISH;
  */
 public final class KnownOptions
 {
-    private static final Map<String, String> KINDS = load();
-    private static final BiMap<String, String> KEYS_BY_PROPERTY = KINDS.keySet().stream()
+    private static final BiMap<String, String> KEYS_BY_PROPERTY = OptionTable.rows().stream()
+            .filter(TableOption::property)
+            .map(TableOption::key)
             .collect(ImmutableBiMap.toImmutableBiMap(key -> key.replaceAll("[.-]", "_").toLowerCase(ENGLISH), key -> key));
-
-    // Options that are not listed one by one
-    private static final Pattern FAMILIES = Pattern.compile("primary-key|partition|(parquet|orc|avro|file-index)\\..+|fields\\..+\\."
-            + "(aggregate-function|count-limit|default-value|distinct|ignore-retract|list-agg-delimiter|nested-key|nested-key-null-strategy|nested-sequence-field|sequence-group|stats-mode|ts-field)");
 
     private KnownOptions() {}
 
@@ -46,8 +38,8 @@ public final class KnownOptions
         Map<String, String> options = new LinkedHashMap<>();
         given.forEach((name, value) -> {
             String key = KEYS_BY_PROPERTY.getOrDefault(name, name);
-            if (!KINDS.containsKey(key) && !FAMILIES.matcher(key).matches()) {
-                throw new TrinoException(INVALID_TABLE_PROPERTY, "'%s' is not an option of Paimon 2.0, such as 'merge-engine' or 'fields.<column>.aggregate-function'".formatted(name));
+            if (key.equals("path") || OptionTable.find(key).isEmpty()) {
+                throw new TrinoException(INVALID_TABLE_PROPERTY, "'%s' is not an option of Paimon, such as 'merge-engine' or 'fields.<column>.aggregate-function'".formatted(name));
             }
             options.put(key, value.isEmpty() ? value : normalize(key, value));
         });
@@ -70,7 +62,7 @@ public final class KnownOptions
     public static String normalize(String key, String value)
     {
         Options option = Options.of(ImmutableMap.of(key, value));
-        String kind = KINDS.getOrDefault(key, "text");
+        String kind = OptionTable.find(key).map(TableOption::kind).orElse("text");
         try {
             switch (kind) {
                 case "text" -> {}
@@ -88,7 +80,8 @@ public final class KnownOptions
         catch (TrinoException e) {
             throw new TrinoException(INVALID_TABLE_PROPERTY, e.getMessage(), e);
         }
-        return value;
+        // Paimon allows blanks around a size or a duration, but not around these
+        return Set.of("boolean", "int", "long").contains(kind) ? value.strip() : value;
     }
 
     private static String constant(String key, String value, List<String> allowed)
@@ -97,17 +90,5 @@ public final class KnownOptions
                 .filter(constant -> constant.replace('_', '-').equalsIgnoreCase(value.replace('_', '-')))
                 .findFirst()
                 .orElseThrow(() -> new TrinoException(INVALID_TABLE_PROPERTY, "Option '%s' cannot be '%s'. It is one of: %s".formatted(key, value, String.join(", ", allowed))));
-    }
-
-    private static Map<String, String> load()
-    {
-        try (InputStream input = Resources.getResource(KnownOptions.class, "options.properties").openStream()) {
-            Properties kinds = new Properties();
-            kinds.load(input);
-            return ImmutableSortedMap.copyOf(Maps.fromProperties(kinds));
-        }
-        catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

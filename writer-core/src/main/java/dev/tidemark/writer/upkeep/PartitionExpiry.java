@@ -5,6 +5,7 @@ import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.commit.MetadataCommits;
+import dev.tidemark.writer.option.PartitionTimes;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;

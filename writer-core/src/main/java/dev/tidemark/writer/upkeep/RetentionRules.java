@@ -3,6 +3,7 @@ package dev.tidemark.writer.upkeep;
 import com.google.common.primitives.Longs;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.writer.option.PartitionTimes;
 import io.trino.spi.TrinoException;
 
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package dev.tidemark.writer.upkeep;
+package dev.tidemark.writer.option;
 
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
@@ -12,6 +12,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.ResolverStyle;
 import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
@@ -26,9 +27,10 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 /**
  * Reads the time that the values of a partition stand for.
  */
-final class PartitionTimes
+public final class PartitionTimes
 {
     private static final String FORMATTER = "partition.timestamp-formatter";
+    private static final String PATTERN = "partition.timestamp-pattern";
 
     private final PartitionPaths spelling;
     private final Optional<String> pattern;
@@ -37,15 +39,25 @@ final class PartitionTimes
     /**
      * @param readsTemporalTypes Paimon finds no time in a DATE or TIMESTAMP value, and so never expires such a partition
      */
-    PartitionTimes(TableSchema schema, boolean readsTemporalTypes)
+    public PartitionTimes(TableSchema schema, boolean readsTemporalTypes)
     {
         Options options = schema.options();
         this.spelling = new PartitionPaths(schema.partitionFields(), options.with("partition.legacy-name", String.valueOf(!readsTemporalTypes)));
-        this.pattern = options.get("partition.timestamp-pattern");
+        this.pattern = options.get(PATTERN);
         this.formatter = formatter(options);
     }
 
-    static void validate(Options options)
+    /**
+     * The times that every written partition must have under {@code partition.timestamp-format.strict}; empty if any partition will do.
+     */
+    public static Optional<PartitionTimes> required(TableSchema schema)
+    {
+        Options options = schema.options();
+        boolean applies = !schema.partitionKeys().isEmpty() && (options.contains(FORMATTER) || options.contains(PATTERN));
+        return applies && options.getBoolean("partition.timestamp-format.strict", false) ? Optional.of(new PartitionTimes(schema, false)) : Optional.empty();
+    }
+
+    public static void validate(Options options)
     {
         formatter(options);
         options.getDuration("partition.expiration-time");
@@ -54,7 +66,7 @@ final class PartitionTimes
     /**
      * Empty if the values are null or do not parse.
      */
-    Optional<LocalDateTime> of(BinaryRow partition)
+    public Optional<LocalDateTime> of(BinaryRow partition)
     {
         Map<String, String> texts = spelling.texts(partition);
         String text = pattern.orElse("$" + texts.keySet().iterator().next());
@@ -70,6 +82,18 @@ final class PartitionTimes
         }
     }
 
+    /**
+     * Why a partition that stands for no time cannot be written; empty for any other.
+     */
+    public Optional<String> obstacle(BinaryRow partition)
+    {
+        if (of(partition).isPresent()) {
+            return Optional.empty();
+        }
+        return Optional.of("the partition %s is not a time by '%s' and '%s', as 'partition.timestamp-format.strict' demands. Correct the value or the options"
+                .formatted(spelling.texts(partition), PATTERN, FORMATTER));
+    }
+
     private static DateTimeFormatter formatter(Options options)
     {
         try {
@@ -78,7 +102,8 @@ final class PartitionTimes
                     .orElseGet(() -> new DateTimeFormatterBuilder()
                             .appendPattern("u-M-d[ H:m:s")
                             .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
-                            .toFormatter(Locale.ROOT));
+                            .toFormatter(Locale.ROOT)
+                            .withResolverStyle(ResolverStyle.LENIENT));
         }
         catch (IllegalArgumentException e) {
             throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is not a pattern of a time: %s".formatted(FORMATTER, e.getMessage()), e);
