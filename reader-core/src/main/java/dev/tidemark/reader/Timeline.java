@@ -3,9 +3,11 @@ package dev.tidemark.reader;
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Longs;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.lineage.UnfinishedRollback;
 import dev.tidemark.reader.plan.Replays;
 import io.trino.spi.TrinoException;
 
@@ -60,7 +62,8 @@ public final class Timeline
     public Stream<Snapshot> commits(long after, long last)
     {
         return LongStream.rangeClosed(after + 1, last).boxed()
-                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, id -> commit(id).orElseThrow(() -> noSuchSnapshot(id))));
+                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, id -> commit(id).orElseThrow(() -> noSuchSnapshot(id))))
+                .peek(_ -> Cancellation.check());
     }
 
     /**
@@ -78,13 +81,15 @@ public final class Timeline
         long id = latest.map(Snapshot::id).orElse(0L);
         while (id > 0) {
             long current = id;
+            Cancellation.check();
             Snapshot commit = (id == latest.orElseThrow().id() ? latest : commit(id))
                     .or(() -> tagOf(current).map(Tag::snapshot))
+                    .or(() -> belowRollback(current, instant))
                     .orElseThrow(() -> unknownInstant(instant, "the snapshots of that time have expired"));
             if (!commit.time().isAfter(instant)) {
                 return Optional.of(commit);
             }
-            id -= id % BLOCK == 0 && leastTimeOfBlock(commit).isAfter(instant) ? BLOCK : 1;
+            id = commit.id() - (commit.id() % BLOCK == 0 && leastTimeOfBlock(commit).isAfter(instant) ? BLOCK : 1);
         }
         return Optional.empty();
     }
@@ -157,6 +162,16 @@ public final class Timeline
                 reason,
                 describeEarliest(),
                 nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest)));
+    }
+
+    // The target of a rollback that has deleted this id and is not finished, if all that it has deleted came after the instant
+    private Optional<Snapshot> belowRollback(long id, Instant instant)
+    {
+        return UnfinishedRollback.all(table).stream()
+                .filter(rollback -> rollback.targetId() < id && instant.isBefore(rollback.erasedFrom()))
+                .map(UnfinishedRollback::targetId)
+                .min(Comparator.naturalOrder())
+                .flatMap(this::commit);
     }
 
     // A commit that is not known counts as the least possible time, so that the walk does not step over it

@@ -7,6 +7,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState.OtherBranch;
+import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.plan.Replays;
 import io.trino.spi.TrinoException;
 
@@ -27,11 +28,13 @@ final class VersionResolver
 
     private final Table table;
     private final Timeline timeline;
+    private final Lineage lineage;
 
     VersionResolver(Table table)
     {
         this.table = table;
         this.timeline = new Timeline(table);
+        this.lineage = new Lineage(table);
     }
 
     TableState resolve(Version version)
@@ -57,7 +60,7 @@ final class VersionResolver
         if (snapshot.isPresent() && snapshot.get().schemaId() > schema.id()) {
             throw Storage.missing(table.schemas().path(snapshot.get().schemaId()), null);
         }
-        return new TableState(table, schema, snapshot);
+        return new TableState(table, snapshot.map(latest -> lineage.schemaFor(latest, schema)).orElse(schema), snapshot);
     }
 
     private TableState at(Snapshot snapshot)
@@ -87,7 +90,7 @@ final class VersionResolver
         long newest = timeline.commit(commit.id() + 1).map(Snapshot::schemaId).orElseGet(() -> table.schemas().latest().id());
         for (long id = newest; id > commit.schemaId(); id--) {
             TableSchema schema = table.schemas().get(id);
-            if (!table.schemas().isReplacement(id) && schema.timeMillis() > 0 && !Instant.ofEpochMilli(schema.timeMillis()).isAfter(instant)) {
+            if (schema.timeMillis() > 0 && !Instant.ofEpochMilli(schema.timeMillis()).isAfter(instant) && lineage.appliesTo(schema, commit)) {
                 return schema;
             }
         }

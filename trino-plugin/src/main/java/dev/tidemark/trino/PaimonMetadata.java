@@ -11,6 +11,7 @@ import dev.tidemark.trino.write.Analysis;
 import dev.tidemark.trino.write.PaimonMergeHandle;
 import dev.tidemark.trino.write.PaimonPartitioningHandle;
 import dev.tidemark.trino.write.PaimonWriteHandle;
+import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.trino.write.Writes;
 import dev.tidemark.writer.commit.CommitRequest.Operation;
 import io.airlift.slice.Slice;
@@ -39,6 +40,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 
 /**
@@ -49,12 +51,18 @@ final class PaimonMetadata
 {
     private final Writes writes;
     private final TableProcedures procedures;
+    private final Map<String, StatementAttempts> attemptsByQuery = new ConcurrentHashMap<>();
 
     PaimonMetadata(Tables tables, SystemTables systemTables, Executor executor)
     {
         super(tables, systemTables, executor);
-        this.writes = new Writes(tables, clock);
-        this.procedures = new TableProcedures(tables, clock);
+        this.writes = new Writes(tables, clock, this::attempts);
+        this.procedures = new TableProcedures(tables, clock, this::attempts);
+    }
+
+    private StatementAttempts attempts(ConnectorSession session)
+    {
+        return attemptsByQuery.computeIfAbsent(session.getQueryId(), _ -> new StatementAttempts());
     }
 
     @Override
@@ -78,7 +86,7 @@ final class PaimonMetadata
     @Override
     public Optional<ConnectorOutputMetadata> finishCreateTable(ConnectorSession session, ConnectorOutputTableHandle handle, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
     {
-        writes.finishCreate((PaimonWriteHandle) handle, fragments);
+        writes.finishCreate(session, (PaimonWriteHandle) handle, fragments);
         return Optional.empty();
     }
 
@@ -128,13 +136,14 @@ final class PaimonMetadata
     @Override
     public void finishMerge(ConnectorSession session, ConnectorMergeTableHandle handle, List<ConnectorTableHandle> sources, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
     {
-        writes.finishMerge((PaimonMergeHandle) handle, fragments);
+        writes.finishMerge(session, (PaimonMergeHandle) handle, fragments);
     }
 
     @Override
     public Optional<ConnectorTableHandle> applyDelete(ConnectorSession session, ConnectorTableHandle table)
     {
-        return Optional.of(table).filter(_ -> handle(table).filter().isAll());
+        // Dropping whole partitions writes no changelog
+        return Optional.of(table).filter(_ -> handle(table).filter().isAll() && !handle(table).schema().options().getBoolean("delete.force-produce-changelog", false));
     }
 
     @Override
@@ -190,7 +199,7 @@ final class PaimonMetadata
     @Override
     public Map<String, Long> finishTableExecute(ConnectorSession session, ConnectorTableExecuteHandle call, Collection<Slice> fragments, List<Object> splits)
     {
-        return procedures.finishRewrite((PaimonExecuteHandle) call, fragments, splits);
+        return procedures.finishRewrite(session, (PaimonExecuteHandle) call, fragments, splits);
     }
 
     @Override

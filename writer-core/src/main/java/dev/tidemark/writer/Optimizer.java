@@ -27,6 +27,7 @@ import org.roaringbitmap.RoaringBitmap;
 import java.time.Clock;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -35,6 +36,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
@@ -118,8 +120,11 @@ public final class Optimizer
         }
         Set<BinaryRow> partitions = rescales.stream().map(Task::partition).collect(toImmutableSet());
         Set<BucketState> read = Set.copyOf(buckets(planned(table, rescales.getFirst()), partitions::contains));
+        // After a rollback the id that the tasks name can be that of another snapshot
+        Map<BinaryRow, Long> sizes = read.stream().collect(toImmutableMap(state -> state.id().partition(), state -> bytes(state.files().stream()), Long::sum));
+        boolean asPlanned = rescales.stream().allMatch(task -> task.bytes() == sizes.getOrDefault(task.partition(), 0L));
         return CommitRequest.of(messages).overwriting(partitions::contains).onlyIf(latest -> {
-            if (!Set.copyOf(buckets(latest, partitions::contains)).equals(read)) {
+            if (!asPlanned || !Set.copyOf(buckets(latest, partitions::contains)).equals(read)) {
                 throw new TrinoException(TRANSACTION_CONFLICT, "Table %s was written to while it was rescaled. No file was changed; stop its writers and try again".formatted(table.name()));
             }
         });

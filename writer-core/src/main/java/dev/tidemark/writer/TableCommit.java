@@ -4,6 +4,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.change.WriteReconciler;
+import dev.tidemark.writer.commit.CommitFailures;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;
@@ -85,7 +86,7 @@ public final class TableCommit
             upkeep.afterCommit();
         }
         catch (RuntimeException e) {
-            throw Committer.failedAfterCommit(table, "the upkeep after it", e);
+            throw CommitFailures.failedAfterCommit(table, "the upkeep after it", e);
         }
     }
 

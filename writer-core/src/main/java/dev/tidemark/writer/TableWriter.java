@@ -113,7 +113,7 @@ public final class TableWriter
         usable = false;
         List<CommitMessage> messages;
         try (WriteBatch finished = batch) {
-            messages = finished.finish().stream().map(bucket -> bucket.toMessage(finished.base().snapshotId())).toList();
+            messages = finished.finish().stream().map(bucket -> bucket.toMessage(finished.base().snapshotId()).basedOn(finished.base())).toList();
         }
         batch = null;
         List<CommitMessage> prepared = store.handOver(options.overwrite() ? settled(messages) : compacted(messages, identifier));

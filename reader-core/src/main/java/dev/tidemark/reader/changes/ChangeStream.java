@@ -2,6 +2,7 @@ package dev.tidemark.reader.changes;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.MergeCache;
@@ -13,6 +14,7 @@ import io.trino.spi.TrinoException;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
@@ -55,6 +57,9 @@ public final class ChangeStream
         if (next != afterLatest && timeline.commit(next).isEmpty()) {
             throw timeline.noSuchSnapshot(next);
         }
+        if (resumed.isPresent() && wasRolledBack(consumer.orElseThrow(), timeline.commit(next - 1))) {
+            throw rolledBack();
+        }
         this.last = next == afterLatest ? latest : table.snapshots().find(next - 1).or(() -> timeline.tagOf(next - 1).map(Tag::snapshot));
         this.owesState = resumed.isEmpty() && start instanceof Start.Full && latest.isPresent();
         acknowledge();
@@ -73,7 +78,7 @@ public final class ChangeStream
         long latest = table.snapshots().latest().map(Snapshot::id).orElse(0L);
         boolean replaced = last.flatMap(seen -> table.snapshots().find(seen.id()).map(now -> !now.isSameCommit(seen))).orElse(false);
         if (latest < next - 1 || replaced) {
-            throw new TrinoException(PAIMON_SNAPSHOT_EXPIRED, "Table %s was rolled back or replaced after snapshot %s had been read. Start again from its full state".formatted(table, next - 1));
+            throw rolledBack();
         }
         if (latest < next) {
             return Optional.empty();
@@ -93,6 +98,25 @@ public final class ChangeStream
         last = Optional.of(changes.snapshot());
         next = changes.snapshot().id() + 1;
         return Optional.of(changes);
+    }
+
+    // A consumer's position is only an id. The commit that now holds it cannot have been read if it followed a rollback that followed the position.
+    private boolean wasRolledBack(String id, Optional<Snapshot> lastRead)
+    {
+        List<Erasures.Erasure> erasures = table.erasures().all();
+        if (erasures.isEmpty() || lastRead.isEmpty()) {
+            return false;
+        }
+        return table.consumers().all().stream()
+                .filter(position -> position.consumerId().equals(id))
+                // Object stores round the time of a file down to a second
+                .map(position -> position.lastModified().getNano() == 0 ? position.lastModified().plusSeconds(1) : position.lastModified())
+                .anyMatch(saved -> erasures.stream().anyMatch(erasure -> erasure.until().isAfter(saved) && !lastRead.get().time().isBefore(erasure.until())));
+    }
+
+    private TrinoException rolledBack()
+    {
+        return new TrinoException(PAIMON_SNAPSHOT_EXPIRED, "Table %s was rolled back or replaced after snapshot %s had been read. Start again from its full state".formatted(table, next - 1));
     }
 
     /**

@@ -3,6 +3,7 @@ package dev.tidemark.reader.changes;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
@@ -127,8 +128,19 @@ public final class Changes
      */
     public boolean awaitsCompaction()
     {
-        return snapshot.commitKind() != CommitKind.COMPACT && publishedLevel() > 0
-                && table.manifests().entries(snapshot.deltaManifestList()).stream().anyMatch(entry -> entry.adds() && entry.file().level() < publishedLevel());
+        if (snapshot.commitKind() == CommitKind.COMPACT || publishedLevel() == 0) {
+            return false;
+        }
+        try {
+            return table.manifests().entries(snapshot.deltaManifestList()).stream().anyMatch(entry -> entry.adds() && entry.file().level() < publishedLevel());
+        }
+        catch (TrinoException e) {
+            if (!Storage.isMissingFile(e) || table.snapshots().exists(snapshot.id())) {
+                throw e;
+            }
+            // The record of an expired commit keeps its changelog, but not the list of its data files. An append writes to level 0.
+            return snapshot.commitKind() == CommitKind.APPEND && snapshot.deltaRecordCount().orElse(1) > 0;
+        }
     }
 
     /**

@@ -2,6 +2,7 @@ package dev.tidemark.reader.history;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -13,6 +14,7 @@ import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.plan.Split;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
@@ -79,10 +81,14 @@ public final class KeyVersions
         if (last.snapshot().isEmpty()) {
             return List.of();
         }
-        List<Snapshot> snapshots = keptSnapshots(last.snapshot().get());
+        Lineage lineage = new Lineage(last.table());
+        List<Snapshot> snapshots = keptSnapshots(lineage, last.snapshot().get());
+        if (snapshots.isEmpty()) {
+            return List.of();
+        }
         KeyScopes scopes = new KeyScopes(last.table(), last.schema(), () -> snapshots.stream().skip(1).anyMatch(snapshot -> snapshot.commitKind() == CommitKind.OVERWRITE));
         Map<KeyScope, ScopeHistory> histories = new LinkedHashMap<>();
-        for (Step step : steps(snapshots)) {
+        for (Step step : steps(lineage, snapshots)) {
             TableState state = state(step, snapshots.get((int) (step.snapshotId() - snapshots.getFirst().id())));
             Map<KeyScope, List<Split>> splits = scopes.group(StateRows.plan(state, keyFilter(filter)));
             splits.keySet().forEach(scope -> histories.computeIfAbsent(scope, _ -> new ScopeHistory()));
@@ -111,23 +117,25 @@ public final class KeyVersions
     }
 
     // History starts anew where the table was replaced by another definition
-    private List<Snapshot> keptSnapshots(Snapshot end)
+    private List<Snapshot> keptSnapshots(Lineage lineage, Snapshot end)
     {
         Table table = last.table();
         List<Snapshot> snapshots = new ArrayList<>();
         Optional<Snapshot> snapshot = table.snapshots().find(end.id()).filter(end::isSameCommit);
-        while (snapshot.isPresent() && last.schema().describesSameTable(table.schemas().get(snapshot.get().schemaId()))) {
+        while (snapshot.isPresent() && lineage.readsAs(last.schema(), table.schemas().get(snapshot.get().schemaId()), snapshot)) {
+            Cancellation.check();
             snapshots.add(snapshot.get());
             snapshot = table.snapshots().find(snapshot.get().id() - 1);
         }
-        if (snapshots.isEmpty()) {
+        // Paimon's replacement may give the table other keys before its first commit, and then there is no history yet
+        if (snapshots.isEmpty() && snapshot.isEmpty()) {
             throw new Timeline(table).noSuchSnapshot(end.id());
         }
         return snapshots.reversed();
     }
 
     // An ALTER makes no snapshot but can change what a merge gives. No step takes effect later than one after it, whatever the clocks say.
-    private List<Step> steps(List<Snapshot> snapshots)
+    private List<Step> steps(Lineage lineage, List<Snapshot> snapshots)
     {
         List<Step> steps = new ArrayList<>();
         long until = Long.MAX_VALUE;
@@ -135,7 +143,7 @@ public final class KeyVersions
         for (Snapshot snapshot : snapshots.reversed()) {
             for (long id = nextSchemaId; id > snapshot.schemaId(); id--) {
                 TableSchema schema = last.table().schemas().get(id);
-                if (schema.timeMillis() > 0 && schema.timeMillis() < until && !last.table().schemas().isReplacement(id) && last.schema().describesSameTable(schema)) {
+                if (schema.timeMillis() > 0 && schema.timeMillis() < until && lineage.appliesTo(schema, snapshot) && last.schema().describesSameTable(schema)) {
                     until = Math.min(until, Math.max(schema.timeMillis(), snapshot.timeMillis()));
                     steps.add(new Step(snapshot.id(), snapshot.timeMillis(), id, until));
                 }

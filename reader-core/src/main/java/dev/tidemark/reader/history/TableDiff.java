@@ -12,6 +12,7 @@ import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.reader.plan.SplitFile;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -64,7 +65,8 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
      */
     public List<KeyScope> plan(Table table, TupleDomain<Integer> keyFilter)
     {
-        if (!schema.describesSameTable(before.schema()) || !schema.describesSameTable(after.schema())) {
+        Lineage lineage = new Lineage(table);
+        if (!Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot()))) {
             throw new TrinoException(NOT_SUPPORTED, "Cannot compare these versions of table %s: it was replaced by another definition in between".formatted(table));
         }
         Sides sides = changedSplits(table, keyFilter, _ -> true);

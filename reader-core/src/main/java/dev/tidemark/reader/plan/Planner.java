@@ -1,6 +1,7 @@
 package dev.tidemark.reader.plan;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.row.BinaryRow;
@@ -8,6 +9,7 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.TableState.OtherBranch;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.lineage.Lineage;
 import io.trino.spi.StandardErrorCode;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
@@ -53,6 +55,7 @@ public final class Planner
                 }
                 BranchScan scan = new BranchScan(branch.table(), branch.schema(), filter, options);
                 scan.files(snapshot, branch.lowestLevel()).forEach((bucket, ofBucket) -> {
+                    Cancellation.check();
                     if (!taken.contains(bucket.partition())) {
                         splits.addAll(scan.splits(bucket, ofBucket));
                     }
@@ -76,9 +79,10 @@ public final class Planner
         BranchScan scan = new BranchScan(table, range.schema(), filter, options);
         Map<BucketId, List<SplitFile>> files = new LinkedHashMap<>();
         List<Snapshot> commits = new Timeline(table).commits(range.after(), range.last()).toList();
+        Lineage lineage = new Lineage(table);
         long total = 0;
         for (Snapshot commit : commits) {
-            if (!range.schema().describesSameTable(table.schemas().get(commit.schemaId()))) {
+            if (!lineage.readsAs(range.schema(), table.schemas().get(commit.schemaId()), Optional.of(commit).filter(_ -> range.changesOf(commit).isPresent()))) {
                 throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Cannot read the changes of snapshot %s of table %s: the table has since been replaced by another definition".formatted(commit.id(), table));
             }
             total += explained(new TableState(table, range.schema(), Optional.of(commit)), () -> range.changesOf(commit).map(list -> {

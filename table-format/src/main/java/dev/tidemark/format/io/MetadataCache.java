@@ -6,6 +6,7 @@ import com.google.common.util.concurrent.UncheckedExecutionException;
 import io.trino.cache.EvictableCacheBuilder;
 
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
@@ -43,15 +44,22 @@ public final class MetadataCache
     @SuppressWarnings("unchecked")
     public <T> T get(String path, Supplier<T> loader, ToLongFunction<T> retainedBytes)
     {
-        try {
-            return (T) uncheckedCacheGet(cache, path, () -> {
-                T value = loader.get();
-                return new Entry(value, saturatedCast(ENTRY_BYTES + path.length() + retainedBytes.applyAsLong(value)));
-            }).value();
-        }
-        catch (UncheckedExecutionException e) {
-            Throwables.throwIfUnchecked(Objects.requireNonNullElse(e.getCause(), e));
-            throw e;
+        AtomicBoolean loadedHere = new AtomicBoolean();
+        while (true) {
+            try {
+                return (T) uncheckedCacheGet(cache, path, () -> {
+                    loadedHere.set(true);
+                    T value = loader.get();
+                    return new Entry(value, saturatedCast(ENTRY_BYTES + path.length() + retainedBytes.applyAsLong(value)));
+                }).value();
+            }
+            catch (UncheckedExecutionException e) {
+                // Threads that want the same entry share one load. If it fails, as when its query is cancelled, the others try for themselves.
+                if (loadedHere.get()) {
+                    Throwables.throwIfUnchecked(Objects.requireNonNullElse(e.getCause(), e));
+                    throw e;
+                }
+            }
         }
     }
 

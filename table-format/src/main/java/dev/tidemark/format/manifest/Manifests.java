@@ -1,6 +1,7 @@
 package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import org.apache.avro.Schema;
@@ -79,7 +80,7 @@ public final class Manifests
         Stream<List<ManifestEntry>> contents = absent < 2
                 ? manifests.stream().map(this::entries)
                 : manifests.stream().gather(Gatherers.mapConcurrent(CONCURRENT_READS, this::entries));
-        return contents.flatMap(List::stream);
+        return contents.peek(_ -> Cancellation.check()).flatMap(List::stream);
     }
 
     public List<ManifestEntry> entries(ManifestList list)
@@ -150,6 +151,7 @@ public final class Manifests
 
     private <T> List<T> read(String fileName, OptionalLong size, Schema layout, BiFunction<ManifestDecoder, ManifestRecord, T> decode, ToLongFunction<T> retainedBytes)
     {
+        Cancellation.check();
         String path = path(fileName);
         Supplier<List<T>> loader = () -> Storage.decode(path, () -> {
             byte[] content = storage.read(path);

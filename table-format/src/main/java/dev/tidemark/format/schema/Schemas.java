@@ -8,8 +8,10 @@ import dev.tidemark.format.snapshot.Snapshot;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -18,13 +20,19 @@ import static java.util.Objects.requireNonNull;
 /**
  * The schema files of one branch. Each is read once per instance; which is the latest is looked up every time.
  * <p>
- * A schema that replaces the whole definition has to arrive together with its data. Its file carries a mark, which Paimon
- * ignores, and it is passed over until a snapshot has been committed under it.
+ * Some schemas have to take effect together with a change of the table's files. Such a schema is written first, with a mark that
+ * Paimon ignores, and is passed over until the latest snapshot fits it:
+ * <ul>
+ * <li>that of a {@code CREATE OR REPLACE} or a rescale, until a snapshot has been committed under it;
+ * <li>one that a rollback restores, until the snapshots of later schemas than the restored one are gone.
+ * </ul>
  */
 public final class Schemas
 {
     private static final String PREFIX = "schema-";
     private static final String REPLACEMENT_MARK = "replacesTable";
+    private static final String STAGED_MARK = "awaitsCommit";
+    private static final String RESTORED_MARK = "restoresSchema";
 
     private final Storage storage;
     private final String directory;
@@ -58,7 +66,32 @@ public final class Schemas
 
     public boolean isReplacement(long id)
     {
-        return stored(id).replacement();
+        return stored(id).marks().has(REPLACEMENT_MARK);
+    }
+
+    /**
+     * Whether a schema takes effect with the first snapshot that is committed under it, rather than when it is written.
+     */
+    public boolean awaitsCommit(long id)
+    {
+        return isReplacement(id) || stored(id).marks().has(STAGED_MARK);
+    }
+
+    /**
+     * The earlier schema whose definition a rollback has brought back under this id.
+     */
+    public OptionalLong restoredFrom(long id)
+    {
+        ObjectNode marks = stored(id).marks();
+        return marks.has(RESTORED_MARK) ? OptionalLong.of(marks.get(RESTORED_MARK).asLong()) : OptionalLong.empty();
+    }
+
+    /**
+     * Whether a schema is in force from the moment that it is written, as that of an {@code ALTER} is.
+     */
+    public boolean isImmediate(long id)
+    {
+        return stored(id).marks().isEmpty();
     }
 
     /**
@@ -106,6 +139,36 @@ public final class Schemas
         return create(schema.id(), SchemaJson.write(schema).put(REPLACEMENT_MARK, true));
     }
 
+    /**
+     * Writes a schema for the same columns that takes effect with the first snapshot under it.
+     *
+     * @return false if a schema with this id exists
+     */
+    public boolean createStaged(TableSchema schema)
+    {
+        return create(schema.id(), SchemaJson.write(schema).put(STAGED_MARK, true));
+    }
+
+    /**
+     * Writes a schema that takes effect once the table has been rolled back to a snapshot of schema {@code restoredId} or an earlier one.
+     *
+     * @return false if a schema with this id exists
+     */
+    public boolean createRestored(TableSchema schema, long restoredId)
+    {
+        return create(schema.id(), SchemaJson.write(schema).put(RESTORED_MARK, restoredId));
+    }
+
+    /**
+     * Writes a schema with the marks that it has in another branch.
+     *
+     * @return false if a schema with this id exists
+     */
+    public boolean createLike(TableSchema schema, Schemas source)
+    {
+        return create(schema.id(), SchemaJson.write(schema).setAll(source.stored(schema.id()).marks()));
+    }
+
     public String path(long id)
     {
         return directory + "/" + PREFIX + id;
@@ -119,11 +182,16 @@ public final class Schemas
     private TableSchema latest(LongSupplier committed)
     {
         for (long id : ids().reversed()) {
-            if (!isReplacement(id) || committed.getAsLong() >= id) {
+            if (isImmediate(id) || fits(id, committed.getAsLong())) {
                 return get(id);
             }
         }
         throw Storage.missing(path(0), null);
+    }
+
+    private boolean fits(long id, long committedId)
+    {
+        return committedId >= id || restoredFrom(id).stream().anyMatch(restored -> committedId <= restored);
     }
 
     private Stored stored(long id)
@@ -142,9 +210,11 @@ public final class Schemas
             JsonObject json = JsonObject.parse(bytes);
             TableSchema schema = SchemaJson.read(json);
             checkArgument(schema.id() == id, "it holds schema %s", schema.id());
-            return new Stored(schema, json.find(REPLACEMENT_MARK).isPresent());
+            ObjectNode marks = JsonObject.newNode();
+            Stream.of(REPLACEMENT_MARK, STAGED_MARK, RESTORED_MARK).forEach(mark -> json.find(mark).ifPresent(value -> marks.set(mark, value)));
+            return new Stored(schema, marks);
         });
     }
 
-    private record Stored(TableSchema schema, boolean replacement) {}
+    private record Stored(TableSchema schema, ObjectNode marks) {}
 }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -26,6 +27,7 @@ public final class Snapshots
     private static final String LATEST = "LATEST";
     private static final String EARLIEST = "EARLIEST";
     private static final int MAX_LISTINGS = 20;
+    private static final int MAX_HINT_LAG = 8;
 
     private final Storage storage;
     private final String directory;
@@ -120,6 +122,14 @@ public final class Snapshots
         storage.overwrite(directory + "/" + LATEST, Long.toString(id).getBytes(UTF_8));
     }
 
+    /**
+     * Makes readers list the folder to find the latest snapshot.
+     */
+    public void deleteLatestHint()
+    {
+        storage.delete(directory + "/" + LATEST);
+    }
+
     public void writeEarliestHint(long id)
     {
         storage.overwrite(directory + "/" + EARLIEST, Long.toString(id).getBytes(UTF_8));
@@ -130,18 +140,24 @@ public final class Snapshots
         // Successors are looked for first: had expiry taken them, the hinted snapshot would be gone too. Looking for two keeps
         // a stale hint from passing where the one after it has been lost.
         Optional<Long> hint = readHint(LATEST);
-        Optional<Snapshot> hinted = hint.filter(id -> !exists(id + 1) && !exists(id + 2)).flatMap(this::find);
+        Optional<Snapshot> hinted = hint.map(this::lastInRowFrom).filter(id -> id > 0 && !exists(id + 2)).flatMap(this::find);
         if (hinted.isPresent()) {
             return hinted;
         }
         Optional<Snapshot> listed = listed(List::getLast);
         // A hint follows its commit. One that is just ahead of the files shows that the newest snapshot is lost, and the
-        // one before must not pass for it; one further off is itself the damage. A rollback lowers the hint first.
+        // one before must not pass for it; one further off is itself the damage. A rollback lowers or deletes the hint first.
         if (neverEmptied && hint.isPresent() && listed.map(last -> last.id() + 1 == hint.get()).orElse(true) && hint.equals(readHint(LATEST))) {
             throw new TrinoException(PaimonErrorCode.PAIMON_MISSING_FILE, "File %s is missing, though %s/%s says that it was committed. Restore it, or delete %s to go on without that commit"
                     .formatted(path(hint.get()), directory, LATEST, LATEST));
         }
         return listed;
+    }
+
+    // A hint that is a few commits behind is cheaper to follow than a listing. Gives -1 if it is further behind.
+    private long lastInRowFrom(long hint)
+    {
+        return LongStream.rangeClosed(hint, hint + MAX_HINT_LAG).filter(id -> !exists(id + 1)).findFirst().orElse(-1);
     }
 
     private Optional<Snapshot> listed(Function<List<Long>, Long> end)

@@ -4,20 +4,19 @@ import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.BucketMode;
-import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.write.Fragments;
+import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.writer.Optimizer;
-import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.commit.WriteSupport;
-import dev.tidemark.writer.schema.SchemaChange;
-import dev.tidemark.writer.schema.SchemaChanges;
+import dev.tidemark.writer.schema.Rescaling;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.OrphanFiles;
 import dev.tidemark.writer.upkeep.PartitionExpiry;
@@ -35,11 +34,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 import static dev.tidemark.trino.config.PaimonSessionProperties.EXPIRE_SNAPSHOTS_MIN_RETENTION;
 import static dev.tidemark.trino.config.PaimonSessionProperties.REMOVE_ORPHAN_FILES_MIN_RETENTION;
 import static dev.tidemark.trino.procedure.Arguments.missing;
@@ -63,9 +62,11 @@ public final class TableProcedures
 
     private final Tables tables;
     private final Clock clock;
+    private final Function<ConnectorSession, StatementAttempts> attempts;
 
-    public TableProcedures(Tables tables, Clock clock)
+    public TableProcedures(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts)
     {
+        this.attempts = requireNonNull(attempts, "attempts is null");
         this.tables = requireNonNull(tables, "tables is null");
         this.clock = requireNonNull(clock, "clock is null");
     }
@@ -95,16 +96,17 @@ public final class TableProcedures
         return source.withScan(new Scan.Rewrite(OptionalInt.of(bucketCount(call))));
     }
 
-    public Map<String, Long> finishRewrite(PaimonExecuteHandle call, Collection<Slice> fragments, List<Object> splits)
+    public Map<String, Long> finishRewrite(ConnectorSession session, PaimonExecuteHandle call, Collection<Slice> fragments, List<Object> splits)
     {
         Table table = tables.table(call.table());
         List<Optimizer.Task> tasks = splits.stream().map(split -> ((RewriteSplit) split).task()).toList();
         List<CommitMessage> messages = Fragments.decode(fragments);
-        CommitRequest request = Optimizer.request(table, tasks, messages);
-        TableSchema schema = call.table().schema();
-        CommitResult result = call.procedure() == TableProcedure.RESCALE && schema.bucketCount() != bucketCount(call)
-                ? commitRescale(table, schema.bucketCount(), bucketCount(call), request)
-                : new TableCommit(table, schema, clock).commit(request);
+        StatementAttempts statement = attempts.apply(session);
+        Supplier<CommitRequest> request = () -> statement.once("request", () -> Optimizer.request(table, tasks, messages));
+        CommitResult result = call.procedure() == TableProcedure.RESCALE
+                ? statement.attemptUnlessUndone(() -> statement.once("rescaling", () -> new Rescaling(table, bucketCount(call), clock))
+                        .commit(request.get(), schema -> statement.committer(table, schema, clock)::commit))
+                : statement.attempt(() -> statement.committer(table, call.table().schema(), clock).commit(request.get()));
         return ImmutableMap.of(
                 "added_data_files_count", messages.stream()
                         .flatMap(message -> result.droppedCompactions().contains(message.bucket()) ? Stream.of(message.data()) : Stream.of(message.data(), message.compaction()))
@@ -115,6 +117,12 @@ public final class TableProcedures
 
     public Map<String, Long> execute(ConnectorSession session, PaimonExecuteHandle call)
     {
+        StatementAttempts statement = attempts.apply(session);
+        return statement.attempt(() -> execute(session, statement, call));
+    }
+
+    private Map<String, Long> execute(ConnectorSession session, StatementAttempts statement, PaimonExecuteHandle call)
+    {
         Table table = tables.table(call.table());
         Arguments arguments = call.arguments();
         Optional<Duration> threshold = arguments.duration(RETENTION_THRESHOLD);
@@ -124,33 +132,32 @@ public final class TableProcedures
             case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
             case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));
             case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock).expire(Optional.empty()));
-            case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, new Tagging(table, clock).create(tag(arguments), arguments.number(SNAPSHOT_ID), arguments.duration(RETAIN)).snapshot().id());
-            case DELETE_TAG -> done(() -> new Tagging(table, clock).delete(tag(arguments)));
+            case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, createTag(statement, table, arguments).snapshot().id());
+            case DELETE_TAG -> done(() -> deleteTag(statement, table, tag(arguments)));
             case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock).toSnapshot(arguments.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), arguments.flag(FORCE)));
             case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock).toTag(tag(arguments), arguments.flag(FORCE)));
         };
     }
 
-    /**
-     * The option and the files are separate commits, so the option changes as late as it can, and back if the files surely do not.
-     */
-    private CommitResult commitRescale(Table table, int from, int to, CommitRequest request)
+    // An earlier attempt of the statement may have made the tag
+    private Tag createTag(StatementAttempts statement, Table table, Arguments arguments)
     {
-        TableSchema schema = setBucketCount(table, to);
-        try {
-            return new TableCommit(table, schema, clock).commit(request);
+        Optional<Tag> present = table.tags().find(tag(arguments));
+        Tagging tagging = new Tagging(table, clock);
+        if (!statement.once("tag existed", present::isPresent) && present.isPresent()) {
+            tagging.confirm(present.get());
+            return present.get();
         }
-        catch (TrinoException e) {
-            if (!e.getErrorCode().equals(PAIMON_FAILED_AFTER_COMMIT.toErrorCode()) && !e.getErrorCode().equals(PAIMON_COMMIT_UNKNOWN.toErrorCode())) {
-                setBucketCount(table, from);
-            }
-            throw e;
-        }
+        return tagging.create(tag(arguments), arguments.number(SNAPSHOT_ID), arguments.duration(RETAIN));
     }
 
-    private TableSchema setBucketCount(Table table, int count)
+    // An earlier attempt of the statement may have deleted the tag
+    private void deleteTag(StatementAttempts statement, Table table, String name)
     {
-        return new SchemaChanges(table, clock).alter(List.of(new SchemaChange.SetOption(BUCKET, Optional.of(String.valueOf(count)))));
+        boolean present = table.tags().find(name).isPresent();
+        if (!statement.once("tag existed", () -> present) || present) {
+            new Tagging(table, clock).delete(name);
+        }
     }
 
     private long expireSnapshots(ConnectorSession session, Table table, Optional<Duration> threshold)

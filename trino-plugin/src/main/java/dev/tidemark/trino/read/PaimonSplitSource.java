@@ -84,6 +84,9 @@ final class PaimonSplitSource
     public synchronized void close()
     {
         finished = true;
+        if (plan != null) {
+            plan.cancel(true);
+        }
         plan = Futures.immediateFuture(new Planned(List.of(), metrics));
         nextSplit = 0;
     }

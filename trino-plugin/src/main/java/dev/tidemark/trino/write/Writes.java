@@ -17,7 +17,6 @@ import dev.tidemark.trino.handle.RowId;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.handle.TableReference;
 import dev.tidemark.trino.read.PartitionFilter;
-import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitRequest.Operation;
@@ -39,6 +38,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
@@ -54,9 +54,11 @@ public final class Writes
 {
     private final Tables tables;
     private final Clock clock;
+    private final Function<ConnectorSession, StatementAttempts> attempts;
 
-    public Writes(Tables tables, Clock clock)
+    public Writes(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts)
     {
+        this.attempts = requireNonNull(attempts, "attempts is null");
         this.tables = requireNonNull(tables, "tables is null");
         this.clock = requireNonNull(clock, "clock is null");
     }
@@ -76,7 +78,7 @@ public final class Writes
     {
         tables.checkWritable(session);
         if (saveMode == SaveMode.REPLACE) {
-            finishCreate(beginCreate(session, table, true), List.of());
+            finishCreate(session, beginCreate(session, table, true), List.of());
             return;
         }
         new TableCreation(tables.catalog(), clock).create(toTableName(table.getTable()), SqlDefinitions.toSchema(table));
@@ -90,16 +92,22 @@ public final class Writes
         return new PaimonWriteHandle(TableReference.of(new TableState(pending.table(), pending.schema(), Optional.empty())), true);
     }
 
-    public void finishCreate(PaimonWriteHandle handle, Collection<Slice> fragments)
+    public void finishCreate(ConnectorSession session, PaimonWriteHandle handle, Collection<Slice> fragments)
     {
-        TableReference target = handle.table();
+        StatementAttempts statement = attempts.apply(session);
+        statement.attemptUnlessUndone(() -> commitNewTable(statement, handle.table(), CommitRequest.of(Fragments.decode(fragments))));
+    }
+
+    private Table commitNewTable(StatementAttempts statement, TableReference target, CommitRequest request)
+    {
         Catalog catalog = tables.catalog();
         // The handle says where the files are, but only the catalog knows how a commit there is made
         Table known = catalog.findTable(target.name()).or(() -> catalog.plannedTable(target.name()))
                 .orElseThrow(() -> new TableNotFoundException(RelationName.toSchemaTableName(target.name())));
         Table table = new Table(known.storage(), target.name(), target.location(), target.branch(), known.authority());
-        TableCommit.finish(catalog, table, target.schema(), clock, CommitRequest.of(Fragments.decode(fragments)));
+        new TableCreation(catalog, clock).finish(new TableCreation.PendingTable(table, target.schema()), request, statement.committer(table, target.schema(), clock)::commit);
         tables.forget();
+        return table;
     }
 
     public PaimonWriteHandle beginInsert(ConnectorSession session, PaimonTableHandle handle)
@@ -116,7 +124,7 @@ public final class Writes
     {
         List<CommitMessage> messages = Fragments.decode(fragments);
         CommitRequest request = CommitRequest.of(messages).as(Operation.WRITE);
-        commit(handle.table(), switch (insertExistingPartitionsBehavior(session)) {
+        commit(session, handle.table(), switch (insertExistingPartitionsBehavior(session)) {
             case APPEND -> request;
             case OVERWRITE -> request.overwritingWrittenPartitions().as(Operation.OVERWRITE);
             case ERROR -> request.onlyIf(latest -> checkPartitionsEmpty(latest, messages));
@@ -129,9 +137,9 @@ public final class Writes
         return RowId.column(handle.schema());
     }
 
-    public void finishMerge(PaimonMergeHandle handle, Collection<Slice> fragments)
+    public void finishMerge(ConnectorSession session, PaimonMergeHandle handle, Collection<Slice> fragments)
     {
-        commit(handle.table().table(), CommitRequest.of(Fragments.decode(fragments)));
+        commit(session, handle.table().table(), CommitRequest.of(Fragments.decode(fragments)));
     }
 
     /**
@@ -142,7 +150,7 @@ public final class Writes
     public OptionalLong deletePartitions(ConnectorSession session, PaimonTableHandle handle, Operation operation)
     {
         checkRowsChangeable(session, handle);
-        return commit(handle.table(), CommitRequest.of(List.of()).overwriting(new PartitionFilter(handle)).as(operation)).removedRows();
+        return commit(session, handle.table(), CommitRequest.of(List.of()).overwriting(new PartitionFilter(handle)).as(operation)).removedRows();
     }
 
     private void checkRowsChangeable(ConnectorSession session, PaimonTableHandle handle)
@@ -156,10 +164,11 @@ public final class Writes
         });
     }
 
-    private CommitResult commit(TableReference target, CommitRequest request)
+    private CommitResult commit(ConnectorSession session, TableReference target, CommitRequest request)
     {
+        StatementAttempts statement = attempts.apply(session);
         try {
-            return new TableCommit(tables.table(target), target.schema(), clock).commit(request);
+            return statement.attempt(() -> statement.committer(tables.table(target), target.schema(), clock).commit(request));
         }
         finally {
             tables.forget();

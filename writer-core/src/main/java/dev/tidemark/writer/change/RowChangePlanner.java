@@ -68,7 +68,7 @@ public final class RowChangePlanner
                 concat(files.addedIndexes(), hashIndex.addedIndexes()),
                 concat(files.removedIndexes(), hashIndex.removedIndexes()));
         RowChanges planned = new RowChanges(changes.deletes(), changes.replacements(), changes.inserts(), changes.changelog(), changes.deletedPositions(), state.fingerprint());
-        return new CommitMessage(bucket, totalBuckets, base.snapshotId(), data, FileChanges.NONE, 0, Optional.of(planned));
+        return new CommitMessage(bucket, totalBuckets, base.snapshotId(), data, FileChanges.NONE, 0, Optional.of(planned)).basedOn(base);
     }
 
     /**

@@ -10,6 +10,8 @@ import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.Timeline;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.Reconciler;
 import dev.tidemark.writer.commit.RowChanges;
@@ -25,6 +27,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -44,6 +47,7 @@ public final class WriteReconciler
         implements Reconciler
 {
     private static final long BUFFER_BYTES = 64 << 20;
+    private static final long UNKNOWN_BASE = -1;
 
     private final Table table;
     private final TableSchema schema;
@@ -73,12 +77,12 @@ public final class WriteReconciler
         List<CommitMessage> valid;
         if (messages.stream().anyMatch(message -> message.rowChanges().isPresent())) {
             checkArgument(messages.stream().allMatch(message -> message.rowChanges().isPresent()), "Row changes cannot share a commit with other writes");
-            valid = rebaseRowChanges(store.forRewriting(latest), latest, messages);
+            valid = rebaseRowChanges(store.forRewriting(latest), latest, withoutErasedBases(latest, messages));
         }
         else {
-            valid = schema.hasPrimaryKey() ? rebaseRecords(store, latest, messages) : messages;
+            valid = schema.hasPrimaryKey() ? rebaseRecords(store, latest, withoutErasedBases(latest, messages)) : messages;
         }
-        return valid.stream().map(message -> message.basedOn(latest.snapshotId())).toList();
+        return valid.stream().map(message -> message.basedOn(latest)).toList();
     }
 
     @Override
@@ -96,6 +100,18 @@ public final class WriteReconciler
             Compactor compactor = new Compactor(store.forRewriting(latest), BUFFER_BYTES);
             return buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, compactor::asNeeded).stream()).toList();
         });
+    }
+
+    /**
+     * A rollback frees ids for reuse: a writer read snapshot 7, the table went back to 5, and two other commits became 6 and 7. Nothing
+     * seems to have happened since 7. Such a message gets a base that does not exist, against which every key and index counts as changed.
+     */
+    private List<CommitMessage> withoutErasedBases(TableFiles latest, List<CommitMessage> messages)
+    {
+        Map<Long, Optional<Snapshot>> holders = new HashMap<>(Map.of(latest.snapshotId(), latest.snapshot()));
+        Predicate<CommitMessage> stands = message -> message.baseSnapshotId() <= 0
+                || holders.computeIfAbsent(message.baseSnapshotId(), new Timeline(table)::commit).filter(message::wasPreparedOn).isPresent();
+        return messages.stream().map(message -> stands.test(message) ? message : message.basedOn(UNKNOWN_BASE)).toList();
     }
 
     private List<CommitMessage> rebaseRecords(FileStore store, TableFiles latest, List<CommitMessage> messages)

@@ -1,7 +1,9 @@
 package dev.tidemark.writer.commit;
 
+import com.google.common.hash.Hashing;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.snapshot.Snapshot;
 import io.airlift.json.JsonCodec;
 
 import java.util.List;
@@ -17,12 +19,14 @@ import static io.airlift.json.JsonCodec.listJsonCodec;
  * @param baseSnapshotId the latest snapshot that the writer had taken into account; 0 if there was none
  * @param data commits or fails as a whole, with the data of all other messages
  * @param compaction commits after the data, and is dropped if another writer has changed what it was based on
- * @param compactionBase {@link TableFiles#fingerprint} of the bucket as the compaction found it
+ * @param compactionBase a checksum of what the writer saw. Its low 32 bits are those of the bucket's {@link TableFiles#fingerprint} as the
+ *         compaction found it. Its high 32 bits tell the base snapshot from a later holder of its id, or are 0 if the writer did not say.
  * @param rowChanges what the data was worked out from, if it is that of a DELETE, UPDATE or MERGE
  */
 public record CommitMessage(BucketId bucket, int totalBuckets, long baseSnapshotId, FileChanges data, FileChanges compaction, long compactionBase, Optional<RowChanges> rowChanges)
 {
     private static final JsonCodec<List<CommitMessage>> CODEC = listJsonCodec(CommitMessage.class);
+    private static final long BUCKET_BITS = 0xFFFF_FFFFL;
 
     public static CommitMessage ofData(BucketId bucket, int totalBuckets, long baseSnapshotId, FileChanges data)
     {
@@ -46,12 +50,37 @@ public record CommitMessage(BucketId bucket, int totalBuckets, long baseSnapshot
 
     public CommitMessage withCompaction(FileChanges newCompaction, long fingerprint)
     {
-        return new CommitMessage(bucket, totalBuckets, baseSnapshotId, data, newCompaction, fingerprint, rowChanges);
+        return new CommitMessage(bucket, totalBuckets, baseSnapshotId, data, newCompaction, (compactionBase & ~BUCKET_BITS) | (fingerprint & BUCKET_BITS), rowChanges);
     }
 
     public CommitMessage basedOn(long snapshotId)
     {
-        return new CommitMessage(bucket, totalBuckets, snapshotId, data, compaction, compactionBase, rowChanges);
+        return new CommitMessage(bucket, totalBuckets, snapshotId, data, compaction, compactionBase & BUCKET_BITS, rowChanges);
+    }
+
+    public CommitMessage basedOn(TableFiles base)
+    {
+        long commitBits = base.snapshot().map(CommitMessage::commitBits).orElse(0L);
+        return new CommitMessage(bucket, totalBuckets, base.snapshotId(), data, compaction, commitBits | (compactionBase & BUCKET_BITS), rowChanges);
+    }
+
+    /**
+     * Whether the writer saw this commit under {@link #baseSnapshotId}, and not one that a rollback has since deleted.
+     */
+    public boolean wasPreparedOn(Snapshot holder)
+    {
+        long seen = compactionBase & ~BUCKET_BITS;
+        return seen == 0 || seen == commitBits(holder);
+    }
+
+    boolean compactionFound(long fingerprint)
+    {
+        return (compactionBase & BUCKET_BITS) == (fingerprint & BUCKET_BITS);
+    }
+
+    private static long commitBits(Snapshot snapshot)
+    {
+        return Hashing.farmHashFingerprint64().hashUnencodedChars(snapshot.deltaManifestList().fileName()).asLong() & ~BUCKET_BITS;
     }
 
     /**

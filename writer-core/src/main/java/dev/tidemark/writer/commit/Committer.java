@@ -8,6 +8,7 @@ import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.plan.BranchScan;
 import dev.tidemark.writer.commit.SnapshotDraft.Header;
 import io.trino.spi.TrinoException;
@@ -26,6 +27,11 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
+import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
+import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
+import static dev.tidemark.writer.commit.LaterCommits.Verdict.COMMITTED;
+import static dev.tidemark.writer.commit.LaterCommits.Verdict.NOT_COMMITTED;
+import static dev.tidemark.writer.commit.LaterCommits.Verdict.UNKNOWN;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.partitioningBy;
@@ -93,15 +99,31 @@ public final class Committer
 
     public CommitResult commit(CommitRequest request)
     {
-        return new Run(request).commit();
+        try {
+            return new Run(request).commit();
+        }
+        catch (RuntimeException e) {
+            // An earlier call may have committed this request, and no later error may deny that
+            if (mayBeCommitted(e)) {
+                throw e;
+            }
+            if (history.hasReached(request.identifier())) {
+                throw failedAfterCommit(table, "a later step", e);
+            }
+            throw history.doubtful(request.identifier()).<RuntimeException>map(snapshot -> Publisher.unknown(table, snapshot, e)).orElse(e);
+        }
     }
 
     /**
-     * Deletes the files of messages that will not be committed. Those of this committer's last request stay if it may have been.
+     * Deletes the files of messages that will not be committed. They stay unless they are known to be in no commit.
      */
     public void abort(List<CommitMessage> messages)
     {
-        table.storage().deleteUnused(Sets.difference(writtenPaths(messages), handedOver));
+        long latestId = table.snapshots().latest().map(Snapshot::id).orElse(0L);
+        LaterCommits later = new LaterCommits(table, table.paths(schema), messages);
+        if (messages.stream().allMatch(message -> Stream.of(message.data(), message.compaction()).allMatch(part -> later.verdict(latestId, message, part) == NOT_COMMITTED))) {
+            table.storage().deleteUnused(Sets.difference(writtenPaths(messages), handedOver));
+        }
     }
 
     private Set<String> writtenPaths(List<CommitMessage> messages)
@@ -116,8 +138,8 @@ public final class Committer
         if (!table.schemas().stillHolds(schema)) {
             throw conflict("it has been dropped or renamed");
         }
-        TableSchema current = isReplacing(snapshot) ? schema : table.schemas().latestFor(snapshot);
-        if (!current.describesSameTable(schema)) {
+        TableSchema current = bringsSchema(snapshot) ? schema : table.schemas().latestFor(snapshot);
+        if (!new Lineage(table).sharesFiles(current, schema)) {
             throw conflict("it has been replaced");
         }
         WriteSupport.check(table, current);
@@ -126,7 +148,13 @@ public final class Committer
 
     private boolean isReplacing(Optional<Snapshot> latest)
     {
-        return table.schemas().isReplacement(schema.id()) && latest.map(Snapshot::schemaId).orElse(-1L) < schema.id();
+        return table.schemas().isReplacement(schema.id()) && bringsSchema(latest);
+    }
+
+    // Whether the next commit is the one that puts the schema in force
+    private boolean bringsSchema(Optional<Snapshot> latest)
+    {
+        return table.schemas().awaitsCommit(schema.id()) && latest.map(Snapshot::schemaId).orElse(-1L) < schema.id();
     }
 
     private TrinoException conflict(String reason)
@@ -145,9 +173,13 @@ public final class Committer
         private final Set<String> written;
         private final List<Snapshot> snapshots = new ArrayList<>();
         private final Set<BucketId> dropped = new HashSet<>();
+        private final LaterCommits later;
+        // What the dropped compactions wrote. It goes only when all else is done, so that a request that fails can be given again.
+        private final Set<String> unusedOutput = new HashSet<>();
 
         private List<CommitMessage> messages;
         private boolean repeated;
+        private boolean surelyNew = true;
         private OptionalLong removedRows = OptionalLong.empty();
 
         Run(CommitRequest request)
@@ -156,6 +188,7 @@ public final class Committer
             this.messages = request.messages();
             this.prepared = writtenPaths(messages);
             this.written = new HashSet<>(prepared);
+            this.later = new LaterCommits(table, table.paths(schema), messages);
         }
 
         CommitResult commit()
@@ -176,7 +209,7 @@ public final class Committer
             boolean dataCommitted = repeated || !snapshots.isEmpty();
             try {
                 if (!repeated) {
-                    table.storage().deleteUnused(Sets.difference(written, messages.stream().flatMap(message -> message.committedPaths(table.paths(schema))).collect(toImmutableSet())));
+                    deleteSuperseded();
                     compact(messages);
                 }
                 makeVisible();
@@ -184,7 +217,16 @@ public final class Committer
             catch (RuntimeException e) {
                 throw dataCommitted ? failedAfterCommit(table, "compacting it", e) : e;
             }
+            table.storage().deleteUnused(unusedOutput);
             return new CommitResult(snapshots, repeated, removedRows, dropped);
+        }
+
+        // Scratch files, and those that were rewritten for a later snapshot
+        private void deleteSuperseded()
+        {
+            TablePaths paths = table.paths(schema);
+            Set<String> needed = messages.stream().flatMap(message -> message.committedPaths(paths)).collect(toImmutableSet());
+            table.storage().deleteUnused(Sets.difference(written, needed).stream().filter(path -> surelyNew || !prepared.contains(path)).toList());
         }
 
         private Optional<Boolean> tryData(TableFiles latest)
@@ -201,7 +243,7 @@ public final class Committer
 
             boolean replacing = isReplacing(latest.snapshot());
             TableFiles base = replacing ? new TableFiles(table, schema, Optional.empty()) : latest;
-            checkNotLive(base);
+            checkNotCommitted(base, replacing || request.overwrite().isPresent());
             Delta delta = rebasedData(base, replacing ? Optional.of(_ -> true) : request.overwrite());
             if (delta.isEmpty() && !request.evenIfEmpty() && !replacing) {
                 return Optional.of(true);
@@ -247,9 +289,19 @@ public final class Committer
                 if (snapshots.isEmpty() && !repeated) {
                     request.precondition().accept(base);
                 }
-                remaining.retainAll(Set.copyOf(StaleCompactions.drop(base, remaining, dropped::add)));
+                remaining.retainAll(Set.copyOf(StaleCompactions.drop(base, remaining, message -> drop(base, message))));
                 return remaining.isEmpty() ? Optional.of(true) : publish(new SnapshotDraft(base, header()), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
             });
+        }
+
+        // A compaction that is given a second time is stale because it has been committed, and then its files are in use
+        private void drop(TableFiles latest, CommitMessage message)
+        {
+            dropped.add(message.bucket());
+            List<String> output = message.compaction().writtenPaths(table.paths(schema), message.bucket()).toList();
+            if (output.stream().noneMatch(prepared::contains) || later.verdict(latest.snapshotId(), message, message.compaction()) == NOT_COMMITTED) {
+                unusedOutput.addAll(output);
+            }
         }
 
         // Where level 0 is hidden, rows are visible once any writer has compacted their files
@@ -301,17 +353,21 @@ public final class Committer
             return new Header(user(), request.identifier(), clock, request.watermark(), first ? request.properties() : Map.of(), request.operation().filter(_ -> first));
         }
 
-        // Given again under another user, they would be taken for a concurrent write and rewritten
-        private void checkNotLive(TableFiles latest)
+        // Given again under another user, the files would be taken for a concurrent write, and apply twice
+        private void checkNotCommitted(TableFiles latest, boolean overwrites)
         {
-            List<CommitMessage> appends = request.messages().stream().filter(message -> message.data().removed().isEmpty() && !message.data().added().isEmpty()).toList();
-            latest.load(appends.stream().map(message -> message.bucket().partition()).toList());
-            for (CommitMessage message : appends) {
+            List<CommitMessage> writes = request.messages().stream().filter(message -> !message.data().added().isEmpty()).toList();
+            latest.load(writes.stream().map(message -> message.bucket().partition()).toList());
+            for (CommitMessage message : writes) {
+                // The writer of an overwrite has looked at no snapshot, so there is none to search from. Applied twice, it leaves the same rows.
+                LaterCommits.Verdict verdict = overwrites ? UNKNOWN : later.verdict(latest.snapshotId(), message, message.data());
                 String fileName = message.data().added().getFirst().fileName();
-                if (latest.files(message.bucket()).stream().anyMatch(file -> file.fileName().equals(fileName))) {
+                boolean live = message.data().removed().isEmpty() && latest.files(message.bucket()).stream().anyMatch(file -> file.fileName().equals(fileName));
+                if (live || verdict == COMMITTED) {
                     handedOver = prepared;
                     throw conflict("file %s has been committed before".formatted(fileName));
                 }
+                surelyNew &= verdict == NOT_COMMITTED;
             }
         }
 
@@ -327,13 +383,5 @@ public final class Committer
                 throw conflict("the prepared file %s is gone".formatted(path));
             });
         }
-    }
-
-    /**
-     * The error for a failure that comes once the data of a commit is in the table.
-     */
-    public static TrinoException failedAfterCommit(Table table, String step, RuntimeException cause)
-    {
-        return new TrinoException(PAIMON_FAILED_AFTER_COMMIT, "The write to table %s is committed and must not be repeated, but %s failed: %s".formatted(table, step, cause.getMessage()), cause);
     }
 }

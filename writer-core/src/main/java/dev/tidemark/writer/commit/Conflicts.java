@@ -59,7 +59,7 @@ final class Conflicts
      */
     static boolean compactionHolds(TableFiles base, CommitMessage message)
     {
-        if (base.fingerprint(message.bucket()) != message.compactionBase() || find(base, Delta.of(List.of(message), CommitMessage::compaction)).isPresent()) {
+        if (!message.compactionFound(base.fingerprint(message.bucket())) || find(base, Delta.of(List.of(message), CommitMessage::compaction)).isPresent()) {
             return false;
         }
         if (!base.schema().hasPrimaryKey()) {

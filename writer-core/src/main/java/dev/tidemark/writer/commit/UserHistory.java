@@ -21,7 +21,7 @@ final class UserHistory
     private final List<Snapshot> inDoubt = new ArrayList<>();
 
     private OptionalLong lastIdentifier = OptionalLong.empty();
-    private long searchedUpTo;
+    private Optional<Snapshot> searchedUpTo = Optional.empty();
 
     /**
      * @param exclusive whether the name is new, so that nobody else can have committed under it
@@ -56,14 +56,31 @@ final class UserHistory
             }
         }
         if (!exclusive) {
+            // A rollback may have given the ids that were searched to other commits, so the search ends at a commit and not at an id
             Optional<Snapshot> snapshot = latest;
-            while (snapshot.isPresent() && snapshot.get().id() > searchedUpTo && !snapshot.get().commitUser().equals(user)) {
+            while (snapshot.isPresent() && searchedUpTo.filter(snapshot.get()::isSameCommit).isEmpty() && !snapshot.get().commitUser().equals(user)) {
                 snapshot = table.snapshots().find(snapshot.get().id() - 1);
             }
             snapshot.filter(found -> found.commitUser().equals(user)).ifPresent(this::record);
-            searchedUpTo = latestId;
+            searchedUpTo = latest;
         }
         return lastIdentifier;
+    }
+
+    /**
+     * Whether this identifier is known to be committed, without a look at the table.
+     */
+    boolean hasReached(long identifier)
+    {
+        return lastIdentifier.isPresent() && lastIdentifier.getAsLong() >= identifier;
+    }
+
+    /**
+     * A snapshot of this identifier that may or may not have been committed.
+     */
+    Optional<Snapshot> doubtful(long identifier)
+    {
+        return inDoubt.stream().filter(snapshot -> snapshot.commitIdentifier() == identifier).findFirst();
     }
 
     /**

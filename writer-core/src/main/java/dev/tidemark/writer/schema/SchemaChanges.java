@@ -8,13 +8,13 @@ import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.PageEvolution;
-import dev.tidemark.writer.commit.Committer;
+import dev.tidemark.writer.commit.CommitFailures;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.upkeep.Tagging;
+import dev.tidemark.writer.upkeep.Upkeep;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -28,8 +28,6 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 public final class SchemaChanges
 {
     private static final int MAX_ATTEMPTS = 100;
-    // A replacement is published just before its commit, so one that is older than this was cut short
-    private static final Duration REPLACEMENT_TIME = Duration.ofMinutes(15);
 
     private final Table table;
     private final Clock clock;
@@ -63,10 +61,10 @@ public final class SchemaChanges
             TableSchema current = files.schema();
             TableSchema newest = schemas.get(schemas.ids().getLast());
             if (newest.id() != current.id()) {
-                if (!schemas.isReplacement(newest.id())) {
+                if (schemas.isImmediate(newest.id())) {
                     continue;
                 }
-                if (clock.millis() - newest.timeMillis() < REPLACEMENT_TIME.toMillis()) {
+                if (schemas.isReplacement(newest.id()) && clock.millis() - newest.timeMillis() < Upkeep.ABANDONED_AFTER.toMillis()) {
                     throw new TrinoException(TRANSACTION_CONFLICT, "Cannot alter table %s while it is being replaced".formatted(table));
                 }
             }
@@ -98,7 +96,7 @@ public final class SchemaChanges
             new Tagging(table, clock).afterSchemaChange(before, after);
         }
         catch (TrinoException e) {
-            throw Committer.failedAfterCommit(table, "tagging the start of its new merge rules", e);
+            throw CommitFailures.failedAfterCommit(table, "tagging the start of its new merge rules", e);
         }
     }
 

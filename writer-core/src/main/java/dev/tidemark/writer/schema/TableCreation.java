@@ -8,18 +8,17 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.WriteSupport;
+import dev.tidemark.writer.upkeep.HistoryOptions;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static io.trino.spi.StandardErrorCode.TABLE_ALREADY_EXISTS;
-import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**
  * Creates a table, or replaces one with a new definition while keeping its history. A definition is a schema whose id, field ids and time are ignored.
@@ -49,7 +48,8 @@ public final class TableCreation
     }
 
     /**
-     * Gives the place and the schema for the files of a table that is to appear together with its rows.
+     * Gives the place and the schema for the files of a table that is to appear together with its rows. A replacement keeps
+     * the retention and tag options that it does not set.
      */
     public PendingTable begin(TableName name, TableSchema definition, boolean replace)
     {
@@ -66,9 +66,11 @@ public final class TableCreation
             throw new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
         }
         WriteSupport.checkOwnsVersions(table, "replace");
-        WriteSupport.check(table, table.schemas().latest());
+        TableSchema replaced = table.schemas().latest();
+        WriteSupport.check(table, replaced);
         TableSchema newest = table.schemas().get(table.schemas().ids().getLast());
-        return new PendingTable(table, toSchema(definition, newest.id() + 1, newest.highestFieldId(), clock));
+        TableSchema inheriting = definition.withOptions(HistoryOptions.inherit(replaced.options(), definition.options()));
+        return new PendingTable(table, toSchema(inheriting, newest.id() + 1, newest.highestFieldId(), clock));
     }
 
     /**
@@ -80,43 +82,18 @@ public final class TableCreation
     {
         Table table = pending.table();
         TableSchema schema = pending.schema();
+        Function<CommitRequest, CommitRequest> commit = rows -> {
+            committer.accept(rows);
+            return rows;
+        };
         if (schema.id() == 0) {
             if (!table.schemas().stillHolds(schema)) {
                 catalog.createTable(table.name(), schema);
             }
-            commitOrUndo(() -> committer.accept(request), () -> catalog.dropTable(table.name()));
+            StagedSchemas.commitOrUndo(() -> commit.apply(request), () -> catalog.dropTable(table.name()));
             return;
         }
-        TableSchema replaced = table.schemas().latest();
-        if (!table.schemas().createReplacement(schema)) {
-            throw alteredMeanwhile(table);
-        }
-        CommitRequest guarded = request.onlyIf(_ -> {
-            if (table.schemas().ids().getLast() != schema.id()) {
-                throw alteredMeanwhile(table);
-            }
-        });
-        // Paimon does not know to pass over the unused schema
-        commitOrUndo(() -> committer.accept(guarded), () -> table.schemas().create(replaced.restoredAfter(schema, clock.millis())));
-        table.authority().replaced(table, schema);
-    }
-
-    private static void commitOrUndo(Runnable commit, Runnable undo)
-    {
-        try {
-            commit.run();
-        }
-        catch (TrinoException e) {
-            if (!e.getErrorCode().equals(PAIMON_COMMIT_UNKNOWN.toErrorCode()) && !e.getErrorCode().equals(PAIMON_FAILED_AFTER_COMMIT.toErrorCode())) {
-                try {
-                    undo.run();
-                }
-                catch (TrinoException failure) {
-                    e.addSuppressed(failure);
-                }
-            }
-            throw e;
-        }
+        StagedSchemas.commit(table, table.schemas().latest(), schema, table.schemas()::createReplacement, request, commit, clock);
     }
 
     private static TableSchema toSchema(TableSchema definition, long id, int highestFieldId, Clock clock)
@@ -139,11 +116,6 @@ public final class TableCreation
             throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: the key is given both directly and by the option '%s'".formatted(option));
         }
         return declared.isEmpty() ? options.getList(option) : declared;
-    }
-
-    private static TrinoException alteredMeanwhile(Table table)
-    {
-        return new TrinoException(TRANSACTION_CONFLICT, "Cannot replace table %s: it has been altered meanwhile. Nothing was changed; try again".formatted(table));
     }
 
     /**

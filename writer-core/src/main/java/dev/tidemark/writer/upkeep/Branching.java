@@ -51,16 +51,19 @@ public final class Branching
         if (CharMatcher.inRange('0', '9').matchesAllOf(name) || name.contains("$")) {
             throw new TrinoException(INVALID_ARGUMENTS, "Invalid branch name '%s': it must not be a number or hold '$'".formatted(name));
         }
-        if (table.branches().resolve(name).isPresent()) {
+        Optional<Table> present = table.branches().resolve(name).map(table::onBranch);
+        Optional<Table> unfinished = present.filter(branch -> branch.branch().equals(name) && !branch.isMainBranch() && isUnfinished(branch));
+        if (present.isPresent() && unfinished.isEmpty()) {
             throw alreadyExists(name);
         }
         Optional<Tag> given = fromTag.map(tag -> table.tags().find(tag).orElseThrow(() -> new Timeline(table).noSuchTag(tag)));
+        unfinished.ifPresent(Branching::deleteFolder);
         Optional<Tag> start = given.or(() -> table.snapshots().latest().map(latest -> tagBase(name, latest)));
         long lastSchema = given.map(tag -> tag.snapshot().schemaId()).orElseGet(() -> table.schemas().latest().id());
 
         Table branch = table.onBranch(name);
         // The schemas make it a table, so they come last, and the one in force first among them
-        if (start.isPresent() && !branch.snapshots().create(start.get().snapshot())) {
+        if (!table.storage().createIfAbsent(unfinishedNote(branch), new byte[0]) || (start.isPresent() && !branch.snapshots().create(start.get().snapshot()))) {
             throw alreadyExists(name);
         }
         try {
@@ -71,9 +74,10 @@ public final class Branching
             if (start.isPresent() && table.tags().find(start.get().name()).isEmpty()) {
                 throw new Timeline(table).noSuchTag(start.get().name());
             }
+            table.storage().delete(unfinishedNote(branch));
         }
         catch (TrinoException e) {
-            table.storage().deleteDirectory(branch.branchLocation());
+            deleteFolder(branch);
             throw e;
         }
         return branch;
@@ -95,10 +99,12 @@ public final class Branching
                 throw new TrinoException(NOT_SUPPORTED, "Cannot drop branch '%s' of table %s: the option '%s' names it".formatted(name, main, option));
             }
         }
+        // The folder goes last, so that a drop that is cut short can be run again
+        Optional<Tag> base = main.tags().find(BASE_TAG_PREFIX + branch.branch());
+        deleteSchemas(branch);
+        base.ifPresent(tag -> main.tags().delete(tag.name()));
         table.storage().deleteDirectory(branch.branchLocation());
-        if (main.tags().find(BASE_TAG_PREFIX + branch.branch()).isPresent()) {
-            new Tagging(main, clock).delete(BASE_TAG_PREFIX + branch.branch());
-        }
+        base.ifPresent(new Tagging(main, clock)::deleteFilesOf);
     }
 
     /**
@@ -131,15 +137,44 @@ public final class Branching
         }
         copySchemas(source, source.schemas().latest().id());
         history.tags().stream()
-                .filter(tag -> tag.snapshot().id() > headId && tag.snapshot().id() <= lastId)
+                .filter(tag -> table.snapshots().find(tag.snapshot().id()).filter(own -> wasTakenOver(own, tag.snapshot(), headId)).isPresent())
                 .forEach(tag -> table.tags().create(new Tag(tag.name(), table.snapshots().get(tag.snapshot().id()), tag.createTime(), tag.timeRetained())));
+    }
+
+    // Also by an earlier run that was cut short: a commit that was taken over has a new time
+    private static boolean wasTakenOver(Snapshot own, Snapshot ofSource, long formerHeadId)
+    {
+        return own.isSameCommit(ofSource) && (own.id() > formerHeadId || own.timeMillis() != ofSource.timeMillis());
+    }
+
+    // A creation or a drop was cut short. A branch that has been written to since is kept.
+    private static boolean isUnfinished(Table branch)
+    {
+        return !branch.schemas().exist() || (branch.storage().exists(unfinishedNote(branch)) && branch.snapshots().ids().size() == branch.tags().names().size());
+    }
+
+    private static String unfinishedNote(Table branch)
+    {
+        return branch.branchLocation() + "/.unfinished";
+    }
+
+    private static void deleteFolder(Table branch)
+    {
+        deleteSchemas(branch);
+        branch.storage().deleteDirectory(branch.branchLocation());
+    }
+
+    // Without schemas the branch is no table, so no reader takes an older snapshot for the latest. The schema in force goes last.
+    private static void deleteSchemas(Table branch)
+    {
+        branch.schemas().ids().forEach(id -> branch.storage().delete(branch.schemas().path(id)));
     }
 
     private void copySchemas(Table source, long lastId)
     {
         for (long id = table.schemas().ids().getLast() + 1; id <= lastId; id++) {
             TableSchema schema = source.schemas().get(id).withVersion(id, clock.millis());
-            if (!(source.schemas().isReplacement(id) ? table.schemas().createReplacement(schema) : table.authority().publish(table, schema))) {
+            if (!(source.schemas().isImmediate(id) ? table.authority().publish(table, schema) : table.schemas().createLike(schema, source.schemas()))) {
                 throw new TrinoException(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before schema %s: the table was altered".formatted(table, id));
             }
         }

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import com.google.common.base.Suppliers;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.Options;
@@ -14,8 +15,11 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
 
@@ -100,8 +104,11 @@ public final class Expiry
         if (earliest.isEmpty() || latest.isEmpty()) {
             return 0;
         }
+        // A rollback that was cut short leaves a gap in the ids
+        Supplier<List<Long>> ids = Suppliers.memoize(snapshots::ids);
+        LongFunction<Optional<Snapshot>> orNext = id -> snapshots.find(id).or(() -> ids.get().stream().filter(later -> later > id).findFirst().flatMap(snapshots::find));
         long first = earliest.get().id();
-        long end = rules.firstKept(first, latest.get().id(), Long.MAX_VALUE, clock.instant(), snapshots::find);
+        long end = rules.firstKept(first, latest.get().id(), Long.MAX_VALUE, clock.instant(), orNext);
         if (end > first && !options.getBoolean("consumer.changelog-only", false)) {
             end = Math.min(end, firstUnread());
         }
@@ -109,7 +116,7 @@ public final class Expiry
             return 0;
         }
 
-        List<Snapshot> range = LongStream.rangeClosed(first, end).mapToObj(snapshots::find).flatMap(Optional::stream).toList();
+        List<Snapshot> range = Stream.concat(LongStream.range(first, end).mapToObj(snapshots::find), Stream.of(orNext.apply(end))).flatMap(Optional::stream).toList();
         Garbage garbage = new Garbage(table);
         VersionFiles files = garbage.adding();
         for (int index = 0; index < range.size() - 1; index++) {
@@ -128,7 +135,7 @@ public final class Expiry
             }
             snapshots.writeEarliestHint(range.getLast().id());
         }
-        garbage.deleteUnusedAround(first, end - 1);
+        garbage.deleteUnused();
         return expired.size();
     }
 
@@ -188,6 +195,6 @@ public final class Expiry
         }
         LongStream.range(first, end).forEach(records::delete);
         records.writeEarliestHint(end);
-        garbage.deleteUnusedAround(first - 1, end - 1);
+        garbage.deleteUnused();
     }
 }

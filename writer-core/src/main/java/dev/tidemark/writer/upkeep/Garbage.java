@@ -2,17 +2,11 @@ package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
-import dev.tidemark.format.snapshot.Tag;
-import io.trino.spi.StandardErrorCode;
-import io.trino.spi.TrinoException;
 
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
 /**
@@ -21,8 +15,6 @@ import java.util.stream.Stream;
  */
 final class Garbage
 {
-    private static final int MAX_ATTEMPTS = 20;
-
     private final Table table;
     private final Map<String, String> pathsByName = new LinkedHashMap<>();
 
@@ -45,133 +37,52 @@ final class Garbage
     }
 
     /**
-     * For files that came from the versions with ids in a range of this branch. A file is used by consecutive ids, so only
-     * the versions within and next to the range can share it.
+     * For files that came from versions which have just been removed.
      *
-     * @return the number of files deleted
-     */
-    int deleteUnusedAround(long firstId, long lastId)
-    {
-        if (pathsByName.isEmpty()) {
-            return 0;
-        }
-        VersionFiles keeping = keeping(table);
-        // Versions turn from snapshots into tags and records, so they are looked at in that order
-        untilStable(() -> table.snapshots().earliest().map(earliest -> keepSnapshot(table, earliest, () -> keeping.state(earliest))).orElse(true));
-        untilStable(() -> {
-            List<Tag> tags = table.tags().all();
-            long before = tags.stream().mapToLong(tag -> tag.snapshot().id()).filter(id -> id < firstId).max().orElse(firstId);
-            long after = tags.stream().mapToLong(tag -> tag.snapshot().id()).filter(id -> id > lastId).min().orElse(lastId);
-            return tags.stream().filter(tag -> tag.snapshot().id() >= before && tag.snapshot().id() <= after).allMatch(tag -> keepTag(table, tag, keeping));
-        });
-        table.changelogs().find(lastId).or(() -> table.changelogs().earliest()).ifPresent(keeping::record);
-        branches().filter(branch -> !branch.branch().equals(table.branch())).forEach(this::keepBranch);
-        return delete();
-    }
-
-    /**
      * @return the number of files deleted
      */
     int deleteUnused()
     {
-        if (!pathsByName.isEmpty()) {
-            branches().forEach(this::keepBranch);
-        }
-        return delete();
+        return deleteUnused(false);
     }
 
-    private int delete()
+    /**
+     * For files that were found in the table's folders. It also takes in versions that the hints of their folder do not lead to.
+     *
+     * @return the number of files deleted
+     */
+    int deleteOrphans()
     {
+        return deleteUnused(true);
+    }
+
+    private int deleteUnused(boolean listed)
+    {
+        if (pathsByName.isEmpty()) {
+            return 0;
+        }
+        Map<Table, Optional<Snapshot>> latestSeen = new LinkedHashMap<>();
+        latestSeen.put(table, spareVersions(table, listed));
+        Stream.concat(Stream.of(Table.MAIN_BRANCH), table.branches().names().stream())
+                .filter(name -> !name.equals(table.branch()))
+                .map(table::onBranch)
+                .forEach(branch -> latestSeen.put(branch, spareVersions(branch, listed)));
+        // Meanwhile a commit may have taken over the files of a tag or a branch that was gone when its turn came
+        latestSeen.forEach((branch, seen) -> {
+            if (!pathsByName.isEmpty() && !branch.snapshots().latest().equals(seen)) {
+                new UsedFiles(branch, pathsByName.keySet()).spareSnapshots(false);
+            }
+        });
         return table.storage().deleteUnused(pathsByName.values());
     }
 
-    private Stream<Table> branches()
+    // Versions turn from snapshots into tags and records, so they are looked at in that order
+    private Optional<Snapshot> spareVersions(Table branch, boolean listed)
     {
-        return Stream.concat(Stream.of(Table.MAIN_BRANCH), table.branches().names().stream()).map(table::onBranch);
-    }
-
-    private void keepBranch(Table branch)
-    {
-        VersionFiles keeping = keeping(branch);
-        // Commits go on during the walk. Should they have expired all that was listed, the files that they carry on are still in use.
-        untilStable(() -> {
-            long walked = -1;
-            List<Long> ids = branch.snapshots().ids();
-            for (long id : ids) {
-                boolean follows = walked == id - 1;
-                Optional<Snapshot> snapshot = branch.snapshots().find(id);
-                if (snapshot.isPresent() && keepSnapshot(branch, snapshot.get(), () -> keepWhole(keeping, snapshot.get(), follows))) {
-                    walked = id;
-                }
-            }
-            return ids.isEmpty() || walked == ids.getLast();
-        });
-        branch.tags().all().forEach(tag -> keepTag(branch, tag, keeping));
-        long walked = -1;
-        for (Snapshot record : branch.changelogs().all()) {
-            if (record.id() != walked + 1 || !VersionFiles.recordKeepsData(branch, record)) {
-                keeping.record(record);
-            }
-            else {
-                VersionFiles.whereStillThere(() -> {
-                    keeping.lists(record);
-                    keeping.addedData(record);
-                });
-            }
-            walked = VersionFiles.recordKeepsData(branch, record) ? record.id() : -1;
-        }
-    }
-
-    private static void keepWhole(VersionFiles keeping, Snapshot snapshot, boolean followsWalked)
-    {
-        keeping.changelog(snapshot);
-        if (followsWalked) {
-            keeping.lists(snapshot);
-            keeping.indexes(snapshot);
-            keeping.addedData(snapshot);
-        }
-        else {
-            keeping.state(snapshot);
-        }
-    }
-
-    private VersionFiles keeping(Table branch)
-    {
-        return new VersionFiles(branch, path -> pathsByName.remove(FileNames.nameOf(path)));
-    }
-
-    private static boolean keepSnapshot(Table branch, Snapshot snapshot, Runnable walk)
-    {
-        return walkUnlessGone(walk, () -> branch.snapshots().exists(snapshot.id()));
-    }
-
-    private static boolean keepTag(Table branch, Tag tag, VersionFiles keeping)
-    {
-        return walkUnlessGone(() -> keeping.state(tag.snapshot()), () -> branch.tags().find(tag.name()).isPresent());
-    }
-
-    // False if another process removed the version during the walk
-    private static boolean walkUnlessGone(Runnable walk, BooleanSupplier exists)
-    {
-        try {
-            walk.run();
-            return true;
-        }
-        catch (TrinoException e) {
-            if (!Storage.isMissingFile(e) || exists.getAsBoolean()) {
-                throw e;
-            }
-            return false;
-        }
-    }
-
-    private void untilStable(BooleanSupplier walk)
-    {
-        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-            if (walk.getAsBoolean()) {
-                return;
-            }
-        }
-        throw new TrinoException(StandardErrorCode.TRANSACTION_CONFLICT, "Cannot tell which files of table %s are unused: its versions expire faster than they can be read".formatted(table));
+        UsedFiles used = new UsedFiles(branch, pathsByName.keySet());
+        Optional<Snapshot> latest = used.spareSnapshots(listed);
+        used.spareTags();
+        used.spareRecords(listed);
+        return latest;
     }
 }

@@ -15,11 +15,19 @@ import java.util.stream.Stream;
 
 /**
  * Deletes the files that no version of any branch refers to: what failed writes, rollbacks and interrupted expiries leave behind.
+ * <p>
+ * Only kinds of file whose every reference is read here are looked at: manifests, statistics, hash indexes, deletion vectors, and data
+ * and changelog files with their file indexes. Anything else may be in use through a reference that is not read, as a BLOB payload is.
  */
 public final class OrphanFiles
 {
-    private static final Pattern METADATA = Pattern.compile("(manifest|index|statistics)/[^/]+|(branch/[^/]+/)?(schema|snapshot|tag|consumer|changelog)/\\.[^/]+\\.tmp");
-    private static final Pattern DATA = Pattern.compile("([^/]+=[^/]*/)*bucket-(\\d+|postpone)/[^/]+");
+    private static final Pattern METADATA = Pattern.compile(String.join(
+            "|",
+            "manifest/(index-)?manifest-[^/.]+",
+            "index/index-[^/.]+",
+            "statistics/stats?-[^/.]+",
+            "(branch/[^/]+/)?(schema|snapshot|tag|consumer|changelog)/\\.[^/]+\\.tmp"));
+    private static final Pattern DATA = Pattern.compile("([^/]+=[^/]*/)*bucket-(\\d+|postpone)/([^/]+\\.(parquet|orc|avro)(\\.index)?|index-[^/.]+)");
 
     private final Table table;
     private final Clock clock;
@@ -47,16 +55,15 @@ public final class OrphanFiles
                         matching(dataRoot.startsWith(table.location()) ? files : List.of(), dataRoot, DATA))
                 .filter(file -> Duration.between(file.lastModified(), now).compareTo(age) >= 0)
                 .forEach(file -> garbage.add(file.location().toString()));
-        return garbage.deleteUnused();
+        return garbage.deleteOrphans();
     }
 
-    // Hadoop's checksum files belong to their neighbours
     private static Stream<FileEntry> matching(List<FileEntry> files, String root, Pattern layout)
     {
         String prefix = Storage.location(root).path() + "/";
         return files.stream().filter(file -> {
             String path = file.location().path();
-            return path.startsWith(prefix) && !path.endsWith(".crc") && layout.matcher(path.substring(prefix.length())).matches();
+            return path.startsWith(prefix) && layout.matcher(path.substring(prefix.length())).matches();
         });
     }
 }

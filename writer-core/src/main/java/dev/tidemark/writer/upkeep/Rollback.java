@@ -1,28 +1,50 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.lineage.Lineage;
+import dev.tidemark.reader.lineage.UnfinishedRollback;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
 
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static java.util.Comparator.naturalOrder;
 
 /**
  * Takes a branch back to an earlier snapshot by deleting the later ones, as Paimon does. Their files become orphans.
- * Writers must be stopped first. If it is cut short the table is at one of the snapshots in between, and it can be run again.
+ * Writers must be stopped first.
+ * <p>
+ * The head, which is the latest snapshot, is deleted last, and that one deletion is the rollback. To go from snapshots 1 to 9 back to 3:
+ * <ol>
+ * <li>A note is written, and the later tags and the {@code LATEST} hint are deleted. Readers list the folder, and find 9.
+ * <li>Snapshots 8 to 4 are deleted. Readers still find 9.
+ * <li>If snapshot 3 needs an earlier definition, that is written with a mark that keeps it out of force.
+ * <li>Snapshot 9 is deleted. Readers find 3, and its definition.
+ * <li>The hint is written, and the note deleted.
+ * </ol>
+ * So wherever it is cut short, the table reads as before or as after, can be written, and running the rollback again finishes it.
  */
 public final class Rollback
 {
+    private static final int MAX_TRIES = 3;
+
     private final Table table;
     private final Clock clock;
 
@@ -56,32 +78,105 @@ public final class Rollback
             throw new TrinoException(INVALID_ARGUMENTS, "Rolling table %s back to snapshot %s would destroy the tags %s. Use force => true to do that".formatted(table, target.id(), laterTags));
         }
         Snapshots snapshots = table.snapshots();
-        if (snapshots.ids().stream().allMatch(id -> id <= target.id())) {
-            return;
+        List<Long> later = snapshots.ids().stream().filter(id -> id > target.id()).toList();
+        if (!snapshots.find(target.id()).map(target::isSameCommit).orElse(!later.isEmpty())) {
+            throw new TrinoException(PAIMON_VERSION_NOT_FOUND, "Cannot roll table %s back to snapshot %s: the tagged commit is not in the table's history. Copy its rows instead".formatted(table, target.id()));
         }
-        Instant firstErased = new Timeline(table).commit(target.id() + 1).map(Snapshot::time).orElse(target.time());
-        table.erasures().add(new Erasures.Erasure(firstErased, clock.instant()));
+        List<UnfinishedRollback> earlierRuns = UnfinishedRollback.all(table).stream().filter(run -> run.targetId() >= target.id()).toList();
+        UnfinishedRollback run = new UnfinishedRollback(
+                target.id(),
+                erasedFrom(target, later, earlierRuns),
+                earlierRuns.stream().anyMatch(UnfinishedRollback::restoresDefinition) || new Lineage(table).wasReplaced(current, table.schemas().get(target.schemaId())));
+        boolean erases = !later.isEmpty() || !earlierRuns.isEmpty();
+        run.write(table);
+
         laterTags.forEach(table.tags()::delete);
-        boolean restored = !snapshots.exists(target.id()) && snapshots.create(target);
-        snapshots.writeLatestHint(target.id());
-        if (restored) {
-            snapshots.writeEarliestHint(target.id());
+        deleteAllButHead(target, later);
+        if (erases) {
+            table.erasures().add(new Erasures.Erasure(run.erasedFrom(), clock.instant()));
         }
-        snapshots.ids().reversed().stream().filter(id -> id > target.id()).forEach(snapshots::delete);
-        List<Long> records = table.changelogs().ids();
-        if (!records.isEmpty() && records.getLast() >= target.id()) {
-            records.reversed().stream().filter(id -> id >= target.id()).forEach(table.changelogs()::delete);
-            table.changelogs().writeLatestHint(records.stream().filter(id -> id < target.id()).max(Long::compare).orElse(-1L));
+        Optional<TableSchema> restored = restoreDefinition(target, current, run.restoresDefinition());
+        if (!later.isEmpty()) {
+            deleteHead(later.getLast());
         }
-        restoreDefinition(current, table.schemas().get(target.schemaId()));
+        try {
+            // Readers saw the head until now
+            if (erases) {
+                table.erasures().add(new Erasures.Erasure(run.erasedFrom(), clock.instant()));
+            }
+            snapshots.writeLatestHint(target.id());
+            restored.ifPresent(schema -> table.authority().replaced(table, schema));
+            Stream.concat(earlierRuns.stream(), Stream.of(run)).distinct().forEach(done -> done.delete(table));
+        }
+        catch (TrinoException e) {
+            throw new TrinoException(PAIMON_FAILED_AFTER_COMMIT, "Table %s is rolled back, but a last step failed: %s. Run the rollback again before any write".formatted(table, e.getMessage()), e);
+        }
     }
 
-    // Schemas stay as they are, unless the table was replaced since: the old files mean nothing under the new definition
-    private void restoreDefinition(TableSchema current, TableSchema then)
+    private Instant erasedFrom(Snapshot target, List<Long> later, List<UnfinishedRollback> earlierRuns)
     {
-        TableSchema newest = table.schemas().get(table.schemas().ids().getLast());
-        if (!current.describesSameTable(then) && !table.authority().publish(table, then.restoredAfter(newest, clock.millis()))) {
-            throw new TrinoException(TRANSACTION_CONFLICT, "Table %s was altered during its rollback, and does not have the columns of that snapshot".formatted(table));
+        Timeline timeline = new Timeline(table);
+        // If the commit after the target has expired, nothing says how long the target was current
+        boolean known = earlierRuns.stream().anyMatch(run -> run.targetId() == target.id()) || timeline.commit(target.id() + 1).isPresent();
+        Stream<Instant> commits = Stream.concat(Stream.of(target.id() + 1), later.stream()).map(timeline::commit).flatMap(Optional::stream).map(Snapshot::time);
+        Optional<Instant> earliest = Stream.concat(commits, earlierRuns.stream().map(UnfinishedRollback::erasedFrom)).min(naturalOrder());
+        return earliest.filter(time -> known || time.isBefore(target.time())).orElse(later.isEmpty() ? clock.instant() : target.time());
+    }
+
+    private void deleteAllButHead(Snapshot target, List<Long> later)
+    {
+        Snapshots snapshots = table.snapshots();
+        if (!later.isEmpty()) {
+            snapshots.deleteLatestHint();
+            if (!snapshots.exists(target.id())) {
+                snapshots.writeEarliestHint(target.id());
+                snapshots.create(target);
+            }
+            later.reversed().stream().skip(1).forEach(snapshots::delete);
         }
+        List<Long> records = table.changelogs().ids();
+        if (!records.isEmpty() && records.getLast() >= target.id()) {
+            table.changelogs().writeLatestHint(records.stream().filter(id -> id < target.id()).max(Long::compare).orElse(-1L));
+            records.reversed().stream().filter(id -> id >= target.id()).forEach(table.changelogs()::delete);
+        }
+    }
+
+    // Paimon takes a restored definition at once, so this step follows it closely and does not give up lightly
+    private void deleteHead(long id)
+    {
+        for (int tries = 1; ; tries++) {
+            try {
+                table.snapshots().delete(id);
+                return;
+            }
+            catch (TrinoException e) {
+                if (tries == MAX_TRIES) {
+                    throw new TrinoException(PAIMON_COMMIT_UNKNOWN, "It is not known whether table %s was rolled back (%s). Run the rollback again".formatted(table, e.getMessage()), e);
+                }
+            }
+        }
+    }
+
+    /**
+     * Schemas stay as they are, with two exceptions. After a replacement, the old files mean nothing under the new definition. And the
+     * schema of a rescale goes out of force with its snapshot, which Paimon has to be told by a newer one.
+     *
+     * @return the schema in force after the rollback, if it is one that a rollback has written
+     */
+    private Optional<TableSchema> restoreDefinition(Snapshot target, TableSchema current, boolean replaced)
+    {
+        Schemas schemas = table.schemas();
+        TableSchema newest = schemas.get(schemas.ids().getLast());
+        TableSchema inForce = schemas.latestFor(Optional.of(target));
+        boolean restoredAlready = schemas.restoredFrom(inForce.id()).equals(OptionalLong.of(target.schemaId()));
+        TableSchema wanted = replaced && !restoredAlready ? schemas.get(target.schemaId()) : inForce;
+        if (wanted.id() == newest.id()) {
+            return Optional.of(wanted).filter(_ -> schemas.restoredFrom(wanted.id()).isPresent());
+        }
+        TableSchema restored = wanted.withOptions(HistoryOptions.takenFrom(current.options(), wanted.options())).restoredAfter(newest, clock.millis());
+        if (!schemas.createRestored(restored, wanted.id())) {
+            throw new TrinoException(TRANSACTION_CONFLICT, "Table %s was altered during its rollback, which is not finished. Run it again".formatted(table));
+        }
+        return Optional.of(restored);
     }
 }

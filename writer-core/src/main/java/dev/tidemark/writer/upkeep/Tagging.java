@@ -1,14 +1,12 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
-import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.plan.Replays;
-import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
 
@@ -17,13 +15,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 
@@ -43,41 +39,13 @@ public final class Tagging
 
     /**
      * Gives all tables the same tag for one instant, or none of them. A table that has never had a commit gets an empty one.
+     * If an earlier call died halfway, this one finishes it, for the instant of that call.
      *
      * @param instant by default, now
      */
     public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock)
     {
-        FileNames.checkName("tag", name);
-        Instant moment = instant.orElseGet(clock::instant);
-        Map<Table, Optional<Snapshot>> snapshots = new LinkedHashMap<>();
-        for (Table table : tables) {
-            WriteSupport.check(table, table.schemas().latest());
-            if (table.tags().find(name).isPresent()) {
-                throw alreadyExists(table, name);
-            }
-            snapshots.put(table, snapshotAt(table, moment, instant.isEmpty()));
-        }
-        List<Table> tagged = new ArrayList<>();
-        try {
-            snapshots.forEach((table, snapshot) -> {
-                Tagging tagging = new Tagging(table, clock);
-                Snapshot target = snapshot.orElseGet(() -> new MetadataCommits(table, clock).commitNothing());
-                // A write whose reply is lost has to be taken back too
-                tagged.add(table);
-                if (!tagging.tryCreate(name, target, Optional.empty())) {
-                    tagged.removeLast();
-                    throw alreadyExists(table, name);
-                }
-            });
-        }
-        catch (TrinoException e) {
-            List<Table> left = tagged.stream().filter(table -> !takeBack(table, name, e)).toList();
-            if (!left.isEmpty()) {
-                throw new TrinoException(e::getErrorCode, "%s. Tag '%s' could not be taken back from %s; delete it there".formatted(e.getRawMessage(), name, left), e);
-            }
-            throw e;
-        }
+        new GroupTagging(tables, name, clock).run(instant);
     }
 
     /**
@@ -149,14 +117,29 @@ public final class Tagging
         if (!table.tags().create(tag(name, snapshot, retain))) {
             return false;
         }
-        // An expiry that removed the snapshot before it could see this tag may be deleting its files
-        boolean kept = table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isPresent()
-                || table.tags().all().stream().anyMatch(tag -> !tag.name().equals(name) && tag.snapshot().isSameCommit(snapshot));
+        confirm(tag(name, snapshot, retain));
+        return true;
+    }
+
+    /**
+     * The last step of making a tag. An expiry that removed the snapshot before it could see the tag may be deleting its files,
+     * and then the tag is taken back.
+     */
+    public void confirm(Tag tag)
+    {
+        Snapshot snapshot = tag.snapshot();
+        boolean kept;
+        try {
+            kept = table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isPresent()
+                    || table.tags().all().stream().anyMatch(other -> !other.name().equals(tag.name()) && other.snapshot().isSameCommit(snapshot));
+        }
+        catch (TrinoException e) {
+            throw failedAfterCommit(table, "checking that the snapshot of the new tag '%s' has not just expired".formatted(tag.name()), e);
+        }
         if (!kept) {
-            table.tags().delete(name);
+            table.tags().delete(tag.name());
             throw new Timeline(table).noSuchSnapshot(snapshot.id());
         }
-        return true;
     }
 
     private void createAutomatic(TagPeriods periods, Options options)
@@ -182,12 +165,25 @@ public final class Tagging
 
     private void delete(Tag tag)
     {
-        Snapshot snapshot = tag.snapshot();
         table.tags().delete(tag.name());
-        if (table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isEmpty()) {
-            Garbage garbage = new Garbage(table);
-            VersionFiles.whereStillThere(() -> garbage.adding().state(snapshot));
-            garbage.deleteUnusedAround(snapshot.id(), snapshot.id());
+        deleteFilesOf(tag);
+    }
+
+    /**
+     * Deletes the files that only a tag kept, once the tag is gone.
+     */
+    void deleteFilesOf(Tag tag)
+    {
+        Snapshot snapshot = tag.snapshot();
+        try {
+            if (table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isEmpty()) {
+                Garbage garbage = new Garbage(table);
+                VersionFiles.whereStillThere(() -> garbage.adding().state(snapshot));
+                garbage.deleteUnused();
+            }
+        }
+        catch (TrinoException e) {
+            throw failedAfterCommit(table, "deleting the files of the deleted tag '%s'".formatted(tag.name()), e);
         }
     }
 
@@ -208,33 +204,7 @@ public final class Tagging
         return schema.options();
     }
 
-    private static Optional<Snapshot> snapshotAt(Table table, Instant instant, boolean isNow)
-    {
-        Optional<Snapshot> latest = table.snapshots().latest();
-        if (latest.isEmpty()) {
-            return Optional.empty();
-        }
-        Timeline timeline = new Timeline(table);
-        Snapshot commit = timeline.commitAt(instant).or(() -> latest.filter(_ -> isNow)).orElseThrow(() -> timeline.beforeFirstCommit(instant));
-        if (!timeline.isReadable(commit)) {
-            throw timeline.unknownInstant(instant, "snapshot %s has expired, and only a snapshot can be tagged".formatted(commit.id()));
-        }
-        return Optional.of(commit);
-    }
-
-    private static boolean takeBack(Table table, String name, TrinoException failure)
-    {
-        try {
-            table.tags().delete(name);
-            return true;
-        }
-        catch (TrinoException e) {
-            failure.addSuppressed(e);
-            return false;
-        }
-    }
-
-    private static TrinoException alreadyExists(Table table, String name)
+    static TrinoException alreadyExists(Table table, String name)
     {
         return new TrinoException(ALREADY_EXISTS, "Tag '%s' of table %s already exists".formatted(name, table));
     }

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 
 import java.time.Clock;
@@ -12,6 +13,11 @@ import java.time.Instant;
  */
 public final class Upkeep
 {
+    /**
+     * A schema that waits for a commit is written just before it, so one that has waited this long never gets it.
+     */
+    public static final Duration ABANDONED_AFTER = Duration.ofMinutes(15);
+
     private final Table table;
     private final Clock clock;
     private Instant nextPartitionCheck = Instant.MIN;
@@ -23,11 +29,12 @@ public final class Upkeep
     }
 
     /**
-     * Automatic tags, then the expiry of tags, partitions, consumers, snapshots and changelog. Nothing under {@code write-only}.
+     * Automatic tags, then the expiry of tags, partitions, consumers, snapshots and changelog. None of it under {@code write-only}.
      */
     public void afterCommit()
     {
         TableSchema schema = table.schemas().latest();
+        supersedeAbandoned(schema);
         if (schema.options().getBoolean("write-only", false)) {
             return;
         }
@@ -37,5 +44,19 @@ public final class Upkeep
             nextPartitionCheck = clock.instant().plus(schema.options().getDuration("partition.expiration-check-interval", Duration.ofHours(1)));
         }
         new Expiry(table, clock).expire();
+    }
+
+    // Paimon takes the newest schema file, even that of a replacement or a rescale whose process died before its commit
+    private void supersedeAbandoned(TableSchema inForce)
+    {
+        Schemas schemas = table.schemas();
+        if (!table.storage().exists(schemas.path(inForce.id() + 1))) {
+            return;
+        }
+        TableSchema newest = schemas.get(schemas.ids().getLast());
+        boolean old = clock.millis() - newest.timeMillis() > ABANDONED_AFTER.toMillis();
+        if (old && !schemas.isImmediate(newest.id()) && schemas.latest().id() == inForce.id()) {
+            schemas.createRestored(inForce.restoredAfter(newest, clock.millis()), inForce.id());
+        }
     }
 }

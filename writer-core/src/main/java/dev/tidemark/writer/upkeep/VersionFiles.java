@@ -99,11 +99,6 @@ final class VersionFiles
         data(snapshot, manifests.liveFiles(snapshot).stream().filter(filter));
     }
 
-    void addedData(Snapshot snapshot)
-    {
-        data(snapshot, manifests.entries(snapshot.deltaManifestList()).stream().filter(ManifestEntry::adds));
-    }
-
     /**
      * The files that the commit removed, and did not just move to another level.
      */
@@ -126,20 +121,6 @@ final class VersionFiles
             list(list);
             data(snapshot, manifests.entries(list).stream());
         }));
-    }
-
-    /**
-     * What a record of the long-lived changelog keeps.
-     */
-    void record(Snapshot record)
-    {
-        changelog(record);
-        if (recordKeepsData(table, record)) {
-            whereStillThere(() -> {
-                lists(record);
-                liveData(record, VersionFiles::isAppended);
-            });
-        }
     }
 
     private void list(ManifestList list)

@@ -1,0 +1,84 @@
+package dev.tidemark.trino.write;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.writer.TableCommit;
+import io.trino.spi.ErrorCode;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
+
+/**
+ * The attempts at the last step of one statement, which runs on the coordinator. Under {@code retry-policy=TASK} Trino repeats that step
+ * after any failure that is not the user's, even one that came after the commit, and perhaps while the failed attempt still runs.
+ * <p>
+ * Attempts take turns, and share one committer, so the statement has one identity and applies once. After a success, later attempts
+ * only repeat its result. After a failure that says that the change is or may be committed, no later error says otherwise.
+ */
+public final class StatementAttempts
+{
+    private final Map<String, Object> remembered = new HashMap<>();
+    private Optional<RuntimeException> committing = Optional.empty();
+
+    public synchronized <T> T attempt(Supplier<T> step)
+    {
+        try {
+            return once("result", step);
+        }
+        catch (RuntimeException e) {
+            if (mayBeCommitted(e)) {
+                committing = Optional.of(e);
+            }
+            throw committing.orElse(e);
+        }
+    }
+
+    /**
+     * The value that the first attempt to get this far has worked out.
+     */
+    @SuppressWarnings("unchecked")
+    public synchronized <T> T once(String name, Supplier<T> supplier)
+    {
+        Object value = remembered.get(name);
+        if (value == null) {
+            value = supplier.get();
+            remembered.put(name, value);
+        }
+        return (T) value;
+    }
+
+    public TableCommit committer(Table table, TableSchema schema, Clock clock)
+    {
+        return once("committer", () -> new TableCommit(table, schema, clock));
+    }
+
+    /**
+     * For a step that takes back what it has done when it surely fails, such as the creation of a table. Its files may then be gone,
+     * so it is not run again, and Trino is told not to retry.
+     */
+    public <T> T attemptUnlessUndone(Supplier<T> step)
+    {
+        Supplier<T> outcome = attempt(() -> {
+            try {
+                T result = step.get();
+                return () -> result;
+            }
+            catch (TrinoException e) {
+                if (mayBeCommitted(e) || committing.isPresent()) {
+                    throw e;
+                }
+                ErrorCode code = e.getErrorCode();
+                return () -> {
+                    throw new TrinoException(() -> new ErrorCode(code.getCode(), code.getName(), code.getType(), true), e.getRawMessage(), e);
+                };
+            }
+        });
+        return outcome.get();
+    }
+}

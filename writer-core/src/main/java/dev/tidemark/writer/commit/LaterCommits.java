@@ -1,0 +1,91 @@
+package dev.tidemark.writer.commit;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TablePaths;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
+import io.trino.spi.TrinoException;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
+/**
+ * Finds out whether prepared files are in a commit already, which a request that is given twice under two users can bring about.
+ * It reads the commits since the snapshot that the files were prepared on, which are usually none. For use by one thread.
+ */
+final class LaterCommits
+{
+    private final Table table;
+    private final TablePaths paths;
+    private final Set<String> names = new HashSet<>();
+    private long searchedUpTo;
+    private boolean complete = true;
+
+    enum Verdict
+    {
+        COMMITTED,
+        NOT_COMMITTED,
+        /**
+         * Some of the commits in between have expired.
+         */
+        UNKNOWN,
+    }
+
+    LaterCommits(Table table, TablePaths paths, List<CommitMessage> messages)
+    {
+        this.table = table;
+        this.paths = paths;
+        this.searchedUpTo = messages.stream().mapToLong(CommitMessage::baseSnapshotId).min().orElse(Long.MAX_VALUE);
+    }
+
+    Verdict verdict(long latestId, CommitMessage message, FileChanges part)
+    {
+        Set<String> wanted = part.writtenPaths(paths, message.bucket()).map(FileNames::nameOf).collect(toImmutableSet());
+        if (wanted.isEmpty()) {
+            return Verdict.NOT_COMMITTED;
+        }
+        searchUpTo(latestId);
+        if (wanted.stream().anyMatch(names::contains)) {
+            return Verdict.COMMITTED;
+        }
+        return complete ? Verdict.NOT_COMMITTED : Verdict.UNKNOWN;
+    }
+
+    private void searchUpTo(long latestId)
+    {
+        // Newest first, so that the search ends where expiry has got to
+        long id = latestId;
+        while (id > searchedUpTo && read(id)) {
+            id--;
+        }
+        complete &= id <= searchedUpTo;
+        searchedUpTo = Math.max(searchedUpTo, latestId);
+    }
+
+    private boolean read(long id)
+    {
+        try {
+            Snapshot snapshot = table.snapshots().get(id);
+            Stream.concat(Stream.of(snapshot.deltaManifestList()), snapshot.changelogManifestList().stream())
+                    .flatMap(list -> table.manifests().entries(list).stream())
+                    .forEach(entry -> names.add(entry.file().fileName()));
+            // A compaction or a delete may have written nothing but an index
+            if (snapshot.commitKind() != CommitKind.APPEND) {
+                table.manifests().indexEntries(snapshot).forEach(index -> names.add(index.fileName()));
+            }
+            return true;
+        }
+        catch (TrinoException e) {
+            if (!Storage.isMissingFile(e)) {
+                throw e;
+            }
+            return false;
+        }
+    }
+}

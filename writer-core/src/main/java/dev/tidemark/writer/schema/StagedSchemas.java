@@ -1,0 +1,73 @@
+package dev.tidemark.writer.schema;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.writer.commit.CommitRequest;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
+import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+
+/**
+ * Commits a snapshot together with a schema that is passed over until then.
+ */
+final class StagedSchemas
+{
+    private StagedSchemas() {}
+
+    /**
+     * Can be called again after an unknown outcome.
+     *
+     * @param inForce the schema to go back to if the commit surely fails
+     * @param stage writes the schema with its mark, and gives false if its id is taken
+     */
+    static <T> T commit(Table table, TableSchema inForce, TableSchema schema, Predicate<TableSchema> stage, CommitRequest request, Function<CommitRequest, T> committer, Clock clock)
+    {
+        if (!stage.test(schema) && !table.schemas().stillHolds(schema)) {
+            throw alteredMeanwhile(table);
+        }
+        CommitRequest guarded = request.onlyIf(_ -> {
+            if (table.schemas().ids().getLast() != schema.id()) {
+                throw alteredMeanwhile(table);
+            }
+        });
+        // Paimon does not know to pass over the unused schema
+        T result = commitOrUndo(() -> committer.apply(guarded), () -> table.schemas().create(inForce.restoredAfter(schema, clock.millis())));
+        try {
+            table.authority().replaced(table, schema);
+        }
+        catch (RuntimeException e) {
+            throw failedAfterCommit(table, "telling the catalog of its new definition", e);
+        }
+        return result;
+    }
+
+    static <T> T commitOrUndo(Supplier<T> commit, Runnable undo)
+    {
+        try {
+            return commit.get();
+        }
+        catch (TrinoException e) {
+            if (!mayBeCommitted(e)) {
+                try {
+                    undo.run();
+                }
+                catch (TrinoException failure) {
+                    e.addSuppressed(failure);
+                }
+            }
+            throw e;
+        }
+    }
+
+    private static TrinoException alteredMeanwhile(Table table)
+    {
+        return new TrinoException(TRANSACTION_CONFLICT, "Cannot change table %s: it has been altered meanwhile. Nothing was changed; try again".formatted(table));
+    }
+}

@@ -1,0 +1,149 @@
+package dev.tidemark.writer.upkeep;
+
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.manifest.ManifestFile;
+import dev.tidemark.format.manifest.ManifestList;
+import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.format.snapshot.Snapshot;
+import io.trino.spi.TrinoException;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.writer.upkeep.VersionFiles.recordKeepsData;
+import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
+
+/**
+ * Lists the files that one version uses and another does not, by name. The two need not be neighbours, nor related at all: the
+ * answer comes from the manifests that only one of them has.
+ */
+final class AddedFiles
+{
+    private final Table branch;
+    private final Manifests manifests;
+    private final Kind kind;
+
+    enum Kind
+    {
+        /**
+         * Keeps its state and its changelog.
+         */
+        SNAPSHOT,
+        /**
+         * Keeps its state.
+         */
+        TAG,
+        /**
+         * A record of the long-lived changelog. It keeps its changelog or, for want of one, its manifests and appended files.
+         */
+        RECORD,
+    }
+
+    AddedFiles(Table branch, Kind kind)
+    {
+        this.branch = branch;
+        this.manifests = branch.manifests();
+        this.kind = kind;
+    }
+
+    /**
+     * The names that {@code version} uses. Those that {@code other} uses too may be left out.
+     */
+    Set<String> between(Optional<Snapshot> other, Snapshot version)
+    {
+        Set<String> names = new HashSet<>();
+        if (kind != Kind.TAG) {
+            // A copy of a snapshot, in a branch or after a rollback, can have outlived its changelog
+            version.changelogManifestList().ifPresent(list -> whereStillThere(() -> addChangelog(list, names)));
+        }
+        if (kind == Kind.RECORD) {
+            whereStillThere(() -> {
+                if (recordKeepsData(branch, version)) {
+                    addState(other.filter(record -> recordKeepsData(branch, record)), version, names);
+                }
+            });
+        }
+        else {
+            addState(other, version, names);
+        }
+        return names;
+    }
+
+    private void addChangelog(ManifestList list, Set<String> names)
+    {
+        names.add(list.fileName());
+        manifests.list(list).forEach(manifest -> names.add(manifest.fileName()));
+        manifests.entries(list).forEach(entry -> addData(entry.identity(), names));
+    }
+
+    private void addState(Optional<Snapshot> other, Snapshot version, Set<String> names)
+    {
+        names.add(version.baseManifestList().fileName());
+        names.add(version.deltaManifestList().fileName());
+        try {
+            addDifference(other, version, names);
+        }
+        catch (TrinoException e) {
+            // The other version may have expired just now
+            if (other.isEmpty() || !Storage.isMissingFile(e)) {
+                throw e;
+            }
+            addDifference(Optional.empty(), version, names);
+        }
+    }
+
+    private void addDifference(Optional<Snapshot> other, Snapshot version, Set<String> names)
+    {
+        List<ManifestFile> before = other.map(manifests::dataManifests).orElse(List.of());
+        List<ManifestFile> after = manifests.dataManifests(version);
+        List<ManifestFile> gained = without(after, before);
+        gained.forEach(manifest -> names.add(manifest.fileName()));
+
+        // A file comes to life by a new entry that adds it, or when the entry that deleted it goes
+        Map<ManifestEntry.Identity, Integer> balance = new HashMap<>();
+        Predicate<ManifestEntry> kept = entry -> kind != Kind.RECORD || VersionFiles.isAppended(entry);
+        manifests.entries(gained).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? 1 : -1, Integer::sum));
+        manifests.entries(without(before, after)).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? -1 : 1, Integer::sum));
+        Maps.filterValues(balance, count -> count > 0).keySet().forEach(file -> addData(file, names));
+
+        if (kind != Kind.RECORD) {
+            version.statistics().ifPresent(names::add);
+            if (!version.indexManifest().equals(other.flatMap(Snapshot::indexManifest))) {
+                version.indexManifest().ifPresent(names::add);
+                names.addAll(Sets.difference(indexNames(version), other.map(this::indexNames).orElse(Set.of())));
+            }
+        }
+    }
+
+    private Set<String> indexNames(Snapshot version)
+    {
+        return manifests.indexEntries(version).stream()
+                .flatMap(index -> Stream.concat(Stream.of(index.fileName()), index.externalPath().map(FileNames::nameOf).stream()))
+                .collect(toImmutableSet());
+    }
+
+    private static void addData(ManifestEntry.Identity file, Set<String> names)
+    {
+        names.add(file.fileName());
+        names.addAll(file.extraFiles());
+        file.externalPath().map(FileNames::nameOf).ifPresent(names::add);
+    }
+
+    private static List<ManifestFile> without(List<ManifestFile> all, List<ManifestFile> unwanted)
+    {
+        Set<String> names = unwanted.stream().map(ManifestFile::fileName).collect(toImmutableSet());
+        return all.stream().filter(manifest -> !names.contains(manifest.fileName())).toList();
+    }
+}

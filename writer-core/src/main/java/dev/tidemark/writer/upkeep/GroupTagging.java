@@ -1,0 +1,136 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.Timeline;
+import dev.tidemark.writer.commit.MetadataCommits;
+import dev.tidemark.writer.commit.WriteSupport;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.temporal.ChronoUnit.MILLIS;
+
+/**
+ * Gives several tables the same tag for one instant, or none of them.
+ * <p>
+ * Each table gets a note with the instant before any gets the tag, and the notes go once all have it. A failure takes the tags back.
+ * If the process dies instead, the notes stay, and the same call finishes the work for the instant that they hold.
+ */
+final class GroupTagging
+{
+    private final List<Table> tables;
+    private final String name;
+    private final Clock clock;
+
+    GroupTagging(List<Table> tables, String name, Clock clock)
+    {
+        this.tables = tables;
+        this.name = FileNames.checkName("tag", name);
+        this.clock = clock;
+    }
+
+    void run(Optional<Instant> instant)
+    {
+        tables.forEach(table -> WriteSupport.check(table, table.schemas().latest()));
+        List<Table> tagged = new ArrayList<>(tables.stream().filter(table -> table.tags().find(name).isPresent()).toList());
+        Instant moment = tagged.isEmpty() ? instant.orElseGet(() -> clock.instant().truncatedTo(MILLIS)) : interruptedAt(tagged, instant);
+        try {
+            Map<Table, Optional<Snapshot>> snapshots = new LinkedHashMap<>();
+            boolean isNow = instant.isEmpty() && tagged.isEmpty();
+            tables.stream().filter(table -> !tagged.contains(table)).forEach(table -> snapshots.put(table, snapshotAt(table, moment, isNow)));
+            snapshots.keySet().forEach(table -> table.storage().overwrite(notePath(table), moment.toString().getBytes(UTF_8)));
+            snapshots.forEach((table, snapshot) -> {
+                Snapshot target = snapshot.orElseGet(() -> new MetadataCommits(table, clock).commitNothing());
+                // A write whose reply is lost has to be taken back too
+                tagged.add(table);
+                if (!new Tagging(table, clock).tryCreate(name, target, Optional.empty())) {
+                    tagged.removeLast();
+                    throw Tagging.alreadyExists(table, name);
+                }
+            });
+        }
+        catch (TrinoException e) {
+            throw takeBack(tagged, e);
+        }
+        deleteNotes();
+    }
+
+    /**
+     * The instant of the call that made these tags and did not finish.
+     */
+    private Instant interruptedAt(List<Table> tagged, Optional<Instant> wanted)
+    {
+        Map<Table, Instant> notes = new HashMap<>();
+        tables.forEach(table -> table.storage().readOverwritten(notePath(table), text -> Instant.parse(new String(text, UTF_8))).ifPresent(noted -> notes.put(table, noted)));
+        // A tag without a note is somebody else's, unless the call died while it deleted its notes
+        boolean ours = tagged.size() == tables.size() || notes.keySet().containsAll(tagged);
+        return tagged.stream()
+                .flatMap(table -> Optional.ofNullable(notes.get(table)).stream())
+                .findFirst()
+                .filter(noted -> ours && wanted.orElse(noted).equals(noted))
+                .orElseThrow(() -> Tagging.alreadyExists(tagged.getFirst(), name));
+    }
+
+    private TrinoException takeBack(List<Table> tagged, TrinoException failure)
+    {
+        // No tag is meant to stay, so the failure must not say that one is committed
+        TrinoException cause = mayBeCommitted(failure) && failure.getCause() instanceof TrinoException inner ? inner : failure;
+        List<Table> left = new ArrayList<>();
+        for (Table table : tagged) {
+            try {
+                table.tags().delete(name);
+            }
+            catch (TrinoException e) {
+                cause.addSuppressed(e);
+                left.add(table);
+            }
+        }
+        if (left.isEmpty()) {
+            deleteNotes();
+            return cause;
+        }
+        return new TrinoException(cause::getErrorCode, "%s. Tag '%s' could not be taken back from %s; call again to tag the other tables too".formatted(cause.getRawMessage(), name, left), cause);
+    }
+
+    private void deleteNotes()
+    {
+        tables.forEach(table -> table.storage().deleteUnused(List.of(notePath(table))));
+    }
+
+    private String notePath(Table table)
+    {
+        return table.branchLocation() + "/tag/.for-" + name;
+    }
+
+    /**
+     * @param isNow whether a table's first commit will do if its writer's clock is ahead
+     */
+    private Optional<Snapshot> snapshotAt(Table table, Instant instant, boolean isNow)
+    {
+        Optional<Snapshot> latest = table.snapshots().latest();
+        if (latest.isEmpty()) {
+            return Optional.empty();
+        }
+        Timeline timeline = new Timeline(table);
+        Snapshot commit = timeline.commitAt(instant)
+                .or(() -> latest.filter(_ -> isNow))
+                // The empty commit that an earlier call made for a table without any
+                .or(() -> table.snapshots().find(1).filter(first -> first.totalRecordCount().orElse(1) == 0 && table.storage().exists(notePath(table))))
+                .orElseThrow(() -> timeline.beforeFirstCommit(instant));
+        if (!timeline.isReadable(commit)) {
+            throw timeline.unknownInstant(instant, "snapshot %s has expired, and only a snapshot can be tagged".formatted(commit.id()));
+        }
+        return Optional.of(commit);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.tidemark.writer.upkeep;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import com.google.common.collect.Sets;
+import dev.tidemark.format.schema.Options;
+import io.trino.spi.TrinoException;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+import static java.util.Comparator.comparingInt;
+
+/**
+ * The options that say how much of a table's past is kept. A new definition inherits them, since the defaults would expire that past at once.
+ */
+public final class HistoryOptions
+{
+    private static final List<String> PREFIXES = List.of(
+            "snapshot.num-retained.",
+            "snapshot.time-retained",
+            "snapshot.expire.",
+            "changelog.num-retained.",
+            "changelog.time-retained",
+            "consumer.expiration-time",
+            "consumer.changelog-only",
+            "tag.",
+            "sink.process-time-zone",
+            "sink.watermark-time-zone");
+
+    private HistoryOptions() {}
+
+    /**
+     * The options of a new definition, with the history options of the old one that it does not set. Where it sets a limit that
+     * contradicts an inherited one, as a maximum of 5 snapshots does a minimum of 20, the inherited limit is left out.
+     */
+    public static Options inherit(Options previous, Options next)
+    {
+        Map<String, String> inherited = Maps.filterKeys(previous.asMap(), key -> isOne(key) && !next.contains(key));
+        List<String> limits = inherited.keySet().stream().filter(key -> key.contains(".num-retained.")).toList();
+        return Sets.powerSet(new LinkedHashSet<>(limits)).stream()
+                .sorted(comparingInt(Set::size))
+                .map(dropped -> join(next, Maps.filterKeys(inherited, key -> !dropped.contains(key))))
+                .filter(HistoryOptions::limitsAgree)
+                .findFirst()
+                .orElseGet(() -> join(next, inherited));
+    }
+
+    /**
+     * Some options, with their history options exchanged for those of others.
+     */
+    static Options takenFrom(Options source, Options options)
+    {
+        return join(Options.of(Maps.filterKeys(options.asMap(), key -> !isOne(key))), Maps.filterKeys(source.asMap(), HistoryOptions::isOne));
+    }
+
+    private static boolean isOne(String key)
+    {
+        return PREFIXES.stream().anyMatch(key::startsWith);
+    }
+
+    private static Options join(Options options, Map<String, String> more)
+    {
+        return Options.of(ImmutableMap.<String, String>builder().putAll(options.asMap()).putAll(more).buildOrThrow());
+    }
+
+    private static boolean limitsAgree(Options options)
+    {
+        try {
+            RetentionRules.ofChangelog(options);
+            return true;
+        }
+        catch (TrinoException _) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,270 @@
+package dev.tidemark.writer.upkeep;
+
+import com.google.common.hash.Hashing;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.MetadataCache;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Snapshots;
+import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.writer.upkeep.AddedFiles.Kind;
+import io.trino.spi.TrinoException;
+import it.unimi.dsi.fastutil.longs.Long2LongMap;
+import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
+import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
+import it.unimi.dsi.fastutil.longs.LongSet;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
+
+import static io.airlift.slice.SizeOf.sizeOf;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+
+/**
+ * Finds which of some files the versions of one branch use. Nothing is assumed about where in the history a file is used: Paimon can
+ * commit an old state anew, so a file that snapshot 4 removed may be back in snapshot 9.
+ * <p>
+ * The invariant: a file is used by a row of versions if and only if the first of them uses it, or a later one adds it to what its
+ * predecessor uses. The first is read whole. What the others add never changes, so it is cached, summed up in blocks of 16, 256 and
+ * 4,096 ids. With snapshots 30 to 290 kept, that takes snapshot 30, the blocks that end at 256, 272 and 288, and what 289 and 290 add.
+ * A process thus reads each commit once, and after that a few dozen snapshot files for each deletion.
+ * <p>
+ * The cache holds 64-bit hashes of names. A collision leaves an orphan.
+ */
+final class UsedFiles
+{
+    private static final int FANOUT = 16;
+    private static final long LARGEST_BLOCK = 4096;
+    private static final int CONCURRENT_READS = 8;
+    private static final int MAX_ATTEMPTS = 20;
+
+    private final Table branch;
+    private final MetadataCache cache;
+    private final Set<String> candidates;
+
+    /**
+     * @param candidates names of files. Those that are found to be used are removed from the set.
+     */
+    UsedFiles(Table branch, Set<String> candidates)
+    {
+        this.branch = branch;
+        this.cache = branch.storage().cache();
+        this.candidates = candidates;
+    }
+
+    /**
+     * @param listed whether to find the versions by listing their folder, rather than by its hints
+     * @return the latest snapshot that was looked at
+     */
+    Optional<Snapshot> spareSnapshots(boolean listed)
+    {
+        return spareRow(branch.snapshots(), Kind.SNAPSHOT, listed);
+    }
+
+    void spareRecords(boolean listed)
+    {
+        spareRow(branch.changelogs(), Kind.RECORD, listed);
+    }
+
+    void spareTags()
+    {
+        untilStable(() -> {
+            List<Tag> tags = branch.tags().all();
+            return unlessVanished(
+                    () -> spareChain(tags.stream().map(Tag::snapshot).toList(), Kind.TAG),
+                    () -> tags.stream().allMatch(tag -> branch.tags().find(tag.name()).filter(now -> now.snapshot().isSameCommit(tag.snapshot())).isPresent()));
+        });
+    }
+
+    private Optional<Snapshot> spareRow(Snapshots versions, Kind kind, boolean listed)
+    {
+        AtomicReference<Optional<Snapshot>> last = new AtomicReference<>(Optional.empty());
+        untilStable(() -> {
+            Optional<Snapshot> first = versions.earliest();
+            if (first.isEmpty()) {
+                return true;
+            }
+            last.set(versions.latest());
+            return unlessVanished(() -> {
+                if (listed || last.get().isEmpty() || !new Row(versions, kind, first.get(), last.get().get()).spare()) {
+                    spareListed(versions, kind);
+                }
+            }, () -> versions.exists(first.get().id()));
+        });
+        return last.get();
+    }
+
+    // Commits go on during the walk. Should they have expired all that was listed, the files that they carry on are still in use.
+    private void spareListed(Snapshots versions, Kind kind)
+    {
+        untilStable(() -> {
+            List<Long> ids = versions.ids();
+            List<Snapshot> found = ids.stream().gather(Gatherers.mapConcurrent(CONCURRENT_READS, versions::find)).flatMap(Optional::stream).toList();
+            spareChain(found, kind);
+            return ids.isEmpty() || (!found.isEmpty() && found.getLast().id() == ids.getLast());
+        });
+    }
+
+    private void spareChain(List<Snapshot> versions, Kind kind)
+    {
+        IntStream.range(0, versions.size()).boxed()
+                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, index -> added(kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index))))
+                .gather(Gatherers.windowFixed(FANOUT * FANOUT))
+                .forEach(additions -> {
+                    LongSet hashes = new LongOpenHashSet();
+                    additions.forEach(added -> hashes.addAll(LongArrayList.wrap(added)));
+                    candidates.removeIf(name -> hashes.contains(hash(name)));
+                });
+    }
+
+    private long[] added(Kind kind, Optional<Snapshot> previous, Snapshot version)
+    {
+        String key = "%s#adds#%s#%s#%s".formatted(branch.location(), kind, previous.map(UsedFiles::identity).orElse(""), identity(version));
+        return cache.get(key, () -> new AddedFiles(branch, kind).between(previous, version).stream().mapToLong(UsedFiles::hash).toArray(), hashes -> sizeOf(hashes));
+    }
+
+    private static String identity(Snapshot version)
+    {
+        return version.id() + "/" + version.deltaManifestList().fileName();
+    }
+
+    private static long hash(String name)
+    {
+        return Hashing.farmHashFingerprint64().hashUnencodedChars(name).asLong();
+    }
+
+    // False if another process removed a version during the walk. A version that is still there and cannot be read is an error.
+    private static boolean unlessVanished(Runnable walk, BooleanSupplier stillThere)
+    {
+        try {
+            walk.run();
+            return true;
+        }
+        catch (TrinoException e) {
+            if (!Storage.isMissingFile(e) || stillThere.getAsBoolean()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    private void untilStable(BooleanSupplier walk)
+    {
+        for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+            if (candidates.isEmpty() || walk.getAsBoolean()) {
+                return;
+            }
+        }
+        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot tell which files of table %s are unused: its versions expire faster than they can be read".formatted(branch));
+    }
+
+    /**
+     * What the versions of a block of ids add.
+     *
+     * @param lastAdders by the hash of a name, the highest id that adds it
+     * @param after only versions above this id are included, since the others had expired when the block was summed up
+     */
+    private record Block(Long2LongMap lastAdders, long after) {}
+
+    /**
+     * Versions with consecutive ids.
+     */
+    private final class Row
+    {
+        private final Snapshots versions;
+        private final Kind kind;
+        private final Snapshot first;
+        private final Snapshot last;
+        private final Map<Long, Snapshot> known = new ConcurrentHashMap<>();
+
+        Row(Snapshots versions, Kind kind, Snapshot first, Snapshot last)
+        {
+            this.versions = versions;
+            this.kind = kind;
+            this.first = first;
+            this.last = last;
+            known.put(first.id(), first);
+            known.put(last.id(), last);
+        }
+
+        /**
+         * @return false if the ids have a gap, as they do during a rollback
+         */
+        boolean spare()
+        {
+            candidates.removeAll(new AddedFiles(branch, kind).between(Optional.empty(), first));
+            List<Block> blocks;
+            try {
+                blocks = candidates.isEmpty() ? List.of() : blocks(first.id(), last.id(), LARGEST_BLOCK);
+            }
+            catch (TrinoException e) {
+                if (Storage.isMissingFile(e) && versions.exists(first.id())) {
+                    return false;
+                }
+                throw e;
+            }
+            candidates.removeIf(name -> {
+                long hash = hash(name);
+                return blocks.stream().anyMatch(block -> block.lastAdders().get(hash) > first.id());
+            });
+            return blocks.stream().allMatch(block -> block.after() <= first.id());
+        }
+
+        // The fewest aligned blocks that cover the ids in (after, until]
+        private List<Block> blocks(long after, long until, long largest)
+        {
+            List<Long> ends = new ArrayList<>();
+            for (long end = until; end > after; end -= span(end, largest)) {
+                ends.add(end);
+            }
+            List<Snapshot> lastVersions = ends.stream().gather(Gatherers.mapConcurrent(CONCURRENT_READS, this::version)).toList();
+            return lastVersions.stream()
+                    .gather(Gatherers.mapConcurrent(largest == 1 ? CONCURRENT_READS : 1, version -> block(version, span(version.id(), largest))))
+                    .toList();
+        }
+
+        private Block block(Snapshot end, long span)
+        {
+            Long2LongMap lastAdders = new Long2LongOpenHashMap();
+            if (span == 1) {
+                Arrays.stream(added(kind, Optional.of(version(end.id() - 1)), end)).forEach(hash -> lastAdders.put(hash, end.id()));
+                return new Block(lastAdders, 0);
+            }
+            String key = "%s#block#%s#%s#%s".formatted(branch.branchLocation(), kind, span, identity(end));
+            return cache.get(key, () -> {
+                List<Block> parts = blocks(Math.max(first.id(), end.id() - span), end.id(), span / FANOUT);
+                parts.reversed().forEach(part -> lastAdders.putAll(part.lastAdders()));
+                return new Block(lastAdders, Math.max(first.id(), parts.stream().mapToLong(Block::after).max().orElse(0)));
+            }, block -> 40L * block.lastAdders().size());
+        }
+
+        private Snapshot version(long id)
+        {
+            Snapshot version = known.get(id);
+            if (version == null) {
+                version = versions.get(id);
+                known.put(id, version);
+            }
+            return version;
+        }
+
+        private static long span(long end, long largest)
+        {
+            long span = largest;
+            while (end % span != 0) {
+                span /= FANOUT;
+            }
+            return span;
+        }
+    }
+}
