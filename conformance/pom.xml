@@ -166,6 +166,24 @@
                         </configuration>
                     </execution>
                     <execution>
+                        <id>new-paimon</id>
+                        <goals>
+                            <goal>copy</goal>
+                        </goals>
+                        <phase>generate-test-resources</phase>
+                        <configuration>
+                            <artifactItems>
+                                <artifactItem>
+                                    <groupId>org.apache.paimon</groupId>
+                                    <artifactId>paimon-bundle</artifactId>
+                                    <version>2.1.0</version>
+                                    <destFileName>paimon-bundle.jar</destFileName>
+                                </artifactItem>
+                            </artifactItems>
+                            <outputDirectory>${project.basedir}/target/new-paimon</outputDirectory>
+                        </configuration>
+                    </execution>
+                    <execution>
                         <id>s3proxy</id>
                         <goals>
                             <goal>copy</goal>
@@ -260,6 +278,40 @@
                     </exclusions>
                 </dependency>
             </dependencies>
+            <build>
+                <plugins>
+                    <plugin>
+                        <groupId>org.apache.maven.plugins</groupId>
+                        <artifactId>maven-dependency-plugin</artifactId>
+                        <executions>
+                            <execution>
+                                <id>engines</id>
+                                <goals>
+                                    <goal>copy</goal>
+                                </goals>
+                                <phase>generate-test-resources</phase>
+                                <configuration>
+                                    <artifactItems>
+                                        <artifactItem>
+                                            <groupId>org.apache.paimon</groupId>
+                                            <artifactId>paimon-flink-2.2</artifactId>
+                                            <version>2.1.0</version>
+                                            <destFileName>paimon-flink.jar</destFileName>
+                                        </artifactItem>
+                                        <artifactItem>
+                                            <groupId>org.apache.paimon</groupId>
+                                            <artifactId>paimon-spark-4.0_2.13</artifactId>
+                                            <version>2.1.0</version>
+                                            <destFileName>paimon-spark.jar</destFileName>
+                                        </artifactItem>
+                                    </artifactItems>
+                                    <outputDirectory>${project.basedir}/target/engines</outputDirectory>
+                                </configuration>
+                            </execution>
+                        </executions>
+                    </plugin>
+                </plugins>
+            </build>
         </profile>
     </profiles>
 </project>
