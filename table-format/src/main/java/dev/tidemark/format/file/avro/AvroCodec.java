@@ -8,6 +8,9 @@ import io.airlift.compress.v3.snappy.SnappyCompressor;
 import io.airlift.compress.v3.snappy.SnappyDecompressor;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorInputStream;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorOutputStream;
+import org.tukaani.xz.LZMA2Options;
+import org.tukaani.xz.XZInputStream;
+import org.tukaani.xz.XZOutputStream;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -35,11 +38,14 @@ enum AvroCodec
     DEFLATE,
     SNAPPY,
     ZSTANDARD,
-    BZIP2;
+    BZIP2,
+    XZ;
 
     // One Snappy element of three bytes copies at most 64
 
     private static final int MAX_SNAPPY_EXPANSION = 22;
+    // The highest preset of xz has a dictionary of 64 MiB
+    private static final int MAX_XZ_KIBIBYTES = 65 * 1024;
 
     static Optional<AvroCodec> named(String name)
     {
@@ -60,6 +66,7 @@ enum AvroCodec
                 case SNAPPY -> unsnap(block);
                 case ZSTANDARD -> drain(new ZstdInputStreamNoFinalizer(new ByteArrayInputStream(block), RecyclingBufferPool.INSTANCE));
                 case BZIP2 -> drain(new BZip2CompressorInputStream(new ByteArrayInputStream(block)));
+                case XZ -> drain(new XZInputStream(new ByteArrayInputStream(block), MAX_XZ_KIBIBYTES));
             };
         }
         catch (IOException e) {
@@ -88,6 +95,12 @@ enum AvroCodec
             case ZSTANDARD -> result.write(Zstd.compress(block, zstdLevel));
             case BZIP2 -> {
                 try (OutputStream output = new BZip2CompressorOutputStream(result)) {
+                    output.write(block);
+                }
+            }
+            case XZ -> {
+                // The lowest preset needs 3 MB, where the default needs 94 MB
+                try (OutputStream output = new XZOutputStream(result, new LZMA2Options(LZMA2Options.PRESET_MIN))) {
                     output.write(block);
                 }
             }

@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.orc;
 
 import dev.tidemark.format.file.ColumnNames;
+import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -37,6 +38,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static io.trino.spi.type.TimestampType.TIMESTAMP_NANOS;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
+import static java.util.Objects.requireNonNullElse;
 
 /**
  * Matches declared types with the columns of one ORC file.
@@ -101,6 +103,7 @@ final class OrcBinder
     private Binding map(OrcColumnId id, DataType type, DataType keyType, DataType valueType, String name)
     {
         OrcType physical = types.get(id);
+        FileErrors.checkMapIsNotShredded(name, requireNonNullElse(physical.getFieldNames(), List.of()));
         checkKind(physical, OrcTypeKind.MAP, name);
         Binding key = bind(physical.getFieldTypeIndex(0), keyType, "key");
         Binding value = bind(physical.getFieldTypeIndex(1), valueType, "value");

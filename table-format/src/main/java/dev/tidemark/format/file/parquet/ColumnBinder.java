@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
+import dev.tidemark.format.file.FileErrors;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.parquet.GroupField;
 import io.trino.parquet.ParquetTypeUtils;
@@ -107,6 +108,7 @@ final class ColumnBinder
 
     private ColumnDecoder bindMap(GroupColumnIO column, MapType type)
     {
+        FileErrors.checkMapIsNotShredded(column.getName(), IntStream.range(0, column.getChildrenCount()).mapToObj(child -> column.getChild(child).getName()).toList());
         GroupColumnIO entry = ParquetTypeUtils.getMapKeyValueColumn(column);
         return NestedDecoders.map(levels(column, type, 2), bind(entry.getChild(0), type.getKeyType()), bind(entry.getChild(1), type.getValueType()));
     }
