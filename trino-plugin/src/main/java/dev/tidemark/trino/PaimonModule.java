@@ -1,5 +1,6 @@
 package dev.tidemark.trino;
 
+import com.google.inject.Key;
 import com.google.inject.Binder;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
@@ -13,6 +14,7 @@ import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.function.TableChangesFunction;
 import dev.tidemark.trino.function.TableDiffFunction;
 import dev.tidemark.trino.procedure.TagSchemaProcedure;
+import dev.tidemark.trino.read.ForRewrites;
 import dev.tidemark.trino.read.PaimonPageSourceProvider;
 import dev.tidemark.trino.read.PaimonSplitManager;
 import dev.tidemark.trino.system.SystemTables;
@@ -27,9 +29,7 @@ import java.util.concurrent.ExecutorService;
 import static com.google.inject.Scopes.SINGLETON;
 import static com.google.inject.multibindings.Multibinder.newSetBinder;
 import static io.airlift.bootstrap.ClosingBinder.closingBinder;
-import static io.airlift.concurrent.Threads.daemonThreadsNamed;
 import static io.airlift.configuration.ConfigBinder.configBinder;
-import static java.util.concurrent.Executors.newCachedThreadPool;
 import static org.weakref.jmx.guice.ExportBinder.newExporter;
 
 final class PaimonModule
@@ -56,6 +56,7 @@ final class PaimonModule
         binder.bind(CacheStatistics.class).in(SINGLETON);
         newExporter(binder).export(CacheStatistics.class).withGeneratedName();
         closingBinder(binder).registerExecutor(ExecutorService.class);
+        closingBinder(binder).registerExecutor(Key.get(ExecutorService.class, ForRewrites.class));
     }
 
     @Provides
@@ -83,6 +84,14 @@ final class PaimonModule
     @Singleton
     static ExecutorService executor(CatalogName catalogName)
     {
-        return newCachedThreadPool(daemonThreadsNamed("paimon-" + catalogName + "-%s"));
+        return BoundedPools.planning(catalogName);
+    }
+
+    @Provides
+    @Singleton
+    @ForRewrites
+    static ExecutorService rewriteExecutor(CatalogName catalogName)
+    {
+        return BoundedPools.rewrites(catalogName);
     }
 }

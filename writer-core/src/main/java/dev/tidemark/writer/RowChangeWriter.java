@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.format.memory.FlatSizes.Span;
 import com.google.common.collect.Maps;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Bytes;
@@ -11,6 +12,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.buffer.Lane;
 import dev.tidemark.writer.buffer.RecordRules;
+import dev.tidemark.writer.buffer.RowLimits;
 import dev.tidemark.writer.buffer.WriteBatch;
 import dev.tidemark.writer.buffer.WrittenBucket;
 import dev.tidemark.writer.change.Positions;
@@ -25,6 +27,7 @@ import dev.tidemark.writer.route.CharKeys;
 import dev.tidemark.writer.route.Router;
 import io.airlift.slice.Slice;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import org.roaringbitmap.RoaringBitmap;
@@ -51,9 +54,14 @@ import static java.lang.Math.toIntExact;
 public final class RowChangeWriter
         implements AutoCloseable
 {
+    // At up to two bytes each, this many deleted positions may be held before they are counted
+    private static final int MEASURE_POSITIONS = 1 << 20;
+
     private final FileStore store;
     private final WriteOptions options;
     private final RecordRules rules;
+    private final RowLimits limits;
+    private final LocalMemoryContext positionsMemory;
     private final TableFiles base;
     private final CharKeys charKeys;
     private final Router router;
@@ -61,6 +69,7 @@ public final class RowChangeWriter
 
     // In a table without a key: by partition, then by path
     private final Map<BinaryRow, Map<Slice, RoaringBitmap>> deletedPositions = new HashMap<>();
+    private long unmeasuredPositions;
 
     /**
      * @param snapshot the one that the statement read
@@ -70,6 +79,8 @@ public final class RowChangeWriter
         this.store = WriterSetup.open(table, schema, options, memory);
         this.options = options;
         this.rules = new RecordRules(table.name(), schema, options.fillsDefaults());
+        this.limits = new RowLimits(table.name(), schema);
+        this.positionsMemory = store.memory().newLocalMemoryContext(RowChangeWriter.class.getSimpleName());
         this.base = new TableFiles(table, schema, snapshot);
         this.charKeys = new CharKeys(store, () -> base);
         this.router = new Router(store);
@@ -84,7 +95,7 @@ public final class RowChangeWriter
     public void delete(Page rows)
     {
         checkState(store.schema().hasPrimaryKey(), "Rows of a table without a key are deleted by position");
-        batch.add(Lane.DELETE, charKeys.restore(rows), WriteBatch.kinds(RowKind.DELETE, rows.getPositionCount()));
+        limits.split(rows).forEach(span -> batch.add(Lane.DELETE, charKeys.restore(span.of(rows)), WriteBatch.kinds(RowKind.DELETE, span.length())));
     }
 
     /**
@@ -103,6 +114,11 @@ public final class RowChangeWriter
                 files.computeIfAbsent(files.containsKey(path) ? path : path.copy(), _ -> new RoaringBitmap()).add(toIntExact(BIGINT.getLong(positions, members.getInt(index))));
             }
         });
+        unmeasuredPositions += rows.getPositionCount();
+        if (unmeasuredPositions >= MEASURE_POSITIONS) {
+            unmeasuredPositions = 0;
+            positionsMemory.setBytes(deletedPositions.values().stream().flatMap(files -> files.values().stream()).mapToLong(RoaringBitmap::getLongSizeInBytes).sum());
+        }
     }
 
     /**
@@ -111,7 +127,8 @@ public final class RowChangeWriter
      */
     public void replace(Page rows)
     {
-        batch.add(store.schema().hasPrimaryKey() ? Lane.REPLACE : Lane.UPSERT, charKeys.respell(rules.values(rows)), WriteBatch.kinds(RowKind.INSERT, rows.getPositionCount()));
+        Lane lane = store.schema().hasPrimaryKey() ? Lane.REPLACE : Lane.UPSERT;
+        limits.split(rows).forEach(span -> batch.add(lane, charKeys.respell(rules.values(span.of(rows))), WriteBatch.kinds(RowKind.INSERT, span.length())));
     }
 
     /**
@@ -119,8 +136,10 @@ public final class RowChangeWriter
      */
     public void insert(Page rows)
     {
-        RecordRules.Records records = rules.apply(rows, WriteBatch.kinds(RowKind.INSERT, rows.getPositionCount()));
-        batch.add(Lane.UPSERT, charKeys.respell(records.rows()), records.kinds());
+        for (Span span : limits.split(rows)) {
+            RecordRules.Records records = rules.apply(span.of(rows), WriteBatch.kinds(RowKind.INSERT, span.length()));
+            batch.add(Lane.UPSERT, charKeys.respell(records.rows()), records.kinds());
+        }
     }
 
     /**

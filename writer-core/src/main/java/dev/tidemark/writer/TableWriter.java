@@ -1,10 +1,12 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.buffer.Lane;
 import dev.tidemark.writer.buffer.RecordRules;
+import dev.tidemark.writer.buffer.RowLimits;
 import dev.tidemark.writer.buffer.WriteBatch;
 import dev.tidemark.writer.change.WriteReconciler;
 import dev.tidemark.writer.commit.CommitMessage;
@@ -18,8 +20,11 @@ import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import org.jspecify.annotations.Nullable;
 
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 
 /**
@@ -34,6 +39,7 @@ public final class TableWriter
     private final FileStore store;
     private final WriteOptions options;
     private final RecordRules rules;
+    private final RowLimits limits;
     private final Router router;
 
     private @Nullable WriteBatch batch;
@@ -44,6 +50,7 @@ public final class TableWriter
         this.store = WriterSetup.open(table, schema, options, memory);
         this.options = options;
         this.rules = new RecordRules(table.name(), schema, options.fillsDefaults());
+        this.limits = new RowLimits(table.name(), schema);
         this.router = new Router(store);
     }
 
@@ -68,7 +75,18 @@ public final class TableWriter
      */
     public void write(Page rows, byte[] kinds)
     {
-        add(rules.apply(rows, kinds));
+        List<Span> spans = limits.split(rows);
+        if (spans.size() == 1) {
+            add(rules.apply(rows, kinds));
+            return;
+        }
+        checkArgument(kinds.length >= rows.getPositionCount(), "Each row needs a kind");
+        Function<Span, RecordRules.Records> records = span -> rules.apply(span.of(rows), Arrays.copyOfRange(kinds, span.offset(), span.offset() + span.length()));
+        // The rules see every span before the first is taken, since a page is refused whole
+        for (Span span : spans) {
+            RecordRules.Records _ = records.apply(span);
+        }
+        spans.forEach(span -> add(records.apply(span)));
     }
 
     /**
@@ -76,7 +94,7 @@ public final class TableWriter
      */
     void copy(Page rows)
     {
-        add(new RecordRules.Records(rows, WriteBatch.kinds(RowKind.INSERT, rows.getPositionCount())));
+        limits.split(rows).forEach(span -> add(new RecordRules.Records(span.of(rows), WriteBatch.kinds(RowKind.INSERT, span.length()))));
     }
 
     private void add(RecordRules.Records records)

@@ -10,7 +10,8 @@ import static java.util.Objects.requireNonNull;
 /**
  * How a writer works, beyond what its table's options say.
  *
- * @param bufferBytes the most memory to buffer rows in; the table's {@code write-buffer-size} applies if it is less
+ * @param bufferBytes the most memory to buffer rows in; the table's {@code write-buffer-size} applies if it is less,
+ *         and buffers are flushed earlier when those of the whole JVM near a sixth of its heap
  * @param fillsDefaults whether a null in a column that has a default stands for that default
  * @param overwrite whether the commit will replace all files of the partitions that are written
  * @param compacts whether preparing a commit also compacts, as the table's options ask

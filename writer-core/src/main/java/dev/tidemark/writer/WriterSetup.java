@@ -1,6 +1,7 @@
 package dev.tidemark.writer;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -34,10 +35,16 @@ final class WriterSetup
     static FileStore open(Table table, TableSchema schema, WriteOptions options, AggregatedMemoryContext memory)
     {
         WriteSupport.check(table, schema);
-        FileStore store = new FileStore(table, schema, options.clock(), memory.newAggregatedMemoryContext());
-        store.checkFormats();
-        if (schema.hasPrimaryKey()) {
-            store.merge(schema, List.of(), store.layout().fields(), MergeScope.ALL, _ -> {});
+        FileStore store = new FileStore(table, schema, options.clock(), MemoryBudget.NODE.open(table.name(), memory));
+        try {
+            store.checkFormats();
+            if (schema.hasPrimaryKey()) {
+                store.merge(schema, List.of(), store.layout().fields(), MergeScope.ALL, _ -> {});
+            }
+        }
+        catch (RuntimeException e) {
+            store.memory().close();
+            throw e;
         }
         return store;
     }

@@ -94,6 +94,12 @@ final class EvolvedFile
     }
 
     @Override
+    public void limitBatchBytes(long bytes)
+    {
+        file.limitBatchBytes(bytes);
+    }
+
+    @Override
     public int batchRows(int position)
     {
         return file.batchRows(position);

@@ -11,10 +11,11 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 
 import static io.airlift.slice.Slices.utf8Slice;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Holds the rows of the first state, lets each row of the second claim the one with its key, and then returns those left
- * over. Each call does one page's worth of work.
+ * over. Each call does one page's worth of work. Rows that are too large to hold are compared one {@link KeyShare} at a time.
  */
 final class DiffPages
         implements PageStream
@@ -28,8 +29,13 @@ final class DiffPages
     private final StateRows before;
     private final StateRows after;
     private final boolean onlyNewRows;
-    private final HeldRows held;
+    private final AggregatedMemoryContext memory;
     private final RowOutput output;
+    private final KeyShare.Queue shares = new KeyShare.Queue();
+    private @Nullable KeyShare share;
+    private HeldRows held;
+    private Page compared = new Page(0);
+    private int nextCompared;
     private int nextDeleted;
 
     DiffPages(RowShape shape, StateRows before, StateRows after, boolean onlyNewRows, AggregatedMemoryContext memory)
@@ -38,26 +44,34 @@ final class DiffPages
         this.before = before;
         this.after = after;
         this.onlyNewRows = onlyNewRows;
-        this.held = new HeldRows(shape, memory.newLocalMemoryContext(DiffPages.class.getSimpleName()));
+        this.memory = memory;
+        this.held = newHeldRows();
         this.output = new RowOutput(List.of(TableDiff.CHANGE), shape);
     }
 
     @Override
     public @Nullable SourcePage nextPage()
     {
+        if (share == null && !startNextShare()) {
+            return null;
+        }
         Page page = before.next();
         if (page != null) {
             held.add(page);
+            if (shares.takeBack(requireNonNull(share), held, held.retainedBytes(), 0)) {
+                share = null;
+            }
             return output.flush();
         }
-        page = after.next();
+        page = nextCompared < compared.getPositionCount() ? compared : after.next();
         if (page != null) {
             compare(page);
             return output.flush();
         }
         int row = held.nextUnclaimed(nextDeleted);
         if (onlyNewRows || row == HeldRows.NONE) {
-            return null;
+            share = null;
+            return output.flush();
         }
         for (; row != HeldRows.NONE && !output.isFull(); row = held.nextUnclaimed(nextDeleted)) {
             output.add(held.page(row), held.position(row), DELETE);
@@ -80,9 +94,32 @@ final class DiffPages
         }
     }
 
+    private boolean startNextShare()
+    {
+        held.close();
+        held = newHeldRows();
+        nextDeleted = 0;
+        share = shares.next();
+        if (share == null) {
+            return false;
+        }
+        before.restart(share);
+        after.restart(share);
+        return true;
+    }
+
+    private HeldRows newHeldRows()
+    {
+        return new HeldRows(shape, memory.newLocalMemoryContext(DiffPages.class.getSimpleName()));
+    }
+
+    // It stops when the output is full, since small new rows may replace large old ones
     private void compare(Page page)
     {
-        for (int position = 0; position < page.getPositionCount(); position++) {
+        nextCompared = nextCompared < compared.getPositionCount() ? nextCompared : 0;
+        compared = page;
+        while (nextCompared < page.getPositionCount() && !output.isFull()) {
+            int position = nextCompared++;
             int row = held.claim(page, position);
             if (row == HeldRows.NONE) {
                 output.add(page, position, INSERT);

@@ -27,6 +27,7 @@ final class HeldRows
     private final IntArrayList firstRows = new IntArrayList();
     private final IntArrayList pageNumbers = new IntArrayList();
     private final BitSet claimed = new BitSet();
+    private int rowsWithFirstKey;
     private int[] heads = {};
     private int[] links = {};
 
@@ -41,6 +42,9 @@ final class HeldRows
      */
     void add(Page page)
     {
+        if (page.getPositionCount() == 0) {
+            return;
+        }
         Page owned = page.getRegion(0, page.getPositionCount());
         owned.compact();
         firstRows.add(pageNumbers.size());
@@ -49,6 +53,24 @@ final class HeldRows
         }
         pages.add(owned);
         memory.addBytes(owned.getRetainedSizeInBytes() + (long) BYTES_PER_ROW * page.getPositionCount());
+    }
+
+    int rowCount()
+    {
+        return pageNumbers.size();
+    }
+
+    long retainedBytes()
+    {
+        return memory.getBytes();
+    }
+
+    boolean hasSeveralKeys()
+    {
+        while (rowsWithFirstKey < rowCount() && shape.sameKey(page(0), 0, page(rowsWithFirstKey), position(rowsWithFirstKey))) {
+            rowsWithFirstKey++;
+        }
+        return rowsWithFirstKey < rowCount();
     }
 
     /**

@@ -10,6 +10,7 @@ import io.trino.spi.block.Block;
 import io.trino.spi.type.Type;
 
 import java.lang.invoke.MethodHandle;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -52,6 +53,11 @@ final class RowShape
     List<Field> columns()
     {
         return columns;
+    }
+
+    boolean isKey(int channel)
+    {
+        return Arrays.binarySearch(keyChannels, channel) >= 0;
     }
 
     long keyHash(Page page, int position)

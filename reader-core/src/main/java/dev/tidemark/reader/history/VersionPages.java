@@ -1,5 +1,6 @@
 package dev.tidemark.reader.history;
 
+import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadStatistics;
 import dev.tidemark.reader.history.KeyVersions.Step;
@@ -14,10 +15,15 @@ import java.util.function.Function;
 
 import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
 import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
+import static java.lang.Math.min;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Walks through the states of a scope, holding the previous one and the one being read. A row is returned when the step
  * that ends it is reached; after the last step comes an empty state, which returns the current rows.
+ * <p>
+ * A state is read whole before it is compared. If the two prove too large to hold, the walk starts again for each half of
+ * the {@link KeyShare}, and returns nothing until it is back at that step.
  */
 final class VersionPages
         implements PageStream
@@ -28,10 +34,13 @@ final class VersionPages
     private final AggregatedMemoryContext memory;
     private final RowOutput output;
 
+    private final KeyShare.Queue shares = new KeyShare.Queue();
+    private @Nullable KeyShare share;
     private State previous;
     private State current;
     private int step;
     private @Nullable StateRows source;
+    private int nextCompared;
     private int nextEnded;
     private long bytesRead;
 
@@ -49,15 +58,25 @@ final class VersionPages
     @Override
     public @Nullable SourcePage nextPage()
     {
-        if (step > steps.size()) {
+        if ((share == null || step > steps.size()) && !startNextShare()) {
             return null;
         }
+        KeyShare keys = requireNonNull(share);
         if (source == null && step < steps.size()) {
             source = opener.apply(steps.get(step));
+            source.restart(keys);
         }
         Page page = source == null ? null : source.next();
         if (page != null) {
-            compare(page);
+            current.rows().add(page);
+            HeldRows larger = previous.rows().retainedBytes() > current.rows().retainedBytes() ? previous.rows() : current.rows();
+            if (shares.takeBack(keys, larger, previous.rows().retainedBytes() + current.rows().retainedBytes(), step)) {
+                share = null;
+            }
+            return output.flush();
+        }
+        if (nextCompared < current.rows().rowCount()) {
+            compare();
             return output.flush();
         }
         int row = previous.rows().nextUnclaimed(nextEnded);
@@ -87,10 +106,26 @@ final class VersionPages
         }
     }
 
-    private void compare(Page page)
+    private boolean startNextShare()
+    {
+        if (source != null) {
+            source.close();
+        }
+        // Twice, to let go of both states
+        advance();
+        advance();
+        step = 0;
+        share = shares.next();
+        return share != null;
+    }
+
+    private void compare()
     {
         HeldRows held = previous.rows();
-        for (int position = 0; position < page.getPositionCount(); position++) {
+        int end = min(current.rows().rowCount(), nextCompared + ColumnFile.MAX_BATCH_ROWS);
+        for (; nextCompared < end && !output.isFull(); nextCompared++) {
+            Page page = current.rows().page(nextCompared);
+            int position = current.rows().position(nextCompared);
             int row = held.claim(page, position);
             boolean unchanged = row != HeldRows.NONE && shape.sameValues(held.page(row), held.position(row), page, position);
             if (row != HeldRows.NONE && !unchanged) {
@@ -98,11 +133,13 @@ final class VersionPages
             }
             current.firstSteps().add(unchanged ? previous.firstSteps().getInt(row) : step);
         }
-        current.rows().add(page);
     }
 
     private void end(int row)
     {
+        if (step < requireNonNull(share).firstStep()) {
+            return;
+        }
         Step first = steps.get(previous.firstSteps().getInt(row));
         output.add(previous.rows().page(row), previous.rows().position(row), first.snapshotId(), time(first), step < steps.size() ? time(steps.get(step)) : null);
     }
@@ -114,6 +151,7 @@ final class VersionPages
         previous = current;
         current = newState();
         source = null;
+        nextCompared = 0;
         nextEnded = 0;
         step++;
     }

@@ -5,6 +5,8 @@ import io.trino.spi.block.Bitmap;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 
 import static io.airlift.slice.SizeOf.sizeOf;
@@ -65,6 +67,32 @@ public final class Alignment
     List<Shape> shapes()
     {
         return shapes;
+    }
+
+    /**
+     * The window of some consecutive keys of a larger one.
+     */
+    static Shape part(Shape shape, int fromKey, int keyCount)
+    {
+        List<Share> shares = new ArrayList<>();
+        for (Share share : shape.shares()) {
+            long[] keys = range(share.keys(), fromKey, keyCount);
+            int size = count(keys, keyCount);
+            if (size > 0) {
+                shares.add(new Share(share.file(), share.position() + count(range(share.keys(), 0, fromKey), fromKey), size, size == keyCount ? null : keys));
+            }
+        }
+        return new Shape(shares, keyCount, range(shape.liveKeys(), fromKey, keyCount));
+    }
+
+    private static long @Nullable [] range(long @Nullable [] bits, int from, int count)
+    {
+        return bits == null ? null : Arrays.copyOf(BitSet.valueOf(bits).get(from, from + count).toLongArray(), Bitmap.wordsForBits(count));
+    }
+
+    private static int count(long @Nullable [] bits, int all)
+    {
+        return bits == null ? all : Arrays.stream(bits).mapToInt(Long::bitCount).sum();
     }
 
     static int[] slots(Shape shape)

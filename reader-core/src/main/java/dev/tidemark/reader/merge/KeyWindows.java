@@ -27,12 +27,14 @@ final class KeyWindows
 {
     private final MergeColumns columns;
     private final List<RunCursor> cursors;
+    private final MergeInputs inputs;
     private final KeyAligner aligner = new KeyAligner();
 
     private record Taken(Segment segment, KeySpan span) {}
 
-    KeyWindows(MergeColumns columns, List<RunCursor> cursors)
+    KeyWindows(MergeColumns columns, List<RunCursor> cursors, MergeInputs inputs)
     {
+        this.inputs = inputs;
         this.columns = columns;
         this.cursors = cursors;
     }
@@ -73,7 +75,12 @@ final class KeyWindows
                 taken.stream().map(Taken::span).toList(),
                 span -> new TrinoException(PAIMON_BAD_DATA, "Data file %s is not sorted by the table's key. Restore it from a backup, or roll back to a snapshot without it"
                         .formatted(segments.get(span).file().name())));
-        return new Window(columns, segments, true, slots.keyCount(), slots::slots);
+        return new Window(columns, segments, true, slots.keyCount(), slots::slots, inputs.startWindow());
+    }
+
+    void close()
+    {
+        cursors.forEach(RunCursor::close);
     }
 
     boolean skippedRows()

@@ -13,14 +13,16 @@ final class MergeInput
 {
     private final RunFile file;
     private final MergeColumns columns;
+    private final long batchBytes;
     private final AggregatedMemoryContext memory;
     private final @Nullable OptionalLong[] nullCounts;
 
     private @Nullable ColumnFile reader;
     private long bytesRead;
 
-    MergeInput(RunFile file, MergeColumns columns, AggregatedMemoryContext memory)
+    MergeInput(RunFile file, MergeColumns columns, long batchBytes, AggregatedMemoryContext memory)
     {
+        this.batchBytes = batchBytes;
         this.file = file;
         this.columns = columns;
         this.memory = memory;
@@ -36,6 +38,7 @@ final class MergeInput
     {
         if (reader == null) {
             reader = file.open(columns.fields(), memory);
+            reader.limitBatchBytes(batchBytes);
         }
         return reader;
     }

@@ -1,14 +1,18 @@
 package dev.tidemark.reader.merge;
 
+import io.trino.memory.context.CoarseGrainLocalMemoryContext;
+import dev.tidemark.format.memory.Heap;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
-import org.jspecify.annotations.Nullable;
 
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.lang.Math.clamp;
+import static java.lang.Math.max;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -16,15 +20,22 @@ import static java.util.Objects.requireNonNull;
  */
 final class MergeInputs
 {
+    static final long WINDOW_BYTES = 3 * Heap.BATCH_BYTES;
+    private static final long MIN_BATCH_BYTES = Heap.BATCH_BYTES / 16;
+
     private final Map<String, MergeInput> inputs = new HashMap<>();
     private final LocalMemoryContext memory;
-    private @Nullable Window lastWindow;
+    private long windowBytes;
 
-    MergeInputs(List<? extends RunFile> files, MergeColumns columns, AggregatedMemoryContext memory)
+    /**
+     * @param runs how many of the files are open at once; they share the bytes of a window
+     */
+    MergeInputs(List<? extends RunFile> files, int runs, MergeColumns columns, AggregatedMemoryContext memory)
     {
-        this.memory = memory.newLocalMemoryContext(Window.class.getSimpleName());
+        this.memory = new CoarseGrainLocalMemoryContext(memory.newLocalMemoryContext(Window.class.getSimpleName()));
+        long batchBytes = clamp(WINDOW_BYTES / max(1, runs), MIN_BATCH_BYTES, Heap.BATCH_BYTES);
         for (RunFile file : files) {
-            checkArgument(inputs.put(file.name(), new MergeInput(file, columns, memory)) == null, "file is merged twice: %s", file.name());
+            checkArgument(inputs.put(file.name(), new MergeInput(file, columns, batchBytes, memory)) == null, "file is merged twice: %s", file.name());
         }
     }
 
@@ -33,20 +44,19 @@ final class MergeInputs
         return requireNonNull(inputs.get(name), name);
     }
 
-    Window track(Window window)
-    {
-        lastWindow = window;
-        return window;
-    }
-
     /**
-     * Columns load lazily, so a window's size is known only once it has been used. The next one is much the same.
+     * Gives the next window a place to count what it is about to allocate. It is much like the last, whose count stands until it is passed.
      */
-    void reportLastWindow()
+    LongConsumer startWindow()
     {
-        if (lastWindow != null) {
-            memory.setBytes(lastWindow.retainedBytes());
-        }
+        memory.setBytes(windowBytes);
+        windowBytes = 0;
+        return bytes -> {
+            windowBytes += bytes;
+            if (windowBytes > memory.getBytes()) {
+                memory.setBytes(windowBytes);
+            }
+        };
     }
 
     long bytesRead()
@@ -56,7 +66,6 @@ final class MergeInputs
 
     void close()
     {
-        lastWindow = null;
         memory.close();
         inputs.values().forEach(MergeInput::close);
     }

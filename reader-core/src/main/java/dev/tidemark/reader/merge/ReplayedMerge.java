@@ -7,14 +7,22 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.merge.Alignment.Shape;
 import dev.tidemark.reader.merge.Alignment.Share;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.type.FixedWidthType;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+import static java.lang.Math.max;
 
 /**
  * A merge whose windows come from an {@link Alignment}. A file is opened only if one of its columns is needed.
+ * The alignment may have been made for narrower columns, so a window is halved until each file's rows in it are one batch.
  */
 public final class ReplayedMerge
         implements AutoCloseable
@@ -22,6 +30,10 @@ public final class ReplayedMerge
     private final MergeRules rules;
     private final MergeInputs inputs;
     private final Iterator<Shape> shapes;
+    private final Deque<Shape> halves = new ArrayDeque<>();
+    // The columns beyond the key whose width only a file knows
+    private final int[] varyingColumns;
+    private final long maxRows;
     private List<Segment> lastSegments = List.of();
 
     /**
@@ -32,25 +44,51 @@ public final class ReplayedMerge
     public ReplayedMerge(TableSchema schema, List<? extends RunFile> files, List<Field> outputs, Alignment alignment, AggregatedMemoryContext memory)
     {
         rules = MergeRules.bind(schema, outputs);
-        inputs = new MergeInputs(files, rules.columns(), memory);
+        MergeColumns columns = rules.columns();
+        inputs = new MergeInputs(files, SortedRuns.of(files).size(), columns, memory);
+        varyingColumns = IntStream.range(columns.keyTypes().size(), columns.fields().size()).filter(column -> !(columns.type(column) instanceof FixedWidthType)).toArray();
+        maxRows = MergeInputs.WINDOW_BYTES / Long.BYTES / max(1, outputs.size());
         shapes = alignment.shapes().iterator();
     }
 
     public @Nullable Replayed next()
     {
-        inputs.reportLastWindow();
         for (Segment segment : lastSegments) {
             if (segment.position() + segment.size() == segment.file().rowCount()) {
                 segment.input().close();
             }
         }
-        if (!shapes.hasNext()) {
+        if (halves.isEmpty() && !shapes.hasNext()) {
             return null;
         }
-        Shape shape = shapes.next();
+        Shape shape = nextShape();
         lastSegments = shape.shares().stream().map(this::segment).toList();
-        Window window = new Window(rules.columns(), lastSegments, true, shape.keyCount(), () -> Alignment.slots(shape));
-        return new Replayed(new MergedBatch(rules, inputs.track(window)), Alignment.liveKeys(shape));
+        Window window = new Window(rules.columns(), lastSegments, true, shape.keyCount(), () -> Alignment.slots(shape), inputs.startWindow());
+        return new Replayed(new MergedBatch(rules, window), Alignment.liveKeys(shape));
+    }
+
+    private Shape nextShape()
+    {
+        Shape shape = halves.isEmpty() ? shapes.next() : halves.pop();
+        while (shape.keyCount() > 1 && !fits(shape)) {
+            int half = shape.keyCount() / 2;
+            halves.push(Alignment.part(shape, half, shape.keyCount() - half));
+            shape = Alignment.part(shape, 0, half);
+        }
+        return shape;
+    }
+
+    private boolean fits(Shape shape)
+    {
+        long rows = 0;
+        for (Share share : shape.shares()) {
+            MergeInput input = inputs.get(share.file());
+            rows += share.size();
+            if (!Arrays.stream(varyingColumns).allMatch(input::isAllNull) && input.reader().batchRows(share.position()) < share.size()) {
+                return false;
+            }
+        }
+        return rows <= maxRows;
     }
 
     private Segment segment(Share share)

@@ -1,10 +1,14 @@
 package dev.tidemark.reader.merge;
 
+import io.trino.memory.context.CoarseGrainLocalMemoryContext;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.reader.keys.KeySpan;
 import dev.tidemark.reader.keys.Keys;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.memory.context.LocalMemoryContext;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.ValueBlock;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -22,10 +26,12 @@ final class RunCursor
     private final MergeColumns columns;
     private final MergeScope scope;
     private final AggregatedMemoryContext memory;
+    private final LocalMemoryContext batchMemory;
 
     private @Nullable MergeInput input;
     private RoaringBitmap wantedRows = new RoaringBitmap();
     private int nextPosition;
+    private long batchBytes;
     private boolean pastRange;
     private boolean skippedRows;
     private @Nullable Pending pending;
@@ -41,6 +47,7 @@ final class RunCursor
         this.columns = columns;
         this.scope = scope;
         this.memory = memory;
+        this.batchMemory = new CoarseGrainLocalMemoryContext(memory.newLocalMemoryContext(RunCursor.class.getSimpleName()));
     }
 
     /**
@@ -75,8 +82,14 @@ final class RunCursor
         return skippedRows;
     }
 
+    void close()
+    {
+        batchMemory.close();
+    }
+
     private boolean openNextFile()
     {
+        batchMemory.setBytes(0);
         if (input != null) {
             input.close();
             input = null;
@@ -96,12 +109,36 @@ final class RunCursor
         return true;
     }
 
+    /**
+     * A run holds the columns that have been decoded until windows have taken all their rows.
+     */
+    private ColumnBatch counted(ColumnBatch batch)
+    {
+        // The next batch is much like the last
+        batchMemory.setBytes(batchBytes);
+        batchBytes = 0;
+        @Nullable Block[] blocks = new Block[columns.fields().size()];
+        return column -> {
+            Block block = blocks[column];
+            if (block == null) {
+                block = batch.column(column);
+                blocks[column] = block;
+                // A dictionary is the file's, and is counted there
+                batchBytes += block instanceof ValueBlock ? block.getSizeInBytes() : (long) Integer.BYTES * block.getPositionCount();
+                if (batchBytes > batchMemory.getBytes()) {
+                    batchMemory.setBytes(batchBytes);
+                }
+            }
+            return block;
+        };
+    }
+
     private @Nullable Pending read(MergeInput source, int start)
     {
         ColumnFile reader = source.reader();
         int count = min(scope.batchRows(), reader.batchRows(start));
         count = (int) wantedRows.previousValue(start + count - 1) + 1 - start;
-        ColumnBatch batch = reader.read(start, count);
+        ColumnBatch batch = counted(reader.read(start, count));
         nextPosition = start + count;
 
         Keys keys = Keys.of(columns.keyTypes(), batch::column);

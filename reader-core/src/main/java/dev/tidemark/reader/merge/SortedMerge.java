@@ -12,6 +12,7 @@ import io.trino.spi.Page;
 import org.jspecify.annotations.Nullable;
 
 import java.util.List;
+import java.util.function.LongConsumer;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
@@ -32,19 +33,21 @@ public final class SortedMerge
     public SortedMerge(TableSchema schema, List<? extends RunFile> files, List<Field> outputs, MergeScope scope, AggregatedMemoryContext memory)
     {
         rules = MergeRules.bind(schema, outputs);
-        inputs = new MergeInputs(files, rules.columns(), memory);
-        List<RunCursor> cursors = SortedRuns.of(files.stream().filter(scope.range()::overlaps).toList()).stream()
+        List<List<RunFile>> runs = SortedRuns.of(files.stream().filter(scope.range()::overlaps).toList());
+        inputs = new MergeInputs(files, runs.size(), rules.columns(), memory);
+        List<RunCursor> cursors = runs.stream()
                 .map(run -> new RunCursor(run.stream().map(file -> inputs.get(file.name())).toList(), rules.columns(), scope, memory))
                 .toList();
-        windows = new KeyWindows(rules.columns(), cursors);
+        windows = new KeyWindows(rules.columns(), cursors, inputs);
     }
 
     /**
      * Sorts and merges records that are in memory, the older first.
      *
      * @param layout the columns of the page, which are also the outputs: those of the table, {@link Field#SEQUENCE_NUMBER} and {@link Field#VALUE_KIND}
+     * @param memory is told of the bytes that the merge is about to allocate; the caller gives them back when it is done with the result
      */
-    public static MergedBatch ofRecords(TableSchema schema, List<Field> layout, Page records)
+    public static MergedBatch ofRecords(TableSchema schema, List<Field> layout, Page records, LongConsumer memory)
     {
         checkArgument(records.getPositionCount() > 0, "no records");
         MergeRules rules = MergeRules.bind(schema, layout);
@@ -52,8 +55,8 @@ public final class SortedMerge
         int[] channels = columns.fields().stream().mapToInt(layout::indexOf).toArray();
         ColumnBatch batch = column -> records.getBlock(channels[column]);
         KeySlots slots = KeySorter.sort(Keys.of(columns.keyTypes(), batch::column));
-        MergeInput input = new MergeInput(new Buffer(records.getPositionCount()), columns, newSimpleAggregatedMemoryContext());
-        return new MergedBatch(rules, new Window(columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, slots.keyCount(), slots::slots));
+        MergeInput input = new MergeInput(new Buffer(records.getPositionCount()), columns, 0, newSimpleAggregatedMemoryContext());
+        return new MergedBatch(rules, new Window(columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, slots.keyCount(), slots::slots, memory));
     }
 
     /**
@@ -61,9 +64,8 @@ public final class SortedMerge
      */
     public @Nullable MergedBatch next()
     {
-        inputs.reportLastWindow();
         Window window = windows.next();
-        return window == null ? null : new MergedBatch(rules, inputs.track(window));
+        return window == null ? null : new MergedBatch(rules, window);
     }
 
     /**
@@ -82,6 +84,7 @@ public final class SortedMerge
     @Override
     public void close()
     {
+        windows.close();
         inputs.close();
     }
 

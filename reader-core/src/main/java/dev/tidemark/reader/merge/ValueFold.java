@@ -20,6 +20,8 @@ record ValueFold(Aggregator aggregator)
     {
         Type type = window.columns().type(column);
         Block block = window.column(column);
+        // The states, and the block that is built of them
+        window.reserve(2 * block.getSizeInBytes());
         int[] slots = window.slots();
         @Nullable Object[] states = new Object[window.keyCount()];
         for (int step = 0; step < steps.size(); step++) {

@@ -1,13 +1,18 @@
 package dev.tidemark.reader.merge;
 
+import io.trino.spi.block.VariableWidthBlockBuilder;
 import com.google.common.base.Suppliers;
+import com.google.common.primitives.Ints;
+import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.reader.keys.Blocks;
+import dev.tidemark.reader.keys.KeySlots;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.ByteArrayBlock;
 import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.block.ValueBlock;
+import io.trino.spi.block.VariableWidthBlock;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntConsumer;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -34,13 +40,15 @@ final class Window
     private final Supplier<int[]> slots;
     private final Supplier<Optional<byte[]>> kinds = Suppliers.memoize(this::readKinds);
     private final @Nullable ValueBlock[] blocks;
-    private long retainedBytes;
+    private final LongConsumer memory;
 
     /**
      * @param sorted whether each segment has its keys in order and once, as files do and a write buffer does not
+     * @param memory is told of bytes before they are allocated
      */
-    Window(MergeColumns columns, List<Segment> segments, boolean sorted, int keyCount, Supplier<int[]> slots)
+    Window(MergeColumns columns, List<Segment> segments, boolean sorted, int keyCount, Supplier<int[]> slots, LongConsumer memory)
     {
+        this.memory = memory;
         this.sorted = sorted;
         this.columns = columns;
         this.segments = segments;
@@ -51,6 +59,13 @@ final class Window
         for (int i = 0; i < segments.size(); i++) {
             firstRows[i + 1] = firstRows[i] + segments.get(i).size();
         }
+        // The codes, slots and steps of each row
+        reserve((long) rowCount() * 4 * Long.BYTES);
+    }
+
+    void reserve(long bytes)
+    {
+        memory.accept(bytes);
     }
 
     MergeColumns columns()
@@ -148,9 +163,8 @@ final class Window
     {
         ValueBlock block = blocks[column];
         if (block == null) {
-            block = segments.size() == 1 ? Blocks.flat(segments.getFirst().column(column)) : concatenate(column);
+            block = segments.size() == 1 && segments.getFirst().column(column) instanceof ValueBlock values ? values : concatenate(column);
             blocks[column] = block;
-            retainedBytes += block.getRetainedSizeInBytes();
         }
         return block;
     }
@@ -158,7 +172,17 @@ final class Window
     private ValueBlock concatenate(int column)
     {
         Type type = columns.type(column);
-        BlockBuilder builder = type.createBlockBuilder(null, rowCount());
+        long bytes = 0;
+        for (Segment segment : segments) {
+            bytes += segment.input().isAllNull(column) ? 0 : FlatSizes.of(segment.column(column));
+        }
+        reserve(bytes);
+        if (segments.size() == 1) {
+            return Blocks.flat(segments.getFirst().column(column));
+        }
+        BlockBuilder builder = type.getValueBlockType() == VariableWidthBlock.class
+                ? new VariableWidthBlockBuilder(null, rowCount(), Ints.saturatedCast(bytes))
+                : type.createBlockBuilder(null, rowCount());
         for (Segment segment : segments) {
             if (segment.input().isAllNull(column)) {
                 builder.appendRepeated(type.createNullBlock(), 0, segment.size());
@@ -240,11 +264,5 @@ final class Window
         int[] rows = new int[keyCount];
         Arrays.fill(rows, NO_ROW);
         return rows;
-    }
-
-    long retainedBytes()
-    {
-        // the batches that the columns came from, and the codes, slots and steps of each row
-        return 2 * retainedBytes + (long) rowCount() * 4 * Long.BYTES;
     }
 }

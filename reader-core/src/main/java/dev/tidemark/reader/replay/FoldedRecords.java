@@ -1,7 +1,11 @@
 package dev.tidemark.reader.replay;
 
+import dev.tidemark.format.TableName;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.memory.FlatSizes;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.merge.MergedBatch;
@@ -29,6 +33,9 @@ final class FoldedRecords
 {
     private static final int MIN_FOLD_ROWS = 1 << 16;
 
+    private static final long MIN_FOLD_BYTES = 4 * Heap.BATCH_BYTES;
+
+    private final TableName table;
     private final TableSchema schema;
     private final List<Field> layout;
     private final LocalMemoryContext memory;
@@ -37,14 +44,17 @@ final class FoldedRecords
 
     private long nextNumber;
     private int foldedRows;
+    private long foldedBytes;
+    private long pendingBytes;
     private Page folded;
 
     /**
      * @param layout ends with the sequence number, which is assigned here
      * @param firstNumber above that of every record that these follow
      */
-    FoldedRecords(TableSchema schema, List<Field> layout, long firstNumber, LocalMemoryContext memory)
+    FoldedRecords(TableName table, TableSchema schema, List<Field> layout, long firstNumber, LocalMemoryContext memory)
     {
+        this.table = table;
         this.schema = schema;
         this.layout = layout;
         this.memory = memory;
@@ -64,7 +74,7 @@ final class FoldedRecords
         for (int position = 0; position < records.getPositionCount(); position++) {
             BIGINT.writeLong(pending.getBlockBuilder(layout.size() - 1), nextNumber++);
         }
-        if (pending.getPositionCount() >= Math.max(MIN_FOLD_ROWS, 2L * foldedRows)) {
+        if (pending.getPositionCount() >= Math.max(MIN_FOLD_ROWS, 2L * foldedRows) || pendingBytes >= Math.max(MIN_FOLD_BYTES, 2 * foldedBytes)) {
             finish();
             append(folded);
             folded = folded.copyPositions(new int[0], 0, 0);
@@ -78,10 +88,12 @@ final class FoldedRecords
     void finish()
     {
         if (!pending.isEmpty()) {
-            MergedBatch merged = SortedMerge.ofRecords(schema, layout, pending.build());
+            MergedBatch merged = SortedMerge.ofRecords(schema, layout, pending.build(), memory::addBytes);
             pending.reset();
+            pendingBytes = 0;
             folded = liveRows(merged, layout.size(), true);
             foldedRows = folded.getPositionCount();
+            foldedBytes = FlatSizes.of(folded, 0, foldedRows);
             memory.setBytes(folded.getRetainedSizeInBytes());
         }
     }
@@ -137,9 +149,18 @@ final class FoldedRecords
 
     private void append(Page page)
     {
-        pending.declarePositions(page.getPositionCount());
-        for (int channel = 0; channel < page.getChannelCount(); channel++) {
-            pending.getBlockBuilder(channel).appendBlockRange(page.getBlock(channel), 0, page.getPositionCount());
+        pendingBytes += FlatSizes.of(page, 0, page.getPositionCount());
+        // A builder grows into an array half as large again. Trino is told only of what stays.
+        AggregatedMemoryContext growth = MemoryBudget.NODE.open(table);
+        try {
+            growth.newLocalMemoryContext(FoldedRecords.class.getSimpleName()).setBytes(pendingBytes + pendingBytes / 2);
+            pending.declarePositions(page.getPositionCount());
+            for (int channel = 0; channel < page.getChannelCount(); channel++) {
+                pending.getBlockBuilder(channel).appendBlockRange(page.getBlock(channel), 0, page.getPositionCount());
+            }
+        }
+        finally {
+            growth.close();
         }
     }
 
@@ -161,7 +182,11 @@ final class FoldedRecords
         @Override
         public int batchRows(int position)
         {
-            return Math.min(MAX_BATCH_ROWS, rowCount() - position);
+            int rows = Math.min(MAX_BATCH_ROWS, rowCount() - position);
+            while (rows > 1 && FlatSizes.of(page, position, rows) > Heap.BATCH_BYTES) {
+                rows /= 2;
+            }
+            return rows;
         }
 
         @Override

@@ -74,7 +74,7 @@ public final class ReplayPages
         List<StoredFile> files = StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
         this.tagged = files.subList(0, files.size() - split.replayed());
         this.replayed = files.subList(tagged.size(), files.size()).iterator();
-        this.records = new FoldedRecords(mergeSchema, layout, tagged.stream().mapToLong(StoredFile::maxSequenceNumber).max().orElse(0) + 1, foldMemory);
+        this.records = new FoldedRecords(table.name(), mergeSchema, layout, tagged.stream().mapToLong(StoredFile::maxSequenceNumber).max().orElse(0) + 1, foldMemory);
 
         List<Field> key = schema.trimmedKey();
         List<Integer> keyIds = key.stream().map(Field::id).toList();

@@ -70,6 +70,12 @@ final class DerivedColumns
     }
 
     @Override
+    public void limitBatchBytes(long bytes)
+    {
+        file.limitBatchBytes(bytes);
+    }
+
+    @Override
     public int batchRows(int position)
     {
         return file.batchRows(position);

@@ -9,6 +9,8 @@ import dev.tidemark.reader.merge.KeyRange;
 import dev.tidemark.reader.merge.RunFile;
 import dev.tidemark.reader.merge.Survivors;
 import dev.tidemark.reader.scan.Decisions.Key;
+import io.trino.memory.context.LocalMemoryContext;
+import io.trino.spi.type.FixedWidthType;
 import io.trino.spi.type.Type;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -21,6 +23,7 @@ import java.util.Set;
 import java.util.function.ObjIntConsumer;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static java.lang.Math.max;
 import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
 import static java.util.Comparator.comparingInt;
@@ -119,9 +122,23 @@ final class Refinement
      */
     Survivors apply(Survivors added)
     {
+        LocalMemoryContext memory = request.memory().newLocalMemoryContext(Refinement.class.getSimpleName());
+        try {
+            return apply(added, memory);
+        }
+        finally {
+            memory.close();
+        }
+    }
+
+    private Survivors apply(Survivors added, LocalMemoryContext memory)
+    {
         List<AddedKeys> addedKeys = new ArrayList<>();
         for (StoredFile file : addedFiles) {
-            visitKeys(file, RoaringBitmap.bitmapOfRange(0, file.rowCount()), (keys, _) -> addedKeys.add(new AddedKeys(keys, new boolean[keys.size()])));
+            visitKeys(file, RoaringBitmap.bitmapOfRange(0, file.rowCount()), (keys, _) -> {
+                memory.addBytes(keys.retainedBytes() + keys.size());
+                addedKeys.add(new AddedKeys(keys, new boolean[keys.size()]));
+            });
         }
         Map<String, RoaringBitmap> rows = new HashMap<>(added.rows());
         // most keys have their survivor in the largest file, and are then not searched for again
@@ -153,18 +170,20 @@ final class Refinement
     {
         ColumnFile reader = null;
         try {
-            for (long next = rows.nextValue(0); next >= 0; ) {
-                int start = toIntExact(next - next % CHUNK_ROWS);
-                int count = min(CHUNK_ROWS, file.rowCount() - start);
+            int end = 0;
+            for (long next = rows.nextValue(0); next >= 0; next = rows.nextValue(end)) {
+                int start = max(end, toIntExact(next - next % CHUNK_ROWS));
                 Key<Keys> chunk = new Key<>(Keys.class, new Chunk(file.name(), keyTypes, start));
                 Keys keys = decisions.find(chunk).orElse(null);
                 if (keys == null) {
                     reader = reader == null ? file.open(key, request.memory()) : reader;
-                    keys = Keys.of(keyTypes, reader.read(start, count)::column);
+                    int count = min(CHUNK_ROWS - start % CHUNK_ROWS, file.rowCount() - start);
+                    // Only the file knows how long its keys of text are
+                    keys = Keys.of(keyTypes, reader.read(start, keyTypes.stream().allMatch(FixedWidthType.class::isInstance) ? count : min(count, reader.batchRows(start)))::column);
                     decisions.put(chunk, keys, keys.retainedBytes());
                 }
                 visitor.accept(keys, start);
-                next = rows.nextValue(start + count);
+                end = start + keys.size();
             }
         }
         finally {

@@ -162,7 +162,7 @@ final class TestSortedMerge
     void testBuffer()
     {
         DrawnFile records = DrawnFile.parse(COLUMNS, "L0: +I 3 1 _ | +I 1 2 _ | +I 3 4 7 | -U 3 1 _ | +I 2 _ _").getFirst();
-        MergedBatch batch = SortedMerge.ofRecords(schema(SUMMED), records.layout(), new Page(records.layout().stream().map(records::block).toArray(Block[]::new)));
+        MergedBatch batch = SortedMerge.ofRecords(schema(SUMMED), records.layout(), new Page(records.layout().stream().map(records::block).toArray(Block[]::new)), _ -> {});
         assertThat(draw(batch, batch.liveKeys(false))).containsExactly("1 2 _", "2 _ _", "3 4 7");
         assertThat(batch.sortedRecords()).containsExactly(1, 4, 0, 2, 3);
     }

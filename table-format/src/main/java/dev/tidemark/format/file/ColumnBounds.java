@@ -26,6 +26,7 @@ public final class ColumnBounds
 {
     private final Type type;
     private final TypeKind kind;
+    private final int keptBytes;
     private final Comparator<@Nullable Object> order;
 
     private @Nullable Object min;
@@ -34,6 +35,15 @@ public final class ColumnBounds
 
     public ColumnBounds(DataType.Atomic type)
     {
+        this(type, Integer.MAX_VALUE);
+    }
+
+    /**
+     * @param keptBytes how much of the start of text and bytes is kept, for a caller that will cut the bounds shorter still
+     */
+    public ColumnBounds(DataType.Atomic type, int keptBytes)
+    {
+        this.keptBytes = keptBytes;
         this.type = type.storedType();
         this.kind = type.kind();
         this.order = KeyOrder.ofValues(type);
@@ -41,7 +51,10 @@ public final class ColumnBounds
 
     public void add(Block block)
     {
-        if (block instanceof RunLengthEncodedBlock run) {
+        if (block instanceof RunLengthEncodedBlock run && run.getValue() instanceof VariableWidthBlock value && !value.isNull(0)) {
+            add(kept(value, 0), run.getPositionCount());
+        }
+        else if (block instanceof RunLengthEncodedBlock run) {
             add(readNativeValue(type, run.getValue(), 0), run.getPositionCount());
         }
         else if (block.getUnderlyingValueBlock() instanceof VariableWidthBlock values) {
@@ -142,9 +155,15 @@ public final class ColumnBounds
             }
         }
         if (least >= 0) {
-            add(values.getSlice(least).copy(), 1);
-            add(values.getSlice(greatest).copy(), 1);
+            add(kept(values, least), 1);
+            add(kept(values, greatest), 1);
         }
+    }
+
+    private Slice kept(VariableWidthBlock values, int position)
+    {
+        Slice value = values.getSlice(position);
+        return value.copy(0, Math.min(value.length(), keptBytes));
     }
 
     private static int compare(Slice bytes, VariableWidthBlock values, int left, int right)

@@ -28,8 +28,14 @@ public interface ColumnFile
     default void expect(RoaringBitmap rows) {}
 
     /**
+     * Asks for smaller batches than usual, because many files are read side by side.
+     */
+    default void limitBatchBytes(long bytes) {}
+
+    /**
      * How many rows from this position on are best read in one batch: at least 1, at most {@link #MAX_BATCH_ROWS},
-     * and fewer where rows are wide or a row group ends. It may move the reader up to the position.
+     * and fewer where a row group ends or the rows would take more than a few megabytes once each has its own copy of its
+     * values. It may move the reader up to the position.
      */
     int batchRows(int position);
 

@@ -47,6 +47,14 @@ public final class ColumnFiles
     }
 
     /**
+     * What a writer allocates before it has a row.
+     */
+    public static long initialWriterBytes(FileFormat format, List<Field> columns)
+    {
+        return format == FileFormat.ORC ? OrcFileWriter.initialBytes(columns) : 0;
+    }
+
+    /**
      * Starts a file of the given columns. A type or a compression that the format cannot hold is refused here.
      */
     public static ColumnFileWriter create(OutputStream output, FileFormat format, List<Field> columns, Compression compression, Options options)

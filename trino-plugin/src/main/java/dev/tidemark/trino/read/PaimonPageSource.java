@@ -104,13 +104,6 @@ public final class PaimonPageSource
         return readNanos;
     }
 
-    // Only system tables are asked: a table scan's memory context reports to Trino by itself
-    @Override
-    @SuppressWarnings("deprecation")
-    public long getMemoryUsage()
-    {
-        return memory.getBytes();
-    }
 
     @Override
     public Metrics getMetrics()

@@ -4,6 +4,7 @@ import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import com.google.inject.Inject;
 import dev.tidemark.catalogs.CatalogFactory;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
@@ -44,7 +45,7 @@ public final class PaimonPageSourceProvider
     private final ExecutorService executor;
 
     @Inject
-    public PaimonPageSourceProvider(CatalogFactory catalogs, SplitReader reader, ExecutorService executor)
+    public PaimonPageSourceProvider(CatalogFactory catalogs, SplitReader reader, @ForRewrites ExecutorService executor)
     {
         this.executor = requireNonNull(executor, "executor is null");
         this.catalogs = requireNonNull(catalogs, "catalogs is null");
@@ -70,7 +71,7 @@ public final class PaimonPageSourceProvider
             return new EmptyPageSource();
         }
         List<PaimonColumnHandle> wanted = Lists.transform(columns, PaimonColumnHandle.class::cast);
-        AggregatedMemoryContext memory = newAggregatedMemoryContext(memoryContext);
+        AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name(), newAggregatedMemoryContext(memoryContext));
         if (split instanceof RewriteSplit rewrite) {
             return new RewriteSource(state.table(), rewrite, memory, executor);
         }

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.system;
 
 import com.google.common.collect.Lists;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadOptions;
@@ -27,7 +28,6 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.TinyintType.TINYINT;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 import static java.util.Objects.requireNonNull;
@@ -81,7 +81,7 @@ final class AuditLog
                 Projection.of(state, columns).andThen(this::present),
                 filter,
                 new ReadOptions(true, ReadOptions.DEFAULT.batchRows()),
-                newSimpleAggregatedMemoryContext());
+                MemoryBudget.NODE.open(state.table().name()));
     }
 
     private boolean isArray(int channel)

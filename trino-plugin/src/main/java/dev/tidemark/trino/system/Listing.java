@@ -1,10 +1,9 @@
 package dev.tidemark.trino.system;
 
-import com.google.common.collect.Iterators;
-import com.google.common.collect.Lists;
+import com.google.common.collect.AbstractIterator;
 import io.trino.spi.Page;
+import io.trino.spi.PageBuilder;
 import io.trino.spi.block.ArrayBlockBuilder;
-import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.RowBlockBuilder;
 import io.trino.spi.connector.ColumnMetadata;
@@ -113,20 +112,30 @@ final class Listing<T>
     @Override
     public ConnectorPageSource read(TupleDomain<Integer> filter)
     {
-        Iterator<Page> pages = Iterators.transform(Lists.partition(items.get(), PAGE_ROWS).iterator(), this::page);
+        Iterator<T> rows = items.get().iterator();
+        Iterator<Page> pages = new AbstractIterator<>()
+        {
+            @Override
+            protected @Nullable Page computeNext()
+            {
+                return rows.hasNext() ? page(rows) : endOfData();
+            }
+        };
         return new FixedPageSource(pages, 0);
     }
 
-    private Page page(List<T> rows)
+    // A page ends at 1 MB, since the statistics of a file of 1,000 columns make a long row
+    private Page page(Iterator<T> rows)
     {
-        Block[] blocks = new Block[columns.size()];
-        for (int channel = 0; channel < blocks.length; channel++) {
-            Column<T> column = columns.get(channel);
-            BlockBuilder builder = column.metadata().getType().createBlockBuilder(null, rows.size());
-            rows.forEach(row -> write(column.metadata().getType(), builder, column.value().of(row)));
-            blocks[channel] = builder.build();
+        PageBuilder page = new PageBuilder(columns.stream().map(column -> column.metadata().getType()).toList());
+        while (rows.hasNext() && !page.isFull() && page.getPositionCount() < PAGE_ROWS) {
+            T row = rows.next();
+            page.declarePosition();
+            for (int channel = 0; channel < columns.size(); channel++) {
+                write(columns.get(channel).metadata().getType(), page.getBlockBuilder(channel), columns.get(channel).value().of(row));
+            }
         }
-        return new Page(rows.size(), blocks);
+        return page.build();
     }
 
     private static void write(Type type, BlockBuilder output, @Nullable Object value)

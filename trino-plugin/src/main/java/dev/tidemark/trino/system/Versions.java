@@ -1,6 +1,7 @@
 package dev.tidemark.trino.system;
 
 import com.google.common.collect.Iterators;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.KeyVersions;
@@ -16,7 +17,6 @@ import io.trino.spi.predicate.TupleDomain;
 import java.util.List;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -48,7 +48,8 @@ final class Versions
     public ConnectorPageSource read(TupleDomain<Integer> constraint)
     {
         TupleDomain<Integer> filter = Filters.toStored(state.schema(), constraint.transformKeys(columns::get));
-        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        // Trino gives a system table no memory context, and does not ask its page source
+        AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name());
         return new PaimonPageSource(
                 Iterators.transform(versions.plan(filter).iterator(), task -> versions.read(reader, task, filter, memory)),
                 Projection.from(state, versions.columns(), columns),

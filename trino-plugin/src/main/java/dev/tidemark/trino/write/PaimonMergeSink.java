@@ -1,5 +1,7 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.format.memory.FlatSizes;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.ddl.DefaultValues;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.plugin.base.util.Closables.closeAllSuppress;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
 final class PaimonMergeSink
@@ -33,7 +36,7 @@ final class PaimonMergeSink
         this.schema = state.schema();
         this.stored = new StoredPages(schema.fields());
         this.defaults = DefaultValues.withoutLiteral(state.table().name(), state.schema());
-        // Trino does not ask a merge sink for its memory; the writer spills at the size of its buffer
+        // Trino does not ask a merge sink for its memory; the writer counts it against the node's budget
         this.writer = new RowChangeWriter(state.table(), schema, state.snapshot(), options, newSimpleAggregatedMemoryContext());
     }
 
@@ -42,6 +45,17 @@ final class PaimonMergeSink
      */
     @Override
     public void storeMergedRows(Page page)
+    {
+        try {
+            FlatSizes.split(page, Heap.BATCH_BYTES).forEach(span -> store(span.of(page)));
+        }
+        catch (RuntimeException e) {
+            // Trino never aborts a merge sink
+            throw closeAllSuppress(e, writer);
+        }
+    }
+
+    private void store(Page page)
     {
         int columnCount = schema.fields().size();
         Block operations = page.getBlock(columnCount);
@@ -58,14 +72,14 @@ final class PaimonMergeSink
             }
         }
         if (!deleted.isEmpty()) {
-            delete(page.getBlock(columnCount + 2).copyPositions(deleted.elements(), 0, deleted.size()));
+            delete(select(page.getColumns(columnCount + 2), deleted).getBlock(0));
         }
         Page rows = page.getColumns(IntStream.range(0, columnCount).toArray());
         if (!replaced.isEmpty()) {
-            writer.replace(stored.convert(rows.copyPositions(replaced.elements(), 0, replaced.size())));
+            writer.replace(stored.convert(select(rows, replaced)));
         }
         if (!inserted.isEmpty()) {
-            writer.insert(defaults.fill(stored.convert(rows.copyPositions(inserted.elements(), 0, inserted.size()))));
+            writer.insert(defaults.fill(stored.convert(select(rows, inserted))));
         }
     }
 
@@ -79,6 +93,12 @@ final class PaimonMergeSink
     void closeWriter()
     {
         writer.close();
+    }
+
+    // A huge row comes alone, and is not copied
+    private static Page select(Page page, IntArrayList positions)
+    {
+        return positions.size() == page.getPositionCount() ? page : page.copyPositions(positions.elements(), 0, positions.size());
     }
 
     private void delete(Block rowIds)

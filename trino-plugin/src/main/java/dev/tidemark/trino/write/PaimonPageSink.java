@@ -1,5 +1,7 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.format.memory.FlatSizes;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.ddl.DefaultValues;
 import dev.tidemark.writer.TableWriter;
@@ -34,7 +36,7 @@ final class PaimonPageSink
     @Override
     public CompletableFuture<?> appendPage(Page page)
     {
-        writer.write(defaults.fill(stored.convert(page)));
+        FlatSizes.split(page, Heap.BATCH_BYTES).forEach(span -> writer.write(defaults.fill(stored.convert(span.of(page)))));
         return NOT_BLOCKED;
     }
 

@@ -43,7 +43,13 @@ final class AppendLaneWriter
     @Override
     public long retainedBytes()
     {
-        return (buffer.rows() == 0 ? 0 : buffer.retainedBytes()) + writer.retainedBytes();
+        return buffer.retainedBytes() + fileBytes();
+    }
+
+    @Override
+    public long fileBytes()
+    {
+        return writer.retainedBytes();
     }
 
     @Override

@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
@@ -14,6 +15,7 @@ import dev.tidemark.writer.file.DataFileWriter;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.RecordLayout;
 import dev.tidemark.writer.file.RowBuffer;
+import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.block.LongArrayBlock;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -23,6 +25,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
+import static java.lang.Math.clamp;
+import static java.lang.Math.min;
+
 /**
  * Sorts and merges each buffer into a level-0 run. The runs are the spills of an external sort: many of a similar size
  * are merged into one, so that no later merge has to open more than a few dozen files.
@@ -30,7 +35,10 @@ import java.util.Optional;
 final class KeyedLaneWriter
         implements LaneWriter
 {
-    private static final int MERGE_WIDTH = 12;
+    private static final int MIN_MERGE_WIDTH = 3;
+    private static final int MAX_MERGE_WIDTH = 12;
+    // The page, the dictionary and the decoder that each column of each run holds in a merge
+    private static final int MERGE_BYTES_PER_COLUMN = 24 * 1024;
     // The sequence number, and the codes and positions of the sort
     private static final int SORT_BYTES_PER_ROW = 40;
 
@@ -38,6 +46,7 @@ final class KeyedLaneWriter
     private final BucketId bucket;
     private final TableSchema rules;
     private final int sequenceStep;
+    private final int mergeWidth;
     private final RowBuffer buffer;
     private final List<Run> runs = new ArrayList<>();
     private final List<DataFile> changelog = new ArrayList<>();
@@ -55,6 +64,7 @@ final class KeyedLaneWriter
         this.rules = rules;
         this.nextSequenceNumber = firstSequenceNumber;
         this.sequenceStep = sequenceStep;
+        this.mergeWidth = clamp(Heap.BYTES / 16 / MERGE_BYTES_PER_COLUMN / rules.fields().size(), MIN_MERGE_WIDTH, MAX_MERGE_WIDTH);
         this.buffer = new RowBuffer(ImmutableList.<Field>builder().addAll(rules.fields()).add(Field.VALUE_KIND).build());
     }
 
@@ -76,9 +86,17 @@ final class KeyedLaneWriter
         if (buffer.rows() == 0) {
             return;
         }
-        runs.add(new Run(0, writeRun(numbered(buffer.drain()))));
-        while (runs.size() >= MERGE_WIDTH && runs.get(runs.size() - MERGE_WIDTH).merges() == runs.getLast().merges()) {
-            mergeNewest(MERGE_WIDTH);
+        LocalMemoryContext memory = store.memory().newLocalMemoryContext(KeyedLaneWriter.class.getSimpleName());
+        try {
+            // The rows are counted here from now on, so that they are no longer counted when runs are merged
+            memory.setBytes(buffer.retainedBytes() + (long) buffer.rows() * Long.BYTES);
+            runs.add(new Run(0, writeRun(numbered(buffer.drain()), memory)));
+        }
+        finally {
+            memory.close();
+        }
+        while (runs.size() >= mergeWidth && runs.get(runs.size() - mergeWidth).merges() == runs.getLast().merges()) {
+            mergeNewest(mergeWidth);
         }
     }
 
@@ -87,8 +105,8 @@ final class KeyedLaneWriter
     {
         flush();
         // Records with equal numbers would have no order among files
-        if (runs.size() > 1 && (sequenceStep == 0 || MergeOptions.of(rules).snapshotOrdering())) {
-            mergeNewest(runs.size());
+        while (runs.size() > 1 && (sequenceStep == 0 || MergeOptions.of(rules).snapshotOrdering())) {
+            mergeNewest(min(runs.size(), 2 * mergeWidth));
         }
     }
 
@@ -117,10 +135,10 @@ final class KeyedLaneWriter
         return layout.rows(buffered).appendColumn(new LongArrayBlock(count, Optional.empty(), numbers)).appendColumn(buffered.getBlock(layout.columnCount()));
     }
 
-    private List<DataFile> writeRun(Page records)
+    private List<DataFile> writeRun(Page records, LocalMemoryContext memory)
     {
         RecordLayout layout = store.layout();
-        MergedBatch merged = SortedMerge.ofRecords(rules, layout.fields(), records);
+        MergedBatch merged = SortedMerge.ofRecords(rules, layout.fields(), records, memory::addBytes);
         if (ChangelogProducer.of(store.schema().options()) == ChangelogProducer.INPUT) {
             try (DataFileWriter writer = store.newChangelogWriter(bucket)) {
                 int[] order = merged.sortedRecords();

@@ -18,7 +18,18 @@ sealed interface LaneWriter
      */
     void add(Page rows, IntArrayList positions);
 
+    /**
+     * What a flush would free.
+     */
     long retainedBytes();
+
+    /**
+     * The part of that which an open file has counted in the store's memory itself.
+     */
+    default long fileBytes()
+    {
+        return 0;
+    }
 
     /**
      * Writes all that is held, and frees its memory.

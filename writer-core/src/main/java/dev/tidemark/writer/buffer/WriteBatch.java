@@ -5,6 +5,9 @@ import com.google.common.collect.Maps;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.memory.FlatSizes;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.MergeEngine;
@@ -33,18 +36,24 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
+import static java.lang.Math.max;
+import static java.lang.Math.min;
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingLong;
 
 /**
  * The rows of one commit on their way into files, on top of one snapshot. When the buffers of all buckets together reach
- * the limit, the largest is flushed.
+ * the limit, or what the node's {@link MemoryBudget} allows them, the largest is flushed.
  */
 public final class WriteBatch
         implements AutoCloseable
 {
     // What a key costs in the sets of a KeyLocator
     private static final int LOCATED_KEY_BYTES = 200;
+
+    // What stays in memory for each column of a bucket's writer, and of each file that it has written
+    private static final int LANE_BYTES_PER_COLUMN = 32;
+    private static final int FILE_BYTES_PER_COLUMN = 48;
 
     private final FileStore store;
     private final TableSchema schema;
@@ -56,6 +65,8 @@ public final class WriteBatch
 
     private final Map<BucketId, Map<Lane, LaneWriter>> writers = new LinkedHashMap<>();
     private long bufferedBytes;
+    private long openFileBytes;
+    private long metadataBytes;
     private long replacedRows;
     private final List<Input> unlocated = new ArrayList<>();
     private long unlocatedBytes;
@@ -105,12 +116,20 @@ public final class WriteBatch
             return;
         }
         replacedRows += lane == Lane.REPLACE ? rows.getPositionCount() : 0;
+        long bytes = FlatSizes.of(rows, 0, rows.getPositionCount());
+        if (bytes > 2 * Heap.BATCH_BYTES) {
+            // Room is made for a huge row before it is copied
+            if (bufferedBytes + bytes >= allowedBytes()) {
+                flushAll();
+            }
+            memory.setBytes(memory.getBytes() + bytes);
+        }
         if (schema.bucketMode() == BucketMode.CROSS_PARTITION) {
             Page copy = rows.copyPositions(KeySlots.sequence(rows.getPositionCount()), 0, rows.getPositionCount());
             unlocated.add(new Input(lane, copy, Arrays.copyOf(kinds, rows.getPositionCount())));
             unlocatedBytes += copy.getRetainedSizeInBytes() + (long) rows.getPositionCount() * LOCATED_KEY_BYTES;
-            memory.setBytes(unlocatedBytes);
-            if (unlocatedBytes >= limitBytes / 2) {
+            report();
+            if (unlocatedBytes >= allowedBytes() / 2) {
                 locate();
             }
             return;
@@ -150,17 +169,30 @@ public final class WriteBatch
     {
         LaneWriter writer = writers.computeIfAbsent(bucket, _ -> new EnumMap<>(Lane.class)).computeIfAbsent(lane, _ -> newWriter(bucket, lane));
         bufferedBytes -= writer.retainedBytes();
+        openFileBytes -= writer.fileBytes();
         writer.add(withKinds, positions);
         bufferedBytes += writer.retainedBytes();
-        memory.setBytes(bufferedBytes + unlocatedBytes);
-        while (bufferedBytes >= limitBytes) {
+        openFileBytes += writer.fileBytes();
+        while (bufferedBytes >= allowedBytes()) {
             flush(laneWriters().max(comparingLong(LaneWriter::retainedBytes)).orElseThrow());
         }
+        report();
+    }
+
+    private long allowedBytes()
+    {
+        return min(limitBytes, max(Heap.BATCH_BYTES, MemoryBudget.NODE.allowance(memory.getBytes() + openFileBytes)));
+    }
+
+    private void report()
+    {
+        memory.setBytes(bufferedBytes - openFileBytes + unlocatedBytes + metadataBytes);
     }
 
     private LaneWriter newWriter(BucketId bucket, Lane lane)
     {
         long first = BucketState.of(base, bucket).nextSequenceNumber();
+        metadataBytes += (long) LANE_BYTES_PER_COLUMN * schema.fields().size();
         if (!schema.hasPrimaryKey()) {
             return new AppendLaneWriter(store, bucket, first);
         }
@@ -210,9 +242,27 @@ public final class WriteBatch
 
     private void flush(LaneWriter writer)
     {
-        bufferedBytes -= writer.retainedBytes();
+        long retained = writer.retainedBytes();
+        if (retained == 0) {
+            return;
+        }
+        bufferedBytes -= retained;
+        openFileBytes -= writer.fileBytes();
+        metadataBytes -= metadataBytes(writer);
+        // A writer with a key counts the rows that it is flushing
+        if (writer instanceof KeyedLaneWriter) {
+            report();
+        }
         writer.flush();
-        memory.setBytes(bufferedBytes + unlocatedBytes);
+        metadataBytes += metadataBytes(writer);
+        report();
+    }
+
+    private long metadataBytes(LaneWriter writer)
+    {
+        return Stream.concat(writer.files().stream(), writer.changelog().stream())
+                .mapToLong(file -> (long) FILE_BYTES_PER_COLUMN * schema.fields().size() + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes())
+                .sum();
     }
 
     private Stream<LaneWriter> laneWriters()

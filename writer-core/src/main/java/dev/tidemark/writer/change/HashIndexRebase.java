@@ -5,6 +5,7 @@ import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.index.HashIndexes;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.BinaryRowWriter;
@@ -17,6 +18,7 @@ import dev.tidemark.writer.commit.RowChanges;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.RecordLayout;
+import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
@@ -45,6 +47,9 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  */
 final class HashIndexRebase
 {
+    // A slot of the map of owners at its emptiest, a place in a bucket's list, and the file's bytes
+    private static final int BYTES_PER_HASH = 28;
+
     private final FileStore store;
     private final TableFiles latest;
     private final BinaryRow partition;
@@ -68,6 +73,25 @@ final class HashIndexRebase
             return Optional.of(messages);
         }
 
+        long indexed = changed.stream().map(current::get).filter(Objects::nonNull).mapToLong(IndexEntry::rowCount).sum();
+        long written = messages.stream().flatMap(message -> keyFiles(message).stream()).mapToLong(DataFile::rowCount).sum();
+        LocalMemoryContext memory = store.memory().newLocalMemoryContext(HashIndexRebase.class.getSimpleName());
+        try {
+            memory.setBytes((indexed + written) * BYTES_PER_HASH);
+            return rebase(messages, current, changed);
+        }
+        finally {
+            memory.close();
+        }
+    }
+
+    private static List<DataFile> keyFiles(CommitMessage message)
+    {
+        return message.rowChanges().map(RowChanges::records).orElse(message.data().added());
+    }
+
+    private Optional<List<CommitMessage>> rebase(List<CommitMessage> messages, Map<Integer, IndexEntry> current, Set<Integer> changed)
+    {
         Int2IntMap owners = new Int2IntOpenHashMap();
         Map<Integer, IntArrayList> hashes = new HashMap<>();
         for (int bucket : changed) {
@@ -161,7 +185,7 @@ final class HashIndexRebase
         int[] channels = KeySlots.sequence(key.size());
         BinaryRowWriter writer = new BinaryRowWriter(key);
         IntSet hashes = new IntOpenHashSet();
-        for (StoredFile file : store.open(message.bucket(), message.rowChanges().map(RowChanges::records).orElse(message.data().added()))) {
+        for (StoredFile file : store.open(message.bucket(), keyFiles(message))) {
             store.scan(file, key, keys -> {
                 Block[] columns = RecordLayout.blocks(keys, channels);
                 for (int position = 0; position < keys.getPositionCount(); position++) {

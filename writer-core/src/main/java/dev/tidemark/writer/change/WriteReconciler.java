@@ -6,6 +6,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.MergeOptions;
@@ -35,7 +36,6 @@ import java.util.function.UnaryOperator;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static dev.tidemark.writer.change.RowChangePlanner.conflict;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -89,7 +89,10 @@ public final class WriteReconciler
     public void checkOverwrite(TableFiles latest, List<CommitMessage> messages, Predicate<BinaryRow> overwritten)
     {
         if (schema.bucketMode() == BucketMode.CROSS_PARTITION) {
-            new UniqueKeys(new FileStore(table, schema, clock, newSimpleAggregatedMemoryContext()), latest).checkOverwrite(messages, overwritten);
+            inNewStore(store -> {
+                new UniqueKeys(store, latest).checkOverwrite(messages, overwritten);
+                return List.of();
+            });
         }
     }
 
@@ -212,11 +215,12 @@ public final class WriteReconciler
 
     private List<CommitMessage> inNewStore(Function<FileStore, List<CommitMessage>> work)
     {
-        FileStore store = new FileStore(table, schema, clock, newSimpleAggregatedMemoryContext());
+        FileStore store = new FileStore(table, schema, clock, MemoryBudget.NODE.open(table.name()));
         try {
             return store.handOver(work.apply(store));
         }
         finally {
+            store.memory().close();
             store.deleteAll();
         }
     }

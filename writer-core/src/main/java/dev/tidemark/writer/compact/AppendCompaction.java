@@ -2,6 +2,9 @@ package dev.tidemark.writer.compact;
 
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.memory.FlatSizes;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.FileChanges;
@@ -29,6 +32,8 @@ final class AppendCompaction
 {
     // Files below this size are worth joining whatever the sizes of their neighbours
     private static final long TINY_BYTES = 64 * 1024;
+    // The codes and positions of a sort
+    private static final int SORT_BYTES_PER_ROW = 40;
 
     private final FileStore store;
     private final BucketState state;
@@ -97,9 +102,10 @@ final class AppendCompaction
                 RowBuffer unsorted = new RowBuffer(store.layout().fields());
                 for (StoredFile file : store.open(state, group)) {
                     store.scan(SelectedRows.without(file, new RoaringBitmap()), store.layout().fields(), clustering.isEmpty() ? writer::write : rows -> {
+                        memory.setBytes(unsorted.retainedBytes() + FlatSizes.of(rows, 0, rows.getPositionCount()));
                         unsorted.add(rows);
-                        memory.setBytes(unsorted.retainedBytes());
-                        if (unsorted.retainedBytes() >= bufferBytes) {
+                        memory.setBytes(unsorted.retainedBytes() + (long) SORT_BYTES_PER_ROW * unsorted.rows());
+                        if (unsorted.retainedBytes() >= bufferBytes || memory.getBytes() >= Math.max(Heap.BATCH_BYTES, MemoryBudget.NODE.allowance(memory.getBytes()))) {
                             writeSorted(unsorted, writer);
                         }
                     });

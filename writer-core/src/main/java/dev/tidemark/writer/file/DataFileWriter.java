@@ -1,11 +1,14 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.ColumnFiles;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.memory.FlatSizes;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.Blocks;
@@ -39,6 +42,12 @@ public final class DataFileWriter
     // Keeps a file below the number of rows that readers can address
     private static final long MAX_ROWS = 1 << 30;
 
+    // A page of the file ends only between steps. Each step costs some work for every column, so a wide table takes larger ones.
+    private static final long STEP_BYTES = Heap.BATCH_BYTES / 4;
+    private static final long STEP_BYTES_PER_COLUMN = 4096;
+    // What a writer keeps for its footer grows with the file, however well the rows compress
+    private static final long MAX_GROWTH_BYTES = 3 * Heap.ROW_GROUP_BYTES;
+
     private final FileStore store;
     private final BucketId bucket;
     private final FileOptions options;
@@ -52,6 +61,7 @@ public final class DataFileWriter
     private final List<DataFile> files = new ArrayList<>();
 
     private long nextRowNumber;
+    private long firstRetainedBytes;
     private @Nullable OpenFile current;
 
     private record OpenFile(String name, String path, ColumnFileWriter writer, FileSummary summary) {}
@@ -84,20 +94,49 @@ public final class DataFileWriter
 
     public void write(Page records)
     {
+        long stepBytes = clamp(STEP_BYTES_PER_COLUMN * fileChannels.length, STEP_BYTES, Heap.BATCH_BYTES);
         for (int start = 0; start < records.getPositionCount(); start += stepRows) {
-            Page step = compact(records.getRegion(start, min(stepRows, records.getPositionCount() - start)));
-            OpenFile file = current == null ? open() : current;
-            try {
-                file.writer().write(step.getColumns(fileChannels));
+            Page rows = records.getRegion(start, min(stepRows, records.getPositionCount() - start));
+            for (Span span : FlatSizes.split(rows, stepBytes)) {
+                writeStep(span.of(rows), span.bytes());
             }
-            catch (IOException | UncheckedIOException | IllegalArgumentException e) {
-                throw failure(file.path(), e);
-            }
-            file.summary().add(step);
-            memory.setBytes(file.writer().retainedBytes());
-            if (file.writer().estimatedBytes() >= options.targetBytes() || file.summary().rows() >= MAX_ROWS) {
-                endFile();
-            }
+        }
+    }
+
+    private void writeStep(Page rows, long bytes)
+    {
+        OpenFile file = current == null ? open() : current;
+        if (bytes > Heap.BATCH_BYTES) {
+            reserveForRow(rows, file.writer().retainedBytes() + bytes * file.writer().workingCopies());
+        }
+        Page step = compact(rows);
+        try {
+            file.writer().write(step.getColumns(fileChannels));
+        }
+        catch (IOException | UncheckedIOException | IllegalArgumentException e) {
+            throw failure(file.path(), e);
+        }
+        long retained = file.writer().retainedBytes();
+        firstRetainedBytes = file.summary().rows() == 0 ? retained : firstRetainedBytes;
+        file.summary().add(step);
+        memory.setBytes(retained);
+        if (file.writer().estimatedBytes() >= options.targetBytes() || file.summary().rows() >= MAX_ROWS || retained - firstRetainedBytes > MAX_GROWTH_BYTES) {
+            endFile();
+        }
+    }
+
+    private void reserveForRow(Page row, long bytes)
+    {
+        try {
+            memory.setBytes(bytes);
+        }
+        catch (TrinoException e) {
+            int largest = FlatSizes.largestChannel(row);
+            throw new TrinoException(e::getErrorCode, "Cannot write a row with %s in column %s of table %s. %s".formatted(
+                    Heap.describe(FlatSizes.of(row.getBlock(largest))),
+                    store.layout().fields().get(largest).name(),
+                    store.table().name(),
+                    e.getRawMessage()), e);
         }
     }
 
@@ -169,6 +208,7 @@ public final class DataFileWriter
     private ColumnFileWriter create(OutputStream output)
             throws IOException
     {
+        memory.setBytes(ColumnFiles.initialWriterBytes(options.format(), fileColumns));
         return ColumnFiles.create(output, options.format(), fileColumns, options.compression(), store.schema().options());
     }
 
@@ -190,12 +230,16 @@ public final class DataFileWriter
     }
 
     /**
-     * Gathers scattered values once, rather than once for the statistics and again for the file.
+     * Gathers scattered values once, rather than once for the statistics and again for the file. A single row, which may be huge, is not copied.
      */
     private static Page compact(Page page)
     {
         Block[] blocks = new Block[page.getChannelCount()];
-        Arrays.setAll(blocks, channel -> page.getBlock(channel) instanceof DictionaryBlock dictionary ? Blocks.flat(dictionary) : page.getBlock(channel));
+        Arrays.setAll(blocks, channel -> switch (page.getBlock(channel)) {
+            case DictionaryBlock one when one.getPositionCount() == 1 -> one.getDictionary().getRegion(one.getId(0), 1);
+            case DictionaryBlock dictionary -> Blocks.flat(dictionary);
+            case Block other -> other;
+        });
         return new Page(page.getPositionCount(), blocks);
     }
 

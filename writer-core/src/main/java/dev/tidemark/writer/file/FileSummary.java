@@ -65,9 +65,16 @@ final class FileSummary
         for (int channel = 0; channel < bounds.length; channel++) {
             boolean wanted = channel < layout.columnCount() ? modes.get(channel).length() > 0 || Ints.contains(keyChannels, channel) : channel == layout.sequenceChannel();
             if (wanted && layout.fields().get(channel).type() instanceof DataType.Atomic type && type.kind() != TypeKind.VARIANT) {
-                bounds[channel] = new ColumnBounds(type);
+                bounds[channel] = new ColumnBounds(type, keptBytes(channel));
             }
         }
+    }
+
+    // One code point more than the longest bound, at four bytes each, shows whether a value was longer
+    private int keptBytes(int channel)
+    {
+        int length = Math.max(StatsMode.KEY.length(), channel < modes.size() ? modes.get(channel).length() : 0);
+        return Ints.saturatedCast(4 * (length + 1L));
     }
 
     void add(Page records)

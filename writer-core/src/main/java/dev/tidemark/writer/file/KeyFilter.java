@@ -3,6 +3,7 @@ package dev.tidemark.writer.file;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.file.ColumnBounds;
 import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.merge.KeyRange;
@@ -32,10 +33,13 @@ public final class KeyFilter
     // With more keys than this hardly a page is skipped, and their range serves as well
     private static final int MAX_LISTED_KEYS = 500;
 
+    private static final int MAX_LISTED_BYTES = 1 << 20;
+
     private final List<Field> key;
     private final List<ColumnBounds> bounds;
     private final List<List<Object>> values;
     private long count;
+    private long listedBytes;
 
     public KeyFilter(List<Field> key)
     {
@@ -47,14 +51,20 @@ public final class KeyFilter
     public void add(Page keys)
     {
         count += keys.getPositionCount();
+        listedBytes += isListed() ? FlatSizes.of(keys, 0, keys.getPositionCount()) : 0;
         for (int column = 0; column < key.size(); column++) {
             Block block = keys.getBlock(column);
             bounds.get(column).add(block);
             Type type = key.get(column).type().storedType();
-            for (int position = 0; count <= MAX_LISTED_KEYS && position < block.getPositionCount(); position++) {
+            for (int position = 0; isListed() && position < block.getPositionCount(); position++) {
                 values.get(column).add(readNativeValue(type, block, position));
             }
         }
+    }
+
+    private boolean isListed()
+    {
+        return count <= MAX_LISTED_KEYS && listedBytes <= MAX_LISTED_BYTES;
     }
 
     public MergeScope scope()
@@ -64,7 +74,7 @@ public final class KeyFilter
             Type type = key.get(column).type().storedType();
             Optional<ColumnBounds.Range> range = bounds.get(column).range();
             if (range.isPresent() && !typeHasNaN(type)) {
-                domains.put(column, count <= MAX_LISTED_KEYS
+                domains.put(column, isListed()
                         ? Domain.multipleValues(type, values.get(column))
                         : Domain.create(ValueSet.ofRanges(Range.range(type, range.orElseThrow().min(), true, range.orElseThrow().max(), true)), false));
             }

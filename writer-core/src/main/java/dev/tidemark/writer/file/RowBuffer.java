@@ -6,6 +6,7 @@ import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.ValueBlock;
 
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -13,16 +14,19 @@ import java.util.List;
  */
 public final class RowBuffer
 {
-    private final BlockBuilder[] builders;
+    private final List<Field> columns;
+    // None while there are no rows, since a write may have thousands of idle buffers of 1,000 columns
+    private BlockBuilder[] builders = {};
     private int rows;
 
     public RowBuffer(List<Field> columns)
     {
-        this.builders = columns.stream().map(column -> column.type().storedType().createBlockBuilder(null, 16)).toArray(BlockBuilder[]::new);
+        this.columns = columns;
     }
 
     public void add(Page page)
     {
+        open();
         for (int channel = 0; channel < builders.length; channel++) {
             builders[channel].appendBlockRange(page.getBlock(channel), 0, page.getPositionCount());
         }
@@ -31,6 +35,7 @@ public final class RowBuffer
 
     public void add(Page page, int[] positions, int offset, int count)
     {
+        open();
         for (int channel = 0; channel < builders.length; channel++) {
             Block block = page.getBlock(channel);
             if (block instanceof ValueBlock values) {
@@ -62,13 +67,17 @@ public final class RowBuffer
      */
     public Page drain()
     {
-        Block[] blocks = new Block[builders.length];
-        for (int channel = 0; channel < builders.length; channel++) {
-            blocks[channel] = builders[channel].build();
-            builders[channel] = builders[channel].newBlockBuilderLike(16, null);
-        }
-        Page page = new Page(rows, blocks);
+        open();
+        Page page = new Page(rows, Arrays.stream(builders).map(BlockBuilder::build).toArray(Block[]::new));
+        builders = new BlockBuilder[0];
         rows = 0;
         return page;
+    }
+
+    private void open()
+    {
+        if (builders.length == 0) {
+            builders = columns.stream().map(column -> column.type().storedType().createBlockBuilder(null, 16)).toArray(BlockBuilder[]::new);
+        }
     }
 }

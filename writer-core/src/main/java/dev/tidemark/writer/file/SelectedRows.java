@@ -15,8 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-import static java.lang.Math.min;
-
 /**
  * Some rows of a file, as if the file held no others. Pages without any of them are not decoded.
  */
@@ -95,9 +93,17 @@ public record SelectedRows(RunFile file, RoaringBitmap rows)
         }
 
         @Override
+        public void limitBatchBytes(long bytes)
+        {
+            whole.limitBatchBytes(bytes);
+        }
+
+        @Override
         public int batchRows(int position)
         {
-            return min(rowCount - position, whole.batchRows(rows.select(position)));
+            // Rows beyond one batch of the whole file may be wider
+            int start = rows.select(position);
+            return (int) rows.rangeCardinality(start, (long) start + whole.batchRows(start));
         }
 
         @Override

@@ -50,6 +50,15 @@ final class HashIndex
     }
 
     /**
+     * What {@link #refresh} will add to {@link #retainedBytes()}.
+     */
+    long missingBytes(TableFiles table)
+    {
+        long hashes = table.indexes(partition).stream().filter(entry -> entry.indexType().equals(IndexEntry.HASH)).mapToLong(IndexEntry::rowCount).sum();
+        return Math.max(0, hashes * BYTES_PER_HASH - retainedBytes());
+    }
+
+    /**
      * Makes this equal to the index files of a snapshot.
      */
     void refresh(TableFiles table)

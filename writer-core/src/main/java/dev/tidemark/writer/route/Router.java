@@ -162,6 +162,7 @@ public final class Router
             partition.totalBuckets = findTotalBuckets(values);
             if (mode == BucketMode.DYNAMIC) {
                 partition.hashes = partition.hashes == null ? new HashIndex(store, values) : partition.hashes;
+                memory.addBytes(partition.hashes.missingBytes(base));
                 partition.hashes.refresh(base);
             }
             partition.batch = batch;

@@ -18,8 +18,11 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.LongConsumer;
 import java.util.zip.CRC32;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
@@ -41,6 +44,7 @@ enum AvroCodec
     BZIP2,
     XZ;
 
+    private static final int DRAIN_STEP_BYTES = 256 * 1024;
     // One Snappy element of three bytes copies at most 64
 
     private static final int MAX_SNAPPY_EXPANSION = 22;
@@ -57,16 +61,16 @@ enum AvroCodec
         return name().toLowerCase(ENGLISH);
     }
 
-    byte[] decompress(byte[] block)
+    byte[] decompress(byte[] block, LongConsumer reserve)
     {
         try {
             return switch (this) {
                 case NULL -> block;
-                case DEFLATE -> inflate(block);
-                case SNAPPY -> unsnap(block);
-                case ZSTANDARD -> drain(new ZstdInputStreamNoFinalizer(new ByteArrayInputStream(block), RecyclingBufferPool.INSTANCE));
-                case BZIP2 -> drain(new BZip2CompressorInputStream(new ByteArrayInputStream(block)));
-                case XZ -> drain(new XZInputStream(new ByteArrayInputStream(block), MAX_XZ_KIBIBYTES));
+                case DEFLATE -> inflate(block, reserve);
+                case SNAPPY -> unsnap(block, reserve);
+                case ZSTANDARD -> drain(new ZstdInputStreamNoFinalizer(new ByteArrayInputStream(block), RecyclingBufferPool.INSTANCE), reserve);
+                case BZIP2 -> drain(new BZip2CompressorInputStream(new ByteArrayInputStream(block)), reserve);
+                case XZ -> drain(new XZInputStream(new ByteArrayInputStream(block), MAX_XZ_KIBIBYTES), reserve);
             };
         }
         catch (IOException e) {
@@ -115,30 +119,38 @@ enum AvroCodec
         return (int) checksum.getValue();
     }
 
-    private static byte[] inflate(byte[] block)
+    private static byte[] inflate(byte[] block, LongConsumer reserve)
             throws IOException
     {
         try (Inflater inflater = new Inflater(true)) {
-            return drain(new InflaterInputStream(new ByteArrayInputStream(block), inflater));
+            return drain(new InflaterInputStream(new ByteArrayInputStream(block), inflater), reserve);
         }
     }
 
-    private static byte[] unsnap(byte[] block)
+    private static byte[] unsnap(byte[] block, LongConsumer reserve)
     {
         SnappyDecompressor snappy = SnappyDecompressor.create();
         int length = snappy.getUncompressedLength(block, 0);
         checkArgument(length >= 0 && length <= (long) block.length * MAX_SNAPPY_EXPANSION, "a snappy block claims %s bytes", length);
+        reserve.accept(length);
         byte[] result = new byte[length];
         snappy.decompress(block, 0, block.length - Integer.BYTES, result, 0, length);
         checkArgument(checksum(result) == ByteBuffer.wrap(block).getInt(block.length - Integer.BYTES), "a snappy block has the wrong checksum");
         return result;
     }
 
-    private static byte[] drain(InputStream input)
+    private static byte[] drain(InputStream input, LongConsumer reserve)
             throws IOException
     {
         try (input) {
-            return input.readAllBytes();
+            List<byte[]> steps = new ArrayList<>();
+            steps.add(input.readNBytes(DRAIN_STEP_BYTES));
+            while (steps.getLast().length == DRAIN_STEP_BYTES) {
+                // The steps, and the array that joins them
+                reserve.accept(2L * steps.size() * DRAIN_STEP_BYTES);
+                steps.add(input.readNBytes(DRAIN_STEP_BYTES));
+            }
+            return steps.size() == 1 ? steps.getFirst() : com.google.common.primitives.Bytes.concat(steps.toArray(byte[][]::new));
         }
     }
 }

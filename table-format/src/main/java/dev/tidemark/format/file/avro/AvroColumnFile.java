@@ -5,9 +5,12 @@ import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.file.avro.AvroContainer.AvroBlock;
 import dev.tidemark.format.file.avro.AvroDecoders.RecordDecoder;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.Surge;
 import dev.tidemark.format.type.Field;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.memory.context.CoarseGrainLocalMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.BlockBuilder;
@@ -18,6 +21,9 @@ import org.roaringbitmap.RoaringBitmap;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -25,18 +31,20 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.plugin.base.util.Closables.closeAllSuppress;
 import static java.lang.Math.addExact;
-import static java.lang.Math.clamp;
+import static java.lang.Math.max;
 import static java.lang.Math.min;
 import static java.util.Objects.checkFromIndexSize;
 
 /**
  * Reads an Avro file by position. Rows lie one after another, so all columns of a batch are decoded together; blocks
- * that are passed over are not decompressed.
+ * that are passed over are not decompressed. Nothing but a block itself says how wide its rows are, so the blocks of a
+ * batch are decompressed when its rows are counted.
  */
 public final class AvroColumnFile
         implements ColumnFile
 {
-    private static final long MAX_BATCH_BYTES = 16 << 20;
+    // A number in a collection may take one byte in the file and eight in a block, and text grows by nothing
+    private static final int NESTED_GROWTH = 4;
 
     private final TrinoInputFile file;
     private final List<Type> types;
@@ -46,10 +54,20 @@ public final class AvroColumnFile
     private final Schema schema;
     private final RecordDecoder decoder;
 
+    private final Surge surge;
+    private final int growth;
+    private final Deque<Rows> ahead = new ArrayDeque<>();
+
+    private long batchBytes = Heap.BATCH_BYTES;
+    private long heldBytes;
+    private Rows current = new Rows(new AvroInput(new byte[0]), 0, 0);
     private AvroInput input = new AvroInput(new byte[0]);
     private int next;
     private int blockEnd;
-    private int rowBytes = 1;
+    // Where the last block ends that has been taken from the file
+    private int takenEnd;
+
+    private record Rows(AvroInput input, int count, int bytes) {}
 
     /**
      * @param expectedRows spares a pass over the file, which has no footer; it is checked when the last row is read
@@ -58,7 +76,9 @@ public final class AvroColumnFile
     {
         this.file = file;
         this.types = columns.stream().map(column -> column.type().storedType()).collect(toImmutableList());
-        this.memory = memory.newLocalMemoryContext(AvroColumnFile.class.getSimpleName());
+        this.memory = new CoarseGrainLocalMemoryContext(memory.newLocalMemoryContext(AvroColumnFile.class.getSimpleName()));
+        this.surge = new Surge(memory);
+        this.growth = types.stream().anyMatch(type -> !type.getTypeParameters().isEmpty()) ? NESTED_GROWTH : 1;
         InputStream stream = InputStream.nullInputStream();
         try {
             this.rowCount = expectedRows.isPresent() ? expectedRows.orElseThrow() : countRows(file);
@@ -86,15 +106,38 @@ public final class AvroColumnFile
     }
 
     @Override
+    public void limitBatchBytes(long bytes)
+    {
+        batchBytes = bytes;
+    }
+
+    @Override
     public int batchRows(int position)
     {
         try {
             moveTo(position);
+            int wanted = min(MAX_BATCH_ROWS, rowCount - position);
+            Iterator<Rows> held = List.copyOf(ahead).iterator();
+            Rows block = current;
+            int available = blockEnd - position;
+            int rows = 0;
+            long room = batchBytes;
+            while (true) {
+                long rowBytes = (long) block.bytes() * growth / block.count() + (long) Long.BYTES * types.size() + 1;
+                int taken = (int) min(min(available, wanted - rows), room / rowBytes);
+                rows += taken;
+                room -= taken * rowBytes;
+                // A block of more than a batch is not followed by another, so that two huge rows are never held together
+                if (taken < available || rows == wanted || (!held.hasNext() && heldBytes > batchBytes)) {
+                    return max(1, rows);
+                }
+                block = held.hasNext() ? held.next() : readAhead(takenEnd);
+                available = block.count();
+            }
         }
         catch (IOException | RuntimeException e) {
             throw FileErrors.reading(file.location(), e);
         }
-        return clamp(min(MAX_BATCH_BYTES / rowBytes, rowCount - position), 1, MAX_BATCH_ROWS);
     }
 
     @Override
@@ -103,6 +146,12 @@ public final class AvroColumnFile
         checkFromIndexSize(position, count, rowCount);
         List<BlockBuilder> builders = types.stream().map(type -> type.createBlockBuilder(null, count)).collect(toImmutableList());
         try {
+            surge.startBatch();
+            if (count > 0) {
+                moveTo(position);
+                // A builder grows by copying
+                surge.add(2L * current.bytes() / current.count());
+            }
             for (int row = position; row < position + count; row++) {
                 moveTo(row);
                 checkArgument(!schema.isUnion() || input.readInt() == schema.getTypes().size() - 1, "a row is null");
@@ -112,6 +161,7 @@ public final class AvroColumnFile
                     checkBlockEnd();
                 }
             }
+            surge.startBatch();
             return builders.stream().map(BlockBuilder::build).toList()::get;
         }
         catch (IOException | RuntimeException e) {
@@ -128,6 +178,7 @@ public final class AvroColumnFile
     @Override
     public void close()
     {
+        surge.startBatch();
         memory.close();
         try {
             container.close();
@@ -141,24 +192,51 @@ public final class AvroColumnFile
             throws IOException
     {
         while (position >= blockEnd) {
-            AvroBlock block = container.nextBlock();
-            if (block == null) {
-                throw wrongRowCount();
+            heldBytes -= current.bytes();
+            current = new Rows(new AvroInput(new byte[0]), 0, 0);
+            input = current.input();
+            if (ahead.isEmpty()) {
+                Rows found = readAhead(position);
+                blockEnd = takenEnd - found.count();
             }
+            current = ahead.removeFirst();
+            input = current.input();
             next = blockEnd;
-            blockEnd = addExact(blockEnd, block.rows());
-            if (blockEnd > rowCount) {
-                throw wrongRowCount();
-            }
-            if (position < blockEnd) {
-                input = new AvroInput(block.decompress());
-                memory.setBytes(input.remaining());
-                rowBytes = input.remaining() / block.rows() + 1;
-            }
+            blockEnd += current.count();
         }
         for (; next < position; next++) {
             input.skip(schema);
         }
+    }
+
+    /**
+     * Passes over the blocks that end before a row, and queues the one that holds it.
+     */
+    private Rows readAhead(int position)
+            throws IOException
+    {
+        while (true) {
+            AvroBlock block = container.nextBlock(this::reserve);
+            if (block == null) {
+                throw wrongRowCount();
+            }
+            takenEnd = addExact(takenEnd, block.rows());
+            if (takenEnd > rowCount) {
+                throw wrongRowCount();
+            }
+            if (position < takenEnd) {
+                byte[] bytes = block.decompress(this::reserve);
+                heldBytes += bytes.length;
+                reserve(0);
+                ahead.add(new Rows(new AvroInput(bytes), block.rows(), bytes.length));
+                return ahead.getLast();
+            }
+        }
+    }
+
+    private void reserve(long bytes)
+    {
+        memory.setBytes(heldBytes + bytes);
     }
 
     private void checkBlockEnd()

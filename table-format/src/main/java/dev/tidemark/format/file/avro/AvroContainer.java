@@ -16,6 +16,7 @@ import java.io.InputStream;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.LongConsumer;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -76,12 +77,26 @@ public final class AvroContainer
     public @Nullable AvroBlock nextBlock()
             throws IOException
     {
+        return nextBlock(_ -> {});
+    }
+
+    /**
+     * @param reserve is told the length of the block before it is read
+     */
+    @Nullable
+    AvroBlock nextBlock(LongConsumer reserve)
+            throws IOException
+    {
         if (input.getCount() >= length) {
             return null;
         }
         long rows = decoder.readLong();
         checkArgument(rows >= 0 && rows <= Integer.MAX_VALUE, "a block claims %s rows", rows);
-        byte[] compressed = readBytes(decoder.readLong());
+        long size = decoder.readLong();
+        if (size > BUFFER_BYTES && size <= length) {
+            reserve.accept(size);
+        }
+        byte[] compressed = readBytes(size);
         checkArgument(Arrays.equals(readBytes(SYNC_SIZE), sync), "a block does not end with the file's marker");
         return new AvroBlock((int) rows, codec, compressed);
     }
@@ -133,7 +148,15 @@ public final class AvroContainer
 
         public byte[] decompress()
         {
-            return codec.decompress(compressed);
+            return decompress(_ -> {});
+        }
+
+        /**
+         * @param reserve is told how much memory a large block needs, as that becomes known
+         */
+        byte[] decompress(LongConsumer reserve)
+        {
+            return codec.decompress(compressed, bytes -> reserve.accept(compressed.length + bytes));
         }
     }
 }

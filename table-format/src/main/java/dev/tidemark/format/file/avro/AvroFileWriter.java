@@ -27,14 +27,16 @@ import static org.apache.avro.file.DataFileConstants.SYNC_SIZE;
 public final class AvroFileWriter
         implements ColumnFileWriter
 {
+    private static final int MAX_KEPT_BYTES = 2 * DEFAULT_SYNC_INTERVAL;
+
     private final CountingOutputStream output;
     private final BinaryEncoder frames;
     private final AvroEncoders.Encoding encoding;
     private final AvroCodec codec;
     private final int zstdLevel;
     private final byte[] sync = new byte[SYNC_SIZE];
-    private final ByteArrayOutputStream block = new ByteArrayOutputStream();
-    private final BinaryEncoder rows = EncoderFactory.get().binaryEncoder(block, null);
+    private ByteArrayOutputStream block = new ByteArrayOutputStream();
+    private BinaryEncoder rows = EncoderFactory.get().binaryEncoder(block, null);
     private int blockRows;
 
     public AvroFileWriter(OutputStream output, List<Field> columns, Compression compression)
@@ -85,7 +87,13 @@ public final class AvroFileWriter
     @Override
     public long retainedBytes()
     {
-        return 2L * DEFAULT_SYNC_INTERVAL;
+        return 2L * MAX_KEPT_BYTES;
+    }
+
+    @Override
+    public int workingCopies()
+    {
+        return 3;
     }
 
     @Override
@@ -113,9 +121,14 @@ public final class AvroFileWriter
         }
         rows.flush();
         frames.writeLong(blockRows);
-        frames.writeBytes(codec.compress(block.toByteArray(), zstdLevel));
-        frames.writeFixed(sync);
+        byte[] bytes = block.toByteArray();
         block.reset();
+        if (bytes.length > MAX_KEPT_BYTES) {
+            block = new ByteArrayOutputStream();
+            rows = EncoderFactory.get().binaryEncoder(block, rows);
+        }
+        frames.writeBytes(codec.compress(bytes, zstdLevel));
+        frames.writeFixed(sync);
         blockRows = 0;
     }
 }

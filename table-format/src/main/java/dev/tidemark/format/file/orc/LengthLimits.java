@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.orc;
 
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.format.memory.Surge;
 import io.trino.orc.OrcColumn;
 import io.trino.orc.checkpoint.LongStreamCheckpoint;
 import io.trino.orc.metadata.ColumnEncoding;
@@ -16,13 +17,14 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.function.LongConsumer;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.lang.Math.max;
 
 /**
  * Trino's column readers allocate whatever a length stream asks for. This holds those lengths against the totals in
- * the footer, so that a damaged stream is an error and not an allocation.
+ * the footer, so that a damaged stream is an error and not an allocation, and counts the sound ones as memory.
  */
 final class LengthLimits
 {
@@ -30,9 +32,11 @@ final class LengthLimits
     private static final long ALWAYS_ALLOWED = 1 << 22;
 
     private final List<OrcProto.ColumnStatistics> statistics;
+    private final Surge surge;
 
-    LengthLimits(List<OrcProto.ColumnStatistics> statistics)
+    LengthLimits(List<OrcProto.ColumnStatistics> statistics, Surge surge)
     {
+        this.surge = surge;
         this.statistics = statistics;
     }
 
@@ -52,7 +56,12 @@ final class LengthLimits
             public <S extends ValueInputStream<?>> InputStreamSource<S> getInputStreamSource(OrcColumn column, StreamKind kind, Class<S> streamType)
             {
                 InputStreamSource<S> source = streams.getInputStreamSource(column, kind, streamType);
-                return kind == StreamKind.LENGTH ? new GuardedSource<>(source, streamType, limit(column.getColumnId().getId())) : source;
+                if (kind != StreamKind.LENGTH) {
+                    return source;
+                }
+                // The length of a collection is a number of items
+                int unitBytes = column.getNestedColumns().isEmpty() ? 1 : Long.BYTES;
+                return new GuardedSource<>(source, streamType, limit(column.getColumnId().getId()), length -> surge.add(length * unitBytes));
             }
         };
     }
@@ -69,7 +78,7 @@ final class LengthLimits
         return Integer.MAX_VALUE;
     }
 
-    private record GuardedSource<S extends ValueInputStream<?>>(InputStreamSource<S> source, Class<S> streamType, long limit)
+    private record GuardedSource<S extends ValueInputStream<?>>(InputStreamSource<S> source, Class<S> streamType, long limit, LongConsumer counter)
             implements InputStreamSource<S>
     {
         @Override
@@ -83,11 +92,11 @@ final class LengthLimits
                 throws IOException
         {
             S stream = source.openStream();
-            return stream == null ? null : getStreamType().cast(new GuardedLengths((LongInputStream) stream, limit));
+            return stream == null ? null : getStreamType().cast(new GuardedLengths((LongInputStream) stream, limit, counter));
         }
     }
 
-    private record GuardedLengths(LongInputStream lengths, long limit)
+    private record GuardedLengths(LongInputStream lengths, long limit, LongConsumer counter)
             implements LongInputStream
     {
         @Override
@@ -100,6 +109,7 @@ final class LengthLimits
                 total += Integer.toUnsignedLong(values[i]);
             }
             checkArgument(total <= limit, "its values are longer than its footer allows");
+            counter.accept(total);
         }
 
         @Override

@@ -5,15 +5,19 @@ import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.file.orc.OrcBinder.Binding;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.Surge;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.Field;
 import io.airlift.slice.Slice;
+import io.airlift.units.DataSize;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.orc.MemoryOrcDataSource;
 import io.trino.orc.NameBasedFieldMapper;
+import io.trino.orc.OrcColumn;
 import io.trino.orc.OrcDataSource;
 import io.trino.orc.OrcPredicate;
 import io.trino.orc.OrcReaderOptions;
@@ -28,6 +32,7 @@ import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
+import org.apache.orc.OrcProto;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -38,6 +43,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TimeZone;
 import java.util.function.Supplier;
 
@@ -48,7 +54,6 @@ import static io.trino.orc.OrcReader.fullyProjectedLayout;
 import static io.trino.orc.reader.ColumnReaders.createColumnReader;
 import static io.trino.plugin.base.util.Closables.closeAllSuppress;
 import static java.lang.Math.clamp;
-import static java.lang.Math.max;
 import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
 import static java.util.Objects.checkFromIndexSize;
@@ -61,8 +66,10 @@ import static java.util.Objects.requireNonNull;
 public final class OrcColumnFile
         implements ColumnFile
 {
-    private static final OrcReaderOptions READER_OPTIONS = new OrcReaderOptions().withReadLegacyShortZoneId(true);
-    private static final long MAX_BATCH_BYTES = 16 << 20;
+    private static final OrcReaderOptions READER_OPTIONS = new OrcReaderOptions()
+            .withReadLegacyShortZoneId(true)
+            .withMaxBufferSize(DataSize.ofBytes(Heap.BATCH_BYTES))
+            .withStreamBufferSize(DataSize.ofBytes(Heap.BATCH_BYTES));
 
     private final Location location;
     private final List<Type> types;
@@ -71,10 +78,13 @@ public final class OrcColumnFile
     private final OrcTail tail;
     private final int rowCount;
     private final LengthLimits limits;
+    private final RowWidths widths;
+    private final Surge surge;
     private final List<Optional<Binding>> bindings;
     private final StripeReader stripeReader;
     private final @Nullable Cursor[] cursors;
 
+    private long batchBytes = Heap.BATCH_BYTES;
     private int stripeIndex = -1;
     private int stripeStart;
     private int stripeEnd;
@@ -90,6 +100,7 @@ public final class OrcColumnFile
         this.cursors = new Cursor[columns.size()];
         this.memory = parentMemory.newAggregatedMemoryContext();
         this.stripeMemory = memory.newAggregatedMemoryContext();
+        this.surge = new Surge(memory);
         try {
             this.source = OrcFileSource.open(file, READER_OPTIONS);
         }
@@ -100,10 +111,13 @@ public final class OrcColumnFile
             memory.newLocalMemoryContext(OrcColumnFile.class.getSimpleName()).setBytes(source.getRetainedSize());
             this.tail = new OrcTail(source, READER_OPTIONS);
             this.rowCount = toIntExact(tail.footer().getNumberOfRows());
-            this.limits = new LengthLimits(tail.rawStatistics());
+            List<OrcProto.ColumnStatistics> statistics = tail.rawStatistics();
+            this.limits = new LengthLimits(statistics, surge);
             OrcBinder binder = new OrcBinder(source.getId(), tail.footer().getTypes(), () -> writerZone, legacyInstantZone(tail, options));
             this.bindings = columns.stream().map(binder::bind).collect(toImmutableList());
-            this.stripeReader = tail.stripeReader(bindings.stream().flatMap(Optional::stream).map(Binding::column).collect(toImmutableSet()), OrcPredicate.TRUE);
+            Set<OrcColumn> bound = bindings.stream().flatMap(Optional::stream).map(Binding::column).collect(toImmutableSet());
+            this.stripeReader = tail.stripeReader(bound, OrcPredicate.TRUE);
+            this.widths = new RowWidths(tail, statistics, bound);
         }
         catch (IOException | RuntimeException e) {
             throw closeAllSuppress(FileErrors.reading(location, e), source, memory::close);
@@ -133,6 +147,12 @@ public final class OrcColumnFile
     }
 
     @Override
+    public void limitBatchBytes(long bytes)
+    {
+        batchBytes = bytes;
+    }
+
+    @Override
     public int batchRows(int position)
     {
         if (types.isEmpty()) {
@@ -141,8 +161,7 @@ public final class OrcColumnFile
         try {
             moveToStripe(position);
             RowGroup group = rowGroup(position);
-            long fitting = MAX_BATCH_BYTES / max(1, group.getMinAverageRowBytes());
-            return clamp(min(fitting, end(group) - position), 1, MAX_BATCH_ROWS);
+            return clamp(min(widths.rowsWithin(group, batchBytes), end(group) - position), 1, MAX_BATCH_ROWS);
         }
         catch (IOException | RuntimeException e) {
             throw FileErrors.reading(location, e);
@@ -154,6 +173,7 @@ public final class OrcColumnFile
     {
         checkFromIndexSize(position, count, rowCount);
         batchNumber++;
+        surge.startBatch();
         if (count == 0 || types.isEmpty()) {
             return column -> RunLengthEncodedBlock.create(types.get(column), null, 0);
         }
@@ -205,6 +225,7 @@ public final class OrcColumnFile
                 checkState(batchNumber == expectedBatch, "The reader of %s has moved on", location);
                 try {
                     block = readColumn(column, position, count);
+                    surge.pause();
                 }
                 catch (IOException | RuntimeException e) {
                     throw FileErrors.reading(location, e);
@@ -271,6 +292,7 @@ public final class OrcColumnFile
         Stripe opened = stripeReader.readStripe(stripes.get(stripeIndex), stripeMemory);
         limits.checkDictionaries(opened.getColumnEncodings());
         writerZone = TimeZone.getTimeZone(opened.getFileTimeZone());
+        widths.startStripe(stripeIndex);
         stripe = opened;
     }
 

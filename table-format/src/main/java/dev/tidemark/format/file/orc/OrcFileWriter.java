@@ -3,6 +3,7 @@ package dev.tidemark.format.file.orc;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
@@ -30,6 +31,7 @@ import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.RowType;
 import io.trino.spi.type.Type;
+import io.trino.spi.type.VarcharType;
 import org.apache.orc.OrcProto;
 
 import java.io.IOException;
@@ -59,6 +61,9 @@ import static java.time.ZoneOffset.UTC;
 public final class OrcFileWriter
         implements ColumnFileWriter
 {
+    // Trino's writer gives each text column a dictionary with room for 10,000 entries
+    private static final int TEXT_COLUMN_BYTES = 512 * 1024;
+
     private final OutputStream stream;
     private final OutputStreamSliceOutput output;
     private final List<OrcType> orcTypes = new ArrayList<>();
@@ -79,18 +84,39 @@ public final class OrcFileWriter
         this.legacyInstantZone = OrcTimestamps.hasLegacyInstants(options) ? Optional.of(ZoneId.systemDefault()) : Optional.empty();
         this.columns = addParent(OrcTypeKind.STRUCT, fields, true, Map.of());
 
-        DataSize stripeSize = DataSize.ofBytes(Math.clamp(options.getSize("file.block-size", options.getSize("orc.stripe.size", 64 << 20)), 1, 1 << 30));
+        DataSize stripeSize = DataSize.ofBytes(Math.clamp(options.getSize("file.block-size", options.getSize("orc.stripe.size", 64 << 20)), 1, Math.min(1 << 30, Heap.ROW_GROUP_BYTES)));
+        // A column has about two streams, each with a buffer of this size
+        long bufferBytes = Math.clamp(Long.highestOneBit(2 * Heap.BATCH_BYTES / orcTypes.size()), 8 << 10, 256 << 10);
         this.writer = new OrcWriter(
                 new Sink(),
                 fields.stream().map(Field::name).toList(),
                 columns.stream().map(Column::type).toList(),
                 new ColumnMetadata<>(orcTypes),
                 compressionKind(compression),
-                new OrcWriterOptions().withStripeMinSize(DataSize.ofBytes(stripeSize.toBytes() / 2)).withStripeMaxSize(stripeSize),
+                new OrcWriterOptions()
+                        .withStripeMinSize(DataSize.ofBytes(stripeSize.toBytes() / 2))
+                        .withStripeMaxSize(stripeSize)
+                        .withMaxCompressionBufferSize(DataSize.ofBytes(bufferBytes)),
                 legacyInstantZone.map(zone -> Map.of(OrcTimestamps.LEGACY_ZONE_KEY, TimeZone.getTimeZone(zone).getID())).orElse(Map.of()),
                 false,
                 OrcWriteValidationMode.BOTH,
                 new OrcWriterStats());
+    }
+
+    public static long initialBytes(List<Field> columns)
+    {
+        return TEXT_COLUMN_BYTES * columns.stream().mapToLong(column -> textLeaves(column.type().storedType())).sum();
+    }
+
+    private static long textLeaves(Type type)
+    {
+        return type instanceof VarcharType ? 1 : type.getTypeParameters().stream().mapToLong(OrcFileWriter::textLeaves).sum();
+    }
+
+    @Override
+    public int workingCopies()
+    {
+        return 1;
     }
 
     @Override

@@ -113,6 +113,17 @@ final class OrcTail
         }
     }
 
+    /**
+     * The same for each stripe; empty if the writer left them out.
+     */
+    List<OrcProto.StripeStatistics> rawStripeStatistics()
+            throws IOException
+    {
+        try (InputStream input = decompress(metadataBytes)) {
+            return OrcProto.Metadata.parseFrom(input).getStripeStatsList();
+        }
+    }
+
     Metadata stripeStatistics()
             throws IOException
     {

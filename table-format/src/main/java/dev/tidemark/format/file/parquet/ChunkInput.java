@@ -19,7 +19,6 @@ final class ChunkInput
         extends InputStream
 {
     private static final int FIRST_READ_BYTES = 16 * 1024;
-    private static final int MAX_READ_BYTES = 1024 * 1024;
 
     private final ParquetInput input;
     private final LocalMemoryContext memory;
@@ -106,7 +105,7 @@ final class ChunkInput
         if (length <= buffered) {
             return;
         }
-        int size = toIntExact(min(max(length, readAhead), remaining()));
+        int size = toIntExact(min(max(length, min(readAhead, input.maxReadAhead())), remaining()));
         byte[] target = buffer;
         if (size > buffer.length) {
             memory.setBytes(size);
@@ -118,6 +117,6 @@ final class ChunkInput
         offset = 0;
         limit = buffered;
         limit += input.readAtLeast(bufferPosition + buffered, buffer, buffered, length - buffered, size - buffered);
-        readAhead = min(readAhead * 4, MAX_READ_BYTES);
+        readAhead = min(readAhead * 4, input.maxReadAhead());
     }
 }

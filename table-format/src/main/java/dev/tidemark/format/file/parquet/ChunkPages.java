@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
+import dev.tidemark.format.memory.Surge;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.trino.parquet.DataPageV1;
@@ -45,18 +46,21 @@ final class ChunkPages
     private final int leaf;
     private final ColumnChunkMetadata chunk;
     private final PageInflater inflater;
+    private final Surge surge;
     private final boolean flat;
     private final CRC32 checksum = new CRC32();
 
     private int nextRow;
     private int firstWantedRow;
+    private double batchValues;
     private @Nullable DictionaryPage dictionary;
+    private DecodedSizes.Entries entries = DecodedSizes.Entries.NONE;
     private @Nullable OffsetIndex index;
 
     /**
      * @param firstRow the first row of the row group that will be read
      */
-    ChunkPages(ChunkInput input, RowGroup group, PrimitiveField field, PageInflater inflater, int firstRow)
+    ChunkPages(ChunkInput input, RowGroup group, PrimitiveField field, PageInflater inflater, Surge surge, int firstRow)
             throws IOException
     {
         this.input = input;
@@ -64,6 +68,7 @@ final class ChunkPages
         this.leaf = field.getId();
         this.chunk = group.chunk(leaf);
         this.inflater = inflater;
+        this.surge = surge;
         this.flat = isFlat(field);
         this.firstWantedRow = firstRow;
 
@@ -89,6 +94,14 @@ final class ChunkPages
         return nextRow;
     }
 
+    /**
+     * The lengths in the dictionary, if the chunk has text or bytes that the footer does not measure.
+     */
+    DecodedSizes.Entries entries()
+    {
+        return entries;
+    }
+
     private void readDictionary()
             throws IOException
     {
@@ -103,6 +116,9 @@ final class ChunkPages
             throw damaged("an impossible dictionary size");
         }
         dictionary = new DictionaryPage(inflater.inflate(readBody(header), header.getUncompressed_page_size()), header.getUncompressed_page_size(), values.getNum_values(), encoding(values.getEncoding()));
+        if (chunk.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.BINARY && group.textBytes(leaf) < 0) {
+            entries = DecodedSizes.Entries.of(dictionary);
+        }
     }
 
     private @Nullable OffsetIndex indexForSkip()
@@ -147,6 +163,14 @@ final class ChunkPages
         firstWantedRow = row;
     }
 
+    /**
+     * Says how many rows are about to be decoded, so that their share of each page is counted.
+     */
+    void startBatch(int rows)
+    {
+        batchValues = (double) rows * chunk.getValueCount() / (group.end() - group.start());
+    }
+
     @Override
     public boolean hasNext()
     {
@@ -186,6 +210,7 @@ final class ChunkPages
         }
         Slice body = readBody(header);
         int size = header.getUncompressed_page_size();
+        surge.add((long) (size * Math.min(1, batchValues / Math.max(1, values))));
         if (header.getType() == PageType.DATA_PAGE) {
             DataPageHeader data = header.getData_page_header();
             return new DataPageV1(

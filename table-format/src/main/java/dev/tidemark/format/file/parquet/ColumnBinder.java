@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.parquet;
 
 import dev.tidemark.format.file.FileErrors;
+import dev.tidemark.format.memory.Surge;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.parquet.GroupField;
 import io.trino.parquet.ParquetTypeUtils;
@@ -44,10 +45,12 @@ final class ColumnBinder
 {
     private final List<SchemaElement> footerSchema;
     private final AggregatedMemoryContext memory;
+    private final Surge surge;
     private final List<LeafDecoder> leaves = new ArrayList<>();
 
-    ColumnBinder(List<SchemaElement> footerSchema, AggregatedMemoryContext memory)
+    ColumnBinder(List<SchemaElement> footerSchema, AggregatedMemoryContext memory, Surge surge)
     {
+        this.surge = surge;
         this.footerSchema = footerSchema;
         this.memory = memory;
     }
@@ -151,7 +154,7 @@ final class ColumnBinder
             throw new IllegalArgumentException("column %s is nested, but declared %s".formatted(column.getName(), type));
         }
         PrimitiveField field = new PrimitiveField(type, isRequired(column), annotated(primitive.getColumnDescriptor(), type), primitive.getId());
-        LeafDecoder leaf = new LeafDecoder(field, memory);
+        LeafDecoder leaf = new LeafDecoder(field, memory, surge);
         leaves.add(leaf);
         return leaf;
     }

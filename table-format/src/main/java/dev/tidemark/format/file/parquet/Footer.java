@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
+import com.google.common.primitives.ImmutableLongArray;
 import io.trino.parquet.ParquetTypeUtils;
 import io.trino.parquet.metadata.BlockMetadata;
 import io.trino.parquet.metadata.ColumnChunkMetadata;
@@ -8,6 +9,7 @@ import io.trino.parquet.metadata.ParquetMetadata;
 import io.trino.parquet.reader.MetadataReader;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.SizeStatistics;
 import org.apache.parquet.io.MessageColumnIO;
 import org.apache.parquet.schema.MessageType;
 import org.jspecify.annotations.Nullable;
@@ -25,9 +27,10 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
  *
  * @param elements the schema with its names in their own case
  * @param blocks the row groups that have rows
+ * @param textBytes for each of those and each leaf, what {@link RowGroup#textBytes(int)} gives
  * @param pageIndexes the bytes that hold all column and offset indexes
  */
-record Footer(List<SchemaElement> elements, MessageColumnIO root, List<BlockMetadata> blocks, ByteRange pageIndexes)
+record Footer(List<SchemaElement> elements, MessageColumnIO root, List<BlockMetadata> blocks, List<ImmutableLongArray> textBytes, ByteRange pageIndexes)
 {
     private static final int ELEMENT_BYTES = 640;
     private static final int CHUNK_BYTES = 640;
@@ -42,7 +45,11 @@ record Footer(List<SchemaElement> elements, MessageColumnIO root, List<BlockMeta
                 .flatMap(chunk -> Stream.of(chunk.getColumnIndexReference(), chunk.getOffsetIndexReference()))
                 .filter(Objects::nonNull)
                 .toList();
-        return new Footer(footer.getParquetMetadata().getSchema(), ParquetTypeUtils.getColumnIO(schema, schema), blocks, new ByteRange(
+        List<ImmutableLongArray> textBytes = Objects.requireNonNullElse(footer.getParquetMetadata().getRow_groups(), List.<org.apache.parquet.format.RowGroup>of()).stream()
+                .filter(group -> group.getNum_rows() > 0)
+                .map(group -> ImmutableLongArray.copyOf(group.getColumns().stream().mapToLong(Footer::textBytes)))
+                .toList();
+        return new Footer(footer.getParquetMetadata().getSchema(), ParquetTypeUtils.getColumnIO(schema, schema), blocks, textBytes, new ByteRange(
                 indexes.stream().mapToLong(IndexReference::getOffset).min().orElse(0),
                 indexes.stream().mapToLong(index -> index.getOffset() + index.getLength()).max().orElse(0)));
     }
@@ -50,6 +57,12 @@ record Footer(List<SchemaElement> elements, MessageColumnIO root, List<BlockMeta
     long retainedBytes()
     {
         return (long) elements.size() * ELEMENT_BYTES + chunks(blocks).mapToLong(chunk -> CHUNK_BYTES + boundsBytes(chunk.getStatistics())).sum();
+    }
+
+    private static long textBytes(org.apache.parquet.format.ColumnChunk chunk)
+    {
+        SizeStatistics sizes = chunk.isSetMeta_data() ? chunk.getMeta_data().getSize_statistics() : null;
+        return sizes != null && sizes.isSetUnencoded_byte_array_data_bytes() ? sizes.getUnencoded_byte_array_data_bytes() : -1;
     }
 
     private static long boundsBytes(@Nullable Statistics<?> statistics)

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
+import dev.tidemark.format.memory.Surge;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.parquet.ParquetReaderOptions;
 import io.trino.parquet.ParquetReaderUtils;
@@ -25,6 +26,11 @@ import static java.util.Objects.requireNonNull;
 final class LeafDecoder
         implements ColumnDecoder
 {
+    /**
+     * About what the objects of an open column take, apart from its pages.
+     */
+    static final int INSTANCE_BYTES = 2048;
+
     private static final ColumnReaderFactory READERS = new ColumnReaderFactory(DateTimeZone.UTC, ParquetReaderOptions.defaultOptions());
     // A nested column jumps by starting anew. That decodes the dictionary again, so it has to save several pages.
     private static final int JUMP_ROWS = 100_000;
@@ -33,6 +39,7 @@ final class LeafDecoder
 
     private final PrimitiveField field;
     private final AggregatedMemoryContext fileMemory;
+    private final Surge surge;
 
     private @Nullable AggregatedMemoryContext chunkMemory;
     private @Nullable ChunkPages pages;
@@ -40,8 +47,9 @@ final class LeafDecoder
     private int groupEnd;
     private int nextPosition;
 
-    LeafDecoder(PrimitiveField field, AggregatedMemoryContext fileMemory)
+    LeafDecoder(PrimitiveField field, AggregatedMemoryContext fileMemory, Surge surge)
     {
+        this.surge = surge;
         this.field = field;
         this.fileMemory = fileMemory;
     }
@@ -51,6 +59,18 @@ final class LeafDecoder
         return field;
     }
 
+    /**
+     * Opens a chunk of text or bytes for its dictionary. Reading then goes on from there, so nothing is decoded twice.
+     */
+    DecodedSizes.Entries entries(RowGroup group, int position)
+            throws IOException
+    {
+        if (reader == null || position >= groupEnd) {
+            reader = open(group, position);
+        }
+        return requireNonNull(pages).entries();
+    }
+
     @Override
     public ColumnChunk read(RowGroup group, int position, int count)
             throws IOException
@@ -58,8 +78,10 @@ final class LeafDecoder
         if (reader == null || position >= groupEnd || (position - nextPosition > JUMP_ROWS && !ChunkPages.isFlat(field) && group.hasOffsetIndex(field.getId()))) {
             reader = open(group, position);
         }
+        // A nested column also loads the pages that it skips, and keeps none of them
+        requireNonNull(pages).startBatch(position > nextPosition && !ChunkPages.isFlat(field) ? 0 : count);
         if (position > nextPosition) {
-            requireNonNull(pages).skipTo(position - group.start());
+            pages.skipTo(position - group.start());
             // a batch that is prepared and never read is skipped
             reader.prepareNextRead(position - nextPosition);
         }
@@ -83,7 +105,7 @@ final class LeafDecoder
         }
         ChunkInput input = new ChunkInput(group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory.newLocalMemoryContext(ChunkInput.class.getSimpleName()));
         PageInflater inflater = new PageInflater(group.input().getId(), chunk.getCodec().getParquetCompressionCodec(), memory.newLocalMemoryContext(PageInflater.class.getSimpleName()));
-        pages = new ChunkPages(input, group, field, inflater, position - group.start());
+        pages = new ChunkPages(input, group, field, inflater, surge, position - group.start());
         groupEnd = group.end();
         nextPosition = group.start() + pages.firstRow();
 

@@ -1,10 +1,13 @@
 package dev.tidemark.format.file.parquet;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Streams;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.file.FooterCache;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.Surge;
 import dev.tidemark.format.type.Field;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInputFile;
@@ -33,7 +36,6 @@ import java.util.stream.IntStream;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static java.lang.Math.max;
 import static java.lang.Math.min;
 
 /**
@@ -43,9 +45,9 @@ import static java.lang.Math.min;
 public final class ParquetColumnFile
         implements ColumnFile
 {
-    private static final long MAX_BATCH_BYTES = 8 * 1024 * 1024;
-
     private final Location path;
+    private final FooterCache cache;
+    private final Surge surge;
     private final AggregatedMemoryContext memory;
     private final ParquetInput input;
     private final List<Type> types;
@@ -55,6 +57,8 @@ public final class ParquetColumnFile
     private final int rowCount;
 
     private @Nullable RoaringBitmap expectedRows;
+    private long batchBytes = Heap.BATCH_BYTES;
+    private @Nullable DecodedSizes sizes;
     private int groupIndex;
     private int prefetchedGroup = -1;
     private int nextPosition;
@@ -62,7 +66,9 @@ public final class ParquetColumnFile
     public ParquetColumnFile(TrinoInputFile file, List<Field> columns, FooterCache cache, AggregatedMemoryContext parentMemory)
     {
         path = file.location();
+        this.cache = cache;
         memory = parentMemory.newAggregatedMemoryContext();
+        surge = new Surge(memory);
         types = columns.stream().map(column -> column.type().storedType()).collect(toImmutableList());
         try {
             input = new ParquetInput(file, memory);
@@ -72,13 +78,16 @@ public final class ParquetColumnFile
         }
         try {
             Footer footer = cache.get("footer", () -> Footer.read(input), Footer::retainedBytes);
-            ColumnBinder binder = new ColumnBinder(footer.elements(), memory);
+            ColumnBinder binder = new ColumnBinder(footer.elements(), memory, surge);
             decoders = IntStream.range(0, columns.size())
                     .mapToObj(column -> binder.bindMember(footer.root(), columns.get(column).name(), types.get(column)))
                     .collect(toImmutableList());
             leaves = binder.leaves();
+            input.shareReadAhead(leaves.size());
+            // The cache may let go of the footer while this file is open
+            memory.newLocalMemoryContext(Footer.class.getSimpleName()).setBytes(footer.retainedBytes() + (long) leaves.size() * LeafDecoder.INSTANCE_BYTES);
             PageIndexes indexes = new PageIndexes(input, footer.pageIndexes(), cache, memory.newLocalMemoryContext(PageIndexes.class.getSimpleName()));
-            groups = footer.blocks().stream().map(block -> new RowGroup(input, indexes, block)).collect(toImmutableList());
+            groups = Streams.zip(footer.blocks().stream(), footer.textBytes().stream(), (block, text) -> new RowGroup(input, indexes, block, text)).collect(toImmutableList());
             rowCount = groups.isEmpty() ? 0 : groups.getLast().end();
         }
         catch (RuntimeException e) {
@@ -124,15 +133,27 @@ public final class ParquetColumnFile
     }
 
     @Override
+    public void limitBatchBytes(long bytes)
+    {
+        batchBytes = bytes;
+    }
+
+    @Override
     public int batchRows(int position)
     {
-        RowGroup group = groups.get(moveTo(position));
-        long bytes = 0;
-        for (LeafDecoder leaf : leaves) {
-            bytes += group.chunk(leaf.field().getId()).getTotalUncompressedSize();
+        int index = moveTo(position);
+        try {
+            if (sizes == null) {
+                sizes = new DecodedSizes(groups.get(index), leaves, leaf -> cache.get("entries " + index + " " + leaf.field().getId(), () -> {
+                    prefetch(index, position);
+                    return leaf.entries(groups.get(index), position);
+                }, _ -> 64));
+            }
+            return sizes.rowsWithin(position, MAX_BATCH_ROWS, batchBytes);
         }
-        long rowBytes = max(1, bytes / (group.end() - group.start()));
-        return min(Math.clamp(MAX_BATCH_BYTES / rowBytes, 1, MAX_BATCH_ROWS), group.end() - position);
+        catch (IOException | RuntimeException e) {
+            throw failure(e);
+        }
     }
 
     @Override
@@ -141,12 +162,14 @@ public final class ParquetColumnFile
         checkArgument(position >= nextPosition && count > 0 && count <= rowCount - position, "cannot read %s rows at %s of %s", count, position, path);
         int firstGroup = moveTo(position);
         nextPosition = position + count;
+        surge.startBatch();
         @Nullable Block[] blocks = new Block[types.size()];
         return column -> {
             Block block = blocks[column];
             if (block == null) {
                 checkState(nextPosition == position + count, "reader of %s has moved on", path);
                 block = decode(column, firstGroup, position, count);
+                surge.pause();
                 blocks[column] = block;
             }
             return block;
@@ -157,6 +180,7 @@ public final class ParquetColumnFile
     {
         while (position >= groups.get(groupIndex).end()) {
             groupIndex++;
+            sizes = null;
         }
         return groupIndex;
     }

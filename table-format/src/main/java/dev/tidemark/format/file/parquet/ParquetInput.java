@@ -2,6 +2,7 @@ package dev.tidemark.format.file.parquet;
 
 import com.google.common.collect.Iterables;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.memory.Heap;
 import io.trino.filesystem.TrinoInput;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.filesystem.memory.MemoryInputFile;
@@ -17,6 +18,8 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.util.List;
 
+import static java.lang.Math.clamp;
+import static java.lang.Math.max;
 import static java.lang.Math.toIntExact;
 
 /**
@@ -27,6 +30,8 @@ final class ParquetInput
 {
     private static final int SMALL_LOCAL_BYTES = 64 * 1024;
     private static final int SMALL_REMOTE_BYTES = 1024 * 1024;
+    private static final int MIN_READ_AHEAD_BYTES = 4 * 1024;
+    private static final int MAX_READ_AHEAD_BYTES = 1024 * 1024;
 
     private final TrinoInput input;
     private final LocalMemoryContext memory;
@@ -34,6 +39,7 @@ final class ParquetInput
     private final boolean remote;
     private byte @Nullable [] wholeFile;
     private long bytesFetched;
+    private int maxReadAhead = MAX_READ_AHEAD_BYTES;
 
     ParquetInput(TrinoInputFile file, AggregatedMemoryContext memory)
             throws IOException
@@ -48,6 +54,19 @@ final class ParquetInput
     long bytesFetched()
     {
         return bytesFetched + prefetcher.bytesFetched();
+    }
+
+    /**
+     * Divides one batch's worth of buffers among the columns that will be read.
+     */
+    void shareReadAhead(int columns)
+    {
+        maxReadAhead = clamp(Heap.BATCH_BYTES / max(1, columns), MIN_READ_AHEAD_BYTES, MAX_READ_AHEAD_BYTES);
+    }
+
+    int maxReadAhead()
+    {
+        return maxReadAhead;
     }
 
     boolean gainsByPrefetching()

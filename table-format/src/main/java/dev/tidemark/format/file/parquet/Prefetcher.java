@@ -2,6 +2,8 @@ package dev.tidemark.format.file.parquet;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Iterables;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.MemoryBudget;
 import io.trino.filesystem.TrinoInput;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.memory.context.LocalMemoryContext;
@@ -19,7 +21,9 @@ import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.Semaphore;
 
+import static java.lang.Math.clamp;
 import static java.lang.Math.max;
 import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
@@ -30,7 +34,8 @@ import static java.util.Objects.requireNonNull;
  * <p>
  * Each column is cut into pieces in proportion to its size, so that all columns advance together, and has the piece that is
  * being read and the next one under way. Small neighbouring columns share a request. A guess that proves wrong costs only time:
- * bytes that are not expected are left to the caller. All methods are for the reading thread.
+ * bytes that are not expected are left to the caller. So are those for which the file's limit or the node's budget has no room.
+ * All methods are for the reading thread.
  */
 final class Prefetcher
 {
@@ -40,9 +45,13 @@ final class Prefetcher
     static final int MAX_GAP_BYTES = 128 * 1024;
 
     private static final int ROUND_BYTES = 8 * 1024 * 1024;
-    private static final int MIN_PIECE_BYTES = 256 * 1024;
+    private static final int USUAL_PIECE_BYTES = 256 * 1024;
+    private static final int MIN_PIECE_BYTES = 8 * 1024;
     private static final int MAX_SHARED_BYTES = 2 * 1024 * 1024;
     private static final int PIECES_UNDER_WAY = 2;
+    private static final long MAX_FILE_BYTES = clamp(Heap.BYTES / 32, 3 * ROUND_BYTES, 128 << 20);
+    // Requests that are at the store at once, from all files. The others wait their turn without a buffer.
+    private static final Semaphore REQUESTS = new Semaphore(max(128, 16 * Runtime.getRuntime().availableProcessors()), true);
 
     private final TrinoInputFile file;
     private final LocalMemoryContext memory;
@@ -66,9 +75,9 @@ final class Prefetcher
             this.opensColumn = opensColumn;
         }
 
-        boolean reaches(ByteRange range)
+        boolean reaches(ByteRange range, long maxGap)
         {
-            return range.start() >= end && range.start() - end <= MAX_GAP_BYTES && range.end() - start <= MAX_SHARED_BYTES;
+            return range.start() >= end && range.start() - end <= maxGap && range.end() - start <= MAX_SHARED_BYTES;
         }
     }
 
@@ -88,14 +97,16 @@ final class Prefetcher
         clear();
         double total = columns.stream().mapToLong(Prefetcher::length).sum();
         List<Deque<Piece>> queues = new ArrayList<>();
+        // Two pieces of every column, and the gaps between shared ones, must fit into the file's limit
+        long leastPieceBytes = clamp(MAX_FILE_BYTES / 4 / max(1, columns.size()), MIN_PIECE_BYTES, USUAL_PIECE_BYTES);
         Request request = null;
         for (List<ByteRange> ranges : columns) {
-            long pieceBytes = max(MIN_PIECE_BYTES, (long) Math.ceil(ROUND_BYTES * (length(ranges) / total)));
+            long pieceBytes = max(leastPieceBytes, (long) Math.ceil(ROUND_BYTES * (length(ranges) / total)));
             Deque<Piece> column = new ArrayDeque<>();
             for (ByteRange range : ranges) {
                 for (long start = range.start(); start < range.end(); start += pieceBytes) {
                     ByteRange piece = new ByteRange(start, min(range.end(), start + pieceBytes));
-                    if (request == null || !request.opensColumn || !column.isEmpty() || !request.reaches(piece)) {
+                    if (request == null || !request.opensColumn || !column.isEmpty() || !request.reaches(piece, leastPieceBytes / 2)) {
                         request = new Request(start, column.isEmpty());
                     }
                     request.end = piece.end();
@@ -127,6 +138,9 @@ final class Prefetcher
             release(column.removeFirst());
         }
         fetchAhead(column);
+        if (piece.request().bytes == null) {
+            return 0;
+        }
         int length = toIntExact(min(maxLength, piece.range().end() - position));
         System.arraycopy(await(piece.request()), toIntExact(position - piece.request().start), buffer, offset, length);
         if (position + length == piece.range().end()) {
@@ -155,12 +169,26 @@ final class Prefetcher
             Request request = piece.request();
             if (request.bytes == null) {
                 int length = toIntExact(request.end - request.start);
+                if (memory.getBytes() + length > MAX_FILE_BYTES || !MemoryBudget.NODE.hasSpare(length)) {
+                    return;
+                }
                 memory.setBytes(memory.getBytes() + length);
                 bytesFetched += length;
                 FutureTask<byte[]> task = new FutureTask<>(() -> fetch(request.start, length));
                 request.bytes = task;
-                Thread.ofVirtual().name("paimon-prefetch").start(task);
+                Thread.ofVirtual().name("paimon-prefetch").start(() -> runInTurn(task));
             }
+        }
+    }
+
+    private static void runInTurn(Runnable task)
+    {
+        REQUESTS.acquireUninterruptibly();
+        try {
+            task.run();
+        }
+        finally {
+            REQUESTS.release();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
+import com.google.common.primitives.ImmutableLongArray;
 import io.trino.parquet.ParquetMetadataConverter;
 import io.trino.parquet.PrimitiveField;
 import io.trino.parquet.metadata.BlockMetadata;
@@ -21,7 +22,7 @@ import static java.lang.Math.toIntExact;
 /**
  * A row group and its page indexes. Leaves are numbered in schema order.
  */
-record RowGroup(ParquetInput input, PageIndexes indexes, BlockMetadata metadata)
+record RowGroup(ParquetInput input, PageIndexes indexes, BlockMetadata metadata, ImmutableLongArray textBytes)
 {
     int start()
     {
@@ -38,6 +39,14 @@ record RowGroup(ParquetInput input, PageIndexes indexes, BlockMetadata metadata)
         return metadata.columns().get(leaf);
     }
 
+    /**
+     * The length of all of a leaf's text or bytes before any encoding, or -1 if the writer did not record it.
+     */
+    long textBytes(int leaf)
+    {
+        return textBytes.get(leaf);
+    }
+
     boolean hasOffsetIndex(int leaf)
     {
         return chunk(leaf).getOffsetIndexReference() != null;
@@ -46,11 +55,14 @@ record RowGroup(ParquetInput input, PageIndexes indexes, BlockMetadata metadata)
     Optional<OffsetIndex> offsetIndex(int leaf)
             throws IOException
     {
+        return storedOffsetIndex(leaf).map(ParquetMetadataConverter::fromParquetOffsetIndex);
+    }
+
+    Optional<org.apache.parquet.format.OffsetIndex> storedOffsetIndex(int leaf)
+            throws IOException
+    {
         IndexReference reference = chunk(leaf).getOffsetIndexReference();
-        if (reference == null) {
-            return Optional.empty();
-        }
-        return Optional.of(ParquetMetadataConverter.fromParquetOffsetIndex(Util.readOffsetIndex(indexes.read(reference))));
+        return reference == null ? Optional.empty() : Optional.of(Util.readOffsetIndex(indexes.read(reference)));
     }
 
     Optional<ColumnIndex> columnIndex(int leaf)

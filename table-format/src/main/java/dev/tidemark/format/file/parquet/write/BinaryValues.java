@@ -165,10 +165,9 @@ final class BinaryValues
             }
         }
         boolean text = kind == Kind.TEXT;
-        Slice greatest = value(max);
-        return Optional.of(new Bounds(
-                Truncation.lowerBound(value(min), MAX_BOUND_LENGTH, text).getBytes(),
-                Truncation.upperBound(greatest, MAX_BOUND_LENGTH, text).orElse(greatest).getBytes()));
+        Slice least = Truncation.lowerBound(value(min), MAX_BOUND_LENGTH, text);
+        // Bytes that begin with 128 times 0xFF have no short upper bound, and the page then has none
+        return Truncation.upperBound(value(max), MAX_BOUND_LENGTH, text).map(greatest -> new Bounds(least.getBytes(), greatest.getBytes()));
     }
 
     @Override
@@ -178,9 +177,9 @@ final class BinaryValues
     }
 
     @Override
-    public void clearPage()
+    public void clearPage(long maxKeptBytes)
     {
-        plain.truncate(0);
+        plain.clear(maxKeptBytes);
         count = 0;
     }
 

@@ -36,6 +36,17 @@ final class ByteSink
     }
 
     /**
+     * Empties the buffer, and gives up an array that a huge value has made larger than some bytes.
+     */
+    void clear(long maxKeptBytes)
+    {
+        size = 0;
+        if (bytes.length > maxKeptBytes) {
+            bytes = new byte[64];
+        }
+    }
+
+    /**
      * Appends room, which may replace the array.
      *
      * @return where it starts

@@ -18,6 +18,7 @@ import org.apache.parquet.format.PageEncodingStats;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageLocation;
 import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.SizeStatistics;
 import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
 import org.apache.parquet.format.Util;
@@ -33,7 +34,6 @@ import java.util.Optional;
 
 import static dev.tidemark.format.file.parquet.write.ByteSink.INTS;
 import static dev.tidemark.format.file.parquet.write.HybridEncoder.bitWidth;
-import static dev.tidemark.format.file.parquet.write.PageValues.MAX_DICTIONARY_BYTES;
 import static io.airlift.slice.SizeOf.sizeOf;
 import static org.apache.parquet.format.Encoding.PLAIN;
 import static org.apache.parquet.format.Encoding.PLAIN_DICTIONARY;
@@ -45,6 +45,11 @@ import static org.apache.parquet.format.Encoding.RLE;
  */
 final class ChunkWriter
 {
+    // The objects that describe a page, here and in the page index
+    static final int PAGE_METADATA_BYTES = 300;
+    // A dictionary's entry and hash slots, which grow fourfold
+    private static final int DICTIONARY_ENTRY_BYTES = 40;
+
     private final List<String> path;
     private final Type type;
     private final int maxRepetition;
@@ -69,7 +74,7 @@ final class ChunkWriter
      * @param bounds empty for a page of nulls, and for values without an order
      */
     @SuppressWarnings("ArrayRecordComponent")
-    private record EncodedPage(byte[] header, byte[] body, Encoding encoding, int rows, int levels, int nulls, Optional<Bounds> bounds) {}
+    private record EncodedPage(byte[] header, byte[] body, Encoding encoding, int rows, int levels, int nulls, long textBytes, Optional<Bounds> bounds) {}
 
     record WrittenChunk(ColumnChunk chunk, Optional<ColumnIndex> columnIndex, OffsetIndex offsetIndex) {}
 
@@ -124,10 +129,18 @@ final class ChunkWriter
 
     long retainedBytes()
     {
-        return compressedBytes + values.retainedBytes() + sizeOf(repetitions) + sizeOf(definitions) + sizeOf(ids);
+        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.retainedBytes() + sizeOf(repetitions) + sizeOf(definitions) + sizeOf(ids);
     }
 
-    void endPage()
+    /**
+     * What ending the row group would free.
+     */
+    long chunkBytes()
+    {
+        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.dictionaryBytes() + (long) values.dictionarySize() * DICTIONARY_ENTRY_BYTES;
+    }
+
+    void endPage(PageLimits limits)
             throws IOException
     {
         if (pageRows == 0) {
@@ -136,21 +149,23 @@ final class ChunkWriter
         ByteSink page = compressor.newPage();
         writeLevels(repetitions, maxRepetition, page);
         writeLevels(definitions, maxDefinition, page);
-        Encoding encoding = writeValues(page);
+        Encoding encoding = writeValues(page, limits.dictionaryBytes());
+        int textBytes = type == Type.BYTE_ARRAY ? values.plainBytes() - values.count() * Integer.BYTES : 0;
         byte[] body = compressor.compressPage();
         byte[] header = serialize(new PageHeader(PageType.DATA_PAGE, page.size(), body.length).setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
-        pages.add(new EncodedPage(header, body, encoding, pageRows, levelCount, levelCount - values.count(), values.count() == 0 ? Optional.empty() : values.bounds()));
+        pages.add(new EncodedPage(header, body, encoding, pageRows, levelCount, levelCount - values.count(), textBytes, values.count() == 0 ? Optional.empty() : values.bounds()));
         compressedBytes += header.length + body.length;
         uncompressedBytes += header.length + page.size();
-        values.clearPage();
+        values.clearPage(Math.max(4 * limits.pageBytes(), 4L * limits.dictionaryBytes()));
+        compressor.trim();
         levelCount = 0;
         pageRows = 0;
     }
 
-    WrittenChunk endChunk(CountingOutputStream output)
+    WrittenChunk endChunk(CountingOutputStream output, PageLimits limits)
             throws IOException
     {
-        endPage();
+        endPage(limits);
         long start = output.getCount();
         List<PageEncodingStats> encodingStats = new ArrayList<>();
         if (dictionaryEntries > 0) {
@@ -179,10 +194,20 @@ final class ChunkWriter
         if (dictionaryEntries > 0) {
             metadata.setDictionary_page_offset(start);
         }
+        OffsetIndex offsets = new OffsetIndex(locations);
+        if (type == Type.BYTE_ARRAY) {
+            // Readers size their batches by these
+            List<Long> textBytes = pages.stream().map(EncodedPage::textBytes).toList();
+            offsets.setUnencoded_byte_array_data_bytes(textBytes);
+            metadata.setSize_statistics(new SizeStatistics()
+                    .setUnencoded_byte_array_data_bytes(textBytes.stream().mapToLong(Long::longValue).sum())
+                    .setRepetition_level_histogram(List.of())
+                    .setDefinition_level_histogram(List.of()));
+        }
         WrittenChunk written = new WrittenChunk(
                 new ColumnChunk(0).setMeta_data(metadata),
                 bounded && type != Type.INT96 ? Optional.of(columnIndex()) : Optional.empty(),
-                new OffsetIndex(locations));
+                offsets);
 
         pages.clear();
         values.clearDictionary();
@@ -193,7 +218,7 @@ final class ChunkWriter
         return written;
     }
 
-    private Encoding writeValues(ByteSink page)
+    private Encoding writeValues(ByteSink page, int maxDictionaryBytes)
     {
         int count = values.count();
         if (useDictionary && count > 0) {
@@ -201,7 +226,7 @@ final class ChunkWriter
                 ids = new int[count];
             }
             boolean first = dictionaryEntries == 0;
-            useDictionary = values.toDictionaryIds(ids, first ? Math.min(MAX_DICTIONARY_BYTES, values.plainBytes()) : MAX_DICTIONARY_BYTES);
+            useDictionary = values.toDictionaryIds(ids, first ? Math.min(maxDictionaryBytes, values.plainBytes()) : maxDictionaryBytes);
             int width = bitWidth(values.dictionarySize() - 1);
             useDictionary &= !first || values.dictionaryBytes() + (long) count * width / Byte.SIZE < values.plainBytes();
             if (useDictionary) {

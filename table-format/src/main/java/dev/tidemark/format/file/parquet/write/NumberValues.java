@@ -167,7 +167,7 @@ final class NumberValues
     }
 
     @Override
-    public void clearPage()
+    public void clearPage(long maxKeptBytes)
     {
         count = 0;
     }

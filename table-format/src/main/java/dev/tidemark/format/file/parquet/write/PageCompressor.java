@@ -4,6 +4,7 @@ import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.memory.Heap;
 import io.airlift.compress.v3.lz4.Lz4HadoopStreams;
 import io.airlift.compress.v3.snappy.SnappyCompressor;
 import org.apache.parquet.format.CompressionCodec;
@@ -51,6 +52,15 @@ final class PageCompressor
     {
         page.truncate(0);
         return page;
+    }
+
+    /**
+     * Gives up buffers that one huge page has grown.
+     */
+    void trim()
+    {
+        page.clear(2 * Heap.BATCH_BYTES);
+        compressed.clear(2 * Heap.BATCH_BYTES);
     }
 
     byte[] compressPage()

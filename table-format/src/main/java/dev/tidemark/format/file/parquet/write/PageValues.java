@@ -10,7 +10,6 @@ import java.util.Optional;
 sealed interface PageValues
         permits NumberValues, BinaryValues
 {
-    int MAX_DICTIONARY_BYTES = 1 << 20;
 
     /**
      * @param positions of values that are not null
@@ -46,7 +45,10 @@ sealed interface PageValues
      */
     int compare(byte[] left, byte[] right);
 
-    void clearPage();
+    /**
+     * @param maxKeptBytes the largest buffer of text that stays for the next page
+     */
+    void clearPage(long maxKeptBytes);
 
     void clearDictionary();
 

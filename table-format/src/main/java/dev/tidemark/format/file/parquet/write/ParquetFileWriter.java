@@ -5,6 +5,7 @@ import com.google.common.primitives.Ints;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.parquet.write.ChunkWriter.WrittenChunk;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.Page;
@@ -22,7 +23,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
-import static java.lang.Math.max;
 import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
 import static java.nio.charset.StandardCharsets.US_ASCII;
@@ -33,18 +33,19 @@ public final class ParquetFileWriter
     private static final byte[] MAGIC = "PAR1".getBytes(US_ASCII);
     private static final String CREATED_BY = "tidemark version 1.0.0 (build n/a)";
     private static final int MAX_STEP_ROWS = 4096;
+    private static final int CHUNK_METADATA_BYTES = 1024;
 
     private final CountingOutputStream output;
     private final PageCompressor compressor;
     private final FileLayout layout;
     private final long rowGroupBytes;
-    private final long pageBytes;
-    private final int pageRows;
+    private final PageLimits limits;
     private final Slots slots = new Slots();
 
     private final List<RowGroup> rowGroups = new ArrayList<>();
     private final List<WrittenChunk> chunks = new ArrayList<>();
     private long groupRows;
+    private long footerBytes;
 
     public ParquetFileWriter(OutputStream output, List<Field> columns, Compression compression, Options options)
     {
@@ -52,8 +53,7 @@ public final class ParquetFileWriter
         this.compressor = new PageCompressor(compression);
         this.layout = new FileLayout(columns, compressor, options.getBoolean("parquet.enable.dictionary", true));
         this.rowGroupBytes = options.getSize("file.block-size", options.getSize("parquet.block.size", 64 << 20));
-        this.pageBytes = options.getSize("parquet.page.size", 1 << 20);
-        this.pageRows = max(1, options.getInt("parquet.page.row.count.limit", 20_000));
+        this.limits = PageLimits.of(options, layout.leaves().size());
     }
 
     @Override
@@ -64,7 +64,7 @@ public final class ParquetFileWriter
         while (done < page.getPositionCount()) {
             int rows = min(page.getPositionCount() - done, MAX_STEP_ROWS);
             for (ChunkWriter leaf : layout.leaves()) {
-                rows = min(rows, pageRows - leaf.pageRows());
+                rows = min(rows, limits.pageRows() - leaf.pageRows());
             }
             writeStep(page.getRegion(done, rows));
             done += rows;
@@ -80,7 +80,13 @@ public final class ParquetFileWriter
     @Override
     public long retainedBytes()
     {
-        return compressor.retainedBytes() + layout.leaves().stream().mapToLong(ChunkWriter::retainedBytes).sum();
+        return footerBytes + compressor.retainedBytes() + layout.leaves().stream().mapToLong(ChunkWriter::retainedBytes).sum();
+    }
+
+    @Override
+    public int workingCopies()
+    {
+        return 3;
     }
 
     @Override
@@ -127,14 +133,16 @@ public final class ParquetFileWriter
             slots.startRows(page.getPositionCount());
             layout.columns().get(column).write(page.getBlock(column), slots);
         }
+        long chunkBytes = 0;
         for (ChunkWriter leaf : layout.leaves()) {
             leaf.addRows(page.getPositionCount());
-            if (leaf.pageRows() >= pageRows || leaf.pageBytes() >= pageBytes) {
-                leaf.endPage();
+            if (leaf.pageRows() >= limits.pageRows() || leaf.pageBytes() >= limits.pageBytes()) {
+                leaf.endPage(limits);
             }
+            chunkBytes += leaf.chunkBytes();
         }
         groupRows += page.getPositionCount();
-        if (bufferedBytes() >= rowGroupBytes) {
+        if (bufferedBytes() >= rowGroupBytes || chunkBytes >= Heap.ROW_GROUP_BYTES) {
             endRowGroup();
         }
     }
@@ -156,7 +164,8 @@ public final class ParquetFileWriter
         long start = output.getCount();
         List<ColumnChunk> columns = new ArrayList<>();
         for (ChunkWriter leaf : layout.leaves()) {
-            WrittenChunk written = leaf.endChunk(output);
+            WrittenChunk written = leaf.endChunk(output, limits);
+            footerBytes += CHUNK_METADATA_BYTES + (long) written.offsetIndex().getPage_locationsSize() * ChunkWriter.PAGE_METADATA_BYTES;
             chunks.add(written);
             columns.add(written.chunk());
         }
