@@ -83,7 +83,7 @@ final class TestSmallHeap
     private enum Engine
     {
         DEDUPLICATE(KEYED, (_, later) -> later),
-        LOOKUP("primary_key = ARRAY['k'], changelog_producer = 'lookup', deletion_vectors_enabled = true", (_, later) -> later),
+        LOOKUP("primary_key = ARRAY['k'], changelog_producer = 'lookup', deletion_vectors_enabled = 'true'", (_, later) -> later),
         FIRST_ROW(KEYED + ", merge_engine = 'first-row'", (earlier, _) -> earlier),
         PARTIAL_UPDATE(KEYED + ", merge_engine = 'partial-update'", (_, later) -> later),
         AGGREGATION(KEYED + ", merge_engine = 'aggregation', extra_properties = MAP(ARRAY['fields.n.aggregate-function'], ARRAY['sum'])", Long::sum),

@@ -6,17 +6,24 @@ import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.PlainValues;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInput;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.filesystem.TrinoInputStream;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.Page;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.LongArrayBlock;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import org.junit.jupiter.api.BeforeAll;
@@ -26,11 +33,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.roaringbitmap.RoaringBitmap;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -148,6 +158,24 @@ final class TestRemoteReads
                 check(file, fields, rows, random.nextBoolean(), () -> random.nextInt(4) > 0);
             }
             assertThat(memory.getBytes()).isZero();
+        }
+    }
+
+    @Test
+    void testWideFileIsNotFetchedWhole()
+            throws IOException
+    {
+        List<Field> columns = IntStream.range(0, 1000).mapToObj(column -> new Field(column, "c" + column, DataType.of(TypeKind.BIGINT))).toList();
+        Block[] blocks = new Block[columns.size()];
+        Arrays.fill(blocks, new LongArrayBlock(10_000, Optional.empty(), LongStream.range(0, 10_000).toArray()));
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        ColumnFileWriter writer = ColumnFiles.create(bytes, FileFormat.PARQUET, columns, new Compression("none", 1), Options.EMPTY.with("parquet.enable.dictionary", "false"));
+        writer.write(new Page(blocks));
+        writer.finish();
+        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        try (ColumnFile file = ColumnFiles.open(new RemoteFile(bytes.toByteArray()), FileFormat.PARQUET, columns, Options.EMPTY, memory)) {
+            assertThat(BIGINT.getLong(file.read(7, 1).column(999), 0)).isEqualTo(7);
+            assertThat(memory.getBytes()).isLessThan(bytes.size() * 3L / 4);
         }
     }
 

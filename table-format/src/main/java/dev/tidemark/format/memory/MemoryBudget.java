@@ -6,14 +6,15 @@ import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.memory.context.MemoryReservationHandler;
 import io.trino.spi.TrinoException;
+import io.trino.spi.connector.MemoryContext;
 
 import java.lang.ref.Cleaner;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
+import static com.google.common.util.concurrent.Futures.immediateVoidFuture;
 import static io.trino.memory.context.AggregatedMemoryContext.newRootAggregatedMemoryContext;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.EXCEEDED_LOCAL_MEMORY_LIMIT;
 import static java.lang.Math.clamp;
 import static java.lang.Math.max;
@@ -56,8 +57,17 @@ public final class MemoryBudget
         if (reportTo instanceof Account) {
             return reportTo.newAggregatedMemoryContext();
         }
+        LocalMemoryContext reported = reportTo.newLocalMemoryContext(MemoryBudget.class.getSimpleName());
+        return open(table, reported::setBytes);
+    }
+
+    /**
+     * An account whose total is reported to Trino, which may refuse it.
+     */
+    public AggregatedMemoryContext open(TableName table, MemoryContext reportTo)
+    {
         Balance balance = new Balance(table);
-        AggregatedMemoryContext root = newRootAggregatedMemoryContext(new Reporter(balance, reportTo.newLocalMemoryContext(MemoryBudget.class.getSimpleName())), 0);
+        AggregatedMemoryContext root = newRootAggregatedMemoryContext(new Reporter(balance, reportTo), 0);
         // Trino drops the merge sink of a failed statement without closing it
         CLEANER.register(root, balance::clear);
         return new Account(root);
@@ -68,7 +78,7 @@ public final class MemoryBudget
      */
     public AggregatedMemoryContext open(TableName table)
     {
-        return open(table, newSimpleAggregatedMemoryContext());
+        return open(table, MemoryContext.NO_LIMIT);
     }
 
     public long usedBytes()
@@ -96,10 +106,6 @@ public final class MemoryBudget
         return used.get() + bytes <= limit / 3 * 2;
     }
 
-    public static boolean isRefusal(Throwable failure)
-    {
-        return failure instanceof TrinoException known && known.getErrorCode().equals(EXCEEDED_LOCAL_MEMORY_LIMIT.toErrorCode());
-    }
 
     private boolean tryTake(long bytes, long balance)
     {
@@ -187,7 +193,7 @@ public final class MemoryBudget
         }
     }
 
-    private record Reporter(Balance balance, LocalMemoryContext reported)
+    private record Reporter(Balance balance, MemoryContext reported)
             implements MemoryReservationHandler
     {
         @Override
@@ -195,12 +201,16 @@ public final class MemoryBudget
         {
             balance.add(delta);
             try {
-                return reported.addBytes(delta);
+                reported.setBytes(balance.bytes.get());
             }
             catch (RuntimeException e) {
-                balance.add(-max(0, delta));
-                throw e;
+                // Giving back never fails, although Trino closes the contexts of a cancelled query before its work has ended
+                if (delta > 0) {
+                    balance.add(-delta);
+                    throw e;
+                }
             }
+            return immediateVoidFuture();
         }
 
         @Override

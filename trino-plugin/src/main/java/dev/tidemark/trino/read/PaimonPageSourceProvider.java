@@ -34,7 +34,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 
-import static io.trino.memory.context.AggregatedMemoryContext.newAggregatedMemoryContext;
 import static java.util.Objects.requireNonNull;
 
 public final class PaimonPageSourceProvider
@@ -71,7 +70,7 @@ public final class PaimonPageSourceProvider
             return new EmptyPageSource();
         }
         List<PaimonColumnHandle> wanted = Lists.transform(columns, PaimonColumnHandle.class::cast);
-        AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name(), newAggregatedMemoryContext(memoryContext));
+        AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name(), memoryContext);
         if (split instanceof RewriteSplit rewrite) {
             return new RewriteSource(state.table(), rewrite, memory, executor);
         }
