@@ -300,7 +300,7 @@ final class TestMemoryBounds
 
     private static AggregatedMemoryContext watched(AtomicLong peak)
     {
-        return AggregatedMemoryContext.newAggregatedMemoryContext(bytes -> peak.accumulateAndGet(bytes, Math::max));
+        return MemoryBudget.NODE.open(new TableName("test", "t"), bytes -> peak.accumulateAndGet(bytes, Math::max));
     }
 
     private static List<Long> pageBytes(WrittenTable table, MergeCache cache, String column)
