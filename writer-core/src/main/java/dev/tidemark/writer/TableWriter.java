@@ -15,6 +15,7 @@ import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.compact.Compactor;
 import dev.tidemark.writer.file.BucketState;
 import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.route.CharKeys;
 import dev.tidemark.writer.route.Router;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
@@ -40,6 +41,7 @@ public final class TableWriter
     private final WriteOptions options;
     private final RecordRules rules;
     private final RowLimits limits;
+    private final CharKeys charKeys;
     private final Router router;
 
     private @Nullable WriteBatch batch;
@@ -51,6 +53,7 @@ public final class TableWriter
         this.options = options;
         this.rules = new RecordRules(table.name(), schema, options.fillsDefaults());
         this.limits = new RowLimits(table.name(), schema);
+        this.charKeys = new CharKeys(store, () -> WriterSetup.latest(store));
         this.router = new Router(store);
     }
 
@@ -77,7 +80,7 @@ public final class TableWriter
     {
         List<Span> spans = limits.split(rows);
         if (spans.size() == 1) {
-            add(rules.apply(rows, kinds));
+            addRespelled(rules.apply(rows, kinds));
             return;
         }
         checkArgument(kinds.length >= rows.getPositionCount(), "Each row needs a kind");
@@ -86,7 +89,13 @@ public final class TableWriter
         for (Span span : spans) {
             RecordRules.Records _ = records.apply(span);
         }
-        spans.forEach(span -> add(records.apply(span)));
+        spans.forEach(span -> addRespelled(records.apply(span)));
+    }
+
+    private void addRespelled(RecordRules.Records records)
+    {
+        checkUsable();
+        add(new RecordRules.Records(charKeys.respell(records.rows()), records.kinds()));
     }
 
     /**
@@ -94,7 +103,7 @@ public final class TableWriter
      */
     void copy(Page rows)
     {
-        limits.split(rows).forEach(span -> add(new RecordRules.Records(span.of(rows), WriteBatch.kinds(RowKind.INSERT, span.length()))));
+        limits.split(rows).forEach(span -> add(new RecordRules.Records(charKeys.restore(span.of(rows)), WriteBatch.kinds(RowKind.INSERT, span.length()))));
     }
 
     private void add(RecordRules.Records records)
@@ -134,6 +143,7 @@ public final class TableWriter
             messages = finished.finish().stream().map(bucket -> bucket.toMessage(finished.base().snapshotId()).basedOn(finished.base())).toList();
         }
         batch = null;
+        charKeys.endBatch();
         List<CommitMessage> prepared = store.handOver(options.overwrite() ? settled(messages) : compacted(messages, identifier));
         usable = true;
         return prepared;

@@ -14,11 +14,11 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 /**
  * Runs a property for a few seeds. {@code -Dtidemark.seeds=500} tries more, and {@code -Dtidemark.first-seed} others.
  */
-final class Seeds
+public final class Seeds
 {
     private Seeds() {}
 
-    interface Property
+    public interface Property
     {
         /**
          * @param log what was done so far, which a failure reports
@@ -27,7 +27,7 @@ final class Seeds
                 throws Exception;
     }
 
-    static Stream<DynamicTest> forSeeds(int defaultCount, Property property)
+    public static Stream<DynamicTest> forSeeds(int defaultCount, Property property)
     {
         int first = Integer.getInteger("tidemark.first-seed", 0);
         return IntStream.range(first, first + Integer.getInteger("tidemark.seeds", defaultCount)).mapToObj(seed -> dynamicTest("seed " + seed, () -> {

@@ -112,7 +112,7 @@ public final class RowChangePlanner
         List<DataFile> changelog = switch (ChangelogProducer.of(schema.options())) {
             case NONE -> List.of();
             case INPUT -> changes.changelog();
-            case LOOKUP, FULL_COMPACTION -> changes.deletes();
+            case LOOKUP, FULL_COMPACTION -> schema.options().getBoolean("changelog-producer.ignore-delete", false) ? List.of() : changes.deletes();
         };
         FileChanges compaction = hidden ? new Compactor(store, bufferBytes).asNeeded(edited) : FileChanges.NONE;
         return state.changesTo(edited.after(compaction), concat(changelog, compaction.changelog()));

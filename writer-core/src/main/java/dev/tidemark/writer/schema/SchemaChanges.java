@@ -86,7 +86,7 @@ public final class SchemaChanges
         SchemaEditor editor = new SchemaEditor(schema, newest.highestFieldId(), hasData);
         changes.forEach(editor::apply);
         TableSchema next = editor.result(newest.id() + 1, timeMillis);
-        SchemaValidator.validate(next);
+        SchemaValidator.validateChange(schema, next);
         return next;
     }
 

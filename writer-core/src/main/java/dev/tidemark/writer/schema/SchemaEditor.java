@@ -1,10 +1,12 @@
 package dev.tidemark.writer.schema;
 
+import com.google.common.base.CharMatcher;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.writer.option.KnownOptions;
 import dev.tidemark.writer.schema.SchemaChange.AddColumn;
 import dev.tidemark.writer.schema.SchemaChange.After;
 import dev.tidemark.writer.schema.SchemaChange.DropColumn;
@@ -23,7 +25,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.spi.StandardErrorCode.COLUMN_ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
@@ -49,9 +53,6 @@ final class SchemaEditor
             "row-tracking.enabled",
             "data-evolution.enabled",
             "pk-clustering-override",
-            "blob-field",
-            "blob-descriptor-field",
-            "blob-view-field",
             "manifest.format");
     private static final Set<String> PARTITION_NAMING = Set.of("partition.legacy-name", "partition.default-name");
 
@@ -76,6 +77,7 @@ final class SchemaEditor
 
     void apply(SchemaChange change)
     {
+        List<Field> before = fields;
         switch (change) {
             case AddColumn add -> add(add);
             case RenameColumn(List<String> path, String name) -> rename(path, name);
@@ -86,6 +88,12 @@ final class SchemaEditor
             case SetDefault(List<String> path, Optional<String> text) -> fields = FieldTree.editField(fields, path, field -> new Field(field.id(), field.name(), field.type(), field.description(), text));
             case SetComment(Optional<String> text) -> comment = text;
             case SetOption(String key, Optional<String> value) -> setOption(key, value);
+        }
+        if (!fields.equals(before)) {
+            refuseIf(
+                    fields.size() != before.size() && options.contains("materialized-table.definition-query"),
+                    "Cannot add or drop a column of a materialized table: Flink fills it from the query in 'materialized-table.definition-query'. Change that query in Flink");
+            options = FlinkColumns.follow(options, before, fields);
         }
     }
 
@@ -103,7 +111,7 @@ final class SchemaEditor
             List<Field> result = new ArrayList<>(siblings);
             int index = switch (add.position()) {
                 case First _ -> 0;
-                case Last _ -> siblings.size();
+                case Last _ -> add.path().size() == 1 ? lastPlace() : siblings.size();
                 case After(String other) -> siblings.indexOf(FieldTree.get(siblings, other)) + 1;
             };
             result.add(index, tree.numbered(new Field(0, name, add.type(), add.comment(), add.defaultValue())));
@@ -111,10 +119,20 @@ final class SchemaEditor
         });
     }
 
+    private int lastPlace()
+    {
+        int end = fields.size();
+        if (!OptionRules.isOn(options, "add-column-before-partition")) {
+            return end;
+        }
+        return IntStream.range(0, end).filter(index -> original.partitionKeys().contains(fields.get(index).name())).findFirst().orElse(end);
+    }
+
     private void rename(List<String> path, String name)
     {
         Optional<String> column = column(path);
         refuseIf(column.filter(original.partitionKeys()::contains).isPresent(), "Cannot rename partition column '%s': its name is in the paths of the files".formatted(path.getFirst()));
+        column.ifPresent(old -> checkRenamable(old, name));
         fields = FieldTree.editSiblings(fields, path, siblings -> {
             Field renamed = FieldTree.get(siblings, path.getLast());
             checkFree(siblings.stream().filter(field -> field.id() != renamed.id()).toList(), name);
@@ -124,6 +142,23 @@ final class SchemaEditor
             primaryKeys = primaryKeys.stream().map(key -> key.equals(old) ? name : key).toList();
             options = ColumnOptions.renamed(options, old, name);
         });
+    }
+
+    private void checkRenamable(String column, String name)
+    {
+        refuseIf(TypeParts.holdsBlobs(FieldTree.get(fields, column).type()), "Cannot rename BLOB column '%s': Paimon does not allow it".formatted(column));
+        checkNotPinned("rename", column);
+        if (!name.equals(name.strip()) || CharMatcher.anyOf(",.[").matchesAnyOf(name)) {
+            // A list can hold a name with a dot, but the key of an option cannot
+            Options back = ColumnOptions.renamed(ColumnOptions.renamed(options, column, name), name, column);
+            refuseIf(!back.equals(ColumnOptions.renamed(options, column, column)), "Cannot rename column '%s' to '%s': the option '%s' could not spell that name"
+                    .formatted(column, name, ColumnOptions.naming(options, column).orElse("")));
+        }
+    }
+
+    private void checkNotPinned(String action, String column)
+    {
+        ColumnOptions.pinning(options, column).ifPresent(key -> refuseIf(true, "Cannot %s column '%s': the option '%s' needs it as it is".formatted(action, column, key)));
     }
 
     private void drop(List<String> path)
@@ -145,6 +180,7 @@ final class SchemaEditor
         List<Field> retyped = FieldTree.editType(fields, path, old -> tree.retyped(old, type, !options.getBoolean("disable-explicit-type-casting", false)));
         column(path).filter(_ -> !retyped.equals(fields)).ifPresent(name -> {
             checkNotKey("change the type of", name);
+            checkNotPinned("change the type of", name);
             refuseIf(hasData && options.getList("bucket-key").contains(name), "Cannot change the type of bucket key column '%s': its rows would be in the wrong buckets".formatted(name));
         });
         fields = retyped;
@@ -163,14 +199,18 @@ final class SchemaEditor
 
     private void setOption(String key, Optional<String> value)
     {
-        if (options.get(key).equals(value)) {
+        Options changed = value.map(text -> options.with(key, text)).orElseGet(() -> options.without(key));
+        if (changed.equals(options)) {
             return;
         }
-        Options changed = value.map(text -> options.with(key, text)).orElseGet(() -> options.without(key));
         refuseIf(FIXED_AT_CREATION.contains(key), "Cannot change the option '%s'".formatted(key));
         if (hasData) {
             String cannot = "Cannot change the option '%s' of a table that has been written to".formatted(key);
-            refuseIf(FIXED_ONCE_WRITTEN.contains(key) || (PARTITION_NAMING.contains(key) && !original.partitionKeys().isEmpty()), cannot);
+            refuseIf(FIXED_ONCE_WRITTEN.contains(key) && !isRespelling(key, changed), cannot);
+            refuseIf(PARTITION_NAMING.contains(key) && !original.partitionKeys().isEmpty(), cannot);
+            refuseIf(StorageRules.BLOB_LISTS.stream().anyMatch(list -> !blobsIn(options, list).equals(blobsIn(changed, list))), cannot);
+            refuseIf(OptionRules.isOn(options, "pk-clustering-override") && !options.getList("clustering.columns").equals(changed.getList("clustering.columns")), cannot);
+            refuseIf(key.equals("primary-key.nullable") && original.primaryKeyFields().stream().anyMatch(field -> field.type().nullable()), cannot);
             refuseIf((options.getInt("bucket", -1) == -1) != (changed.getInt("bucket", -1) == -1), cannot + " from or to -1");
             refuseIf(MergeOptions.ignoresDeletes(options) && !MergeOptions.ignoresDeletes(changed), cannot + " from true to false");
             refuseIf(options.getBoolean("ignore-update-before", false) && !changed.getBoolean("ignore-update-before", false), cannot + " from true to false");
@@ -179,6 +219,27 @@ final class SchemaEditor
                     cannot + ", unless it is fully compacted and 'deletion-vectors.modifiable' is 'true'");
         }
         options = changed;
+    }
+
+    // Tidemark reads some spellings that Paimon does not, and such a value must be open to correction
+    private boolean isRespelling(String key, Options changed)
+    {
+        if (key.equals("rowkind.field")) {
+            return options.getList(key).equals(changed.getList(key));
+        }
+        try {
+            return options.get(key).map(value -> KnownOptions.normalize(key, value)).equals(changed.get(key));
+        }
+        catch (TrinoException _) {
+            // No writer can have obeyed a value that does not parse
+            return true;
+        }
+    }
+
+    // A name that is no BLOB column has shaped no file, and so may leave the list
+    private Set<String> blobsIn(Options lists, String key)
+    {
+        return fields.stream().filter(field -> TypeParts.holdsBlobs(field.type())).map(Field::name).filter(lists.getList(key)::contains).collect(toImmutableSet());
     }
 
     // The stored name, if the path is a whole column

@@ -20,11 +20,10 @@ import dev.tidemark.format.type.DataType.Unsupported;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.format.type.TypeKind;
-import dev.tidemark.reader.evolution.Casts;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.SortedMerge;
+import dev.tidemark.writer.buffer.DefaultText;
 import dev.tidemark.writer.upkeep.RetentionRules;
-import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
 
 import java.util.Collections;
@@ -32,15 +31,17 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Locale.ENGLISH;
 
 /**
- * The rules that Paimon checks whenever it opens a table: a schema that breaks one could be used by nobody else.
+ * The rules that Paimon checks whenever it opens a table: a schema that breaks one could be used by nobody else. Where Paimon 2.0 and 2.1 differ,
+ * the stricter counts. The rules about columns, keys and merging are here, and the others in the classes that {@link #rules} lists.
  */
 final class SchemaValidator
 {
@@ -49,37 +50,71 @@ final class SchemaValidator
 
     private final TableSchema schema;
     private final Options options;
+    private final Violations violations;
 
-    private SchemaValidator(TableSchema schema)
+    private SchemaValidator(TableSchema schema, Violations violations)
     {
+        this.violations = violations;
         this.schema = schema;
         this.options = schema.options();
     }
 
     static void validate(TableSchema schema)
     {
-        SchemaValidator validator = new SchemaValidator(schema);
-        validator.columns();
-        validator.compressions();
-        validator.keys();
-        validator.buckets();
-        validator.columnOptions();
-        validator.changelog();
-        validator.merging();
-        validator.upkeep();
+        validate(schema, new Violations());
+    }
+
+    /**
+     * Refuses only what the schema before did not get wrong already.
+     */
+    static void validateChange(TableSchema before, TableSchema after)
+    {
+        Violations violations = new Violations();
+        violations.tolerate(rules(before));
+        validate(after, violations);
+    }
+
+    private static void validate(TableSchema schema, Violations violations)
+    {
+        rules(schema).forEach(rule -> rule.accept(violations));
+    }
+
+    private static List<Consumer<Violations>> rules(TableSchema schema)
+    {
+        Stream<BiConsumer<TableSchema, Violations>> own = Stream.<Consumer<SchemaValidator>>of(
+                        SchemaValidator::columns,
+                        SchemaValidator::compressions,
+                        SchemaValidator::keys,
+                        SchemaValidator::buckets,
+                        SchemaValidator::columnOptions,
+                        SchemaValidator::changelog,
+                        SchemaValidator::merging,
+                        SchemaValidator::upkeep)
+                .map(rule -> (checked, violations) -> rule.accept(new SchemaValidator(checked, violations)));
+        Stream<BiConsumer<TableSchema, Violations>> others = Stream.of(
+                OptionRules::values,
+                OptionRules::columns,
+                OptionRules::scanMode,
+                OptionRules::features,
+                OptionRules::chain,
+                OptionRules::clusteredKey,
+                IndexRules::fileIndexes,
+                IndexRules::keyIndexes,
+                StorageRules::blobs,
+                StorageRules::vectors,
+                StorageRules::shreddedMaps,
+                StorageRules::shreddedVariants,
+                StorageRules::geospatial,
+                StorageRules::iceberg,
+                FlinkColumns::validate);
+        return Stream.concat(own, others).<Consumer<Violations>>map(rule -> violations -> rule.accept(schema, violations)).toList();
     }
 
     private void columns()
     {
         require(!schema.fields().isEmpty(), "a table needs at least one column");
         names(schema.fields());
-        List<FileFormat> formats = Stream.of(
-                        Stream.of(options.get("file.format").orElse("parquet")),
-                        options.get("changelog-file.format").stream(),
-                        options.getList("file.format.per.level").stream().map(level -> level.substring(level.indexOf(':') + 1).strip()))
-                .flatMap(names -> names)
-                .map(FileFormat::named)
-                .toList();
+        List<FileFormat> formats = StorageRules.everywhere(options, "file.format", "parquet").stream().map(FileFormat::named).toList();
         for (Field column : schema.fields()) {
             require(!RESERVED_NAMES.contains(column.name()) && !column.name().startsWith("_KEY_"), "Paimon reserves the column name '%s'", column.name());
             formats.forEach(format -> type(column, column.type(), format));
@@ -87,7 +122,7 @@ final class SchemaValidator
         }
     }
 
-    private static void names(List<Field> fields)
+    private void names(List<Field> fields)
     {
         Set<String> seen = new HashSet<>();
         for (Field field : fields) {
@@ -96,7 +131,7 @@ final class SchemaValidator
         }
     }
 
-    private static void type(Field column, DataType type, FileFormat format)
+    private void type(Field column, DataType type, FileFormat format)
     {
         boolean storable = switch (type) {
             case Atomic atomic -> switch (atomic.kind()) {
@@ -126,15 +161,15 @@ final class SchemaValidator
         }
     }
 
-    private static void defaultValue(Field column, String text)
+    private void defaultValue(Field column, String text)
     {
-        if (column.type() instanceof Atomic type) {
-            try {
-                Casts.find(DataType.STRING, type).orElseThrow().apply(Slices.utf8Slice(text.replaceFirst("(?s)^'(.*)'$", "$1")));
+        try {
+            if (column.type().isSupported()) {
+                DefaultText.parse(column.type(), text);
             }
-            catch (RuntimeException e) {
-                throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: the default %s of column '%s' is not a %s".formatted(text, column.name(), TypeJson.describe(column.type())), e);
-            }
+        }
+        catch (RuntimeException e) {
+            require(false, "the default %s of column '%s' is not a %s (%s)", text, column, TypeJson.describe(column.type().withNullable(true)), String.valueOf(e.getMessage()));
         }
     }
 
@@ -155,7 +190,7 @@ final class SchemaValidator
         require(!binaryPartition || !options.getBoolean("partition.legacy-name", true), "a binary partition key needs 'partition.legacy-name' = 'false'");
     }
 
-    private static void key(String name, List<Field> fields)
+    private void key(String name, List<Field> fields)
     {
         require(Set.copyOf(fields).size() == fields.size(), "%s names a column twice", name);
         for (Field field : fields) {
@@ -188,8 +223,7 @@ final class SchemaValidator
                 schema.fieldsNamed(ColumnOptions.subjects(key), key);
             }
             if (ColumnOptions.listsColumns(key)) {
-                // An index may name one key of a map, as in attributes[colour]
-                schema.fieldsNamed(options.getList(key).stream().map(name -> key.startsWith("file-index.") ? name.replaceFirst("\\[.*]$", "") : name).toList(), key);
+                schema.fieldsNamed(options.getList(key).stream().map(name -> key.startsWith("file-index.") ? ColumnOptions.withoutMapKey(name) : name).toList(), key);
                 require(key.startsWith("file-index.") || value.equals(String.join(",", options.getList(key))), "option '%s' must list its columns without blanks", key);
             }
         });
@@ -212,7 +246,7 @@ final class SchemaValidator
         require(!merge.deletionVectors() || producer != ChangelogProducer.FULL_COMPACTION, "deletion vectors exclude 'changelog-producer' = 'full-compaction'");
         if (merge.engine() == MergeEngine.FIRST_ROW) {
             require(producer == ChangelogProducer.NONE || producer == ChangelogProducer.LOOKUP, "the first-row engine allows only the changelog producers none and lookup");
-            require(!merge.deletionVectors(), "the first-row engine excludes deletion vectors");
+            require(!merge.deletionVectors() || OptionRules.isOn(options, "pk-clustering-override"), "the first-row engine excludes deletion vectors");
             require(merge.sequenceFields().isEmpty(), "the first-row engine excludes 'sequence.field'");
         }
         require(Set.copyOf(merge.sequenceFields()).size() == merge.sequenceFields().size(), "'sequence.field' names a column twice");
@@ -263,10 +297,8 @@ final class SchemaValidator
     }
 
     @FormatMethod
-    private static void require(boolean condition, String rule, Object... arguments)
+    private void require(boolean condition, String rule, Object... arguments)
     {
-        if (!condition) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: " + rule.formatted(arguments));
-        }
+        violations.require(condition, rule, arguments);
     }
 }

@@ -1,0 +1,197 @@
+package dev.tidemark.writer.schema;
+
+import com.google.common.base.Splitter;
+import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType.RowOf;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.writer.option.KnownOptions;
+import io.trino.spi.TrinoException;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+import static dev.tidemark.writer.schema.StorageRules.number;
+import static dev.tidemark.writer.schema.TypeParts.is;
+import static dev.tidemark.writer.schema.TypeParts.isText;
+import static dev.tidemark.writer.schema.TypeParts.isTimestamp;
+import static java.util.Locale.ROOT;
+
+/**
+ * Paimon's rules for the values of options, and for the features that only Flink and Spark carry out.
+ */
+final class OptionRules
+{
+    private static final String STATS_MODE = "(?i)none|counts|full|truncate\\(0*[1-9]\\d*\\)";
+    // For each scan mode, the options of which it takes exactly one
+    private static final Map<String, List<String>> SELECTORS = Map.of(
+            "from-timestamp", List.of("scan.timestamp-millis", "scan.timestamp"),
+            "from-snapshot", List.of("scan.snapshot-id", "scan.tag-name", "scan.watermark"),
+            "from-snapshot-full", List.of("scan.snapshot-id"),
+            "from-file-creation-time", List.of("scan.file-creation-time-millis"),
+            "incremental", List.of("incremental-between", "incremental-between-timestamp", "incremental-to-auto-tag"));
+
+    private OptionRules() {}
+
+    static void values(TableSchema schema, Violations rules)
+    {
+        Options options = schema.options();
+        options.asMap().forEach((key, value) -> {
+            misspelling(key, value).ifPresent(problem -> rules.require(false, "%s", problem));
+            if (key.endsWith("stats-mode") && (key.startsWith("fields.") || KnownOptions.property(key).isPresent())) {
+                rules.require(value.matches(STATS_MODE), "option '%s' must be none, counts, truncate(n) or full, but is '%s'", key, value);
+            }
+            if (key.endsWith(".per.level") && KnownOptions.property(key).isPresent()) {
+                String item = "\\s*\\d+\\s*:\\s*(%s)\\s*".formatted(key.contains("stats-mode") ? STATS_MODE : "\\w+");
+                rules.require(options.getList(key).stream().allMatch(level -> level.matches(item)), "option '%s' must be a list of level:value, but is '%s'", key, value);
+            }
+        });
+        rules.require(number(options, "target-file-row-num", 1) > 0, "'target-file-row-num' must be at least 1");
+        rules.require(!isOn(options, "auto-create"), "'auto-create' cannot be set on a table of a catalog");
+    }
+
+    static void columns(TableSchema schema, Violations rules)
+    {
+        Options options = schema.options();
+        for (String key : options.asMap().keySet()) {
+            List<String> parts = Splitter.on('.').splitToList(key);
+            rules.require(!key.startsWith("fields") || key.startsWith("fields."), "Paimon takes option '%s' for one about a column, as it starts with 'fields'", key);
+            if (key.startsWith("fields.") && parts.size() > 3) {
+                rules.require(schema.field(parts.get(1)).filter(column -> column.type() instanceof RowOf).isEmpty(), "option '%s' cannot reach into a ROW", key);
+            }
+            if (key.equals("sequence.field") || (key.startsWith("fields.") && key.endsWith(".sequence-group"))) {
+                rules.require(!options.getList(key).isEmpty(), "'%s' must name a column", key);
+            }
+        }
+        single(schema, rules, "rowkind.field").ifPresent(column -> rules.require(isText(column.type()), "'rowkind.field' needs column '%s' to be text", column));
+        single(schema, rules, "record-level.time-field").ifPresent(column -> rules.require(
+                is(column.type(), TypeKind.INT, TypeKind.BIGINT) || isTimestamp(column.type()),
+                "'record-level.time-field' needs column '%s' to be an INT, a BIGINT or a timestamp",
+                column));
+        rules.require(
+                !schema.hasPrimaryKey() || !options.contains("record-level.expire-time") || options.contains("record-level.time-field"),
+                "'record-level.expire-time' needs 'record-level.time-field'");
+    }
+
+    static void scanMode(TableSchema schema, Violations rules)
+    {
+        Options options = schema.options();
+        String mode = options.get("scan.mode").map(text -> text.toLowerCase(ROOT)).filter(text -> !text.equals("default"))
+                .or(() -> Stream.of("from-timestamp", "from-snapshot", "from-file-creation-time", "incremental").filter(implied -> selectors(implied).stream().anyMatch(options::contains)).findFirst())
+                .orElse(options.contains("scan.version") ? "from-snapshot" : "latest-full");
+        List<String> own = selectors(mode);
+        rules.require(own.isEmpty() || own.stream().filter(options::contains).count() == 1, "'scan.mode' = '%s', which 'scan.version' implies too, needs exactly one of %s", mode, own);
+        SELECTORS.values().stream().flatMap(List::stream).filter(key -> !own.contains(key) && !key.equals("scan.watermark")).sorted()
+                .forEach(key -> rules.require(!options.contains(key), "'scan.mode' = '%s' excludes '%s'", mode, key));
+    }
+
+    static void features(TableSchema schema, Violations rules)
+    {
+        Options options = schema.options();
+        rules.require(!isOn(options, "primary-key.nullable"), "'primary-key.nullable' is not supported: the columns of a primary key are NOT NULL");
+        rules.require(!isOn(options, "table-read.sequence-number.enabled") || schema.hasPrimaryKey(), "'table-read.sequence-number.enabled' needs a primary key");
+        rules.require(
+                !isOn(options, "query-auth.enabled") || Set.of("table", "materialized-table").contains(options.get("type").orElse("table").toLowerCase(ROOT)),
+                "'query-auth.enabled' needs a 'type' of table or materialized-table");
+        if (isOn(options, "data-evolution.enabled")) {
+            rules.require(isOn(options, "row-tracking.enabled"), "'data-evolution.enabled' needs 'row-tracking.enabled'");
+            rules.require(!isOn(options, "clustering.incremental"), "'data-evolution.enabled' excludes 'clustering.incremental'");
+        }
+        if (isOn(options, "clustering.incremental") && rules.require(!schema.hasPrimaryKey(), "'clustering.incremental' excludes a primary key") && schema.bucketCount() != -1) {
+            rules.require(options.get("bucket-append-ordered").filter("false"::equalsIgnoreCase).isPresent(), "'clustering.incremental' with buckets needs 'bucket-append-ordered' = 'false'");
+            rules.require(!isOn(options, "deletion-vectors.enabled"), "'clustering.incremental' with buckets excludes 'deletion-vectors.enabled'");
+        }
+        if (isOn(options, "manifest-sort.enabled")) {
+            rules.require(!schema.partitionKeys().isEmpty() || isOn(options, "data-evolution.enabled"), "'manifest-sort.enabled' needs a partitioned table");
+            options.get("manifest-sort.partition-field").filter(name -> !name.isEmpty())
+                    .ifPresent(name -> rules.require(schema.partitionKeys().contains(name), "'manifest-sort.partition-field' names '%s', which is not a partition key", name));
+        }
+    }
+
+    static void chain(TableSchema schema, Violations rules)
+    {
+        Options options = schema.options();
+        if (!isOn(options, "chain-table.enabled")) {
+            return;
+        }
+        List<String> partitionKeys = schema.partitionKeys();
+        List<String> chained = options.getList("chain-table.chain-partition-keys");
+        rules.require(schema.hasPrimaryKey() && !partitionKeys.isEmpty() && schema.bucketCount() > 0, "'chain-table.enabled' needs a primary key, partitions and fixed buckets");
+        rules.require(options.get("type").orElse("table").equalsIgnoreCase("table"), "'chain-table.enabled' needs 'type' = 'table'");
+        for (String key : List.of("sequence.field", "partition.timestamp-pattern", "partition.timestamp-formatter")) {
+            rules.require(options.contains(key), "'chain-table.enabled' needs '%s'", key);
+        }
+        rules.require(logsAtMostInput(options), "'chain-table.enabled' allows only the changelog producers none and input");
+        rules.require(!isOn(options, "deletion-vectors.enabled") || engine(options) == MergeEngine.DEDUPLICATE, "'chain-table.enabled' allows deletion vectors only with the deduplicate engine");
+        rules.require(
+                !options.contains("partition.expiration-time") || options.get("partition.expiration-strategy").orElse("values-time").equals("values-time"),
+                "'chain-table.enabled' needs 'partition.expiration-strategy' = 'values-time'");
+        rules.require(
+                chained.size() <= partitionKeys.size() && partitionKeys.subList(partitionKeys.size() - chained.size(), partitionKeys.size()).equals(chained),
+                "'chain-table.chain-partition-keys' must be the last partition keys");
+    }
+
+    static void clusteredKey(TableSchema schema, Violations rules)
+    {
+        Options options = schema.options();
+        if (!isOn(options, "pk-clustering-override")) {
+            return;
+        }
+        rules.require(!options.getList("clustering.columns").isEmpty(), "'pk-clustering-override' needs 'clustering.columns'");
+        rules.require(
+                engine(options) == MergeEngine.FIRST_ROW || (engine(options) == MergeEngine.DEDUPLICATE && isOn(options, "deletion-vectors.enabled")),
+                "'pk-clustering-override' needs the first-row engine, or the deduplicate engine with deletion vectors");
+        for (String key : List.of("record-level.expire-time", "sequence.field")) {
+            rules.require(!options.contains(key), "'pk-clustering-override' excludes '%s'", key);
+        }
+        rules.require(logsAtMostInput(options), "'pk-clustering-override' allows only the changelog producers none and input");
+    }
+
+    /**
+     * A switch that does not parse is refused by the rule about values, or was there before.
+     */
+    static boolean isOn(Options options, String key)
+    {
+        return options.get(key).filter("true"::equalsIgnoreCase).isPresent();
+    }
+
+    private static Optional<String> misspelling(String key, String value)
+    {
+        try {
+            return Optional.of(KnownOptions.normalize(key, value))
+                    .filter(spelling -> !spelling.equalsIgnoreCase(value))
+                    .map(spelling -> "Paimon cannot read '%s' in option '%s'; write '%s'".formatted(value, key, spelling));
+        }
+        catch (TrinoException e) {
+            return Optional.of(e.getRawMessage());
+        }
+    }
+
+    private static Optional<Field> single(TableSchema schema, Violations rules, String key)
+    {
+        Optional<String> name = schema.options().get(key);
+        name.ifPresent(text -> rules.require(schema.field(text).isPresent(), "'%s' must name one column, but is '%s'", key, text));
+        return name.flatMap(schema::field);
+    }
+
+    private static List<String> selectors(String mode)
+    {
+        return SELECTORS.getOrDefault(mode, List.of());
+    }
+
+    private static MergeEngine engine(Options options)
+    {
+        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE);
+    }
+
+    private static boolean logsAtMostInput(Options options)
+    {
+        return Set.of(ChangelogProducer.NONE, ChangelogProducer.INPUT).contains(ChangelogProducer.of(options));
+    }
+}
