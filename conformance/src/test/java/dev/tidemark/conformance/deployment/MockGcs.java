@@ -29,6 +29,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * The JSON API of Google Cloud Storage, for a bucket without versioning: a generation that has been replaced is gone, and an
@@ -98,6 +99,9 @@ final class MockGcs
         if (path.startsWith("/upload/")) {
             return upload(request);
         }
+        if (path.startsWith("/batch/")) {
+            return refuseEachPart(request);
+        }
         if (path.equals(OBJECTS)) {
             return list(request);
         }
@@ -117,6 +121,15 @@ final class MockGcs
             return range(object.content(), request.headers().getFirst("Range"), Map.of("x-goog-generation", String.valueOf(object.version())));
         }
         return json(200, metadata(name, object));
+    }
+
+    // A batch succeeds as a whole even if all its parts fail, as they may under load
+    private static Reply refuseEachPart(Request request)
+    {
+        String error = new String(error(503).body(), UTF_8);
+        String part = "--part\r\nContent-Type: application/http\r\n\r\nHTTP/1.1 503 Busy\r\nContent-Type: application/json\r\nContent-Length: %s\r\n\r\n%s\r\n".formatted(error.length(), error);
+        long parts = new String(request.body(), UTF_8).lines().filter(line -> line.startsWith("DELETE ")).count();
+        return new Reply(200, Map.of("Content-Type", "multipart/mixed; boundary=part"), (part.repeat((int) parts) + "--part--\r\n").getBytes(UTF_8));
     }
 
     private Reply upload(Request request)

@@ -40,6 +40,19 @@ final class TestAzureStorage
     }
 
     @Test
+    void testRaceThatIsLostOverTheHint()
+            throws IOException
+    {
+        try (MockAzure azure = new MockAzure(false)) {
+            Storage storage = azure.storage();
+            azure.once("PUT .*/LATEST.*", _ -> MockAzure.error(412, "ConditionNotMet"));
+            assertThatThrownBy(() -> storage.overwrite(CONTAINER + "/LATEST", new byte[1]))
+                    .isInstanceOf(TrinoException.class)
+                    .hasMessageContainingAll("Cannot write " + CONTAINER + "/LATEST", "ConditionNotMet");
+        }
+    }
+
+    @Test
     void testFileThatIsReplacedBetweenTwoBlocksOfItsRead()
             throws IOException
     {

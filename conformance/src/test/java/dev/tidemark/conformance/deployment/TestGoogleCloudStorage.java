@@ -97,6 +97,15 @@ final class TestGoogleCloudStorage
     }
 
     @Test
+    void testDropWhoseBatchIsRefusedStillDrops()
+    {
+        gcs.put(FOLDER + "schema/schema-0", new byte[1]);
+        gcs.put(FOLDER + "bucket-0/data.parquet", new byte[1]);
+        new FileSystemCatalog(storage, WAREHOUSE).dropTable(new TableName("plant", "numbers"));
+        assertThat(gcs.objects).isEmpty();
+    }
+
+    @Test
     void testLoadAndTailWriteNoObjectTwiceInOneSecond()
     {
         NumberStream stream = NumberStream.create(storage, WAREHOUSE, Map.of("write-only", "true"));

@@ -12,7 +12,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 
 /**
- * Lists the folders in a folder.
+ * Lists and deletes folders, making up for two faults of Trino's client of Google Cloud Storage.
  */
 final class Folders
 {
@@ -40,5 +40,17 @@ final class Folders
             system.listDirectories(folder).forEach(child -> names.add(FileNames.nameOf(SLASH.trimTrailingFrom(child.path()))));
         }
         return ImmutableList.copyOf(names);
+    }
+
+    static void delete(TrinoFileSystem system, Location folder)
+            throws IOException
+    {
+        system.deleteDirectory(folder);
+        // Trino deletes in batches there, and does not look at which requests of a batch have failed
+        if (WholeFiles.isOnGcs(folder)) {
+            for (FileIterator left = system.listFiles(folder); left.hasNext(); ) {
+                system.deleteFile(left.next().location());
+            }
+        }
     }
 }

@@ -283,7 +283,7 @@ public final class Storage
     public void deleteDirectory(String path)
     {
         callUnwatched("delete", path, (system, location) -> {
-            system.deleteDirectory(location);
+            Folders.delete(system, location);
             return true;
         });
     }

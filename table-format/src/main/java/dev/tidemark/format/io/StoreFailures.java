@@ -73,11 +73,13 @@ public final class StoreFailures
 
     /**
      * Whether the object that a read had opened was replaced or deleted under it. The client of GCS asks for the generation that it
-     * found at first, and is told 404; that of Azure asks for the ETag, and is told 412.
+     * found at first, and is told 404; that of Azure asks for the ETag, and is told 412. NFS calls the handle stale.
      */
     public static boolean isVersionGone(Throwable failure)
     {
-        return status(failure, "com.google.api.") == HTTP_NOT_FOUND || status(failure, "com.azure.") == HTTP_PRECON_FAILED;
+        return status(failure, "com.google.api.") == HTTP_NOT_FOUND
+                || status(failure, "com.azure.") == HTTP_PRECON_FAILED
+                || reason(getRootCause(failure)).endsWith("Stale file handle");
     }
 
     /**
