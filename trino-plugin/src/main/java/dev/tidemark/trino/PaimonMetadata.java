@@ -1,6 +1,8 @@
 package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableSet;
+import dev.tidemark.format.TableName;
+import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.Scan;
@@ -8,6 +10,7 @@ import dev.tidemark.trino.procedure.PaimonExecuteHandle;
 import dev.tidemark.trino.procedure.TableProcedures;
 import dev.tidemark.trino.system.SystemTables;
 import dev.tidemark.trino.write.Analysis;
+import dev.tidemark.trino.write.LateTable;
 import dev.tidemark.trino.write.PaimonMergeHandle;
 import dev.tidemark.trino.write.PaimonPartitioningHandle;
 import dev.tidemark.trino.write.PaimonWriteHandle;
@@ -25,10 +28,12 @@ import io.trino.spi.connector.ConnectorOutputMetadata;
 import io.trino.spi.connector.ConnectorOutputTableHandle;
 import io.trino.spi.connector.ConnectorPartitioningHandle;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableCredentials;
 import io.trino.spi.connector.ConnectorTableExecuteHandle;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.ConnectorWritableTableHandle;
 import io.trino.spi.connector.RetryMode;
 import io.trino.spi.connector.RowChangeParadigm;
 import io.trino.spi.connector.SaveMode;
@@ -43,6 +48,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 
+import static java.util.Objects.requireNonNull;
+
 /**
  * Completes the metadata with the statements that write files.
  */
@@ -52,6 +59,7 @@ final class PaimonMetadata
     private final Writes writes;
     private final TableProcedures procedures;
     private final Map<String, StatementAttempts> attemptsByQuery = new ConcurrentHashMap<>();
+    private final Map<String, LateTable> lateTablesByQuery = new ConcurrentHashMap<>();
 
     PaimonMetadata(Tables tables, SystemTables systemTables, Executor executor)
     {
@@ -80,14 +88,41 @@ final class PaimonMetadata
     @Override
     public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
     {
-        return writes.beginCreate(session, table, replace);
+        TableName name = RelationName.toTableName(table.getTable());
+        if (!LateTable.isNeeded(tables.catalog(), name)) {
+            return writes.beginCreate(session, table, replace);
+        }
+        lateTablesByQuery.put(session.getQueryId(), new LateTable(tables.catalog(), () -> writes.beginCreate(session, table, false)));
+        return new LateTable.Handle(name);
+    }
+
+    @Override
+    public Optional<ConnectorTableCredentials> getTableCredentials(ConnectorSession session, ConnectorWritableTableHandle handle)
+    {
+        return handle instanceof LateTable.Handle ? Optional.of(lateTable(session).place()) : Optional.empty();
     }
 
     @Override
     public Optional<ConnectorOutputMetadata> finishCreateTable(ConnectorSession session, ConnectorOutputTableHandle handle, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
     {
-        writes.finishCreate(session, (PaimonWriteHandle) handle, fragments);
+        if (handle instanceof PaimonWriteHandle placed) {
+            writes.finishCreate(session, placed, fragments);
+        }
+        else {
+            lateTable(session).finish(placed -> writes.finishCreate(session, placed, fragments));
+        }
         return Optional.empty();
+    }
+
+    @Override
+    public void cleanupQuery(ConnectorSession session)
+    {
+        Optional.ofNullable(lateTablesByQuery.get(session.getQueryId())).ifPresent(LateTable::end);
+    }
+
+    private LateTable lateTable(ConnectorSession session)
+    {
+        return requireNonNull(lateTablesByQuery.get(session.getQueryId()), "the statement has not begun");
     }
 
     @Override

@@ -6,7 +6,10 @@ import dev.tidemark.catalogs.CatalogFile;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.deployment.FaultyProxy.Request;
+import dev.tidemark.conformance.sql.Sql;
 import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.Storage;
+import io.trino.filesystem.FileEntry;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.partition.Partition;
 import org.apache.paimon.rest.RESTToken;
@@ -120,6 +123,64 @@ final class TestRestCatalog
         SQL.run("DROP TABLE rest.ours.second");
         SQL.run("DROP SCHEMA rest.ours");
         assertThat(paimon.catalog().listDatabases()).doesNotContain("ours");
+    }
+
+    @Test
+    void testExplainChangesNothing()
+            throws IOException
+    {
+        paimon.create("explained", "id INT, v INT", "primary-key=id", "bucket=1").commit(insert(1, 1)).commit(insert(2, 2));
+        Sql.createCatalog("beneath", "warehouse=file://" + s3.bucket());
+        List<FileEntry> files = Storage.local().listFiles(s3.bucket().toString());
+        proxy.takeRequests();
+        for (String catalog : List.of("rest", "beneath")) {
+            for (String statement : List.of(
+                    "CREATE TABLE %s_copy AS SELECT 1 AS id",
+                    "CREATE OR REPLACE TABLE %s_copy AS SELECT 1 AS id",
+                    "CREATE TABLE %s_copy (id integer)",
+                    "INSERT INTO %s VALUES (3, 3)",
+                    "UPDATE %s SET v = 0",
+                    "DELETE FROM %s",
+                    "DELETE FROM %s WHERE v = 1",
+                    "MERGE INTO %s t USING (VALUES 1) s(id) ON t.id = s.id WHEN MATCHED THEN DELETE",
+                    "ANALYZE %s",
+                    "ALTER TABLE %s EXECUTE optimize",
+                    "ALTER TABLE %s EXECUTE rescale(2)",
+                    "ALTER TABLE %s EXECUTE create_tag('noon')",
+                    "DROP TABLE %s")) {
+                SQL.rows("EXPLAIN %s", statement.formatted(catalog + ".test.explained"));
+            }
+        }
+        SQL.rows("EXPLAIN CREATE OR REPLACE TABLE beneath.test.explained AS SELECT 1 AS id");
+
+        assertThat(proxy.takeRequests()).extracting(Request::line).allMatch(line -> line.startsWith("GET "));
+        assertThat(Storage.local().listFiles(s3.bucket().toString())).containsExactlyInAnyOrderElementsOf(files);
+    }
+
+    @Test
+    void testFailedCreateTableAsLeavesNoTable()
+            throws Exception
+    {
+        SQL.fails("CREATE TABLE rest.test.failed AS SELECT 1 / (nationkey - 20) AS id FROM tpch.tiny.nation").hasMessageContaining("Division by zero");
+        assertThat(paimon.catalog().listTables("test")).doesNotContain("failed");
+
+        proxy.fail(1, COMMIT, _ -> FaultyProxy.reply(400, "{}"));
+        SQL.fails("CREATE TABLE rest.test.failed AS SELECT 1 AS id").hasMessageContaining("400");
+        assertThat(paimon.catalog().listTables("test")).doesNotContain("failed");
+
+        SQL.run("CREATE TABLE rest.test.failed AS SELECT 1 AS id WITH NO DATA");
+        assertThat(paimon.table("failed").rows()).isEmpty();
+    }
+
+    @Test
+    void testCreateTableAsThatLosesItsNameSparesTheWinner()
+    {
+        proxy.fail(1, "POST .*/tables", request -> {
+            paimon.create("contested", "id INT");
+            return proxy.forward(request);
+        });
+        SQL.fails("CREATE TABLE rest.test.contested AS SELECT 1 AS id").hasMessageContaining("409");
+        assertThat(paimon.table("contested").rows()).isEmpty();
     }
 
     @Test

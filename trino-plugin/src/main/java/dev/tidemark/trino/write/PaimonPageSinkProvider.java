@@ -39,7 +39,7 @@ public final class PaimonPageSinkProvider
     @Override
     public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorOutputTableHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
     {
-        return pageSink(session, (PaimonWriteHandle) handle);
+        return pageSink(session, handle instanceof PaimonWriteHandle placed ? placed : ((LateTable.Place) credentials.orElseThrow()).handle());
     }
 
     @Override
