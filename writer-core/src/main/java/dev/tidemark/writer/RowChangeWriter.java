@@ -1,11 +1,11 @@
 package dev.tidemark.writer;
 
-import dev.tidemark.format.memory.FlatSizes.Span;
 import com.google.common.collect.Maps;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.TableSchema;

@@ -1,7 +1,7 @@
 package dev.tidemark.writer;
 
-import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.buffer.Lane;

@@ -107,6 +107,20 @@ public final class FaultyFileSystem
         change("delete", location, () -> super.deleteFile(location));
     }
 
+    // As on an object store, it is not one step
+    @Override
+    public void deleteDirectory(Location location)
+            throws IOException
+    {
+        List<Location> files = new ArrayList<>();
+        for (FileIterator listed = listFiles(location); listed.hasNext(); ) {
+            files.add(listed.next().location());
+        }
+        for (Location file : files) {
+            deleteFile(file);
+        }
+    }
+
     @Override
     public FileIterator listFiles(Location location)
             throws IOException

@@ -8,7 +8,6 @@ import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multiset;
 import dev.tidemark.format.io.JsonObject;
-import dev.tidemark.format.io.Storage;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.gcs.GcsFileSystemConfig;
 import io.trino.filesystem.gcs.GcsFileSystemFactory;
@@ -47,7 +46,8 @@ final class MockGcs
     private boolean dead;
 
     MockGcs()
-            throws IOException {}
+            throws IOException
+    {}
 
     static Reply error(int status)
     {

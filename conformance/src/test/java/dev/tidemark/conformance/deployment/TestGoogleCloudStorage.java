@@ -36,7 +36,8 @@ final class TestGoogleCloudStorage
     private final Storage storage = gcs.storage();
 
     TestGoogleCloudStorage()
-            throws IOException {}
+            throws IOException
+    {}
 
     @Test
     void testFileThatIsReplacedOrDeletedDuringItsRead()

@@ -1,8 +1,8 @@
 package dev.tidemark.conformance.deployment;
 
-import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.tidemark.cli.LocalServer;
 import dev.tidemark.conformance.PaimonTable;

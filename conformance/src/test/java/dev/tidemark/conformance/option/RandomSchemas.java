@@ -25,8 +25,28 @@ final class RandomSchemas
 {
     private static final List<String> NAMES = List.of("a", "b", "c", "d", "e", "f", "twice", "a.b");
     private static final List<String> TYPES = List.of(
-            "INT", "INT", "BIGINT", "STRING", "STRING", "CHAR(4)", "BOOLEAN", "FLOAT", "DOUBLE", "DECIMAL(10, 2)", "DECIMAL(25, 2)", "BYTES", "DATE", "TIME(3)",
-            "TIMESTAMP(0)", "TIMESTAMP(3)", "TIMESTAMP(6)", "TIMESTAMP(9)", "ARRAY<INT>", "MAP<STRING, INT>", "MAP<STRING NOT NULL, DECIMAL(5, 1)>", "ROW<x INT, y STRING>");
+            "INT",
+            "INT",
+            "BIGINT",
+            "STRING",
+            "STRING",
+            "CHAR(4)",
+            "BOOLEAN",
+            "FLOAT",
+            "DOUBLE",
+            "DECIMAL(10, 2)",
+            "DECIMAL(25, 2)",
+            "BYTES",
+            "DATE",
+            "TIME(3)",
+            "TIMESTAMP(0)",
+            "TIMESTAMP(3)",
+            "TIMESTAMP(6)",
+            "TIMESTAMP(9)",
+            "ARRAY<INT>",
+            "MAP<STRING, INT>",
+            "MAP<STRING NOT NULL, DECIMAL(5, 1)>",
+            "ROW<x INT, y STRING>");
     private static final List<String> DEFAULTS = List.of("1", "'text'", "[1, 2]", "ARRAY()", "{k -> 1}", "{1, a}", "STRUCT(1)", "true");
     // Options that belong together. $1 and $2 are columns.
     private static final List<String> OPTIONS = List.of(

@@ -1,8 +1,8 @@
 package dev.tidemark.reader.merge;
 
-import io.trino.memory.context.CoarseGrainLocalMemoryContext;
 import dev.tidemark.format.memory.Heap;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.memory.context.CoarseGrainLocalMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
 
 import java.util.HashMap;

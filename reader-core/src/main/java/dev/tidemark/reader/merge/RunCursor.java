@@ -1,11 +1,11 @@
 package dev.tidemark.reader.merge;
 
-import io.trino.memory.context.CoarseGrainLocalMemoryContext;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.reader.keys.KeySpan;
 import dev.tidemark.reader.keys.Keys;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.memory.context.CoarseGrainLocalMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.ValueBlock;

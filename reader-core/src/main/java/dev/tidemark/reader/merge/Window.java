@@ -1,6 +1,5 @@
 package dev.tidemark.reader.merge;
 
-import io.trino.spi.block.VariableWidthBlockBuilder;
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Ints;
 import dev.tidemark.format.memory.FlatSizes;
@@ -13,6 +12,7 @@ import io.trino.spi.block.ByteArrayBlock;
 import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.block.ValueBlock;
 import io.trino.spi.block.VariableWidthBlock;
+import io.trino.spi.block.VariableWidthBlockBuilder;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 

@@ -106,7 +106,6 @@ public final class MemoryBudget
         return used.get() + bytes <= limit / 3 * 2;
     }
 
-
     private boolean tryTake(long bytes, long balance)
     {
         boolean small = balance <= limit / 4 / (holders.get() + 1);

@@ -105,7 +105,7 @@ public final class TableProcedures
         Supplier<CommitRequest> request = () -> statement.once("request", () -> Optimizer.request(table, tasks, messages));
         CommitResult result = call.procedure() == TableProcedure.RESCALE
                 ? statement.attemptUnlessUndone(() -> statement.once("rescaling", () -> new Rescaling(table, bucketCount(call), clock))
-                        .commit(request.get(), schema -> statement.committer(table, schema, clock)::commit))
+                                                      .commit(request.get(), schema -> statement.committer(table, schema, clock)::commit))
                 : statement.attempt(() -> statement.committer(table, call.table().schema(), clock).commit(request.get()));
         return ImmutableMap.of(
                 "added_data_files_count", messages.stream()

@@ -104,7 +104,6 @@ public final class PaimonPageSource
         return readNanos;
     }
 
-
     @Override
     public Metrics getMetrics()
     {

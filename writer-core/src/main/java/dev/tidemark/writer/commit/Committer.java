@@ -26,7 +26,6 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
 import static dev.tidemark.writer.commit.LaterCommits.Verdict.COMMITTED;

@@ -1,6 +1,5 @@
 package dev.tidemark.writer.file;
 
-import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.ColumnFiles;
@@ -8,6 +7,7 @@ import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
 import dev.tidemark.format.memory.FlatSizes;
+import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;

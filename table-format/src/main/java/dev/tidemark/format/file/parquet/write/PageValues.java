@@ -10,7 +10,6 @@ import java.util.Optional;
 sealed interface PageValues
         permits NumberValues, BinaryValues
 {
-
     /**
      * @param positions of values that are not null
      */

@@ -1,0 +1,131 @@
+package dev.tidemark.conformance.sql;
+
+import dev.tidemark.conformance.PaimonTable;
+import org.apache.paimon.data.BlobData;
+import org.apache.paimon.data.GenericRow;
+import org.apache.paimon.table.sink.BatchTableCommit;
+import org.apache.paimon.table.sink.BatchTableWrite;
+import org.apache.paimon.table.sink.BatchWriteBuilder;
+import org.apache.paimon.table.sink.TableCommitImpl;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static dev.tidemark.conformance.Change.insert;
+import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.conformance.sql.Sql.PAIMON;
+import static dev.tidemark.conformance.sql.Sql.SQL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Cleaning deletes no file that a version uses, however Paimon came to use it.
+ */
+final class TestDeletionBesidePaimon
+{
+    private static final Sql CLEANING = SQL.with("expire_snapshots_min_retention", "0s").with("remove_orphan_files_min_retention", "0s");
+
+    @Test
+    void testOrphanCleaningSparesWhatItCannotTrace()
+            throws Exception
+    {
+        PaimonTable table = PAIMON.create("blobs", "k INT, picture BLOB", "primary-key=k", "bucket=1", "blob-field=picture");
+        BatchWriteBuilder builder = table.load().newBatchWriteBuilder();
+        try (BatchTableWrite write = builder.newWrite(); BatchTableCommit commit = builder.newCommit()) {
+            write.write(GenericRow.of(1, new BlobData(new byte[] {1, 2, 3})));
+            commit.commit(write.prepareCommit());
+        }
+        for (String name : List.of("bucket-0/later.kind", "manifest/manifest-1.avro.sidecar", "index/other-1", "statistics/sketch-1")) {
+            plant(table, name);
+        }
+        List<Path> kept = files(table);
+        assertThat(kept).anyMatch(file -> file.toString().endsWith(".managed.blob"));
+        for (String name : List.of("bucket-0/data-1.parquet", "bucket-0/data-1.parquet.index", "manifest/manifest-list-1", "index/index-1", "statistics/stat-1")) {
+            plant(table, name);
+        }
+
+        CLEANING.run("ALTER TABLE blobs EXECUTE remove_orphan_files(retention_threshold => '0s')");
+        assertThat(files(table)).isEqualTo(kept);
+    }
+
+    @Test
+    void testDeletedTagWhoseFilesCameBack()
+            throws Exception
+    {
+        PaimonTable table = PAIMON.create("tag_back", "k INT, v INT", "primary-key=k").commit(insert(1, 1)).tag("good").overwrite(insert(2, 2));
+        CLEANING.run("ALTER TABLE tag_back EXECUTE expire_snapshots(retention_threshold => '0s')");
+        bringBack(table, "good");
+
+        SQL.run("ALTER TABLE tag_back EXECUTE delete_tag('good')");
+        assertThat(SQL.rows("SELECT * FROM tag_back")).isEqualTo(table.rows()).containsExactly(row(1, 1));
+        // The hash index came back too
+        assertThat(table.commit(insert(1, 3)).rows()).containsExactly(row(1, 3));
+    }
+
+    @Test
+    void testFilesThatOnlyADistantTagStillUses()
+            throws Exception
+    {
+        PaimonTable table = PAIMON.create("far_tag", "k INT, v INT").commit(insert(1, 1)).tag("first").overwrite(insert(2, 2)).tag("between");
+        bringBack(table, "first");
+        table.tag("again").overwrite(insert(3, 3));
+        CLEANING.run("ALTER TABLE far_tag EXECUTE expire_snapshots(retention_threshold => '0s')");
+
+        SQL.run("ALTER TABLE far_tag EXECUTE delete_tag('first')");
+        assertThat(table.rows("scan.tag-name=again")).containsExactly(row(1, 1));
+    }
+
+    // Long enough for the cached sums of 16 commits, with the file coming back inside one of them
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void testExpiryOfFilesThatCameBack(boolean keepsChangelog)
+            throws Exception
+    {
+        PaimonTable table = PAIMON.create("expiry_back_" + keepsChangelog, "k INT, v INT", "write-only=true").commit(insert(1, 1)).tag("good");
+        IntStream.range(2, 20).forEach(value -> table.overwrite(insert(2, value)));
+        bringBack(table, "good");
+        Files.delete(table.location().resolve("tag/tag-good"));
+        IntStream.range(21, 35).forEach(value -> table.overwrite(insert(2, value)));
+
+        for (int kept : List.of(34, 30, 17, 15)) {
+            table.setOptions("snapshot.num-retained.min=1", "snapshot.num-retained.max=" + kept, "changelog.num-retained.max=" + (keepsChangelog ? kept + 2 : kept));
+            SQL.run("ALTER TABLE %s EXECUTE expire_snapshots", table.name());
+            assertThat(table.rowsAt(20)).containsExactly(row(1, 1));
+        }
+        // Nothing is left behind either
+        table.setOptions("snapshot.num-retained.max=1", "changelog.num-retained.max=1");
+        SQL.run("ALTER TABLE %s EXECUTE expire_snapshots", table.name());
+        assertThat(files(table)).filteredOn(file -> file.toString().endsWith(".parquet")).hasSize(1);
+    }
+
+    private static void bringBack(PaimonTable table, String tag)
+            throws Exception
+    {
+        try (TableCommitImpl commit = table.load().newCommit("procedure")) {
+            assertThat(commit.rollbackToAsLatest(table.load().tagManager().getOrThrow(tag))).isTrue();
+        }
+    }
+
+    private static void plant(PaimonTable table, String name)
+            throws IOException
+    {
+        Path file = table.location().resolve(name);
+        Files.createDirectories(file.getParent());
+        Files.setLastModifiedTime(Files.writeString(file, name), FileTime.fromMillis(0));
+    }
+
+    private static List<Path> files(PaimonTable table)
+            throws IOException
+    {
+        try (Stream<Path> files = Files.walk(table.location())) {
+            return files.filter(Files::isRegularFile).sorted().toList();
+        }
+    }
+}
