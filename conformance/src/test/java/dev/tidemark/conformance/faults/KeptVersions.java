@@ -78,6 +78,7 @@ record KeptVersions(SortedMap<String, List<String>> rows, List<String> definitio
     void checkInPaimon(FaultyFileSystem files, Path folder)
             throws IOException
     {
+        MoreFiles.deleteDirectoryContents(folder, RecursiveDeleteOption.ALLOW_INSECURE);
         for (FileIterator listed = files.listFiles(Location.of(FaultyTrino.WAREHOUSE)); listed.hasNext(); ) {
             Location location = listed.next().location();
             Path file = folder.resolve(location.path());
@@ -96,11 +97,14 @@ record KeptVersions(SortedMap<String, List<String>> rows, List<String> definitio
             if (parts.length == 1 && !newest.fields().equals(table.schemas().latest().fields())) {
                 return;
             }
+            // Paimon 2.0.0 looks for the tags of a branch in the main branch
+            if (name.contains("$") && name.contains("#")) {
+                return;
+            }
             String[] options = parts.length == 1 ? new String[0] : new String[] {(name.contains("@") ? "scan.snapshot-id=" : "scan.tag-name=") + parts[1]};
             List<String> found = paimon.table(parts[0]).rows(options).stream().map(row -> Joiner.on(',').useForNull("null").join(row)).sorted().toList();
             assertThat(found).as("%s in Paimon", name).isEqualTo(expected.subList(1, expected.size()));
         });
-        MoreFiles.deleteDirectoryContents(folder, RecursiveDeleteOption.ALLOW_INSECURE);
     }
 
     private static Map<String, List<String>> read(Table branch)

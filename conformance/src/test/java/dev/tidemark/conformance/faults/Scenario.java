@@ -43,7 +43,7 @@ enum Scenario
                     "ALTER TABLE t SET PROPERTIES partition_expiration_time = '1 d', partition_timestamp_formatter = 'yyyyMMdd'"),
             "ALTER TABLE t EXECUTE expire_partitions"),
     REMOVE_ORPHANS(
-            then(summing("bucket = '1'"), "CREATE BRANCH b IN TABLE t WITH (tag = 'first')", "ALTER TABLE t EXECUTE rollback_to_snapshot(3)"),
+            then(summing("bucket = '1'"), "CREATE BRANCH b WITH (tag = 'first') IN TABLE t", "ALTER TABLE t EXECUTE rollback_to_snapshot(3)"),
             "ALTER TABLE t EXECUTE remove_orphan_files(retention_threshold => '0s')"),
     CREATE_TAG(summing("bucket = '1'"), "ALTER TABLE t EXECUTE create_tag('new')"),
     DELETE_TAG(then(summing("bucket = '1'"), "ALTER TABLE t EXECUTE optimize", Scenario.WRITE, Scenario.WRITE), "ALTER TABLE t EXECUTE delete_tag('first')"),

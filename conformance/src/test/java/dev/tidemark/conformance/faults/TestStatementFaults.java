@@ -94,7 +94,7 @@ final class TestStatementFaults
     void testSomeOperations(Scenario scenario)
             throws IOException
     {
-        System.out.printf("Faults in %s, seed %s%n", scenario, SEED);
+        System.out.println("Faults in %s, seed %s".formatted(scenario, SEED));
         failInTurn(scenario, 5);
     }
 
@@ -171,7 +171,7 @@ final class TestStatementFaults
                 throw new AssertionError("%s, %s: %s".formatted(scenario, fault, failure.map(Throwable::getMessage).orElse("the statement succeeded")), e);
             }
         }
-        System.out.printf("%s: %s operations, %s faults%n", scenario, changes.size(), faults.size());
+        System.out.println("%s: %s operations, %s faults".formatted(scenario, changes.size(), faults.size()));
     }
 
     private void check(Scenario scenario, FaultyFileSystem files, Optional<TrinoException> failure, KeptVersions before, KeptVersions after)
@@ -181,6 +181,10 @@ final class TestStatementFaults
         assertThat(now.rows().keySet()).containsAll(Sets.intersection(before.rows().keySet(), after.rows().keySet()));
         Optional<ErrorCode> code = failure.map(TrinoException::getErrorCode);
         code.ifPresent(error -> assertThat(error.getType()).isEqualTo(ErrorType.EXTERNAL));
+        if (failure.filter(error -> error.getMessage().contains("its rows may stay hidden")).isPresent()) {
+            succeed(files, "ALTER TABLE t EXECUTE optimize", false);
+            now = checkVersions(scenario, files, before, after);
+        }
         if (code.isEmpty() || code.get().equals(PAIMON_FAILED_AFTER_COMMIT.toErrorCode())) {
             assertThat(now.latest()).as("the statement was said to be committed").isEqualTo(after.latest());
             assertThat(now.definitions()).isEqualTo(after.definitions());
@@ -210,7 +214,7 @@ final class TestStatementFaults
         KeptVersions now = KeptVersions.read(files, scenario.unfinishedBranch());
         now.rows().forEach((name, rows) -> {
             // A new snapshot holds the state before or after, and a new table may be empty
-            String known = before.rows().containsKey(name) || name.contains("#") ? name : name.split("@")[0];
+            String known = before.rows().containsKey(name) || name.contains("#") || name.contains("$") ? name : name.split("@")[0];
             if (before.rows().containsKey(known) || rows.size() > 1) {
                 assertThat(rows).as(name).isIn(before.rows().get(known), after.rows().get(known));
             }

@@ -1,5 +1,8 @@
 package dev.tidemark.conformance.ingest;
 
+import org.apache.paimon.types.DataTypes;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.catalog.Identifier;
 import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
@@ -158,6 +161,37 @@ final class TestTail
         table.commit(insert(2, 22));
         assertThat(lookup.findAll(Set.of(row(1), row(2), row(4))).values()).flatMap(page -> PlainValues.rows(types, page)).containsExactly(row(1, 11));
         assertThat(PlainValues.rows(types, lookup.refreshed().find(row(2)).orElseThrow())).containsExactly(row(2, 22));
+    }
+
+    @Test
+    void testStartsAtATagWhoseSnapshotsHaveExpired()
+    {
+        PaimonTable table = create("changelog-producer=lookup", "snapshot.num-retained.min=1", "snapshot.num-retained.max=1", "changelog.num-retained.max=100");
+        table.commit(insert(1, 10)).tag("morning").commit(insert(1, 11)).commit(insert(1, 12));
+        assertThat(table.load().snapshotManager().earliestSnapshotId()).isEqualTo(6);
+        assertThat(tail(table, "--from", "morning").out()).isEqualTo(
+                """
+                {"kind":"-U","snapshot":4,"row":{"id":1,"n":10}}
+                {"kind":"+U","snapshot":4,"row":{"id":1,"n":11}}
+                {"kind":"-U","snapshot":6,"row":{"id":1,"n":11}}
+                {"kind":"+U","snapshot":6,"row":{"id":1,"n":12}}
+                """);
+    }
+
+    @Test
+    void testFilterFollowsItsColumnAcrossAReplacement()
+            throws Exception
+    {
+        PaimonTable table = new PaimonWarehouse(directory).create("swapped", "a INT, b INT").commit(insert(1, 2), insert(2, 1));
+        Schema swapped = Schema.newBuilder().column("b", DataTypes.INT()).column("a", DataTypes.INT()).build();
+        table.warehouse().catalog().replaceTable(Identifier.create(table.database(), table.name()), swapped, false);
+        table.commit(insert(1, 3), insert(3, 1));
+        assertThat(tail(table, "--from", 1, "--where", "a=1").out()).isEqualTo(
+                """
+                {"kind":"+I","snapshot":1,"row":{"a":1,"b":2}}
+                {"kind":"-D","snapshot":2,"row":{"a":1,"b":2}}
+                {"kind":"+I","snapshot":3,"row":{"b":3,"a":1}}
+                """);
     }
 
     private static void fold(Map<Object, List<Object>> state, Result result)

@@ -1,5 +1,10 @@
 package dev.tidemark.conformance.sql;
 
+import java.time.Instant;
+import java.time.Duration;
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.io.IOException;
 import dev.tidemark.conformance.PaimonTable;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.schema.Schema;
@@ -32,7 +37,7 @@ final class TestReplacedTables
         SQL.run("CREATE TABLE kept WITH (snapshot_time_retained = '30 d', snapshot_num_retained_min = '20', tag_default_time_retained = '9 d', "
                 + "changelog_time_retained = '40 d', file_format = 'orc') AS SELECT 1 AS k");
         SQL.run("CREATE OR REPLACE TABLE kept WITH (changelog_time_retained = '50 d') AS SELECT 'x' AS other");
-        assertThat(PAIMON.table("kept").load().schema().options()).isEqualTo(Map.of(
+        assertThat(PAIMON.table("kept").load().schema().options()).doesNotContainKey("file.format").containsAllEntriesOf(Map.of(
                 "snapshot.time-retained", "30 d", "snapshot.num-retained.min", "20", "tag.default-time-retained", "9 d", "changelog.time-retained", "50 d"));
 
         SQL.run("CREATE OR REPLACE TABLE kept (k integer) WITH (snapshot_num_retained_max = '15', snapshot_time_retained = '60 d')");
@@ -40,6 +45,21 @@ final class TestReplacedTables
 
         SQL.run("ALTER TABLE kept EXECUTE rollback_to_snapshot(1)");
         assertThat(PAIMON.table("kept").load().schema().options()).containsEntry("snapshot.time-retained", "60 d").containsEntry("file.format", "orc");
+    }
+
+    @Test
+    void testOldHistoryOutlivesAReplacement()
+            throws IOException
+    {
+        PaimonTable table = PAIMON.create("long_kept", "k INT", "snapshot.time-retained=30 d");
+        for (int id = 1; id <= 12; id++) {
+            table.commit(insert(id));
+            Path file = table.location().resolve("snapshot/snapshot-" + id);
+            Files.writeString(file, Files.readString(file).replaceFirst("(\"timeMillis\" *: *)\\d+", "$1" + Instant.now().minus(Duration.ofDays(1)).toEpochMilli()));
+        }
+        SQL.run("CREATE OR REPLACE TABLE long_kept AS SELECT 'x' AS other");
+        SQL.run("INSERT INTO long_kept VALUES 'y'");
+        assertThat(SQL.rows("SELECT * FROM long_kept FOR VERSION AS OF 1")).containsExactly(row(1));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.tidemark.conformance.sql;
 
+import java.util.List;
 import dev.tidemark.conformance.PaimonTable;
 import org.junit.jupiter.api.Test;
 
@@ -55,6 +56,50 @@ final class TestStoredFormats
                  "partitionKeys": [], "primaryKeys": [], "options": {}, "timeMillis": 1, "replacesTable": true}
                 """);
         assertThat(SQL.value("SELECT n FROM stored_replacement")).isEqualTo(1L);
+    }
+
+    @Test
+    void testSchemasThatWaitForARescaleOrARollback()
+            throws IOException
+    {
+        PaimonTable table = PAIMON.create("stored_marks", "n INT").commit(insert(1)).setOptions("owner.team=a").commit(insert(2));
+        String schema =
+                """
+                {"version": 3, "id": 2, "fields": [{"id": 0, "name": "n", "type": "INT"}], "highestFieldId": 0,
+                 "partitionKeys": [], "primaryKeys": [], "options": {"owner.team": "b"}, "timeMillis": 1, %s}
+                """;
+        String team = "SELECT value FROM \"stored_marks$options\" WHERE key = 'owner.team'";
+        for (String mark : List.of("\"awaitsCommit\": true", "\"restoresSchema\": 0")) {
+            write(table.location().resolve("schema/schema-2"), schema.formatted(mark));
+            assertThat(SQL.value(team)).isEqualTo("a");
+        }
+        Files.delete(table.location().resolve("snapshot/LATEST"));
+        Files.delete(table.location().resolve("snapshot/snapshot-2"));
+        assertThat(SQL.value(team)).isEqualTo("b");
+    }
+
+    @Test
+    void testNotesOfUnfinishedWork()
+            throws IOException
+    {
+        PaimonTable table = PAIMON.create("stored_notes.first", "n INT").commit(insert(1)).tag("shift");
+        PaimonTable second = PAIMON.create("stored_notes.second", "n INT").commit(insert(1));
+        Instant then = Instant.ofEpochMilli(second.load().snapshot(1).timeMillis());
+        second.commit(insert(2));
+        write(table.location().resolve("tag/.for-shift"), then.toString());
+        SQL.run("CALL system.tag_schema('stored_notes', 'shift')");
+        assertThat(second.rows("scan.tag-name=shift")).hasSize(1);
+
+        Path note = table.location().resolve("rollback/unfinished-1_%s_false".formatted(then.toEpochMilli()));
+        write(note, "");
+        SQL.run("ALTER TABLE stored_notes.first EXECUTE rollback_to_snapshot(1)");
+        assertThat(note).doesNotExist();
+        SQL.fails("SELECT n FROM stored_notes.first FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')".formatted(then)).hasMessageContaining("rolled back");
+
+        SQL.run("CREATE BRANCH b IN TABLE stored_notes.first");
+        write(table.location().resolve("branch/branch-b/.unfinished"), "");
+        SQL.run("CREATE BRANCH b IN TABLE stored_notes.first");
+        SQL.fails("CREATE BRANCH b IN TABLE stored_notes.first").hasMessageContaining("already exists");
     }
 
     private static void write(Path file, String content)

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.tail;
 
+import dev.tidemark.reader.lineage.Lineage;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Longs;
@@ -86,7 +87,7 @@ public record Tail(Table table, Start start, Optional<String> consumer, Map<Stri
     public void run(PrintWriter out, BooleanSupplier stopped)
     {
         TableState state = TableState.resolve(table, Version.LATEST);
-        Printer printer = new Printer(out, conditions(state.schema()), stopped);
+        Printer printer = new Printer(out, state.schema(), stopped);
         ChangeStream stream = new ChangeStream(table, start, consumer);
         long end = untilEnd ? table.snapshots().latest().map(Snapshot::id).orElse(0L) : Long.MAX_VALUE;
         Metronome refresh = new Metronome(CONSUMER_REFRESH_INTERVAL);
@@ -160,15 +161,25 @@ public record Tail(Table table, Start start, Optional<String> consumer, Map<Stri
     private final class Printer
     {
         private final PrintWriter out;
-        private final Map<Integer, String> conditions;
+        private final TableSchema startSchema;
+        private final Map<Integer, String> startConditions;
+        private final Map<Long, Map<Integer, String>> conditionsBySchema = new HashMap<>();
         private final BooleanSupplier stopped;
         private long lines;
 
-        Printer(PrintWriter out, Map<Integer, String> conditions, BooleanSupplier stopped)
+        Printer(PrintWriter out, TableSchema startSchema, BooleanSupplier stopped)
         {
             this.out = out;
-            this.conditions = conditions;
+            this.startSchema = startSchema;
+            this.startConditions = conditions(startSchema);
             this.stopped = stopped;
+        }
+
+        // Across a replacement of the table a field id means another column, so the names are looked up again
+        private Map<Integer, String> conditionsUnder(long schemaId)
+        {
+            TableSchema schema = table.schemas().get(schemaId);
+            return where.isEmpty() || new Lineage(table).sharesFiles(startSchema, schema) ? startConditions : conditions(schema);
         }
 
         /**
@@ -179,6 +190,7 @@ public record Tail(Table table, Start start, Optional<String> consumer, Map<Stri
             List<Field> columns = changes.columns();
             List<Type> types = columns.stream().map(column -> column.type().storedType()).toList();
             List<Integer> ids = columns.stream().map(Field::id).toList();
+            Map<Integer, String> conditions = conditionsBySchema.computeIfAbsent(changes.snapshot().schemaId(), this::conditionsUnder);
             boolean whole = changes.forEach((kind, page, position) -> {
                 for (Map.Entry<Integer, String> condition : conditions.entrySet()) {
                     int column = ids.indexOf(condition.getKey());

@@ -214,7 +214,8 @@ public final class Committer
                 makeVisible();
             }
             catch (RuntimeException e) {
-                throw dataCommitted ? failedAfterCommit(table, "compacting it", e) : e;
+                String step = BranchScan.hidesLevelZero(schema) ? "its rows may stay hidden until the next write to their buckets or an optimize, since compacting it" : "compacting it";
+                throw dataCommitted ? failedAfterCommit(table, step, e) : e;
             }
             table.storage().deleteUnused(unusedOutput);
             return new CommitResult(snapshots, repeated, removedRows, dropped);

@@ -188,7 +188,10 @@ public final class Expiry
                     // Paimon deletes these with the record itself, and not with its predecessor
                     whereStillThere(() -> files.removedData(record, VersionFiles::isAppended));
                     next.ifPresent(commit -> whereStillThere(() -> files.removedData(commit, VersionFiles::isAppended)));
-                    next.filter(commit -> isReplacedBy(record, commit)).ifPresent(_ -> whereStillThere(() -> files.liveData(record, VersionFiles::isAppended)));
+                    // The next commit is gone if it expired after the changelog was switched off
+                    if (next.isEmpty() || isReplacedBy(record, next.get())) {
+                        whereStillThere(() -> files.liveData(record, VersionFiles::isAppended));
+                    }
                     whereStillThere(() -> files.lists(record));
                 }
             });
