@@ -207,6 +207,12 @@ abstract class DefiningMetadata
     }
 
     @Override
+    public boolean branchExists(ConnectorSession session, SchemaTableName tableName, String branch)
+    {
+        return new BranchStatements(tables.get(tableName), clock).exists(branch);
+    }
+
+    @Override
     public void createBranch(ConnectorSession session, ConnectorTableHandle table, String branch, Optional<String> fromBranch, SaveMode saveMode, Map<String, Object> properties)
     {
         branches(session, table).create(branch, fromBranch, saveMode, properties);

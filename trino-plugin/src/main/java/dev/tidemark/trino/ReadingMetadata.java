@@ -207,12 +207,6 @@ abstract class ReadingMetadata
     }
 
     @Override
-    public boolean branchExists(ConnectorSession session, SchemaTableName tableName, String branch)
-    {
-        return tables.get(tableName).branches().resolve(branch).isPresent();
-    }
-
-    @Override
     public TableStatistics getTableStatistics(ConnectorSession session, ConnectorTableHandle table)
     {
         return estimates.of(session, tables, handle(table));

@@ -30,7 +30,7 @@ public record BranchStatements(Table table, Clock clock)
 
     public void create(String name, Optional<String> from, SaveMode saveMode, Map<String, Object> properties)
     {
-        if (table.branches().resolve(name).isPresent()) {
+        if (exists(name)) {
             if (saveMode == SaveMode.IGNORE) {
                 return;
             }
@@ -39,6 +39,11 @@ public record BranchStatements(Table table, Clock clock)
             }
         }
         new Branching(from.map(this::branch).orElse(table), clock).create(name, Optional.ofNullable((String) properties.get(TAG)));
+    }
+
+    public boolean exists(String name)
+    {
+        return new Branching(table, clock).exists(name);
     }
 
     public void drop(String name)

@@ -84,6 +84,16 @@ public final class Branching
     }
 
     /**
+     * False also for a branch whose creation was cut short, since that can be created again.
+     */
+    public boolean exists(String name)
+    {
+        return table.branches().resolve(name).map(table::onBranch)
+                .filter(branch -> branch.isMainBranch() || !branch.storage().exists(unfinishedNote(branch)) || !isUnfinished(branch))
+                .isPresent();
+    }
+
+    /**
      * The files that only the branch used become orphans.
      */
     public void drop(String name)
@@ -161,6 +171,8 @@ public final class Branching
     private static void deleteFolder(Table branch)
     {
         deleteSchemas(branch);
+        // The note of an unfinished creation goes last
+        branch.storage().listDirectories(branch.branchLocation()).forEach(name -> branch.storage().deleteDirectory(branch.branchLocation() + "/" + name));
         branch.storage().deleteDirectory(branch.branchLocation());
     }
 
