@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.primitives.Longs;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Cancellation;
+import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
@@ -16,7 +17,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Gatherers;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -35,7 +35,6 @@ import static java.util.stream.Collectors.joining;
 public final class Timeline
 {
     private static final int BLOCK = 128;
-    private static final int CONCURRENT_READS = 8;
     private static final int MAX_LISTED_TAGS = 10;
 
     private final Table table;
@@ -61,9 +60,7 @@ public final class Timeline
      */
     public Stream<Snapshot> commits(long after, long last)
     {
-        return LongStream.rangeClosed(after + 1, last).boxed()
-                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, id -> commit(id).orElseThrow(() -> noSuchSnapshot(id))))
-                .peek(_ -> Cancellation.check());
+        return ConcurrentReads.map(LongStream.rangeClosed(after + 1, last).boxed(), id -> commit(id).orElseThrow(() -> noSuchSnapshot(id)));
     }
 
     /**
@@ -178,8 +175,7 @@ public final class Timeline
     private Instant leastTimeOfBlock(Snapshot last)
     {
         String key = table.branchLocation() + "#times#" + last.id() + "#" + last.deltaManifestList().fileName();
-        Supplier<Instant> loader = () -> LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed()
-                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, id -> commit(id).map(Snapshot::time).orElse(Instant.MIN)))
+        Supplier<Instant> loader = () -> ConcurrentReads.map(LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed(), id -> commit(id).map(Snapshot::time).orElse(Instant.MIN))
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
         return table.storage().cache().get(key, loader, _ -> 64);

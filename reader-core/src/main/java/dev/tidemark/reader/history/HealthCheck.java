@@ -2,6 +2,7 @@ package dev.tidemark.reader.history;
 
 import com.google.common.base.CharMatcher;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.PartitionPaths;
@@ -124,6 +125,7 @@ final class HealthCheck
             stored += storedRows(split);
             try (PageStream pages = reader.read(table, schema, split, List.of(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                 for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
+                    Cancellation.check();
                     live += page.getPositionCount();
                 }
             }

@@ -17,7 +17,12 @@ public final class Cancellation
     public static void check()
     {
         if (Thread.currentThread().isInterrupted()) {
-            throw new TrinoException(USER_CANCELED, "The statement was cancelled");
+            throw failure();
         }
+    }
+
+    static TrinoException failure()
+    {
+        return new TrinoException(USER_CANCELED, "The statement was cancelled");
     }
 }

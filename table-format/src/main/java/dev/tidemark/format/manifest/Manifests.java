@@ -2,6 +2,7 @@ package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.io.Cancellation;
+import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import org.apache.avro.Schema;
@@ -15,7 +16,6 @@ import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
-import java.util.stream.Gatherers;
 import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
@@ -28,7 +28,6 @@ import static java.util.Objects.requireNonNull;
  */
 public final class Manifests
 {
-    private static final int CONCURRENT_READS = 8;
     private static final long ENTRY_OVERHEAD = 256;
 
     private final Storage storage;
@@ -79,8 +78,8 @@ public final class Manifests
         long absent = manifests.stream().filter(manifest -> !storage.cache().contains(path(manifest.fileName()))).limit(2).count();
         Stream<List<ManifestEntry>> contents = absent < 2
                 ? manifests.stream().map(this::entries)
-                : manifests.stream().gather(Gatherers.mapConcurrent(CONCURRENT_READS, this::entries));
-        return contents.peek(_ -> Cancellation.check()).flatMap(List::stream);
+                : ConcurrentReads.map(manifests.stream(), this::entries);
+        return contents.flatMap(List::stream);
     }
 
     public List<ManifestEntry> entries(ManifestList list)

@@ -1,6 +1,7 @@
 package dev.tidemark.format.schema;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -112,7 +113,7 @@ public final class Schemas
 
     public List<TableSchema> all()
     {
-        return ids().stream().map(this::get).collect(toImmutableList());
+        return ids().stream().peek(_ -> Cancellation.check()).map(this::get).collect(toImmutableList());
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.tidemark.format.snapshot;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
@@ -55,6 +56,7 @@ public final class Consumers
     public List<Position> all()
     {
         return storage.listByPrefix(directory, PREFIX).entrySet().stream()
+                .peek(_ -> Cancellation.check())
                 .flatMap(file -> nextSnapshot(file.getKey()).map(next -> new Position(file.getKey(), next, file.getValue().lastModified())).stream())
                 .collect(toImmutableList());
     }

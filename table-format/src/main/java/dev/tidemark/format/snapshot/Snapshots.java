@@ -2,6 +2,7 @@ package dev.tidemark.format.snapshot;
 
 import com.google.common.primitives.Longs;
 import dev.tidemark.format.PaimonErrorCode;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
 import io.trino.spi.TrinoException;
@@ -88,7 +89,7 @@ public final class Snapshots
      */
     public List<Snapshot> all()
     {
-        return ids().stream().map(this::find).flatMap(Optional::stream).collect(toImmutableList());
+        return ids().stream().peek(_ -> Cancellation.check()).map(this::find).flatMap(Optional::stream).collect(toImmutableList());
     }
 
     public Optional<Snapshot> latest()

@@ -3,6 +3,7 @@ package dev.tidemark.format.snapshot;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
@@ -53,6 +54,7 @@ public final class Tags
     public List<Tag> all()
     {
         return names().stream()
+                .peek(_ -> Cancellation.check())
                 .map(this::read)
                 .flatMap(Optional::stream)
                 .sorted(comparingLong(tag -> tag.snapshot().id()))

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.system;
 
 import com.google.common.collect.AbstractIterator;
+import dev.tidemark.format.io.Cancellation;
 import io.trino.spi.Page;
 import io.trino.spi.PageBuilder;
 import io.trino.spi.block.ArrayBlockBuilder;
@@ -129,6 +130,7 @@ final class Listing<T>
     {
         PageBuilder page = new PageBuilder(columns.stream().map(column -> column.metadata().getType()).toList());
         while (rows.hasNext() && !page.isFull() && page.getPositionCount() < PAGE_ROWS) {
+            Cancellation.check();
             T row = rows.next();
             page.declarePosition();
             for (int channel = 0; channel < columns.size(); channel++) {

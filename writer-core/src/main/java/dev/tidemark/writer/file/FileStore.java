@@ -8,6 +8,7 @@ import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.index.DeletionFile;
 import dev.tidemark.format.index.DeletionVectors;
 import dev.tidemark.format.index.HashIndexes;
+import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
@@ -207,6 +208,7 @@ public final class FileStore
         try (ColumnFile reader = file.open(columns, memory)) {
             int position = 0;
             while (position < reader.rowCount()) {
+                Cancellation.check();
                 int count = reader.batchRows(position);
                 ColumnBatch batch = reader.read(position, count);
                 Block[] blocks = new Block[columns.size()];

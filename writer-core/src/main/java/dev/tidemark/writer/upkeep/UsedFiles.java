@@ -2,6 +2,7 @@ package dev.tidemark.writer.upkeep;
 
 import com.google.common.hash.Hashing;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -24,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 
@@ -45,7 +47,6 @@ final class UsedFiles
 {
     private static final int FANOUT = 16;
     private static final long LARGEST_BLOCK = 4096;
-    private static final int CONCURRENT_READS = 8;
     private static final int MAX_ATTEMPTS = 20;
 
     private final Table branch;
@@ -109,7 +110,7 @@ final class UsedFiles
     {
         untilStable(() -> {
             List<Long> ids = versions.ids();
-            List<Snapshot> found = ids.stream().gather(Gatherers.mapConcurrent(CONCURRENT_READS, versions::find)).flatMap(Optional::stream).toList();
+            List<Snapshot> found = ConcurrentReads.map(ids.stream(), versions::find).flatMap(Optional::stream).toList();
             spareChain(found, kind);
             return ids.isEmpty() || (!found.isEmpty() && found.getLast().id() == ids.getLast());
         });
@@ -117,8 +118,7 @@ final class UsedFiles
 
     private void spareChain(List<Snapshot> versions, Kind kind)
     {
-        IntStream.range(0, versions.size()).boxed()
-                .gather(Gatherers.mapConcurrent(CONCURRENT_READS, index -> added(kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index))))
+        ConcurrentReads.map(IntStream.range(0, versions.size()).boxed(), index -> added(kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index)))
                 .gather(Gatherers.windowFixed(FANOUT * FANOUT))
                 .forEach(additions -> {
                     LongSet hashes = new LongOpenHashSet();
@@ -227,10 +227,9 @@ final class UsedFiles
             for (long end = until; end > after; end -= span(end, largest)) {
                 ends.add(end);
             }
-            List<Snapshot> lastVersions = ends.stream().gather(Gatherers.mapConcurrent(CONCURRENT_READS, this::version)).toList();
-            return lastVersions.stream()
-                    .gather(Gatherers.mapConcurrent(largest == 1 ? CONCURRENT_READS : 1, version -> block(version, span(version.id(), largest))))
-                    .toList();
+            List<Snapshot> lastVersions = ConcurrentReads.map(ends.stream(), this::version).toList();
+            Function<Snapshot, Block> read = version -> block(version, span(version.id(), largest));
+            return (largest == 1 ? ConcurrentReads.map(lastVersions.stream(), read) : lastVersions.stream().map(read)).toList();
         }
 
         private Block block(Snapshot end, long span)
