@@ -4,24 +4,28 @@ import com.google.common.base.Stopwatch;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ListMultimap;
+import com.google.common.util.concurrent.Futures;
 import dev.tidemark.cli.LocalServer;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -32,7 +36,7 @@ import java.util.stream.LongStream;
 
 import static dev.tidemark.conformance.Change.insert;
 import static dev.tidemark.conformance.Change.row;
-import static dev.tidemark.format.snapshot.CommitKind.APPEND;
+import static io.airlift.concurrent.MoreFutures.toCompletableFuture;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -40,17 +44,22 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 /**
  * Every kind of statement on a real server with a heap of 1 GB, on tables that are larger than that once each row has its own
  * values. The server exits at its first {@code OutOfMemoryError}. Like {@code TestRealServer}, this needs the packaged plugin.
+ * {@code -Dtidemark.small-heap.percent=30} gives a quicker run on fewer rows.
  */
 @Tag("long")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 final class TestSmallHeap
 {
+    private static final int PERCENT = Integer.getInteger("tidemark.small-heap.percent", 100);
     private static final String KEYED = "primary_key = ARRAY['k'], bucket = '2'";
     private static final List<String> LISTINGS = List.of(
             "snapshots", "tags", "branches", "consumers", "schemas", "options", "aggregation_fields", "files", "manifests", "table_indexes", "buckets", "partitions", "statistics", "health");
 
+    private final ExecutorService threads = Executors.newCachedThreadPool();
     private Path warehouse;
+    private Path etc;
     private LocalServer server;
+    private CompletableFuture<?> exit = CompletableFuture.completedFuture(null);
     private Jdbc jdbc;
 
     /**
@@ -69,7 +78,7 @@ final class TestSmallHeap
 
         Shape(int rows, long textLength, String columns)
         {
-            this.rows = rows;
+            this.rows = rows * PERCENT / 100;
             this.textLength = textLength;
             this.columns = columns;
         }
@@ -87,7 +96,8 @@ final class TestSmallHeap
         FIRST_ROW(KEYED + ", merge_engine = 'first-row'", (earlier, _) -> earlier),
         PARTIAL_UPDATE(KEYED + ", merge_engine = 'partial-update'", (_, later) -> later),
         AGGREGATION(KEYED + ", merge_engine = 'aggregation', extra_properties = MAP(ARRAY['fields.n.aggregate-function'], ARRAY['sum'])", Long::sum),
-        APPEND("bucket = '2', bucket_key = 'k'", Long::sum);
+        APPEND("bucket = '2', bucket_key = 'k'", Long::sum),
+        MASKED_APPEND("deletion_vectors_enabled = 'true'", Long::sum);
 
         private final String properties;
         private final BinaryOperator<Long> merge;
@@ -97,27 +107,48 @@ final class TestSmallHeap
             this.properties = properties;
             this.merge = merge;
         }
+
+        boolean hasKey()
+        {
+            return properties.contains("primary_key");
+        }
+
+        boolean hasFixedBuckets()
+        {
+            return properties.contains("bucket");
+        }
     }
 
     @BeforeAll
-    void start(@TempDir Path folder)
+    void configure(@TempDir Path folder)
             throws Exception
     {
         Path standard = LocalServer.defaultConfiguration();
-        Path etc = Files.createDirectories(folder.resolve("etc").resolve("catalog")).getParent();
+        etc = Files.createDirectories(folder.resolve("etc").resolve("catalog")).getParent();
         for (String file : List.of("config.properties", "log.properties", "catalog/paimon.properties")) {
             Files.copy(standard.resolve(file), etc.resolve(file));
         }
         Files.writeString(etc.resolve("jvm.config"), Files.readString(standard.resolve("jvm.config")).replaceFirst("-Xmx\\S+", "-Xmx1g"));
         warehouse = folder.resolve("warehouse");
-        server = LocalServer.start(warehouse, 0, etc, line -> System.err.println(line.substring(0, Math.min(line.length(), 300))));
-        jdbc = new Jdbc(server.port());
-        run("CREATE SCHEMA test");
+    }
+
+    // The tests share a server, so that what one statement leaks harms the next. One that has exited is replaced.
+    @BeforeEach
+    void start()
+            throws IOException
+    {
+        if (exit.isDone()) {
+            server = LocalServer.start(warehouse, 0, etc, line -> System.err.println(line.substring(0, Math.min(line.length(), 300))));
+            exit = ProcessHandle.of(server.pid()).orElseThrow().onExit();
+            jdbc = new Jdbc(server.port());
+            run("CREATE SCHEMA IF NOT EXISTS test");
+        }
     }
 
     @AfterAll
     void stop()
     {
+        threads.shutdownNow();
         server.close();
     }
 
@@ -140,6 +171,12 @@ final class TestSmallHeap
     }
 
     @Test
+    void testMegabyteRowsLookedUp()
+    {
+        runEveryStatement(Shape.MEGABYTE_ROWS, Engine.LOOKUP, "parquet");
+    }
+
+    @Test
     void testSharedValueAggregated()
     {
         runEveryStatement(Shape.SHARED_VALUE, Engine.AGGREGATION, "parquet");
@@ -158,6 +195,12 @@ final class TestSmallHeap
     }
 
     @Test
+    void testSharedValueAppended()
+    {
+        runEveryStatement(Shape.SHARED_VALUE, Engine.MASKED_APPEND, "parquet");
+    }
+
+    @Test
     void testThousandColumnsPartiallyUpdated()
     {
         runEveryStatement(Shape.THOUSAND_COLUMNS, Engine.PARTIAL_UPDATE, "parquet");
@@ -173,6 +216,12 @@ final class TestSmallHeap
     void testThousandColumnsDeduplicated()
     {
         runEveryStatement(Shape.THOUSAND_COLUMNS, Engine.DEDUPLICATE, "avro");
+    }
+
+    @Test
+    void testThousandColumnsLookedUp()
+    {
+        runEveryStatement(Shape.THOUSAND_COLUMNS, Engine.LOOKUP, "parquet");
     }
 
     @Test
@@ -216,17 +265,31 @@ final class TestSmallHeap
     @Test
     void testHugeValues()
     {
-        String value = "replace(rpad(CAST(k AS varchar), %s, 'x'), 'x', rpad('', 1000000, 'y'))";
         for (String format : List.of("parquet", "orc", "avro")) {
             String table = "test.huge_" + format;
             run("CREATE TABLE %s (k bigint, v varchar) WITH (primary_key = ARRAY['k'], bucket = '1', file_format = '%s')".formatted(table, format));
-            run("INSERT INTO %s SELECT k, %s FROM %s".formatted(table, value.formatted(51), keys(1, 1, 1)));
+            run("INSERT INTO %s SELECT k, %s FROM %s".formatted(table, megabytes(50), keys(1, 1, 1)));
             assertThat(run("SELECT length(v) FROM " + table)).containsExactly(row(50_000_001));
-            long before = snapshots(table);
-            assertThatThrownBy(() -> jdbc.run("INSERT INTO %s SELECT k, %s FROM %s".formatted(table, value.formatted(276), keys(2, 2, 1))))
-                    .hasMessageContainingAll("too large for table " + table, "column v", "256MB");
-            assertThat(snapshots(table)).isEqualTo(before);
         }
+    }
+
+    @Test
+    void testValueNearTheLimit()
+    {
+        for (String format : List.of("parquet", "avro", "orc")) {
+            String table = "test.largest_" + format;
+            run(withoutExchange(), "CREATE TABLE %s WITH (file_format = '%s') AS SELECT %s AS v FROM %s".formatted(table, format, megabytes(125), keys(1, 1, 1)));
+            assertThat(run("SELECT length(v) FROM " + table)).containsExactly(row(125_000_001));
+        }
+    }
+
+    @Test
+    void testRowBeyondTheLimit()
+    {
+        run("CREATE TABLE test.too_large (%s)".formatted(IntStream.range(0, 10).mapToObj("v%s varchar"::formatted).collect(joining(", "))));
+        assertThatThrownBy(() -> run(withoutExchange(), "INSERT INTO test.too_large SELECT %s FROM (SELECT %s AS v FROM %s)".formatted(String.join(", ", Collections.nCopies(10, "v")), megabytes(14), keys(1, 1, 1))))
+                .hasMessageContainingAll("too large for table test.too_large", "column v0", "128MB");
+        assertThat(snapshots("test.too_large")).isZero();
     }
 
     @Test
@@ -249,10 +312,8 @@ final class TestSmallHeap
             }
         }
         int succeeded = 0;
-        try (ExecutorService executor = Executors.newFixedThreadPool(users.size())) {
-            for (Future<Integer> user : executor.invokeAll(users)) {
-                succeeded += user.get();
-            }
+        for (Future<Integer> user : threads.invokeAll(users)) {
+            succeeded += user.get();
         }
         assertThat(succeeded).isGreaterThanOrEqualTo(users.size() / 2);
     }
@@ -262,7 +323,7 @@ final class TestSmallHeap
     {
         run("CREATE TABLE test.failing WITH (%s) AS %s".formatted(KEYED, Shape.SHARED_VALUE.select(4, 1)));
         for (int attempt = 0; attempt < 15; attempt++) {
-            assertThatThrownBy(() -> jdbc.run("UPDATE test.failing SET n = 1 / (k - 4000)")).hasMessageContaining("Division by zero");
+            assertThatThrownBy(() -> run("UPDATE test.failing SET n = 1 / (k - 4000)")).hasMessageContaining("Division by zero");
         }
         run("UPDATE test.failing SET n = n + 1");
         assertThat(run("SELECT sum(n) FROM test.failing")).containsExactly(row(Shape.SHARED_VALUE.rows / 2));
@@ -285,7 +346,7 @@ final class TestSmallHeap
 
         run("INSERT INTO %s %s".formatted(table, shape.select(5, 2)));
         for (long key = 5; key <= shape.rows; key += 5) {
-            model.put(key, engine == Engine.APPEND ? 2 : engine.merge.apply(model.removeAll(key).getFirst(), 2L));
+            model.put(key, engine.hasKey() ? engine.merge.apply(model.removeAll(key).getFirst(), 2L) : 2);
         }
         // The count leaves a cached merge of the keys alone, which the wide read then uses
         assertThat(run("SELECT count(*) FROM " + table)).containsExactly(row(model.size()));
@@ -296,18 +357,24 @@ final class TestSmallHeap
         LongStream.rangeClosed(1, shape.rows / 4).forEach(step -> model.get(4 * step).replaceAll(n -> n + 10));
         run("DELETE FROM %s WHERE k %% 7 = 0".formatted(table));
         model.keySet().removeIf(key -> key % 7 == 0);
-        run("MERGE INTO %s t USING (%s) s ON t.k = s.k WHEN MATCHED THEN UPDATE SET n = s.n WHEN NOT MATCHED THEN INSERT (k, n, v) VALUES (s.k, s.n, s.v)".formatted(table, shape.select(11, 100)));
-        for (long key = 11; key <= shape.rows; key += 11) {
+        String merge = "MERGE INTO %s t USING (%s) s ON t.k = s.k WHEN MATCHED THEN UPDATE SET n = s.n WHEN NOT MATCHED THEN INSERT (k, n, v) VALUES (s.k, s.n, s.v)".formatted(table, shape.select(23, 100));
+        // Until ANALYZE has measured the values, Trino takes the table for small and may try to hold all of it for the join
+        boolean merged = attempt(table, merge);
+        run("ANALYZE " + table);
+        run("SHOW STATS FOR " + table);
+        if (!merged) {
+            run(merge);
+        }
+        for (long key = 23; key <= shape.rows; key += 23) {
             model.putAll(key, Collections.nCopies(Math.max(1, model.removeAll(key).size()), 100L));
         }
         assertRows(table, shape, model);
-        attempt(table, "ANALYZE " + table);
 
         long sum = model.values().stream().mapToLong(Long::longValue).sum();
         run("ALTER TABLE %s EXECUTE create_tag('last')".formatted(table));
         assertThat(run("SELECT sum(if(_change IN ('insert', 'update_after'), n, -n)) FROM TABLE(system.table_diff('test', '%s', 'first', 'last'))".formatted(name)))
                 .containsExactly(row(sum - shape.rows));
-        if (engine != Engine.APPEND) {
+        if (engine.hasKey()) {
             assertThat(run("SELECT count(*), sum(n) FROM %s WHERE _valid_to IS NULL AND k <= 300".formatted(suffixed.apply("versions"))))
                     .isEqualTo(run("SELECT count(*), sum(n) FROM %s WHERE k <= 300".formatted(table)));
         }
@@ -317,7 +384,7 @@ final class TestSmallHeap
         assertRows(table + " FOR VERSION AS OF 'first'", shape, first);
 
         run("ALTER TABLE %s EXECUTE optimize".formatted(table));
-        if (engine != Engine.LOOKUP) {
+        if (engine.hasFixedBuckets()) {
             run("ALTER TABLE %s EXECUTE rescale(bucket => 3)".formatted(table));
         }
         for (String procedure : List.of("optimize_manifests", "delete_tag('last')", "expire_snapshots(retention_threshold => '1d')", "remove_orphan_files(retention_threshold => '2d')")) {
@@ -327,6 +394,11 @@ final class TestSmallHeap
         run("ALTER TABLE %s EXECUTE rollback_to_tag(tag => 'first')".formatted(table));
         assertThat(run("SELECT sum(n) FROM " + table)).containsExactly(row(shape.rows));
         run("CALL system.tag_schema('test', '%s')".formatted(name));
+        run("CREATE BRANCH trial IN TABLE " + table);
+        run("ALTER TABLE %s ADD COLUMN added int".formatted(table));
+        run("CREATE OR REPLACE TABLE %s WITH (file_format = '%s') AS SELECT * FROM %s WHERE k %% 5 = 0".formatted(table, format, table));
+        assertThat(run("SELECT count(*) FROM " + table)).containsExactly(row(shape.rows / 5));
+        run("TRUNCATE TABLE " + table);
         run("DROP TABLE " + table);
     }
 
@@ -362,6 +434,12 @@ final class TestSmallHeap
         }
     }
 
+    // Trino cannot pass a row of more than 64 MB from one stage to another
+    private Jdbc withoutExchange()
+    {
+        return new Jdbc(server.port(), "&sessionProperties=redistribute_writes:false;scale_writers:false;task_scale_writers_enabled:false");
+    }
+
     private long snapshots(String table)
     {
         return (Long) run("SELECT coalesce(max(snapshot_id), 0) FROM test.\"%s$snapshots\"".formatted(table.substring("test.".length()))).getFirst().getFirst();
@@ -369,19 +447,34 @@ final class TestSmallHeap
 
     private List<List<Object>> run(String sql)
     {
+        return run(jdbc, sql);
+    }
+
+    private List<List<Object>> run(Jdbc client, String sql)
+    {
         String start = sql.substring(0, Math.min(sql.length(), 120));
         Stopwatch watch = Stopwatch.createStarted();
         try {
-            return jdbc.run(sql);
+            // The driver would go on asking a server that has exited for two minutes
+            CompletableFuture<List<List<Object>>> rows = toCompletableFuture(Futures.submit(() -> client.run(sql), threads));
+            CompletableFuture.anyOf(rows, exit).join();
+            assertThat(exit).as("The server's exit during %s", start).isNotDone();
+            return rows.join();
         }
-        catch (SQLException e) {
-            throw new IllegalStateException(start, e);
+        catch (CompletionException e) {
+            throw new IllegalStateException(start + ": " + e.getCause().getMessage(), e.getCause());
         }
         finally {
             if (watch.elapsed().toSeconds() >= 2) {
                 System.out.printf("%s: %s%n", watch, start);
             }
         }
+    }
+
+    // A text of that many million characters, and the digit of k
+    private static String megabytes(int count)
+    {
+        return "replace(rpad(CAST(k AS varchar), %s, 'x'), 'x', rpad('', 1000000, 'y'))".formatted(count + 1);
     }
 
     // The function sequence gives at most 10,000 numbers, and the table function any

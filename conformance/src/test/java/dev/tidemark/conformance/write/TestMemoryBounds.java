@@ -183,10 +183,10 @@ final class TestMemoryBounds
     void testRowBeyondTheLimitIsRefusedByName()
     {
         WrittenTable table = create("k INT, list ARRAY<STRING>");
-        int items = toIntExact(Runtime.getRuntime().maxMemory() / 4 / TEXT.length() + 1);
+        int items = toIntExact(Runtime.getRuntime().maxMemory() / 8 / TEXT.length() + 1);
         Page row = new Page(PlainValues.block(INTEGER, List.of(1L)), ArrayBlock.fromElementBlock(1, Optional.empty(), new int[] {0, items}, repeated(TEXT, items)));
         try (TableWriter writer = new TableWriter(table.table(), table.schema(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-            assertThatThrownBy(() -> writer.write(row)).hasMessageContainingAll("too large for table test.t", "column list", "the limit for a row is " + Heap.describe(Heap.BYTES / 4));
+            assertThatThrownBy(() -> writer.write(row)).hasMessageContainingAll("too large for table test.t", "column list", "the limit for a row is " + Heap.describe(Heap.BYTES / 8));
             table.write(writer, List.of(insert(2, List.of("small"))));
             table.commit(writer.prepare());
         }

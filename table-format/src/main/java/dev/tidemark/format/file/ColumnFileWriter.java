@@ -22,11 +22,6 @@ public interface ColumnFileWriter
     long retainedBytes();
 
     /**
-     * How many copies of a page {@link #write} may hold at once while it encodes and compresses.
-     */
-    int workingCopies();
-
-    /**
      * Completes and closes the file.
      *
      * @return its exact length

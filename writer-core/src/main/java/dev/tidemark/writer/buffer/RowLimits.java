@@ -21,7 +21,8 @@ public final class RowLimits
 {
     // A block of Trino, a page of Parquet and a block of Avro are each one Java array
     private static final long FORMAT_BYTES = 2000L << 20;
-    private static final long MAX_ROW_BYTES = Heap.BYTES / 4;
+    // A write holds four copies of a row, and the budget is half of the heap
+    private static final long MAX_ROW_BYTES = Heap.BYTES / 8;
 
     private final TableName table;
     private final List<Field> columns;
@@ -51,7 +52,7 @@ public final class RowLimits
     private void check(Page row, long bytes)
     {
         if (bytes > MAX_ROW_BYTES) {
-            throw refusal(row, bytes, "for a row is %s, a quarter of the heap. Shorten the value, or give the JVM a larger heap (-Xmx)".formatted(Heap.describe(MAX_ROW_BYTES)));
+            throw refusal(row, bytes, "for a row is %s, an eighth of the heap. Shorten the value, or give the JVM a larger heap (-Xmx)".formatted(Heap.describe(MAX_ROW_BYTES)));
         }
         if (FlatSizes.of(row.getBlock(FlatSizes.largestChannel(row))) > FORMAT_BYTES) {
             throw refusal(row, bytes, "for a value is %s. Shorten it".formatted(Heap.describe(FORMAT_BYTES)));

@@ -45,6 +45,8 @@ public final class DataFileWriter
     // A page of the file ends only between steps. Each step costs some work for every column, so a wide table takes larger ones.
     private static final long STEP_BYTES = Heap.BATCH_BYTES / 4;
     private static final long STEP_BYTES_PER_COLUMN = 4096;
+    // The copies of a row that a writer of any format may hold at once while it encodes and compresses
+    private static final int WORKING_COPIES = 3;
     // What a writer keeps for its footer grows with the file, however well the rows compress
     private static final long MAX_GROWTH_BYTES = 3 * Heap.ROW_GROUP_BYTES;
 
@@ -107,7 +109,7 @@ public final class DataFileWriter
     {
         OpenFile file = current == null ? open() : current;
         if (bytes > Heap.BATCH_BYTES) {
-            reserveForRow(rows, file.writer().retainedBytes() + bytes * file.writer().workingCopies());
+            reserveForRow(rows, file.writer().retainedBytes() + bytes * WORKING_COPIES);
         }
         Page step = compact(rows);
         try {

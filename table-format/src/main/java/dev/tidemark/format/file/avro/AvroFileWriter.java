@@ -91,12 +91,6 @@ public final class AvroFileWriter
     }
 
     @Override
-    public int workingCopies()
-    {
-        return 3;
-    }
-
-    @Override
     public long finish()
             throws IOException
     {

@@ -114,12 +114,6 @@ public final class OrcFileWriter
     }
 
     @Override
-    public int workingCopies()
-    {
-        return 1;
-    }
-
-    @Override
     public void write(Page page)
             throws IOException
     {

@@ -84,12 +84,6 @@ public final class ParquetFileWriter
     }
 
     @Override
-    public int workingCopies()
-    {
-        return 3;
-    }
-
-    @Override
     public long finish()
             throws IOException
     {
