@@ -19,6 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -37,6 +38,7 @@ import java.util.stream.LongStream;
 import static dev.tidemark.conformance.Change.insert;
 import static dev.tidemark.conformance.Change.row;
 import static io.airlift.concurrent.MoreFutures.toCompletableFuture;
+import static java.time.temporal.ChronoUnit.MILLIS;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -390,7 +392,7 @@ final class TestSmallHeap
         for (String procedure : List.of("optimize_manifests", "delete_tag('last')", "expire_snapshots(retention_threshold => '1d')", "remove_orphan_files(retention_threshold => '2d')")) {
             run("ALTER TABLE %s EXECUTE %s".formatted(table, procedure));
         }
-        assertRows(table + " FOR TIMESTAMP AS OF current_timestamp", shape, model);
+        assertRows("%s FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')".formatted(table, Instant.now().truncatedTo(MILLIS)), shape, model);
         run("ALTER TABLE %s EXECUTE rollback_to_tag(tag => 'first')".formatted(table));
         assertThat(run("SELECT sum(n) FROM " + table)).containsExactly(row(shape.rows));
         run("CALL system.tag_schema('test', '%s')".formatted(name));
