@@ -141,11 +141,12 @@ public record TableSchema(
     }
 
     /**
-     * This definition again, as the schema that follows the newest one.
+     * This definition again, as the schema that follows the newest one. A later column gets an id that neither has given out:
+     * after a replacement by Paimon, which numbers from 0 again, the newest may have given out fewer.
      */
     public TableSchema restoredAfter(TableSchema newest, long newTimeMillis)
     {
-        return new TableSchema(newest.id + 1, fields, newest.highestFieldId, partitionKeys, primaryKeys, options, comment, newTimeMillis);
+        return new TableSchema(newest.id + 1, fields, Math.max(highestFieldId, newest.highestFieldId), partitionKeys, primaryKeys, options, comment, newTimeMillis);
     }
 
     public TableSchema withOptions(Options newOptions)

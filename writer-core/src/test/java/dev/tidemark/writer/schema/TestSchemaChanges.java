@@ -1,6 +1,7 @@
 package dev.tidemark.writer.schema;
 
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
@@ -157,6 +158,21 @@ final class TestSchemaChanges
         orders.alter(new AddColumn("d", BIGINT));
         new Rollback(orders.table(), clock).toSnapshot(2, false);
         assertThat(orders.rows()).containsExactly("1,1", "2,2");
+    }
+
+    @Test
+    void testColumnAddedAfterRollingBackPaimonsReplacement()
+    {
+        orders.create("p,v", "partition=p");
+        orders.write("1,2");
+        TableSchema first = orders.table().schemas().latest();
+        // As Paimon numbers a definition with fewer columns
+        orders.table().schemas().create(new TableSchema(1, first.fields().subList(0, 1), 0, first.partitionKeys(), List.of(), first.options(), Optional.empty(), clock.millis()));
+
+        new Rollback(orders.table(), clock).toSnapshot(1, false);
+        orders.alter(new AddColumn("d", BIGINT));
+        assertThat(orders.table().schemas().latest().fields()).extracting(Field::id).containsExactly(0, 1, 2);
+        assertThat(orders.rows()).containsExactly("1,2,null");
     }
 
     @Test
