@@ -149,6 +149,20 @@ final class TestConcurrentWriters
     }
 
     @Test
+    void testOvertakenWriteHasItsLookupChangelog()
+    {
+        WrittenTable table = create("bucket=1 changelog-producer=lookup");
+        List<CommitMessage> overtaken = table.prepare(List.of(insert(1, 1, 0)));
+        table.write(insert(2, 2, 0));
+        long before = table.source().latestSnapshotId();
+        table.commit(overtaken);
+
+        assertThat(table.source().rows("incremental-between=%s,%s".formatted(before, table.source().latestSnapshotId()), "incremental-between-scan-mode=changelog"))
+                .containsExactly(row(1, 1, 0));
+        assertThat(table.orphans()).isEmpty();
+    }
+
+    @Test
     void testRescaleConflictsWithAWrite()
     {
         WrittenTable table = create("bucket=1");

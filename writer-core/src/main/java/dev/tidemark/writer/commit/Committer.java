@@ -5,6 +5,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -304,11 +305,12 @@ public final class Committer
             }
         }
 
-        // Where level 0 is hidden, rows are visible once any writer has compacted their files
+        // Where level 0 is hidden, rows are visible once any writer has compacted their files. Under the lookup producer, so is their changelog.
         private void makeVisible()
         {
             Set<BucketId> buckets = messages.stream().filter(message -> !message.data().added().isEmpty()).map(CommitMessage::bucket).filter(bucket -> bucket.bucket() >= 0).collect(toImmutableSet());
-            if (buckets.isEmpty() || !BranchScan.hidesLevelZero(schema) || schema.options().getBoolean("write-only", false)) {
+            boolean awaitsCompaction = BranchScan.hidesLevelZero(schema) || (schema.hasPrimaryKey() && ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP);
+            if (buckets.isEmpty() || !awaitsCompaction || schema.options().getBoolean("write-only", false)) {
                 return;
             }
             Set<String> ours = new HashSet<>();
