@@ -1,13 +1,14 @@
 package dev.tidemark.conformance.write;
 
-import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.tidemark.conformance.Change;
-import dev.tidemark.conformance.PaimonTable;
-import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.conformance.write.ModelDefinition.Buckets;
+import dev.tidemark.conformance.write.ModelDefinition.Column;
+import dev.tidemark.conformance.write.ModelDefinition.Rule;
 import dev.tidemark.format.row.RowKind;
+import org.apache.paimon.types.DataTypes;
 
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -15,147 +16,103 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.conformance.write.ModelDefinition.KEY;
+import static dev.tidemark.conformance.write.ModelDefinition.NUMBER;
+import static dev.tidemark.conformance.write.ModelDefinition.PARTITION;
+import static dev.tidemark.conformance.write.ModelDefinition.SEQUENCE;
 
 /**
- * A random table of the columns {@code (p, k, s, n, v)} and the plain map that says what it must hold. It draws only
- * records whose outcome does not depend on when files are compacted.
+ * What a table must hold at one moment, as plain lists. A row maps the ids of columns to the values that are not null, so no ALTER changes it.
+ * The model draws only records whose outcome does not depend on when files are compacted.
+ *
+ * @param postponed records that wait for a bucket, and are not yet seen
  */
-final class ModelTable
+record ModelTable(List<Map<Integer, Object>> rows, List<Write> postponed)
 {
-    static final int KEY = 1;
-    private static final int SEQUENCE = 2;
-    private static final int NUMBER = 3;
-    private static final int TEXT = 4;
+    static final ModelTable EMPTY = new ModelTable(List.of(), List.of());
 
-    enum Rule
-    {
-        LAST,
-        HIGHEST_SEQUENCE,
-        FIRST,
-        NON_NULL,
-        SUM,
-    }
-
-    private final Random random;
-    private final Rule rule;
-    private final Map<String, String> options = new LinkedHashMap<>();
-    private final Map<Object, List<Object>> rows = new HashMap<>();
-    private final int keys;
-    private final boolean keysMove;
-    private final boolean textKeys;
-    private int addedColumns;
-
-    ModelTable(Random random, Rule rule)
-    {
-        this.random = random;
-        this.rule = rule;
-        this.keys = random.nextInt(4) == 0 ? 1500 : random.nextInt(5, 80);
-        this.textKeys = random.nextBoolean();
-        this.keysMove = rule != Rule.HIGHEST_SEQUENCE && random.nextInt(5) == 0;
-        boolean partitioned = keysMove || random.nextBoolean();
-        options.put("primary-key", partitioned && !keysMove ? "p,k" : "k");
-        if (partitioned) {
-            options.put("partition", "p");
-        }
-        options.put("bucket", keysMove ? "-1" : pick("1", "3", "-1"));
-        options.put("dynamic-bucket.target-row-num", String.valueOf(keys / 3));
-        options.putAll(switch (rule) {
-            case LAST -> Map.of();
-            case HIGHEST_SEQUENCE -> Map.of("sequence.field", "s");
-            case FIRST -> Map.of("merge-engine", "first-row");
-            case NON_NULL -> Map.of("merge-engine", "partial-update");
-            case SUM -> Map.of("merge-engine", "aggregation", "fields.n.aggregate-function", "sum", "fields.s.aggregate-function", "max");
-        });
-        String producer = rule == Rule.FIRST ? pick("none", "lookup") : pick("none", "input", "lookup", "full-compaction");
-        options.put("changelog-producer", producer);
-        if (rule != Rule.FIRST && !producer.equals("full-compaction") && random.nextInt(3) == 0) {
-            options.put("deletion-vectors.enabled", "true");
-        }
-        options.put("file.format", pick("parquet", "parquet", "orc", "avro"));
-        options.put("target-file-size", pick("2 kb", "128 mb"));
-        options.put("parquet.page.row.count.limit", pick("50", "20000"));
-        options.put("num-sorted-run.compaction-trigger", pick("2", "3", "5"));
-        options.put("write-buffer-size", "8 mb");
-        options.put("lookup.cache-max-memory-size", "4 mb");
-    }
-
-    PaimonTable create(PaimonWarehouse warehouse, String name)
-    {
-        String columns = "p INT, k %s, s BIGINT, n BIGINT, v STRING".formatted(textKeys ? "STRING" : "BIGINT");
-        return warehouse.create(name, columns, options.entrySet().stream().map(Object::toString).toArray(String[]::new));
-    }
-
-    List<List<Object>> rows()
-    {
-        return rows.values().stream().sorted(Comparator.comparing(Object::toString)).toList();
-    }
-
-    boolean keysMove()
-    {
-        return keysMove;
-    }
+    record Write(RowKind kind, Map<Integer, Object> row) {}
 
     /**
-     * Whether the changelog alone gives the rows, once everything is compacted.
+     * A MERGE that deletes, updates, changes keys and inserts.
      */
-    boolean hasCompleteChangelog()
-    {
-        String producer = options.get("changelog-producer");
-        return !producer.equals("none") && (rule == Rule.LAST || !producer.equals("input"));
-    }
+    record Statement(List<Map<Integer, Object>> deletes, List<Map<Integer, Object>> replacements, List<Map<Integer, Object>> inserts) {}
 
-    void addColumn()
+    static List<Write> drawWrites(Random random, ModelDefinition definition, boolean mayDelete)
     {
-        addedColumns++;
-        rows.replaceAll((_, row) -> Stream.concat(row.stream(), Stream.of((Object) null)).toList());
-    }
-
-    /**
-     * Records that are not yet applied.
-     */
-    List<Change> drawChanges()
-    {
-        int first = random.nextBoolean() ? 0 : random.nextInt(keys);
-        return Stream.generate(() -> new Change(rule == Rule.LAST && random.nextInt(5) == 0 ? RowKind.DELETE : RowKind.INSERT, drawRow(random.nextInt(first, keys))))
-                .limit(random.nextInt(keys - first) + 1)
+        int first = random.nextBoolean() ? 0 : random.nextInt(definition.keys());
+        return IntStream.rangeClosed(0, random.nextInt(definition.keys() - first))
+                .mapToObj(index -> new Write(
+                        mayDelete && index > 0 && definition.rule() == Rule.LAST && random.nextInt(5) == 0 ? RowKind.DELETE : RowKind.INSERT,
+                        drawRow(random, definition, random.nextInt(first, definition.keys()))))
                 .toList();
     }
 
-    void apply(List<Change> changes)
+    List<List<Object>> values(ModelDefinition definition)
     {
-        for (Change change : changes) {
-            if (change.kind() == RowKind.DELETE) {
-                rows.remove(change.values().get(KEY));
-            }
-            else {
-                rows.merge(change.values().get(KEY), change.values(), this::merge);
-            }
-        }
+        return rows.stream().map(definition::values).toList();
     }
 
-    record Statement(List<List<Object>> deletes, List<List<Object>> replacements, List<List<Object>> inserts) {}
+    ModelTable apply(ModelDefinition definition, List<Write> writes)
+    {
+        if (definition.rule() == Rule.NO_KEY) {
+            return new ModelTable(Stream.concat(rows.stream(), writes.stream().map(Write::row)).toList(), postponed);
+        }
+        Map<Object, Map<Integer, Object>> byKey = byKey();
+        for (Write write : writes) {
+            if (write.kind() == RowKind.INSERT) {
+                byKey.merge(write.row().get(KEY), write.row(), (old, next) -> merge(definition.rule(), old, next));
+            }
+            else {
+                byKey.remove(write.row().get(KEY));
+            }
+        }
+        return new ModelTable(List.copyOf(byKey.values()), postponed);
+    }
 
     /**
-     * Draws and applies a MERGE that deletes, updates, changes keys and inserts.
+     * Applies a changelog, whose records are whole rows. A key that moves is in two partitions, which are read in no particular order.
      */
-    Statement applyStatement()
+    ModelTable fold(ModelDefinition definition, List<Change> changes)
+    {
+        Function<Map<Integer, Object>, List<Object>> place = row -> List.of(row.get(PARTITION), row.get(KEY));
+        Map<List<Object>, Map<Integer, Object>> byPlace = new HashMap<>(Maps.uniqueIndex(rows, place::apply));
+        for (Change change : changes) {
+            Map<Integer, Object> row = definition.row(change.values());
+            byPlace.compute(place.apply(row), (_, _) -> RowKind.isRetraction(change.kind().code()) ? null : row);
+        }
+        return new ModelTable(List.copyOf(byPlace.values()), postponed);
+    }
+
+    ModelTable postpone(List<Write> writes)
+    {
+        return new ModelTable(rows, Stream.concat(postponed.stream(), writes.stream()).toList());
+    }
+
+    ModelTable applyPostponed(ModelDefinition definition)
+    {
+        return new ModelTable(rows, List.of()).apply(definition, postponed);
+    }
+
+    Statement drawStatement(Random random, ModelDefinition definition)
     {
         Statement statement = new Statement(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
-        Set<Object> taken = new HashSet<>(rows.keySet());
-        int odds = random.nextBoolean() ? 3 : Math.max(3, keys / 3);
-        for (int key = 0; key < keys; key++) {
+        Map<Object, Map<Integer, Object>> byKey = byKey();
+        Set<Object> taken = new HashSet<>(byKey.keySet());
+        int odds = random.nextBoolean() ? 3 : Math.max(3, definition.keys() / 3);
+        for (int key = 0; key < definition.keys(); key++) {
             if (random.nextInt(odds) > 0) {
                 continue;
             }
-            List<Object> drawn = drawRow(key);
-            List<Object> old = rows.get(drawn.get(KEY));
-            List<Object> moved = drawRow(random.nextInt(keys));
+            Map<Integer, Object> drawn = drawRow(random, definition, key);
+            Map<Integer, Object> old = byKey.get(drawn.get(KEY));
+            Map<Integer, Object> moved = drawRow(random, definition, random.nextInt(definition.keys()));
             // Under a sequence field a delete record outlives its row only until a compaction drops it
-            int action = rule == Rule.HIGHEST_SEQUENCE ? 0 : random.nextInt(4);
+            int action = definition.rule() == Rule.HIGHEST_SEQUENCE ? 0 : random.nextInt(4);
             if (old == null) {
                 if (taken.add(drawn.get(KEY))) {
                     statement.inserts().add(drawn);
@@ -170,52 +127,69 @@ final class ModelTable
                 statement.replacements().add(moved);
             }
         }
-        statement.deletes().forEach(row -> rows.remove(row.get(KEY)));
-        Iterables.concat(statement.replacements(), statement.inserts()).forEach(row -> rows.put(row.get(KEY), row));
         return statement;
     }
 
-    @Override
-    public String toString()
+    ModelTable apply(Statement statement)
     {
-        return "%s keys of %s WITH %s".formatted(keys, textKeys ? "text" : "numbers", options);
+        List<Map<Integer, Object>> next = new ArrayList<>(rows);
+        statement.deletes().forEach(next::remove);
+        next.addAll(statement.replacements());
+        next.addAll(statement.inserts());
+        return new ModelTable(next, postponed);
     }
 
-    private List<Object> drawRow(int key)
+    private Map<Object, Map<Integer, Object>> byKey()
     {
-        List<Object> row = new ArrayList<>(row(
-                keysMove ? random.nextInt(3) : key % 2,
-                textKeys ? "PO-" + key : key,
-                random.nextInt(10),
-                random.nextInt(4) == 0 ? null : random.nextInt(100),
-                random.nextInt(3) == 0 ? null : "v" + random.nextInt(1000)));
-        IntStream.range(0, addedColumns).forEach(_ -> row.add(random.nextBoolean() ? null : (long) random.nextInt(9)));
+        Map<Object, Map<Integer, Object>> byKey = new LinkedHashMap<>();
+        rows.forEach(row -> byKey.put(row.get(KEY), row));
+        return byKey;
+    }
+
+    private static Map<Integer, Object> drawRow(Random random, ModelDefinition definition, int key)
+    {
+        Map<Integer, Object> row = new HashMap<>();
+        for (Column column : definition.columns()) {
+            boolean isText = column.type().equals(DataTypes.STRING());
+            switch (column.id()) {
+                case PARTITION -> row.put(PARTITION, (long) (definition.buckets() == Buckets.CROSS_PARTITION ? random.nextInt(3) : key % 2));
+                case KEY -> row.put(KEY, isText ? "PO-" + key : (Object) (long) key);
+                case SEQUENCE -> row.put(SEQUENCE, random.nextLong(10));
+                default -> {
+                    if (random.nextInt(3) > 0) {
+                        row.put(column.id(), isText ? "v" + random.nextInt(1000) : (Object) random.nextLong(100));
+                    }
+                }
+            }
+        }
         return row;
     }
 
-    private List<Object> merge(List<Object> old, List<Object> next)
+    private static Map<Integer, Object> merge(Rule rule, Map<Integer, Object> old, Map<Integer, Object> next)
     {
+        Map<Integer, Object> later = (long) next.get(SEQUENCE) >= (long) old.get(SEQUENCE) ? next : old;
+        // A key that is updated in part stays in its partition
+        Map<Integer, Object> merged = new HashMap<>(old);
+        merged.putAll(next);
+        merged.put(PARTITION, old.get(PARTITION));
         return switch (rule) {
             case LAST -> next;
-            case HIGHEST_SEQUENCE -> (long) next.get(SEQUENCE) >= (long) old.get(SEQUENCE) ? next : old;
+            case HIGHEST_SEQUENCE -> later;
             case FIRST -> old;
-            case NON_NULL, SUM -> {
-                List<Object> merged = new ArrayList<>(old);
-                for (int column = SEQUENCE; column < old.size(); column++) {
-                    if (old.get(column) != null && next.get(column) != null && rule == Rule.SUM && column < TEXT) {
-                        merged.set(column, column == NUMBER ? (long) old.get(column) + (long) next.get(column) : Math.max((long) old.get(column), (long) next.get(column)));
-                    }
-                    else if (next.get(column) != null) {
-                        merged.set(column, next.get(column));
-                    }
+            case NON_NULL -> merged;
+            case SEQUENCE_GROUP -> {
+                merged.put(SEQUENCE, later.get(SEQUENCE));
+                merged.compute(NUMBER, (_, _) -> later.get(NUMBER));
+                yield merged;
+            }
+            case SUM -> {
+                merged.put(SEQUENCE, later.get(SEQUENCE));
+                if (old.containsKey(NUMBER) && next.containsKey(NUMBER)) {
+                    merged.put(NUMBER, (long) old.get(NUMBER) + (long) next.get(NUMBER));
                 }
                 yield merged;
             }
+            case NO_KEY -> throw new IllegalArgumentException("Rows without a key are not merged");
         };
-    }
-
-    private String pick(String... choices)
-    {
-        return choices[random.nextInt(choices.length)];
     }
 }

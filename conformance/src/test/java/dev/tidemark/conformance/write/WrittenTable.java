@@ -74,17 +74,26 @@ record WrittenTable(PaimonTable source, WriteOptions options)
 
     List<CommitMessage> prepare(List<Change> changes)
     {
+        return prepare(table(), schema(), options, changes);
+    }
+
+    static List<CommitMessage> prepare(Table table, TableSchema schema, WriteOptions options, List<Change> changes)
+    {
         return withMemory(memory -> {
-            try (TableWriter writer = new TableWriter(table(), schema(), options, memory)) {
-                write(writer, changes);
-                return writer.prepare();
+            try (TableWriter writer = new TableWriter(table, schema, options, memory)) {
+                write(writer, schema, changes);
+                return CommitMessage.fromBytes(CommitMessage.toBytes(writer.prepare()));
             }
         });
     }
 
     void write(TableWriter writer, List<Change> changes)
     {
-        TableSchema schema = schema();
+        write(writer, schema(), changes);
+    }
+
+    private static void write(TableWriter writer, TableSchema schema, List<Change> changes)
+    {
         for (List<Change> part : Lists.partition(changes, Math.max(1, changes.size() / 5))) {
             writer.write(page(schema, Lists.transform(part, Change::values)), com.google.common.primitives.Bytes.toArray(Lists.transform(part, change -> change.kind().code())));
         }
@@ -205,7 +214,7 @@ record WrittenTable(PaimonTable source, WriteOptions options)
         return Multisets.difference(rows, except).stream().sorted(Comparator.comparing(Object::toString)).limit(4).toList();
     }
 
-    private static <T> T withMemory(Function<AggregatedMemoryContext, T> work)
+    static <T> T withMemory(Function<AggregatedMemoryContext, T> work)
     {
         AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
         T result = work.apply(memory);

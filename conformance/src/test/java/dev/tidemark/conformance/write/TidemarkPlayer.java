@@ -1,0 +1,312 @@
+package dev.tidemark.conformance.write;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PlainValues;
+import dev.tidemark.conformance.TidemarkTable;
+import dev.tidemark.conformance.write.ModelDefinition.Column;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.FileSystemCatalog;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
+import dev.tidemark.writer.Optimizer;
+import dev.tidemark.writer.RowChangeWriter;
+import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.MetadataCommits;
+import dev.tidemark.writer.schema.Rescaling;
+import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.schema.SchemaChanges;
+import dev.tidemark.writer.schema.TableCreation;
+import dev.tidemark.writer.schema.TableCreation.PendingTable;
+import dev.tidemark.writer.upkeep.Branching;
+import dev.tidemark.writer.upkeep.Expiry;
+import dev.tidemark.writer.upkeep.OrphanFiles;
+import dev.tidemark.writer.upkeep.Rollback;
+import dev.tidemark.writer.upkeep.Tagging;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+import static dev.tidemark.conformance.write.WrittenTable.page;
+import static dev.tidemark.conformance.write.WrittenTable.withMemory;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+
+/**
+ * Tidemark's cores on one branch. The storage and the reader keep their caches for the whole game, as those of a server do.
+ */
+record TidemarkPlayer(Storage storage, TidemarkTable reader, WriteOptions options, String branch)
+        implements Player
+{
+    private static final Clock CLOCK = Clock.systemUTC();
+
+    TidemarkPlayer on(String otherBranch)
+    {
+        return new TidemarkPlayer(storage, reader, options, otherBranch);
+    }
+
+    Table table()
+    {
+        PaimonTable source = reader.source();
+        return new Table(storage, new TableName(source.database(), source.name()), source.location().toString(), branch);
+    }
+
+    @Override
+    public void write(List<Change> changes)
+    {
+        commit(CommitRequest.of(prepare(changes)));
+    }
+
+    List<CommitMessage> prepare(List<Change> changes)
+    {
+        return WrittenTable.prepare(table(), schema(), options, changes);
+    }
+
+    void commit(CommitRequest request)
+    {
+        new TableCommit(table(), schema(), CLOCK).commit(request);
+    }
+
+    /**
+     * One MERGE, as of the latest snapshot.
+     */
+    void merge(List<List<Object>> deletes, List<List<Object>> replacements, List<List<Object>> inserts)
+    {
+        TableSchema schema = schema();
+        commit(CommitRequest.of(withMemory(memory -> {
+            try (RowChangeWriter writer = new RowChangeWriter(table(), schema, table().snapshots().latest(), options, memory)) {
+                writer.insert(page(schema, inserts));
+                writer.replace(page(schema, replacements));
+                if (schema.hasPrimaryKey()) {
+                    writer.delete(page(schema, deletes));
+                }
+                else {
+                    deleteByPosition(writer, deletes);
+                }
+                return writer.prepare();
+            }
+        })));
+    }
+
+    @Override
+    public void overwrite(List<Change> changes)
+    {
+        commit(CommitRequest.of(WrittenTable.prepare(table(), schema(), options.overwriting(), changes)).overwriting(_ -> true));
+    }
+
+    @Override
+    public void compact(boolean fully)
+    {
+        if (fully) {
+            commit(rewrite(Optimizer.compactions(table(), _ -> true)));
+        }
+        else {
+            new MetadataCommits(table(), CLOCK).compactManifests();
+        }
+    }
+
+    @Override
+    public void rescale(int buckets)
+    {
+        CommitRequest request = rewrite(Optimizer.rescales(table(), _ -> true, buckets));
+        new Rescaling(table(), buckets, CLOCK).commit(request, schema -> new TableCommit(table(), schema, CLOCK)::commit);
+    }
+
+    @Override
+    public void replace(ModelDefinition definition, List<Change> changes)
+    {
+        List<Field> fields = definition.columns().stream().map(column -> new Field(definition.position(column.id()), column.name(), type(column))).toList();
+        TableSchema wanted = new TableSchema(0, fields, fields.size(), List.of(), List.of(), Options.of(definition.options()), Optional.empty(), 0);
+        Catalog catalog = new FileSystemCatalog(storage, reader.source().warehouse().root().toString());
+        PendingTable pending = new TableCreation(catalog, CLOCK).begin(table().name(), wanted, true);
+        List<CommitMessage> messages = WrittenTable.prepare(pending.table(), pending.schema(), options.overwriting(), changes);
+        TableCommit.finish(catalog, pending.table(), pending.schema(), CLOCK, CommitRequest.of(messages));
+    }
+
+    @Override
+    public void addColumn(Column column)
+    {
+        alter(new SchemaChange.AddColumn(column.name(), type(column)));
+    }
+
+    @Override
+    public void dropColumn(String name)
+    {
+        alter(new SchemaChange.DropColumn(List.of(name)));
+    }
+
+    @Override
+    public void renameColumn(String name, String newName)
+    {
+        alter(new SchemaChange.RenameColumn(List.of(name), newName));
+    }
+
+    @Override
+    public void retypeColumn(Column column)
+    {
+        alter(new SchemaChange.SetType(List.of(column.name()), type(column)));
+    }
+
+    @Override
+    public void setOption(String key, String value)
+    {
+        alter(new SchemaChange.SetOption(key, Optional.of(value)));
+    }
+
+    @Override
+    public void tag(String name, long snapshotId, Optional<Duration> retain)
+    {
+        new Tagging(table(), CLOCK).create(name, Optional.of(snapshotId), retain);
+    }
+
+    @Override
+    public void deleteTag(String name)
+    {
+        new Tagging(table(), CLOCK).delete(name);
+    }
+
+    @Override
+    public void createBranch(String name, Optional<String> fromTag)
+    {
+        new Branching(table(), CLOCK).create(name, fromTag);
+    }
+
+    @Override
+    public void fastForwardTo(String source)
+    {
+        new Branching(table(), CLOCK).fastForwardTo(source);
+    }
+
+    @Override
+    public void dropBranch(String name)
+    {
+        new Branching(table(), CLOCK).drop(name);
+    }
+
+    @Override
+    public void rollBackToSnapshot(long id)
+    {
+        new Rollback(table(), CLOCK).toSnapshot(id, true);
+    }
+
+    @Override
+    public void rollBackToTag(String name)
+    {
+        new Rollback(table(), CLOCK).toTag(name, true);
+    }
+
+    @Override
+    public void expireSnapshots()
+    {
+        new Expiry(table(), later(Duration.ofMinutes(1))).expireOlderThan(Duration.ZERO);
+    }
+
+    @Override
+    public void expireChangelog()
+    {
+        Expiry expiry = new Expiry(table(), later(Duration.ofDays(1)));
+        while (expiry.expire() > 0) {
+            // One run stops at snapshot.expire.limit
+        }
+    }
+
+    @Override
+    public void expireTags()
+    {
+        new Tagging(table(), later(Duration.ofDays(7))).maintain();
+    }
+
+    @Override
+    public void removeOrphans()
+    {
+        new OrphanFiles(table(), later(Duration.ofMinutes(1))).remove(Duration.ZERO);
+    }
+
+    @Override
+    public List<List<Object>> readLatest()
+    {
+        return read(Version.LATEST);
+    }
+
+    @Override
+    public List<List<Object>> readSnapshot(long id)
+    {
+        return read(new Version.AtSnapshot(id));
+    }
+
+    @Override
+    public List<List<Object>> readTag(String name)
+    {
+        return read(new Version.AtTag(name));
+    }
+
+    @Override
+    public String toString()
+    {
+        return "Tidemark";
+    }
+
+    private TableSchema schema()
+    {
+        return table().schemas().latest();
+    }
+
+    private void alter(SchemaChange change)
+    {
+        new SchemaChanges(table(), CLOCK).alter(List.of(change));
+    }
+
+    private CommitRequest rewrite(List<Optimizer.Task> tasks)
+    {
+        return Optimizer.request(table(), tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table(), task, options, memory).stream()).toList()));
+    }
+
+    private void deleteByPosition(RowChangeWriter writer, List<List<Object>> deletes)
+    {
+        TableState state = TableState.resolve(table(), Version.LATEST);
+        int width = state.schema().fields().size();
+        List<Field> columns = Stream.concat(state.schema().fields().stream(), Stream.of(SplitReader.PATH, SplitReader.POSITION)).toList();
+        Multiset<List<Object>> left = HashMultiset.create(deletes);
+        for (List<Object> found : reader.rows(state, columns, TupleDomain.all())) {
+            List<Object> row = found.subList(0, width);
+            if (left.remove(row)) {
+                writer.delete(page(state.schema(), List.of(row)), PlainValues.block(VARCHAR, List.of(found.get(width))), PlainValues.block(BIGINT, List.of(found.getLast())));
+            }
+        }
+    }
+
+    private List<List<Object>> read(Version version)
+    {
+        TableState state = TableState.resolve(table(), version);
+        return reader.rows(state, state.schema().fields(), TupleDomain.all());
+    }
+
+    private static DataType type(Column column)
+    {
+        String name = column.type().toString();
+        return name.equals("STRING") ? DataType.STRING : DataType.of(TypeKind.valueOf(name));
+    }
+
+    private static Clock later(Duration duration)
+    {
+        return Clock.offset(CLOCK, duration);
+    }
+}
