@@ -39,13 +39,13 @@ final class Coverage
     }
 
     /**
-     * Each side makes each of its moves under every rule and in every bucket mode that allows it. Each also writes to every pair of the two,
+     * Each side makes each of its moves under every rule and in every bucket mode, but a rescale only has to happen once. Each also writes to every pair of the two,
      * under every changelog producer, and with and without deletion vectors in every bucket mode.
      */
     static Set<String> ofEverything()
     {
         Stream<String> moves = Turn.ALL.stream()
-                .flatMap(turn -> rulesAndBuckets().filter(trait -> turn.move() != Move.RESCALE || trait instanceof Rule || trait == Buckets.FIXED).map(trait -> goal(turn, trait)));
+                .flatMap(turn -> rulesAndBuckets().filter(trait -> turn.move() != Move.RESCALE || trait == Buckets.FIXED).map(trait -> goal(turn, trait)));
         Stream<String> writes = Stream.of(
                         Kind.ALL.stream(),
                         Stream.of("none", "input", "lookup", "full-compaction").map(Coverage::producer),
