@@ -149,8 +149,8 @@ public final class AvroColumnFile
             surge.startBatch();
             if (count > 0) {
                 moveTo(position);
-                // A builder grows by copying
-                surge.add(2L * current.bytes() / current.count());
+                // The builder of a collection grows by copying. That of a single value takes its size at once.
+                surge.add((growth == NESTED_GROWTH ? 2L : 1L) * current.bytes() / current.count());
             }
             for (int row = position; row < position + count; row++) {
                 moveTo(row);
