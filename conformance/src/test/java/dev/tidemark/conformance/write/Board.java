@@ -92,8 +92,8 @@ final class Board
         for (long id = first; id <= last; id++) {
             Snapshot snapshot = snapshots.snapshot(id);
             ModelDefinition definition = branch.schemas.get(snapshot.schemaId());
-            List<Change> changes = snapshot.changelogManifestList() == null ? List.of() : paimon.readChangelog(snapshot);
-            branch.changelog.put(id, changes);
+            List<List<Change>> changes = snapshot.changelogManifestList() == null ? List.of() : paimon.readChangelog(snapshot);
+            branch.changelog.put(id, flatten(changes));
             folded = folded.filter(_ -> logged && hasCompleteChangelog(definition)).map(rows -> rows.fold(definition, changes));
 
             List<List<Object>> rows = content.values(definition);
@@ -170,7 +170,7 @@ final class Board
             for (Snapshot commit : commits) {
                 List<Change> changes = branch.changelog.getOrDefault(commit.id(), List.of());
                 if (!changes.isEmpty()) {
-                    assertSameRows("The changelog of commit %s of %s".formatted(commit.id(), branch), paimon(branch).readChangelog(commit), changes);
+                    assertSameRows("The changelog of commit %s of %s".formatted(commit.id(), branch), flatten(paimon(branch).readChangelog(commit)), changes);
                 }
             }
         }
@@ -200,6 +200,11 @@ final class Board
                 throw new AssertionError(description + " failed: " + e, e);
             }
         }
+    }
+
+    private static List<Change> flatten(List<List<Change>> buckets)
+    {
+        return buckets.stream().flatMap(List::stream).toList();
     }
 
     private static boolean hasCompleteChangelog(ModelDefinition definition)

@@ -75,16 +75,24 @@ record ModelTable(List<Map<Integer, Object>> rows, List<Write> postponed)
     }
 
     /**
-     * Applies a changelog, whose records are whole rows. A key that moves is in two partitions, which are read in no particular order.
+     * Applies a changelog, whose records are whole rows. A key that moves is in several buckets, which are read in no particular order.
+     * If it comes back to its partition, those can be two buckets of that partition. So the last records of the buckets are applied with retractions first.
      */
-    ModelTable fold(ModelDefinition definition, List<Change> changes)
+    ModelTable fold(ModelDefinition definition, List<List<Change>> buckets)
     {
         Function<Map<Integer, Object>, List<Object>> place = row -> List.of(row.get(PARTITION), row.get(KEY));
         Map<List<Object>, Map<Integer, Object>> byPlace = new HashMap<>(Maps.uniqueIndex(rows, place::apply));
-        for (Change change : changes) {
-            Map<Integer, Object> row = definition.row(change.values());
-            byPlace.compute(place.apply(row), (_, _) -> RowKind.isRetraction(change.kind().code()) ? null : row);
+        Map<List<Object>, Map<Integer, Object>> added = new HashMap<>();
+        for (List<Change> changes : buckets) {
+            Map<List<Object>, Map<Integer, Object>> ofBucket = new HashMap<>();
+            for (Change change : changes) {
+                Map<Integer, Object> row = definition.row(change.values());
+                byPlace.remove(place.apply(row));
+                ofBucket.compute(place.apply(row), (_, _) -> RowKind.isRetraction(change.kind().code()) ? null : row);
+            }
+            added.putAll(ofBucket);
         }
+        byPlace.putAll(added);
         return new ModelTable(List.copyOf(byPlace.values()), postponed);
     }
 

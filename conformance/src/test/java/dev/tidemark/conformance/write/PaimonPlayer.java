@@ -266,12 +266,16 @@ record PaimonPlayer(PaimonTable main, String branch)
     }
 
     /**
-     * What a stream reads for a snapshot, or for the changelog record that it has left.
+     * What a stream reads for a snapshot, or for the changelog record that it has left: a list for each bucket.
      */
-    List<Change> readChangelog(Snapshot commit)
+    List<List<Change>> readChangelog(Snapshot commit)
     {
         FileStoreTable table = asOf(table(), commit);
-        return read(table.rowType(), table.newRead(), table.newSnapshotReader().withMode(ScanMode.CHANGELOG).withSnapshot(commit).read().splits());
+        Map<Map.Entry<BinaryRow, Integer>, List<DataSplit>> buckets = new HashMap<>();
+        for (DataSplit split : table.newSnapshotReader().withMode(ScanMode.CHANGELOG).withSnapshot(commit).read().dataSplits()) {
+            buckets.computeIfAbsent(Map.entry(split.partition(), split.bucket()), _ -> new ArrayList<>()).add(split);
+        }
+        return buckets.values().stream().map(splits -> read(table.rowType(), table.newRead(), splits)).toList();
     }
 
     List<List<Object>> lookUp(int column, Object value)
