@@ -1,8 +1,5 @@
 package dev.tidemark.conformance.ingest;
 
-import org.apache.paimon.types.DataTypes;
-import org.apache.paimon.schema.Schema;
-import org.apache.paimon.catalog.Identifier;
 import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
@@ -13,7 +10,10 @@ import dev.tidemark.ingest.event.Json;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.changes.KeyLookup;
 import io.trino.spi.type.Type;
+import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.options.ExpireConfig;
+import org.apache.paimon.schema.Schema;
+import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 

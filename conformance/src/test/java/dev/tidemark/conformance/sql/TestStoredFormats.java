@@ -1,6 +1,5 @@
 package dev.tidemark.conformance.sql;
 
-import java.util.List;
 import dev.tidemark.conformance.PaimonTable;
 import org.junit.jupiter.api.Test;
 
@@ -8,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 
 import static dev.tidemark.conformance.Change.insert;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;

@@ -1,6 +1,5 @@
 package dev.tidemark.ingest.tail;
 
-import dev.tidemark.reader.lineage.Lineage;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Longs;
@@ -24,6 +23,7 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.changes.ChangeStream;
 import dev.tidemark.reader.changes.Changes;
 import dev.tidemark.reader.changes.Start;
+import dev.tidemark.reader.lineage.Lineage;
 import io.trino.spi.TrinoException;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
