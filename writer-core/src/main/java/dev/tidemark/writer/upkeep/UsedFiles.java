@@ -89,20 +89,21 @@ final class UsedFiles
 
     private Optional<Snapshot> spareRow(Snapshots versions, Kind kind, boolean listed)
     {
-        AtomicReference<Optional<Snapshot>> last = new AtomicReference<>(Optional.empty());
+        AtomicReference<Snapshot> seen = new AtomicReference<>();
         untilStable(() -> {
             Optional<Snapshot> first = versions.earliest();
             if (first.isEmpty()) {
                 return true;
             }
-            last.set(versions.latest());
+            Optional<Snapshot> last = versions.latest();
+            seen.set(last.orElse(null));
             return unlessVanished(() -> {
-                if (listed || last.get().isEmpty() || !new Row(versions, kind, first.get(), last.get().get()).spare()) {
+                if (listed || last.isEmpty() || !new Row(versions, kind, first.get(), last.get()).spare()) {
                     spareListed(versions, kind);
                 }
             }, () -> versions.exists(first.get().id()));
         });
-        return last.get();
+        return Optional.ofNullable(seen.get());
     }
 
     // Commits go on during the walk. Should they have expired all that was listed, the files that they carry on are still in use.
