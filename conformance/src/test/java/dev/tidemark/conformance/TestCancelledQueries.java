@@ -1,5 +1,6 @@
 package dev.tidemark.conformance;
 
+import org.junit.jupiter.api.Tag;
 import dev.tidemark.format.catalog.FileSystemCatalog;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
@@ -32,6 +33,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
  * A query is cancelled part of the way through the files that it opens, and must then open hardly any more. The store is in
  * memory and, like a local disk, does not notice an interrupt by itself.
  */
+@Tag("long")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 final class TestCancelledQueries
 {

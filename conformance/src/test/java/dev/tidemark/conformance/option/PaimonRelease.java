@@ -1,5 +1,6 @@
 package dev.tidemark.conformance.option;
 
+import io.airlift.slice.Slice;
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
 import org.apache.paimon.CoreOptions;
@@ -19,7 +20,7 @@ import java.util.stream.Stream;
 import static com.google.common.base.Preconditions.checkState;
 
 /**
- * Runs a class of the tests against one of Paimon's published jars. Only types of the JDK can be passed to it and back.
+ * Runs a class of the tests against one of Paimon's published jars. Only slices and types of the JDK can be passed to it and back.
  */
 enum PaimonRelease
 {
@@ -68,7 +69,15 @@ enum PaimonRelease
         Stream<Path> others = Splitter.on(File.pathSeparatorChar).splitToStream(System.getProperty("java.class.path"))
                 .map(Path::of)
                 .filter(entry -> !entry.toString().replace(File.separatorChar, '/').contains("org/apache/paimon/"));
-        return new URLClassLoader(Stream.concat(Stream.of(jar, origin(PaimonRelease.class)), others).map(PaimonRelease::url).toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
+        return new URLClassLoader(Stream.concat(Stream.of(jar, origin(PaimonRelease.class)), others).map(PaimonRelease::url).toArray(URL[]::new), ClassLoader.getPlatformClassLoader())
+        {
+            @Override
+            protected Class<?> findClass(String name)
+                    throws ClassNotFoundException
+            {
+                return name.startsWith(Slice.class.getPackageName()) ? Slice.class.getClassLoader().loadClass(name) : super.findClass(name);
+            }
+        };
     }
 
     private static Path origin(Class<?> type)
