@@ -339,7 +339,9 @@ final class TestSmallHeap
         // The number of every row, by its key
         ListMultimap<Long, Long> model = ArrayListMultimap.create();
 
-        run("CREATE TABLE %s WITH (%s, file_format = '%s') AS %s".formatted(table, engine.properties, format, shape.select(1, 1)));
+        // Trino's zstd for ORC is slow on a megabyte of one letter
+        String compression = format.equals("orc") ? "snappy" : "zstd";
+        run("CREATE TABLE %s WITH (%s, file_format = '%s', file_compression = '%s') AS %s".formatted(table, engine.properties, format, compression, shape.select(1, 1)));
         LongStream.rangeClosed(1, shape.rows).forEach(key -> model.put(key, 1L));
         ListMultimap<Long, Long> first = ImmutableListMultimap.copyOf(model);
         assertRows(table, shape, model);

@@ -264,6 +264,30 @@ final class TestOptionEffects
         SQL.run("INSERT INTO nested_defaults (k, a) VALUES (2, ARRAY['x, y'])");
     }
 
+    @Test
+    void testSwitchOfDeletionVectorsChangesNoRow()
+    {
+        SQL.run("CREATE TABLE masked WITH (deletion_vectors_enabled = 'true', deletion_vectors_modifiable = 'true') AS SELECT * FROM (VALUES 1, 2) t(k)");
+        SQL.run("DELETE FROM masked WHERE k = 2");
+        SQL.fails("ALTER TABLE masked SET PROPERTIES deletion_vectors_enabled = 'false'").hasMessageContaining("deleted rows would come back");
+        SQL.run("ALTER TABLE masked EXECUTE optimize");
+        SQL.run("ALTER TABLE masked SET PROPERTIES deletion_vectors_enabled = 'false'");
+        assertThat(PAIMON.table("masked").rows()).containsExactly(row(1));
+
+        PaimonTable table = PAIMON.create("unmasked", "k INT, v INT", "primary-key=k", "bucket=1", "deletion-vectors.modifiable=true").commit(insert(1, 1)).commit(insert(1, 2));
+        SQL.fails("ALTER TABLE unmasked SET PROPERTIES deletion_vectors_enabled = 'true'").hasMessageContaining("would be hidden");
+        SQL.run("ALTER TABLE unmasked EXECUTE optimize");
+        SQL.run("ALTER TABLE unmasked SET PROPERTIES deletion_vectors_enabled = 'true'");
+        SQL.run("ALTER TABLE unmasked EXECUTE rescale(bucket => 3)");
+        SQL.run("ALTER TABLE unmasked ADD COLUMN w integer");
+
+        // The old files get their options back, and the new column stays
+        SQL.run("ALTER TABLE unmasked EXECUTE rollback_to_snapshot(2)");
+        assertThat(SQL.rows("TABLE unmasked")).isEqualTo(table.rows()).containsExactly(row(1, 2, null));
+        SQL.run("INSERT INTO unmasked VALUES (1, 3, 3)");
+        assertThat(table.commit(insert(2, 4, 4)).rows()).containsExactlyInAnyOrder(row(1, 3, 3), row(2, 4, 4));
+    }
+
     private static List<Change> changelog(PaimonTable table, long after)
     {
         return table.changes("incremental-between=%s,%s".formatted(after, table.latestSnapshotId()), "incremental-between-scan-mode=changelog");

@@ -1,5 +1,7 @@
 package dev.tidemark.conformance.sql;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import dev.tidemark.conformance.PaimonTable;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.schema.Schema;
@@ -47,11 +49,12 @@ final class TestReplacedTables
         assertThat(PAIMON.table("kept").load().schema().options()).containsEntry("snapshot.time-retained", "60 d").containsEntry("file.format", "orc");
     }
 
-    @Test
-    void testOldHistoryOutlivesAReplacement()
+    @ParameterizedTest
+    @ValueSource(strings = {"snapshot.time-retained=30 d", "write-only=true", "write.compaction-skip=true"})
+    void testOldHistoryOutlivesAReplacement(String option)
             throws IOException
     {
-        PaimonTable table = PAIMON.create("long_kept", "k INT", "snapshot.time-retained=30 d");
+        PaimonTable table = PAIMON.create("long_kept", "k INT", option, "data-file.path-directory=data");
         for (int id = 1; id <= 12; id++) {
             table.commit(insert(id));
             Path file = table.location().resolve("snapshot/snapshot-" + id);
@@ -59,7 +62,8 @@ final class TestReplacedTables
         }
         SQL.run("CREATE OR REPLACE TABLE long_kept AS SELECT 'x' AS other");
         SQL.run("INSERT INTO long_kept VALUES 'y'");
-        assertThat(SQL.rows("SELECT * FROM long_kept FOR VERSION AS OF 1")).containsExactly(row(1));
+        assertThat(SQL.rows("SELECT * FROM long_kept FOR VERSION AS OF 1")).isEqualTo(table.rowsAt(1)).containsExactly(row(1));
+        SQL.run("DROP TABLE long_kept");
     }
 
     @Test

@@ -89,8 +89,10 @@ record HistoryMoves(Board board, RowMoves rows, Random random, List<String> log)
             log.add("  " + branch);
             player.dropBranch(branch.name);
             board.branches.remove(branch);
-            if (player instanceof TidemarkPlayer) {
-                board.main.tags.remove("base-of-" + branch.name);
+            String base = "base-of-" + branch.name;
+            Predicate<ModelBranch> holdsBase = holder -> holder.tags.get(base) == board.main.tags.get(base);
+            if (player instanceof TidemarkPlayer && holdsBase.test(branch) && board.branches.stream().noneMatch(holdsBase)) {
+                board.main.tags.remove(base);
             }
         });
         return dropped.isPresent();

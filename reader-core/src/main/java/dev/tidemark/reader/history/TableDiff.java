@@ -67,7 +67,8 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
     {
         Lineage lineage = new Lineage(table);
         if (!Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot()))) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot compare these versions of table %s: it was replaced by another definition in between".formatted(table));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot compare these versions of table %s: it was replaced by another definition in between. Read each version on its own, or start from snapshot %s"
+                    .formatted(table, after.snapshot().map(Snapshot::id).orElse(1L)));
         }
         Sides sides = changedSplits(table, keyFilter, _ -> true);
         KeyScopes scopes = new KeyScopes(table, schema, () -> mayBeOverwritten(table));

@@ -24,7 +24,7 @@ public final class WriteSupport
         OptionTable.refused(schema, table.branch(), Handling.REFUSED_WRITES).stream()
                 .findFirst()
                 .ifPresent(key -> {
-                    throw new TrinoException(NOT_SUPPORTED, "Cannot change table %s: the upkeep that the option '%s' = '%s' asks for is not supported. Write it with Flink or Spark, or remove the option"
+                    throw new TrinoException(NOT_SUPPORTED, "Cannot change table %s: the upkeep that the option '%s' = '%s' asks for is not supported. Write it with Flink or Spark, or remove the option if Paimon allows that"
                             .formatted(table, key, options.get(key).orElseThrow()));
                 });
     }

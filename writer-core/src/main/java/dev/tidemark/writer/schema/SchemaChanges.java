@@ -1,9 +1,7 @@
 package dev.tidemark.writer.schema;
 
+import dev.tidemark.writer.commit.LevelOptions;
 import dev.tidemark.format.Table;
-import dev.tidemark.format.manifest.ManifestEntry;
-import dev.tidemark.format.schema.MergeEngine;
-import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -16,7 +14,6 @@ import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.util.List;
-import java.util.stream.Collectors;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -113,24 +110,8 @@ public final class SchemaChanges
                 throw new TrinoException(PAIMON_INVALID_DEFINITION, "Cannot set '%s': table %s has no branch '%s'".formatted(option, table, branch));
             });
         }
-        if (current.hasPrimaryKey() && changesMeaningOfLevels(current, next) && hasSeveralLevels(files)) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot switch lookup compaction or deletion vectors of table %s on or off: its levels would be merged wrongly. Optimize the table first, with no writer running".formatted(table));
-        }
-    }
-
-    private static boolean changesMeaningOfLevels(TableSchema current, TableSchema next)
-    {
-        MergeOptions before = MergeOptions.of(current);
-        MergeOptions after = MergeOptions.of(next);
-        return before.deletionVectors() != after.deletionVectors() || (before.lookup() != after.lookup() && after.engine() != MergeEngine.DEDUPLICATE);
-    }
-
-    private static boolean hasSeveralLevels(TableFiles files)
-    {
-        return files.allFiles().stream()
-                .filter(entry -> entry.file().level() > 0)
-                .collect(Collectors.groupingBy(ManifestEntry::bucketId, Collectors.mapping(entry -> entry.file().level(), Collectors.toSet())))
-                .values().stream()
-                .anyMatch(levels -> levels.size() > 1);
+        LevelOptions.misreading(files, next).ifPresent(harm -> {
+            throw new TrinoException(NOT_SUPPORTED, "Cannot switch lookup compaction or deletion vectors of table %s on or off: %s. Optimize the table first, with no writer running".formatted(table, harm));
+        });
     }
 }

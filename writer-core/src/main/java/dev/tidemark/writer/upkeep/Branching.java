@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import java.util.regex.Pattern;
 import com.google.common.base.CharMatcher;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
@@ -110,7 +111,7 @@ public final class Branching
             }
         }
         // The folder goes last, so that a drop that is cut short can be run again
-        Optional<Tag> base = main.tags().find(BASE_TAG_PREFIX + branch.branch());
+        Optional<Tag> base = ownBase(main, branch);
         deleteSchemas(branch);
         base.ifPresent(tag -> main.tags().delete(tag.name()));
         table.storage().deleteDirectory(branch.branchLocation());
@@ -133,7 +134,8 @@ public final class Branching
         boolean sameSchemas = table.schemas().all().stream()
                 .allMatch(schema -> source.schemas().ids().contains(schema.id()) && source.schemas().get(schema.id()).withVersion(schema.id(), schema.timeMillis()).equals(schema));
         if (!isAncestor || !sameSchemas) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot fast-forward %s to branch '%s': it has commits or schema changes that the branch lacks. Roll it back to where the branch began".formatted(table, sourceName));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot fast-forward %s to branch '%s': it has commits or schema changes that the branch lacks. %s"
+                    .formatted(table, sourceName, sameSchemas ? "Roll it back to where the branch began" : "A rollback keeps schema changes, so copy the branch's rows instead"));
         }
         List<Snapshot> commits = LongStream.rangeClosed(headId + 1, lastId)
                 .mapToObj(id -> source.snapshots().find(id).orElseThrow(() -> history.noSuchSnapshot(id)))
@@ -192,18 +194,31 @@ public final class Branching
         }
     }
 
+    // A tag of this name may be left from an earlier branch, or be a user's. If it holds another commit, it stays and a number is added.
     private Tag tagBase(String branch, Snapshot latest)
     {
-        String name = BASE_TAG_PREFIX + branch;
-        Tagging tagging = new Tagging(table, clock);
-        // One may be left from an earlier branch of this name
-        if (!tagging.tryCreate(name, latest, Optional.empty())) {
-            tagging.delete(name);
-            if (!tagging.tryCreate(name, latest, Optional.empty())) {
-                throw alreadyExists(branch);
+        for (int number = 1; ; number++) {
+            String name = BASE_TAG_PREFIX + branch + (number == 1 ? "" : "." + number);
+            if (new Tagging(table, clock).tryCreate(name, latest, Optional.empty()) || table.tags().find(name).filter(tag -> tag.snapshot().isSameCommit(latest)).isPresent()) {
+                return new Tag(name, latest);
             }
         }
-        return new Tag(name, latest);
+    }
+
+    // The tag that was made for a branch, unless another branch has started from it too
+    private static Optional<Tag> ownBase(Table main, Table branch)
+    {
+        List<Table> others = main.branches().names().stream().filter(name -> !name.equals(branch.branch())).map(main::onBranch).toList();
+        return branch.tags().names().stream()
+                .filter(name -> name.matches(Pattern.quote(BASE_TAG_PREFIX + branch.branch()) + "(\\.\\d+)?"))
+                .flatMap(name -> main.tags().find(name).stream())
+                .filter(tag -> startedFrom(branch, tag) && others.stream().noneMatch(other -> startedFrom(other, tag)))
+                .findFirst();
+    }
+
+    private static boolean startedFrom(Table branch, Tag tag)
+    {
+        return branch.tags().find(tag.name()).filter(copy -> copy.snapshot().isSameCommit(tag.snapshot())).isPresent();
     }
 
     private Table existing(String name)

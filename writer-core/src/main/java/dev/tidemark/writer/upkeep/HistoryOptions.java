@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.format.schema.MergeEngine;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
@@ -38,7 +39,7 @@ public final class HistoryOptions
      */
     public static Options inherit(Options previous, Options next)
     {
-        Map<String, String> inherited = Maps.filterKeys(previous.asMap(), key -> isOne(key) && !next.contains(key));
+        Map<String, String> inherited = Maps.filterKeys(previous.asMap(), key -> isInherited(key, next) && !next.contains(key));
         List<String> limits = inherited.keySet().stream().filter(key -> key.contains(".num-retained.")).toList();
         return Sets.powerSet(new LinkedHashSet<>(limits)).stream()
                 .sorted(comparingInt(Set::size))
@@ -54,6 +55,21 @@ public final class HistoryOptions
     static Options takenFrom(Options source, Options options)
     {
         return join(Options.of(Maps.filterKeys(options.asMap(), key -> !isOne(key))), Maps.filterKeys(source.asMap(), HistoryOptions::isOne));
+    }
+
+    private static boolean isInherited(String key, Options next)
+    {
+        return switch (key) {
+            // Paimon looks for the old files in today's folder. The owner tells that Spark pads the table's CHAR keys.
+            case "data-file.path-directory", "owner" -> true;
+            // It stops all expiry, but also the compactions without which some tables show no rows
+            case "write-only", "write.compaction-skip" -> next.get("write-only").isEmpty()
+                    && !next.getBoolean("deletion-vectors.enabled", false)
+                    && next.getEnum("merge-engine", MergeEngine.DEDUPLICATE) != MergeEngine.FIRST_ROW;
+            // It would override the new period
+            case "tag.creation-period-duration" -> !next.contains("tag.creation-period");
+            default -> isOne(key);
+        };
     }
 
     private static boolean isOne(String key)

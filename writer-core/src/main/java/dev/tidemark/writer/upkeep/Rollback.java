@@ -1,5 +1,10 @@
 package dev.tidemark.writer.upkeep;
 
+import java.util.stream.LongStream;
+import java.util.ArrayList;
+import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.commit.LevelOptions;
+import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
@@ -158,8 +163,9 @@ public final class Rollback
     }
 
     /**
-     * Schemas stay as they are, with two exceptions. After a replacement, the old files mean nothing under the new definition. And the
-     * schema of a rescale goes out of force with its snapshot, which Paimon has to be told by a newer one.
+     * Schemas stay as they are, with three exceptions. After a replacement, the old files mean nothing under the new definition. Options
+     * that do not suit the old files go back to what they were. And the schema of a rescale goes out of force with its snapshot, which
+     * Paimon has to be told by a newer one.
      *
      * @return the schema in force after the rollback, if it is one that a rollback has written
      */
@@ -170,13 +176,34 @@ public final class Rollback
         TableSchema inForce = schemas.latestFor(Optional.of(target));
         boolean restoredAlready = schemas.restoredFrom(inForce.id()).equals(OptionalLong.of(target.schemaId()));
         TableSchema wanted = replaced && !restoredAlready ? schemas.get(target.schemaId()) : inForce;
-        if (wanted.id() == newest.id()) {
+        Options suited = suitedOptions(target, wanted);
+        if (wanted.id() == newest.id() && suited.equals(wanted.options())) {
             return Optional.of(wanted).filter(_ -> schemas.restoredFrom(wanted.id()).isPresent());
         }
-        TableSchema restored = wanted.withOptions(HistoryOptions.takenFrom(current.options(), wanted.options())).restoredAfter(newest, clock.millis());
-        if (!schemas.createRestored(restored, wanted.id())) {
+        TableSchema restored = wanted.withOptions(HistoryOptions.takenFrom(current.options(), suited)).restoredAfter(newest, clock.millis());
+        if (!schemas.createRestored(restored, suited.equals(wanted.options()) ? wanted.id() : target.schemaId())) {
             throw new TrinoException(TRANSACTION_CONFLICT, "Table %s was altered during its rollback, which is not finished. Run it again".formatted(table));
         }
         return Optional.of(restored);
+    }
+
+    // A later ALTER or rescale was right for the files that the table had then, which the target's may not be
+    private Options suitedOptions(Snapshot target, TableSchema schema)
+    {
+        Schemas schemas = table.schemas();
+        TableSchema own = schemas.get(target.schemaId());
+        List<String> keys = new ArrayList<>();
+        if (LevelOptions.misreading(new TableFiles(table, own, Optional.of(target)), schema).isPresent()) {
+            keys.addAll(LevelOptions.KEYS);
+        }
+        if (LongStream.rangeClosed(own.id() + 1, schema.id()).anyMatch(id -> schemas.awaitsCommit(id) && !schemas.isReplacement(id))) {
+            keys.add("bucket");
+        }
+        Options options = schema.options();
+        for (String key : keys) {
+            Optional<String> value = own.options().get(key);
+            options = value.isPresent() ? options.with(key, value.get()) : options.without(key);
+        }
+        return options;
     }
 }

@@ -292,6 +292,26 @@ final class TestUpkeep
         assertThatThrownBy(() -> Planner.plan(pinned, TupleDomain.all(), PlanOptions.DEFAULT)).hasMessageStartingWith("Snapshot 1 of table plant.orders expired");
     }
 
+    @Test
+    void testBranchesLeaveOtherTagsAlone()
+    {
+        orders.create("k,v");
+        orders.write("1,1");
+        orders.tag("base-of-x");
+        orders.overwrite("2,2");
+        expireAll(orders.table());
+        Branching branching = new Branching(orders.table(), clock);
+        assertThat(rows(branching.create("x", Optional.empty()))).containsExactly("2,2");
+        branching.drop("x");
+        assertThat(orders.table().tags().names()).containsExactly("base-of-x");
+        assertThat(orders.rows(new Version.AtTag("base-of-x"))).containsExactly("1,1");
+
+        branching.create("y", Optional.empty());
+        branching.create("z", Optional.of("base-of-y"));
+        branching.drop("y");
+        assertThat(orders.table().tags().names()).contains("base-of-y");
+    }
+
     private void expireAll(Table branch)
     {
         clock.advance(Duration.ofSeconds(1));
