@@ -42,7 +42,9 @@ final class TestDefinitionsAgreeWithPaimon
     private static final List<PaimonRelease> RELEASES = List.of(PaimonRelease.CORE_2_0, PaimonRelease.CORE_2_1);
     private static final Clock CLOCK = Clock.systemUTC();
     // What passes Paimon's validation, and then fails its writer or Flink, or is not supported here
-    private static final Pattern STRICTER = Pattern.compile("num-levels|File format|must be a compression|pattern of a time|stats-mode|level:value");
+    private static final Pattern STRICTER = Pattern.compile("num-levels|File format|must be a compression|pattern of a time|stats-mode|level:value"
+            + "|'upsert-key' excludes|'partition.expiration-time' needs|'record-level.expire-time' needs|'primary-key.nullable' is not supported|cannot be compressed"
+            + "|'rowkind.field' needs|Avro files cannot");
 
     @TestFactory
     Stream<DynamicTest> testDefinitions()

@@ -82,9 +82,13 @@ final class OptionRules
     static void scanMode(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
+        // Paimon infers the mode from any selector but incremental-to-auto-tag
         String mode = options.get("scan.mode").map(text -> text.toLowerCase(ROOT)).filter(text -> !text.equals("default"))
-                .or(() -> Stream.of("from-timestamp", "from-snapshot", "from-file-creation-time", "incremental").filter(implied -> selectors(implied).stream().anyMatch(options::contains)).findFirst())
-                .orElse(options.contains("scan.version") ? "from-snapshot" : "latest-full");
+                .or(() -> Stream.of("from-timestamp", "from-snapshot", "from-file-creation-time", "incremental")
+                        .filter(implied -> selectors(implied).stream().anyMatch(key -> options.contains(key) && !key.equals("incremental-to-auto-tag"))
+                                || (implied.equals("from-snapshot") && options.contains("scan.version")))
+                        .findFirst())
+                .orElse("latest-full");
         List<String> own = selectors(mode);
         rules.require(own.isEmpty() || own.stream().filter(options::contains).count() == 1, "'scan.mode' = '%s', which 'scan.version' implies too, needs exactly one of %s", mode, own);
         SELECTORS.values().stream().flatMap(List::stream).filter(key -> !own.contains(key) && !key.equals("scan.watermark")).sorted()
@@ -99,6 +103,7 @@ final class OptionRules
         rules.require(
                 !isOn(options, "query-auth.enabled") || Set.of("table", "materialized-table").contains(options.get("type").orElse("table").toLowerCase(ROOT)),
                 "'query-auth.enabled' needs a 'type' of table or materialized-table");
+        rules.require(!isOn(options, "data-evolution.nested-field.enabled") || isOn(options, "data-evolution.enabled"), "'data-evolution.nested-field.enabled' needs 'data-evolution.enabled'");
         if (isOn(options, "data-evolution.enabled")) {
             rules.require(isOn(options, "row-tracking.enabled"), "'data-evolution.enabled' needs 'row-tracking.enabled'");
             rules.require(!isOn(options, "clustering.incremental"), "'data-evolution.enabled' excludes 'clustering.incremental'");

@@ -100,6 +100,7 @@ final class SchemaValidator
                 OptionRules::clusteredKey,
                 IndexRules::fileIndexes,
                 IndexRules::keyIndexes,
+                StorageRules::avroNames,
                 StorageRules::blobs,
                 StorageRules::vectors,
                 StorageRules::shreddedMaps,
@@ -178,6 +179,8 @@ final class SchemaValidator
         for (String key : List.of("file.compression", "changelog-file.compression", "manifest.compression")) {
             options.get(key).ifPresent(name -> require(COMPRESSIONS.contains(name.strip().toLowerCase(ENGLISH)), "'%s' must be a compression such as zstd, snappy or none, but is '%s'", key, name));
         }
+        boolean orc = options.get("file.format").filter("orc"::equalsIgnoreCase).isPresent() && !options.contains("orc.compress");
+        require(!orc || options.get("file.compression").filter("gzip"::equalsIgnoreCase).isEmpty(), "ORC files cannot be compressed with gzip; set 'file.compression' to zlib");
     }
 
     private void keys()

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.schema;
 
+import dev.tidemark.format.file.avro.AvroNames;
 import com.google.common.primitives.Doubles;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
@@ -50,6 +51,18 @@ final class StorageRules
                 .flatMap(values -> values)
                 .map(value -> value.toLowerCase(ROOT))
                 .toList();
+    }
+
+    static void avroNames(TableSchema schema, Violations rules)
+    {
+        if (!everywhere(schema.options(), "file.format", "parquet").contains("avro")) {
+            return;
+        }
+        Stream<Field> members = schema.fields().stream().flatMap(column -> TypeParts.of(column.type())).flatMap(type -> type instanceof DataType.RowOf row ? row.fields().stream() : Stream.of());
+        Stream.concat(schema.fields().stream(), members).map(Field::name).forEach(name -> rules.require(
+                AvroNames.isValid(name),
+                "Avro files cannot have a field named '%s'. Use only letters, digits and '_', or another 'file.format'",
+                name));
     }
 
     static void blobs(TableSchema schema, Violations rules)

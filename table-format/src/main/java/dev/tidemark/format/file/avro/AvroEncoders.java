@@ -25,7 +25,6 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -38,7 +37,6 @@ import static io.trino.spi.type.TypeUtils.readNativeValue;
 final class AvroEncoders
 {
     private static final String NAMESPACE = "org.apache.paimon.avro.generated";
-    private static final Pattern VALID_NAME = Pattern.compile("[\\p{L}_][\\p{L}\\p{Nd}_]*");
 
     private AvroEncoders() {}
 
@@ -58,7 +56,7 @@ final class AvroEncoders
         List<Schema.Field> schemas = new ArrayList<>();
         List<ValueEncoder> encoders = new ArrayList<>();
         for (Field field : fields) {
-            if (!VALID_NAME.matcher(field.name()).matches()) {
+            if (!AvroNames.isValid(field.name())) {
                 throw new TrinoException(NOT_SUPPORTED, "Avro cannot hold a column named '%s'; rename it, or set 'file.format' to parquet".formatted(field.name()));
             }
             Encoding member = encoding(field.type(), name + "_" + field.name());
