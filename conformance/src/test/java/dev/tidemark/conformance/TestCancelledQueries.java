@@ -1,6 +1,5 @@
 package dev.tidemark.conformance;
 
-import org.junit.jupiter.api.Tag;
 import dev.tidemark.format.catalog.FileSystemCatalog;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
@@ -13,6 +12,7 @@ import io.trino.testing.QueryRunner;
 import io.trino.testing.StandaloneQueryRunner;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

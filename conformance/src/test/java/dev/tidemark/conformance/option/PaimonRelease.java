@@ -1,8 +1,8 @@
 package dev.tidemark.conformance.option;
 
-import io.airlift.slice.Slice;
 import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
+import io.airlift.slice.Slice;
 import org.apache.paimon.CoreOptions;
 
 import java.io.File;

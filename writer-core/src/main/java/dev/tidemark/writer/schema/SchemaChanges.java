@@ -1,12 +1,12 @@
 package dev.tidemark.writer.schema;
 
-import dev.tidemark.writer.commit.LevelOptions;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.PageEvolution;
 import dev.tidemark.writer.commit.CommitFailures;
+import dev.tidemark.writer.commit.LevelOptions;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.upkeep.Tagging;
 import dev.tidemark.writer.upkeep.Upkeep;

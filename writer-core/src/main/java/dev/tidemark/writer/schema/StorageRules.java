@@ -1,7 +1,7 @@
 package dev.tidemark.writer.schema;
 
-import dev.tidemark.format.file.avro.AvroNames;
 import com.google.common.primitives.Doubles;
+import dev.tidemark.format.file.avro.AvroNames;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.Options;

@@ -1,6 +1,5 @@
 package dev.tidemark.writer.upkeep;
 
-import java.util.regex.Pattern;
 import com.google.common.base.CharMatcher;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
@@ -14,6 +13,7 @@ import io.trino.spi.TrinoException;
 import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;

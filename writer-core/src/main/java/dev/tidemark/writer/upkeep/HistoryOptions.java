@@ -1,9 +1,9 @@
 package dev.tidemark.writer.upkeep;
 
-import dev.tidemark.format.schema.MergeEngine;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.Options;
 import io.trino.spi.TrinoException;
 

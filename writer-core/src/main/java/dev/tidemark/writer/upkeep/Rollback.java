@@ -1,11 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
-import java.util.stream.LongStream;
-import java.util.ArrayList;
-import dev.tidemark.writer.commit.TableFiles;
-import dev.tidemark.writer.commit.LevelOptions;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Erasures;
@@ -15,14 +11,18 @@ import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
+import dev.tidemark.writer.commit.LevelOptions;
+import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
