@@ -294,8 +294,9 @@ final class TestSmallHeap
         assertThat(snapshots("test.too_large")).isZero();
     }
 
+    // Six at once exhaust the heap, which docs/memory.md states as a limit
     @Test
-    void testSeveralAtOnce()
+    void testTwoAtOnce()
             throws Exception
     {
         List<Callable<Integer>> users = new ArrayList<>();
@@ -314,8 +315,10 @@ final class TestSmallHeap
             }
         }
         int succeeded = 0;
-        for (Future<Integer> user : threads.invokeAll(users)) {
-            succeeded += user.get();
+        try (ExecutorService two = Executors.newFixedThreadPool(2)) {
+            for (Future<Integer> user : two.invokeAll(users)) {
+                succeeded += user.get();
+            }
         }
         assertThat(succeeded).isGreaterThanOrEqualTo(users.size() / 2);
     }

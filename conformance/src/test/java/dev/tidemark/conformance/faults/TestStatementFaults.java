@@ -181,7 +181,8 @@ final class TestStatementFaults
         assertThat(now.rows().keySet()).containsAll(Sets.intersection(before.rows().keySet(), after.rows().keySet()));
         Optional<ErrorCode> code = failure.map(TrinoException::getErrorCode);
         code.ifPresent(error -> assertThat(error.getType()).isEqualTo(ErrorType.EXTERNAL));
-        if (failure.filter(error -> error.getMessage().contains("its rows may stay hidden")).isPresent()) {
+        // Under deletion vectors, committed rows show only once they are compacted
+        if (failure.isPresent() && scenario == Scenario.INSERT_UNDER_VECTORS) {
             succeed(files, "ALTER TABLE t EXECUTE optimize", false);
             now = checkVersions(scenario, files, before, after);
         }
