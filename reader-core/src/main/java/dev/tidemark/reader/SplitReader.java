@@ -4,7 +4,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.plan.Split;
-import dev.tidemark.reader.replay.ReplayPages;
+import dev.tidemark.reader.rebuild.RebuiltPages;
 import dev.tidemark.reader.scan.SplitPages;
 import dev.tidemark.reader.scan.StoredFile;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -43,7 +43,7 @@ public final class SplitReader
     public PageStream read(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
     {
         if (split.mode() == Split.Mode.REPLAY) {
-            return new ReplayPages(table.onBranch(split.branch()), schema, split, columns, filter, options, memory);
+            return new RebuiltPages(table.onBranch(split.branch()), schema, split, columns, filter, options, memory);
         }
         return new SplitPages(table.onBranch(split.branch()), schema, split, columns, filter, options, cache.decisions(), memory);
     }

@@ -9,7 +9,6 @@ import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
-import dev.tidemark.reader.plan.Replays;
 import io.trino.spi.TrinoException;
 
 import java.time.Instant;
@@ -183,7 +182,7 @@ public final class Timeline
 
     private String describeEarliest()
     {
-        return Replays.earliestInstant(table, table.schemas().latest()).map("The earliest instant that is kept is %s."::formatted).orElse("The table has no snapshots.");
+        return RebuildRules.earliestInstant(table, table.schemas().latest()).map("The earliest instant that is kept is %s."::formatted).orElse("The table has no snapshots.");
     }
 
     private String describeSnapshots()

@@ -8,7 +8,6 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState.OtherBranch;
 import dev.tidemark.reader.lineage.Lineage;
-import dev.tidemark.reader.plan.Replays;
 import io.trino.spi.TrinoException;
 
 import java.time.Instant;
@@ -75,10 +74,10 @@ final class VersionResolver
             if (timeline.isReadable(commit)) {
                 return new TableState(table, schema, Optional.of(commit));
             }
-            Replays.obstacle(schema).ifPresent(reason -> {
+            RebuildRules.obstacle(schema).ifPresent(reason -> {
                 throw timeline.unknownInstant(instant, "snapshot %s has expired, and %s".formatted(commit.id(), reason));
             });
-            TableState.Replay replay = Replays.start(timeline, commit.id())
+            TableState.Replay replay = RebuildRules.start(timeline, commit.id())
                     .orElseThrow(() -> timeline.unknownInstant(instant, "snapshot %s has expired, and the changelog does not reach back to a tag".formatted(commit.id())));
             return new TableState(table, schema, Optional.of(commit), Optional.empty(), Optional.of(replay), 0);
         });

@@ -21,7 +21,7 @@ import static java.util.Objects.requireNonNull;
  */
 public final class Table
 {
-    public static final String MAIN_BRANCH = "main";
+    public static final String MAIN_BRANCH = Branches.MAIN;
 
     private final Storage storage;
     private final TableName name;

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  */
 public final class TablePaths
 {
-    public static final int POSTPONE_BUCKET = -2;
+    public static final int POSTPONE_BUCKET = TableSchema.POSTPONE_BUCKET;
 
     private final String location;
     private final String dataRoot;

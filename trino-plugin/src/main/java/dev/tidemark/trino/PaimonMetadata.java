@@ -12,7 +12,7 @@ import dev.tidemark.trino.system.SystemTables;
 import dev.tidemark.trino.write.Analysis;
 import dev.tidemark.trino.write.LateTable;
 import dev.tidemark.trino.write.PaimonMergeHandle;
-import dev.tidemark.trino.write.PaimonPartitioningHandle;
+import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.write.PaimonWriteHandle;
 import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.trino.write.Writes;

@@ -15,7 +15,7 @@ import dev.tidemark.writer.buffer.RecordRules;
 import dev.tidemark.writer.buffer.RowLimits;
 import dev.tidemark.writer.buffer.WriteBatch;
 import dev.tidemark.writer.buffer.WrittenBucket;
-import dev.tidemark.writer.change.Positions;
+import dev.tidemark.writer.change.RowPositions;
 import dev.tidemark.writer.change.RowChangePlanner;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
@@ -191,7 +191,7 @@ public final class RowChangeWriter
                 String name = FileNames.nameOf(path.toStringUtf8());
                 BucketId bucket = buckets.get(name);
                 checkArgument(bucket != null, "File %s is not in the snapshot that was read", name);
-                byBucket.computeIfAbsent(bucket, _ -> new HashMap<>()).put(name, Positions.serialize(positions));
+                byBucket.computeIfAbsent(bucket, _ -> new HashMap<>()).put(name, RowPositions.serialize(positions));
             });
         });
         return byBucket;

@@ -7,7 +7,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.reader.plan.Replays;
+import dev.tidemark.reader.RebuildRules;
 import org.apache.paimon.schema.SchemaChange;
 import org.junit.jupiter.api.Test;
 
@@ -116,7 +116,7 @@ final class TestOptionEffects
         SQL.run("INSERT INTO sparse_changelog VALUES (1, 2)");
         SQL.run("DELETE FROM sparse_changelog WHERE k = 2");
         assertThat(changelog(table, start)).containsExactly(updateAfter(1, 2));
-        assertThat(Replays.obstacle(new TidemarkTable(table).table().schemas().latest())).hasValueSatisfying(reason -> assertThat(reason).contains("changelog-producer.ignore-delete"));
+        assertThat(RebuildRules.obstacle(new TidemarkTable(table).table().schemas().latest())).hasValueSatisfying(reason -> assertThat(reason).contains("changelog-producer.ignore-delete"));
     }
 
     @Test

@@ -9,7 +9,7 @@ import dev.tidemark.conformance.RandomValues;
 import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;
 import dev.tidemark.format.row.RowKind;

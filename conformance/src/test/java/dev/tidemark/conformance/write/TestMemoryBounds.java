@@ -7,7 +7,7 @@ import dev.tidemark.conformance.PlainValues;
 import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.Heap;

@@ -7,7 +7,7 @@ import dev.tidemark.conformance.PlainValues;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
-import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;

@@ -6,7 +6,7 @@ import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.load.TableLoad;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.Metronome;
-import dev.tidemark.ingest.source.Positions;
+import dev.tidemark.ingest.source.SourcePositions;
 import io.trino.spi.TrinoException;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -60,7 +60,7 @@ final class TopicReader
         this.topics = topics;
         this.decoder = decoder;
         this.load = load;
-        load.committedPosition().ifPresent(position -> committed.putAll(Json.object(Positions.read(position, KIND, name), "the offsets")));
+        load.committedPosition().ifPresent(position -> committed.putAll(Json.object(SourcePositions.read(position, KIND, name), "the offsets")));
     }
 
     void run()
@@ -125,7 +125,7 @@ final class TopicReader
     {
         lanes.forEach((partition, lane) -> committed.put(key(partition), lane.next));
         context.deadLetters().sync();
-        load.commit(Positions.write(KIND, committed), watermark());
+        load.commit(SourcePositions.write(KIND, committed), watermark());
     }
 
     /**

@@ -67,7 +67,7 @@ final class TableSink
     private final LoadMetrics metrics;
     private final Consumer<String> unknownFields;
     private final @Nullable Ledger ledger;
-    private final Compactor compactor;
+    private final BackgroundCompactor compactor;
     private final byte[] kinds = new byte[PAGE_ROWS];
 
     private Binding binding;
@@ -90,7 +90,7 @@ final class TableSink
         this.binding = bind(table.schemas().latest());
         checkDefinition(monitor);
         this.ledger = name.isEmpty() ? null : new Ledger(table, name.get(), () -> binding.commit().commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
-        this.compactor = new Compactor(table, metrics);
+        this.compactor = new BackgroundCompactor(table, metrics);
     }
 
     /**

@@ -8,7 +8,7 @@ import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.load.TableLoad;
 import dev.tidemark.ingest.source.Context;
-import dev.tidemark.ingest.source.Positions;
+import dev.tidemark.ingest.source.SourcePositions;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
@@ -109,7 +109,7 @@ final class Mirror
     {
         checkpoint.checkLease();
         context.deadLetters().sync();
-        targets.values().forEach(target -> target.load.commit(Positions.write(KIND, target.taken.toJson()), target.load.latestEventTime()));
+        targets.values().forEach(target -> target.load.commit(SourcePositions.write(KIND, target.taken.toJson()), target.load.latestEventTime()));
         reached.ifPresent(checkpoint::save);
     }
 
@@ -174,7 +174,7 @@ final class Mirror
                 context.monitor()));
         targets.put(table, target);
         target.load.committedPosition().ifPresent(position -> {
-            BinlogPosition taken = BinlogPosition.of(Json.object(Positions.read(position, KIND, checkpoint.name()), "the position"));
+            BinlogPosition taken = BinlogPosition.of(Json.object(SourcePositions.read(position, KIND, checkpoint.name()), "the position"));
             if (copyingAgain) {
                 target.load.startOver();
             }

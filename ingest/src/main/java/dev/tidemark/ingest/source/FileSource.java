@@ -62,7 +62,7 @@ public record FileSource(TableName table, List<Path> files, InputFormat format)
         }
         List<String> loaded = new ArrayList<>();
         if (context.name().isPresent()) {
-            load.committedPosition().ifPresent(position -> loaded.addAll(Json.texts(Positions.read(position, "files", context.name().get()))));
+            load.committedPosition().ifPresent(position -> loaded.addAll(Json.texts(SourcePositions.read(position, "files", context.name().get()))));
             String digest = input.bytes().hash(Hashing.sha256()).toString().substring(0, DIGEST_CHARS);
             if (loaded.contains(digest)) {
                 context.monitor().info("%s is skipped: load '%s' has committed it before".formatted(input.name(), context.name().get()));
@@ -99,7 +99,7 @@ public record FileSource(TableName table, List<Path> files, InputFormat format)
             context.monitor().warn("%s holds no events".formatted(input.name()));
         }
         context.deadLetters().sync();
-        load.commit(Positions.write("files", loaded.subList(Math.max(0, loaded.size() - REMEMBERED_FILES), loaded.size())), load.latestEventTime());
+        load.commit(SourcePositions.write("files", loaded.subList(Math.max(0, loaded.size() - REMEMBERED_FILES), loaded.size())), load.latestEventTime());
     }
 
     private long forEach(Context context, TableLoad load, TextInput input, Consumer<Item> action)

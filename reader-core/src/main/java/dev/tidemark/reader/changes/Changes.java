@@ -21,7 +21,6 @@ import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.KeyScope;
 import dev.tidemark.reader.history.TableDiff;
-import dev.tidemark.reader.plan.BranchScan;
 import dev.tidemark.reader.plan.ChangeRange;
 import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
@@ -159,7 +158,7 @@ public final class Changes
             if (producer != ChangelogProducer.NONE || recordsAreChanges()) {
                 return visitSplits(written(producer != ChangelogProducer.NONE), columns, schema.hasPrimaryKey(), visitor);
             }
-            if (BranchScan.hidesLevelZero(schema) || schema.bucketMode() == BucketMode.POSTPONE) {
+            if (schema.hidesLevelZero() || schema.bucketMode() == BucketMode.POSTPONE) {
                 return visitDifference(TupleDomain.all(), visitor);
             }
             return snapshot.commitKind() != CommitKind.APPEND || visitDifference(writtenKeys(), visitor);
@@ -274,7 +273,7 @@ public final class Changes
     private int publishedLevel()
     {
         return switch (producer) {
-            case NONE -> BranchScan.hidesLevelZero(schema) && !recordsAreChanges() ? 1 : 0;
+            case NONE -> schema.hidesLevelZero() && !recordsAreChanges() ? 1 : 0;
             case INPUT -> 0;
             case LOOKUP -> 1;
             case FULL_COMPACTION -> schema.topLevel();

@@ -44,7 +44,7 @@ public final class Casts
 
     static Optional<BlockConverter> converter(DataType from, Atomic to)
     {
-        if (from instanceof Atomic source && keepsValues(source, to)) {
+        if (from instanceof Atomic source && needsNoCast(source, to)) {
             return Optional.of(IDENTITY);
         }
         if (from instanceof Atomic source && isInteger(source) && isInteger(to)) {
@@ -58,7 +58,7 @@ public final class Casts
         if (!(from instanceof Atomic source)) {
             return isText(to) ? TextCasts.printer(from).map(printer -> value -> utf8Slice(printer.apply(value))) : Optional.empty();
         }
-        if (keepsValues(source, to)) {
+        if (needsNoCast(source, to)) {
             return Optional.of(value -> value);
         }
         return Optional.ofNullable(switch (source.kind()) {
@@ -71,7 +71,7 @@ public final class Casts
         });
     }
 
-    private static boolean keepsValues(Atomic from, Atomic to)
+    private static boolean needsNoCast(Atomic from, Atomic to)
     {
         if (from.withNullable(true).equals(to.withNullable(true))) {
             return true;

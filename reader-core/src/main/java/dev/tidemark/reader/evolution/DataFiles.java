@@ -3,7 +3,7 @@ package dev.tidemark.reader.evolution;
 import com.google.common.collect.Iterables;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;
 import dev.tidemark.format.fileindex.FileIndex;

@@ -16,10 +16,9 @@ import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableHealth.Bucket;
-import dev.tidemark.reader.plan.BranchScan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.plan.Replays;
+import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.plan.Split;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
@@ -87,7 +86,7 @@ final class HealthCheck
                 liveRows(),
                 skew(buckets),
                 writeAmplification(),
-                Replays.earliestInstant(table, schema),
+                RebuildRules.earliestInstant(table, schema),
                 buckets,
                 List.of());
     }
@@ -166,7 +165,7 @@ final class HealthCheck
         long largest = health.buckets().stream().mapToLong(Bucket::bytes).max().orElse(0);
         options.asMap().keySet().stream().sorted().forEach(key -> MisspeltOptions.meant(key)
                 .ifPresent(meant -> advice.add("'%s' is not an option of Paimon, and has no effect. Did you mean '%s'?".formatted(key, meant))));
-        if (health.buckets().stream().anyMatch(bucket -> bucket.bucket() < 0 || (BranchScan.hidesLevelZero(schema) && bucket.levels().containsKey(0)))) {
+        if (health.buckets().stream().anyMatch(bucket -> bucket.bucket() < 0 || (schema.hidesLevelZero() && bucket.levels().containsKey(0)))) {
             advice.add("Some committed rows stay invisible until they are compacted. " + optimize + ".");
         }
         if (health.maxSortedRuns() > options.getInt("num-sorted-run.compaction-trigger", 5)) {

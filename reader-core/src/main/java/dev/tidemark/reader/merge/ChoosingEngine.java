@@ -31,7 +31,7 @@ final class ChoosingEngine
     }
 
     @Override
-    public Resolution resolve(Versions versions)
+    public Resolution resolve(RecordsByAge versions)
     {
         Supplier<Outcome> outcome = Suppliers.memoize(() -> choose(versions));
         return new Resolution()
@@ -50,7 +50,7 @@ final class ChoosingEngine
         };
     }
 
-    private Outcome choose(Versions versions)
+    private Outcome choose(RecordsByAge versions)
     {
         Window window = versions.window();
         byte[] kinds = window.kinds().orElse(null);
@@ -73,7 +73,7 @@ final class ChoosingEngine
         return new Outcome(winners, retracted);
     }
 
-    private RowList withoutRetractions(Versions versions, byte[] kinds)
+    private RowList withoutRetractions(RecordsByAge versions, byte[] kinds)
     {
         int[] slots = versions.window().slots();
         int[] counts = versions.counts();

@@ -7,7 +7,7 @@ import io.trino.spi.block.Block;
  */
 interface Engine
 {
-    Resolution resolve(Versions versions);
+    Resolution resolve(RecordsByAge versions);
 
     /**
      * What each key of a window comes to. Each answer is worked out when first asked for.

@@ -105,7 +105,7 @@ final class FoldingEngine
     }
 
     @Override
-    public Resolution resolve(Versions versions)
+    public Resolution resolve(RecordsByAge versions)
     {
         return new Folding(versions);
     }
@@ -115,12 +115,12 @@ final class FoldingEngine
     private final class Folding
             implements Resolution
     {
-        private final Versions versions;
+        private final RecordsByAge versions;
         private final Window window;
         private final Supplier<RecordSteps> records;
         private final Map<Integer, PlayedGroup> playedGroups = new HashMap<>();
 
-        Folding(Versions versions)
+        Folding(RecordsByAge versions)
         {
             this.versions = versions;
             this.window = versions.window();

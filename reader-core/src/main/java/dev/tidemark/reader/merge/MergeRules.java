@@ -4,7 +4,7 @@ import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.reader.merge.Versions.Rules;
+import dev.tidemark.reader.merge.RecordsByAge.Rules;
 
 import java.util.List;
 

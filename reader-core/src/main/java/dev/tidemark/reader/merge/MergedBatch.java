@@ -17,14 +17,14 @@ public final class MergedBatch
     public static final int NO_RECORD = Window.NO_ROW;
 
     private final Window window;
-    private final Versions versions;
+    private final RecordsByAge versions;
     private final Resolution resolution;
     private final int[] outputs;
 
     MergedBatch(MergeRules rules, Window window)
     {
         this.window = window;
-        this.versions = new Versions(window, rules.order());
+        this.versions = new RecordsByAge(window, rules.order());
         this.resolution = rules.engine().resolve(versions);
         this.outputs = rules.outputs();
     }

@@ -26,7 +26,7 @@ final class RecordSteps
     /**
      * @param removingGroups the sequence columns of the groups whose deletes remove the row
      */
-    RecordSteps(Versions versions, MergeOptions options, List<int[]> removingGroups)
+    RecordSteps(RecordsByAge versions, MergeOptions options, List<int[]> removingGroups)
     {
         Window window = versions.window();
         byte[] kinds = window.kinds().orElse(null);
@@ -57,7 +57,7 @@ final class RecordSteps
         return new Outcome(lastRows, retracted);
     }
 
-    private void playAdds(Versions versions)
+    private void playAdds(RecordsByAge versions)
     {
         RowList rows = versions.rows();
         int[] counts = versions.counts();
@@ -68,7 +68,7 @@ final class RecordSteps
         }
     }
 
-    private void playAggregation(Versions versions, byte[] kinds)
+    private void playAggregation(RecordsByAge versions, byte[] kinds)
     {
         RowList rows = versions.rows();
         int[] counts = versions.counts();
@@ -88,7 +88,7 @@ final class RecordSteps
         }
     }
 
-    private void playPartialUpdate(Versions versions, byte[] kinds, List<GroupState> removingGroups)
+    private void playPartialUpdate(RecordsByAge versions, byte[] kinds, List<GroupState> removingGroups)
     {
         RowList rows = versions.rows();
         int[] counts = versions.counts();

@@ -60,23 +60,8 @@ public final class BranchScan
         this.key = schema.trimmedKey();
         this.engine = schema.hasPrimaryKey() ? schema.options().getEnum("merge-engine", MergeEngine.DEDUPLICATE) : MergeEngine.DEDUPLICATE;
         this.uniqueAboveLevelZero = engine == MergeEngine.FIRST_ROW || schema.options().getBoolean("deletion-vectors.enabled", false);
-        this.hidesLevelZero = hidesLevelZero(schema);
+        this.hidesLevelZero = schema.hidesLevelZero();
         this.topLevel = schema.topLevel();
-    }
-
-    /**
-     * Whether rows are visible only once a compaction has moved them out of level 0.
-     */
-    public static boolean hidesLevelZero(TableSchema schema)
-    {
-        Options options = schema.options();
-        if (!schema.hasPrimaryKey() || !options.get("batch-scan-mode").orElse("none").equalsIgnoreCase("none")) {
-            return false;
-        }
-        if (options.getBoolean("deletion-vectors.enabled", false)) {
-            return !options.getBoolean("deletion-vectors.merge-on-read", false);
-        }
-        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE) == MergeEngine.FIRST_ROW;
     }
 
     /**

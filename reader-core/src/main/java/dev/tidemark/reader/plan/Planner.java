@@ -41,7 +41,7 @@ public final class Planner
     {
         return explained(state, () -> {
             if (state.replay().isPresent()) {
-                return Plan.of(filter.isNone() ? List.of() : new ReplayPlanner(state, filter, options).plan(), 0);
+                return Plan.of(filter.isNone() ? List.of() : new RebuildPlanner(state, filter, options).plan(), 0);
             }
             List<TableState> branches = branchesByPreference(state);
             List<Split> splits = new ArrayList<>();

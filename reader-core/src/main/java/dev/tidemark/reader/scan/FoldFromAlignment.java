@@ -1,8 +1,8 @@
 package dev.tidemark.reader.scan;
 
 import dev.tidemark.reader.merge.Alignment;
-import dev.tidemark.reader.merge.ReplayedMerge;
-import dev.tidemark.reader.merge.ReplayedMerge.Replayed;
+import dev.tidemark.reader.merge.AlignedMerge;
+import dev.tidemark.reader.merge.AlignedMerge.Replayed;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 final class FoldFromAlignment
         implements RowSource
 {
-    private final ReplayedMerge merge;
+    private final AlignedMerge merge;
     private final long rowsSuperseded;
 
     FoldFromAlignment(ScanRequest request, Alignment alignment)
     {
-        this.merge = new ReplayedMerge(request.schema(), request.files(), request.columns(), alignment, request.memory());
+        this.merge = new AlignedMerge(request.schema(), request.files(), request.columns(), alignment, request.memory());
         this.rowsSuperseded = alignment.storedRows() - alignment.liveRows();
     }
 

@@ -185,8 +185,8 @@ final class TestSortedMerge
                         alignment.add(batch, batch.liveKeys(false));
                     }
                 }
-                try (ReplayedMerge merge = new ReplayedMerge(schema, files, COLUMNS, alignment, memory)) {
-                    for (ReplayedMerge.Replayed next = merge.next(); next != null; next = merge.next()) {
+                try (AlignedMerge merge = new AlignedMerge(schema, files, COLUMNS, alignment, memory)) {
+                    for (AlignedMerge.Replayed next = merge.next(); next != null; next = merge.next()) {
                         replayed.addAll(draw(next.batch(), next.liveKeys()));
                     }
                 }

@@ -2,7 +2,7 @@ package dev.tidemark.format.manifest;
 
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.avro.AvroContainer;
 import dev.tidemark.format.file.avro.AvroInput;

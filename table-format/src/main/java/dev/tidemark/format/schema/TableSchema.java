@@ -4,7 +4,6 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.google.common.collect.ImmutableList;
 import com.google.common.math.IntMath;
-import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.TrinoException;
@@ -31,6 +30,8 @@ public record TableSchema(
         Optional<String> comment,
         long timeMillis)
 {
+    public static final int POSTPONE_BUCKET = -2;
+
     public TableSchema
     {
         fields = ImmutableList.copyOf(fields);
@@ -111,7 +112,7 @@ public record TableSchema(
         if (!hasPrimaryKey()) {
             return BucketMode.UNAWARE;
         }
-        if (buckets == TablePaths.POSTPONE_BUCKET) {
+        if (buckets == POSTPONE_BUCKET) {
             return BucketMode.POSTPONE;
         }
         return primaryKeys.containsAll(partitionKeys) ? BucketMode.DYNAMIC : BucketMode.CROSS_PARTITION;
@@ -162,6 +163,20 @@ public record TableSchema(
         return names.stream()
                 .map(name -> field(name).orElseThrow(() -> new TrinoException(PAIMON_INVALID_DEFINITION, "'%s' names '%s', which is not a column of the table".formatted(option, name))))
                 .collect(toImmutableList());
+    }
+
+    /**
+     * Whether rows are visible only once a compaction has moved them out of level 0.
+     */
+    public boolean hidesLevelZero()
+    {
+        if (!hasPrimaryKey() || !options.get("batch-scan-mode").orElse("none").equalsIgnoreCase("none")) {
+            return false;
+        }
+        if (options.getBoolean("deletion-vectors.enabled", false)) {
+            return !options.getBoolean("deletion-vectors.merge-on-read", false);
+        }
+        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE) == MergeEngine.FIRST_ROW;
     }
 
     private static List<Integer> ids(List<Field> fields)

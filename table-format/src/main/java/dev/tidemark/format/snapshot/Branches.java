@@ -1,6 +1,5 @@
 package dev.tidemark.format.snapshot;
 
-import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.io.StoredNames;
@@ -18,6 +17,8 @@ import static java.util.Objects.requireNonNull;
  */
 public final class Branches
 {
+    public static final String MAIN = "main";
+
     private static final String PREFIX = "branch-";
 
     private final Storage storage;
@@ -42,8 +43,8 @@ public final class Branches
      */
     public Optional<String> resolve(String name)
     {
-        if (name.equalsIgnoreCase(Table.MAIN_BRANCH)) {
-            return Optional.of(Table.MAIN_BRANCH);
+        if (name.equalsIgnoreCase(MAIN)) {
+            return Optional.of(MAIN);
         }
         return StoredNames.resolve("branch", name, names());
     }

@@ -1,6 +1,6 @@
 package dev.tidemark.trino.catalog;
 
-import dev.tidemark.trino.config.Instants;
+import dev.tidemark.trino.config.InstantParser;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.type.DateType;
@@ -43,7 +43,7 @@ final class TableVersions
         ZoneId zone = session.getTimeZoneKey().getZoneId();
         return switch (type) {
             case DateType _ -> LocalDate.ofEpochDay((long) value).atStartOfDay(zone).toInstant();
-            case TimestampType _ -> Instants.of(localTime(value instanceof LongTimestamp timestamp ? timestamp.getEpochMicros() : (long) value), zone);
+            case TimestampType _ -> InstantParser.of(localTime(value instanceof LongTimestamp timestamp ? timestamp.getEpochMicros() : (long) value), zone);
             case TimestampWithTimeZoneType _ -> Instant.ofEpochMilli(value instanceof LongTimestampWithTimeZone timestamp ? timestamp.getEpochMillis() : unpackMillisUtc((long) value));
             default -> throw new TrinoException(NOT_SUPPORTED, "Unsupported type for temporal table version: " + type.getDisplayName());
         };

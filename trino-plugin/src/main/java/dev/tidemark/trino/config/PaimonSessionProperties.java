@@ -53,7 +53,7 @@ public final class PaimonSessionProperties
     @Inject
     public PaimonSessionProperties(PaimonConfig config)
     {
-        config.getAsOf().ifPresent(text -> Instants.parse("paimon.as-of", text, ZoneOffset.UTC));
+        config.getAsOf().ifPresent(text -> InstantParser.parse("paimon.as-of", text, ZoneOffset.UTC));
         properties = ImmutableList.of(
                 stringProperty(
                         AS_OF,
@@ -61,7 +61,7 @@ public final class PaimonSessionProperties
                         config.getAsOf().orElse(null),
                         text -> {
                             if (!text.isEmpty()) {
-                                Instants.parse(AS_OF, text, ZoneOffset.UTC);
+                                InstantParser.parse(AS_OF, text, ZoneOffset.UTC);
                             }
                         },
                         false),
@@ -100,7 +100,7 @@ public final class PaimonSessionProperties
     public static Optional<Pin> pin(ConnectorSession session)
     {
         List<Pin> pins = new ArrayList<>();
-        text(session, AS_OF).ifPresent(time -> pins.add(new Pin(AS_OF, new Version.AtInstant(Instants.parse(AS_OF, time, session.getTimeZoneKey().getZoneId())))));
+        text(session, AS_OF).ifPresent(time -> pins.add(new Pin(AS_OF, new Version.AtInstant(InstantParser.parse(AS_OF, time, session.getTimeZoneKey().getZoneId())))));
         text(session, AS_OF_TAG).ifPresent(tag -> pins.add(new Pin(AS_OF_TAG, new Version.AtTag(tag))));
         number(session, SCAN_SNAPSHOT_ID).ifPresent(id -> pins.add(new Pin(SCAN_SNAPSHOT_ID, new Version.AtSnapshot(id))));
         number(session, SCAN_TIMESTAMP_MILLIS).ifPresent(millis -> pins.add(new Pin(SCAN_TIMESTAMP_MILLIS, new Version.AtInstant(Instant.ofEpochMilli(millis)))));

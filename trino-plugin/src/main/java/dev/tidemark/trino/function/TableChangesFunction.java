@@ -11,7 +11,7 @@ import dev.tidemark.reader.plan.ChangeRange;
 import dev.tidemark.reader.plan.ChangeRange.ScanMode;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
-import dev.tidemark.trino.config.Instants;
+import dev.tidemark.trino.config.InstantParser;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import io.trino.spi.TrinoException;
@@ -67,7 +67,7 @@ public final class TableChangesFunction
         List<Instant> ends = Splitter.on(',').trimResults().splitToStream(times)
                 .map(text -> Optional.ofNullable(Longs.tryParse(text))
                         .map(Instant::ofEpochMilli)
-                        .orElseGet(() -> Instants.parse("Each end of incremental_between_timestamp", text, session.getTimeZoneKey().getZoneId())))
+                        .orElseGet(() -> InstantParser.parse("Each end of incremental_between_timestamp", text, session.getTimeZoneKey().getZoneId())))
                 .toList();
         if (ends.size() != 2) {
             throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between_timestamp must be two times with a comma between them, but is '%s'".formatted(times));

@@ -7,7 +7,7 @@ import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.history.VersionNames;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
-import dev.tidemark.trino.config.Instants;
+import dev.tidemark.trino.config.InstantParser;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import io.trino.spi.connector.ConnectorSession;
@@ -41,6 +41,6 @@ public final class TableDiffFunction
 
     private static TableState state(ConnectorSession session, Tables tables, Table table, String version)
     {
-        return tables.state(session, table, VersionNames.parse(table, version, text -> Instants.parse("A time", text, session.getTimeZoneKey().getZoneId())));
+        return tables.state(session, table, VersionNames.parse(table, version, text -> InstantParser.parse("A time", text, session.getTimeZoneKey().getZoneId())));
     }
 }

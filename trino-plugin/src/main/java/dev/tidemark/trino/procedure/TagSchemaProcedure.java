@@ -6,7 +6,7 @@ import com.google.inject.Provider;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
-import dev.tidemark.trino.config.Instants;
+import dev.tidemark.trino.config.InstantParser;
 import dev.tidemark.writer.upkeep.Tagging;
 import io.trino.spi.TrinoException;
 import io.trino.spi.classloader.ThreadContextClassLoader;
@@ -67,7 +67,7 @@ public final class TagSchemaProcedure
             Tables tables = transactions.outsideTransaction(session);
             tables.checkWritable(session);
             String schema = Optional.ofNullable(schemaName).orElseThrow(missing("schema_name"));
-            Optional<Instant> instant = Optional.ofNullable(asOf).map(text -> Instants.parse("as_of", text, session.getTimeZoneKey().getZoneId()));
+            Optional<Instant> instant = Optional.ofNullable(asOf).map(text -> InstantParser.parse("as_of", text, session.getTimeZoneKey().getZoneId()));
             if (instant.filter(session.getStart()::isBefore).isPresent()) {
                 throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "as_of must be in the past, but is " + asOf);
             }

@@ -38,13 +38,13 @@ public final class Filters
     /**
      * The part of a filter that treats all versions of a row alike.
      */
-    static TupleDomain<Integer> onKey(TableSchema schema, TupleDomain<Integer> filter)
+    public static TupleDomain<Integer> onKey(TableSchema schema, TupleDomain<Integer> filter)
     {
         List<Field> key = schema.hasPrimaryKey() ? schema.primaryKeyFields() : schema.partitionFields();
         return filter.filter((id, _) -> key.stream().anyMatch(field -> field.id() == id));
     }
 
-    static boolean isPushable(TableSchema schema, PaimonColumnHandle column)
+    public static boolean isPushable(TableSchema schema, PaimonColumnHandle column)
     {
         return column.path().isEmpty() && schema.fieldById(column.fieldId()).filter(field -> field.type() instanceof DataType.Atomic && column.type().isOrderable()).isPresent();
     }

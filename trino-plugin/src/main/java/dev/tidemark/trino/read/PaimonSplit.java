@@ -29,7 +29,7 @@ public record PaimonSplit(Split split, SplitWeight weight)
         requireNonNull(weight, "weight is null");
     }
 
-    static SplitWeight weight(ConnectorSession session, long bytes)
+    public static SplitWeight weight(ConnectorSession session, long bytes)
     {
         double share = (double) bytes / PaimonSessionProperties.targetSplitSize(session).toBytes();
         return SplitWeight.fromProportion(Math.clamp(share, PaimonSessionProperties.minimumSplitWeight(session), 1));

@@ -26,7 +26,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Plans when the first batch is asked for, which Trino delays until the dynamic filter is complete or the wait is over.
  */
-final class PaimonSplitSource
+public final class PaimonSplitSource
         implements ConnectorSplitSource
 {
     private final Function<TupleDomain<PaimonColumnHandle>, Planned> planner;
@@ -39,7 +39,7 @@ final class PaimonSplitSource
     private int nextSplit;
     private boolean finished;
 
-    PaimonSplitSource(Function<TupleDomain<PaimonColumnHandle>, Planned> planner, long dynamicFilterWaitMillis, boolean recordsSplits, Executor executor)
+    public PaimonSplitSource(Function<TupleDomain<PaimonColumnHandle>, Planned> planner, long dynamicFilterWaitMillis, boolean recordsSplits, Executor executor)
     {
         this.planner = requireNonNull(planner, "planner is null");
         this.dynamicFilterWaitMillis = dynamicFilterWaitMillis;
@@ -105,5 +105,5 @@ final class PaimonSplitSource
         return batch;
     }
 
-    record Planned(List<? extends ConnectorSplit> splits, Metrics metrics) {}
+    public record Planned(List<? extends ConnectorSplit> splits, Metrics metrics) {}
 }

@@ -54,7 +54,7 @@ public final class PartitionFilter
     /**
      * Also skips the partitions that an expression such as {@code month(day) = 3} rules out.
      */
-    PartitionFilter(PaimonTableHandle table, Constraint constraint, ConnectorSession session, ConnectorExpressionEvaluator evaluator)
+    public PartitionFilter(PaimonTableHandle table, Constraint constraint, ConnectorSession session, ConnectorExpressionEvaluator evaluator)
     {
         this(table);
         variables.putAll(Maps.filterValues(constraint.getAssignments(), columns::contains));

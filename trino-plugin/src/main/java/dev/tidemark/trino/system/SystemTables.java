@@ -67,7 +67,7 @@ public final class SystemTables
             case "table_indexes" -> new FileListings(state.get()).indexes();
             case "audit_log" -> new AuditLog(reader, state.get(), false);
             case "binlog" -> new AuditLog(reader, state.get(), true);
-            case "versions" -> new Versions(reader, state.get());
+            case "versions" -> new VersionsTable(reader, state.get());
             case "health" -> HistoryListings.health(() -> TableHealth.of(state.get(), session.getStart(), reader));
             default -> null;
         });

@@ -22,7 +22,7 @@ import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregate
 import static io.trino.plugin.base.util.Closables.closeAllSuppress;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
-final class PaimonMergeSink
+public final class PaimonMergeSink
         extends PreparingSink
         implements ConnectorMergeSink
 {
@@ -31,7 +31,7 @@ final class PaimonMergeSink
     private final ColumnDefaults defaults;
     private final RowChangeWriter writer;
 
-    PaimonMergeSink(TableState state, WriteOptions options)
+    public PaimonMergeSink(TableState state, WriteOptions options)
     {
         this.schema = state.schema();
         this.stored = new StoredPages(schema.fields());

@@ -17,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 
-final class PaimonPageSink
+public final class PaimonPageSink
         extends PreparingSink
         implements ConnectorPageSink
 {
@@ -26,7 +26,7 @@ final class PaimonPageSink
     private final ColumnDefaults defaults;
     private final TableWriter writer;
 
-    PaimonPageSink(TableState state, WriteOptions options)
+    public PaimonPageSink(TableState state, WriteOptions options)
     {
         this.stored = new StoredPages(state.schema().fields());
         this.defaults = DefaultValues.withoutLiteral(state.table().name(), state.schema());

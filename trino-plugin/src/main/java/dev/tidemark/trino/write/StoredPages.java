@@ -14,11 +14,11 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 /**
  * Converts pages from the types of SQL to those that are stored.
  */
-final class StoredPages
+public final class StoredPages
 {
     private final List<BlockConverter> converters;
 
-    StoredPages(List<Field> fields)
+    public StoredPages(List<Field> fields)
     {
         this.converters = fields.stream().map(field -> SqlValues.toStored(field.type())).collect(toImmutableList());
     }
@@ -26,7 +26,7 @@ final class StoredPages
     /**
      * Drops any columns after those of the fields.
      */
-    Page convert(Page page)
+    public Page convert(Page page)
     {
         Block[] blocks = new Block[converters.size()];
         Arrays.setAll(blocks, channel -> converters.get(channel).convert(page.getBlock(channel)));

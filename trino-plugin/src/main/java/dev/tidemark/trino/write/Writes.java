@@ -1,11 +1,14 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.trino.handle.PaimonPartitioningHandle;
+import static com.google.common.collect.ImmutableList.toImmutableList;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
@@ -17,6 +20,7 @@ import dev.tidemark.trino.handle.RowId;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.handle.TableReference;
 import dev.tidemark.trino.read.PartitionFilter;
+import dev.tidemark.writer.RowRouting;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitRequest.Operation;
@@ -65,7 +69,15 @@ public final class Writes
 
     public static Optional<ConnectorTableLayout> layout(TableSchema schema)
     {
-        return PaimonNodePartitioningProvider.insertLayout(schema);
+        RowRouting routing = RowRouting.of(schema);
+        if (routing.isSingleWriter()) {
+            // Trino has no layout without a column
+            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(schema.fields().subList(0, 1)), false));
+        }
+        if (!routing.columns().isEmpty()) {
+            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(routing.columns()), false));
+        }
+        return schema.partitionKeys().isEmpty() ? Optional.empty() : Optional.of(new ConnectorTableLayout(names(schema.partitionFields())));
     }
 
     public Optional<ConnectorTableLayout> newTableLayout(ConnectorSession session, ConnectorTableMetadata table)
@@ -185,5 +197,10 @@ public final class Writes
                 throw new TrinoException(ALREADY_EXISTS, "Cannot insert into '%s': %s has rows, and insert_existing_partitions_behavior is ERROR".formatted(latest.table().name(), path.isEmpty() ? "it" : "its partition " + path));
             }
         }
+    }
+
+    private static List<String> names(List<Field> fields)
+    {
+        return fields.stream().map(field -> PaimonColumnHandle.of(field).name()).collect(toImmutableList());
     }
 }

@@ -12,7 +12,6 @@ import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.RunFile;
 import dev.tidemark.reader.merge.SortedMerge;
-import dev.tidemark.reader.plan.BranchScan;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.BucketState;
@@ -85,7 +84,7 @@ final class KeyConflicts
      */
     boolean anyHidden(TableFiles seen)
     {
-        return BranchScan.hidesLevelZero(store.schema()) && holdAnyKey(relevantFiles(seen).filter(entry -> entry.file().level() == 0).toList());
+        return store.schema().hidesLevelZero() && holdAnyKey(relevantFiles(seen).filter(entry -> entry.file().level() == 0).toList());
     }
 
     private boolean holdAnyKey(List<ManifestEntry> entries)

@@ -10,7 +10,6 @@ import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.merge.MergeScope;
-import dev.tidemark.reader.plan.BranchScan;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.FileChanges;
@@ -89,7 +88,7 @@ public final class RowChangePlanner
     private FileChanges byKey(BucketState state, RowChanges changes)
     {
         MergeOptions merge = MergeOptions.of(schema);
-        boolean hidden = BranchScan.hidesLevelZero(schema);
+        boolean hidden = schema.hidesLevelZero();
         boolean newestWins = merge.engine() == MergeEngine.DEDUPLICATE && !merge.ignoreDelete();
         // Where level 0 is hidden, all buckets must choose alike for the statement to become visible at once
         if (newestWins && (merge.sequenceFields().isEmpty() || (!hidden && replacementsWin(state.id(), changes)))) {
@@ -149,7 +148,7 @@ public final class RowChangePlanner
         }
         BucketEdit edit = new BucketEdit(store, state);
         for (StoredFile file : files) {
-            RoaringBitmap rows = Positions.deserialize(requireNonNull(changes.deletedPositions().get(file.file().file().fileName())));
+            RoaringBitmap rows = RowPositions.deserialize(requireNonNull(changes.deletedPositions().get(file.file().file().fileName())));
             if (RoaringBitmap.intersects(rows, file.deletedRows())) {
                 throw conflict(store, "a row that it changes has been changed since it was read");
             }

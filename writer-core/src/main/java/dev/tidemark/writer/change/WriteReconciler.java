@@ -183,7 +183,7 @@ public final class WriteReconciler
     {
         List<RowChanges> all = messages.stream().map(message -> message.rowChanges().orElseThrow()).toList();
         Map<String, Bytes> positions = new HashMap<>();
-        all.forEach(changes -> changes.deletedPositions().forEach((file, rows) -> positions.merge(file, rows, Positions::union)));
+        all.forEach(changes -> changes.deletedPositions().forEach((file, rows) -> positions.merge(file, rows, RowPositions::union)));
         return new RowChanges(
                 all.stream().flatMap(changes -> changes.deletes().stream()).toList(),
                 all.stream().flatMap(changes -> changes.replacements().stream()).toList(),

@@ -10,7 +10,6 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.lineage.Lineage;
-import dev.tidemark.reader.plan.BranchScan;
 import dev.tidemark.writer.commit.SnapshotDraft.Header;
 import io.trino.spi.TrinoException;
 
@@ -215,7 +214,7 @@ public final class Committer
                 makeVisible();
             }
             catch (RuntimeException e) {
-                String step = BranchScan.hidesLevelZero(schema) ? "its rows may stay hidden until the next write to their buckets or an optimize, since compacting it" : "compacting it";
+                String step = schema.hidesLevelZero() ? "its rows may stay hidden until the next write to their buckets or an optimize, since compacting it" : "compacting it";
                 throw dataCommitted ? failedAfterCommit(table, step, e) : e;
             }
             table.storage().deleteUnused(unusedOutput);
@@ -309,7 +308,7 @@ public final class Committer
         private void makeVisible()
         {
             Set<BucketId> buckets = messages.stream().filter(message -> !message.data().added().isEmpty()).map(CommitMessage::bucket).filter(bucket -> bucket.bucket() >= 0).collect(toImmutableSet());
-            boolean awaitsCompaction = BranchScan.hidesLevelZero(schema) || (schema.hasPrimaryKey() && ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP);
+            boolean awaitsCompaction = schema.hidesLevelZero() || (schema.hasPrimaryKey() && ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP);
             if (buckets.isEmpty() || !awaitsCompaction || schema.options().getBoolean("write-only", false)) {
                 return;
             }

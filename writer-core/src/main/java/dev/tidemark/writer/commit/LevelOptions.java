@@ -5,7 +5,6 @@ import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.reader.plan.BranchScan;
 
 import java.util.List;
 import java.util.Optional;
@@ -42,7 +41,7 @@ public final class LevelOptions
         if (switchesVectors && before.deletionVectors() && files.allIndexes().stream().anyMatch(index -> index.indexType().equals(IndexEntry.DELETION_VECTORS))) {
             return Optional.of("deleted rows would come back");
         }
-        if (switchesVectors && !BranchScan.hidesLevelZero(own) && BranchScan.hidesLevelZero(other) && files.allFiles().stream().anyMatch(entry -> entry.bucket() >= 0 && entry.file().level() == 0)) {
+        if (switchesVectors && !own.hidesLevelZero() && other.hidesLevelZero() && files.allFiles().stream().anyMatch(entry -> entry.bucket() >= 0 && entry.file().level() == 0)) {
             return Optional.of("its newest changes would be hidden");
         }
         return Optional.empty();

@@ -2,7 +2,7 @@ package dev.tidemark.writer.file;
 
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
-import dev.tidemark.format.file.ColumnFiles;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;

@@ -6,7 +6,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.Timeline;
-import dev.tidemark.reader.plan.Replays;
+import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
 
@@ -104,7 +104,7 @@ public final class Tagging
     public void afterSchemaChange(TableSchema before, TableSchema after)
     {
         Options options = after.options();
-        if (TagPeriods.of(options).isPresent() && RetentionRules.keepsChangelog(options) && !Replays.mergeAlike(before, after)) {
+        if (TagPeriods.of(options).isPresent() && RetentionRules.keepsChangelog(options) && !RebuildRules.mergeAlike(before, after)) {
             table.snapshots().latest().ifPresent(latest -> tryCreate("start-of-schema-" + after.id(), latest, Optional.of(RetentionRules.ofChangelog(options).time())));
         }
     }

@@ -1,4 +1,4 @@
-package dev.tidemark.trino.write;
+package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.row.BinaryRowWriter;
@@ -7,7 +7,9 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.handle.RowId;
+import dev.tidemark.trino.write.StoredPages;
 import dev.tidemark.writer.RowRouting;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -35,19 +37,6 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 public final class PaimonNodePartitioningProvider
         implements ConnectorNodePartitioningProvider
 {
-    static Optional<ConnectorTableLayout> insertLayout(TableSchema schema)
-    {
-        RowRouting routing = RowRouting.of(schema);
-        if (routing.isSingleWriter()) {
-            // Trino has no layout without a column
-            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(schema.fields().subList(0, 1)), false));
-        }
-        if (!routing.columns().isEmpty()) {
-            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(routing.columns()), false));
-        }
-        return schema.partitionKeys().isEmpty() ? Optional.empty() : Optional.of(new ConnectorTableLayout(names(schema.partitionFields())));
-    }
-
     @Override
     public BucketFunction getBucketFunction(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorPartitioningHandle partitioning, List<Type> types, int bucketCount)
     {
@@ -74,11 +63,6 @@ public final class PaimonNodePartitioningProvider
     {
         int[] channels = members.stream().mapToInt(RowId.fields(schema)::indexOf).toArray();
         return page -> new Page(page.getPositionCount(), RowBlock.getRowFieldsFromBlock(page.getBlock(0)).toArray(Block[]::new)).getColumns(channels);
-    }
-
-    private static List<String> names(List<Field> fields)
-    {
-        return fields.stream().map(field -> PaimonColumnHandle.of(field).name()).collect(toImmutableList());
     }
 
     /**

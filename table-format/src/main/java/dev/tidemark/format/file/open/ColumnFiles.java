@@ -1,5 +1,11 @@
-package dev.tidemark.format.file;
+package dev.tidemark.format.file.open;
 
+import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.file.ColumnFileWriter;
+import dev.tidemark.format.file.Compression;
+import dev.tidemark.format.file.FileErrors;
+import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.file.FooterCache;
 import dev.tidemark.format.file.avro.AvroColumnFile;
 import dev.tidemark.format.file.avro.AvroFileWriter;
 import dev.tidemark.format.file.orc.OrcColumnFile;

@@ -24,7 +24,7 @@ import static java.lang.Math.max;
  * A merge whose windows come from an {@link Alignment}. A file is opened only if one of its columns is needed.
  * The alignment may have been made for narrower columns, so a window is halved until each file's rows in it are one batch.
  */
-public final class ReplayedMerge
+public final class AlignedMerge
         implements AutoCloseable
 {
     private final MergeRules rules;
@@ -41,7 +41,7 @@ public final class ReplayedMerge
      */
     public record Replayed(MergedBatch batch, int @Nullable [] liveKeys) {}
 
-    public ReplayedMerge(TableSchema schema, List<? extends RunFile> files, List<Field> outputs, Alignment alignment, AggregatedMemoryContext memory)
+    public AlignedMerge(TableSchema schema, List<? extends RunFile> files, List<Field> outputs, Alignment alignment, AggregatedMemoryContext memory)
     {
         rules = MergeRules.bind(schema, outputs);
         MergeColumns columns = rules.columns();

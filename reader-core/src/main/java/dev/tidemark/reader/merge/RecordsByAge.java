@@ -13,7 +13,7 @@ import java.util.function.Predicate;
  * The records of a window that an engine is fed, such that each key's come oldest first. Where files' sequence ranges are
  * apart, which is usual, that is the window's own order and no sequence number is read.
  */
-final class Versions
+final class RecordsByAge
 {
     private final Window window;
     private final Rules rules;
@@ -29,7 +29,7 @@ final class Versions
      */
     record Rules(int[] sequenceFields, boolean descending, boolean lookup) {}
 
-    Versions(Window window, Rules rules)
+    RecordsByAge(Window window, Rules rules)
     {
         this.window = window;
         this.rules = rules;

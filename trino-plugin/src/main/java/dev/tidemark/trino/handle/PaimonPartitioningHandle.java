@@ -1,4 +1,4 @@
-package dev.tidemark.trino.write;
+package dev.tidemark.trino.handle;
 
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.connector.ConnectorPartitioningHandle;

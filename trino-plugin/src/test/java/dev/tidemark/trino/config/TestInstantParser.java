@@ -8,7 +8,7 @@ import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-final class TestInstants
+final class TestInstantParser
 {
     private static final ZoneId PARIS = ZoneId.of("Europe/Paris");
 
@@ -25,10 +25,10 @@ final class TestInstants
                 "2026-03-01 13:00:00 UTC",
                 "2026-03-01 22:00 Asia/Tokyo",
                 "2026-03-01T22:00+09:00[Asia/Tokyo]")) {
-            assertThat(Instants.parse("as_of", text, PARIS)).as(text).isEqualTo("2026-03-01T13:00:00Z");
+            assertThat(InstantParser.parse("as_of", text, PARIS)).as(text).isEqualTo("2026-03-01T13:00:00Z");
         }
-        assertThat(Instants.parse("as_of", "2026-03-01", PARIS)).isEqualTo("2026-02-28T23:00:00Z");
-        assertThat(Instants.parse("as_of", "2025-10-26T02:30+02:00", PARIS)).isEqualTo("2025-10-26T00:30:00Z");
+        assertThat(InstantParser.parse("as_of", "2026-03-01", PARIS)).isEqualTo("2026-02-28T23:00:00Z");
+        assertThat(InstantParser.parse("as_of", "2025-10-26T02:30+02:00", PARIS)).isEqualTo("2025-10-26T00:30:00Z");
     }
 
     @Test
@@ -36,7 +36,7 @@ final class TestInstants
     {
         // The last is an offset whose plus sign a URL has turned into a space
         for (String text : List.of("", "14:00", "2026-02-30", "2026-03-01T25:00", "1772370000000", "2026-03-01T14:00 01:00")) {
-            assertThatThrownBy(() -> Instants.parse("as_of", text, PARIS)).as(text).hasMessageStartingWith("as_of must be an ISO-8601 time");
+            assertThatThrownBy(() -> InstantParser.parse("as_of", text, PARIS)).as(text).hasMessageStartingWith("as_of must be an ISO-8601 time");
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.tidemark.trino.read;
+package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
@@ -17,6 +17,11 @@ import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.procedure.RewriteSplit;
+import dev.tidemark.trino.read.Filters;
+import dev.tidemark.trino.read.KeyScopeSplit;
+import dev.tidemark.trino.read.PaimonSplit;
+import dev.tidemark.trino.read.PaimonSplitSource;
+import dev.tidemark.trino.read.PartitionFilter;
 import io.trino.plugin.base.metrics.LongCount;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;

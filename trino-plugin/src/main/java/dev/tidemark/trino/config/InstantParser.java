@@ -22,7 +22,7 @@ import static java.util.Objects.requireNonNullElse;
 /**
  * Turns what a user typed into one instant, or refuses it. A local time that a clock change skips or repeats is refused.
  */
-public final class Instants
+public final class InstantParser
 {
     private static final DateTimeFormatter FORMAT = new DateTimeFormatterBuilder()
             .parseCaseInsensitive()
@@ -36,7 +36,7 @@ public final class Instants
             .toFormatter(ENGLISH)
             .withResolverStyle(ResolverStyle.STRICT);
 
-    private Instants() {}
+    private InstantParser() {}
 
     /**
      * @param what names the text in an error

@@ -11,9 +11,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /**
  * A position is a JSON object whose one field says which kind of source it belongs to.
  */
-public final class Positions
+public final class SourcePositions
 {
-    private Positions() {}
+    private SourcePositions() {}
 
     public static String write(String kind, Object position)
     {

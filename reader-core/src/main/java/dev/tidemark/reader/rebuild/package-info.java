@@ -2,6 +2,6 @@
  * Reads a state that is rebuilt from a tag and the records that were committed after it.
  */
 @NullMarked
-package dev.tidemark.reader.replay;
+package dev.tidemark.reader.rebuild;
 
 import org.jspecify.annotations.NullMarked;

@@ -9,9 +9,9 @@ import java.nio.ByteBuffer;
 /**
  * Row positions as a commit message carries them.
  */
-public final class Positions
+public final class RowPositions
 {
-    private Positions() {}
+    private RowPositions() {}
 
     public static Bytes serialize(RoaringBitmap positions)
     {

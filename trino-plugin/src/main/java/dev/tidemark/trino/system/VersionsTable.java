@@ -22,7 +22,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * {@code $versions}: each state of each key, with the time for which it held.
  */
-final class Versions
+final class VersionsTable
         implements SystemContent
 {
     private final SplitReader reader;
@@ -30,7 +30,7 @@ final class Versions
     private final KeyVersions versions;
     private final List<PaimonColumnHandle> columns;
 
-    Versions(SplitReader reader, TableState state)
+    VersionsTable(SplitReader reader, TableState state)
     {
         this.reader = requireNonNull(reader, "reader is null");
         this.state = requireNonNull(state, "state is null");

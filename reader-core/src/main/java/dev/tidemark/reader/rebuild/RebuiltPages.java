@@ -1,4 +1,4 @@
-package dev.tidemark.reader.replay;
+package dev.tidemark.reader.rebuild;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.file.ColumnBatch;
@@ -16,7 +16,7 @@ import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.RunFile;
 import dev.tidemark.reader.merge.SortedMerge;
-import dev.tidemark.reader.plan.Replays;
+import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.reader.scan.StoredFile;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -42,7 +42,7 @@ import static io.trino.spi.type.IntegerType.INTEGER;
 /**
  * Reads a {@link Split.Mode#REPLAY} split: folds the replayed records, and merges them over the files of the tag.
  */
-public final class ReplayPages
+public final class RebuiltPages
         implements PageStream
 {
     private final TableSchema mergeSchema;
@@ -61,14 +61,14 @@ public final class ReplayPages
     private @Nullable SortedMerge merge;
     private long bytesReplayed;
 
-    public ReplayPages(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
+    public RebuiltPages(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
     {
         // The last whole row of a key wins, whatever engine made it
-        this.mergeSchema = Replays.holdsImages(schema) ? schema.withOptions(Options.EMPTY) : schema;
+        this.mergeSchema = RebuildRules.holdsImages(schema) ? schema.withOptions(Options.EMPTY) : schema;
         this.split = split;
         this.options = options;
         this.memory = memory;
-        this.foldMemory = memory.newLocalMemoryContext(ReplayPages.class.getSimpleName());
+        this.foldMemory = memory.newLocalMemoryContext(RebuiltPages.class.getSimpleName());
         this.layout = Stream.concat(schema.fields().stream().filter(field -> field.type().isSupported()), Stream.of(Field.VALUE_KIND, Field.SEQUENCE_NUMBER)).toList();
 
         List<StoredFile> files = StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());

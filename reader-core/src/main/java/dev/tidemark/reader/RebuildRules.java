@@ -1,4 +1,4 @@
-package dev.tidemark.reader.plan;
+package dev.tidemark.reader;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.BucketMode;
@@ -11,8 +11,6 @@ import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
-import dev.tidemark.reader.TableState;
-import dev.tidemark.reader.Timeline;
 
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,12 +27,12 @@ import java.util.stream.Stream;
  * went into them instead. That gives the same rows only if the merge does not care how records are grouped, and if no
  * compaction can have changed the outcome by forgetting a retraction. Whatever cannot be shown to be so is refused.
  */
-public final class Replays
+public final class RebuildRules
 {
     private static final Set<String> ORDER_FREE = Set.of("sum", "min", "max", "bool_and", "bool_or");
     private static final Set<String> GROUPING_FREE = Set.of("last_value", "last_non_null_value", "first_value", "first_non_null_value");
 
-    private Replays() {}
+    private RebuildRules() {}
 
     /**
      * Where a replay up to an expired commit starts.
@@ -74,8 +72,8 @@ public final class Replays
         }
         boolean follows = switch (producer) {
             case NONE -> true;
-            case INPUT -> !BranchScan.hidesLevelZero(schema);
-            case LOOKUP -> BranchScan.hidesLevelZero(schema) && !options.contains("changelog-producer.row-deduplicate-ignore-fields");
+            case INPUT -> !schema.hidesLevelZero();
+            case LOOKUP -> schema.hidesLevelZero() && !options.contains("changelog-producer.row-deduplicate-ignore-fields");
             case FULL_COMPACTION -> false;
         };
         return follows ? Optional.empty() : Optional.of("with 'changelog-producer' = '%s' this table's changelog does not tell when a row became visible".formatted(Options.spelling(producer)));
@@ -92,7 +90,7 @@ public final class Replays
     /**
      * Whether the same records give the same rows however compactions have grouped them.
      */
-    static boolean isRegroupable(TableSchema schema, boolean mayRetract)
+    public static boolean isRegroupable(TableSchema schema, boolean mayRetract)
     {
         MergeOptions merge = MergeOptions.of(schema);
         boolean inCommitOrder = merge.sequenceFields().isEmpty();
@@ -132,7 +130,7 @@ public final class Replays
                 ids(merge.sequenceFields()),
                 merge.sequenceDescending(),
                 merge.lookup(),
-                BranchScan.hidesLevelZero(schema),
+                schema.hidesLevelZero(),
                 ChangelogProducer.of(schema.options()),
                 obstacle(schema)));
         for (Field shared : common) {

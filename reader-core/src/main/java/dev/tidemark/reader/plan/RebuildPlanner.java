@@ -12,6 +12,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.ReadSupport;
+import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import io.trino.spi.TrinoException;
@@ -28,9 +29,9 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
- * Plans the read of an expired snapshot from a tag and the commits since, or refuses it by the rules of {@link Replays}.
+ * Plans the read of an expired snapshot from a tag and the commits since, or refuses it by the rules of {@link RebuildRules}.
  */
-final class ReplayPlanner
+final class RebuildPlanner
 {
     private final Table table;
     private final TableSchema schema;
@@ -41,7 +42,7 @@ final class ReplayPlanner
     private final ChangelogProducer producer;
     private final MergeOptions merge;
 
-    ReplayPlanner(TableState state, TupleDomain<Integer> filter, PlanOptions options)
+    RebuildPlanner(TableState state, TupleDomain<Integer> filter, PlanOptions options)
     {
         this.table = state.table();
         this.schema = state.schema();
@@ -60,7 +61,7 @@ final class ReplayPlanner
     {
         Map<BucketId, History> histories = new LinkedHashMap<>();
         // With whole rows in the changelog the hidden level 0 arrives later through it; otherwise it is part of the input
-        base.map(tag -> Replays.holdsImages(schema) ? scan.files(tag, 0) : scan.filesOfAllLevels(tag))
+        base.map(tag -> RebuildRules.holdsImages(schema) ? scan.files(tag, 0) : scan.filesOfAllLevels(tag))
                 .ifPresent(files -> files.forEach((bucket, tagged) -> histories.put(bucket, new History(tagged))));
         long lastCompaction = -1;
         for (Snapshot commit : commits()) {
@@ -84,7 +85,7 @@ final class ReplayPlanner
                 throw refusal("snapshot %s is an overwrite, which leaves no changelog".formatted(commit.id()));
             }
         }
-        if (!commits.stream().map(Snapshot::schemaId).distinct().map(table.schemas()::get).map(ReadSupport::withUnreadableColumnsMarked).allMatch(earlier -> Replays.mergeAlike(earlier, schema))) {
+        if (!commits.stream().map(Snapshot::schemaId).distinct().map(table.schemas()::get).map(ReadSupport::withUnreadableColumnsMarked).allMatch(earlier -> RebuildRules.mergeAlike(earlier, schema))) {
             throw refusal("the merge options or column types changed after the last tag");
         }
         return commits;
@@ -111,17 +112,17 @@ final class ReplayPlanner
         if (producer == ChangelogProducer.NONE) {
             Set<String> kept = all.stream().map(SplitFile::path).collect(toImmutableSet());
             if (!merge.deletionVectors() && listed.stream().map(SplitFile::path).allMatch(kept::contains)) {
-                return scan.splits(bucket, listed.stream().filter(file -> file.file().level() > 0 || !BranchScan.hidesLevelZero(schema)).toList());
+                return scan.splits(bucket, listed.stream().filter(file -> file.file().level() > 0 || !schema.hidesLevelZero()).toList());
             }
-            if (BranchScan.hidesLevelZero(schema)) {
+            if (schema.hidesLevelZero()) {
                 hidden = listed.stream().filter(file -> file.file().level() == 0).map(SplitFile::path).collect(toImmutableSet());
             }
         }
-        if (!Replays.holdsImages(schema)) {
+        if (!RebuildRules.holdsImages(schema)) {
             if (!history.inCommitOrder) {
                 throw refusal("two writers numbered their records of one bucket alike, so the order of commits is not the order of the merge");
             }
-            if (!Replays.isRegroupable(schema, history.mayRetract)) {
+            if (!RebuildRules.isRegroupable(schema, history.mayRetract)) {
                 throw refusal("what this table's merge gives depends on compactions whose files are gone");
             }
         }

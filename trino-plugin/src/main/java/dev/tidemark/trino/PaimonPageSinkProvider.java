@@ -1,8 +1,13 @@
-package dev.tidemark.trino.write;
+package dev.tidemark.trino;
 
 import com.google.inject.Inject;
 import dev.tidemark.catalogs.CatalogFactory;
 import dev.tidemark.trino.procedure.RewriteSink;
+import dev.tidemark.trino.write.LateTable;
+import dev.tidemark.trino.write.PaimonMergeHandle;
+import dev.tidemark.trino.write.PaimonMergeSink;
+import dev.tidemark.trino.write.PaimonPageSink;
+import dev.tidemark.trino.write.PaimonWriteHandle;
 import dev.tidemark.writer.WriteOptions;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorMergeSink;

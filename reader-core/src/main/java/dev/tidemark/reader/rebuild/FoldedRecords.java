@@ -1,4 +1,4 @@
-package dev.tidemark.reader.replay;
+package dev.tidemark.reader.rebuild;
 
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.file.ColumnBatch;

@@ -1,4 +1,4 @@
-package dev.tidemark.trino.read;
+package dev.tidemark.trino;
 
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
@@ -15,6 +15,12 @@ import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.procedure.RewriteSource;
 import dev.tidemark.trino.procedure.RewriteSplit;
+import dev.tidemark.trino.read.Filters;
+import dev.tidemark.trino.read.ForRewrites;
+import dev.tidemark.trino.read.KeyScopeSplit;
+import dev.tidemark.trino.read.PaimonPageSource;
+import dev.tidemark.trino.read.PaimonSplit;
+import dev.tidemark.trino.read.Projection;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorPageSource;

@@ -31,7 +31,7 @@ import static java.util.Objects.requireNonNull;
  * Compacts the buckets that a stream has written, on a thread of its own, so that a long compaction does not hold up fresh rows.
  * A stream that gets too far ahead of it waits, which bounds the number of files.
  */
-final class Compactor
+final class BackgroundCompactor
         implements AutoCloseable
 {
     private static final int DEFAULT_COMMITS_AHEAD = 30;
@@ -44,7 +44,7 @@ final class Compactor
     private Future<?> running = CompletableFuture.completedFuture(null);
     private int commitsAhead;
 
-    Compactor(Table table, LoadMetrics metrics)
+    BackgroundCompactor(Table table, LoadMetrics metrics)
     {
         this.table = table;
         this.metrics = metrics;
