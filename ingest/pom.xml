@@ -76,5 +76,21 @@
             <artifactId>fastexcel-reader</artifactId>
             <version>0.19.0</version>
         </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-table-format</artifactId>
+            <version>${project.version}</version>
+            <type>test-jar</type>
+            <scope>test</scope>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-writer-core</artifactId>
+            <version>${project.version}</version>
+            <type>test-jar</type>
+            <scope>test</scope>
+        </dependency>
     </dependencies>
 </project>

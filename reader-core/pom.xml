@@ -22,5 +22,13 @@
             <artifactId>datasketches-java</artifactId>
             <version>9.0.0</version>
         </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-table-format</artifactId>
+            <version>${project.version}</version>
+            <type>test-jar</type>
+            <scope>test</scope>
+        </dependency>
     </dependencies>
 </project>

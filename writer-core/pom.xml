@@ -16,6 +16,14 @@
             <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-reader-core</artifactId>
         </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-table-format</artifactId>
+            <version>${project.version}</version>
+            <type>test-jar</type>
+            <scope>test</scope>
+        </dependency>
     </dependencies>
 
     <build>
@@ -24,7 +32,7 @@
                 <groupId>org.apache.maven.plugins</groupId>
                 <artifactId>maven-jar-plugin</artifactId>
                 <executions>
-                    <!-- The conformance tests use the store that fails on demand, and depend on this jar even in a build without tests -->
+                    <!-- The fixtures that write and read rows. Other modules depend on this jar even in a build without tests. -->
                     <execution>
                         <goals>
                             <goal>test-jar</goal>

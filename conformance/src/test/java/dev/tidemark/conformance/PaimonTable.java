@@ -1,5 +1,11 @@
 package dev.tidemark.conformance;
 
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Definitions;
+import dev.tidemark.writer.TableRows;
+import dev.tidemark.writer.WrittenTable;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
@@ -21,12 +27,13 @@ import org.apache.paimon.types.RowType;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 
 import static com.google.common.base.Throwables.throwIfUnchecked;
+import static dev.tidemark.writer.TableRows.assertSameRows;
 
 /**
  * Writes and reads one table with Paimon's own library, which is the oracle. It keeps no state, so it sees what other writers did.
@@ -46,6 +53,32 @@ public final class PaimonTable
     {
         void apply(BatchTableWrite write)
                 throws Exception;
+    }
+
+    /**
+     * The same table of a warehouse in a folder, as Paimon sees it.
+     */
+    public static PaimonTable of(WrittenTable written)
+    {
+        Path folder = Path.of(written.table().location()).getParent().getParent();
+        return new PaimonWarehouse(folder).table(written.table().name().database() + "." + written.table().name().table());
+    }
+
+    /**
+     * The same table, as Tidemark sees it.
+     */
+    public dev.tidemark.format.Table tidemark()
+    {
+        return new dev.tidemark.format.Table(Storage.local(), new TableName(database(), name()), location().toString());
+    }
+
+    /**
+     * Both readers must give these rows.
+     */
+    public void assertRows(Collection<List<Object>> expected)
+    {
+        assertSameRows("Paimon's read", rows(), expected);
+        assertSameRows("Tidemark's read", new TableRows(tidemark()).rows(), expected);
     }
 
     public PaimonWarehouse warehouse()
@@ -99,7 +132,7 @@ public final class PaimonTable
      */
     public PaimonTable commit(List<Change> changes, String... options)
     {
-        FileStoreTable table = load().copy(parseOptions(options));
+        FileStoreTable table = load().copy(Definitions.options(options));
         return commit(table, table.newBatchWriteBuilder(), write -> write(table, write, changes));
     }
 
@@ -135,7 +168,7 @@ public final class PaimonTable
 
     public PaimonTable setOptions(String... options)
     {
-        return alter(parseOptions(options).entrySet().stream().map(option -> SchemaChange.setOption(option.getKey(), option.getValue())).toArray(SchemaChange[]::new));
+        return alter(Definitions.options(options).entrySet().stream().map(option -> SchemaChange.setOption(option.getKey(), option.getValue())).toArray(SchemaChange[]::new));
     }
 
     public PaimonTable tag(String tag)
@@ -165,7 +198,7 @@ public final class PaimonTable
     public List<Change> changes(String... options)
     {
         return unchecked(() -> {
-            Table table = warehouse.catalog().getTable(identifier).copy(parseOptions(options));
+            Table table = warehouse.catalog().getTable(identifier).copy(Definitions.options(options));
             RowType type = table.rowType();
             ReadBuilder builder = table.newReadBuilder();
             List<Change> changes = new ArrayList<>();
@@ -206,16 +239,6 @@ public final class PaimonTable
                 write.write(row, assigner.assign(keys.partition(row).copy(), keys.trimmedPrimaryKey(row).hashCode()));
             }
         }
-    }
-
-    static Map<String, String> parseOptions(String... options)
-    {
-        Map<String, String> parsed = new LinkedHashMap<>();
-        for (String option : options) {
-            int equals = option.indexOf('=');
-            parsed.put(option.substring(0, equals), option.substring(equals + 1));
-        }
-        return parsed;
     }
 
     static <T> T unchecked(Callable<T> action)

@@ -9,6 +9,8 @@ import org.apache.paimon.types.RowType;
 import java.util.ArrayList;
 import java.util.List;
 
+import static dev.tidemark.testing.Definitions.splitAtTopLevel;
+
 /**
  * Parses Paimon's types from text such as {@code id INT NOT NULL, tags MAP<STRING, ROW<a INT, b DECIMAL(5, 2)>>}.
  */
@@ -41,27 +43,5 @@ public final class PaimonTypes
             default -> throw new IllegalArgumentException("Unknown type: " + text);
         };
         return type.copy(!text.endsWith("NOT NULL"));
-    }
-
-    private static List<String> splitAtTopLevel(String text)
-    {
-        List<String> parts = new ArrayList<>();
-        int depth = 0;
-        int start = 0;
-        for (int index = 0; index < text.length(); index++) {
-            char character = text.charAt(index);
-            if (character == '<' || character == '(') {
-                depth++;
-            }
-            else if (character == '>' || character == ')') {
-                depth--;
-            }
-            else if (character == ',' && depth == 0) {
-                parts.add(text.substring(start, index).strip());
-                start = index + 1;
-            }
-        }
-        parts.add(text.substring(start).strip());
-        return parts;
     }
 }

@@ -1,5 +1,7 @@
 package dev.tidemark.conformance;
 
+import dev.tidemark.testing.Definitions;
+import dev.tidemark.testing.Warehouse;
 import org.apache.paimon.catalog.Catalog;
 import org.apache.paimon.catalog.FileSystemCatalog;
 import org.apache.paimon.catalog.Identifier;
@@ -16,7 +18,7 @@ import java.util.logging.Logger;
  */
 public final class PaimonWarehouse
 {
-    public static final String DATABASE = "test";
+    public static final String DATABASE = Warehouse.DATABASE;
 
     // A logger that nothing refers to loses its level
     private static final List<Logger> QUIET_LOGGERS = List.of(Logger.getLogger("org.apache.paimon"), Logger.getLogger("org.apache.hadoop"));
@@ -53,7 +55,7 @@ public final class PaimonWarehouse
     {
         Schema.Builder schema = Schema.newBuilder();
         PaimonTypes.columns(columns).getFields().forEach(field -> schema.column(field.name(), field.type()));
-        schema.options(PaimonTable.parseOptions(options));
+        schema.options(Definitions.options(options));
         return PaimonTable.unchecked(() -> {
             catalog.createDatabase(identifier(name).getDatabaseName(), true);
             catalog.createTable(identifier(name), schema.build(), false);

@@ -1,6 +1,7 @@
 package dev.tidemark.conformance;
 
 import dev.tidemark.format.row.RowKind;
+import dev.tidemark.testing.Change;
 import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.types.DataField;
 import org.apache.paimon.types.DataType;

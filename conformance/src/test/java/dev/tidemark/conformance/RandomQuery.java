@@ -2,6 +2,7 @@ package dev.tidemark.conformance;
 
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.testing.PlainValues;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.TupleDomain;

@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.aggregate.Aggregator;
 import dev.tidemark.reader.aggregate.Aggregators;
+import dev.tidemark.testing.PlainValues;
 import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
 import io.trino.spi.type.Type;

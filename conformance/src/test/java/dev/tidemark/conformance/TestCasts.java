@@ -3,6 +3,7 @@ package dev.tidemark.conformance;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.Casts;
+import dev.tidemark.testing.PlainValues;
 import org.apache.paimon.casting.CastExecutor;
 import org.apache.paimon.casting.CastExecutors;
 import org.apache.paimon.types.RowType;
@@ -63,7 +64,7 @@ final class TestCasts
     {
         PaimonTable table = new PaimonWarehouse(directory).create("t", IntStream.range(0, TYPES.size()).mapToObj(column -> "c" + column + " " + TYPES.get(column)).collect(Collectors.joining(", ")));
         RowType theirs = table.load().rowType();
-        List<Field> ours = new TidemarkTable(table).table().schemas().latest().fields();
+        List<Field> ours = table.tidemark().schemas().latest().fields();
 
         List<String> differences = new ArrayList<>();
         int compared = 0;

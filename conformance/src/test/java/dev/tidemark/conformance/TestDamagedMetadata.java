@@ -6,6 +6,8 @@ import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.testing.Change;
+import dev.tidemark.writer.TableRows;
 import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.Domain;
@@ -61,7 +63,7 @@ final class TestDamagedMetadata
         source.commit(IntStream.range(0, 40).mapToObj(id -> Change.insert("plant" + id % 2, id, "open")).toList()).tag("shift");
         source.commit(Change.insert("plant0", 2, "done"), Change.delete("plant1", 3, "open"));
         source.setOptions("snapshot.time-retained=2h");
-        TidemarkTable table = new TidemarkTable(source, new MergeCache(0), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
+        TableRows table = new TableRows(source.tidemark(), new MergeCache(0), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
         List<List<Object>> expected = read(table);
         assertThat(expected).hasSize(39 + 40 + 1);
 
@@ -92,7 +94,7 @@ final class TestDamagedMetadata
     /**
      * @return whether the read gave rows
      */
-    private static boolean check(TidemarkTable table, Path file, List<List<Object>> expected, String damage, boolean detectable)
+    private static boolean check(TableRows table, Path file, List<List<Object>> expected, String damage, boolean detectable)
     {
         String what = damage + ": " + file.getFileName();
         long allocated = THREADS.getTotalThreadAllocatedBytes();
@@ -118,7 +120,7 @@ final class TestDamagedMetadata
         }
     }
 
-    private static List<List<Object>> read(TidemarkTable table)
+    private static List<List<Object>> read(TableRows table)
     {
         TableState latest = TableState.resolve(table.table(), Version.LATEST);
         TupleDomain<Integer> done = TupleDomain.withColumnDomains(Map.of(2, Domain.singleValue(VarcharType.VARCHAR, Slices.utf8Slice("done"))));

@@ -9,6 +9,8 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.DataFiles;
 import dev.tidemark.reader.plan.SplitFile;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.TupleDomain;
@@ -55,7 +57,7 @@ final class TestFileIndexes
         // Odd numbers only; those up to 39 come twice, and the last row is null
         source.commit(IntStream.range(0, ROWS).mapToObj(row -> Change.insert(types.stream().map(type -> row == ROWS - 1 ? null : RandomValues.numbered(type, row % 39 * 2 + 1)).toArray())).toList());
 
-        Table table = new TidemarkTable(source).table();
+        Table table = source.tidemark();
         TableSchema schema = table.schemas().latest();
         ManifestEntry entry = Iterables.getOnlyElement(table.manifests().liveFiles(table.snapshots().latest().orElseThrow()));
         DataFiles files = new DataFiles(table, schema);

@@ -10,6 +10,8 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
+import dev.tidemark.testing.Change;
+import dev.tidemark.writer.TableRows;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.Domain;
@@ -171,13 +173,13 @@ final class TestLargeBucket
             byte[] bytes = Files.readAllBytes(file);
             bytes[400] ^= 1;
             Files.write(file, bytes);
-            assertThatThrownBy(() -> new TidemarkTable(table).rows()).hasMessageContaining(file.getFileName().toString()).hasMessageContaining("checksum");
+            assertThatThrownBy(() -> new TableRows(table.tidemark()).rows()).hasMessageContaining(file.getFileName().toString()).hasMessageContaining("checksum");
         }
     }
 
     private TableState state()
     {
-        return TableState.resolve(new TidemarkTable(orders).table(), Version.LATEST);
+        return TableState.resolve(orders.tidemark(), Version.LATEST);
     }
 
     private Read read(MergeCache cache, PlanOptions options, TupleDomain<Integer> filter)

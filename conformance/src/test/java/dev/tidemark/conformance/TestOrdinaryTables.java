@@ -4,6 +4,8 @@ import com.google.common.base.Splitter;
 import dev.tidemark.catalogs.CatalogProperties;
 import dev.tidemark.conformance.sql.Sql;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.testing.Change;
+import dev.tidemark.writer.TableRows;
 import org.apache.paimon.append.AppendCompactTask;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.io.DataFileMeta;
@@ -29,9 +31,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.MoreCollectors.onlyElement;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -62,7 +64,7 @@ final class TestOrdinaryTables
                     "manifest.compression=" + codec,
                     "parquet.page.size=4096");
             table.commit(rows);
-            assertThat(new TidemarkTable(table).rows()).as(codec).isEqualTo(rows.stream().map(Change::values).toList());
+            assertThat(new TableRows(table.tidemark()).rows()).as(codec).isEqualTo(rows.stream().map(Change::values).toList());
         }
     }
 
@@ -73,14 +75,14 @@ final class TestOrdinaryTables
     {
         List<Change> rows = IntStream.range(0, 3000).mapToObj(id -> insert("serial " + id, id * 0.5, null)).toList();
         PaimonTable table = warehouse().create("t", "serial STRING, weight DOUBLE, never INT", "file.compression=" + codec, "parquet.writer.version=v2").commit(rows);
-        assertThat(new TidemarkTable(table).rows()).isEqualTo(rows.stream().map(Change::values).toList());
+        assertThat(new TableRows(table.tidemark()).rows()).isEqualTo(rows.stream().map(Change::values).toList());
 
         try (Stream<Path> files = Files.list(table.location().resolve("bucket-0"))) {
             Path file = files.collect(onlyElement());
             byte[] content = Files.readAllBytes(file);
             Arrays.fill(content, 60, 200, (byte) 0xFF);
             Files.write(file, content);
-            assertThatThrownBy(new TidemarkTable(table)::rows).hasMessageContaining(file + " is damaged");
+            assertThatThrownBy(new TableRows(table.tidemark())::rows).hasMessageContaining(file + " is damaged");
         }
     }
 
@@ -106,7 +108,7 @@ final class TestOrdinaryTables
     {
         String elsewhere = "data-file.external-paths=FILE:" + directory.resolve("elsewhere");
         PaimonTable table = warehouse().create("t", "id INT", elsewhere, "data-file.external-paths.strategy=round-robin").commit(insert(1));
-        assertThat(new TidemarkTable(table).rows()).containsExactly(row(1));
+        assertThat(new TableRows(table.tidemark()).rows()).containsExactly(row(1));
 
         Sql.createCatalog("capitals", "warehouse=File://" + directory);
         SQL.run("CREATE TABLE capitals.test.copy AS TABLE capitals.test.t");
@@ -122,10 +124,10 @@ final class TestOrdinaryTables
         PaimonTable table = warehouse().create("t", "id INT, labels MAP<STRING NOT NULL, INT>", "file.format=" + format)
                 .commit(List.of(insert(1, Map.of("a", 1))), "fields.labels.map.storage-layout=shared-shredding");
 
-        assertThatThrownBy(new TidemarkTable(table)::rows)
+        assertThatThrownBy(new TableRows(table.tidemark())::rows)
                 .hasMessageContainingAll(table.location().toString(), "column labels is a shredded map", "shared-shredding")
                 .hasMessageNotContaining("damaged");
-        assertThat(new TidemarkTable(table).columns("id")).containsExactly(row(1));
+        assertThat(new TableRows(table.tidemark()).columns("id")).containsExactly(row(1));
     }
 
     private static void compactAppendTable(FileStoreTable table)

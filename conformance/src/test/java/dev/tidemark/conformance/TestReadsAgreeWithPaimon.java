@@ -10,6 +10,7 @@ import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.writer.TableRows;
 import io.trino.spi.predicate.TupleDomain;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
@@ -69,7 +70,7 @@ final class TestReadsAgreeWithPaimon
         for (long id = 1; id <= latest + 1; id++) {
             Version version = id > latest ? Version.LATEST : new Version.AtSnapshot(id);
             List<List<Object>> expected = id > latest ? table.rows() : table.rowsAt(id);
-            TableState state = TableState.resolve(new TidemarkTable(table).table(), version);
+            TableState state = TableState.resolve(table.tidemark(), version);
             List<Field> fields = state.schema().fields();
             for (int column = 0; column < fields.size(); column++) {
                 for (List<Object> row : expected) {
@@ -82,8 +83,8 @@ final class TestReadsAgreeWithPaimon
             for (int number = 0; number < QUERIES; number++) {
                 RandomQuery query = number == QUERIES / 2 ? new RandomQuery(fields, TupleDomain.all()) : RandomQuery.draw(random, fields, seenValues);
                 int cache = random.nextInt(caches.size());
-                TidemarkTable reader = new TidemarkTable(
-                        table,
+                TableRows reader = new TableRows(
+                        table.tidemark(),
                         caches.get(cache),
                         random.nextBoolean() ? PlanOptions.DEFAULT : new PlanOptions(random.nextInt(3_000, 30_000), false),
                         random.nextBoolean() ? ReadOptions.DEFAULT : new ReadOptions(false, random.nextInt(1, Math.max(8, expected.size() / 4))));

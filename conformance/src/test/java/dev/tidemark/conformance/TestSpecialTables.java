@@ -3,6 +3,8 @@ package dev.tidemark.conformance;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
+import dev.tidemark.testing.Definitions;
+import dev.tidemark.writer.TableRows;
 import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
 import org.junit.jupiter.api.Test;
@@ -18,9 +20,9 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.delete;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.testing.Change.delete;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -47,7 +49,7 @@ final class TestSpecialTables
             PaimonTable table = create("id INT, v VARIANT", "primary-key=id", "bucket=1", layout)
                     .commit(insert(1, "{\"a\":1}"), insert(2, "{\"a\":\"text\",\"b\":[true,null]}"), insert(3, null), insert(4, "\"bare\""))
                     .commit(insert(1, "{\"a\":5000000000,\"c\":{\"d\":\"é\"}}"));
-            assertThat(new TidemarkTable(table).rows()).as(layout).containsExactlyInAnyOrder(
+            assertThat(new TableRows(table.tidemark()).rows()).as(layout).containsExactlyInAnyOrder(
                     row(1, Map.of("a", 5_000_000_000L, "c", Map.of("d", "é"))),
                     row(2, Map.of("a", "text", "b", row(true, null))),
                     row(3, null),
@@ -59,7 +61,7 @@ final class TestSpecialTables
     void testRowTracking()
     {
         PaimonTable table = create("id INT, v STRING", "row-tracking.enabled=true").commit(insert(1, "a"), insert(2, "b")).commit(insert(3, "c"));
-        assertThat(new TidemarkTable(table).rows()).containsExactlyInAnyOrder(row(1, "a"), row(2, "b"), row(3, "c"));
+        assertThat(new TableRows(table.tidemark()).rows()).containsExactlyInAnyOrder(row(1, "a"), row(2, "b"), row(3, "c"));
     }
 
     @Test
@@ -75,7 +77,7 @@ final class TestSpecialTables
             PaimonTable table = create("id INT, day DATE, v STRING", Stream.concat(options.stream(), Stream.of("primary-key=id,day", "partition=day", "bucket=1", "deletion-vectors.enabled=true")).toArray(String[]::new))
                     .commit(IntStream.range(0, 200).mapToObj(id -> insert(id, day, UUID.nameUUIDFromBytes(new byte[id]).toString())).toList())
                     .commit(insert(1, day, "new"), delete(2, day, null));
-            assertThat(new TidemarkTable(table).rows()).as("%s", options).hasSize(199).containsExactlyInAnyOrderElementsOf(table.rows());
+            assertThat(new TableRows(table.tidemark()).rows()).as("%s", options).hasSize(199).containsExactlyInAnyOrderElementsOf(table.rows());
         }
         // Each of Paimon's writers starts its round at a random path, so either may stay unused
         assertThat(directory.resolve("elsewhere")).isNotEmptyDirectory();
@@ -89,7 +91,7 @@ final class TestSpecialTables
                 .commit(insert(3, "b"), delete(2, null))
                 .compact(true)
                 .commit(insert(1, "c"));
-        assertThat(new TidemarkTable(table).rows()).containsExactlyInAnyOrder(row(1, "c"), row(3, "b"));
+        assertThat(new TableRows(table.tidemark()).rows()).containsExactlyInAnyOrder(row(1, "c"), row(3, "b"));
     }
 
     @Test
@@ -105,8 +107,8 @@ final class TestSpecialTables
                     .commit(insert(1, Slices.utf8Slice("x"), "a"))
                     .commit(insert(1, null, "b"));
             edit(table, "schema/schema-0", change);
-            assertThat(new TidemarkTable(table).columns("id", "v")).containsExactly(row(1, "b"));
-            assertThatThrownBy(() -> new TidemarkTable(table).columns("picture")).isInstanceOf(TrinoException.class).hasMessageContaining("not supported");
+            assertThat(new TableRows(table.tidemark()).columns("id", "v")).containsExactly(row(1, "b"));
+            assertThatThrownBy(() -> new TableRows(table.tidemark()).columns("picture")).isInstanceOf(TrinoException.class).hasMessageContaining("not supported");
         }
     }
 
@@ -135,12 +137,12 @@ final class TestSpecialTables
                 "incremental-between=1,2",
                 "branch=b",
                 "manifest.format=json")) {
-            Map.Entry<String, String> entry = Iterables.getOnlyElement(PaimonTable.parseOptions(option).entrySet());
+            Map.Entry<String, String> entry = Iterables.getOnlyElement(Definitions.options(option).entrySet());
             edit(table, "schema/schema-0", schema -> schema.withObject("/options").put(entry.getKey(), entry.getValue()));
             assertRefused(table, entry.getKey());
             edit(table, "schema/schema-0", schema -> schema.withObject("/options").remove(entry.getKey()));
         }
-        assertThat(new TidemarkTable(table).rows()).containsExactly(row(1, 2));
+        assertThat(new TableRows(table.tidemark()).rows()).containsExactly(row(1, 2));
 
         edit(table, "schema/schema-0", schema -> schema.withObject("/options").put("merge-engine", "aggregation").put("fields.v.aggregate-function", "median"));
         assertRefused(table, "median");
@@ -171,7 +173,7 @@ final class TestSpecialTables
 
     private static void assertRefused(PaimonTable table, String cause)
     {
-        assertThatThrownBy(() -> new TidemarkTable(table).rows(), "%s", cause)
+        assertThatThrownBy(() -> new TableRows(table.tidemark()).rows(), "%s", cause)
                 .isInstanceOfSatisfying(TrinoException.class, failure -> assertThat(failure.getErrorCode()).as(failure.getMessage()).isEqualTo(NOT_SUPPORTED.toErrorCode()))
                 .hasMessageContaining(cause);
     }

@@ -13,7 +13,10 @@ import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.Version;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
 import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.commit.CommitRequest;
@@ -47,9 +50,9 @@ import java.util.OptionalLong;
 import java.util.Random;
 import java.util.stream.IntStream;
 
-import static dev.tidemark.conformance.Change.delete;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.testing.Change.delete;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -137,7 +140,7 @@ final class TestUpkeepAgreesWithPaimon
                 .mapToObj(_ -> new Change(RowKind.INSERT, table.load().rowType().getFieldTypes().stream().map(values::next).toList()))
                 .filter(change -> String.valueOf(change.values().getFirst()).length() < 40)
                 .toList());
-        assertThat(new TidemarkTable(table).rows()).isNotEmpty().containsExactlyInAnyOrderElementsOf(table.rows());
+        assertThat(new TableRows(table.tidemark()).rows()).isNotEmpty().containsExactlyInAnyOrderElementsOf(table.rows());
     }
 
     @Test
@@ -223,14 +226,14 @@ final class TestUpkeepAgreesWithPaimon
             seen.put(table.snapshots().latest().orElseThrow().time(), orders.rows());
         }
         assertThat(table.snapshots().ids()).hasSize(1);
-        seen.forEach((instant, rows) -> assertThat(new TidemarkTable(orders).rows(new Version.AtInstant(instant))).containsExactlyInAnyOrderElementsOf(rows));
+        seen.forEach((instant, rows) -> assertThat(new TableRows(orders.tidemark()).rows(new Version.AtInstant(instant))).containsExactlyInAnyOrderElementsOf(rows));
 
         Instant beforeOverwrite = table.snapshots().latest().orElseThrow().time();
         orders.overwrite(insert(9, 9));
         Instant overwritten = table.snapshots().latest().orElseThrow().time();
         orders.commit(insert(8, 8));
-        assertThat(new TidemarkTable(orders).rows(new Version.AtInstant(beforeOverwrite))).containsExactlyInAnyOrderElementsOf(seen.get(beforeOverwrite));
-        assertThatThrownBy(() -> new TidemarkTable(orders).rows(new Version.AtInstant(overwritten))).hasMessageContaining("is an overwrite");
+        assertThat(new TableRows(orders.tidemark()).rows(new Version.AtInstant(beforeOverwrite))).containsExactlyInAnyOrderElementsOf(seen.get(beforeOverwrite));
+        assertThatThrownBy(() -> new TableRows(orders.tidemark()).rows(new Version.AtInstant(overwritten))).hasMessageContaining("is an overwrite");
     }
 
     @ParameterizedTest
@@ -264,6 +267,6 @@ final class TestUpkeepAgreesWithPaimon
 
     private static Table table(PaimonTable table)
     {
-        return new TidemarkTable(table).table();
+        return table.tidemark();
     }
 }

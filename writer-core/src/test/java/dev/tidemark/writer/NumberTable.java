@@ -23,6 +23,7 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;

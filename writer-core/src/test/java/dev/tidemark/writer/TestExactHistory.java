@@ -11,6 +11,7 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.history.KeyVersions;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.history.TableHealth;
+import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.schema.SchemaChange;

@@ -3,6 +3,7 @@ package dev.tidemark.writer;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.upkeep.Expiry;
 import io.airlift.log.Logger;
 import io.trino.filesystem.FileEntry;

@@ -7,6 +7,8 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
+import dev.tidemark.testing.FaultyFileSystem;
+import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.commit.TableFiles;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;

@@ -16,6 +16,8 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
+import dev.tidemark.testing.FaultyFileSystem;
+import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.FileChanges;

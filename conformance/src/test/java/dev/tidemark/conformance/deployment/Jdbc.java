@@ -1,7 +1,7 @@
 package dev.tidemark.conformance.deployment;
 
 import dev.tidemark.cli.LocalServer;
-import dev.tidemark.conformance.Change;
+import dev.tidemark.testing.Change;
 
 import java.sql.Connection;
 import java.sql.DriverManager;

@@ -27,8 +27,8 @@ import java.util.stream.IntStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;

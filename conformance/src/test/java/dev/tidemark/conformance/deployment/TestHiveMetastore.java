@@ -16,8 +16,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 

@@ -35,8 +35,9 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.format.snapshot.CommitKind.APPEND;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static io.airlift.concurrent.MoreFutures.toCompletableFuture;
 import static java.time.temporal.ChronoUnit.MILLIS;
 import static java.util.stream.Collectors.joining;

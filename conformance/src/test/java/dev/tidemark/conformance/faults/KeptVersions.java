@@ -12,7 +12,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
-import dev.tidemark.writer.FaultyFileSystem;
+import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.writer.NumberTable;
 import io.trino.filesystem.FileIterator;
 import io.trino.filesystem.Location;

@@ -5,7 +5,7 @@ import com.google.common.collect.Sets;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
-import dev.tidemark.writer.FaultyFileSystem;
+import dev.tidemark.testing.FaultyFileSystem;
 import io.trino.filesystem.FileEntry;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.ErrorType;

@@ -1,8 +1,8 @@
 package dev.tidemark.conformance.ingest;
 
 import com.google.common.net.HostAndPort;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.kafka.LocalKafka;
+import dev.tidemark.testing.Change;
 
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,9 +1,9 @@
 package dev.tidemark.conformance.ingest;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.ingest.Commands.Result;
+import dev.tidemark.testing.Change;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -19,7 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.testing.Change.row;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,7 +1,6 @@
 package dev.tidemark.conformance.ingest;
 
 import dev.tidemark.conformance.PaimonTable;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.conformance.kafka.LocalKafka;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -26,10 +25,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkState;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.ingest.Commands.eventually;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -159,7 +158,7 @@ final class TestIngestKills
         long start = processes[source].info().startInstant().orElse(Instant.now()).plusSeconds(1).toEpochMilli();
         eventually(() -> {
             assertAlive(source);
-            assertThat(new TidemarkTable(table).table().snapshots().latest())
+            assertThat(table.tidemark().snapshots().latest())
                     .hasValueSatisfying(latest -> assertThat(latest.timeMillis() > start && latest.properties().containsKey("tidemark.ingest.source" + source)).isTrue());
         });
     }

@@ -1,10 +1,10 @@
 package dev.tidemark.conformance.ingest;
 
 import com.google.common.collect.ImmutableMap;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.deployment.RestServer;
+import dev.tidemark.testing.Change;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;

@@ -1,14 +1,13 @@
 package dev.tidemark.conformance.ingest;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.PlainValues;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.conformance.ingest.Commands.Result;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.changes.KeyLookup;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
 import io.trino.spi.type.Type;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.options.ExpireConfig;
@@ -30,9 +29,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.delete;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.testing.Change.delete;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -156,7 +155,7 @@ final class TestTail
     void testLookupByKey()
     {
         PaimonTable table = create().commit(insert(1, 10), insert(2, 20), insert(3, 30)).commit(insert(1, 11), delete(2, 20));
-        KeyLookup lookup = new KeyLookup(new TidemarkTable(table).table(), Version.LATEST);
+        KeyLookup lookup = new KeyLookup(table.tidemark(), Version.LATEST);
         List<Type> types = lookup.columns().stream().map(column -> column.type().storedType()).toList();
         table.commit(insert(2, 22));
         assertThat(lookup.findAll(Set.of(row(1), row(2), row(4))).values()).flatMap(page -> PlainValues.rows(types, page)).containsExactly(row(1, 11));

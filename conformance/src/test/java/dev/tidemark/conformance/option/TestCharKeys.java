@@ -3,7 +3,6 @@ package dev.tidemark.conformance.option;
 import com.google.common.base.Strings;
 import dev.tidemark.cli.Tidemark;
 import dev.tidemark.conformance.PaimonTable;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.changes.KeyLookup;
 import org.junit.jupiter.api.DynamicTest;
@@ -21,10 +20,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -127,7 +126,7 @@ final class TestCharKeys
             throws IOException
     {
         PaimonTable table = PAIMON.create("padded_loads", COLUMNS, "primary-key=k", "bucket=7").commit(insert(pad("a"), "x", 1), insert(pad("b"), "x", 1), insert("c", "x", 1));
-        KeyLookup lookup = new KeyLookup(new TidemarkTable(table).table(), Version.LATEST);
+        KeyLookup lookup = new KeyLookup(table.tidemark(), Version.LATEST);
         for (String key : List.of("a", pad("a"), "c", pad("c"))) {
             assertThat(lookup.find(List.of(utf8Slice(key))).map(page -> INTEGER.getInt(page.getBlock(2), 0))).as(key).contains(1);
         }

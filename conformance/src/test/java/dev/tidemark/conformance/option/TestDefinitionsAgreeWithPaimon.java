@@ -1,15 +1,15 @@
 package dev.tidemark.conformance.option;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.RandomValues;
-import dev.tidemark.conformance.TidemarkTable;
-import dev.tidemark.conformance.write.Seeds;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadSupport;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Seeds;
+import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.schema.SchemaChanges;
@@ -96,7 +96,7 @@ final class TestDefinitionsAgreeWithPaimon
     {
         RandomSchemas schemas = new RandomSchemas(random);
         RandomValues values = new RandomValues(random);
-        Table table = new TidemarkTable(paimon).table();
+        Table table = paimon.tidemark();
         TableSchema schema = Stream.generate(() -> schemas.definition(false))
                 .filter(definition -> refusal(() -> TableCreation.firstSchema(definition, CLOCK)).isEmpty() && isUsable(table, definition))
                 .findFirst()
@@ -122,7 +122,7 @@ final class TestDefinitionsAgreeWithPaimon
         }
         if (isUsable(table, schema)) {
             write(paimon, values, random);
-            List<List<Object>> rows = new TidemarkTable(paimon).rows();
+            List<List<Object>> rows = new TableRows(paimon.tidemark()).rows();
             RELEASES.forEach(release -> assertThat(release.run(PaimonOracle.Rows.class, paimon.location())).as("%s", release).isNotEmpty().containsExactlyInAnyOrderElementsOf(rows));
         }
     }

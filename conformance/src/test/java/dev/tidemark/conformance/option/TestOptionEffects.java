@@ -1,13 +1,12 @@
 package dev.tidemark.conformance.option;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.RebuildRules;
+import dev.tidemark.testing.Change;
 import org.apache.paimon.schema.SchemaChange;
 import org.junit.jupiter.api.Test;
 
@@ -15,12 +14,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 
-import static dev.tidemark.conformance.Change.delete;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
-import static dev.tidemark.conformance.Change.updateAfter;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.delete;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.testing.Change.updateAfter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -74,7 +73,7 @@ final class TestOptionEffects
     void testUpkeepThatIsNotDoneRefusesOnlyWrites()
     {
         PaimonTable table = PAIMON.create("no_upkeep", "k INT, v INT", "primary-key=k", "bucket=1").commit(insert(1, 1));
-        Options plain = new TidemarkTable(table).table().schemas().latest().options();
+        Options plain = table.tidemark().schemas().latest().options();
         Map.of("commit.last-safe-snapshot", "1", "pk-fm.index.columns", "v", "parquet.crypto.factory.class", "example.Keys").forEach((key, value) -> {
             rewrite(table, schema -> schema.withOptions(plain.with(key, value)));
             assertThat(SQL.rows("SELECT * FROM no_upkeep")).containsExactly(row(1, 1));
@@ -116,7 +115,7 @@ final class TestOptionEffects
         SQL.run("INSERT INTO sparse_changelog VALUES (1, 2)");
         SQL.run("DELETE FROM sparse_changelog WHERE k = 2");
         assertThat(changelog(table, start)).containsExactly(updateAfter(1, 2));
-        assertThat(RebuildRules.obstacle(new TidemarkTable(table).table().schemas().latest())).hasValueSatisfying(reason -> assertThat(reason).contains("changelog-producer.ignore-delete"));
+        assertThat(RebuildRules.obstacle(table.tidemark().schemas().latest())).hasValueSatisfying(reason -> assertThat(reason).contains("changelog-producer.ignore-delete"));
     }
 
     @Test
@@ -298,7 +297,7 @@ final class TestOptionEffects
      */
     private static void rewrite(PaimonTable paimon, UnaryOperator<TableSchema> change)
     {
-        Table table = new TidemarkTable(paimon).table();
+        Table table = paimon.tidemark();
         TableSchema latest = table.schemas().latest();
         table.schemas().create(change.apply(latest).withVersion(latest.id() + 1, System.currentTimeMillis()));
     }

@@ -17,8 +17,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 
-import static dev.tidemark.conformance.Change.insert;
 import static dev.tidemark.conformance.release.Installation.TODAY;
+import static dev.tidemark.testing.Change.insert;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 

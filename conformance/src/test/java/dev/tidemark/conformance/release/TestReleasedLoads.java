@@ -23,9 +23,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.release.Installation.TODAY;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -30,8 +30,8 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.insert;
 import static dev.tidemark.conformance.release.Installation.TODAY;
+import static dev.tidemark.testing.Change.insert;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

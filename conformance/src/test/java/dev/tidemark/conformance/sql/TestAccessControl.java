@@ -6,10 +6,10 @@ import org.junit.jupiter.api.Test;
 import java.util.List;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**

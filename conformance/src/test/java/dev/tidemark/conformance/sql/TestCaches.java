@@ -11,9 +11,9 @@ import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.stream.IntStream;
 
-import static dev.tidemark.conformance.Change.insert;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.insert;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**

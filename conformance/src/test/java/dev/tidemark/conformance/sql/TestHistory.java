@@ -14,11 +14,11 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.List;
 
-import static dev.tidemark.conformance.Change.delete;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.delete;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestHistory

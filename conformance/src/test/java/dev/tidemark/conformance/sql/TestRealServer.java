@@ -34,9 +34,9 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.ingest.Commands.eventually;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;

@@ -9,9 +9,9 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 
-import static dev.tidemark.conformance.Change.insert;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.insert;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**

@@ -2,8 +2,8 @@ package dev.tidemark.conformance.sql;
 
 import com.google.common.collect.ObjectArrays;
 import com.google.common.util.concurrent.Uninterruptibles;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.testing.Change;
 import io.trino.testing.QueryFailedException;
 import org.apache.paimon.table.BucketMode;
 import org.junit.jupiter.api.Tag;
@@ -23,10 +23,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
 import static dev.tidemark.conformance.sql.Sql.PAIMON;
 import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static io.trino.testing.assertions.TrinoExceptionAssert.assertThatTrinoException;
 import static org.assertj.core.api.Assertions.assertThat;

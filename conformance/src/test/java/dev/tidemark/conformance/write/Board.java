@@ -2,16 +2,16 @@ package dev.tidemark.conformance.write;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.conformance.write.ModelBranch.Commit;
 import dev.tidemark.conformance.write.ModelDefinition.Buckets;
 import dev.tidemark.conformance.write.ModelDefinition.Rule;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.testing.Change;
+import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.WriteOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.catalog.Identifier;
@@ -27,7 +27,7 @@ import java.util.function.Function;
 import java.util.stream.LongStream;
 
 import static dev.tidemark.conformance.write.ModelDefinition.KEY;
-import static dev.tidemark.conformance.write.WrittenTable.assertSameRows;
+import static dev.tidemark.writer.TableRows.assertSameRows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -47,7 +47,7 @@ final class Board
         warehouse.catalog().createDatabase(PaimonWarehouse.DATABASE, true);
         warehouse.catalog().createTable(Identifier.create(PaimonWarehouse.DATABASE, "t"), definition.toPaimon(), false);
         table = warehouse.table("t");
-        tidemark = new TidemarkPlayer(Storage.local(), new TidemarkTable(table), options, main.name);
+        tidemark = new TidemarkPlayer(Storage.local(), new TableRows(table.tidemark()), options, main.name);
         main.schemas.put(0L, definition);
     }
 

@@ -6,6 +6,7 @@ import dev.tidemark.conformance.write.ModelDefinition.Buckets;
 import dev.tidemark.conformance.write.ModelDefinition.Kind;
 import dev.tidemark.conformance.write.Move.Turn;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import org.apache.paimon.catalog.FileSystemCatalog;
 
 import java.nio.file.Path;
@@ -16,7 +17,7 @@ import java.util.Random;
 import java.util.Set;
 
 import static com.google.common.base.Preconditions.checkState;
-import static dev.tidemark.conformance.write.WrittenTable.assertSameRows;
+import static dev.tidemark.writer.TableRows.assertSameRows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -65,7 +66,7 @@ final class Game
                 board.checkEverything();
             }
             if (hasOnlyAdded) {
-                assertThat(new WrittenTable(board.table).orphans()).as("files that no snapshot uses").isEmpty();
+                assertThat(new WrittenTable(board.table.tidemark()).orphans()).as("files that no snapshot uses").isEmpty();
             }
         }
         if (board.main.definition().buckets() != Buckets.POSTPONED) {

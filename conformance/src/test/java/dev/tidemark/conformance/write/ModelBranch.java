@@ -1,8 +1,8 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.collect.Maps;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.format.Table;
+import dev.tidemark.testing.Change;
 
 import java.util.HashSet;
 import java.util.List;

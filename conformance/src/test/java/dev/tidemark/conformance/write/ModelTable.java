@@ -1,11 +1,11 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.collect.Maps;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.write.ModelDefinition.Buckets;
 import dev.tidemark.conformance.write.ModelDefinition.Column;
 import dev.tidemark.conformance.write.ModelDefinition.Rule;
 import dev.tidemark.format.row.RowKind;
+import dev.tidemark.testing.Change;
 import org.apache.paimon.types.DataTypes;
 
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.collect.Lists;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonValues;
 import dev.tidemark.conformance.write.ModelDefinition.Column;
+import dev.tidemark.testing.Change;
 import org.apache.paimon.CoreOptions;
 import org.apache.paimon.Snapshot;
 import org.apache.paimon.append.AppendCompactCoordinator;

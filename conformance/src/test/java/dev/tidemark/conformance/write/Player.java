@@ -1,7 +1,7 @@
 package dev.tidemark.conformance.write;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.write.ModelDefinition.Column;
+import dev.tidemark.testing.Change;
 
 import java.time.Duration;
 import java.util.List;

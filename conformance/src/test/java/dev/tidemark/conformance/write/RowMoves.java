@@ -1,12 +1,12 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.collect.Lists;
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.write.ModelDefinition.Buckets;
 import dev.tidemark.conformance.write.ModelDefinition.Column;
 import dev.tidemark.conformance.write.ModelDefinition.Kind;
 import dev.tidemark.conformance.write.ModelTable.Statement;
 import dev.tidemark.conformance.write.ModelTable.Write;
+import dev.tidemark.testing.Change;
 import dev.tidemark.writer.commit.CommitRequest;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DataTypes;

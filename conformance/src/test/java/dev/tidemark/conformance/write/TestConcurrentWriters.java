@@ -1,16 +1,18 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.collect.ImmutableList;
-import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.testing.Change;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.RowChangeWriter;
+import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.Committer;
@@ -33,8 +35,9 @@ import java.util.concurrent.Future;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.writer.TableRows.assertSameRows;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -78,10 +81,10 @@ final class TestConcurrentWriters
         });
         // Paimon finds the keys where they are
         if (!options.contains("partition")) {
-            table.source().commit(sums.keySet().stream().map(key -> insert(key, 0, 0)).toList());
+            PaimonTable.of(table).commit(sums.keySet().stream().map(key -> insert(key, 0, 0)).toList());
         }
         List<List<Object>> expected = sums.entrySet().stream().map(sum -> row(sum.getKey(), sum.getValue())).toList();
-        WrittenTable.assertSameRows("Paimon's read", table.source().rows().stream().map(row -> row.subList(0, 2)).toList(), expected);
+        assertSameRows("Paimon's read", PaimonTable.of(table).rows().stream().map(row -> row.subList(0, 2)).toList(), expected);
         assertThat(table.orphans()).isEmpty();
     }
 
@@ -102,7 +105,7 @@ final class TestConcurrentWriters
                 Thread.yield();
             }
         });
-        assertThat(table.source().rows()).hasSize(7).contains(row(1, clients, 0));
+        assertThat(PaimonTable.of(table).rows()).hasSize(7).contains(row(1, clients, 0));
         assertThat(table.orphans()).isEmpty();
     }
 
@@ -127,7 +130,7 @@ final class TestConcurrentWriters
             assertThatThrownBy(() -> table.commit(loser)).isInstanceOf(TrinoException.class).hasMessageContaining("has been changed since it was read");
             table.committer().abort(loser);
         }
-        table.assertRows(List.of(row(1, 5, 0), row(2, null, 0), row(3, options.startsWith(SUM) ? 60 : 30, 0), row(4, 40, 0)));
+        PaimonTable.of(table).assertRows(List.of(row(1, 5, 0), row(2, null, 0), row(3, options.startsWith(SUM) ? 60 : 30, 0), row(4, 40, 0)));
         assertThat(table.orphans()).isEmpty();
     }
 
@@ -144,7 +147,7 @@ final class TestConcurrentWriters
                 .addAll(table.prepareStatement(List.of(row(2, 20, 0)), List.of(row(1, 5, 0)), List.of(row(3, 30, 0))))
                 .addAll(table.prepareStatement(List.of(row(1, 10, 0)), List.of(), List.of(row(4, 40, 0))))
                 .build());
-        table.assertRows(List.of(row(1, 5, 0), row(3, 30, 0), row(4, 40, 0)));
+        PaimonTable.of(table).assertRows(List.of(row(1, 5, 0), row(3, 30, 0), row(4, 40, 0)));
         assertThat(table.orphans()).isEmpty();
     }
 
@@ -154,10 +157,10 @@ final class TestConcurrentWriters
         WrittenTable table = create("bucket=1 changelog-producer=lookup");
         List<CommitMessage> overtaken = table.prepare(List.of(insert(1, 1, 0)));
         table.write(insert(2, 2, 0));
-        long before = table.source().latestSnapshotId();
+        long before = PaimonTable.of(table).latestSnapshotId();
         table.commit(overtaken);
 
-        assertThat(table.source().rows("incremental-between=%s,%s".formatted(before, table.source().latestSnapshotId()), "incremental-between-scan-mode=changelog"))
+        assertThat(PaimonTable.of(table).rows("incremental-between=%s,%s".formatted(before, PaimonTable.of(table).latestSnapshotId()), "incremental-between-scan-mode=changelog"))
                 .containsExactly(row(1, 1, 0));
         assertThat(table.orphans()).isEmpty();
     }
@@ -168,23 +171,23 @@ final class TestConcurrentWriters
         WrittenTable table = create("bucket=1");
         List<List<Object>> rows = IntStream.range(0, 20).mapToObj(key -> row(key, key, 0)).toList();
         table.write(rows.stream().map(row -> insert(row.toArray())).toArray(Change[]::new));
-        table.source().setOptions("bucket=3");
+        PaimonTable.of(table).setOptions("bucket=3");
         assertThatThrownBy(() -> table.write(insert(1, 1, 0))).hasMessageContaining("rescale the table");
 
         List<Optimizer.Task> stale = Optimizer.rescales(table.table(), _ -> true);
-        table.source().commit(List.of(insert(1, 1, 0)), "bucket=1");
+        PaimonTable.of(table).commit(List.of(insert(1, 1, 0)), "bucket=1");
         assertThatThrownBy(() -> table.run(stale)).hasMessageContaining("written to while it was rescaled");
 
         table.run(Optimizer.rescales(table.table(), _ -> true));
-        table.source().commit(rows.stream().map(row -> insert(row.toArray())).toList());
-        table.assertRows(rows);
+        PaimonTable.of(table).commit(rows.stream().map(row -> insert(row.toArray())).toList());
+        PaimonTable.of(table).assertRows(rows);
         assertThat(table.files()).extracting(ManifestEntry::bucket).contains(0, 1, 2);
     }
 
     private static boolean increment(WrittenTable table)
     {
         TableState state = TableState.resolve(table.table(), Version.LATEST);
-        List<Object> old = new TidemarkTable(table.source()).rows(state, state.schema().fields(), TupleDomain.all()).stream().filter(row -> row.getFirst().equals(1L)).findAny().orElseThrow();
+        List<Object> old = new TableRows(table.table()).rows(state, state.schema().fields(), TupleDomain.all()).stream().filter(row -> row.getFirst().equals(1L)).findAny().orElseThrow();
         List<CommitMessage> messages;
         try (RowChangeWriter writer = new RowChangeWriter(state.table(), state.schema(), state.snapshot(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
             writer.delete(WrittenTable.page(state.schema(), List.of(old)));
@@ -216,6 +219,6 @@ final class TestConcurrentWriters
     private static WrittenTable create(String options)
     {
         String name = "t" + UUID.randomUUID().toString().replace("-", "");
-        return new WrittenTable(new PaimonWarehouse(directory).create(name, "k BIGINT, n BIGINT, p INT", ("primary-key=k " + options).split(" ")));
+        return new WrittenTable(new PaimonWarehouse(directory).create(name, "k BIGINT, n BIGINT, p INT", ("primary-key=k " + options).split(" ")).tidemark());
     }
 }

@@ -1,20 +1,21 @@
 package dev.tidemark.conformance.write;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonValues;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.PlainValues;
 import dev.tidemark.conformance.RandomValues;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
+import dev.tidemark.writer.TableRows;
+import dev.tidemark.writer.WrittenTable;
 import io.airlift.slice.Slices;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInputFile;
@@ -49,9 +50,9 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
-import static dev.tidemark.conformance.write.WrittenTable.assertSameRows;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.writer.TableRows.assertSameRows;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static java.time.ZoneOffset.UTC;
@@ -115,17 +116,17 @@ final class TestFileFormats
         PaimonTable variants = create("n INT, v VARIANT").commit(insert(1, "{\"a\":[1,\"x\"]}"), insert(2, null));
         List<List<Object>> written = variants.rows();
         variants.commit(insert(3, "7"));
-        new WrittenTable(variants).compact();
-        assertThat(new WrittenTable(variants).files()).hasSize(1);
+        new WrittenTable(variants.tidemark()).compact();
+        assertThat(new WrittenTable(variants.tidemark()).files()).hasSize(1);
         assertThat(variants.rows()).hasSize(3).containsAll(written);
     }
 
     @Test
     void testWhatAFormatCannotHoldIsRefused()
     {
-        assertThatThrownBy(() -> new WrittenTable(create("t TIMESTAMP(3)", "file.format=orc")).write(insert(LocalDateTime.parse("1969-12-31T23:59:59.5"))))
+        assertThatThrownBy(() -> new WrittenTable(create("t TIMESTAMP(3)", "file.format=orc").tidemark()).write(insert(LocalDateTime.parse("1969-12-31T23:59:59.5"))))
                 .hasMessageContaining("last second of 1969");
-        assertThatThrownBy(() -> new WrittenTable(create("n INT", "file.format=orc", "file.compression=lzo")).write(insert(1)))
+        assertThatThrownBy(() -> new WrittenTable(create("n INT", "file.format=orc", "file.compression=lzo").tidemark()).write(insert(1)))
                 .hasMessageContaining("compression 'lzo' is not supported");
     }
 
@@ -140,8 +141,8 @@ final class TestFileFormats
         List<List<Object>> rows = IntStream.range(0, 12_000)
                 .mapToObj(n -> row(n, n / 1000 == 3 ? null : "é".repeat(n % 2 == 0 ? 1 : 300) + n / 4, BigDecimal.valueOf(n - 6000L)))
                 .toList();
-        new WrittenTable(table).write(rows.stream().map(row -> insert(row.toArray())).toArray(Change[]::new));
-        new WrittenTable(table).assertRows(rows);
+        new WrittenTable(table.tidemark()).write(rows.stream().map(row -> insert(row.toArray())).toArray(Change[]::new));
+        table.assertRows(rows);
 
         FileStoreTable loaded = table.load();
         for (int column = 0; column < 3; column++) {
@@ -167,7 +168,7 @@ final class TestFileFormats
     {
         PaimonTable table = create("n BIGINT, v STRING", "file.format=" + format.suffix(), "orc.row.index.stride=1000", "orc.stripe.row.count=5000");
         table.commit(IntStream.range(0, 23_000).mapToObj(n -> insert(n, n % 7 == 0 ? null : "v" + n)).toList());
-        WrittenTable written = new WrittenTable(table);
+        WrittenTable written = new WrittenTable(table.tidemark());
         List<Field> fields = written.schema().fields();
         Random random = new Random(2);
         try (ColumnFile file = open(written.onlyFile(), format, fields)) {
@@ -199,8 +200,8 @@ final class TestFileFormats
         RandomValues values = new RandomValues(new Random(3));
         List<org.apache.paimon.types.DataType> types = table.load().rowType().getFieldTypes();
         table.commit(Stream.generate(() -> insert(types.stream().map(values::next).toArray())).limit(100).toList());
-        List<Field> fields = new WrittenTable(table).schema().fields();
-        byte[] intact = new WrittenTable(table).onlyFile();
+        List<Field> fields = new WrittenTable(table.tidemark()).schema().fields();
+        byte[] intact = new WrittenTable(table.tidemark()).onlyFile();
 
         com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
         Random random = new Random(4);
@@ -227,11 +228,11 @@ final class TestFileFormats
     private static void assertBothWays(PaimonTable table, List<List<Object>> rows)
     {
         List<Change> changes = rows.stream().map(row -> new Change(RowKind.INSERT, row)).toList();
-        WrittenTable tidemark = new WrittenTable(table);
+        WrittenTable tidemark = new WrittenTable(table.tidemark());
         tidemark.commit(tidemark.prepare(changes));
-        tidemark.assertRows(rows);
+        PaimonTable.of(tidemark).assertRows(rows);
         table.overwrite(changes.toArray(Change[]::new));
-        assertSameRows("Tidemark's read of Paimon's file", new TidemarkTable(table).rows(), rows);
+        assertSameRows("Tidemark's read of Paimon's file", new TableRows(table.tidemark()).rows(), rows);
     }
 
     private static ColumnFile open(byte[] bytes, FileFormat format, List<Field> fields)

@@ -1,14 +1,12 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.collect.Lists;
-import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.PlainValues;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.memory.MemoryBudget;
@@ -26,9 +24,13 @@ import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
 import dev.tidemark.writer.Optimizer;
+import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import io.airlift.slice.Slices;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInputFile;
@@ -66,7 +68,8 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 import static com.google.common.collect.Iterables.getOnlyElement;
-import static dev.tidemark.conformance.Change.insert;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.writer.TableRows.assertSameRows;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.EXCEEDED_LOCAL_MEMORY_LIMIT;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -96,7 +99,7 @@ final class TestMemoryBounds
         WrittenTable table = create("k INT, v STRING, list ARRAY<STRING>", "file.format=" + format);
         List<Change> rows = IntStream.range(0, 300).mapToObj(key -> insert(key, TEXT, Collections.nCopies(20, TEXT.substring(0, 5000)))).toList();
         if (byPaimon) {
-            table.source().commit(rows);
+            PaimonTable.of(table).commit(rows);
         }
         else {
             table.commit(table.prepare(rows));
@@ -151,10 +154,10 @@ final class TestMemoryBounds
         WrittenTable table = create("k INT, n INT, v STRING", "primary-key=k", "bucket=1", "write-only=true", "merge-engine=partial-update");
         table.commit(table.prepare(IntStream.range(0, 400).filter(key -> key % 7 != 0).mapToObj(key -> insert(key, null, key + TEXT)).toList()));
         table.commit(table.prepare(IntStream.range(0, 400).filter(key -> key % 3 == 0).mapToObj(key -> insert(key, key, null)).toList()));
-        TidemarkTable reader = new TidemarkTable(table.source());
+        TableRows reader = new TableRows(table.table());
         assertThat(pageBytes(table, reader.cache(), "n")).hasSizeLessThan(3);
         assertThat(pageBytes(table, reader.cache(), "v")).allMatch(bytes -> bytes < MAX_PAGE_BYTES);
-        WrittenTable.assertSameRows("The replayed merge", reader.rows(), table.source().rows());
+        assertSameRows("The replayed merge", reader.rows(), PaimonTable.of(table).rows());
     }
 
     @ParameterizedTest
@@ -190,7 +193,7 @@ final class TestMemoryBounds
             table.write(writer, List.of(insert(2, List.of("small"))));
             table.commit(writer.prepare());
         }
-        table.assertRows(List.of(Change.row(2, List.of("small"))));
+        PaimonTable.of(table).assertRows(List.of(Change.row(2, List.of("small"))));
     }
 
     @ParameterizedTest
@@ -263,7 +266,7 @@ final class TestMemoryBounds
         List<List<Object>> whole = read.apply(wholePeak);
         assertThat(whole).hasSize(count);
         AtomicLong peak = new AtomicLong();
-        whileCrowded(() -> WrittenTable.assertSameRows("The read in shares", read.apply(peak), whole));
+        whileCrowded(() -> assertSameRows("The read in shares", read.apply(peak), whole));
         assertThat(peak.get()).isLessThan(wholePeak.get() - 10 * MB);
     }
 
@@ -282,7 +285,7 @@ final class TestMemoryBounds
 
     private WrittenTable create(String columns, String... options)
     {
-        return new WrittenTable(new PaimonWarehouse(directory).create("t", columns, options));
+        return new WrittenTable(new PaimonWarehouse(directory).create("t", columns, options).tidemark());
     }
 
     private static void writeRepeated(WrittenTable table, int rows, String value, AggregatedMemoryContext memory)

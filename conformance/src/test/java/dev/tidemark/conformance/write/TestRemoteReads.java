@@ -1,21 +1,22 @@
 package dev.tidemark.conformance.write;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.PlainValues;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
-import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
+import dev.tidemark.writer.WrittenTable;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInput;
 import io.trino.filesystem.TrinoInputFile;
@@ -48,7 +49,7 @@ import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
-import static dev.tidemark.conformance.Change.insert;
+import static dev.tidemark.testing.Change.insert;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static java.lang.Math.min;
@@ -86,7 +87,7 @@ final class TestRemoteReads
                 "parquet.page.row.count.limit=3000",
                 "parquet.block.size=14000000");
         List<Change> rows = IntStream.range(0, ROWS).mapToObj(n -> insert(IntStream.range(0, SMALL_COLUMNS + 2).mapToObj(column -> value(column, n)).toArray())).toList();
-        WrittenTable written = new WrittenTable(table);
+        WrittenTable written = new WrittenTable(table.tidemark());
         written.commit(written.prepare(rows));
         byte[] ours = written.onlyFile();
         table.overwrite(rows.toArray(Change[]::new));

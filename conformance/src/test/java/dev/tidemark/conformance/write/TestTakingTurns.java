@@ -5,6 +5,7 @@ import com.google.common.io.MoreFiles;
 import dev.tidemark.conformance.write.ModelDefinition.Buckets;
 import dev.tidemark.conformance.write.ModelDefinition.Kind;
 import dev.tidemark.conformance.write.ModelDefinition.Rule;
+import dev.tidemark.testing.Seeds;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;

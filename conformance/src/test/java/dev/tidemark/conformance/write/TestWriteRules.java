@@ -2,9 +2,8 @@ package dev.tidemark.conformance.write;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
-import dev.tidemark.conformance.Change;
+import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.PlainValues;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
@@ -14,10 +13,13 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.evolution.DataFiles;
 import dev.tidemark.reader.plan.SplitFile;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.RowChangeWriter;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.TableFiles;
@@ -45,9 +47,9 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-import static dev.tidemark.conformance.Change.delete;
-import static dev.tidemark.conformance.Change.insert;
-import static dev.tidemark.conformance.Change.row;
+import static dev.tidemark.testing.Change.delete;
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.VarcharType.VARCHAR;
@@ -73,10 +75,10 @@ final class TestWriteRules
         try (TableWriter writer = new TableWriter(table.table(), table.schema(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
             table.write(writer, List.of(insert(1, 1, 1)));
             assertThat(writer.accepts(RowKind.DELETE)).isFalse();
-            assertThatThrownBy(() -> table.write(writer, List.of(delete(1, 1, 1)))).hasMessageContainingAll(table.source().name(), wayOut);
+            assertThatThrownBy(() -> table.write(writer, List.of(delete(1, 1, 1)))).hasMessageContainingAll(PaimonTable.of(table).name(), wayOut);
             table.commit(writer.prepare());
         }
-        table.assertRows(List.of(row(1, 1, 1)));
+        PaimonTable.of(table).assertRows(List.of(row(1, 1, 1)));
     }
 
     @ParameterizedTest
@@ -92,7 +94,7 @@ final class TestWriteRules
 
         table.commit(table.prepareStatement(List.of(row(1, 1), row(2, 2), row(3, 3)), List.of(row(2, 1), row(3, 2), row(4, 3)), List.of()));
         table.commit(table.prepareStatement(List.of(row(4, 3)), List.of(row(1, 3)), List.of()));
-        table.assertRows(List.of(row(2, 1), row(3, 2), row(1, 3)));
+        PaimonTable.of(table).assertRows(List.of(row(2, 1), row(3, 2), row(1, 3)));
     }
 
     @Test
@@ -100,11 +102,11 @@ final class TestWriteRules
     {
         WrittenTable table = create("k INT, p INT", "primary-key=k partition=p");
         table.write(insert(1, 1), insert(2, 2));
-        WrittenTable overwriting = new WrittenTable(table.source(), WriteOptions.DEFAULT.overwriting());
+        WrittenTable overwriting = new WrittenTable(table.table(), WriteOptions.DEFAULT.overwriting());
         assertThatThrownBy(() -> table.commit(CommitRequest.of(overwriting.prepare(List.of(insert(1, 2)))).overwritingWrittenPartitions()))
                 .hasMessageContaining("the same primary key (k)");
         table.commit(CommitRequest.of(overwriting.prepare(List.of(insert(2, 2), insert(3, 2)))).overwritingWrittenPartitions());
-        table.assertRows(List.of(row(1, 1), row(2, 2), row(3, 2)));
+        PaimonTable.of(table).assertRows(List.of(row(1, 1), row(2, 2), row(3, 2)));
     }
 
     @Test
@@ -114,7 +116,7 @@ final class TestWriteRules
         assertThatThrownBy(() -> table.write(insert(null, null))).hasMessageContaining("NOT NULL column: k");
         assertThatThrownBy(() -> table.write(insert(1, row((Object) null)))).hasMessageContaining("NOT NULL column: r.a");
         table.write(insert(1, null));
-        table.assertRows(List.of(row(1, null)));
+        PaimonTable.of(table).assertRows(List.of(row(1, null)));
     }
 
     @ParameterizedTest
@@ -122,10 +124,10 @@ final class TestWriteRules
     void testDefaults(String engine, boolean filled)
     {
         WrittenTable table = create("k INT, v STRING, d DATE", "primary-key=k merge-engine=" + engine);
-        table.source().alter(SchemaChange.updateColumnDefaultValue(new String[] {"v"}, "'open'"), SchemaChange.updateColumnDefaultValue(new String[] {"d"}, "2026-01-02"));
+        PaimonTable.of(table).alter(SchemaChange.updateColumnDefaultValue(new String[] {"v"}, "'open'"), SchemaChange.updateColumnDefaultValue(new String[] {"d"}, "2026-01-02"));
         table.write(insert(1, null, null));
-        new WrittenTable(table.source(), WriteOptions.DEFAULT.withoutDefaults()).write(insert(2, null, null));
-        table.assertRows(List.of(filled ? row(1, "open", LocalDate.of(2026, 1, 2)) : row(1, null, null), row(2, null, null)));
+        new WrittenTable(table.table(), WriteOptions.DEFAULT.withoutDefaults()).write(insert(2, null, null));
+        PaimonTable.of(table).assertRows(List.of(filled ? row(1, "open", LocalDate.of(2026, 1, 2)) : row(1, null, null), row(2, null, null)));
     }
 
     @Test
@@ -133,7 +135,7 @@ final class TestWriteRules
     {
         WrittenTable table = create("k INT, op STRING", "primary-key=k rowkind.field=op ignore-update-before=true");
         table.write(insert(1, "+I"), insert(2, "+I"), insert(1, "-D"), insert(2, "-U"));
-        table.assertRows(List.of(row(2, "+I")));
+        PaimonTable.of(table).assertRows(List.of(row(2, "+I")));
         assertThatThrownBy(() -> table.write(insert(3, "delete"))).hasMessageContaining("must be +I, -U, +U or -D, but is delete");
     }
 
@@ -143,7 +145,7 @@ final class TestWriteRules
         WrittenTable table = create("k TIMESTAMP(0), n INT", "primary-key=k bucket=5");
         LocalDateTime noon = LocalDateTime.parse("2026-01-01T12:00:00");
         table.write(insert(noon.plusNanos(1_000_000), 1), insert(noon.plusNanos(900_000_000), 2));
-        table.assertRows(List.of(row(noon, 2)));
+        PaimonTable.of(table).assertRows(List.of(row(noon, 2)));
     }
 
     @Test
@@ -159,7 +161,7 @@ final class TestWriteRules
             }
             table.commit(writer.prepare());
         }
-        table.assertRows(IntStream.range(0, 500).mapToObj(key -> row(key, 80)).toList());
+        PaimonTable.of(table).assertRows(IntStream.range(0, 500).mapToObj(key -> row(key, 80)).toList());
         assertThat(table.files()).hasSizeBetween(2, 14);
         assertThat(table.orphans()).isEmpty();
     }
@@ -184,7 +186,7 @@ final class TestWriteRules
                 delete("a", null, "aaaa", null, new BigDecimal("7.00"), -1.0, 2),
         };
         table.write(changes);
-        table.source().commit(changes);
+        PaimonTable.of(table).commit(changes);
         DataFile ours = table.files().getFirst().file();
         DataFile theirs = table.files().getLast().file();
         assertThat(ours).usingRecursiveComparison()
@@ -199,19 +201,19 @@ final class TestWriteRules
     {
         WrittenTable table = create("p INT, k INT, n INT", "primary-key=p,k partition=p " + options);
         table.write(insert(1, 1, 1), insert(1, 2, 2), insert(2, 1, 1));
-        List<CommitMessage> messages = new WrittenTable(table.source(), WriteOptions.DEFAULT.overwriting()).prepare(List.of(insert(1, 2, 7), insert(1, 3, 8)));
+        List<CommitMessage> messages = new WrittenTable(table.table(), WriteOptions.DEFAULT.overwriting()).prepare(List.of(insert(1, 2, 7), insert(1, 3, 8)));
         assertThat(table.commit(CommitRequest.of(messages).overwritingWrittenPartitions()).snapshots()).hasSize(1);
         table.write(insert(1, 3, 9));
-        table.assertRows(List.of(row(1, 2, 7), row(1, 3, 9), row(2, 1, 1)));
+        PaimonTable.of(table).assertRows(List.of(row(1, 2, 7), row(1, 3, 9), row(2, 1, 1)));
     }
 
     @Test
     void testSnapshotOrdering()
     {
-        WrittenTable table = new WrittenTable(create("k INT, n INT", "primary-key=k bucket=1 write-only=true sequence.snapshot-ordering=true").source(), WriteOptions.DEFAULT.withBufferBytes(1));
+        WrittenTable table = new WrittenTable(create("k INT, n INT", "primary-key=k bucket=1 write-only=true sequence.snapshot-ordering=true").table(), WriteOptions.DEFAULT.withBufferBytes(1));
         table.write(insert(1, 1), insert(1, 2), insert(2, 1), insert(1, 3));
         table.commit(table.prepareStatement(List.of(row(2, 1)), List.of(), List.of(row(2, 5))));
-        table.assertRows(List.of(row(1, 3), row(2, 5)));
+        PaimonTable.of(table).assertRows(List.of(row(1, 3), row(2, 5)));
     }
 
     @Test
@@ -220,7 +222,7 @@ final class TestWriteRules
         WrittenTable table = create("k INT, a ARRAY<INT>, seen INT", "primary-key=k changelog-producer=lookup changelog-producer.row-deduplicate=true changelog-producer.row-deduplicate-ignore-fields=seen");
         table.write(insert(1, row(1, null), 1), insert(2, row(2), 1));
         table.write(insert(1, row(1, null), 2), insert(2, row(3), 2));
-        assertThat(table.source().suffixed("audit_log").rows("incremental-between=2,4")).containsExactly(row("-U", 2, row(2), 1), row("+U", 2, row(3), 2));
+        assertThat(PaimonTable.of(table).suffixed("audit_log").rows("incremental-between=2,4")).containsExactly(row("-U", 2, row(2), 1), row("+U", 2, row(3), 2));
     }
 
     @Test
@@ -229,7 +231,7 @@ final class TestWriteRules
         WrittenTable table = create("n INT", "bucket=1 bucket-key=n");
         IntStream.range(0, 12).forEach(n -> table.write(insert(n)));
         assertThat(table.files()).hasSizeLessThan(5);
-        assertThat(table.source().rows()).isEqualTo(IntStream.range(0, 12).mapToObj(Change::row).toList());
+        assertThat(PaimonTable.of(table).rows()).isEqualTo(IntStream.range(0, 12).mapToObj(Change::row).toList());
     }
 
     @Test
@@ -240,7 +242,7 @@ final class TestWriteRules
         Collections.shuffle(rows, new Random(1));
         table.write(rows.stream().map(row -> insert(row.toArray())).toArray(Change[]::new));
         table.compact();
-        table.assertRows(rows);
+        PaimonTable.of(table).assertRows(rows);
         TableState state = TableState.resolve(table.table(), Version.LATEST);
         ManifestEntry entry = Iterables.getOnlyElement(table.files());
         SplitFile file = new SplitFile(state.table().paths(state.schema()).dataFile(entry), entry.file(), Optional.empty());
@@ -260,11 +262,11 @@ final class TestWriteRules
         table.write(insert(0), insert(1), insert(2), insert(3), insert(4));
         List<CommitMessage> late = deleteAt(table, 1);
         table.commit(ImmutableList.copyOf(Iterables.concat(deleteAt(table, 1), deleteAt(table, 3))));
-        table.assertRows(List.of(row(0), row(2), row(4)));
+        PaimonTable.of(table).assertRows(List.of(row(0), row(2), row(4)));
         assertThatThrownBy(() -> table.commit(late)).hasMessageContaining("since");
         table.committer().abort(late);
         table.compact();
-        table.assertRows(List.of(row(0), row(2), row(4)));
+        PaimonTable.of(table).assertRows(List.of(row(0), row(2), row(4)));
         assertThat(TableFiles.latest(table.table()).allIndexes()).isEmpty();
         assertThat(table.orphans()).isEmpty();
     }
@@ -280,6 +282,6 @@ final class TestWriteRules
 
     private static WrittenTable create(String columns, String options)
     {
-        return new WrittenTable(new PaimonWarehouse(directory).create("t" + UUID.randomUUID().toString().replace("-", ""), columns, options.split(" ")));
+        return new WrittenTable(new PaimonWarehouse(directory).create("t" + UUID.randomUUID().toString().replace("-", ""), columns, options.split(" ")).tidemark());
     }
 }

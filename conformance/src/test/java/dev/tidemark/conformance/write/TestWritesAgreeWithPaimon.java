@@ -1,6 +1,5 @@
 package dev.tidemark.conformance.write;
 
-import dev.tidemark.conformance.Change;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.RandomDefinition;
@@ -8,7 +7,10 @@ import dev.tidemark.conformance.RandomDefinition.Engine;
 import dev.tidemark.conformance.RandomHistory;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Seeds;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
@@ -19,7 +21,7 @@ import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.write.WrittenTable.assertSameRows;
+import static dev.tidemark.writer.TableRows.assertSameRows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -50,7 +52,7 @@ final class TestWritesAgreeWithPaimon
         PaimonWarehouse warehouse = new PaimonWarehouse(directory);
         PaimonTable oracle = definition.create(warehouse, "oracle" + seed);
         PaimonTable shared = definition.create(warehouse, "shared" + seed);
-        WrittenTable tidemark = new WrittenTable(shared);
+        WrittenTable tidemark = new WrittenTable(shared.tidemark());
         log.add(definition.toString());
 
         boolean keyed = tidemark.schema().hasPrimaryKey();
@@ -59,7 +61,7 @@ final class TestWritesAgreeWithPaimon
             logs = true;
             log.add("changelog-producer=full-compaction");
             List.of(oracle, shared).forEach(table -> table.setOptions("changelog-producer=full-compaction"));
-            tidemark = new WrittenTable(shared, WriteOptions.DEFAULT.withoutCompaction());
+            tidemark = new WrittenTable(shared.tidemark(), WriteOptions.DEFAULT.withoutCompaction());
         }
         // No choice of files may depend on their sizes, which differ
         List.of(oracle, shared).forEach(table -> table.setOptions("num-sorted-run.compaction-trigger=1000", "num-levels=4", "compaction.size-ratio=-100"));
@@ -89,7 +91,7 @@ final class TestWritesAgreeWithPaimon
                     tidemark.commit(tidemark.prepare(changes));
                 }
             }
-            tidemark.assertRows(oracle.rows());
+            PaimonTable.of(tidemark).assertRows(oracle.rows());
         }
         if (logs) {
             assertSameRows("The changelog", changelog(shared), changelog(oracle));

@@ -2,13 +2,8 @@ package dev.tidemark.conformance.write;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import dev.tidemark.conformance.Change;
-import dev.tidemark.conformance.PaimonTable;
-import dev.tidemark.conformance.PlainValues;
-import dev.tidemark.conformance.TidemarkTable;
 import dev.tidemark.conformance.write.ModelDefinition.Column;
 import dev.tidemark.format.Table;
-import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.FileSystemCatalog;
 import dev.tidemark.format.io.Storage;
@@ -20,10 +15,14 @@ import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.RowChangeWriter;
 import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.MetadataCommits;
@@ -39,21 +38,22 @@ import dev.tidemark.writer.upkeep.Rollback;
 import dev.tidemark.writer.upkeep.Tagging;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.write.WrittenTable.page;
-import static dev.tidemark.conformance.write.WrittenTable.withMemory;
+import static dev.tidemark.writer.WrittenTable.page;
+import static dev.tidemark.writer.WrittenTable.withMemory;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
  * Tidemark's cores on one branch. The storage and the reader keep their caches for the whole game, as those of a server do.
  */
-record TidemarkPlayer(Storage storage, TidemarkTable reader, WriteOptions options, String branch)
+record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, String branch)
         implements Player
 {
     private static final Clock CLOCK = Clock.systemUTC();
@@ -65,8 +65,7 @@ record TidemarkPlayer(Storage storage, TidemarkTable reader, WriteOptions option
 
     Table table()
     {
-        PaimonTable source = reader.source();
-        return new Table(storage, new TableName(source.database(), source.name()), source.location().toString(), branch);
+        return new Table(storage, reader.table().name(), reader.table().location(), branch);
     }
 
     @Override
@@ -135,7 +134,7 @@ record TidemarkPlayer(Storage storage, TidemarkTable reader, WriteOptions option
     {
         List<Field> fields = definition.columns().stream().map(column -> new Field(definition.position(column.id()), column.name(), type(column))).toList();
         TableSchema wanted = new TableSchema(0, fields, fields.size(), List.of(), List.of(), Options.of(definition.options()), Optional.empty(), 0);
-        Catalog catalog = new FileSystemCatalog(storage, reader.source().warehouse().root().toString());
+        Catalog catalog = new FileSystemCatalog(storage, Path.of(reader.table().location()).getParent().getParent().toString());
         PendingTable pending = new TableCreation(catalog, CLOCK).begin(table().name(), wanted, true);
         List<CommitMessage> messages = WrittenTable.prepare(pending.table(), pending.schema(), options.overwriting(), changes);
         TableCommit.finish(catalog, pending.table(), pending.schema(), CLOCK, CommitRequest.of(messages));

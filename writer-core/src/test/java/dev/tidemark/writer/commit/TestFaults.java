@@ -2,8 +2,8 @@ package dev.tidemark.writer.commit;
 
 import com.google.common.collect.Lists;
 import dev.tidemark.reader.Version;
-import dev.tidemark.writer.FaultyFileSystem;
-import dev.tidemark.writer.ManualClock;
+import dev.tidemark.testing.FaultyFileSystem;
+import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.NumberTable;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.upkeep.Expiry;

@@ -2,7 +2,7 @@ package dev.tidemark.writer.commit;
 
 import dev.tidemark.reader.changes.ChangeStream;
 import dev.tidemark.reader.changes.Start;
-import dev.tidemark.writer.FaultyFileSystem;
+import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.writer.NumberTable;
 import dev.tidemark.writer.RowChangeWriter;
 import dev.tidemark.writer.WriteOptions;

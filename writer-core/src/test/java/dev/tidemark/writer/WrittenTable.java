@@ -1,24 +1,16 @@
-package dev.tidemark.conformance.write;
+package dev.tidemark.writer;
 
-import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import com.google.common.collect.Multiset;
-import com.google.common.collect.Multisets;
-import dev.tidemark.conformance.Change;
-import dev.tidemark.conformance.PaimonTable;
-import dev.tidemark.conformance.PlainValues;
-import dev.tidemark.conformance.TidemarkTable;
+import com.google.common.primitives.Bytes;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
-import dev.tidemark.writer.Optimizer;
-import dev.tidemark.writer.RowChangeWriter;
-import dev.tidemark.writer.TableWriter;
-import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.PlainValues;
 import dev.tidemark.writer.change.WriteReconciler;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
@@ -35,7 +27,6 @@ import io.trino.spi.Page;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -44,40 +35,46 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import static dev.tidemark.writer.TableRows.assertSameRows;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * Writes a table with Tidemark, in plain values. Messages pass through their serialised form, as they do between processes.
+ * Writes a table in {@link PlainValues plain values}. Messages pass through their serialised form, as they do between processes.
  */
-record WrittenTable(PaimonTable source, WriteOptions options)
+public record WrittenTable(Table table, WriteOptions options)
 {
-    WrittenTable(PaimonTable source)
+    public WrittenTable(Table table)
     {
-        this(source, WriteOptions.DEFAULT);
+        this(table, WriteOptions.DEFAULT);
     }
 
-    Table table()
+    public List<List<Object>> rows()
     {
-        return new TidemarkTable(source).table();
+        return new TableRows(table).rows();
     }
 
-    TableSchema schema()
+    public void assertRows(Collection<List<Object>> expected)
     {
-        return table().schemas().latest();
+        assertSameRows("Tidemark's read", rows(), expected);
     }
 
-    CommitResult write(Change... changes)
+    public TableSchema schema()
+    {
+        return table.schemas().latest();
+    }
+
+    public CommitResult write(Change... changes)
     {
         return commit(prepare(List.of(changes)));
     }
 
-    List<CommitMessage> prepare(List<Change> changes)
+    public List<CommitMessage> prepare(List<Change> changes)
     {
-        return prepare(table(), schema(), options, changes);
+        return prepare(table, schema(), options, changes);
     }
 
-    static List<CommitMessage> prepare(Table table, TableSchema schema, WriteOptions options, List<Change> changes)
+    public static List<CommitMessage> prepare(Table table, TableSchema schema, WriteOptions options, List<Change> changes)
     {
         return withMemory(memory -> {
             try (TableWriter writer = new TableWriter(table, schema, options, memory)) {
@@ -87,7 +84,7 @@ record WrittenTable(PaimonTable source, WriteOptions options)
         });
     }
 
-    void write(TableWriter writer, List<Change> changes)
+    public void write(TableWriter writer, List<Change> changes)
     {
         write(writer, schema(), changes);
     }
@@ -95,18 +92,18 @@ record WrittenTable(PaimonTable source, WriteOptions options)
     private static void write(TableWriter writer, TableSchema schema, List<Change> changes)
     {
         for (List<Change> part : Lists.partition(changes, Math.max(1, changes.size() / 5))) {
-            writer.write(page(schema, Lists.transform(part, Change::values)), com.google.common.primitives.Bytes.toArray(Lists.transform(part, change -> change.kind().code())));
+            writer.write(page(schema, Lists.transform(part, Change::values)), Bytes.toArray(Lists.transform(part, change -> change.kind().code())));
         }
     }
 
     /**
      * One statement on a table with a key, as of the latest snapshot.
      */
-    List<CommitMessage> prepareStatement(List<List<Object>> deletes, List<List<Object>> replacements, List<List<Object>> inserts)
+    public List<CommitMessage> prepareStatement(List<List<Object>> deletes, List<List<Object>> replacements, List<List<Object>> inserts)
     {
         TableSchema schema = schema();
         return withMemory(memory -> {
-            try (RowChangeWriter writer = new RowChangeWriter(table(), schema, table().snapshots().latest(), options, memory)) {
+            try (RowChangeWriter writer = new RowChangeWriter(table, schema, table.snapshots().latest(), options, memory)) {
                 writer.insert(page(schema, inserts));
                 writer.replace(page(schema, replacements));
                 writer.delete(page(schema, deletes));
@@ -115,65 +112,64 @@ record WrittenTable(PaimonTable source, WriteOptions options)
         });
     }
 
-    CommitResult commit(List<CommitMessage> messages)
+    public CommitResult commit(List<CommitMessage> messages)
     {
         return commit(CommitRequest.of(CommitMessage.fromBytes(CommitMessage.toBytes(messages))));
     }
 
-    CommitResult commit(CommitRequest request)
+    public CommitResult commit(CommitRequest request)
     {
         return committer().commit(request);
     }
 
-    Committer committer()
+    public Committer committer()
     {
-        return new Committer(table(), schema(), options.clock(), new WriteReconciler(table(), schema(), options.clock()));
+        return new Committer(table, schema(), options.clock(), new WriteReconciler(table, schema(), options.clock()));
     }
 
-    void compact()
+    public void compact()
     {
-        run(Optimizer.compactions(table(), _ -> true));
+        run(Optimizer.compactions(table, _ -> true));
     }
 
-    void run(List<Optimizer.Task> tasks)
+    public void run(List<Optimizer.Task> tasks)
     {
-        commit(Optimizer.request(table(), tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table(), task, options, memory).stream()).toList())));
+        commit(Optimizer.request(table, tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table, task, options, memory).stream()).toList())));
     }
 
-    void addColumn(String name)
+    public void addColumn(String name)
     {
-        new SchemaChanges(table(), options.clock()).alter(List.of(new SchemaChange.AddColumn(name, DataType.of(TypeKind.BIGINT))));
+        new SchemaChanges(table, options.clock()).alter(List.of(new SchemaChange.AddColumn(name, DataType.of(TypeKind.BIGINT))));
     }
 
-    void tag(String name)
+    public void tag(String name)
     {
-        new Tagging(table(), options.clock()).create(name, Optional.empty(), Optional.empty());
+        new Tagging(table, options.clock()).create(name, Optional.empty(), Optional.empty());
     }
 
     /**
      * Expires all snapshots but the latest.
      */
-    void expire()
+    public void expire()
     {
-        new Expiry(table(), Clock.offset(options.clock(), Duration.ofMinutes(1))).expireOlderThan(Duration.ZERO);
+        new Expiry(table, Clock.offset(options.clock(), Duration.ofMinutes(1))).expireOlderThan(Duration.ZERO);
     }
 
-    byte[] onlyFile()
+    public byte[] onlyFile()
     {
-        return table().storage().read(table().paths(schema()).dataFile(Iterables.getOnlyElement(files())));
+        return table.storage().read(table.paths(schema()).dataFile(Iterables.getOnlyElement(files())));
     }
 
-    List<ManifestEntry> files()
+    public List<ManifestEntry> files()
     {
-        return TableFiles.latest(table()).allFiles();
+        return TableFiles.latest(table).allFiles();
     }
 
     /**
      * The data, changelog and index files on disk that no snapshot refers to.
      */
-    Set<String> orphans()
+    public Set<String> orphans()
     {
-        Table table = table();
         Set<String> names = table.storage().listFiles(table.location()).stream()
                 .map(file -> file.location().fileName())
                 .filter(name -> Stream.of("data-", "changelog-", "index-").anyMatch(name::startsWith) && !name.startsWith("index-manifest-"))
@@ -186,35 +182,12 @@ record WrittenTable(PaimonTable source, WriteOptions options)
         return names;
     }
 
-    /**
-     * Both readers must give these rows.
-     */
-    void assertRows(Collection<List<Object>> expected)
-    {
-        assertSameRows("Paimon's read", source.rows(), expected);
-        assertSameRows("Tidemark's read", new TidemarkTable(source).rows(), expected);
-    }
-
-    static <T> void assertSameRows(String what, Collection<T> actual, Collection<T> expected)
-    {
-        Multiset<T> found = HashMultiset.create(actual);
-        Multiset<T> wanted = HashMultiset.create(expected);
-        assertThat(found.equals(wanted))
-                .withFailMessage(() -> "%s has %s rows instead of %s%nmissing: %s%nextra: %s".formatted(what, found.size(), wanted.size(), some(wanted, found), some(found, wanted)))
-                .isTrue();
-    }
-
-    static Page page(TableSchema schema, List<List<Object>> rows)
+    public static Page page(TableSchema schema, List<List<Object>> rows)
     {
         return PlainValues.page(schema.fields().stream().map(field -> field.type().storedType()).toList(), rows);
     }
 
-    private static <T> List<T> some(Multiset<T> rows, Multiset<T> except)
-    {
-        return Multisets.difference(rows, except).stream().sorted(Comparator.comparing(Object::toString)).limit(4).toList();
-    }
-
-    static <T> T withMemory(Function<AggregatedMemoryContext, T> work)
+    public static <T> T withMemory(Function<AggregatedMemoryContext, T> work)
     {
         AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
         T result = work.apply(memory);

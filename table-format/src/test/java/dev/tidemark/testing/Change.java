@@ -1,4 +1,4 @@
-package dev.tidemark.conformance;
+package dev.tidemark.testing;
 
 import dev.tidemark.format.row.RowKind;
 

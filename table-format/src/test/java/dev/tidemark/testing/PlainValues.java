@@ -1,4 +1,4 @@
-package dev.tidemark.conformance;
+package dev.tidemark.testing;
 
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;

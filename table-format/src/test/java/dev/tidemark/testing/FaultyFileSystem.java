@@ -1,4 +1,4 @@
-package dev.tidemark.writer;
+package dev.tidemark.testing;
 
 import com.google.common.math.IntMath;
 import io.trino.filesystem.FileIterator;

@@ -1,8 +1,9 @@
-package dev.tidemark.conformance;
+package dev.tidemark.writer;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Multisets;
 import dev.tidemark.format.Table;
-import dev.tidemark.format.TableName;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.PageStream;
@@ -13,11 +14,14 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
+import dev.tidemark.testing.PlainValues;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -25,18 +29,13 @@ import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregate
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * Reads a table with Tidemark's planner and split reader, into {@link PlainValues plain values}.
+ * Reads a table into {@link PlainValues plain values}.
  */
-public record TidemarkTable(PaimonTable source, MergeCache cache, PlanOptions planOptions, ReadOptions readOptions)
+public record TableRows(Table table, MergeCache cache, PlanOptions planOptions, ReadOptions readOptions)
 {
-    public TidemarkTable(PaimonTable source)
+    public TableRows(Table table)
     {
-        this(source, new MergeCache(16 << 20), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
-    }
-
-    public Table table()
-    {
-        return new Table(Storage.local(), new TableName(source.database(), source.name()), source.location().toString());
+        this(table, new MergeCache(16 << 20), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
     }
 
     public List<List<Object>> rows()
@@ -46,13 +45,13 @@ public record TidemarkTable(PaimonTable source, MergeCache cache, PlanOptions pl
 
     public List<List<Object>> rows(Version version)
     {
-        TableState state = TableState.resolve(table(), version);
+        TableState state = TableState.resolve(table, version);
         return rows(state, state.schema().fields(), TupleDomain.all());
     }
 
     public List<List<Object>> columns(String... names)
     {
-        TableState state = TableState.resolve(table(), Version.LATEST);
+        TableState state = TableState.resolve(table, Version.LATEST);
         return rows(state, Stream.of(names).map(name -> state.schema().field(name).orElseThrow()).toList(), TupleDomain.all());
     }
 
@@ -72,5 +71,19 @@ public record TidemarkTable(PaimonTable source, MergeCache cache, PlanOptions pl
             assertThat(memory.getBytes()).as("memory held after a split").isZero();
         }
         return rows;
+    }
+
+    public static <T> void assertSameRows(String what, Collection<T> actual, Collection<T> expected)
+    {
+        Multiset<T> found = HashMultiset.create(actual);
+        Multiset<T> wanted = HashMultiset.create(expected);
+        assertThat(found.equals(wanted))
+                .withFailMessage(() -> "%s has %s rows instead of %s%nmissing: %s%nextra: %s".formatted(what, found.size(), wanted.size(), some(wanted, found), some(found, wanted)))
+                .isTrue();
+    }
+
+    private static <T> List<T> some(Multiset<T> rows, Multiset<T> except)
+    {
+        return Multisets.difference(rows, except).stream().sorted(Comparator.comparing(Object::toString)).limit(4).toList();
     }
 }

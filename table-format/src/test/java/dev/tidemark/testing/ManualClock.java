@@ -1,4 +1,4 @@
-package dev.tidemark.writer;
+package dev.tidemark.testing;
 
 import java.time.Clock;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package dev.tidemark.conformance.write;
+package dev.tidemark.testing;
 
 import org.junit.jupiter.api.DynamicTest;
 
@@ -34,12 +34,12 @@ public final class Seeds
     /**
      * Whether the seeds are not the test's own.
      */
-    static boolean areChosen()
+    public static boolean areChosen()
     {
         return System.getProperty("tidemark.seeds") != null || System.getProperty("tidemark.first-seed") != null;
     }
 
-    static String describe(int defaultCount)
+    public static String describe(int defaultCount)
     {
         return "seeds %s to %s".formatted(seeds(defaultCount).min().orElseThrow(), seeds(defaultCount).max().orElseThrow());
     }
@@ -47,7 +47,7 @@ public final class Seeds
     /**
      * The same as {@link #forSeeds}, on a thread for each core. All seeds start at once, and each test waits for its own.
      */
-    static Stream<DynamicTest> forSeedsInParallel(int defaultCount, Property property)
+    public static Stream<DynamicTest> forSeedsInParallel(int defaultCount, Property property)
     {
         ExecutorService threads = Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
         List<DynamicTest> tests = new ArrayList<>();
@@ -71,17 +71,40 @@ public final class Seeds
         return seeds(defaultCount).mapToObj(seed -> dynamicTest("seed " + seed, () -> check(seed, property)));
     }
 
-    private static IntStream seeds(int defaultCount)
+    /**
+     * The source of chance for a test that needs only one. It prints the seed.
+     */
+    public static Random random()
     {
-        int first = Integer.getInteger("tidemark.first-seed", 0);
-        return IntStream.range(first, first + Integer.getInteger("tidemark.seeds", defaultCount));
+        System.out.printf("Repeat with -Dtidemark.first-seed=%s%n", first());
+        return random(first());
+    }
+
+    /**
+     * The source of chance for one seed. Neighbouring seeds are mixed, since {@code new Random(1)} and {@code new Random(2)} start almost alike.
+     */
+    public static Random random(int seed)
+    {
+        return new Random(new SplittableRandom(seed).nextLong());
+    }
+
+    public static IntStream seeds(int defaultCount)
+    {
+        int count = Integer.getInteger("tidemark.seeds", defaultCount);
+        System.out.printf("Repeat with -Dtidemark.first-seed=%s -Dtidemark.seeds=%s%n", first(), count);
+        return IntStream.range(first(), first() + count);
+    }
+
+    private static int first()
+    {
+        return Integer.getInteger("tidemark.first-seed", 0);
     }
 
     private static void check(int seed, Property property)
     {
         List<String> log = new ArrayList<>();
         try {
-            property.check(seed, new Random(new SplittableRandom(seed).nextLong()), log);
+            property.check(seed, random(seed), log);
         }
         catch (Exception | AssertionError e) {
             throw new AssertionError("seed %s: %s%n%s".formatted(seed, e, String.join("\n", log)), e);
