@@ -1,6 +1,7 @@
 package dev.tidemark.reader;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.OptionTable;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableOption.Handling;
@@ -34,7 +35,7 @@ public final class ReadSupport
      */
     static void checkPastIsReadable(Table table, TableSchema current)
     {
-        if (current.options().getBoolean("query-auth.enabled", false)) {
+        if (OptionKeys.QUERY_AUTH_ENABLED.get(current)) {
             throw refusal(table, current.options(), "query-auth.enabled");
         }
     }

@@ -4,6 +4,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -63,17 +64,17 @@ public final class RebuildRules
     public static Optional<String> obstacle(TableSchema schema)
     {
         Options options = schema.options();
-        if (schema.bucketMode() == BucketMode.POSTPONE || options.contains("record-level.expire-time")) {
+        if (schema.bucketMode() == BucketMode.POSTPONE || OptionKeys.RECORD_LEVEL_EXPIRE_TIME.isSet(options)) {
             return Optional.of("compactions of this table change which rows are visible");
         }
         ChangelogProducer producer = ChangelogProducer.of(options);
-        if (producer == ChangelogProducer.LOOKUP && options.getBoolean("changelog-producer.ignore-delete", false)) {
+        if (producer == ChangelogProducer.LOOKUP && OptionKeys.CHANGELOG_PRODUCER_IGNORE_DELETE.get(options)) {
             return Optional.of("with 'changelog-producer.ignore-delete' this table's changelog leaves out deletes");
         }
         boolean follows = switch (producer) {
             case NONE -> true;
             case INPUT -> !schema.hidesLevelZero();
-            case LOOKUP -> schema.hidesLevelZero() && !options.contains("changelog-producer.row-deduplicate-ignore-fields");
+            case LOOKUP -> schema.hidesLevelZero() && !OptionKeys.CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS.isSet(options);
             case FULL_COMPACTION -> false;
         };
         return follows ? Optional.empty() : Optional.of("with 'changelog-producer' = '%s' this table's changelog does not tell when a row became visible".formatted(Options.spelling(producer)));

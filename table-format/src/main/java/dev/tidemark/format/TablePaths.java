@@ -6,6 +6,7 @@ import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 
 import java.util.List;
@@ -29,11 +30,11 @@ public final class TablePaths
     TablePaths(String location, TableSchema schema)
     {
         this.location = location;
-        this.dataRoot = schema.options().get("data-file.path-directory")
+        this.dataRoot = OptionKeys.DATA_FILE_PATH_DIRECTORY.get(schema)
                 .map(directory -> CharMatcher.is('/').trimTrailingFrom(directory))
                 .map(directory -> directory.startsWith("/") || directory.contains(":/") ? directory : location + "/" + directory)
                 .orElse(location);
-        this.indexBesideData = schema.options().getBoolean("index-file-in-data-file-dir", false);
+        this.indexBesideData = OptionKeys.INDEX_FILE_IN_DATA_FILE_DIR.get(schema);
         this.partitionPaths = new PartitionPaths(schema.partitionFields(), schema.options());
     }
 

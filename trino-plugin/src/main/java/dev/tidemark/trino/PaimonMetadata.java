@@ -2,6 +2,7 @@ package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableSet;
 import dev.tidemark.format.TableName;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.HiddenColumns;
@@ -178,7 +179,7 @@ final class PaimonMetadata
     public Optional<ConnectorTableHandle> applyDelete(ConnectorSession session, ConnectorTableHandle table)
     {
         // Dropping whole partitions writes no changelog
-        return Optional.of(table).filter(_ -> handle(table).filter().isAll() && !handle(table).schema().options().getBoolean("delete.force-produce-changelog", false));
+        return Optional.of(table).filter(_ -> handle(table).filter().isAll() && !OptionKeys.DELETE_FORCE_PRODUCE_CHANGELOG.get(handle(table).schema()));
     }
 
     @Override

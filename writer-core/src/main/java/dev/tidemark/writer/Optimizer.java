@@ -7,6 +7,7 @@ import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.scan.StoredFile;
@@ -137,7 +138,7 @@ public final class Optimizer
     public static List<CommitMessage> maintain(Table table, Set<BucketId> buckets, WriteOptions options, AggregatedMemoryContext memory)
     {
         TableFiles latest = TableFiles.latest(table);
-        if (latest.schema().options().getBoolean("write-only", false)) {
+        if (OptionKeys.WRITE_ONLY.get(latest.schema())) {
             return List.of();
         }
         boolean logsFully = ChangelogProducer.of(latest.schema().options()) == ChangelogProducer.FULL_COMPACTION;

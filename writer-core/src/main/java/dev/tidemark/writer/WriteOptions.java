@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 
 import java.time.Clock;
@@ -56,6 +57,6 @@ public record WriteOptions(long bufferBytes, boolean fillsDefaults, boolean over
 
     long bufferBytes(TableSchema schema)
     {
-        return Math.clamp(schema.options().getSize("write-buffer-size", 256 << 20), 1, Math.min(bufferBytes, MAX_BUFFER_BYTES));
+        return Math.clamp(OptionKeys.WRITE_BUFFER_SIZE.get(schema), 1, Math.min(bufferBytes, MAX_BUFFER_BYTES));
     }
 }

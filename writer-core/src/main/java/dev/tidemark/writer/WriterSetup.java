@@ -3,6 +3,7 @@ package dev.tidemark.writer;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -71,10 +72,10 @@ final class WriterSetup
     static List<CommitMessage> withCompactions(FileStore store, TableFiles base, List<CommitMessage> messages, WriteOptions options, long identifier)
     {
         Options tableOptions = base.schema().options();
-        if (!options.compacts() || tableOptions.getBoolean("write-only", false)) {
+        if (!options.compacts() || OptionKeys.WRITE_ONLY.get(tableOptions)) {
             return messages;
         }
-        int fullEvery = tableOptions.getInt("full-compaction.delta-commits", ChangelogProducer.of(tableOptions) == ChangelogProducer.FULL_COMPACTION ? 1 : 0);
+        int fullEvery = OptionKeys.FULL_COMPACTION_DELTA_COMMITS.get(tableOptions).orElse(ChangelogProducer.of(tableOptions) == ChangelogProducer.FULL_COMPACTION ? 1 : 0);
         boolean full = fullEvery > 0 && (identifier == CommitRequest.BATCH || identifier % fullEvery == 0);
         Compactor compactor = new Compactor(store.forRewriting(base), options.bufferBytes(store.schema()));
         return messages.stream()

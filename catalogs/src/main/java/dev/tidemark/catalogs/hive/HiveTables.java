@@ -3,6 +3,7 @@ package dev.tidemark.catalogs.hive;
 import com.google.common.collect.Maps;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.View;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import io.trino.hive.thrift.metastore.FieldSchema;
@@ -89,11 +90,11 @@ final class HiveTables
             table.putToParameters("EXTERNAL", "TRUE");
         }
         table.getSd().setLocation(location).setInputFormat(INPUT_FORMAT).setOutputFormat(OUTPUT_FORMAT).getSerdeInfo().setSerializationLib(SERDE);
-        if (schema.options().getBoolean("metastore.partitioned-table", false)) {
+        if (OptionKeys.METASTORE_PARTITIONED_TABLE.get(schema)) {
             table.setPartitionKeys(schema.partitionFields().stream().map(field -> HiveColumns.column(field, List.of())).toList());
         }
         if (schema.partitionKeys().isEmpty()) {
-            schema.options().get("metastore.tag-to-partition").ifPresent(key -> table.setPartitionKeys(List.of(new FieldSchema(key, "string", null))));
+            OptionKeys.METASTORE_TAG_TO_PARTITION.get(schema).ifPresent(key -> table.setPartitionKeys(List.of(new FieldSchema(key, "string", null))));
         }
         return withSchema(table, schema);
     }

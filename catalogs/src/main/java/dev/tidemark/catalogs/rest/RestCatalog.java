@@ -12,6 +12,7 @@ import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.io.StoredNames;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.SchemaJson;
 import dev.tidemark.format.schema.TableSchema;
@@ -328,11 +329,11 @@ final class RestCatalog
 
         Optional<TrinoException> refusal()
         {
-            String type = options.get("type").orElse("table");
+            String type = OptionKeys.TYPE.get(options);
             if (!type.equalsIgnoreCase("table") && !type.equalsIgnoreCase("materialized-table")) {
                 return Optional.of(new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table: its type is %s".formatted(name, type)));
             }
-            if (options.getBoolean("query-auth.enabled", false)) {
+            if (OptionKeys.QUERY_AUTH_ENABLED.get(options)) {
                 return Optional.of(new TrinoException(NOT_SUPPORTED, "Table '%s' has query-auth.enabled, and the catalog's row filters and column masks are not supported".formatted(name)));
             }
             return Optional.empty();

@@ -1,6 +1,8 @@
 package dev.tidemark.conformance.option;
 
-import com.google.common.base.Splitter;
+import com.google.common.collect.Maps;
+import dev.tidemark.format.schema.OptionKey;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.OptionTable;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableOption;
@@ -10,14 +12,14 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -30,15 +32,10 @@ import static org.assertj.core.api.SoftAssertions.assertSoftly;
  */
 final class TestOptionTable
 {
-    private static final Pattern READ = Pattern.compile("[oO]ptions(?:\\(\\))?\\.(?:get[A-Za-z]*|contains)\\(\"([a-zA-Z0-9.-]+)\"(?:(?:, |\\)\\.orElse\\()((?:[^()]|\\([^()]*\\))+))?\\)");
-    private static final Pattern SHIFT = Pattern.compile("(\\d+)L? << (\\d+)");
-    private static final Pattern DURATION = Pattern.compile("Duration\\.of(\\w+)\\((\\d+)\\)");
-    // Where the code means to differ from Paimon's default, with the value that it has instead
-    private static final Map<String, String> OWN_DEFAULTS = Map.of(
-            "commit.max-retries", "Integer.MAX_VALUE",
-            "commit.max-retry-wait", "Duration.ofMillis(500)",
-            // Only when expire_snapshots is given an age
-            "snapshot.num-retained.min", "1");
+    private static final Pattern READ_BY_TEXT = Pattern.compile("[oO]ptions(?:\\(\\))?\\.(?:get[A-Za-z]*|contains)\\(\"([a-zA-Z0-9.-]+)\"");
+    // Where Tidemark means to differ from Paimon's default, or Paimon's depends on another option
+    private static final Set<String> OWN_DEFAULTS = Set.of("commit.max-retries", "commit.max-retry-wait", "avro.codec");
+    private static final Map<String, OptionKey<?>> DECLARED = Maps.uniqueIndex(OptionKeys.all(), OptionKey::key);
 
     @Test
     void testEveryOptionOfTheCoreHasItsClassAndDefault()
@@ -56,36 +53,21 @@ final class TestOptionTable
     }
 
     @Test
-    void testWhatTheCodeReadsIsObeyedWithPaimonsDefault()
+    void testNoOptionIsReadByItsText()
             throws IOException
     {
-        String source = productSource();
-        List<MatchResult> reads = READ.matcher(source).results().toList();
-        assertThat(reads).hasSizeGreaterThan(100);
-        assertSoftly(softly -> {
-            for (MatchResult read : reads) {
-                Optional<TableOption> row = OptionTable.find(read.group(1)).filter(found -> found.handling() != Handling.HARMLESS);
-                softly.assertThat(row.map(TableOption::key)).as("the row, not harmless, of %s", read.group()).contains(read.group(1));
-                if (read.group(2) != null && !read.group(2).equals(OWN_DEFAULTS.get(read.group(1)))) {
-                    row.ifPresent(found -> found.defaultValue().ifPresent(expected -> constant(read.group(2))
-                            .ifPresent(actual -> softly.assertThat(parsed(found, actual)).as(read.group()).isEqualTo(parsed(found, expected)))));
-                }
-            }
-        });
+        assertThat(READ_BY_TEXT.matcher(productSource()).results().map(read -> read.group(1))).filteredOn(key -> OptionTable.find(key).isPresent()).isEmpty();
     }
 
     @Test
-    void testWhatIsObeyedIsNamedInTheCode()
+    void testWhatIsDeclaredIsRead()
             throws IOException
     {
         String source = productSource();
-        assertThat(OptionTable.rows())
-                .filteredOn(row -> row.handling() == Handling.OBEYED)
-                .extracting(TableOption::key)
-                // The code puts some keys together from two parts
-                .filteredOn(key -> !source.contains('"' + key + '"'))
-                .map(key -> key.replaceFirst("^(fields\\.\\*|changelog|snapshot|file\\.format|file\\.compression|metadata\\.stats-mode)\\.", "").replace("*", ""))
-                .allSatisfy(part -> assertThat(source.contains(part + '"')).as("the source names %s", part).isTrue());
+        assertThat(OptionKeys.class.getFields())
+                .extracting(Field::getName)
+                .filteredOn(name -> !Pattern.compile("OptionKeys\\." + name + "\\b").matcher(source).find())
+                .isEmpty();
     }
 
     private static void check(PaimonRelease release, String sample)
@@ -104,11 +86,15 @@ final class TestOptionTable
             List<String> expected = aliases.stream().filter(alias -> !alias.equals("file.compression")).toList();
             softly.assertThat(row.aliases().stream().filter(expected::contains).toList()).as("the aliases of %s", key).isEqualTo(expected);
             expected.forEach(alias -> softly.assertThat(Options.of(Map.of(alias, "value")).get(key)).as("%s under %s", key, alias).contains("value"));
-            if (row.handling() != Handling.HARMLESS && !defaultValue.isEmpty()) {
-                softly.assertThat(row.defaultValue().map(ours -> parsed(row, ours))).as("the default of %s", key).contains(parsed(row, defaultValue));
-                if (row.handling() != Handling.OBEYED && row.condition() != TableOption.Condition.OTHER_BRANCH) {
-                    softly.assertThat(row.accepted()).as("a table without %s is not refused, so neither is its default", key).contains(defaultValue);
-                }
+            if (defaultValue.isEmpty()) {
+                return;
+            }
+            if (DECLARED.containsKey(key) && !OWN_DEFAULTS.contains(key)) {
+                Optional<Object> declared = DECLARED.get(key).defaultValue().map(ours -> parsed(row, ours));
+                softly.assertThat(declared).as("the default of %s", key).contains(parsed(row, defaultValue));
+            }
+            if (row.handling() != Handling.HARMLESS && row.handling() != Handling.OBEYED && row.condition() != TableOption.Condition.OTHER_BRANCH) {
+                softly.assertThat(row.accepted()).as("a table without %s is not refused, so neither is its default", key).contains(defaultValue);
             }
         });
     }
@@ -123,47 +109,17 @@ final class TestOptionTable
         };
     }
 
-    /**
-     * The value of a Java expression as the text of an option; empty if it is worked out from other things.
-     */
-    private static Optional<String> constant(String expression)
-    {
-        Matcher shift = SHIFT.matcher(expression);
-        Matcher duration = DURATION.matcher(expression);
-        if (shift.matches()) {
-            return Optional.of(String.valueOf(Long.parseLong(shift.group(1)) << Integer.parseInt(shift.group(2))));
-        }
-        if (duration.matches()) {
-            return Optional.of(duration.group(2) + duration.group(1));
-        }
-        if (expression.matches("true|false|-?[\\d_.]+|\".*\"")) {
-            return Optional.of(expression.startsWith("\"") ? expression.substring(1, expression.length() - 1) : expression.replace("_", ""));
-        }
-        return switch (expression) {
-            case "Integer.MAX_VALUE" -> Optional.of(String.valueOf(Integer.MAX_VALUE));
-            case "Long.MAX_VALUE" -> Optional.of(String.valueOf(Long.MAX_VALUE));
-            case "Duration.ZERO" -> Optional.of("0");
-            default -> Optional.of(expression).filter(name -> name.matches("[A-Z][a-z]\\w*\\.[A-Z_]+")).map(name -> Splitter.on('.').splitToList(name).getLast());
-        };
-    }
-
     private static String productSource()
             throws IOException
     {
         StringBuilder source = new StringBuilder();
-        for (String module : List.of("table-format", "reader-core", "writer-core", "ingest", "trino-plugin")) {
+        for (String module : List.of("table-format", "reader-core", "writer-core", "catalogs", "ingest", "trino-plugin")) {
             try (Stream<Path> files = Files.walk(Path.of("..", module, "src/main/java"))) {
-                // The rules of a definition read options only to see whether Paimon would take them
-                for (Path file : files.filter(path -> path.toString().endsWith(".java") && !isValidation(path)).toList()) {
+                for (Path file : files.filter(path -> path.toString().endsWith(".java")).toList()) {
                     source.append(Files.readString(file));
                 }
             }
         }
         return source.toString();
-    }
-
-    private static boolean isValidation(Path file)
-    {
-        return file.getParent().endsWith("writer/schema") && file.getFileName().toString().matches(".*Rules.java|SchemaValidator.java");
     }
 }

@@ -7,6 +7,7 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.PartitionPaths;
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
@@ -168,8 +169,8 @@ final class HealthCheck
         if (health.buckets().stream().anyMatch(bucket -> bucket.bucket() < 0 || (schema.hidesLevelZero() && bucket.levels().containsKey(0)))) {
             advice.add("Some committed rows stay invisible until they are compacted. " + optimize + ".");
         }
-        if (health.maxSortedRuns() > options.getInt("num-sorted-run.compaction-trigger", 5)) {
-            advice.add("A bucket has %s sorted runs, so compaction is behind%s. %s.".formatted(health.maxSortedRuns(), options.getBoolean("write-only", false) ? " ('write-only' is set)" : "", optimize));
+        if (health.maxSortedRuns() > OptionKeys.NUM_SORTED_RUN_COMPACTION_TRIGGER.get(options)) {
+            advice.add("A bucket has %s sorted runs, so compaction is behind%s. %s.".formatted(health.maxSortedRuns(), OptionKeys.WRITE_ONLY.get(options) ? " ('write-only' is set)" : "", optimize));
         }
         else if (health.storedRowsPerLiveRow().orElse(1) > 2) {
             advice.add(String.format(ROOT, "%.1f rows are stored for each live row, and queries read their keys. %s.", health.storedRowsPerLiveRow().orElseThrow(), optimize));
@@ -189,7 +190,7 @@ final class HealthCheck
         health.watermarkLag()
                 .filter(lag -> lag.minus(health.lastCommitAge().orElseThrow()).toHours() >= 1)
                 .ifPresent(lag -> advice.add("The watermark is %s hours behind: the writer is catching up, or one of its sources is idle.".formatted(lag.toHours())));
-        if (options.getDuration("snapshot.time-retained", Duration.ofHours(1)).toDays() < 1 && options.getDuration("changelog.time-retained", Duration.ZERO).toDays() < 1) {
+        if (OptionKeys.SNAPSHOT_TIME_RETAINED.get(options).toDays() < 1 && OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(Duration.ZERO).toDays() < 1) {
             advice.add("Less than a day of history is kept. To ask what the table held yesterday, raise 'snapshot.time-retained', or set 'changelog.time-retained' and automatic tags.");
         }
         return advice;

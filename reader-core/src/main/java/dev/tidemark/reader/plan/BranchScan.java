@@ -12,7 +12,7 @@ import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.MergeEngine;
-import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
@@ -58,8 +58,8 @@ public final class BranchScan
         this.filter = new FileFilter(table, schema, filter);
         this.paths = table.paths(schema);
         this.key = schema.trimmedKey();
-        this.engine = schema.hasPrimaryKey() ? schema.options().getEnum("merge-engine", MergeEngine.DEDUPLICATE) : MergeEngine.DEDUPLICATE;
-        this.uniqueAboveLevelZero = engine == MergeEngine.FIRST_ROW || schema.options().getBoolean("deletion-vectors.enabled", false);
+        this.engine = schema.hasPrimaryKey() ? OptionKeys.MERGE_ENGINE.get(schema) : MergeEngine.DEDUPLICATE;
+        this.uniqueAboveLevelZero = engine == MergeEngine.FIRST_ROW || OptionKeys.DELETION_VECTORS_ENABLED.get(schema);
         this.hidesLevelZero = schema.hidesLevelZero();
         this.topLevel = schema.topLevel();
     }

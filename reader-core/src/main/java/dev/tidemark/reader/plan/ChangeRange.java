@@ -7,6 +7,7 @@ import com.google.common.primitives.Longs;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -52,7 +53,7 @@ public sealed interface ChangeRange
             Snapshot start = startTag.get().snapshot();
             Snapshot end = endTag.get().snapshot();
             checkOrder(start.id(), end.id(), between);
-            if (schema.options().getBoolean("incremental-between-tag-to-snapshot", false)) {
+            if (OptionKeys.INCREMENTAL_BETWEEN_TAG_TO_SNAPSHOT.get(schema)) {
                 return ofIds(table, schema, mode, start.id(), end.id());
             }
             return new Diff(schema, state(table, Optional.of(start), schema), state(table, Optional.of(end), schema));

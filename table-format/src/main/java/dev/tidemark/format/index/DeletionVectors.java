@@ -6,6 +6,7 @@ import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.IndexEntry.VectorRange;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.TrinoException;
 import org.roaringbitmap.RoaringBitmap;
@@ -81,7 +82,7 @@ public final class DeletionVectors
      */
     public static IndexEntry write(Table table, TableSchema schema, BucketId bucket, Map<String, RoaringBitmap> vectors)
     {
-        boolean wide = schema.options().getBoolean("deletion-vectors.bitmap64", false);
+        boolean wide = OptionKeys.DELETION_VECTORS_BITMAP64.get(schema);
         ByteArrayOutputStream content = new ByteArrayOutputStream();
         content.write(FILE_VERSION);
         List<VectorRange> ranges = new ArrayList<>();

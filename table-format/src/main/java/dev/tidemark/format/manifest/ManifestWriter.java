@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.KeyOrder;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -42,7 +43,7 @@ public final class ManifestWriter
 
     public static long targetSize(Options options)
     {
-        return options.getSize("manifest.target-file-size", 8L << 20);
+        return OptionKeys.MANIFEST_TARGET_FILE_SIZE.get(options);
     }
 
     /**

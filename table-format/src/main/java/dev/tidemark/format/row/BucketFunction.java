@@ -1,6 +1,7 @@
 package dev.tidemark.format.row;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType.Atomic;
@@ -42,7 +43,7 @@ public final class BucketFunction
 
     public static BucketFunction of(List<Field> key, Options options)
     {
-        Kind kind = options.getEnum("bucket-function.type", Kind.DEFAULT);
+        Kind kind = OptionKeys.BUCKET_FUNCTION_TYPE.get(options, Kind.class);
         if (kind == Kind.MOD && (key.size() != 1 || !isOneOf(key.getFirst(), TypeKind.INT, TypeKind.BIGINT))) {
             throw new TrinoException(PAIMON_INVALID_DEFINITION, "'bucket-function.type' = 'mod' needs a bucket key of one INT or BIGINT column");
         }

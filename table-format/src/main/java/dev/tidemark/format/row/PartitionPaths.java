@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
@@ -50,8 +51,8 @@ public final class PartitionPaths
     public PartitionPaths(List<Field> fields, Options options)
     {
         this.fields = ImmutableList.copyOf(fields);
-        this.legacy = options.getBoolean("partition.legacy-name", true);
-        this.defaultName = options.get("partition.default-name").orElse("__DEFAULT_PARTITION__");
+        this.legacy = OptionKeys.PARTITION_LEGACY_NAME.get(options);
+        this.defaultName = OptionKeys.PARTITION_DEFAULT_NAME.get(options);
     }
 
     /**

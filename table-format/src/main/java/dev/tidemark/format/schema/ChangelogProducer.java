@@ -12,6 +12,6 @@ public enum ChangelogProducer
 
     public static ChangelogProducer of(Options options)
     {
-        return options.getEnum("changelog-producer", NONE);
+        return OptionKeys.CHANGELOG_PRODUCER.get(options);
     }
 }

@@ -48,16 +48,16 @@ public record MergeOptions(
     public static MergeOptions of(TableSchema schema)
     {
         Options options = schema.options();
-        MergeEngine engine = options.getEnum("merge-engine", MergeEngine.DEDUPLICATE);
-        boolean deletionVectors = options.getBoolean("deletion-vectors.enabled", false);
-        List<Field> sequenceFields = schema.fieldsNamed(options.getList("sequence.field"), "sequence.field");
+        MergeEngine engine = OptionKeys.MERGE_ENGINE.get(options);
+        boolean deletionVectors = OptionKeys.DELETION_VECTORS_ENABLED.get(options);
+        List<Field> sequenceFields = schema.fieldsNamed(OptionKeys.SEQUENCE_FIELD.get(options), "sequence.field");
         List<SequenceGroup> groups = engine == MergeEngine.PARTIAL_UPDATE ? sequenceGroups(schema) : List.of();
 
         Map<Integer, String> functions = new HashMap<>();
         Set<Integer> ignoringRetractions = new HashSet<>();
         for (Field field : schema.fields()) {
             function(schema, engine, sequenceFields, groups, field).ifPresent(function -> functions.put(field.id(), function));
-            if (options.getBoolean(FIELDS_PREFIX + field.name() + ".ignore-retract", false)) {
+            if (OptionKeys.FIELD_IGNORE_RETRACT.of(field.name()).get(options)) {
                 ignoringRetractions.add(field.id());
             }
         }
@@ -65,16 +65,16 @@ public record MergeOptions(
                 engine,
                 ignoresDeletes(options),
                 sequenceFields,
-                options.getEnum("sequence.field.sort-order", Direction.ASCENDING) == Direction.DESCENDING,
-                options.getBoolean("sequence.snapshot-ordering", false),
+                OptionKeys.SEQUENCE_FIELD_SORT_ORDER.get(options, Direction.class) == Direction.DESCENDING,
+                OptionKeys.SEQUENCE_SNAPSHOT_ORDERING.get(options),
                 schema.hasPrimaryKey() && (deletionVectors
                         || engine == MergeEngine.FIRST_ROW
                         || ChangelogProducer.of(options) == ChangelogProducer.LOOKUP
-                        || options.getBoolean("force-lookup", false)),
+                        || OptionKeys.FORCE_LOOKUP.get(options)),
                 deletionVectors,
                 switch (engine) {
-                    case PARTIAL_UPDATE -> options.getBoolean("partial-update.remove-record-on-delete", false);
-                    case AGGREGATION -> options.getBoolean("aggregation.remove-record-on-delete", false);
+                    case PARTIAL_UPDATE -> OptionKeys.PARTIAL_UPDATE_REMOVE_RECORD_ON_DELETE.get(options);
+                    case AGGREGATION -> OptionKeys.AGGREGATION_REMOVE_RECORD_ON_DELETE.get(options);
                     case DEDUPLICATE, FIRST_ROW -> false;
                 },
                 groups,
@@ -84,7 +84,7 @@ public record MergeOptions(
 
     public static boolean ignoresDeletes(Options options)
     {
-        return options.getBoolean("ignore-delete", false);
+        return OptionKeys.IGNORE_DELETE.get(options);
     }
 
     /**
@@ -106,8 +106,8 @@ public record MergeOptions(
         if (schema.primaryKeys().contains(field.name())) {
             return Optional.empty();
         }
-        Optional<String> declared = schema.options().get(FIELDS_PREFIX + field.name() + ".aggregate-function")
-                .or(() -> schema.options().get("fields.default-aggregate-function"))
+        Optional<String> declared = OptionKeys.FIELD_AGGREGATE_FUNCTION.of(field.name()).get(schema)
+                .or(() -> OptionKeys.FIELDS_DEFAULT_AGGREGATE_FUNCTION.get(schema))
                 .map(name -> name.equals("first_not_null_value") ? "first_non_null_value" : name);
         return switch (engine) {
             case AGGREGATION -> Optional.of(sequenceFields.contains(field) ? "last_value" : declared.orElse("last_non_null_value"));
@@ -119,15 +119,16 @@ public record MergeOptions(
     private static List<SequenceGroup> sequenceGroups(TableSchema schema)
     {
         Options options = schema.options();
-        List<String> removing = options.getList("partial-update.remove-record-on-sequence-group");
+        List<String> removing = OptionKeys.PARTIAL_UPDATE_REMOVE_RECORD_ON_SEQUENCE_GROUP.get(options);
         return options.asMap().keySet().stream()
                 .filter(key -> key.startsWith(FIELDS_PREFIX) && key.endsWith(GROUP_SUFFIX) && key.length() > FIELDS_PREFIX.length() + GROUP_SUFFIX.length())
                 .sorted()
                 .map(key -> {
-                    List<String> sequence = Splitter.on(',').splitToList(key.substring(FIELDS_PREFIX.length(), key.length() - GROUP_SUFFIX.length()));
+                    String columns = key.substring(FIELDS_PREFIX.length(), key.length() - GROUP_SUFFIX.length());
+                    List<String> sequence = Splitter.on(',').splitToList(columns);
                     return new SequenceGroup(
                             schema.fieldsNamed(sequence, key),
-                            schema.fieldsNamed(options.getList(key), key),
+                            schema.fieldsNamed(OptionKeys.FIELD_SEQUENCE_GROUP.of(columns).get(options), key),
                             sequence.stream().anyMatch(removing::contains));
                 })
                 .collect(toImmutableList());

@@ -1,7 +1,11 @@
 package dev.tidemark.format.schema;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
+import java.util.ArrayList;
+import com.google.common.collect.Sets;
 import com.google.common.base.Splitter;
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ListMultimap;
@@ -24,8 +28,8 @@ import static java.util.Locale.ROOT;
 import static java.util.stream.Collectors.joining;
 
 /**
- * Every option that Paimon may store in a table, classed as obeyed, harmless or refused. The rows are in {@code options.txt}.
- * A key that is in no row is the user's own, such as {@code owner.team}, and is kept without a meaning.
+ * Every option that Paimon may store in a table, classed as obeyed, harmless or refused. The rows come from {@link OptionKeys}
+ * and {@code options.txt}. A key that is in no row is the user's own, such as {@code owner.team}, and is kept without a meaning.
  */
 public final class OptionTable
 {
@@ -103,7 +107,8 @@ public final class OptionTable
 
     private static List<TableOption> load()
     {
-        ImmutableList.Builder<TableOption> rows = ImmutableList.builder();
+        Map<String, String> kinds = OptionKeys.all().stream().collect(toImmutableMap(OptionKey::key, OptionKey::kind));
+        List<TableOption> rows = new ArrayList<>();
         boolean properties = false;
         try {
             for (String line : Resources.readLines(Resources.getResource(OptionTable.class, "options.txt"), UTF_8)) {
@@ -111,17 +116,19 @@ public final class OptionTable
                     properties = line.equals("[properties]");
                 }
                 else if (!line.isBlank() && !line.startsWith("#")) {
-                    rows.add(parse(line, properties));
+                    rows.add(parse(line, properties, kinds));
                 }
             }
         }
         catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return rows.build();
+        Stream<TableOption> obeyed = Sets.difference(kinds.keySet(), rows.stream().map(TableOption::key).collect(toSet())).stream()
+                .map(key -> new TableOption(key, Handling.OBEYED, requireNonNull(kinds.get(key)), List.of(), Condition.ALWAYS, List.of(), !key.contains("*")));
+        return Stream.concat(obeyed, rows.stream()).collect(toImmutableList());
     }
 
-    private static TableOption parse(String line, boolean property)
+    private static TableOption parse(String line, boolean property, Map<String, String> declared)
     {
         List<String> cells = Splitter.on(' ').omitEmptyStrings().trimResults().limit(4).splitToList(line);
         Map<String, String> details = cells.size() < 4 ? ImmutableMap.of() : Splitter.on(' ').withKeyValueSeparator('=').split(cells.get(3));
@@ -129,8 +136,7 @@ public final class OptionTable
         return new TableOption(
                 cells.get(0),
                 Handling.valueOf(constant(cells.get(1))),
-                cells.get(2),
-                Optional.ofNullable(details.get("default")),
+                declared.getOrDefault(cells.get(0), cells.get(2)),
                 items.splitToList(details.getOrDefault("unless", "")),
                 Condition.valueOf(constant(details.getOrDefault("when", "always"))),
                 items.splitToList(details.getOrDefault("alias", "")),

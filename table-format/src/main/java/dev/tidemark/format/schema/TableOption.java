@@ -3,7 +3,6 @@ package dev.tidemark.format.schema;
 import com.google.common.collect.ImmutableList;
 
 import java.util.List;
-import java.util.Optional;
 
 import static java.util.Locale.ROOT;
 
@@ -11,7 +10,7 @@ import static java.util.Locale.ROOT;
  * One row of {@link OptionTable}: an option of Paimon, or a family of them, and what Tidemark does about it.
  *
  * @param key in a family, {@code *} stands for any text
- * @param kind boolean, int, long, double, size, duration or text; else the allowed values, with {@code |} between them
+ * @param kind see {@link OptionType#kind()}
  * @param accepted the values that are not refused
  * @param aliases older keys, in the order in which Paimon tries them
  * @param property whether SQL has a table property for it
@@ -20,7 +19,6 @@ public record TableOption(
         String key,
         Handling handling,
         String kind,
-        Optional<String> defaultValue,
         List<String> accepted,
         Condition condition,
         List<String> aliases,
@@ -74,8 +72,8 @@ public record TableOption(
             case NO_KEY -> !schema.hasPrimaryKey();
             case NULLABLE_KEY -> schema.primaryKeyFields().stream().anyMatch(field -> field.type().nullable());
             case OTHER_BRANCH -> !fold(value).equals(fold(branch));
-            case STRICT_COMMITS -> options.getBoolean("commit.strict-mode.enabled", true);
-            case PARQUET -> fold(options.get("file.format").orElse("parquet")).equals("parquet") || options.contains("file.format.per.level") || options.contains("changelog-file.format");
+            case STRICT_COMMITS -> OptionKeys.COMMIT_STRICT_MODE_ENABLED.get(options);
+            case PARQUET -> fold(OptionKeys.FILE_FORMAT.get(options)).equals("parquet") || OptionKeys.FILE_FORMAT_PER_LEVEL.isSet(options) || OptionKeys.CHANGELOG_FILE_FORMAT.isSet(options);
         };
     }
 

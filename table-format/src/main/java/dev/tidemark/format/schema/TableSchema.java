@@ -91,7 +91,7 @@ public record TableSchema(
 
     public List<Field> bucketKey()
     {
-        List<String> names = options.getList("bucket-key");
+        List<String> names = OptionKeys.BUCKET_KEY.get(options);
         return names.isEmpty() ? trimmedKey() : fieldsNamed(names, "bucket-key");
     }
 
@@ -100,7 +100,7 @@ public record TableSchema(
      */
     public int bucketCount()
     {
-        return options.getInt("bucket", -1);
+        return OptionKeys.BUCKET.get(options);
     }
 
     public BucketMode bucketMode()
@@ -123,7 +123,7 @@ public record TableSchema(
      */
     public int topLevel()
     {
-        return options.getInt("num-levels", IntMath.saturatedAdd(options.getInt("num-sorted-run.compaction-trigger", 5), 1)) - 1;
+        return OptionKeys.NUM_LEVELS.get(options).orElse(IntMath.saturatedAdd(OptionKeys.NUM_SORTED_RUN_COMPACTION_TRIGGER.get(options), 1)) - 1;
     }
 
     /**
@@ -170,13 +170,13 @@ public record TableSchema(
      */
     public boolean hidesLevelZero()
     {
-        if (!hasPrimaryKey() || !options.get("batch-scan-mode").orElse("none").equalsIgnoreCase("none")) {
+        if (!hasPrimaryKey() || !OptionKeys.BATCH_SCAN_MODE.get(options).equalsIgnoreCase("none")) {
             return false;
         }
-        if (options.getBoolean("deletion-vectors.enabled", false)) {
-            return !options.getBoolean("deletion-vectors.merge-on-read", false);
+        if (OptionKeys.DELETION_VECTORS_ENABLED.get(options)) {
+            return !OptionKeys.DELETION_VECTORS_MERGE_ON_READ.get(options);
         }
-        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE) == MergeEngine.FIRST_ROW;
+        return OptionKeys.MERGE_ENGINE.get(options) == MergeEngine.FIRST_ROW;
     }
 
     private static List<Integer> ids(List<Field> fields)

@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.io.StoredNames;
 import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -220,7 +221,7 @@ public final class TableProperties
 
     private static MergeEngine engine(Options options)
     {
-        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE);
+        return OptionKeys.MERGE_ENGINE.get(options);
     }
 
     private static String functionKey(String column)

@@ -3,6 +3,7 @@ package dev.tidemark.trino.system;
 import com.google.common.collect.Lists;
 import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
@@ -52,7 +53,7 @@ final class AuditLog
         this.state = requireNonNull(state, "state is null");
         this.valuesAsArrays = valuesAsArrays;
         List<Field> fields = Lists.newArrayList(Field.VALUE_KIND);
-        if (state.schema().options().getBoolean("table-read.sequence-number.enabled", false)) {
+        if (OptionKeys.TABLE_READ_SEQUENCE_NUMBER_ENABLED.get(state.schema())) {
             fields.add(Field.SEQUENCE_NUMBER);
         }
         this.firstValue = fields.size();

@@ -6,6 +6,7 @@ import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.BlockConverter;
@@ -60,7 +61,7 @@ public final class RecordRules
         Options options = schema.options();
         // The key that is hashed and sorted has to be the key that the declared type can hold
         this.cuts = schema.fields().stream().map(field -> isTimestamp(field.type()) ? SqlValues.toSql(field.type()) : BlockConverter.IDENTITY).toList();
-        this.kindChannel = schema.fieldsNamed(options.getList("rowkind.field"), "rowkind.field").stream().mapToInt(schema.fields()::indexOf).findFirst();
+        this.kindChannel = schema.fieldsNamed(OptionKeys.ROWKIND_FIELD.get(options), "rowkind.field").stream().mapToInt(schema.fields()::indexOf).findFirst();
 
         // In a partial update a null says that the record leaves the column alone
         boolean partial = schema.hasPrimaryKey() && MergeOptions.of(schema).engine() == MergeEngine.PARTIAL_UPDATE;
@@ -70,7 +71,7 @@ public final class RecordRules
         if (MergeOptions.ignoresDeletes(options)) {
             ignored.addAll(List.of(RowKind.DELETE, RowKind.UPDATE_BEFORE));
         }
-        if (options.getBoolean("ignore-update-before", false)) {
+        if (OptionKeys.IGNORE_UPDATE_BEFORE.get(options)) {
             ignored.add(RowKind.UPDATE_BEFORE);
         }
         for (RowKind kind : Sets.complementOf(ignored, RowKind.class)) {

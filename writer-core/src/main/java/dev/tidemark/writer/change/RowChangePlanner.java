@@ -8,6 +8,7 @@ import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.scan.StoredFile;
@@ -111,7 +112,7 @@ public final class RowChangePlanner
         List<DataFile> changelog = switch (ChangelogProducer.of(schema.options())) {
             case NONE -> List.of();
             case INPUT -> changes.changelog();
-            case LOOKUP, FULL_COMPACTION -> schema.options().getBoolean("changelog-producer.ignore-delete", false) ? List.of() : changes.deletes();
+            case LOOKUP, FULL_COMPACTION -> OptionKeys.CHANGELOG_PRODUCER_IGNORE_DELETE.get(schema) ? List.of() : changes.deletes();
         };
         FileChanges compaction = hidden ? new Compactor(store, bufferBytes).asNeeded(edited) : FileChanges.NONE;
         return state.changesTo(edited.after(compaction), concat(changelog, compaction.changelog()));
@@ -156,7 +157,7 @@ public final class RowChangePlanner
             if (emptied) {
                 edit.replace(List.of(file.file().file()), List.of());
             }
-            else if (schema.options().getBoolean("deletion-vectors.enabled", false)) {
+            else if (OptionKeys.DELETION_VECTORS_ENABLED.get(schema)) {
                 edit.mask(file, rows);
             }
             else {

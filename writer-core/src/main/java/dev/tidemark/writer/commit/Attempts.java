@@ -3,6 +3,7 @@ package dev.tidemark.writer.commit;
 import com.google.common.base.Stopwatch;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import io.trino.spi.TrinoException;
 
@@ -36,10 +37,10 @@ final class Attempts
         this.table = table;
         this.latest = latest;
         // Paimon gives up after 10 retries, which a few busy writers of one table soon use up
-        this.maxRetries = options.getInt("commit.max-retries", Integer.MAX_VALUE);
-        this.timeout = options.getDuration("commit.timeout", Duration.ofMinutes(10));
-        this.minWait = options.getDuration("commit.min-retry-wait", Duration.ofMillis(10));
-        this.maxWait = options.getDuration("commit.max-retry-wait", Duration.ofMillis(500));
+        this.maxRetries = OptionKeys.COMMIT_MAX_RETRIES.get(options);
+        this.timeout = OptionKeys.COMMIT_TIMEOUT.get(options);
+        this.minWait = OptionKeys.COMMIT_MIN_RETRY_WAIT.get(options);
+        this.maxWait = OptionKeys.COMMIT_MAX_RETRY_WAIT.get(options);
     }
 
     /**

@@ -6,6 +6,7 @@ import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.ChangelogProducer;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -63,7 +64,7 @@ public final class Committer
      */
     public Committer(Table table, TableSchema schema, Clock clock, Reconciler reconciler)
     {
-        this(table, schema, clock, reconciler, new UserHistory(table, schema.options().get("commit.user-prefix").map(prefix -> prefix + "_").orElse("") + UUID.randomUUID(), true));
+        this(table, schema, clock, reconciler, new UserHistory(table, OptionKeys.COMMIT_USER_PREFIX.get(schema).map(prefix -> prefix + "_").orElse("") + UUID.randomUUID(), true));
     }
 
     /**
@@ -251,7 +252,7 @@ public final class Committer
             Conflicts.find(base, delta).ifPresent(reason -> {
                 throw conflict(reason);
             });
-            if (latest.schema().options().getBoolean("sequence.snapshot-ordering", false)) {
+            if (OptionKeys.SEQUENCE_SNAPSHOT_ORDERING.get(latest.schema())) {
                 delta = delta.numberedBy(latest.snapshotId() + 1);
             }
             SnapshotDraft draft = new SnapshotDraft(latest, header());
@@ -309,7 +310,7 @@ public final class Committer
         {
             Set<BucketId> buckets = messages.stream().filter(message -> !message.data().added().isEmpty()).map(CommitMessage::bucket).filter(bucket -> bucket.bucket() >= 0).collect(toImmutableSet());
             boolean awaitsCompaction = schema.hidesLevelZero() || (schema.hasPrimaryKey() && ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP);
-            if (buckets.isEmpty() || !awaitsCompaction || schema.options().getBoolean("write-only", false)) {
+            if (buckets.isEmpty() || !awaitsCompaction || OptionKeys.WRITE_ONLY.get(schema)) {
                 return;
             }
             Set<String> ours = new HashSet<>();

@@ -4,6 +4,7 @@ import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestWriter;
 import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 
 import java.util.ArrayList;
@@ -29,8 +30,8 @@ final class ManifestMerger
         this.manifests = manifests;
         this.writer = writer;
         this.targetSize = ManifestWriter.targetSize(options);
-        this.fullThreshold = options.getSize("manifest.full-compaction-threshold-size", 16L << 20);
-        this.minCount = options.getInt("manifest.merge-min-count", 30);
+        this.fullThreshold = OptionKeys.MANIFEST_FULL_COMPACTION_THRESHOLD_SIZE.get(options);
+        this.minCount = OptionKeys.MANIFEST_MERGE_MIN_COUNT.get(options);
     }
 
     /**

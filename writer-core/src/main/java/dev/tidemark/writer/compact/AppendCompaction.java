@@ -6,6 +6,7 @@ import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.FileChanges;
 import dev.tidemark.writer.file.BucketEdit;
@@ -68,7 +69,7 @@ final class AppendCompaction
             bytes += file.fileSize();
             start--;
         }
-        int minimum = Math.max(2, store.schema().options().getInt("compaction.min.file-num", 5));
+        int minimum = Math.max(2, OptionKeys.COMPACTION_MIN_FILE_NUM.get(store.schema()));
         return rewrite(files.size() - start >= minimum ? List.of(files.subList(start, files.size())) : List.of());
     }
 

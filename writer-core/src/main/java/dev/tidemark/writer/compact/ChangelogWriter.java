@@ -3,6 +3,7 @@ package dev.tidemark.writer.compact;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.RunFile;
@@ -47,10 +48,10 @@ final class ChangelogWriter
         this.unlogged = unlogged;
         this.onlyNewKeys = onlyNewKeys;
         Options options = store.schema().options();
-        this.logsDeletes = !options.getBoolean("changelog-producer.ignore-delete", false);
-        this.logsOldValues = !options.getBoolean("changelog-producer.ignore-update-before", false);
-        List<String> ignored = options.getList("changelog-producer.row-deduplicate-ignore-fields");
-        this.comparison = options.getBoolean("changelog-producer.row-deduplicate", false)
+        this.logsDeletes = !OptionKeys.CHANGELOG_PRODUCER_IGNORE_DELETE.get(options);
+        this.logsOldValues = !OptionKeys.CHANGELOG_PRODUCER_IGNORE_UPDATE_BEFORE.get(options);
+        List<String> ignored = OptionKeys.CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS.get(options);
+        this.comparison = OptionKeys.CHANGELOG_PRODUCER_ROW_DEDUPLICATE.get(options)
                 ? Optional.of(new RowComparison(store.schema().fields(), field -> !ignored.contains(field.name())))
                 : Optional.empty();
     }

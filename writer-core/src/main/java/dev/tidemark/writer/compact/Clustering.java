@@ -1,6 +1,7 @@
 package dev.tidemark.writer.compact;
 
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -45,7 +46,7 @@ record Clustering(List<Field> columns, int[] channels, boolean interleaved)
                 throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Option '%s' of table %s names column %s, whose type has no order".formatted(key, store.table().name(), column.name()));
             }
         }
-        String strategy = options.get("clustering.strategy").orElse("auto");
+        String strategy = OptionKeys.CLUSTERING_STRATEGY.get(options);
         return Optional.of(new Clustering(columns, store.layout().channels(columns), columns.size() > 1 && !strategy.equalsIgnoreCase("order")));
     }
 

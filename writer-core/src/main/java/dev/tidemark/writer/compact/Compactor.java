@@ -4,6 +4,7 @@ import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.plan.Sections;
 import dev.tidemark.writer.commit.CommitMessage;
@@ -47,7 +48,7 @@ public final class Compactor
             return new AppendCompaction(store, state, bufferBytes).joinNewest();
         }
         Levels levels = levels(state);
-        boolean emptiesLevelZero = MergeOptions.of(schema).lookup() || schema.options().getBoolean("compaction.force-up-level-0", false);
+        boolean emptiesLevelZero = MergeOptions.of(schema).lookup() || OptionKeys.COMPACTION_FORCE_UP_LEVEL_0.get(schema);
         Optional<Levels.Pick> pick = levels.universal(schema.options(), store.clock().instant());
         return run(state, levels, pick.isEmpty() && emptiesLevelZero ? levels.levelZero(schema.options()) : pick, producer);
     }
@@ -103,7 +104,7 @@ public final class Compactor
             return run(state, levels, levels.all(), ChangelogProducer.NONE);
         }
         BucketEdit edit = new BucketEdit(store, state);
-        if (schema.options().getBoolean("overwrite-upgrade", true) && Sections.of(schema.trimmedKey(), state.files(), file -> file).size() == state.files().size()) {
+        if (OptionKeys.OVERWRITE_UPGRADE.get(schema) && Sections.of(schema.trimmedKey(), state.files(), file -> file).size() == state.files().size()) {
             state.files().forEach(file -> edit.move(file, levels.topLevel()));
         }
         return edit.finish();
@@ -111,7 +112,7 @@ public final class Compactor
 
     static boolean isSmall(FileStore store, DataFile file)
     {
-        return file.fileSize() < store.schema().options().getDouble("compaction.small-file-ratio", SMALL_FILE_RATIO) * store.targetFileBytes();
+        return file.fileSize() < OptionKeys.COMPACTION_SMALL_FILE_RATIO.get(store.schema()) * store.targetFileBytes();
     }
 
     private Levels levels(BucketState state)

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.compact;
 
 import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 
 import java.time.Instant;
@@ -68,7 +69,7 @@ final class Levels
      */
     Optional<Pick> universal(Options options, Instant now)
     {
-        int trigger = Math.max(1, options.getInt("num-sorted-run.compaction-trigger", 5));
+        int trigger = Math.max(1, OptionKeys.NUM_SORTED_RUN_COMPACTION_TRIGGER.get(options));
         if (runs.size() < 2) {
             return Optional.empty();
         }
@@ -78,7 +79,7 @@ final class Levels
         if (runs.size() < trigger) {
             return Optional.empty();
         }
-        if (100.0 * bytes(runs.size() - 1) > (double) options.getInt("compaction.max-size-amplification-percent", 200) * runs.getLast().bytes()) {
+        if (100.0 * bytes(runs.size() - 1) > (double) OptionKeys.COMPACTION_MAX_SIZE_AMPLIFICATION_PERCENT.get(options) * runs.getLast().bytes()) {
             return all();
         }
         int count = extendBySize(1, options);
@@ -99,18 +100,18 @@ final class Levels
     private boolean isFullCompactionDue(Options options, Instant now)
     {
         long aboveTop = runs.stream().filter(run -> run.level() != topLevel).mapToLong(Run::bytes).sum();
-        if (bytes(runs.size()) < options.getSize("compaction.total-size-threshold", 0) || aboveTop > options.getSize("compaction.incremental-size-threshold", Long.MAX_VALUE)) {
+        if (bytes(runs.size()) < OptionKeys.COMPACTION_TOTAL_SIZE_THRESHOLD.get(options) || aboveTop > OptionKeys.COMPACTION_INCREMENTAL_SIZE_THRESHOLD.get(options).orElse(Long.MAX_VALUE)) {
             return true;
         }
         // A writer may live for one commit only, so the files have to tell when the last full compaction was
         long wallClock = LocalDateTime.ofInstant(now, ZoneId.systemDefault()).toInstant(ZoneOffset.UTC).toEpochMilli();
         long lastFull = runs.getLast().files().stream().mapToLong(file -> file.creationTime().orElse(0)).max().orElseThrow();
-        return options.getDuration("compaction.optimization-interval").filter(interval -> wallClock - lastFull > interval.toMillis()).isPresent();
+        return OptionKeys.COMPACTION_OPTIMIZATION_INTERVAL.get(options).filter(interval -> wallClock - lastFull > interval.toMillis()).isPresent();
     }
 
     private int extendBySize(int start, Options options)
     {
-        double ratio = 1 + options.getInt("compaction.size-ratio", 1) / 100.0;
+        double ratio = 1 + OptionKeys.COMPACTION_SIZE_RATIO.get(options) / 100.0;
         int count = start;
         long picked = bytes(count);
         while (count < runs.size() && runs.get(count).bytes() <= picked * ratio) {

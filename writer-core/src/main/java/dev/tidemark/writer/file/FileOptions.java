@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.TrinoException;
@@ -23,7 +24,7 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
         Options options = schema.options();
         return of(
                 schema,
-                options.get("data-file.prefix").orElse("data-"),
+                OptionKeys.DATA_FILE_PREFIX.get(options),
                 perLevel(options, "file.format", level),
                 perLevel(options, "file.compression", level),
                 perLevel(options, "metadata.stats-mode", level));
@@ -34,15 +35,15 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
         Options options = schema.options();
         return of(
                 schema,
-                options.get("changelog-file.prefix").orElse("changelog-"),
-                options.get("changelog-file.format").or(() -> perLevel(options, "file.format", 0)),
-                options.get("changelog-file.compression").or(() -> perLevel(options, "file.compression", 0)),
-                options.get("changelog-file.stats-mode").or(() -> perLevel(options, "metadata.stats-mode", 0)));
+                OptionKeys.CHANGELOG_FILE_PREFIX.get(options),
+                OptionKeys.CHANGELOG_FILE_FORMAT.get(options).or(() -> perLevel(options, "file.format", 0)),
+                OptionKeys.CHANGELOG_FILE_COMPRESSION.get(options).or(() -> perLevel(options, "file.compression", 0)),
+                OptionKeys.CHANGELOG_FILE_STATS_MODE.get(options).or(() -> perLevel(options, "metadata.stats-mode", 0)));
     }
 
     static long targetBytes(TableSchema schema)
     {
-        return schema.options().getSize("target-file-size", schema.hasPrimaryKey() ? 128 << 20 : 256 << 20);
+        return OptionKeys.TARGET_FILE_SIZE.get(schema).orElse(schema.hasPrimaryKey() ? 128L << 20 : 256L << 20);
     }
 
     private static FileOptions of(TableSchema schema, String prefix, Optional<String> formatName, Optional<String> compressionName, Optional<String> statsMode)
@@ -54,10 +55,10 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
             case ORC -> "orc.compress";
             case AVRO -> "avro.codec";
         };
-        Compression compression = new Compression(options.get(formatKey).or(() -> compressionName).orElse("zstd"), options.getInt("file.compression.zstd-level", 1));
-        String suffix = (options.getBoolean("file.suffix.include.compression", false) ? "." + compression.name() : "") + "." + format.suffix();
+        Compression compression = new Compression(options.get(formatKey).or(() -> compressionName).orElse("zstd"), OptionKeys.FILE_COMPRESSION_ZSTD_LEVEL.get(options));
+        String suffix = (OptionKeys.FILE_SUFFIX_INCLUDE_COMPRESSION.get(options) ? "." + compression.name() : "") + "." + format.suffix();
         FileNames.checkName("file prefix", prefix + suffix);
-        return new FileOptions(format, compression, prefix, suffix, targetBytes(schema), statsMode.orElse("truncate(16)"), options.getBoolean("data-file.thin-mode", false));
+        return new FileOptions(format, compression, prefix, suffix, targetBytes(schema), statsMode.orElse("truncate(16)"), OptionKeys.DATA_FILE_THIN_MODE.get(options));
     }
 
     private static Optional<String> perLevel(Options options, String key, int level)

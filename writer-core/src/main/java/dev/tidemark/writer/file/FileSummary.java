@@ -9,6 +9,7 @@ import dev.tidemark.format.manifest.FileSource;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -115,7 +116,7 @@ final class FileSummary
         ColumnBounds.Range sequence = schema.hasPrimaryKey()
                 ? requireNonNull(bounds[layout.sequenceChannel()]).range().orElseThrow()
                 : new ColumnBounds.Range(firstRowNumber, firstRowNumber + rows - 1);
-        boolean dense = schema.options().getBoolean("metadata.stats-dense-store", true);
+        boolean dense = OptionKeys.METADATA_STATS_DENSE_STORE.get(schema);
         int[] described = IntStream.range(0, layout.columnCount()).filter(channel -> !dense || modes.get(channel).countsNulls()).toArray();
         // ORC drops the blanks of a CHAR key, but an older file's range may still have them. Only files whose ranges overlap are merged.
         boolean coversBothPaddings = level == 0 && schema.hasPrimaryKey() && name.endsWith(".orc");

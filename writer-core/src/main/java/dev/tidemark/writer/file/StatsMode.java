@@ -1,5 +1,6 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.TrinoException;
@@ -27,7 +28,7 @@ record StatsMode(boolean countsNulls, int length)
     static List<StatsMode> ofColumns(TableSchema schema, String tableMode)
     {
         Options options = schema.options();
-        int kept = options.getInt("metadata.stats-keep-first-n-columns", -1);
+        int kept = OptionKeys.METADATA_STATS_KEEP_FIRST_N_COLUMNS.get(options);
         return IntStream.range(0, schema.fields().size())
                 .mapToObj(column -> options.get("fields.%s.stats-mode".formatted(schema.fields().get(column).name()))
                         .map(StatsMode::parse)

@@ -3,8 +3,8 @@ package dev.tidemark.writer.option;
 import com.google.common.base.Splitter;
 import com.google.common.collect.BiMap;
 import com.google.common.collect.ImmutableBiMap;
-import com.google.common.collect.ImmutableMap;
 import dev.tidemark.format.schema.OptionTable;
+import dev.tidemark.format.schema.OptionType;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableOption;
 import io.trino.spi.TrinoException;
@@ -61,21 +61,13 @@ public final class KnownOptions
      */
     public static String normalize(String key, String value)
     {
-        Options option = Options.of(ImmutableMap.of(key, value));
         String kind = OptionTable.find(key).map(TableOption::kind).orElse("text");
+        Optional<OptionType<?>> type = OptionType.ofKind(kind);
+        if (type.isEmpty()) {
+            return constant(key, value, Splitter.on('|').splitToList(kind));
+        }
         try {
-            switch (kind) {
-                case "text" -> {}
-                case "boolean" -> option.getBoolean(key, false);
-                case "int" -> option.getInt(key, 0);
-                case "long" -> option.getLong(key, 0);
-                case "double" -> option.getDouble(key, 0);
-                case "size" -> option.getSize(key, 0);
-                case "duration" -> option.getDuration(key, java.time.Duration.ZERO);
-                default -> {
-                    return constant(key, value, Splitter.on('|').splitToList(kind));
-                }
-            }
+            type.get().parse(key, value);
         }
         catch (TrinoException e) {
             throw new TrinoException(INVALID_TABLE_PROPERTY, e.getMessage(), e);

@@ -2,6 +2,7 @@ package dev.tidemark.writer.option;
 
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.TrinoException;
@@ -54,13 +55,13 @@ public final class PartitionTimes
     {
         Options options = schema.options();
         boolean applies = !schema.partitionKeys().isEmpty() && (options.contains(FORMATTER) || options.contains(PATTERN));
-        return applies && options.getBoolean("partition.timestamp-format.strict", false) ? Optional.of(new PartitionTimes(schema, false)) : Optional.empty();
+        return applies && OptionKeys.PARTITION_TIMESTAMP_FORMAT_STRICT.get(options) ? Optional.of(new PartitionTimes(schema, false)) : Optional.empty();
     }
 
     public static void validate(Options options)
     {
         formatter(options);
-        options.getDuration("partition.expiration-time");
+        OptionKeys.PARTITION_EXPIRATION_TIME.get(options);
     }
 
     /**

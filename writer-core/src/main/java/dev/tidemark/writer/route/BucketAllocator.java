@@ -1,5 +1,6 @@
 package dev.tidemark.writer.route;
 
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import io.trino.spi.TrinoException;
 
@@ -20,8 +21,8 @@ final class BucketAllocator
 
     BucketAllocator(Options options, IntToLongFunction keyCount)
     {
-        this.targetKeys = Math.max(1, options.getLong("dynamic-bucket.target-row-num", 2_000_000));
-        this.maxBuckets = options.getInt("dynamic-bucket.max-buckets", -1);
+        this.targetKeys = Math.max(1, OptionKeys.DYNAMIC_BUCKET_TARGET_ROW_NUM.get(options));
+        this.maxBuckets = OptionKeys.DYNAMIC_BUCKET_MAX_BUCKETS.get(options);
         this.keyCount = keyCount;
     }
 

@@ -3,6 +3,7 @@ package dev.tidemark.writer.route;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.Field;
@@ -130,7 +131,7 @@ public final class CharKeys
             hasOrc = all.stream().anyMatch(entry -> PaddingHabit.isOrc(entry.file()));
             // Keys that move between partitions are found by reading them, and ORC gives them bare
             boolean readBare = schema.bucketMode() == BucketMode.CROSS_PARTITION && schema.options().get("file.format").filter("orc"::equalsIgnoreCase).isPresent();
-            shown = readBare ? Optional.of(BARE) : PaddingHabit.of(store, all, columns).or(() -> schema.options().get("owner").map(_ -> PADDED));
+            shown = readBare ? Optional.of(BARE) : PaddingHabit.of(store, all, columns).or(() -> OptionKeys.OWNER.get(schema).map(_ -> PADDED));
         }
         if (spellings == null || spellings.habit() != shown.orElse(BARE)) {
             spellings = new StoredSpellings(store, shown.orElse(BARE));

@@ -7,6 +7,7 @@ import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.row.BucketFunction;
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.KeySlots;
@@ -174,7 +175,7 @@ public final class Router
     {
         OptionalInt present = base.buckets(partition).values().stream().flatMap(List::stream).mapToInt(ManifestEntry::totalBuckets).filter(total -> total > 0).findAny();
         if (mode == BucketMode.POSTPONE) {
-            return present.orElse(Math.max(1, schema.options().getInt("postpone.default-bucket-num", 1)));
+            return present.orElse(Math.max(1, OptionKeys.POSTPONE_DEFAULT_BUCKET_NUM.get(schema)));
         }
         if (mode == BucketMode.FIXED && present.isPresent() && present.orElseThrow() != schema.bucketCount()) {
             throw new TrinoException(NOT_SUPPORTED, "Table %s has 'bucket' = %s, but its files in %s were written for %s buckets; rescale the table before writing to it".formatted(

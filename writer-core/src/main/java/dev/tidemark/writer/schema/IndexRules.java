@@ -2,6 +2,7 @@ package dev.tidemark.writer.schema;
 
 import com.google.common.base.Splitter;
 import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -79,11 +80,11 @@ final class IndexRules
         for (String key : KEY_INDEXES.stream().filter(options::contains).toList()) {
             List<String> names = Splitter.on(',').trimResults().splitToList(options.get(key).orElseThrow());
             boolean single = key.equals("pk-full-text.index.columns") || key.equals("pk-vector.index.columns");
-            boolean vectors = options.getBoolean("deletion-vectors.enabled", false);
+            boolean vectors = OptionKeys.DELETION_VECTORS_ENABLED.get(options);
             rules.require(schema.hasPrimaryKey() && schema.bucketCount() != -1, "'%s' needs a primary key, and fixed or postponed buckets", key);
-            rules.require(vectors || (single && options.getEnum("merge-engine", MergeEngine.DEDUPLICATE) == MergeEngine.FIRST_ROW), "'%s' needs 'deletion-vectors.enabled'", key);
-            rules.require(!vectors || !options.getBoolean("deletion-vectors.merge-on-read", false), "'%s' excludes 'deletion-vectors.merge-on-read'", key);
-            rules.require(!options.getBoolean("pk-clustering-override", false), "'%s' excludes 'pk-clustering-override'", key);
+            rules.require(vectors || (single && OptionKeys.MERGE_ENGINE.get(options) == MergeEngine.FIRST_ROW), "'%s' needs 'deletion-vectors.enabled'", key);
+            rules.require(!vectors || !OptionKeys.DELETION_VECTORS_MERGE_ON_READ.get(options), "'%s' excludes 'deletion-vectors.merge-on-read'", key);
+            rules.require(!OptionKeys.PK_CLUSTERING_OVERRIDE.get(options), "'%s' excludes 'pk-clustering-override'", key);
             rules.require(!single || names.size() == 1, "'%s' must name exactly one column", key);
             for (String name : names) {
                 Optional<Field> column = schema.field(name);

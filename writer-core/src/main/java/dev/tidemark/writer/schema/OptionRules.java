@@ -3,6 +3,7 @@ package dev.tidemark.writer.schema;
 import com.google.common.base.Splitter;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType.RowOf;
@@ -52,8 +53,8 @@ final class OptionRules
                 rules.require(options.getList(key).stream().allMatch(level -> level.matches(item)), "option '%s' must be a list of level:value, but is '%s'", key, value);
             }
         });
-        rules.require(number(options, "target-file-row-num", 1) > 0, "'target-file-row-num' must be at least 1");
-        rules.require(!isOn(options, "auto-create"), "'auto-create' cannot be set on a table of a catalog");
+        rules.require(OptionKeys.TARGET_FILE_ROW_NUM.get(options) > 0, "'target-file-row-num' must be at least 1");
+        rules.require(!OptionKeys.AUTO_CREATE.get(options), "'auto-create' cannot be set on a table of a catalog");
     }
 
     static void columns(TableSchema schema, Violations rules)
@@ -75,7 +76,7 @@ final class OptionRules
                 "'record-level.time-field' needs column '%s' to be an INT, a BIGINT or a timestamp",
                 column));
         rules.require(
-                !schema.hasPrimaryKey() || !options.contains("record-level.expire-time") || options.contains("record-level.time-field"),
+                !schema.hasPrimaryKey() || !OptionKeys.RECORD_LEVEL_EXPIRE_TIME.isSet(options) || OptionKeys.RECORD_LEVEL_TIME_FIELD.isSet(options),
                 "'record-level.expire-time' needs 'record-level.time-field'");
     }
 
@@ -86,7 +87,7 @@ final class OptionRules
         String mode = options.get("scan.mode").map(text -> text.toLowerCase(ROOT)).filter(text -> !text.equals("default"))
                 .or(() -> Stream.of("from-timestamp", "from-snapshot", "from-file-creation-time", "incremental")
                         .filter(implied -> selectors(implied).stream().anyMatch(key -> options.contains(key) && !key.equals("incremental-to-auto-tag"))
-                                || (implied.equals("from-snapshot") && options.contains("scan.version")))
+                                || (implied.equals("from-snapshot") && OptionKeys.SCAN_VERSION.isSet(options)))
                         .findFirst())
                 .orElse("latest-full");
         List<String> own = selectors(mode);
@@ -98,23 +99,23 @@ final class OptionRules
     static void features(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        rules.require(!isOn(options, "primary-key.nullable"), "'primary-key.nullable' is not supported: the columns of a primary key are NOT NULL");
-        rules.require(!isOn(options, "table-read.sequence-number.enabled") || schema.hasPrimaryKey(), "'table-read.sequence-number.enabled' needs a primary key");
+        rules.require(!OptionKeys.PRIMARY_KEY_NULLABLE.get(options), "'primary-key.nullable' is not supported: the columns of a primary key are NOT NULL");
+        rules.require(!OptionKeys.TABLE_READ_SEQUENCE_NUMBER_ENABLED.get(options) || schema.hasPrimaryKey(), "'table-read.sequence-number.enabled' needs a primary key");
         rules.require(
-                !isOn(options, "query-auth.enabled") || Set.of("table", "materialized-table").contains(options.get("type").orElse("table").toLowerCase(ROOT)),
+                !OptionKeys.QUERY_AUTH_ENABLED.get(options) || Set.of("table", "materialized-table").contains(OptionKeys.TYPE.get(options).toLowerCase(ROOT)),
                 "'query-auth.enabled' needs a 'type' of table or materialized-table");
-        rules.require(!isOn(options, "data-evolution.nested-field.enabled") || isOn(options, "data-evolution.enabled"), "'data-evolution.nested-field.enabled' needs 'data-evolution.enabled'");
-        if (isOn(options, "data-evolution.enabled")) {
-            rules.require(isOn(options, "row-tracking.enabled"), "'data-evolution.enabled' needs 'row-tracking.enabled'");
-            rules.require(!isOn(options, "clustering.incremental"), "'data-evolution.enabled' excludes 'clustering.incremental'");
+        rules.require(!OptionKeys.DATA_EVOLUTION_NESTED_FIELD_ENABLED.get(options) || OptionKeys.DATA_EVOLUTION_ENABLED.get(options), "'data-evolution.nested-field.enabled' needs 'data-evolution.enabled'");
+        if (OptionKeys.DATA_EVOLUTION_ENABLED.get(options)) {
+            rules.require(OptionKeys.ROW_TRACKING_ENABLED.get(options), "'data-evolution.enabled' needs 'row-tracking.enabled'");
+            rules.require(!OptionKeys.CLUSTERING_INCREMENTAL.get(options), "'data-evolution.enabled' excludes 'clustering.incremental'");
         }
-        if (isOn(options, "clustering.incremental") && rules.require(!schema.hasPrimaryKey(), "'clustering.incremental' excludes a primary key") && schema.bucketCount() != -1) {
+        if (OptionKeys.CLUSTERING_INCREMENTAL.get(options) && rules.require(!schema.hasPrimaryKey(), "'clustering.incremental' excludes a primary key") && schema.bucketCount() != -1) {
             rules.require(options.get("bucket-append-ordered").filter("false"::equalsIgnoreCase).isPresent(), "'clustering.incremental' with buckets needs 'bucket-append-ordered' = 'false'");
-            rules.require(!isOn(options, "deletion-vectors.enabled"), "'clustering.incremental' with buckets excludes 'deletion-vectors.enabled'");
+            rules.require(!OptionKeys.DELETION_VECTORS_ENABLED.get(options), "'clustering.incremental' with buckets excludes 'deletion-vectors.enabled'");
         }
-        if (isOn(options, "manifest-sort.enabled")) {
-            rules.require(!schema.partitionKeys().isEmpty() || isOn(options, "data-evolution.enabled"), "'manifest-sort.enabled' needs a partitioned table");
-            options.get("manifest-sort.partition-field").filter(name -> !name.isEmpty())
+        if (OptionKeys.MANIFEST_SORT_ENABLED.get(options)) {
+            rules.require(!schema.partitionKeys().isEmpty() || OptionKeys.DATA_EVOLUTION_ENABLED.get(options), "'manifest-sort.enabled' needs a partitioned table");
+            OptionKeys.MANIFEST_SORT_PARTITION_FIELD.get(options).filter(name -> !name.isEmpty())
                     .ifPresent(name -> rules.require(schema.partitionKeys().contains(name), "'manifest-sort.partition-field' names '%s', which is not a partition key", name));
         }
     }
@@ -122,20 +123,20 @@ final class OptionRules
     static void chain(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        if (!isOn(options, "chain-table.enabled")) {
+        if (!OptionKeys.CHAIN_TABLE_ENABLED.get(options)) {
             return;
         }
         List<String> partitionKeys = schema.partitionKeys();
-        List<String> chained = options.getList("chain-table.chain-partition-keys");
+        List<String> chained = OptionKeys.CHAIN_TABLE_CHAIN_PARTITION_KEYS.get(options);
         rules.require(schema.hasPrimaryKey() && !partitionKeys.isEmpty() && schema.bucketCount() > 0, "'chain-table.enabled' needs a primary key, partitions and fixed buckets");
-        rules.require(options.get("type").orElse("table").equalsIgnoreCase("table"), "'chain-table.enabled' needs 'type' = 'table'");
+        rules.require(OptionKeys.TYPE.get(options).equalsIgnoreCase("table"), "'chain-table.enabled' needs 'type' = 'table'");
         for (String key : List.of("sequence.field", "partition.timestamp-pattern", "partition.timestamp-formatter")) {
             rules.require(options.contains(key), "'chain-table.enabled' needs '%s'", key);
         }
         rules.require(logsAtMostInput(options), "'chain-table.enabled' allows only the changelog producers none and input");
-        rules.require(!isOn(options, "deletion-vectors.enabled") || engine(options) == MergeEngine.DEDUPLICATE, "'chain-table.enabled' allows deletion vectors only with the deduplicate engine");
+        rules.require(!OptionKeys.DELETION_VECTORS_ENABLED.get(options) || engine(options) == MergeEngine.DEDUPLICATE, "'chain-table.enabled' allows deletion vectors only with the deduplicate engine");
         rules.require(
-                !options.contains("partition.expiration-time") || options.get("partition.expiration-strategy").orElse("values-time").equals("values-time"),
+                !OptionKeys.PARTITION_EXPIRATION_TIME.isSet(options) || OptionKeys.PARTITION_EXPIRATION_STRATEGY.get(options).equals("values-time"),
                 "'chain-table.enabled' needs 'partition.expiration-strategy' = 'values-time'");
         rules.require(
                 chained.size() <= partitionKeys.size() && partitionKeys.subList(partitionKeys.size() - chained.size(), partitionKeys.size()).equals(chained),
@@ -145,12 +146,12 @@ final class OptionRules
     static void clusteredKey(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        if (!isOn(options, "pk-clustering-override")) {
+        if (!OptionKeys.PK_CLUSTERING_OVERRIDE.get(options)) {
             return;
         }
-        rules.require(!options.getList("clustering.columns").isEmpty(), "'pk-clustering-override' needs 'clustering.columns'");
+        rules.require(!OptionKeys.CLUSTERING_COLUMNS.get(options).isEmpty(), "'pk-clustering-override' needs 'clustering.columns'");
         rules.require(
-                engine(options) == MergeEngine.FIRST_ROW || (engine(options) == MergeEngine.DEDUPLICATE && isOn(options, "deletion-vectors.enabled")),
+                engine(options) == MergeEngine.FIRST_ROW || (engine(options) == MergeEngine.DEDUPLICATE && OptionKeys.DELETION_VECTORS_ENABLED.get(options)),
                 "'pk-clustering-override' needs the first-row engine, or the deduplicate engine with deletion vectors");
         for (String key : List.of("record-level.expire-time", "sequence.field")) {
             rules.require(!options.contains(key), "'pk-clustering-override' excludes '%s'", key);
@@ -192,7 +193,7 @@ final class OptionRules
 
     private static MergeEngine engine(Options options)
     {
-        return options.getEnum("merge-engine", MergeEngine.DEDUPLICATE);
+        return OptionKeys.MERGE_ENGINE.get(options);
     }
 
     private static boolean logsAtMostInput(Options options)

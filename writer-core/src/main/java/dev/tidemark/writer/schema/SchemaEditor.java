@@ -2,6 +2,7 @@ package dev.tidemark.writer.schema;
 
 import com.google.common.base.CharMatcher;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -91,7 +92,7 @@ final class SchemaEditor
         }
         if (!fields.equals(before)) {
             refuseIf(
-                    fields.size() != before.size() && options.contains("materialized-table.definition-query"),
+                    fields.size() != before.size() && OptionKeys.MATERIALIZED_TABLE_DEFINITION_QUERY.isSet(options),
                     "Cannot add or drop a column of a materialized table: Flink fills it from the query in 'materialized-table.definition-query'. Change that query in Flink");
             options = FlinkColumns.follow(options, before, fields);
         }
@@ -122,7 +123,7 @@ final class SchemaEditor
     private int lastPlace()
     {
         int end = fields.size();
-        if (!OptionRules.isOn(options, "add-column-before-partition")) {
+        if (!OptionKeys.ADD_COLUMN_BEFORE_PARTITION.get(options)) {
             return end;
         }
         return IntStream.range(0, end).filter(index -> original.partitionKeys().contains(fields.get(index).name())).findFirst().orElse(end);
@@ -177,11 +178,11 @@ final class SchemaEditor
 
     private void retype(List<String> path, DataType type)
     {
-        List<Field> retyped = FieldTree.editType(fields, path, old -> tree.retyped(old, type, !options.getBoolean("disable-explicit-type-casting", false)));
+        List<Field> retyped = FieldTree.editType(fields, path, old -> tree.retyped(old, type, !OptionKeys.DISABLE_EXPLICIT_TYPE_CASTING.get(options)));
         column(path).filter(_ -> !retyped.equals(fields)).ifPresent(name -> {
             checkNotKey("change the type of", name);
             checkNotPinned("change the type of", name);
-            refuseIf(hasData && options.getList("bucket-key").contains(name), "Cannot change the type of bucket key column '%s': its rows would be in the wrong buckets".formatted(name));
+            refuseIf(hasData && OptionKeys.BUCKET_KEY.get(options).contains(name), "Cannot change the type of bucket key column '%s': its rows would be in the wrong buckets".formatted(name));
         });
         fields = retyped;
     }
@@ -191,7 +192,7 @@ final class SchemaEditor
         refuseIf(nullable && column(path).filter(primaryKeys::contains).isPresent(), "Primary key column '%s' must stay NOT NULL".formatted(path.getFirst()));
         fields = FieldTree.editType(fields, path, type -> {
             refuseIf(
-                    type.nullable() && !nullable && options.getBoolean("alter-column-null-to-not-null.disabled", true),
+                    type.nullable() && !nullable && OptionKeys.ALTER_COLUMN_NULL_TO_NOT_NULL_DISABLED.get(options),
                     "Cannot make '%s' NOT NULL unless 'alter-column-null-to-not-null.disabled' is 'false'".formatted(String.join(".", path)));
             return type.withNullable(nullable);
         });
@@ -209,13 +210,13 @@ final class SchemaEditor
             refuseIf(FIXED_ONCE_WRITTEN.contains(key) && !isRespelling(key, changed), cannot);
             refuseIf(PARTITION_NAMING.contains(key) && !original.partitionKeys().isEmpty(), cannot);
             refuseIf(StorageRules.BLOB_LISTS.stream().anyMatch(list -> !blobsIn(options, list).equals(blobsIn(changed, list))), cannot);
-            refuseIf(OptionRules.isOn(options, "pk-clustering-override") && !options.getList("clustering.columns").equals(changed.getList("clustering.columns")), cannot);
+            refuseIf(OptionKeys.PK_CLUSTERING_OVERRIDE.get(options) && !OptionKeys.CLUSTERING_COLUMNS.get(options).equals(OptionKeys.CLUSTERING_COLUMNS.get(changed)), cannot);
             refuseIf(key.equals("primary-key.nullable") && original.primaryKeyFields().stream().anyMatch(field -> field.type().nullable()), cannot);
-            refuseIf((options.getInt("bucket", -1) == -1) != (changed.getInt("bucket", -1) == -1), cannot + " from or to -1");
+            refuseIf((OptionKeys.BUCKET.get(options) == -1) != (OptionKeys.BUCKET.get(changed) == -1), cannot + " from or to -1");
             refuseIf(MergeOptions.ignoresDeletes(options) && !MergeOptions.ignoresDeletes(changed), cannot + " from true to false");
-            refuseIf(options.getBoolean("ignore-update-before", false) && !changed.getBoolean("ignore-update-before", false), cannot + " from true to false");
+            refuseIf(OptionKeys.IGNORE_UPDATE_BEFORE.get(options) && !OptionKeys.IGNORE_UPDATE_BEFORE.get(changed), cannot + " from true to false");
             refuseIf(
-                    options.getBoolean("deletion-vectors.enabled", false) != changed.getBoolean("deletion-vectors.enabled", false) && !options.getBoolean("deletion-vectors.modifiable", false),
+                    OptionKeys.DELETION_VECTORS_ENABLED.get(options) != OptionKeys.DELETION_VECTORS_ENABLED.get(changed) && !OptionKeys.DELETION_VECTORS_MODIFIABLE.get(options),
                     cannot + ", unless it is fully compacted and 'deletion-vectors.modifiable' is 'true'");
         }
         options = changed;

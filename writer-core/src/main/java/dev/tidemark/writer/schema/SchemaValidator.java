@@ -7,6 +7,7 @@ import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.SequenceGroup;
 import dev.tidemark.format.schema.TableSchema;
@@ -179,7 +180,7 @@ final class SchemaValidator
         for (String key : List.of("file.compression", "changelog-file.compression", "manifest.compression")) {
             options.get(key).ifPresent(name -> require(COMPRESSIONS.contains(name.strip().toLowerCase(ENGLISH)), "'%s' must be a compression such as zstd, snappy or none, but is '%s'", key, name));
         }
-        boolean orc = options.get("file.format").filter("orc"::equalsIgnoreCase).isPresent() && !options.contains("orc.compress");
+        boolean orc = options.get("file.format").filter("orc"::equalsIgnoreCase).isPresent() && !OptionKeys.ORC_COMPRESS.isSet(options);
         require(!orc || options.get("file.compression").filter("gzip"::equalsIgnoreCase).isEmpty(), "ORC files cannot be compressed with gzip; set 'file.compression' to zlib");
     }
 
@@ -188,9 +189,9 @@ final class SchemaValidator
         key("the primary key", schema.primaryKeyFields());
         key("the partition key", schema.partitionFields());
         require(!schema.hasPrimaryKey() || !schema.trimmedKey().isEmpty(), "the primary key must have a column that is not a partition key, or each partition could hold only one row");
-        require(!schema.hasPrimaryKey() || !options.contains("upsert-key"), "'upsert-key' excludes a primary key");
+        require(!schema.hasPrimaryKey() || !OptionKeys.UPSERT_KEY.isSet(options), "'upsert-key' excludes a primary key");
         boolean binaryPartition = schema.partitionFields().stream().anyMatch(field -> field.type().storedType().equals(DataType.BYTES.storedType()));
-        require(!binaryPartition || !options.getBoolean("partition.legacy-name", true), "a binary partition key needs 'partition.legacy-name' = 'false'");
+        require(!binaryPartition || !OptionKeys.PARTITION_LEGACY_NAME.get(options), "a binary partition key needs 'partition.legacy-name' = 'false'");
     }
 
     private void key(String name, List<Field> fields)
@@ -204,15 +205,15 @@ final class SchemaValidator
     private void buckets()
     {
         int count = schema.bucketCount();
-        List<String> declared = options.getList("bucket-key");
+        List<String> declared = OptionKeys.BUCKET_KEY.get(options);
         require(count > 0 || count == -1 || (count == -2 && schema.hasPrimaryKey()), "'bucket' must be positive, -1, or -2 with a primary key, but is %s", count);
-        require(count != -1 || !options.contains("bucket-key"), "'bucket-key' needs a positive 'bucket'");
+        require(count != -1 || !OptionKeys.BUCKET_KEY.isSet(options), "'bucket-key' needs a positive 'bucket'");
         require(count < 0 || !schema.bucketKey().isEmpty(), "a table with buckets needs a primary key or a 'bucket-key'");
         require(Collections.disjoint(declared, schema.partitionKeys()), "'bucket-key' must not hold a partition key");
         key("'bucket-key'", schema.bucketKey());
         require(!schema.hasPrimaryKey() || schema.primaryKeys().containsAll(declared), "'bucket-key' must lie within the primary key");
-        require(schema.bucketMode() != BucketMode.UNAWARE || !options.contains("full-compaction.delta-commits"), "'full-compaction.delta-commits' needs a primary key or buckets");
-        require(!options.getBoolean("row-tracking.enabled", false) || schema.bucketMode() == BucketMode.UNAWARE, "'row-tracking.enabled' needs a table without a primary key or buckets");
+        require(schema.bucketMode() != BucketMode.UNAWARE || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options), "'full-compaction.delta-commits' needs a primary key or buckets");
+        require(!OptionKeys.ROW_TRACKING_ENABLED.get(options) || schema.bucketMode() == BucketMode.UNAWARE, "'row-tracking.enabled' needs a table without a primary key or buckets");
         if (count > 0) {
             BucketFunction.of(schema);
         }
@@ -235,11 +236,11 @@ final class SchemaValidator
     private void changelog()
     {
         ChangelogProducer producer = ChangelogProducer.of(options);
-        boolean readsOverwrites = options.getBoolean("streaming-read-overwrite", false);
+        boolean readsOverwrites = OptionKeys.STREAMING_READ_OVERWRITE.get(options);
         require(schema.hasPrimaryKey() || producer == ChangelogProducer.NONE, "'changelog-producer' needs a primary key");
         require(schema.hasPrimaryKey() || !readsOverwrites, "'streaming-read-overwrite' needs a primary key");
         require(!readsOverwrites || producer == ChangelogProducer.NONE || producer == ChangelogProducer.INPUT, "'streaming-read-overwrite' excludes the changelog producers lookup and full-compaction");
-        require(producer != ChangelogProducer.LOOKUP || !options.contains("full-compaction.delta-commits"), "'changelog-producer' = 'lookup' excludes 'full-compaction.delta-commits'");
+        require(producer != ChangelogProducer.LOOKUP || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options), "'changelog-producer' = 'lookup' excludes 'full-compaction.delta-commits'");
     }
 
     private void merging()
@@ -249,13 +250,13 @@ final class SchemaValidator
         require(!merge.deletionVectors() || producer != ChangelogProducer.FULL_COMPACTION, "deletion vectors exclude 'changelog-producer' = 'full-compaction'");
         if (merge.engine() == MergeEngine.FIRST_ROW) {
             require(producer == ChangelogProducer.NONE || producer == ChangelogProducer.LOOKUP, "the first-row engine allows only the changelog producers none and lookup");
-            require(!merge.deletionVectors() || OptionRules.isOn(options, "pk-clustering-override"), "the first-row engine excludes deletion vectors");
+            require(!merge.deletionVectors() || OptionKeys.PK_CLUSTERING_OVERRIDE.get(options), "the first-row engine excludes deletion vectors");
             require(merge.sequenceFields().isEmpty(), "the first-row engine excludes 'sequence.field'");
         }
         require(Set.copyOf(merge.sequenceFields()).size() == merge.sequenceFields().size(), "'sequence.field' names a column twice");
         require(merge.sequenceFields().isEmpty() || !schema.hasPrimaryKey() || schema.primaryKeys().containsAll(schema.partitionKeys()), "'sequence.field' needs a primary key that holds all partition keys");
         merge.sequenceFields().forEach(field -> require(!options.contains("fields." + field.name() + ".aggregate-function"), "sequence field '%s' must not have an aggregate function", field.name()));
-        require(!merge.snapshotOrdering() || (schema.hasPrimaryKey() && merge.sequenceFields().isEmpty() && options.getBoolean("write-only", false)),
+        require(!merge.snapshotOrdering() || (schema.hasPrimaryKey() && merge.sequenceFields().isEmpty() && OptionKeys.WRITE_ONLY.get(options)),
                 "'sequence.snapshot-ordering' needs a primary key and 'write-only', and excludes 'sequence.field'");
         if (!schema.hasPrimaryKey()) {
             return;
@@ -271,7 +272,7 @@ final class SchemaValidator
 
     private void partialUpdate(MergeOptions merge)
     {
-        List<String> removing = options.getList("partial-update.remove-record-on-sequence-group");
+        List<String> removing = OptionKeys.PARTIAL_UPDATE_REMOVE_RECORD_ON_SEQUENCE_GROUP.get(options);
         Set<Field> guarded = new HashSet<>();
         Set<String> sequences = new HashSet<>();
         for (SequenceGroup group : merge.sequenceGroups()) {
@@ -281,7 +282,7 @@ final class SchemaValidator
                     .forEach(field -> require(!schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name()));
         }
         for (Field field : schema.fields()) {
-            Optional<String> function = options.get("fields." + field.name() + ".aggregate-function").or(() -> options.get("fields.default-aggregate-function"));
+            Optional<String> function = options.get("fields." + field.name() + ".aggregate-function").or(() -> OptionKeys.FIELDS_DEFAULT_AGGREGATE_FUNCTION.get(options));
             boolean exempt = guarded.contains(field) || sequences.contains(field.name()) || schema.primaryKeys().contains(field.name());
             require(exempt || function.orElse("last_non_null_value").equals("last_non_null_value"), "column '%s' needs a sequence group for its aggregate function", field.name());
         }
@@ -294,9 +295,9 @@ final class SchemaValidator
     {
         RetentionRules.validate(options);
         require(schema.topLevel() >= 1, "'num-levels' must be at least 2");
-        require(!options.contains("partition.expiration-time") || !schema.partitionKeys().isEmpty(), "'partition.expiration-time' needs a partitioned table");
-        require(!options.contains("scan.fallback-branch") || !options.contains("scan.primary-branch"), "'scan.fallback-branch' excludes 'scan.primary-branch'");
-        require(!options.contains("path"), "'path' cannot be set: the catalog decides where a table lies");
+        require(!OptionKeys.PARTITION_EXPIRATION_TIME.isSet(options) || !schema.partitionKeys().isEmpty(), "'partition.expiration-time' needs a partitioned table");
+        require(!OptionKeys.SCAN_FALLBACK_BRANCH.isSet(options) || !OptionKeys.SCAN_PRIMARY_BRANCH.isSet(options), "'scan.fallback-branch' excludes 'scan.primary-branch'");
+        require(!OptionKeys.PATH.isSet(options), "'path' cannot be set: the catalog decides where a table lies");
     }
 
     @FormatMethod

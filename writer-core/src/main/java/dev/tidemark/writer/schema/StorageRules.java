@@ -4,6 +4,7 @@ import com.google.common.primitives.Doubles;
 import dev.tidemark.format.file.avro.AvroNames;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -76,17 +77,17 @@ final class StorageRules
                 options.getList(key).stream().distinct().forEach(name -> rules.require(inline.add(name), "'%s' names '%s', which is stored in another way already", key, name));
             }
         }
-        rules.require(options.getList("video-frame-field").isEmpty() || !schema.hasPrimaryKey(), "'video-frame-field' excludes a primary key");
+        rules.require(OptionKeys.VIDEO_FRAME_FIELD.get(options).isEmpty() || !schema.hasPrimaryKey(), "'video-frame-field' excludes a primary key");
         List<Field> blobs = schema.fields().stream().filter(field -> holdsBlobs(field.type())).toList();
         if (blobs.isEmpty()) {
             return;
         }
         rules.require(blobs.size() < schema.fields().size(), "a table with BLOB columns needs another column");
-        rules.require(schema.hasPrimaryKey() || options.getBoolean("data-evolution.enabled", false), "BLOB columns need a primary key or 'data-evolution.enabled'");
+        rules.require(schema.hasPrimaryKey() || OptionKeys.DATA_EVOLUTION_ENABLED.get(options), "BLOB columns need a primary key or 'data-evolution.enabled'");
         for (Field blob : blobs) {
             rules.require(ColumnOptions.dependingOn(options, blob.name()).isEmpty(), "BLOB column '%s' cannot order or place rows", blob);
             if (schema.hasPrimaryKey() && !inline.contains(blob.name())) {
-                rules.require(options.getEnum("merge-engine", MergeEngine.DEDUPLICATE) == MergeEngine.DEDUPLICATE, "BLOB column '%s' needs 'merge-engine' = 'deduplicate'", blob);
+                rules.require(OptionKeys.MERGE_ENGINE.get(options) == MergeEngine.DEDUPLICATE, "BLOB column '%s' needs 'merge-engine' = 'deduplicate'", blob);
                 rules.require(ChangelogProducer.of(options) == ChangelogProducer.NONE, "BLOB column '%s' excludes 'changelog-producer'", blob);
                 for (String key : List.of("data-file.external-paths", "pk-clustering-override")) {
                     rules.require(options.get(key).filter(value -> !value.equalsIgnoreCase("false")).isEmpty(), "BLOB column '%s' excludes '%s'", blob, key);
@@ -98,8 +99,8 @@ final class StorageRules
     static void vectors(TableSchema schema, Violations rules)
     {
         listed(schema, rules, "vector-field", "VECTOR", type -> is(type, "VECTOR"));
-        if (schema.options().contains("vector.file.format")) {
-            rules.require(schema.options().getBoolean("data-evolution.enabled", false), "'vector.file.format' needs 'data-evolution.enabled'");
+        if (OptionKeys.VECTOR_FILE_FORMAT.isSet(schema.options())) {
+            rules.require(OptionKeys.DATA_EVOLUTION_ENABLED.get(schema), "'vector.file.format' needs 'data-evolution.enabled'");
             rules.require(!schema.fields().stream().allMatch(field -> is(field.type(), "VECTOR")), "'vector.file.format' needs a column that is no VECTOR");
         }
     }
@@ -130,12 +131,12 @@ final class StorageRules
     static void shreddedVariants(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        double admission = number(options, "variant.shredding.minFieldCardinalityRatio", 0.1);
-        rules.require(number(options, "variant.shredding.maxInferBufferRow", 1) > 0, "'variant.shredding.maxInferBufferRow' must be positive");
+        double admission = OptionKeys.VARIANT_SHREDDING_MIN_FIELD_CARDINALITY_RATIO.get(options);
+        rules.require(OptionKeys.VARIANT_SHREDDING_MAX_INFER_BUFFER_ROW.get(options) > 0, "'variant.shredding.maxInferBufferRow' must be positive");
         rules.require(admission >= 0 && admission <= 1, "'variant.shredding.minFieldCardinalityRatio' must be between 0 and 1");
         if (options.get("variant.shredding.inferenceMode").filter("adaptive"::equalsIgnoreCase).isPresent()) {
-            double retention = number(options, "variant.shredding.adaptive.retentionRatio", 0.05);
-            rules.require(number(options, "variant.shredding.adaptive.maxInferBufferRow", 1) > 0, "'variant.shredding.adaptive.maxInferBufferRow' must be positive");
+            double retention = OptionKeys.VARIANT_SHREDDING_ADAPTIVE_RETENTION_RATIO.get(options);
+            rules.require(OptionKeys.VARIANT_SHREDDING_ADAPTIVE_MAX_INFER_BUFFER_ROW.get(options) > 0, "'variant.shredding.adaptive.maxInferBufferRow' must be positive");
             rules.require(retention >= 0 && retention <= admission, "'variant.shredding.adaptive.retentionRatio' must be between 0 and 'variant.shredding.minFieldCardinalityRatio'");
         }
     }
@@ -154,7 +155,7 @@ final class StorageRules
 
     static void iceberg(TableSchema schema, Violations rules)
     {
-        String storage = schema.options().get("metadata.iceberg.storage").orElse("disabled").toLowerCase(ROOT);
+        String storage = OptionKeys.METADATA_ICEBERG_STORAGE.get(schema).toLowerCase(ROOT);
         if (storage.equals("disabled")) {
             return;
         }
@@ -162,7 +163,7 @@ final class StorageRules
                 || (type instanceof Atomic atomic && ((isTimestamp(type) && (atomic.size() < 3 || atomic.size() > 6)) || (is(type, TypeKind.TIME) && atomic.size() > 3))))
                 .forEach(column -> rules.require(false, "'metadata.iceberg.storage' cannot publish the type of column '%s'", column));
         holding(schema, type -> is(type, TypeKind.VARIANT) || isGeospatial(type)).forEach(column -> rules.require(
-                number(schema.options(), "metadata.iceberg.format-version", 2) >= 3 && !storage.equals("rest-catalog"),
+                OptionKeys.METADATA_ICEBERG_FORMAT_VERSION.get(schema) >= 3 && !storage.equals("rest-catalog"),
                 "'metadata.iceberg.storage' can publish column '%s' only with 'metadata.iceberg.format-version' = 3, and not to a REST catalog",
                 column));
     }

@@ -3,6 +3,7 @@ package dev.tidemark.writer.upkeep;
 import com.google.common.base.Suppliers;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Consumers;
@@ -65,7 +66,7 @@ public final class Expiry
         Options options = options();
         expireConsumers(options);
         RetentionRules rules = new RetentionRules(options.getInt("snapshot.num-retained.min", 1), Integer.MAX_VALUE, age, BATCH);
-        boolean keepsChangelog = RetentionRules.keepsChangelog(options) || options.getDuration("changelog.time-retained", Duration.ZERO).compareTo(age) > 0;
+        boolean keepsChangelog = RetentionRules.keepsChangelog(options) || OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(Duration.ZERO).compareTo(age) > 0;
         long total = 0;
         long expired;
         do {
@@ -86,7 +87,7 @@ public final class Expiry
 
     private void expireConsumers(Options options)
     {
-        options.getDuration("consumer.expiration-time").ifPresent(time -> table.consumers().all().stream()
+        OptionKeys.CONSUMER_EXPIRATION_TIME.get(options).ifPresent(time -> table.consumers().all().stream()
                 .filter(consumer -> Duration.between(consumer.lastModified(), clock.instant()).compareTo(time) > 0)
                 .forEach(consumer -> table.consumers().delete(consumer.consumerId())));
     }
@@ -109,7 +110,7 @@ public final class Expiry
         LongFunction<Optional<Snapshot>> orNext = id -> snapshots.find(id).or(() -> ids.get().stream().filter(later -> later > id).findFirst().flatMap(snapshots::find));
         long first = earliest.get().id();
         long end = rules.firstKept(first, latest.get().id(), Long.MAX_VALUE, clock.instant(), orNext);
-        if (end > first && !options.getBoolean("consumer.changelog-only", false)) {
+        if (end > first && !OptionKeys.CONSUMER_CHANGELOG_ONLY.get(options)) {
             end = Math.min(end, firstUnread());
         }
         if (end <= first) {

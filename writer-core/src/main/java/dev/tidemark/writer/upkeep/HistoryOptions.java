@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import io.trino.spi.TrinoException;
 
@@ -64,10 +65,10 @@ public final class HistoryOptions
             case "data-file.path-directory", "owner" -> true;
             // It stops all expiry, but also the compactions without which some tables show no rows
             case "write-only", "write.compaction-skip" -> next.get("write-only").isEmpty()
-                    && !next.getBoolean("deletion-vectors.enabled", false)
-                    && next.getEnum("merge-engine", MergeEngine.DEDUPLICATE) != MergeEngine.FIRST_ROW;
+                    && !OptionKeys.DELETION_VECTORS_ENABLED.get(next)
+                    && OptionKeys.MERGE_ENGINE.get(next) != MergeEngine.FIRST_ROW;
             // It would override the new period
-            case "tag.creation-period-duration" -> !next.contains("tag.creation-period");
+            case "tag.creation-period-duration" -> !OptionKeys.TAG_CREATION_PERIOD.isSet(next);
             default -> isOne(key);
         };
     }

@@ -3,6 +3,7 @@ package dev.tidemark.writer.upkeep;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.option.PartitionTimes;
@@ -60,14 +61,14 @@ public final class PartitionExpiry
     {
         schema.options().getDuration(EXPIRATION_TIME)
                 .filter(_ -> !schema.partitionKeys().isEmpty())
-                .ifPresent(age -> expire(schema, age, false, schema.options().getInt("partition.expiration-max-num", 100)));
+                .ifPresent(age -> expire(schema, age, false, OptionKeys.PARTITION_EXPIRATION_MAX_NUM.get(schema)));
     }
 
     private int expire(TableSchema schema, Duration age, boolean readsTemporalTypes, int limit)
     {
         LocalDateTime now = LocalDateTime.ofInstant(clock.instant(), ZoneId.systemDefault());
         PartitionTimes times = new PartitionTimes(schema, readsTemporalTypes);
-        boolean byUpdate = schema.options().getEnum("partition.expiration-strategy", Strategy.VALUES_TIME) == Strategy.UPDATE_TIME;
+        boolean byUpdate = OptionKeys.PARTITION_EXPIRATION_STRATEGY.get(schema.options(), Strategy.class) == Strategy.UPDATE_TIME;
         Set<BinaryRow> due = new HashSet<>();
         new MetadataCommits(table, clock).dropPartitions(files -> {
             due.clear();

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import com.google.common.primitives.Longs;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.option.PartitionTimes;
@@ -28,12 +29,12 @@ public record RetentionRules(int min, int max, Duration time, int limit)
         ofChangelog(options);
         TagPeriods.of(options);
         PartitionTimes.validate(options);
-        options.getDuration("consumer.expiration-time");
+        OptionKeys.CONSUMER_EXPIRATION_TIME.get(options);
     }
 
     static RetentionRules ofSnapshots(Options options)
     {
-        return of(options, "snapshot", new RetentionRules(10, Integer.MAX_VALUE, Duration.ofHours(1), options.getInt("snapshot.expire.limit", 50)));
+        return of(options, "snapshot", new RetentionRules(10, Integer.MAX_VALUE, Duration.ofHours(1), OptionKeys.SNAPSHOT_EXPIRE_LIMIT.get(options)));
     }
 
     static RetentionRules ofChangelog(Options options)

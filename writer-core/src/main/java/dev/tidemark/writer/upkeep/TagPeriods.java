@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.snapshot.Snapshot;
 import io.trino.spi.TrinoException;
@@ -29,13 +30,13 @@ record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, D
 {
     static Optional<TagPeriods> of(Options options)
     {
-        Source source = options.getEnum("tag.automatic-creation", Source.NONE);
+        Source source = OptionKeys.TAG_AUTOMATIC_CREATION.get(options, Source.class);
         if (source == Source.NONE || source == Source.BATCH) {
             return Optional.empty();
         }
-        Unit unit = options.getEnum("tag.creation-period", Unit.DAILY);
-        Spelling spelling = options.getEnum("tag.period-formatter", Spelling.WITH_DASHES);
-        Optional<Duration> custom = options.getDuration("tag.creation-period-duration");
+        Unit unit = OptionKeys.TAG_CREATION_PERIOD.get(options, Unit.class);
+        Spelling spelling = OptionKeys.TAG_PERIOD_FORMATTER.get(options, Spelling.class);
+        Optional<Duration> custom = OptionKeys.TAG_CREATION_PERIOD_DURATION.get(options);
         Duration period = custom.orElse(Duration.ofHours(switch (unit) {
             case DAILY -> 24;
             case TWO_HOURS -> 2;
@@ -47,7 +48,7 @@ record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, D
             case TWO_HOURS -> "uuuu-MM-dd HH";
             case HOURLY -> day + (spelling == Spelling.WITHOUT_DASHES_AND_SPACES ? "HH" : " HH");
         };
-        Duration delay = options.getDuration("tag.creation-delay", Duration.ZERO);
+        Duration delay = OptionKeys.TAG_CREATION_DELAY.get(options);
         if (period.toMinutes() < 1 || delay.compareTo(period) >= 0) {
             throw new TrinoException(PAIMON_INVALID_DEFINITION, "The period of automatic tags must be at least a minute, and longer than 'tag.creation-delay'");
         }

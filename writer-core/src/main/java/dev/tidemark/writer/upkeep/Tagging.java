@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -65,7 +66,7 @@ public final class Tagging
                 throw new TrinoException(INVALID_ARGUMENTS, "Snapshot %s of table %s has an automatic tag, and Paimon would take '%s' for a second one. Choose another name".formatted(snapshot.id(), table, name));
             }
         });
-        Optional<Duration> retention = retain.or(() -> options.getDuration("tag.default-time-retained"));
+        Optional<Duration> retention = retain.or(() -> OptionKeys.TAG_DEFAULT_TIME_RETAINED.get(options));
         if (!tryCreate(name, snapshot, retention)) {
             throw alreadyExists(table, name);
         }
@@ -88,7 +89,7 @@ public final class Tagging
     {
         Options options = options();
         TagPeriods.of(options).ifPresent(periods -> createAutomatic(periods, options));
-        if (options.getBoolean("tag.time-expire-enabled", true)) {
+        if (OptionKeys.TAG_TIME_EXPIRE_ENABLED.get(options)) {
             LocalDateTime now = wallClock();
             table.tags().all().stream()
                     .filter(tag -> tag.createTime().isPresent() && tag.timeRetained().isPresent())
@@ -154,13 +155,13 @@ public final class Tagging
             Optional<Snapshot> snapshot = table.snapshots().find(id);
             Optional<Long> due = snapshot.isEmpty() ? Optional.empty() : periods.dueAt(snapshot.get(), lastStart);
             if (due.isPresent()) {
-                long start = lastStart.filter(_ -> options.getBoolean("tag.automatic-completion", false)).map(last -> last + periods.period().toMillis()).orElse(due.get());
-                tryCreate(periods.nameOf(start), snapshot.orElseThrow(), options.getDuration("tag.default-time-retained"));
+                long start = lastStart.filter(_ -> OptionKeys.TAG_AUTOMATIC_COMPLETION.get(options)).map(last -> last + periods.period().toMillis()).orElse(due.get());
+                tryCreate(periods.nameOf(start), snapshot.orElseThrow(), OptionKeys.TAG_DEFAULT_TIME_RETAINED.get(options));
                 lastStart = Optional.of(start);
             }
         }
         List<Tag> automatic = table.tags().all().stream().filter(tag -> periods.startOf(tag.name()).isPresent()).toList();
-        automatic.stream().limit(Math.max(0L, automatic.size() - (long) options.getInt("tag.num-retained-max", Integer.MAX_VALUE))).forEach(this::delete);
+        automatic.stream().limit(Math.max(0L, automatic.size() - (long) OptionKeys.TAG_NUM_RETAINED_MAX.get(options))).forEach(this::delete);
     }
 
     private void delete(Tag tag)

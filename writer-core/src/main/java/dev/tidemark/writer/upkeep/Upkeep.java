@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 
@@ -35,13 +36,13 @@ public final class Upkeep
     {
         TableSchema schema = table.schemas().latest();
         supersedeAbandoned(schema);
-        if (schema.options().getBoolean("write-only", false)) {
+        if (OptionKeys.WRITE_ONLY.get(schema)) {
             return;
         }
         new Tagging(table, clock).maintain();
         if (!clock.instant().isBefore(nextPartitionCheck)) {
             new PartitionExpiry(table, clock).expireByOptions(schema);
-            nextPartitionCheck = clock.instant().plus(schema.options().getDuration("partition.expiration-check-interval", Duration.ofHours(1)));
+            nextPartitionCheck = clock.instant().plus(OptionKeys.PARTITION_EXPIRATION_CHECK_INTERVAL.get(schema));
         }
         new Expiry(table, clock).expire();
     }

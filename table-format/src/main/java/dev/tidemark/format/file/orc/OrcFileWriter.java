@@ -4,6 +4,7 @@ import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
@@ -84,7 +85,7 @@ public final class OrcFileWriter
         this.legacyInstantZone = OrcTimestamps.hasLegacyInstants(options) ? Optional.of(ZoneId.systemDefault()) : Optional.empty();
         this.columns = addParent(OrcTypeKind.STRUCT, fields, true, Map.of());
 
-        DataSize stripeSize = DataSize.ofBytes(Math.clamp(options.getSize("file.block-size", options.getSize("orc.stripe.size", 64 << 20)), 1, Math.min(1 << 30, Heap.ROW_GROUP_BYTES)));
+        DataSize stripeSize = DataSize.ofBytes(Math.clamp(OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.ORC_STRIPE_SIZE.get(options)), 1, Math.min(1 << 30, Heap.ROW_GROUP_BYTES)));
         // A column has about two streams, each with a buffer of this size
         long bufferBytes = Math.clamp(Long.highestOneBit(2 * Heap.BATCH_BYTES / orcTypes.size()), 8 << 10, 256 << 10);
         this.writer = new OrcWriter(

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.orc;
 
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 
 import java.time.Instant;
@@ -30,7 +31,7 @@ final class OrcTimestamps
      */
     static boolean hasLegacyInstants(Options options)
     {
-        return options.getBoolean("orc.timestamp-ltz.legacy.type", true);
+        return OptionKeys.ORC_TIMESTAMP_LTZ_LEGACY_TYPE.get(options);
     }
 
     static Instant wallClock(Instant decoded, TimeZone writerZone)

@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.parquet.write;
 
 import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 
 import static java.lang.Math.clamp;
@@ -21,8 +22,8 @@ record PageLimits(long pageBytes, int pageRows, int dictionaryBytes)
     {
         long share = max(MIN_SHARE_BYTES, 4 * Heap.BATCH_BYTES / max(1, leaves));
         return new PageLimits(
-                min(options.getSize("parquet.page.size", 1 << 20), share),
-                clamp(options.getInt("parquet.page.row.count.limit", 20_000), 1, (int) (share / ROW_BYTES)),
+                min(OptionKeys.PARQUET_PAGE_SIZE.get(options), share),
+                clamp(OptionKeys.PARQUET_PAGE_ROW_COUNT_LIMIT.get(options), 1, (int) (share / ROW_BYTES)),
                 (int) min(1 << 20, share));
     }
 }

@@ -6,6 +6,7 @@ import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.parquet.write.ChunkWriter.WrittenChunk;
 import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.Page;
@@ -51,8 +52,8 @@ public final class ParquetFileWriter
     {
         this.output = new CountingOutputStream(new BufferedOutputStream(output, 64 * 1024));
         this.compressor = new PageCompressor(compression);
-        this.layout = new FileLayout(columns, compressor, options.getBoolean("parquet.enable.dictionary", true));
-        this.rowGroupBytes = options.getSize("file.block-size", options.getSize("parquet.block.size", 64 << 20));
+        this.layout = new FileLayout(columns, compressor, OptionKeys.PARQUET_ENABLE_DICTIONARY.get(options));
+        this.rowGroupBytes = OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.PARQUET_BLOCK_SIZE.get(options));
         this.limits = PageLimits.of(options, layout.leaves().size());
     }
 

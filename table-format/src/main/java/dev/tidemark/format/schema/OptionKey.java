@@ -1,0 +1,51 @@
+package dev.tidemark.format.schema;
+
+import java.util.Optional;
+import java.util.function.BiFunction;
+
+/**
+ * One of the {@link OptionKeys}. It reads its value from a table's options, as in {@code OptionKeys.WRITE_ONLY.get(schema)}.
+ *
+ * @param <T> the type of the value, which is an {@code Optional} if there is no default
+ * @param kind see {@link OptionType#kind()}
+ */
+public record OptionKey<T>(String key, String kind, Optional<String> defaultValue, BiFunction<String, Options, T> reader)
+{
+    public T get(Options options)
+    {
+        return reader.apply(key, options);
+    }
+
+    public T get(TableSchema schema)
+    {
+        return get(schema.options());
+    }
+
+    /**
+     * The value as a constant of an enum that is private to the code which obeys the option.
+     */
+    public <E extends Enum<E>> E get(Options options, Class<E> constants)
+    {
+        OptionType<E> type = OptionType.constantOf(constants);
+        return options.parse(key, type).orElseGet(() -> type.parse(key, defaultValue.orElseThrow()));
+    }
+
+    public boolean isSet(Options options)
+    {
+        return options.contains(key);
+    }
+
+    /**
+     * The option of one column: {@code fields.*.distinct} becomes {@code fields.price.distinct}.
+     */
+    public OptionKey<T> of(String column)
+    {
+        return new OptionKey<>(key.replace("*", column), kind, defaultValue, reader);
+    }
+
+    @Override
+    public String toString()
+    {
+        return key;
+    }
+}
