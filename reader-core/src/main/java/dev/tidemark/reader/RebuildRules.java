@@ -12,13 +12,14 @@ import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.aggregate.AggregateFunction;
+import dev.tidemark.reader.aggregate.AggregateFunction.Trait;
 
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -30,9 +31,6 @@ import java.util.stream.Stream;
  */
 public final class RebuildRules
 {
-    private static final Set<String> ORDER_FREE = Set.of("sum", "min", "max", "bool_and", "bool_or");
-    private static final Set<String> GROUPING_FREE = Set.of("last_value", "last_non_null_value", "first_value", "first_non_null_value");
-
     private RebuildRules() {}
 
     /**
@@ -117,8 +115,9 @@ public final class RebuildRules
 
     private static boolean isRegroupable(Field field, String function, boolean inCommitOrder)
     {
-        boolean rounds = function.equals("sum") && field.type() instanceof Atomic atomic && (atomic.kind() == TypeKind.FLOAT || atomic.kind() == TypeKind.DOUBLE);
-        return (ORDER_FREE.contains(function) && !rounds) || (inCommitOrder && GROUPING_FREE.contains(function));
+        boolean rounds = AggregateFunction.has(function, Trait.ACCUMULATES)
+                && field.type() instanceof Atomic atomic && (atomic.kind() == TypeKind.FLOAT || atomic.kind() == TypeKind.DOUBLE);
+        return (AggregateFunction.has(function, Trait.ORDER_FREE) && !rounds) || (inCommitOrder && AggregateFunction.has(function, Trait.GROUPING_FREE));
     }
 
     // By field id, so that renames make no difference

@@ -12,6 +12,8 @@ import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
+import dev.tidemark.reader.aggregate.AggregateFunction;
+import dev.tidemark.reader.aggregate.AggregateFunction.Trait;
 import dev.tidemark.writer.option.PartitionTimes;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
@@ -27,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -209,7 +210,7 @@ final class RecordMaker
 
     private static boolean accumulates(MergeOptions merge, Field column)
     {
-        return !merge.ignoreRetract(column) && merge.aggregateFunction(column).filter(Set.of("sum", "product", "collect", "merge_map", "nested_update")::contains).isPresent();
+        return !merge.ignoreRetract(column) && merge.aggregateFunction(column).filter(function -> AggregateFunction.has(function, Trait.ACCUMULATES)).isPresent();
     }
 
     private int[] positions(Stream<Field> fields)

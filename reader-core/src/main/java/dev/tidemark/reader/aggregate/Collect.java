@@ -1,5 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.format.schema.OptionKeys;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.type.ArrayType;
@@ -24,7 +25,7 @@ final class Collect
             throw declaration.invalid("an ARRAY");
         }
         this.type = arrayType;
-        this.distinct = declaration.flag("distinct");
+        this.distinct = declaration.get(OptionKeys.FIELD_DISTINCT);
     }
 
     @Override

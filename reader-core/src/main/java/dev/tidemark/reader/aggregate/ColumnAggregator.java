@@ -1,5 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.format.schema.OptionKeys;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
@@ -15,11 +16,11 @@ final class ColumnAggregator
     private final Fold fold;
     private final boolean ignoreRetract;
 
-    ColumnAggregator(Declaration declaration, Fold fold)
+    ColumnAggregator(Declaration declaration)
     {
         this.declaration = declaration;
-        this.fold = fold;
-        this.ignoreRetract = declaration.flag("ignore-retract");
+        this.fold = declaration.function().fold(declaration);
+        this.ignoreRetract = declaration.get(OptionKeys.FIELD_IGNORE_RETRACT);
     }
 
     @Override
@@ -52,8 +53,7 @@ final class ColumnAggregator
             return state;
         }
         if (!(fold instanceof Fold.Retractable retractable)) {
-            throw new TrinoException(PAIMON_MERGE_FAILED, "Aggregate function '%s' of column '%s' does not support retraction. Set '%s' to 'true' to ignore retractions"
-                    .formatted(declaration.function(), declaration.field().name(), declaration.optionName("ignore-retract")));
+            throw declaration.function().cannotRetract(declaration.field());
         }
         try {
             return retractable.retract(state, input);

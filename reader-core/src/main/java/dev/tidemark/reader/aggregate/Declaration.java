@@ -1,6 +1,7 @@
 package dev.tidemark.reader.aggregate;
 
 import com.google.common.base.Splitter;
+import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.DataType.RowOf;
@@ -17,34 +18,29 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 /**
  * What a table says about one aggregated column: its function, its type and its {@code fields.<name>.*} options.
  */
-record Declaration(String function, Field field, Options options)
+record Declaration(AggregateFunction function, Field field, Options options)
 {
-    String optionName(String suffix)
+    String name(OptionKey<?> option)
     {
-        return "fields.%s.%s".formatted(field.name(), suffix);
+        return option.of(field.name()).key();
     }
 
-    Optional<String> option(String suffix)
+    <T> T get(OptionKey<T> option)
     {
-        return options.get(optionName(suffix));
-    }
-
-    boolean flag(String suffix)
-    {
-        return options.getBoolean(optionName(suffix), false);
+        return option.of(field.name()).get(options);
     }
 
     /**
      * The positions of the members of a row that an option lists.
      */
-    List<Integer> members(String suffix, RowOf row)
+    List<Integer> members(OptionKey<Optional<String>> option, RowOf row)
     {
         List<String> names = row.fields().stream().map(Field::name).toList();
-        return option(suffix).stream()
+        return get(option).stream()
                 .flatMap(Splitter.on(',').trimResults()::splitToStream)
                 .map(name -> {
                     if (!names.contains(name)) {
-                        throw invalid("option '%s' to name some of %s, not '%s'".formatted(optionName(suffix), names, name));
+                        throw invalid("option '%s' to name some of %s, not '%s'".formatted(name(option), names, name));
                     }
                     return names.indexOf(name);
                 })

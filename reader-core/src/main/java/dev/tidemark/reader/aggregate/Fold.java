@@ -1,5 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.format.type.TypeKind;
 import org.jspecify.annotations.Nullable;
 
 import java.util.function.BinaryOperator;
@@ -11,15 +12,18 @@ import java.util.function.BinaryOperator;
 interface Fold
 {
     /**
-     * A function that cannot retract, and whose result is the other side when one side is null.
+     * A function of two values of one kind. It skips nulls and cannot retract. {@code T} is the type in which Trino holds the kind:
+     * {@code Long} for integers, {@code Double}, {@code Boolean}, or {@code Slice} for text and bytes.
      */
-    static <T> Fold skippingNulls(Class<T> type, BinaryOperator<T> operator)
+    @SuppressWarnings("unchecked")
+    static <T> Fold of(Declaration column, TypeKind kind, BinaryOperator<T> operator)
     {
+        column.requireKind(kind);
         return (state, input) -> {
             if (state == null || input == null) {
                 return state == null ? input : state;
             }
-            return operator.apply(type.cast(state), type.cast(input));
+            return operator.apply((T) state, (T) input);
         };
     }
 

@@ -2,6 +2,7 @@ package dev.tidemark.reader.aggregate;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Sets;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import org.jspecify.annotations.Nullable;
@@ -20,9 +21,9 @@ final class ListAggregation
     ListAggregation(Declaration declaration)
     {
         declaration.requireKind(TypeKind.VARCHAR);
-        this.delimiter = declaration.option("list-agg-delimiter").orElse(",");
+        this.delimiter = declaration.get(OptionKeys.FIELD_LIST_AGG_DELIMITER);
         this.splitter = Splitter.on(delimiter.isEmpty() ? " " : delimiter);
-        this.distinct = declaration.flag("distinct");
+        this.distinct = declaration.get(OptionKeys.FIELD_DISTINCT);
     }
 
     @Override

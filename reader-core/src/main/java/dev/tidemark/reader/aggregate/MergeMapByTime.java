@@ -1,5 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.type.DataType.MapOf;
 import dev.tidemark.format.type.DataType.RowOf;
 import io.airlift.slice.Slice;
@@ -28,9 +29,9 @@ final class MergeMapByTime
             throw declaration.invalid("a MAP whose values are a ROW of at least two fields");
         }
         this.type = (MapType) map.storedType();
-        this.timeMember = declaration.members("ts-field", row).stream().findFirst().orElse(row.fields().size() - 1);
+        this.timeMember = declaration.members(OptionKeys.FIELD_TS_FIELD, row).stream().findFirst().orElse(row.fields().size() - 1);
         if (!row.fields().get(timeMember).type().storedType().equals(VARCHAR)) {
-            throw declaration.invalid("a time field of type STRING; choose one with option '%s'".formatted(declaration.optionName("ts-field")));
+            throw declaration.invalid("a time field of type STRING; choose one with option '%s'".formatted(declaration.name(OptionKeys.FIELD_TS_FIELD)));
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.aggregate;
 
 import com.google.common.collect.Iterables;
+import dev.tidemark.format.schema.OptionKeys;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
@@ -17,7 +18,7 @@ final class NestedPartialUpdate
     {
         this.table = new NestedTable(declaration);
         if (!table.hasKey()) {
-            throw declaration.invalid("option '%s'".formatted(declaration.optionName("nested-key")));
+            throw declaration.invalid("option '%s'".formatted(declaration.name(OptionKeys.FIELD_NESTED_KEY)));
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.format.schema.OptionKey;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.type.DataType.ArrayOf;
 import dev.tidemark.format.type.DataType.RowOf;
 import io.trino.spi.block.Block;
@@ -17,8 +19,6 @@ import static java.util.Locale.ENGLISH;
  */
 final class NestedTable
 {
-    private static final String NULL_STRATEGY = "nested-key-null-strategy";
-
     private enum NullKeys
     {
         MERGE,
@@ -38,15 +38,16 @@ final class NestedTable
         }
         this.type = (ArrayType) array.storedType();
         this.rowType = row;
-        this.key = declaration.members("nested-key", row);
-        if (key.isEmpty() && (declaration.option(NULL_STRATEGY).isPresent() || declaration.option("nested-sequence-field").isPresent())) {
-            throw declaration.invalid("option '%s' for its other nested options".formatted(declaration.optionName("nested-key")));
+        this.key = declaration.members(OptionKeys.FIELD_NESTED_KEY, row);
+        OptionKey<String> strategy = OptionKeys.FIELD_NESTED_KEY_NULL_STRATEGY.of(declaration.field().name());
+        if (key.isEmpty() && (strategy.isSet(declaration.options()) || declaration.get(OptionKeys.FIELD_NESTED_SEQUENCE_FIELD).isPresent())) {
+            throw declaration.invalid("option '%s' for its other nested options".formatted(declaration.name(OptionKeys.FIELD_NESTED_KEY)));
         }
-        this.nullKeys = switch (declaration.option(NULL_STRATEGY).orElse("merge").toLowerCase(ENGLISH)) {
+        this.nullKeys = switch (strategy.get(declaration.options()).toLowerCase(ENGLISH)) {
             case "merge" -> NullKeys.MERGE;
             case "ignore" -> NullKeys.IGNORE;
             case "error" -> NullKeys.ERROR;
-            default -> throw declaration.invalid("option '%s' to be merge, ignore or error".formatted(declaration.optionName(NULL_STRATEGY)));
+            default -> throw declaration.invalid("option '%s' to be merge, ignore or error".formatted(strategy));
         };
     }
 
@@ -90,7 +91,7 @@ final class NestedTable
             return true;
         }
         if (nullKeys == NullKeys.ERROR) {
-            throw new IllegalArgumentException("a nested key contains null, and its %s is 'error'".formatted(NULL_STRATEGY));
+            throw new IllegalArgumentException("a nested key contains null, and its nested-key-null-strategy is 'error'");
         }
         return false;
     }

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.aggregate;
 
 import dev.tidemark.format.row.KeyOrder;
+import dev.tidemark.format.schema.OptionKeys;
 import io.trino.spi.block.Block;
 import org.jspecify.annotations.Nullable;
 
@@ -20,9 +21,9 @@ final class NestedUpdate
     NestedUpdate(Declaration declaration)
     {
         this.table = new NestedTable(declaration);
-        this.sequence = declaration.members("nested-sequence-field", table.rowType());
+        this.sequence = declaration.members(OptionKeys.FIELD_NESTED_SEQUENCE_FIELD, table.rowType());
         this.sequenceOrder = new KeyOrder(sequence.stream().map(table.rowType().fields()::get).toList());
-        this.countLimit = declaration.options().getInt(declaration.optionName("count-limit"), Integer.MAX_VALUE);
+        this.countLimit = declaration.get(OptionKeys.FIELD_COUNT_LIMIT);
     }
 
     @Override

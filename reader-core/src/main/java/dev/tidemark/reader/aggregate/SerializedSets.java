@@ -1,5 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import org.apache.datasketches.hll.HllSketch;
 import org.apache.datasketches.hll.HllUnion;
@@ -35,14 +36,16 @@ final class SerializedSets
                 throws IOException;
     }
 
-    static Slice union(Operator operator, Slice left, Slice right)
+    static Fold union(Declaration column, Operator operator)
     {
-        try {
-            return wrappedBuffer(operator.apply(left.getBytes(), right.getBytes()));
-        }
-        catch (IOException | RuntimeException e) {
-            throw new IllegalArgumentException("a value is not in the function's serialised form (%s)".formatted(e), e);
-        }
+        return Fold.<Slice>of(column, TypeKind.VARBINARY, (left, right) -> {
+            try {
+                return wrappedBuffer(operator.apply(left.getBytes(), right.getBytes()));
+            }
+            catch (IOException | RuntimeException e) {
+                throw new IllegalArgumentException("a value is not in the function's serialised form (%s)".formatted(e), e);
+            }
+        });
     }
 
     static byte[] unionRoaring32(byte[] left, byte[] right)

@@ -2,10 +2,9 @@ package dev.tidemark.reader.merge;
 
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.aggregate.AggregateFunction;
 import dev.tidemark.reader.aggregate.Aggregators;
 import io.trino.spi.block.Block;
-
-import java.util.Optional;
 
 /**
  * Folds one column of a window into one value a key.
@@ -14,11 +13,11 @@ interface ColumnFold
 {
     static ColumnFold of(String function, Field field, Options options, boolean ignoreRetract)
     {
-        Optional<PickFold.Rule> rule = PickFold.Rule.named(function);
-        if (rule.isPresent()) {
-            return new PickFold(rule.get(), field, ignoreRetract);
+        AggregateFunction known = AggregateFunction.named(function).orElse(null);
+        if (known != null && known.picks()) {
+            return new PickFold(known, field, ignoreRetract);
         }
-        if (function.equals("sum") && SumFold.supports(field.type().storedType())) {
+        if (known == AggregateFunction.SUM && SumFold.supports(field.type().storedType())) {
             return new SumFold(field, ignoreRetract);
         }
         return new ValueFold(Aggregators.create(function, field, options));

@@ -7,6 +7,7 @@ import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.SequenceGroup;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.aggregate.AggregateFunction;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.ByteArrayBlock;
 
@@ -91,11 +92,11 @@ final class FoldingEngine
                 return new GroupSequence(column, index);
             }
             if (contains(group.guarded(), field)) {
-                return new Folded(column, index, aggregate.orElseGet(() -> new PickFold(PickFold.Rule.GUARDED, field, false)));
+                return new Folded(column, index, aggregate.orElseGet(() -> new PickFold(null, field, false)));
             }
         }
         // retractions never reach a column outside the groups
-        String function = groups.isEmpty() ? "last_non_null_value" : options.aggregateFunction(declared).orElse("last_non_null_value");
+        String function = options.aggregateFunction(declared).orElse(AggregateFunction.LAST_NON_NULL_VALUE.toString());
         return new Folded(column, NO_GROUP, ColumnFold.of(function, field, schema.options(), true));
     }
 

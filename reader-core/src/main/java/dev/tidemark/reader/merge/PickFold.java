@@ -1,19 +1,15 @@
 package dev.tidemark.reader.merge;
 
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.aggregate.AggregateFunction;
 import dev.tidemark.reader.keys.Blocks;
 import dev.tidemark.reader.keys.Keys;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.ValueBlock;
 import org.jspecify.annotations.Nullable;
 
-import java.util.Optional;
-
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
 import static dev.tidemark.reader.merge.Window.NO_ROW;
 import static java.lang.Math.max;
-import static java.util.Locale.ENGLISH;
 
 /**
  * The functions whose result is one of their inputs. The state is a row number, so no value is touched until the winners are gathered.
@@ -21,38 +17,12 @@ import static java.util.Locale.ENGLISH;
 final class PickFold
         implements ColumnFold
 {
-    enum Rule
-    {
-        LAST_VALUE,
-        LAST_NON_NULL_VALUE,
-        FIRST_VALUE,
-        FIRST_NON_NULL_VALUE,
-        MIN,
-        MAX,
-        /**
-         * A column of a sequence group that has no function: only newer records touch it.
-         */
-        GUARDED;
-
-        static Optional<Rule> named(String function)
-        {
-            return Optional.ofNullable(switch (function) {
-                case "last_value" -> LAST_VALUE;
-                case "last_non_null_value" -> LAST_NON_NULL_VALUE;
-                case "first_value" -> FIRST_VALUE;
-                case "first_non_null_value", "first_not_null_value" -> FIRST_NON_NULL_VALUE;
-                case "min" -> MIN;
-                case "max" -> MAX;
-                default -> null;
-            });
-        }
-    }
-
-    private final Rule rule;
+    // Null for a column of a sequence group that has no function: only newer records touch it
+    private final @Nullable AggregateFunction rule;
     private final Field field;
     private final boolean ignoreRetract;
 
-    PickFold(Rule rule, Field field, boolean ignoreRetract)
+    PickFold(@Nullable AggregateFunction rule, Field field, boolean ignoreRetract)
     {
         this.rule = rule;
         this.field = field;
@@ -64,7 +34,7 @@ final class PickFold
     {
         ValueBlock block = window.column(column);
         long[] validity = Blocks.validity(block);
-        Keys values = rule == Rule.MIN || rule == Rule.MAX ? Keys.of(window.columns().type(column), block) : null;
+        Keys values = rule == AggregateFunction.MIN || rule == AggregateFunction.MAX ? Keys.of(window.columns().type(column), block) : null;
         int[] slots = window.slots();
         int[] winners = window.noRows();
         boolean[] started = new boolean[winners.length];
@@ -89,12 +59,12 @@ final class PickFold
             if (state == NO_ROW || input == NO_ROW) {
                 return max(state, input);
             }
-            return (values.compare(state, values, input) < 0) == (rule == Rule.MAX) ? input : state;
+            return (values.compare(state, values, input) < 0) == (rule == AggregateFunction.MAX) ? input : state;
         }
         if (input == NO_ROW && skipsNulls()) {
             return state;
         }
-        if (rule == Rule.FIRST_VALUE || rule == Rule.FIRST_NON_NULL_VALUE) {
+        if (rule == AggregateFunction.FIRST_VALUE || rule == AggregateFunction.FIRST_NON_NULL_VALUE) {
             boolean first = !started[slot];
             started[slot] = true;
             return first ? input : state;
@@ -108,13 +78,10 @@ final class PickFold
             return state;
         }
         return switch (rule) {
-            case GUARDED -> action == Steps.RETRACT ? NO_ROW : state;
+            case null -> action == Steps.RETRACT ? NO_ROW : state;
             case LAST_VALUE -> NO_ROW;
             case LAST_NON_NULL_VALUE -> input == NO_ROW ? state : NO_ROW;
-            case FIRST_VALUE, FIRST_NON_NULL_VALUE, MIN, MAX -> throw new TrinoException(
-                    PAIMON_MERGE_FAILED,
-                    "Aggregate function '%s' of column '%s' does not support retraction. Set 'fields.%s.ignore-retract' to 'true' to ignore retractions"
-                            .formatted(rule.name().toLowerCase(ENGLISH), field.name(), field.name()));
+            default -> throw rule.cannotRetract(field);
         };
     }
 
@@ -127,6 +94,6 @@ final class PickFold
     @Override
     public boolean skipsNulls()
     {
-        return rule != Rule.LAST_VALUE && rule != Rule.FIRST_VALUE && rule != Rule.GUARDED;
+        return rule != AggregateFunction.LAST_VALUE && rule != AggregateFunction.FIRST_VALUE && rule != null;
     }
 }

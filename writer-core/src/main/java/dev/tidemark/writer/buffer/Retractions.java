@@ -1,13 +1,13 @@
 package dev.tidemark.writer.buffer;
 
-import com.google.common.collect.ImmutableSet;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.aggregate.AggregateFunction;
+import dev.tidemark.reader.aggregate.AggregateFunction.Trait;
 
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -15,8 +15,6 @@ import java.util.stream.Stream;
  */
 final class Retractions
 {
-    private static final Set<String> RETRACTING_FUNCTIONS = ImmutableSet.of("sum", "product", "last_value", "last_non_null_value", "collect", "merge_map", "nested_update");
-
     private Retractions() {}
 
     /**
@@ -46,7 +44,7 @@ final class Retractions
         return columns
                 .filter(column -> !merge.ignoreRetract(column))
                 .flatMap(column -> merge.aggregateFunction(column)
-                        .filter(function -> !RETRACTING_FUNCTIONS.contains(function))
+                        .filter(function -> !AggregateFunction.has(function, Trait.RETRACTS))
                         .map(function -> "function %s of column %s cannot retract; set 'fields.%s.ignore-retract' or 'ignore-delete'".formatted(function, column.name(), column.name()))
                         .stream())
                 .findFirst();
