@@ -80,6 +80,14 @@
 
         <dependency>
             <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-catalogs</artifactId>
+            <version>${project.version}</version>
+            <type>test-jar</type>
+            <scope>test</scope>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-table-format</artifactId>
             <version>${project.version}</version>
             <type>test-jar</type>

@@ -44,6 +44,14 @@
 
         <dependency>
             <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-trino-plugin</artifactId>
+            <version>${project.version}</version>
+            <type>test-jar</type>
+            <scope>test</scope>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-writer-core</artifactId>
             <scope>test</scope>
         </dependency>

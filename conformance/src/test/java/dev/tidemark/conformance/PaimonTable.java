@@ -4,6 +4,7 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.Definitions;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.WrittenTable;
 import org.apache.paimon.catalog.Identifier;
@@ -60,8 +61,8 @@ public final class PaimonTable
      */
     public static PaimonTable of(WrittenTable written)
     {
-        Path folder = Path.of(written.table().location()).getParent().getParent();
-        return new PaimonWarehouse(folder).table(written.table().name().database() + "." + written.table().name().table());
+        Path folder = Warehouse.folder(written.table()).getParent().getParent();
+        return new PaimonWarehouse(folder).table(written.table().name().toString());
     }
 
     /**

@@ -1,7 +1,12 @@
 package dev.tidemark.conformance;
 
+import com.google.common.collect.ObjectArrays;
+import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.testing.Change;
 import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.Warehouse;
+import dev.tidemark.writer.WrittenTable;
 import org.apache.paimon.catalog.Catalog;
 import org.apache.paimon.catalog.FileSystemCatalog;
 import org.apache.paimon.catalog.Identifier;
@@ -10,6 +15,7 @@ import org.apache.paimon.schema.Schema;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
@@ -61,6 +67,17 @@ public final class PaimonWarehouse
             catalog.createTable(identifier(name), schema.build(), false);
             return table(name);
         });
+    }
+
+    /**
+     * The one data file that Paimon writes for the rows, in a new table.
+     */
+    public byte[] dataFile(FileFormat format, String columns, List<List<Object>> rows, String... options)
+    {
+        String name = "t" + UUID.randomUUID().toString().replace("-", "");
+        PaimonTable table = create(name, columns, ObjectArrays.concat(options, "file.format=" + format.suffix()));
+        table.commit(rows.stream().map(row -> new Change(RowKind.INSERT, row)).toList());
+        return new WrittenTable(table.tidemark()).onlyFile();
     }
 
     public PaimonTable table(String name)

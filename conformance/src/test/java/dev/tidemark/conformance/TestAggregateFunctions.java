@@ -7,6 +7,7 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.aggregate.Aggregator;
 import dev.tidemark.reader.aggregate.Aggregators;
 import dev.tidemark.testing.PlainValues;
+import dev.tidemark.testing.Seeds;
 import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
 import io.trino.spi.type.Type;
@@ -44,7 +45,7 @@ final class TestAggregateFunctions
     @TempDir
     Path directory;
 
-    private final Random random = new Random(7);
+    private final Random random = Seeds.random();
     private int tables;
 
     @Test

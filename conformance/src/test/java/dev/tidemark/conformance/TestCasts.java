@@ -4,6 +4,7 @@ import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.Casts;
 import dev.tidemark.testing.PlainValues;
+import dev.tidemark.testing.Seeds;
 import org.apache.paimon.casting.CastExecutor;
 import org.apache.paimon.casting.CastExecutors;
 import org.apache.paimon.types.RowType;
@@ -16,7 +17,6 @@ import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Random;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -67,6 +67,7 @@ final class TestCasts
         List<Field> ours = table.tidemark().schemas().latest().fields();
 
         List<String> differences = new ArrayList<>();
+        RandomValues random = new RandomValues(Seeds.random());
         int compared = 0;
         for (int from = 0; from < TYPES.size(); from++) {
             for (int to = 0; to < TYPES.size(); to++) {
@@ -77,7 +78,7 @@ final class TestCasts
                 }
                 DataType declared = ours.get(from).type();
                 Casts.Cast cast = Casts.find(declared, atomic).orElseThrow(() -> new AssertionError("No cast from %s to %s".formatted(source, target)));
-                for (Object value : values(source)) {
+                for (Object value : values(source, random)) {
                     Object expected = outcome(() -> PaimonValues.fromPaimon(target, ((CastExecutor<Object, Object>) executor).cast(PaimonValues.toPaimon(source, value))));
                     Object actual = outcome(() -> PlainValues.fromNative(atomic.storedType(), cast.apply(PlainValues.toNative(declared.storedType(), value))));
                     compared++;
@@ -91,9 +92,8 @@ final class TestCasts
         assertThat(differences).isEmpty();
     }
 
-    private static List<Object> values(org.apache.paimon.types.DataType type)
+    private static List<Object> values(org.apache.paimon.types.DataType type, RandomValues random)
     {
-        RandomValues random = new RandomValues(new Random(1));
         List<?> extremes = switch (type.toString()) {
             case "STRING" -> TEXTS;
             case "BIGINT" -> List.of(4_294_967_297L);

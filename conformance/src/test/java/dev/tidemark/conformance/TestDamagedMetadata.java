@@ -1,12 +1,10 @@
 package dev.tidemark.conformance;
 
 import com.sun.management.ThreadMXBean;
-import dev.tidemark.reader.MergeCache;
-import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
-import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Seeds;
 import dev.tidemark.writer.TableRows;
 import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
@@ -42,14 +40,14 @@ import static org.assertj.core.api.Assertions.assertThat;
  */
 final class TestDamagedMetadata
 {
-    private static final int ROUNDS = Integer.getInteger("tidemark.seeds", 2);
+    private static final int ROUNDS = Seeds.count(2);
     private static final long MAX_ALLOCATED_BYTES = 64L << 20;
     private static final Duration MAX_CPU_TIME = Duration.ofSeconds(10);
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     // As the length of Avro, and as four bytes of either order
     private static final byte[] HUGE_LENGTH = {(byte) 0xFE, (byte) 0xFF, (byte) 0xFF, (byte) 0xFF, 0x07, 0x7F, (byte) 0xFF, (byte) 0xFF, 0x7F};
 
-    private final Random random = new Random(3);
+    private final Random random = Seeds.random();
 
     @ParameterizedTest
     @ValueSource(strings = {"manifest.compression=zstd", "manifest.compression=null deletion-vectors.bitmap64=true file-index.in-manifest-threshold=1b"})
@@ -63,7 +61,7 @@ final class TestDamagedMetadata
         source.commit(IntStream.range(0, 40).mapToObj(id -> Change.insert("plant" + id % 2, id, "open")).toList()).tag("shift");
         source.commit(Change.insert("plant0", 2, "done"), Change.delete("plant1", 3, "open"));
         source.setOptions("snapshot.time-retained=2h");
-        TableRows table = new TableRows(source.tidemark(), new MergeCache(0), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
+        TableRows table = TableRows.uncached(source.tidemark());
         List<List<Object>> expected = read(table);
         assertThat(expected).hasSize(39 + 40 + 1);
 

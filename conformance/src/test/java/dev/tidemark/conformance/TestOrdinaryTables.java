@@ -2,9 +2,10 @@ package dev.tidemark.conformance;
 
 import com.google.common.base.Splitter;
 import dev.tidemark.catalogs.CatalogProperties;
-import dev.tidemark.conformance.sql.Sql;
+import dev.tidemark.conformance.sql.SharedWarehouse;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.testing.Change;
+import dev.tidemark.trino.sql.Sql;
 import dev.tidemark.writer.TableRows;
 import org.apache.paimon.append.AppendCompactTask;
 import org.apache.paimon.data.BinaryRow;
@@ -31,9 +32,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.MoreCollectors.onlyElement;
-import static dev.tidemark.conformance.sql.Sql.SQL;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -91,7 +92,7 @@ final class TestOrdinaryTables
     void testRowTrackingAfterCompaction(String statistics)
             throws Exception
     {
-        PaimonTable table = Sql.PAIMON.create("tracked_" + statistics.length(), "id INT, name STRING", "row-tracking.enabled=true", statistics)
+        PaimonTable table = SharedWarehouse.PAIMON.create("tracked_" + statistics.length(), "id INT, name STRING", "row-tracking.enabled=true", statistics)
                 .commit(insert(1, "a"), insert(2, "b"))
                 .commit(insert(3, "c"));
         compactAppendTable(table.load());

@@ -3,22 +3,21 @@ package dev.tidemark.conformance;
 import com.google.common.base.Splitter;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
-import dev.tidemark.format.catalog.FileSystemCatalog;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.AnalyzedStatistics;
-import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.Version;
 import dev.tidemark.testing.Change;
-import dev.tidemark.testing.PlainValues;
+import dev.tidemark.testing.Definitions;
+import dev.tidemark.testing.Seeds;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.schema.TableCreation;
@@ -26,7 +25,6 @@ import dev.tidemark.writer.upkeep.Branching;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.Rollback;
 import dev.tidemark.writer.upkeep.Tagging;
-import io.trino.spi.type.IntegerType;
 import org.apache.paimon.manifest.ManifestCommittable;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.TableCommitImpl;
@@ -135,7 +133,7 @@ final class TestUpkeepAgreesWithPaimon
                 "s STRING, d DATE, t0 TIME(0), t3 TIME(3), ts0 TIMESTAMP(0), ts6 TIMESTAMP(6), lt TIMESTAMP(3) WITH LOCAL TIME ZONE, n DECIMAL(20, 10), f FLOAT, v INT",
                 "partition=s,d,t0,t3,ts0,ts6,lt,n,f",
                 "partition.legacy-name=" + legacy);
-        RandomValues values = new RandomValues(new Random(5));
+        RandomValues values = new RandomValues(Seeds.random());
         table.commit(IntStream.range(0, 12)
                 .mapToObj(_ -> new Change(RowKind.INSERT, table.load().rowType().getFieldTypes().stream().map(values::next).toList()))
                 .filter(change -> String.valueOf(change.values().getFirst()).length() < 40)
@@ -170,13 +168,12 @@ final class TestUpkeepAgreesWithPaimon
     void testPaimonGoesOnFromAReplacement()
     {
         PaimonTable orders = warehouse.create("orders", "p STRING, v INT", "partition=p").commit(insert("a", 1));
-        List<Field> fields = List.of(new Field(0, "k", DataType.of(TypeKind.INT)), new Field(0, "day", DataType.of(TypeKind.INT)));
-        Options options = Options.of(Map.of("bucket", "1", "snapshot.num-retained.min", "2", "snapshot.num-retained.max", "2"));
-        Catalog catalog = new FileSystemCatalog(Storage.local(), warehouse.root().toString());
-        TableCreation.PendingTable pending = new TableCreation(catalog, CLOCK)
-                .begin(table(orders).name(), new TableSchema(0, fields, 0, List.of("day"), List.of("day", "k"), options, Optional.empty(), 0), true);
+        TableSchema definition = Definitions.schema(
+                "k INT, day INT", "partition=day", "primary-key=day,k", "bucket=1", "snapshot.num-retained.min=2", "snapshot.num-retained.max=2");
+        Catalog catalog = Warehouse.inFolder(warehouse.root()).catalog();
+        TableCreation.PendingTable pending = new TableCreation(catalog, CLOCK).begin(table(orders).name(), definition, true);
         try (TableWriter writer = new TableWriter(pending.table(), pending.schema(), WriteOptions.DEFAULT.overwriting(), newSimpleAggregatedMemoryContext())) {
-            writer.write(PlainValues.page(List.of(IntegerType.INTEGER, IntegerType.INTEGER), List.of(row(1, 1))));
+            writer.write(WrittenTable.page(pending.schema(), List.of(row(1, 1))));
             TableCommit.finish(catalog, pending.table(), pending.schema(), CLOCK, CommitRequest.of(writer.prepare()));
         }
         assertThat(orders.commit(insert(2, 1)).commit(insert(3, 1)).compact(true).rows()).containsExactly(row(1, 1), row(2, 1), row(3, 1));
@@ -211,7 +208,7 @@ final class TestUpkeepAgreesWithPaimon
                 "k INT, v INT",
                 ("primary-key=k bucket=1 snapshot.num-retained.min=1 snapshot.num-retained.max=1 changelog.num-retained.max=100 changelog.time-retained=1d " + options).split(" "));
         Table table = table(orders);
-        Random random = new Random(7);
+        Random random = Seeds.random();
         Map<Instant, List<List<Object>>> seen = new LinkedHashMap<>();
         for (int step = 0; step < 9; step++) {
             if (step % 4 == 3) {

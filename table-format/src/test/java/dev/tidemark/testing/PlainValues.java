@@ -1,5 +1,6 @@
 package dev.tidemark.testing;
 
+import dev.tidemark.format.type.Field;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.trino.spi.Page;
@@ -57,6 +58,11 @@ import static java.time.ZoneOffset.UTC;
 public final class PlainValues
 {
     private PlainValues() {}
+
+    public static List<Type> types(List<Field> columns)
+    {
+        return columns.stream().map(column -> column.type().storedType()).toList();
+    }
 
     public static Page page(List<Type> types, List<List<Object>> rows)
     {

@@ -16,7 +16,8 @@ import java.util.stream.Stream;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 /**
- * Runs a property for a few seeds. {@code -Dtidemark.seeds=500} tries more, and {@code -Dtidemark.first-seed} others.
+ * Where every random test gets its seeds. They count from {@code -Dtidemark.first-seed}, which is 0 unless it is set, and
+ * {@code -Dtidemark.seeds=500} tries more of them. Each test prints the flags that repeat it.
  */
 public final class Seeds
 {
@@ -39,9 +40,12 @@ public final class Seeds
         return System.getProperty("tidemark.seeds") != null || System.getProperty("tidemark.first-seed") != null;
     }
 
-    public static String describe(int defaultCount)
+    /**
+     * How many seeds or rounds to try.
+     */
+    public static int count(int defaultCount)
     {
-        return "seeds %s to %s".formatted(seeds(defaultCount).min().orElseThrow(), seeds(defaultCount).max().orElseThrow());
+        return Integer.getInteger("tidemark.seeds", defaultCount);
     }
 
     /**
@@ -72,11 +76,19 @@ public final class Seeds
     }
 
     /**
+     * The same as {@link #forSeeds} within one test, which ends at the first seed that fails.
+     */
+    public static void repeat(int defaultCount, Property property)
+    {
+        seeds(defaultCount).forEach(seed -> check(seed, property));
+    }
+
+    /**
      * The source of chance for a test that needs only one. It prints the seed.
      */
     public static Random random()
     {
-        System.out.printf("Repeat with -Dtidemark.first-seed=%s%n", first());
+        System.out.printf("%s: -Dtidemark.first-seed=%s%n", caller(), first());
         return random(first());
     }
 
@@ -90,9 +102,18 @@ public final class Seeds
 
     public static IntStream seeds(int defaultCount)
     {
-        int count = Integer.getInteger("tidemark.seeds", defaultCount);
-        System.out.printf("Repeat with -Dtidemark.first-seed=%s -Dtidemark.seeds=%s%n", first(), count);
+        int count = count(defaultCount);
+        System.out.printf("%s: -Dtidemark.first-seed=%s -Dtidemark.seeds=%s%n", caller(), first(), count);
         return IntStream.range(first(), first() + count);
+    }
+
+    private static String caller()
+    {
+        return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+                .walk(frames -> frames.filter(frame -> frame.getDeclaringClass() != Seeds.class).findFirst())
+                .orElseThrow()
+                .getDeclaringClass()
+                .getSimpleName();
     }
 
     private static int first()

@@ -42,6 +42,14 @@ public record Warehouse(Storage storage, String location)
         return new Storage(files, Optional.empty(), new MetadataCache(0));
     }
 
+    /**
+     * The folder of a table that is on the local disk.
+     */
+    public static Path folder(Table table)
+    {
+        return Path.of("/", Storage.location(table.location()).path());
+    }
+
     public Warehouse withCache(MetadataCache cache)
     {
         return new Warehouse(new Storage(storage.fileSystem(), Optional.empty(), cache), location);

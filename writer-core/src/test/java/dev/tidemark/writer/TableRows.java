@@ -4,6 +4,7 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.PageStream;
@@ -16,6 +17,7 @@ import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.testing.PlainValues;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.Page;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
 
@@ -23,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
@@ -36,6 +39,11 @@ public record TableRows(Table table, MergeCache cache, PlanOptions planOptions, 
     public TableRows(Table table)
     {
         this(table, new MergeCache(16 << 20), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
+    }
+
+    public static TableRows uncached(Table table)
+    {
+        return new TableRows(table, new MergeCache(0), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
     }
 
     public List<List<Object>> rows()
@@ -61,16 +69,39 @@ public record TableRows(Table table, MergeCache cache, PlanOptions planOptions, 
     public List<List<Object>> rows(TableState state, List<Field> columns, TupleDomain<Integer> filter)
     {
         List<List<Object>> rows = new ArrayList<>();
-        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
-        for (Split split : Planner.plan(state, filter, planOptions).splits()) {
-            try (PageStream pages = new SplitReader(cache).read(state.table(), state.schemaOf(split.branch()), split, columns, filter, readOptions, memory)) {
-                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
-                    rows.addAll(PlainValues.rows(columns.stream().map(column -> column.type().storedType()).toList(), page.getPage()));
-                }
-            }
-            assertThat(memory.getBytes()).as("memory held after a split").isZero();
-        }
+        read(state, columns, filter, page -> rows.addAll(PlainValues.rows(PlainValues.types(columns), page)));
         return rows;
+    }
+
+    /**
+     * How large each page of one column is, once each row has its own value.
+     */
+    public List<Long> pageBytes(String column)
+    {
+        TableState state = TableState.resolve(table, Version.LATEST);
+        List<Long> sizes = new ArrayList<>();
+        read(state, List.of(state.schema().field(column).orElseThrow()), TupleDomain.all(), page -> sizes.add(FlatSizes.of(page.getBlock(0))));
+        assertThat(sizes).isNotEmpty();
+        return sizes;
+    }
+
+    /**
+     * Reads a stream to its end, and closes it.
+     */
+    public static List<List<Object>> rows(List<Field> columns, PageStream pages)
+    {
+        List<List<Object>> rows = new ArrayList<>();
+        drain(pages, page -> rows.addAll(PlainValues.rows(PlainValues.types(columns), page)));
+        return rows;
+    }
+
+    public static void drain(PageStream pages, Consumer<Page> consumer)
+    {
+        try (pages) {
+            for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
+                consumer.accept(page.getPage());
+            }
+        }
     }
 
     public static <T> void assertSameRows(String what, Collection<T> actual, Collection<T> expected)
@@ -80,6 +111,15 @@ public record TableRows(Table table, MergeCache cache, PlanOptions planOptions, 
         assertThat(found.equals(wanted))
                 .withFailMessage(() -> "%s has %s rows instead of %s%nmissing: %s%nextra: %s".formatted(what, found.size(), wanted.size(), some(wanted, found), some(found, wanted)))
                 .isTrue();
+    }
+
+    private void read(TableState state, List<Field> columns, TupleDomain<Integer> filter, Consumer<Page> consumer)
+    {
+        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        for (Split split : Planner.plan(state, filter, planOptions).splits()) {
+            drain(new SplitReader(cache).read(state.table(), state.schemaOf(split.branch()), split, columns, filter, readOptions, memory), consumer);
+            assertThat(memory.getBytes()).as("memory held after a split").isZero();
+        }
     }
 
     private static <T> List<T> some(Multiset<T> rows, Multiset<T> except)

@@ -2,7 +2,6 @@ package dev.tidemark.writer;
 
 import com.google.common.base.Splitter;
 import dev.tidemark.format.io.MetadataCache;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.TableState;
@@ -12,10 +11,11 @@ import dev.tidemark.reader.history.KeyVersions;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.history.TableHealth;
 import dev.tidemark.testing.ManualClock;
+import dev.tidemark.testing.Seeds;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.schema.SchemaChange;
-import io.trino.filesystem.memory.MemoryFileSystem;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
@@ -55,7 +55,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
  */
 final class TestExactHistory
 {
-    private static final int SEEDS = Integer.getInteger("tidemark.seeds", 1);
     private static final int STEPS = 26;
     private static final Duration STEP = Duration.ofMinutes(15);
     private static final Duration KEPT = Duration.ofHours(4);
@@ -66,7 +65,7 @@ final class TestExactHistory
     private static final String GROUPS = "primary-key=k merge-engine=partial-update fields.s.sequence-group=a ";
 
     private final ManualClock clock = new ManualClock();
-    private final NumberTable orders = new NumberTable(new Storage(new MemoryFileSystem(), Optional.empty(), new MetadataCache(16 << 20)), "memory:///warehouse", clock);
+    private final NumberTable orders = new NumberTable(Warehouse.inMemory().withCache(new MetadataCache(16 << 20)), clock);
     private final NavigableMap<Instant, List<String>> seen = new TreeMap<>();
 
     /**
@@ -77,6 +76,7 @@ final class TestExactHistory
 
     static Stream<Arguments> histories()
     {
+        int[] seeds = Seeds.seeds(1).toArray();
         return Stream.of(
                         new Kind("primary-key=k bucket=2", true, false, true),
                         new Kind("primary-key=k changelog-producer=input dynamic-bucket.target-row-num=4", true, false, true),
@@ -94,14 +94,14 @@ final class TestExactHistory
                         new Kind("primary-key=k bucket=1 merge-engine=aggregation fields.a.aggregate-function=sum", true, false, false),
                         new Kind(GROUPS + "bucket=1 fields.a.aggregate-function=last_non_null_value", false, false, false),
                         new Kind("primary-key=k bucket=1 changelog-producer=lookup", true, false, false))
-                .flatMap(kind -> IntStream.range(0, SEEDS).mapToObj(seed -> Arguments.of(kind, seed)));
+                .flatMap(kind -> IntStream.of(seeds).mapToObj(seed -> Arguments.of(kind, seed)));
     }
 
     @ParameterizedTest
     @MethodSource("histories")
     void testPastIsExactOrRefused(Kind kind, int seed)
     {
-        Random random = new Random(seed * 1_000_003L + kind.options().hashCode());
+        Random random = Seeds.random(seed * 1_000_003 + kind.options().hashCode());
         orders.create("k,a,b,s", (kind.options() + SETTINGS).split(" "));
         for (int step = 0; step < STEPS; step++) {
             takeStep(kind, random, step);

@@ -1,9 +1,10 @@
 package dev.tidemark.writer;
 
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.testing.ManualClock;
+import dev.tidemark.testing.Seeds;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.upkeep.Expiry;
 import io.airlift.log.Logger;
 import io.trino.filesystem.FileEntry;
@@ -35,12 +36,12 @@ final class TestHistoryStorage
     private static final int MINUTES = 1440;
 
     private final ManualClock clock = new ManualClock();
-    private final Random random = new Random(1);
+    private final Random random = Seeds.random();
 
     @Test
     void testChangelogIsSmallerAndGivesTheSameRows(@TempDir Path directory)
     {
-        NumberTable orders = new NumberTable(Storage.local(), directory.toString(), clock).create(
+        NumberTable orders = new NumberTable(Warehouse.inFolder(directory), clock).create(
                 "k,a,b,c,d,e,f,g",
                 "primary-key=k",
                 "bucket=1",

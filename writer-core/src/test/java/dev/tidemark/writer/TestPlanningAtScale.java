@@ -3,7 +3,6 @@ package dev.tidemark.writer;
 import com.google.common.base.Stopwatch;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.io.MetadataCache;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.ColumnStats;
 import dev.tidemark.format.manifest.DataFile;
@@ -16,8 +15,8 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.ManualClock;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.FileChanges;
@@ -48,7 +47,7 @@ final class TestPlanningAtScale
     private static final int BUCKETS = 200;
 
     private final MetadataCache cache = new MetadataCache(MetadataCache.DEFAULT_MAX_BYTES);
-    private final NumberTable orders = new NumberTable(new Storage(new FaultyFileSystem(), Optional.empty(), cache), "memory:///warehouse", new ManualClock());
+    private final NumberTable orders = new NumberTable(Warehouse.inMemory().withCache(cache), new ManualClock());
 
     @Test
     void testManifestsAreReadOnlyIfTheyCanMatchAndOnlyOnce()

@@ -69,6 +69,20 @@ public record WrittenTable(Table table, WriteOptions options)
         return commit(prepare(List.of(changes)));
     }
 
+    /**
+     * Commits the changes, for a chain of calls.
+     */
+    public WrittenTable with(Change... changes)
+    {
+        return with(List.of(changes));
+    }
+
+    public WrittenTable with(List<Change> changes)
+    {
+        commit(prepare(changes));
+        return this;
+    }
+
     public List<CommitMessage> prepare(List<Change> changes)
     {
         return prepare(table, schema(), options, changes);
@@ -127,9 +141,10 @@ public record WrittenTable(Table table, WriteOptions options)
         return new Committer(table, schema(), options.clock(), new WriteReconciler(table, schema(), options.clock()));
     }
 
-    public void compact()
+    public WrittenTable compact()
     {
         run(Optimizer.compactions(table, _ -> true));
+        return this;
     }
 
     public void run(List<Optimizer.Task> tasks)
@@ -139,12 +154,19 @@ public record WrittenTable(Table table, WriteOptions options)
 
     public void addColumn(String name)
     {
-        new SchemaChanges(table, options.clock()).alter(List.of(new SchemaChange.AddColumn(name, DataType.of(TypeKind.BIGINT))));
+        alter(new SchemaChange.AddColumn(name, DataType.of(TypeKind.BIGINT)));
     }
 
-    public void tag(String name)
+    public WrittenTable alter(SchemaChange... changes)
+    {
+        new SchemaChanges(table, options.clock()).alter(List.of(changes));
+        return this;
+    }
+
+    public WrittenTable tag(String name)
     {
         new Tagging(table, options.clock()).create(name, Optional.empty(), Optional.empty());
+        return this;
     }
 
     /**
@@ -184,7 +206,7 @@ public record WrittenTable(Table table, WriteOptions options)
 
     public static Page page(TableSchema schema, List<List<Object>> rows)
     {
-        return PlainValues.page(schema.fields().stream().map(field -> field.type().storedType()).toList(), rows);
+        return PlainValues.page(PlainValues.types(schema.fields()), rows);
     }
 
     public static <T> T withMemory(Function<AggregatedMemoryContext, T> work)

@@ -1,6 +1,7 @@
 package dev.tidemark.conformance.deployment;
 
-import dev.tidemark.conformance.sql.Sql;
+import dev.tidemark.testing.Definitions;
+import dev.tidemark.trino.sql.Sql;
 import org.apache.paimon.catalog.Catalog;
 import org.apache.paimon.catalog.CatalogContext;
 import org.apache.paimon.options.Options;
@@ -54,9 +55,7 @@ public final class RestServer
     public Map<String, String> properties(String... more)
     {
         Map<String, String> properties = new HashMap<>(Map.of("metastore", "rest", "uri", proxy.uri(), "warehouse", WAREHOUSE, "token.provider", "bear", "token", TOKEN));
-        for (String property : more) {
-            properties.put(property.substring(0, property.indexOf('=')), property.substring(property.indexOf('=') + 1));
-        }
+        properties.putAll(Definitions.options(more));
         return properties;
     }
 

@@ -3,7 +3,7 @@ package dev.tidemark.conformance.deployment;
 import com.google.common.collect.ObjectArrays;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
-import dev.tidemark.conformance.sql.Sql;
+import dev.tidemark.trino.sql.Sql;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -16,8 +16,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-import static dev.tidemark.conformance.sql.Sql.SQL;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 

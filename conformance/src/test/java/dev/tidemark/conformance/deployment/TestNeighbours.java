@@ -13,9 +13,9 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static java.lang.Math.max;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -2,10 +2,8 @@ package dev.tidemark.conformance.faults;
 
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.format.catalog.Catalog;
-import dev.tidemark.format.catalog.FileSystemCatalog;
-import dev.tidemark.format.io.MetadataCache;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.testing.FaultyFileSystem;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.trino.PluginOnCatalog;
 import io.trino.Session;
 import io.trino.spi.ErrorCode;
@@ -30,7 +28,7 @@ import static io.trino.testing.TestingSession.testSessionBuilder;
 final class FaultyTrino
         implements AutoCloseable
 {
-    static final String WAREHOUSE = "memory:///warehouse";
+    static final String WAREHOUSE = Warehouse.inMemory().location();
 
     // Each injected fault would be logged with its stack. A logger that nothing refers to loses its level.
     private static final List<Logger> QUIET_LOGGERS = List.of(Logger.getLogger("dev.tidemark.format.io"), Logger.getLogger("io.trino.execution"));
@@ -54,7 +52,7 @@ final class FaultyTrino
 
     static Catalog catalog(FaultyFileSystem files)
     {
-        return new FileSystemCatalog(new Storage(files, Optional.empty(), new MetadataCache(0)), WAREHOUSE);
+        return Warehouse.inMemory(files).catalog();
     }
 
     /**

@@ -6,6 +6,7 @@ import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
 import dev.tidemark.testing.FaultyFileSystem;
+import dev.tidemark.testing.Seeds;
 import io.trino.filesystem.FileEntry;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.ErrorType;
@@ -28,7 +29,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -47,8 +47,6 @@ import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 @TestInstance(PER_CLASS)
 final class TestStatementFaults
 {
-    private static final long SEED = Long.getLong("tidemark.first-seed", 0);
-
     private FaultyTrino trino;
     private Path copies;
 
@@ -94,7 +92,6 @@ final class TestStatementFaults
     void testSomeOperations(Scenario scenario)
             throws IOException
     {
-        System.out.println("Faults in %s, seed %s".formatted(scenario, SEED));
         failInTurn(scenario, 5);
     }
 
@@ -150,7 +147,7 @@ final class TestStatementFaults
         }
         if (mostFaults < faults.size()) {
             // A sample takes writes, since most reads come before anything has happened
-            Collections.shuffle(faults, new Random(SEED));
+            Collections.shuffle(faults, Seeds.random());
             faults = faults.stream().filter(fault -> changes.get(fault.operation())).limit(mostFaults).toList();
         }
         Set<Map<String, Long>> checkedStates = new HashSet<>(Set.of(sizes(start)));

@@ -26,9 +26,9 @@ import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkState;
 import static dev.tidemark.conformance.ingest.Commands.eventually;
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -20,10 +20,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -14,12 +14,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.delete;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
 import static dev.tidemark.testing.Change.updateAfter;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

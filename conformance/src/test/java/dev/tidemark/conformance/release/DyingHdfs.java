@@ -1,14 +1,13 @@
 package dev.tidemark.conformance.release;
 
 import com.google.common.reflect.Reflection;
-import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.testing.Warehouse;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.TrinoOutputFile;
 
 import java.lang.reflect.InvocationTargetException;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -36,7 +35,7 @@ final class DyingHdfs
 
     Storage storage()
     {
-        return new Storage(wrap(TrinoFileSystem.class, Storage.local().fileSystem()), Optional.empty(), new MetadataCache(0));
+        return Warehouse.uncached(wrap(TrinoFileSystem.class, Storage.local().fileSystem()));
     }
 
     private <T> T wrap(Class<T> type, T target)

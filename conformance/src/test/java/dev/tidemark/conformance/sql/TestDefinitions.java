@@ -4,15 +4,12 @@ import dev.tidemark.conformance.PaimonTable;
 import org.apache.paimon.schema.SchemaChange;
 import org.junit.jupiter.api.Test;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Map;
 
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestDefinitions
@@ -60,25 +57,6 @@ final class TestDefinitions
     }
 
     @Test
-    void testInvalidDefinitions()
-    {
-        Map.of(
-                        "bucket = 'many'", "bucket",
-                        "merge_engine = 'newest'", "partial-update",
-                        "primary_key = ARRAY['nothing']", "nothing",
-                        "bucket = '2'", "bucket-key",
-                        "primary_key = ARRAY['k'], sequence_field = 'nothing'", "nothing",
-                        "bucket = '-1', extra_properties = MAP(ARRAY['bucket'], ARRAY['-1'])", "both")
-                .forEach((properties, reason) -> SQL.fails("CREATE TABLE invalid (k integer, v integer) WITH (%s)", properties).hasMessageContaining(reason));
-        SQL.fails("CREATE TABLE invalid (k integer, v integer WITH (aggregate_function = 'sum')) WITH (primary_key = ARRAY['k'])").hasMessageContaining("needs merge_engine");
-        SQL.fails("CREATE TABLE invalid (k integer) WITH (file_compression = 'bogus')").hasMessageContaining("must be a compression");
-        SQL.fails("CREATE TABLE invalid (k time(6))").hasMessageContaining("at most 3");
-        SQL.fails("CREATE TABLE \"../outside\" (k integer)").hasMessageContaining("Invalid table name");
-        SQL.fails("CREATE SCHEMA \"../outside\"").hasMessageContaining("Invalid schema name");
-        assertThat(PAIMON.root().resolve("test.db/invalid")).doesNotExist();
-    }
-
-    @Test
     void testStoredNamesKeepTheirCase()
     {
         PaimonTable table = PAIMON.create("Mixed.Orders", "OrderId INT, Seq INT, Detail ROW<Part STRING, old INT>, Gone INT", "primary-key=OrderId", "bucket=1")
@@ -98,23 +76,6 @@ final class TestDefinitions
         assertThat(table.rows()).containsExactlyInAnyOrder(row(1, null, 5, row("bolt", null)), row(2, "new", 1, row("nut", 3)));
         SQL.fails("ALTER TABLE mixed.orders ALTER COLUMN remark SET DATA TYPE varchar(1)").hasMessageContaining("might not fit");
         SQL.fails("CREATE TABLE mixed.orders (k integer)").hasMessageContaining("already exists");
-    }
-
-    @Test
-    void testUnreadableTableCanBeMendedOrDropped()
-            throws IOException
-    {
-        PaimonTable table = PAIMON.create("unreadable", "k INT").commit(insert(1)).setOptions("query-auth.enabled=true");
-        SQL.fails("SELECT * FROM unreadable").hasMessageContaining("query-auth.enabled");
-        SQL.fails("INSERT INTO unreadable VALUES 2").hasMessageContaining("query-auth.enabled");
-        SQL.run("ALTER TABLE unreadable SET PROPERTIES query_auth_enabled = DEFAULT");
-        assertThat(SQL.rows("SELECT * FROM unreadable")).containsExactly(row(1));
-
-        Path location = table.location();
-        Files.writeString(location.resolve("snapshot/snapshot-1"), "{");
-        SQL.fails("SELECT * FROM unreadable").hasMessageContaining("snapshot-1");
-        SQL.run("DROP TABLE unreadable");
-        assertThat(location).doesNotExist();
     }
 
     @Test

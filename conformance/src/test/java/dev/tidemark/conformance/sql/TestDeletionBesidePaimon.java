@@ -1,6 +1,7 @@
 package dev.tidemark.conformance.sql;
 
 import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.trino.sql.Sql;
 import org.apache.paimon.data.BlobData;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.table.sink.BatchTableCommit;
@@ -19,10 +20,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**

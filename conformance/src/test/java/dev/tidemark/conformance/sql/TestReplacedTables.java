@@ -1,6 +1,7 @@
 package dev.tidemark.conformance.sql;
 
 import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.trino.sql.Sql;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.sink.TableCommitImpl;
@@ -15,13 +16,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.apache.paimon.schema.SchemaChange.renameColumn;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
@@ -32,22 +32,6 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 final class TestReplacedTables
 {
     private static final Sql CLEANING = SQL.with("expire_snapshots_min_retention", "0s");
-
-    @Test
-    void testReplacementKeepsHistoryOptions()
-    {
-        SQL.run("CREATE TABLE kept WITH (snapshot_time_retained = '30 d', snapshot_num_retained_min = '20', tag_default_time_retained = '9 d', "
-                + "changelog_time_retained = '40 d', file_format = 'orc') AS SELECT 1 AS k");
-        SQL.run("CREATE OR REPLACE TABLE kept WITH (changelog_time_retained = '50 d') AS SELECT 'x' AS other");
-        assertThat(PAIMON.table("kept").load().schema().options()).doesNotContainKey("file.format").containsAllEntriesOf(Map.of(
-                "snapshot.time-retained", "30 d", "snapshot.num-retained.min", "20", "tag.default-time-retained", "9 d", "changelog.time-retained", "50 d"));
-
-        SQL.run("CREATE OR REPLACE TABLE kept (k integer) WITH (snapshot_num_retained_max = '15', snapshot_time_retained = '60 d')");
-        assertThat(PAIMON.table("kept").load().schema().options()).containsEntry("snapshot.num-retained.max", "15").doesNotContainKey("snapshot.num-retained.min");
-
-        SQL.run("ALTER TABLE kept EXECUTE rollback_to_snapshot(1)");
-        assertThat(PAIMON.table("kept").load().schema().options()).containsEntry("snapshot.time-retained", "60 d").containsEntry("file.format", "orc");
-    }
 
     @ParameterizedTest
     @ValueSource(strings = {"snapshot.time-retained=30 d", "write-only=true", "write.compaction-skip=true"})

@@ -11,7 +11,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-import java.io.File;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -23,10 +22,10 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
-import static dev.tidemark.conformance.sql.Sql.PAIMON;
-import static dev.tidemark.conformance.sql.Sql.SQL;
+import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static io.trino.testing.assertions.TrinoExceptionAssert.assertThatTrinoException;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -114,42 +113,6 @@ final class TestWrites
             assertThat(PAIMON.table("counter").rows()).hasSize(keys).contains(row(1, clients));
         }
         assertThat(SQL.rows("SELECT n FROM counter WHERE k = 1")).containsExactly(row(clients));
-    }
-
-    @Test
-    void testFailedStatementsLeaveNothing()
-    {
-        String failing = "SELECT CAST(orderkey AS integer) k, IF(orderkey < 50000, 1, CAST(fail('stop') AS integer)) n FROM tpch.tiny.orders";
-        SQL.fails("CREATE TABLE atomic AS %s", failing).hasMessageContaining("stop");
-        assertThat(SQL.rows("SHOW TABLES LIKE 'atomic'")).isEmpty();
-
-        SQL.run("CREATE TABLE atomic WITH (primary_key = ARRAY['k']) AS SELECT 1 k, 2 n");
-        SQL.fails("INSERT INTO atomic %s", failing).hasMessageContaining("stop");
-        SQL.fails("CREATE OR REPLACE TABLE atomic AS %s", failing).hasMessageContaining("stop");
-        SQL.fails("UPDATE atomic SET k = NULL").hasMessageContaining("NULL");
-        SQL.run("EXPLAIN CREATE OR REPLACE TABLE atomic AS SELECT 'other' x");
-        SQL.fails("DELETE FROM locked.test.atomic").hasMessageContaining("read-only");
-        SQL.with("read_optimized", true).fails("UPDATE atomic SET n = 3").hasMessageContaining("read_optimized");
-        assertThat(PAIMON.table("atomic").rows()).containsExactly(row(1, 2));
-        assertThat(PAIMON.table("atomic").latestSnapshotId()).isOne();
-    }
-
-    @Test
-    void testExistingPartitions()
-    {
-        SQL.run("CREATE TABLE parts WITH (partitioned_by = ARRAY['p']) AS SELECT * FROM (VALUES (1, 1), (2, 2)) t(p, n)");
-        SQL.with("insert_existing_partitions_behavior", "ERROR").fails("INSERT INTO parts VALUES (3, 3), (1, 0)").hasMessageContaining("p=1");
-        SQL.with("insert_existing_partitions_behavior", "OVERWRITE").run("INSERT INTO parts VALUES (2, 5)");
-        assertThat(PAIMON.table("parts").rows()).containsExactlyInAnyOrder(row(1, 1), row(2, 5));
-
-        SQL.run("CREATE TABLE moving (k integer, p integer) WITH (primary_key = ARRAY['k'], partitioned_by = ARRAY['p'])");
-        SQL.with("insert_existing_partitions_behavior", "OVERWRITE").fails("INSERT INTO moving VALUES (1, 1)").hasMessageContaining("can move between partitions");
-
-        // Deleting a partition does not need its files
-        String file = (String) SQL.value("SELECT \"$path\" FROM parts WHERE p = 1");
-        assertThat(new File(file.substring("file://".length())).delete()).isTrue();
-        assertThat(SQL.run("DELETE FROM parts WHERE p < 2")).isOne();
-        assertThat(PAIMON.table("parts").rows()).containsExactly(row(2, 5));
     }
 
     private static void increment()

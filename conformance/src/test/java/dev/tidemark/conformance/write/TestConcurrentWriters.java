@@ -1,12 +1,12 @@
 package dev.tidemark.conformance.write;
 
-import com.google.common.collect.ImmutableList;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Seeds;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.RowChangeWriter;
 import dev.tidemark.writer.TableRows;
@@ -64,11 +64,12 @@ final class TestConcurrentWriters
             throws Exception
     {
         int writers = 3;
-        int commits = 2 * Integer.getInteger("tidemark.seeds", 4);
+        int commits = 2 * Seeds.count(4);
         WrittenTable table = create(SUM + options);
         Map<Long, Long> sums = new ConcurrentHashMap<>();
+        int[] seeds = Seeds.random().ints(writers).toArray();
         runTogether(writers, writer -> {
-            Random random = new Random(writer);
+            Random random = Seeds.random(seeds[writer]);
             Committer committer = table.committer();
             try (TableWriter output = new TableWriter(table.table(), table.schema(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                 for (int commit = 1; commit <= commits; commit++) {
@@ -106,48 +107,6 @@ final class TestConcurrentWriters
             }
         });
         assertThat(PaimonTable.of(table).rows()).hasSize(7).contains(row(1, clients, 0));
-        assertThat(table.orphans()).isEmpty();
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"bucket=1", "bucket=1 sequence.field=n", "deletion-vectors.enabled=true", "merge-engine=partial-update", SUM + "changelog-producer=lookup", "partition=p"})
-    void testStatementsConflictByKey(String options)
-    {
-        WrittenTable table = create(options);
-        table.write(insert(1, 10, 0), insert(2, 20, 0), insert(3, 30, 0));
-
-        List<CommitMessage> first = table.prepareStatement(List.of(row(1, 10, 0)), List.of(row(1, 5, 0)), List.of());
-        List<CommitMessage> sameKey = table.prepareStatement(List.of(row(1, 10, 0)), List.of(), List.of());
-        List<CommitMessage> otherKey = table.prepareStatement(List.of(row(2, 20, 0)), List.of(row(2, null, 0)), List.of());
-        List<CommitMessage> overtaken = table.prepareStatement(List.of(row(3, 30, 0)), List.of(), List.of());
-        table.write(insert(4, 40, 0));
-        table.compact();
-        table.commit(first);
-        table.commit(otherKey);
-        table.write(insert(3, 30, 0));
-
-        for (List<CommitMessage> loser : List.of(sameKey, overtaken)) {
-            assertThatThrownBy(() -> table.commit(loser)).isInstanceOf(TrinoException.class).hasMessageContaining("has been changed since it was read");
-            table.committer().abort(loser);
-        }
-        PaimonTable.of(table).assertRows(List.of(row(1, 5, 0), row(2, null, 0), row(3, options.startsWith(SUM) ? 60 : 30, 0), row(4, 40, 0)));
-        assertThat(table.orphans()).isEmpty();
-    }
-
-    /**
-     * An engine may send the two halves of an update to different writers.
-     */
-    @ParameterizedTest
-    @ValueSource(strings = {"bucket=1", "sequence.field=n", SUM + "deletion-vectors.enabled=true"})
-    void testStatementSharedAmongWriters(String options)
-    {
-        WrittenTable table = create(options);
-        table.write(insert(1, 10, 0), insert(2, 20, 0));
-        table.commit(ImmutableList.<CommitMessage>builder()
-                .addAll(table.prepareStatement(List.of(row(2, 20, 0)), List.of(row(1, 5, 0)), List.of(row(3, 30, 0))))
-                .addAll(table.prepareStatement(List.of(row(1, 10, 0)), List.of(), List.of(row(4, 40, 0))))
-                .build());
-        PaimonTable.of(table).assertRows(List.of(row(1, 5, 0), row(3, 30, 0), row(4, 40, 0)));
         assertThat(table.orphans()).isEmpty();
     }
 

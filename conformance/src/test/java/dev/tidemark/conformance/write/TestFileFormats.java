@@ -4,25 +4,12 @@ import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonValues;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.RandomValues;
-import dev.tidemark.format.file.ColumnBatch;
-import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileFormat;
-import dev.tidemark.format.file.FooterCache;
-import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.row.RowKind;
-import dev.tidemark.format.schema.Options;
-import dev.tidemark.format.type.Field;
 import dev.tidemark.testing.Change;
-import dev.tidemark.testing.PlainValues;
+import dev.tidemark.testing.Seeds;
 import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.WrittenTable;
-import io.airlift.slice.Slices;
-import io.trino.filesystem.Location;
-import io.trino.filesystem.TrinoInputFile;
-import io.trino.filesystem.memory.MemoryInputFile;
-import io.trino.spi.TrinoException;
-import io.trino.spi.predicate.Domain;
-import io.trino.spi.predicate.TupleDomain;
 import org.apache.paimon.data.InternalRow;
 import org.apache.paimon.predicate.PredicateBuilder;
 import org.apache.paimon.reader.RecordReader;
@@ -33,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.roaringbitmap.RoaringBitmap;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -41,11 +28,9 @@ import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
-import java.util.Random;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -53,11 +38,8 @@ import java.util.stream.Stream;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
 import static dev.tidemark.writer.TableRows.assertSameRows;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
-import static io.trino.spi.type.BigintType.BIGINT;
 import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /**
  * Each format in both directions: what Paimon writes Tidemark reads, and what Tidemark writes both read.
@@ -80,7 +62,7 @@ final class TestFileFormats
     void testEveryType(FileFormat format)
     {
         PaimonTable table = create(COMMON_COLUMNS + (format == FileFormat.AVRO ? "" : NANOSECOND_COLUMNS), "file.format=" + format.suffix(), "parquet.page.row.count.limit=70", "parquet.block.size=20000");
-        RandomValues values = new RandomValues(new Random(1));
+        RandomValues values = new RandomValues(Seeds.random());
         List<org.apache.paimon.types.DataType> types = table.load().rowType().getFieldTypes();
         assertBothWays(table, Stream.generate(() -> types.stream().map(values::next).toList()).limit(600).toList());
     }
@@ -121,15 +103,6 @@ final class TestFileFormats
         assertThat(variants.rows()).hasSize(3).containsAll(written);
     }
 
-    @Test
-    void testWhatAFormatCannotHoldIsRefused()
-    {
-        assertThatThrownBy(() -> new WrittenTable(create("t TIMESTAMP(3)", "file.format=orc").tidemark()).write(insert(LocalDateTime.parse("1969-12-31T23:59:59.5"))))
-                .hasMessageContaining("last second of 1969");
-        assertThatThrownBy(() -> new WrittenTable(create("n INT", "file.format=orc", "file.compression=lzo").tidemark()).write(insert(1)))
-                .hasMessageContaining("compression 'lzo' is not supported");
-    }
-
     /**
      * The dictionary of the text fills up in the middle of the column chunk, and whole pages of it are null.
      */
@@ -163,65 +136,14 @@ final class TestFileFormats
     }
 
     @ParameterizedTest
-    @EnumSource(value = FileFormat.class, names = {"ORC", "AVRO"})
-    void testReadingByPosition(FileFormat format)
+    @ValueSource(strings = {"parquet", "orc"})
+    void testSharedValueOfPaimonIsReadInSmallBatches(String format)
     {
-        PaimonTable table = create("n BIGINT, v STRING", "file.format=" + format.suffix(), "orc.row.index.stride=1000", "orc.stripe.row.count=5000");
-        table.commit(IntStream.range(0, 23_000).mapToObj(n -> insert(n, n % 7 == 0 ? null : "v" + n)).toList());
-        WrittenTable written = new WrittenTable(table.tidemark());
-        List<Field> fields = written.schema().fields();
-        Random random = new Random(2);
-        try (ColumnFile file = open(written.onlyFile(), format, fields)) {
-            assertThat(file.rowCount()).isEqualTo(23_000);
-            RoaringBitmap candidates = file.candidateRows(TupleDomain.withColumnDomains(Map.of(0, Domain.singleValue(BIGINT, 12_345L))));
-            assertThat(candidates.contains(12_345)).isTrue();
-            assertThat(candidates.getCardinality()).isEqualTo(format == FileFormat.ORC ? 1000 : 23_000);
-
-            for (int position = 0; position < 20_000; position += random.nextInt(600)) {
-                int count = random.nextInt(1, 2_500);
-                ColumnBatch batch = file.read(position, count);
-                int column = random.nextInt(2);
-                for (int row = 0; row < count; row++, position++) {
-                    Object expected = column == 0 ? (Object) (long) position : position % 7 == 0 ? null : "v" + position;
-                    assertThat(PlainValues.read(fields.get(column).type().storedType(), batch.column(column), row)).isEqualTo(expected);
-                }
-            }
-        }
-    }
-
-    /**
-     * Neither format has checksums, so a changed byte may go unnoticed. It may not become any other failure, or a large allocation.
-     */
-    @ParameterizedTest
-    @CsvSource({"ORC,none", "ORC,zstd", "AVRO,null", "AVRO,zstd", "AVRO,snappy"})
-    void testDamage(FileFormat format, String compression)
-    {
-        PaimonTable table = create("n BIGINT NOT NULL, v STRING, a ARRAY<STRING>, m MAP<INT, BYTES>", "file.format=" + format.suffix(), "file.compression=" + compression);
-        RandomValues values = new RandomValues(new Random(3));
-        List<org.apache.paimon.types.DataType> types = table.load().rowType().getFieldTypes();
-        table.commit(Stream.generate(() -> insert(types.stream().map(values::next).toArray())).limit(100).toList());
-        List<Field> fields = new WrittenTable(table.tidemark()).schema().fields();
-        byte[] intact = new WrittenTable(table.tidemark()).onlyFile();
-
-        com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
-        Random random = new Random(4);
-        for (int trial = 0; trial < 60 * Integer.getInteger("tidemark.seeds", 5); trial++) {
-            boolean cut = trial % 10 == 0;
-            byte[] damaged = Arrays.copyOf(intact, cut ? random.nextInt(intact.length) : intact.length);
-            for (int bytes = cut ? 0 : random.nextInt(1, 5), start = random.nextInt(intact.length - 4); bytes > 0; bytes--) {
-                damaged[start + bytes] = (byte) (random.nextBoolean() ? 0xFF : random.nextInt());
-            }
-            long allocated = threads.getCurrentThreadAllocatedBytes();
-            try (ColumnFile file = ColumnFiles.open(input(damaged), format, fields, Options.EMPTY, OptionalInt.of(100), FooterCache.NONE, newSimpleAggregatedMemoryContext())) {
-                ColumnBatch batch = file.read(0, 100);
-                IntStream.range(0, fields.size()).forEach(column -> assertThat(batch.column(column).getPositionCount()).isEqualTo(100));
-                assertThat(cut).as("a file that is cut short reads").isFalse();
-            }
-            catch (TrinoException e) {
-                assertThat(e.getErrorCode().getName()).as("%s", e).isIn("PAIMON_BAD_DATA", "NOT_SUPPORTED");
-                assertThat(e).hasMessageContaining("the-file");
-            }
-            assertThat(threads.getCurrentThreadAllocatedBytes() - allocated).as("trial %s", trial).isLessThan(100 << 20);
+        String text = "x".repeat(100_000);
+        PaimonTable table = create("k INT, v STRING, list ARRAY<STRING>", "file.format=" + format)
+                .commit(IntStream.range(0, 300).mapToObj(key -> insert(key, text, Collections.nCopies(20, text.substring(0, 5000)))).toList());
+        for (String column : List.of("v", "list")) {
+            assertThat(TableRows.uncached(table.tidemark()).pageBytes(column)).hasSizeBetween(3, 40).allMatch(bytes -> bytes < 12 << 20);
         }
     }
 
@@ -230,19 +152,9 @@ final class TestFileFormats
         List<Change> changes = rows.stream().map(row -> new Change(RowKind.INSERT, row)).toList();
         WrittenTable tidemark = new WrittenTable(table.tidemark());
         tidemark.commit(tidemark.prepare(changes));
-        PaimonTable.of(tidemark).assertRows(rows);
+        table.assertRows(rows);
         table.overwrite(changes.toArray(Change[]::new));
         assertSameRows("Tidemark's read of Paimon's file", new TableRows(table.tidemark()).rows(), rows);
-    }
-
-    private static ColumnFile open(byte[] bytes, FileFormat format, List<Field> fields)
-    {
-        return ColumnFiles.open(input(bytes), format, fields, Options.EMPTY, newSimpleAggregatedMemoryContext());
-    }
-
-    private static TrinoInputFile input(byte[] bytes)
-    {
-        return new MemoryInputFile(Location.of("memory:///the-file"), Slices.wrappedBuffer(bytes));
     }
 
     private static PaimonTable create(String columns, String... options)

@@ -52,7 +52,6 @@ final class TestTakingTurns
     private static Stream<DynamicTest> play(int seeds, int steps, Set<String> goals)
     {
         Set<String> reached = ConcurrentHashMap.newKeySet();
-        System.out.printf("Taking turns for %s steps with %s%n", steps, Seeds.describe(seeds));
         Stream<DynamicTest> games = Seeds.forSeedsInParallel(seeds, (seed, random, log) -> {
             Path warehouse = Files.createTempDirectory(directory, "seed" + seed + "-");
             new Game(warehouse, KINDS.get(Math.floorMod(seed, KINDS.size())), random, log, reached).play(steps);

@@ -5,7 +5,6 @@ import com.google.common.collect.Multiset;
 import dev.tidemark.conformance.write.ModelDefinition.Column;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
-import dev.tidemark.format.catalog.FileSystemCatalog;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -17,6 +16,7 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.PlainValues;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.RowChangeWriter;
 import dev.tidemark.writer.TableCommit;
@@ -38,7 +38,6 @@ import dev.tidemark.writer.upkeep.Rollback;
 import dev.tidemark.writer.upkeep.Tagging;
 import io.trino.spi.predicate.TupleDomain;
 
-import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -134,7 +133,7 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
     {
         List<Field> fields = definition.columns().stream().map(column -> new Field(definition.position(column.id()), column.name(), type(column))).toList();
         TableSchema wanted = new TableSchema(0, fields, fields.size(), List.of(), List.of(), Options.of(definition.options()), Optional.empty(), 0);
-        Catalog catalog = new FileSystemCatalog(storage, Path.of(reader.table().location()).getParent().getParent().toString());
+        Catalog catalog = new Warehouse(storage, Warehouse.folder(reader.table()).getParent().getParent().toString()).catalog();
         PendingTable pending = new TableCreation(catalog, CLOCK).begin(table().name(), wanted, true);
         List<CommitMessage> messages = WrittenTable.prepare(pending.table(), pending.schema(), options.overwriting(), changes);
         TableCommit.finish(catalog, pending.table(), pending.schema(), CLOCK, CommitRequest.of(messages));

@@ -4,8 +4,13 @@ import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.testing.PlainValues;
+import dev.tidemark.testing.Seeds;
+import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.DictionaryBlock;
 import io.trino.spi.block.LongArrayBlock;
+import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.ValueSet;
@@ -27,6 +32,7 @@ import java.util.stream.IntStream;
 import static io.airlift.slice.Slices.utf8Slice;
 import static io.airlift.slice.Slices.wrappedBuffer;
 import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -56,8 +62,7 @@ final class TestKeys
     void testSlotsFollowKeyOrder()
     {
         KeyAligner aligner = new KeyAligner();
-        for (int seed = 0; seed < 1500; seed++) {
-            Random random = new Random(seed);
+        Seeds.repeat(1500, (_, random, _) -> {
             List<Generator> columns = random.ints(random.nextInt(1, 4), 0, GENERATORS.size()).mapToObj(GENERATORS::get).toList();
             Comparator<List<Object>> order = new KeyOrder(columns.stream().map(column -> new Field(0, "k", column.type())).toList())::compareValues;
 
@@ -78,10 +83,26 @@ final class TestKeys
             distinct.addAll(rows);
             int[] expected = rows.stream().mapToInt(row -> distinct.headSet(row).size()).toArray();
             for (KeySlots slots : List.of(aligner.align(spans, _ -> new IllegalStateException()), KeySorter.sort(keys(columns, rows)))) {
-                assertThat(Arrays.copyOf(slots.slots(), rows.size())).as("seed %s", seed).isEqualTo(expected);
+                assertThat(Arrays.copyOf(slots.slots(), rows.size())).isEqualTo(expected);
                 assertThat(slots.keyCount()).isEqualTo(distinct.size());
             }
-        }
+        });
+    }
+
+    /**
+     * The blocks come from the type's own builder, so they are of whichever class this Trino uses for booleans.
+     */
+    @Test
+    void testBooleanKeys()
+    {
+        Block flags = PlainValues.block(BOOLEAN, List.of(true, true, true, false, true, false, false, true, true, false));
+        assertThat(slots(flags)).containsExactly(1, 1, 1, 0, 1, 0, 0, 1, 1, 0);
+        assertThat(slots(flags.getRegion(3, 6))).containsExactly(0, 1, 0, 0, 1, 1);
+        assertThat(slots(DictionaryBlock.create(3, flags, new int[] {9, 8, 5}))).containsExactly(0, 1, 0);
+        assertThat(slots(RunLengthEncodedBlock.create(BOOLEAN, true, 3))).containsExactly(0, 0, 0);
+
+        Keys sorted = Keys.of(BOOLEAN, flags.getRegion(5, 4));
+        assertThat(sorted.firstAtLeast(0, 4, Keys.single(List.of(BOOLEAN), List.of(true)), 0)).isEqualTo(2);
     }
 
     @Test
@@ -97,8 +118,7 @@ final class TestKeys
     @Test
     void testDomainMatcher()
     {
-        for (int seed = 0; seed < 300; seed++) {
-            Random random = new Random(seed);
+        Seeds.repeat(300, (_, random, _) -> {
             List<Range> ranges = new ArrayList<>();
             for (int i = random.nextInt(1, 5); i > 0; i--) {
                 long low = random.nextInt(-40, 40);
@@ -114,9 +134,13 @@ final class TestKeys
             int[] positions = KeySlots.sequence(values.length);
             int count = new DomainMatcher(domain).filter(new LongArrayBlock(values.length, Optional.empty(), values), positions, values.length);
             assertThat(Arrays.copyOf(positions, count))
-                    .as("seed %s", seed)
                     .isEqualTo(IntStream.range(0, values.length).filter(row -> domain.includesNullableValue(values[row])).toArray());
-        }
+        });
+    }
+
+    private static int[] slots(Block flags)
+    {
+        return Arrays.copyOf(KeySorter.sort(Keys.of(BOOLEAN, flags)).slots(), flags.getPositionCount());
     }
 
     private static Object randomBytes(Random random)

@@ -1,11 +1,8 @@
 package dev.tidemark.reader.merge;
 
-import com.google.common.base.Splitter;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.testing.Definitions;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -14,7 +11,6 @@ import org.junit.jupiter.api.Test;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
@@ -29,10 +25,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
  */
 final class TestSortedMerge
 {
-    private static final List<Field> COLUMNS = List.of(
-            new Field(0, "k", DataType.of(TypeKind.BIGINT).withNullable(false)),
-            new Field(1, "a", DataType.of(TypeKind.BIGINT)),
-            new Field(2, "g", DataType.of(TypeKind.BIGINT)));
+    private static final List<Field> COLUMNS = schema("").fields();
     private static final String GROUPED = "merge-engine=partial-update fields.g.sequence-group=a";
     private static final String SUMMED = "merge-engine=aggregation fields.a.aggregate-function=sum";
 
@@ -209,7 +202,6 @@ final class TestSortedMerge
 
     private static TableSchema schema(String options)
     {
-        Options parsed = Options.of(Splitter.on(' ').omitEmptyStrings().withKeyValueSeparator('=').split(options));
-        return new TableSchema(0, COLUMNS, 2, List.of(), List.of("k"), parsed, Optional.empty(), 0);
+        return Definitions.schema("k,a,g", ("primary-key=k " + options).split(" "));
     }
 }

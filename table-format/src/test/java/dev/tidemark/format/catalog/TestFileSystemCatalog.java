@@ -2,12 +2,10 @@ package dev.tidemark.format.catalog;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
-import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.format.type.DataType;
-import dev.tidemark.format.type.Field;
+import dev.tidemark.testing.Definitions;
+import dev.tidemark.testing.Warehouse;
 import io.trino.filesystem.memory.MemoryFileSystem;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -25,7 +23,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 final class TestFileSystemCatalog
 {
-    private static final TableSchema SCHEMA = new TableSchema(0, List.of(new Field(0, "Id", DataType.STRING)), 0, List.of(), List.of(), Options.EMPTY, Optional.empty(), 1);
+    private static final TableSchema SCHEMA = Definitions.schema("Id STRING");
     private static final TableName ORDERS = new TableName("Plant", "Orders");
 
     @TempDir
@@ -98,7 +96,7 @@ final class TestFileSystemCatalog
         catalog.renameDatabase("plant", "works");
         assertThat(catalog.listTables("works")).containsExactly(new TableName("works", "jobs"));
 
-        Catalog objects = new FileSystemCatalog(new Storage(new MemoryFileSystem(), Optional.empty(), new MetadataCache(0)), "memory:///");
+        Catalog objects = new FileSystemCatalog(Warehouse.uncached(new MemoryFileSystem()), "memory:///");
         objects.createDatabase("Plant");
         assertThat(objects.listDatabases()).containsExactly("Plant");
         objects.createTable(ORDERS, SCHEMA);

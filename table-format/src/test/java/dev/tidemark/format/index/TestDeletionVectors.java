@@ -6,8 +6,8 @@ import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.row.BinaryRow;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.testing.Definitions;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -34,7 +33,7 @@ final class TestDeletionVectors
     {
         Storage storage = Storage.local();
         Table table = new Table(storage, new TableName("plant", "orders"), directory.toString());
-        TableSchema schema = new TableSchema(0, List.of(), 0, List.of(), List.of(), Options.EMPTY.with("deletion-vectors.bitmap64", wide), Optional.empty(), 0);
+        TableSchema schema = Definitions.schema("k", "deletion-vectors.bitmap64=" + wide);
         BucketId bucket = new BucketId(BinaryRow.EMPTY, 0);
         IndexEntry entry = DeletionVectors.write(table, schema, bucket, Map.of("data", RoaringBitmap.bitmapOf(1, 3)));
 

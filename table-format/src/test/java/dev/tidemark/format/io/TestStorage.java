@@ -1,6 +1,7 @@
 package dev.tidemark.format.io;
 
 import com.google.common.reflect.Reflection;
+import dev.tidemark.testing.Warehouse;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.local.LocalFileSystem;
@@ -51,7 +52,7 @@ final class TestStorage
     void testStoreWithoutAnAtomicCreateIsRefused()
     {
         TrinoFileSystem plain = new LocalFileSystem(directory);
-        assertThatThrownBy(() -> new Storage(plain, Optional.empty(), new MetadataCache(0)).createIfAbsent("local:///snapshot-1", new byte[1])).hasMessageContaining("no atomic way");
+        assertThatThrownBy(() -> Warehouse.uncached(plain).createIfAbsent("local:///snapshot-1", new byte[1])).hasMessageContaining("no atomic way");
         assertThat(new Storage(plain, Optional.of(directory), new MetadataCache(0)).createIfAbsent("local:///snapshot-1", new byte[1])).isTrue();
         assertThat(directory.resolve("snapshot-1")).exists();
     }
@@ -70,7 +71,7 @@ final class TestStorage
             }
             return method.invoke(disk, file);
         });
-        Storage storage = new Storage(hdfs, Optional.empty(), new MetadataCache(0));
+        Storage storage = Warehouse.uncached(hdfs);
         String path = "hdfs://cluster/position";
 
         storage.overwrite(path, new byte[] {1});

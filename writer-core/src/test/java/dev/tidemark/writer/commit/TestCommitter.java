@@ -3,6 +3,7 @@ package dev.tidemark.writer.commit;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.NumberTable;
@@ -213,7 +214,7 @@ final class TestCommitter
         List<CommitMessage> messages = orders.prepare("1,1");
         orders.catalog().dropTable(NumberTable.NAME);
         clock.advance(Duration.ofSeconds(1));
-        new TableCreation(orders.catalog(), clock).create(NumberTable.NAME, NumberTable.definition("k,v"));
+        new TableCreation(orders.catalog(), clock).create(NumberTable.NAME, Definitions.schema("k,v"));
         assertThatThrownBy(() -> commit.commit(CommitRequest.of(messages))).hasMessageContaining("dropped or renamed");
     }
 

@@ -5,6 +5,8 @@ import com.google.common.math.LongMath;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.reader.Version;
+import dev.tidemark.testing.Seeds;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.NumberTable;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.upkeep.Expiry;
@@ -45,7 +47,7 @@ final class TestKilledWriters
     {
         String common = "primary-key=k merge-engine=aggregation fields.v.aggregate-function=sum snapshot.num-retained.min=3 snapshot.time-retained=2s ";
         NumberTable orders = open(directory.toString()).create("k,v", (common + options).split(" "));
-        Random random = new Random(1);
+        Random random = Seeds.random();
         List<Process> processes = new ArrayList<>();
         int kills = 0;
         try {
@@ -132,7 +134,7 @@ final class TestKilledWriters
 
     private static NumberTable open(String directory)
     {
-        return new NumberTable(Storage.local(), directory + "/warehouse", Clock.systemUTC());
+        return new NumberTable(Warehouse.inFolder(Path.of(directory, "warehouse")), Clock.systemUTC());
     }
 
     private static Path log(Path directory, int role)

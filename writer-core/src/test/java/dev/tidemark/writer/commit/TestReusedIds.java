@@ -4,10 +4,8 @@ import dev.tidemark.reader.changes.ChangeStream;
 import dev.tidemark.reader.changes.Start;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.writer.NumberTable;
-import dev.tidemark.writer.RowChangeWriter;
-import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
 import dev.tidemark.writer.upkeep.Rollback;
-import io.trino.spi.Page;
 import org.junit.jupiter.api.Test;
 
 import java.time.Clock;
@@ -15,9 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.TypeUtils.writeNativeValue;
+import static dev.tidemark.testing.Change.row;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -35,12 +31,7 @@ final class TestReusedIds
         orders.create("k,v", "primary-key=k", "bucket=1");
         orders.write("1,1");
         orders.write("1,2");
-        List<CommitMessage> increment;
-        try (RowChangeWriter writer = new RowChangeWriter(orders.table(), orders.schema(), orders.table().snapshots().latest(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-            writer.delete(row(1, 2));
-            writer.replace(row(1, 3));
-            increment = writer.prepare();
-        }
+        List<CommitMessage> increment = new WrittenTable(orders.table()).prepareStatement(List.of(row(1, 2)), List.of(row(1, 3)), List.of());
         rollBackAndWrite("1,50");
 
         assertThatThrownBy(() -> orders.committer().commit(CommitRequest.of(increment))).hasMessageContaining("has been changed since it was read");
@@ -92,10 +83,5 @@ final class TestReusedIds
         new Rollback(orders.table(), orders.clock()).toSnapshot(1, false);
         orders.write(record);
         assertThat(orders.latestId()).isEqualTo(2);
-    }
-
-    private static Page row(long key, long value)
-    {
-        return new Page(writeNativeValue(BIGINT, key), writeNativeValue(BIGINT, value));
     }
 }

@@ -6,6 +6,7 @@ import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.Version;
+import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.NumberTable;
@@ -189,7 +190,7 @@ final class TestSchemaChanges
 
     private void replace(Consumer<TableFiles> precondition)
     {
-        PendingTable pending = new TableCreation(orders.catalog(), clock).begin(NumberTable.NAME, NumberTable.definition("a,b,c", "primary-key=a"), true);
+        PendingTable pending = new TableCreation(orders.catalog(), clock).begin(NumberTable.NAME, Definitions.schema("a,b,c", "primary-key=a"), true);
         List<CommitMessage> messages = orders.prepare(pending.table(), pending.schema(), WriteOptions.DEFAULT.overwriting(), "7,8,9");
         TableCommit.finish(orders.catalog(), pending.table(), pending.schema(), clock, CommitRequest.of(messages).onlyIf(precondition));
     }

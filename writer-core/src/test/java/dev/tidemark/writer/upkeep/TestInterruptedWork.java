@@ -5,6 +5,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.Version;
+import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.NumberTable;
@@ -68,7 +69,7 @@ final class TestInterruptedWork
     {
         orders.create("k,v");
         orders.write("1,1");
-        PendingTable pending = new TableCreation(orders.catalog(), clock).begin(NumberTable.NAME, NumberTable.definition("other"), true);
+        PendingTable pending = new TableCreation(orders.catalog(), clock).begin(NumberTable.NAME, Definitions.schema("other"), true);
         CommitRequest rows = CommitRequest.of(orders.prepare(pending.table(), pending.schema(), WriteOptions.DEFAULT.overwriting(), "7"));
         files.before("create", "snapshot-2", () -> files.fail(0, Integer.MAX_VALUE, false));
         assertThatThrownBy(() -> TableCommit.finish(orders.catalog(), pending.table(), pending.schema(), clock, rows)).isInstanceOf(TrinoException.class);

@@ -10,6 +10,7 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
+import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.ManualClock;
 import dev.tidemark.writer.NumberTable;
@@ -222,7 +223,7 @@ final class TestUpkeep
         Instant first = clock.instant();
         clock.advance(Duration.ofMinutes(1));
         orders.write("2,2");
-        Table stock = new TableCreation(orders.catalog(), clock).create(new TableName("plant", "stock"), NumberTable.definition("k"));
+        Table stock = new TableCreation(orders.catalog(), clock).create(new TableName("plant", "stock"), Definitions.schema("k"));
         List<Table> tables = List.of(orders.table(), stock);
 
         files.before("create", "stock/tag/tag-audit", () -> files.fail(0, 2, false));

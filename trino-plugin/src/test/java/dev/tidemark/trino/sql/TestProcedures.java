@@ -1,0 +1,43 @@
+package dev.tidemark.trino.sql;
+
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
+import org.junit.jupiter.api.Test;
+
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.testing.Change.row;
+import static dev.tidemark.trino.sql.Sql.SQL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+final class TestProcedures
+{
+    @Test
+    void testExpirePartitions()
+    {
+        SQL.run("CREATE TABLE aging WITH (partitioned_by = ARRAY['day']) AS SELECT * FROM (VALUES ('2001-01-01', 1), ('2999-01-01', 2)) t(day, n)");
+        SQL.run("ALTER TABLE aging SET PROPERTIES partition_expiration_time = '30 d'");
+        SQL.run("ALTER TABLE aging EXECUTE expire_partitions");
+        assertThat(SQL.rows("TABLE aging")).containsExactly(row("2999-01-01", 2));
+    }
+
+    @Test
+    void testTagSchema()
+    {
+        Instant then = Instant.now().minusSeconds(60).truncatedTo(ChronoUnit.MILLIS);
+        WriteOptions earlier = WriteOptions.DEFAULT.withClock(Clock.fixed(then, ZoneOffset.UTC));
+        WrittenTable first = new WrittenTable(Sql.WAREHOUSE.create("shift.first", "k INT"), earlier).with(insert(1));
+        new WrittenTable(Sql.WAREHOUSE.create("shift.second", "k INT"), earlier).with(insert(2)).tag("taken");
+        new WrittenTable(first.table()).write(insert(3));
+
+        SQL.as("reader").fails("CALL system.tag_schema('shift', 'early')").hasMessageContaining("Access Denied");
+        SQL.fails("CALL system.tag_schema('shift', 'taken')").hasMessageContaining("taken");
+        SQL.run("CALL system.tag_schema('shift', 'early', '%s')", then);
+        assertThat(SQL.rows("SELECT tag_name FROM shift.\"first$tags\"")).containsExactly(row("early"));
+        assertThat(SQL.with("as_of_tag", "early").rows("TABLE shift.first UNION ALL TABLE shift.second")).containsExactlyInAnyOrder(row(1), row(2));
+    }
+}

@@ -1,0 +1,127 @@
+package dev.tidemark.trino.sql;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.testing.Warehouse;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
+import dev.tidemark.writer.schema.SchemaChange;
+import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+import static dev.tidemark.testing.Change.insert;
+import static dev.tidemark.trino.sql.Sql.SQL;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * What Tidemark stores beside Paimon's files, spelled out as the first release wrote it. Every later release has to read these
+ * very bytes, so a change of format adds a case here and alters none.
+ */
+final class TestStoredFormats
+{
+    @Test
+    void testView()
+            throws IOException
+    {
+        write(Sql.ROOT.resolve("test.db/.views/view-stored_view"),
+                """
+                {"sql": "SELECT 7 n", "properties": {"trino.definition":
+                 "{\\"originalSql\\": \\"SELECT 7 n\\", \\"columns\\": [{\\"name\\": \\"n\\", \\"type\\": \\"integer\\"}], \\"runAsInvoker\\": true, \\"path\\": []}"}}
+                """);
+        assertThat(SQL.value("TABLE stored_view")).isEqualTo(7L);
+        SQL.run("DROP VIEW stored_view");
+    }
+
+    @Test
+    void testNoteOfARollback()
+            throws IOException
+    {
+        WrittenTable table = writtenAMinuteAgo("stored_rollback");
+        long committed = table.table().snapshots().get(1).timeMillis();
+        String query = "SELECT n FROM stored_rollback FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')".formatted(Instant.ofEpochMilli(committed + 1));
+        assertThat(SQL.value(query)).isEqualTo(1L);
+        write(Warehouse.folder(table.table()).resolve("rollback/erased-%s_%s".formatted(committed + 1, committed + 2)), "");
+        SQL.fails(query).hasMessageContaining("rolled back");
+    }
+
+    @Test
+    void testReplacementThatWasNeverCommitted()
+            throws IOException
+    {
+        WrittenTable table = Sql.create("stored_replacement", "n INT").with(insert(1));
+        write(Warehouse.folder(table.table()).resolve("schema/schema-1"),
+                """
+                {"version": 3, "id": 1, "fields": [{"id": 1, "name": "other", "type": "STRING"}], "highestFieldId": 1,
+                 "partitionKeys": [], "primaryKeys": [], "options": {}, "timeMillis": 1, "replacesTable": true}
+                """);
+        assertThat(SQL.value("SELECT n FROM stored_replacement")).isEqualTo(1L);
+    }
+
+    @Test
+    void testSchemasThatWaitForARescaleOrARollback()
+            throws IOException
+    {
+        WrittenTable table = Sql.create("stored_marks", "n INT")
+                .with(insert(1))
+                .alter(new SchemaChange.SetOption("owner.team", Optional.of("a")))
+                .with(insert(2));
+        String schema =
+                """
+                {"version": 3, "id": 2, "fields": [{"id": 0, "name": "n", "type": "INT"}], "highestFieldId": 0,
+                 "partitionKeys": [], "primaryKeys": [], "options": {"owner.team": "b"}, "timeMillis": 1, %s}
+                """;
+        String team = "SELECT value FROM \"stored_marks$options\" WHERE key = 'owner.team'";
+        for (String mark : List.of("\"awaitsCommit\": true", "\"restoresSchema\": 0")) {
+            write(Warehouse.folder(table.table()).resolve("schema/schema-2"), schema.formatted(mark));
+            assertThat(SQL.value(team)).isEqualTo("a");
+        }
+        Files.delete(Warehouse.folder(table.table()).resolve("snapshot/LATEST"));
+        Files.delete(Warehouse.folder(table.table()).resolve("snapshot/snapshot-2"));
+        assertThat(SQL.value(team)).isEqualTo("b");
+    }
+
+    @Test
+    void testNotesOfUnfinishedWork()
+            throws IOException
+    {
+        WrittenTable table = writtenAMinuteAgo("stored_notes.first").tag("shift");
+        WrittenTable second = writtenAMinuteAgo("stored_notes.second");
+        Instant then = second.table().snapshots().get(1).time();
+        second.with(insert(2));
+        write(Warehouse.folder(table.table()).resolve("tag/.for-shift"), then.toString());
+        SQL.run("CALL system.tag_schema('stored_notes', 'shift')");
+        assertThat(SQL.rows("SELECT n FROM stored_notes.second FOR VERSION AS OF 'shift'")).hasSize(1);
+
+        Path note = Warehouse.folder(table.table()).resolve("rollback/unfinished-1_%s_false".formatted(then.toEpochMilli()));
+        write(note, "");
+        SQL.run("ALTER TABLE stored_notes.first EXECUTE rollback_to_snapshot(1)");
+        assertThat(note).doesNotExist();
+        SQL.fails("SELECT n FROM stored_notes.first FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')".formatted(then)).hasMessageContaining("rolled back");
+
+        SQL.run("CREATE BRANCH b IN TABLE stored_notes.first");
+        write(Warehouse.folder(table.table()).resolve("branch/branch-b/.unfinished"), "");
+        SQL.run("CREATE BRANCH b IN TABLE stored_notes.first");
+        SQL.fails("CREATE BRANCH b IN TABLE stored_notes.first").hasMessageContaining("already exists");
+    }
+
+    private static WrittenTable writtenAMinuteAgo(String name)
+    {
+        Table table = Sql.WAREHOUSE.create(name, "n INT");
+        new WrittenTable(table, WriteOptions.DEFAULT.withClock(Clock.offset(Clock.systemUTC(), Duration.ofMinutes(-1)))).write(insert(1));
+        return new WrittenTable(table);
+    }
+
+    private static void write(Path file, String content)
+            throws IOException
+    {
+        Files.createDirectories(file.getParent());
+        Files.writeString(file, content);
+    }
+}
