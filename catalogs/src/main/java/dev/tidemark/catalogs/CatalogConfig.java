@@ -1,5 +1,6 @@
 package dev.tidemark.catalogs;
 
+import dev.tidemark.Api;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
 import jakarta.validation.constraints.AssertTrue;
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Optional;
 
+@Api
 public class CatalogConfig
 {
     public enum Metastore

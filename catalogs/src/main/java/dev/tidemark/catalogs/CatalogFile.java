@@ -2,6 +2,7 @@ package dev.tidemark.catalogs;
 
 import com.google.common.collect.Maps;
 import com.google.inject.Injector;
+import dev.tidemark.Api;
 import dev.tidemark.catalogs.config.ConfigurationErrors;
 import dev.tidemark.catalogs.store.Endpoints;
 import dev.tidemark.format.catalog.Catalog;
@@ -34,6 +35,7 @@ import static java.util.stream.Collectors.joining;
  * The catalog that a Trino catalog's properties file describes, opened outside Trino. What concerns only a server is
  * passed over: the {@code paimon.*} properties and the file cache.
  */
+@Api
 public final class CatalogFile
         implements AutoCloseable
 {

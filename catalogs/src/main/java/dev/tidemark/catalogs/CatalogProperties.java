@@ -1,6 +1,7 @@
 package dev.tidemark.catalogs;
 
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 import dev.tidemark.catalogs.store.StoreKeys;
 import io.trino.spi.TrinoException;
 
@@ -18,6 +19,7 @@ import static java.util.Locale.ENGLISH;
  * Reads a catalog file as Paimon and its own Trino connector spell it. A key is put into Trino's spelling, dropped if it
  * only tunes Paimon's library, or refused by name. Messages never hold a value, which may be a secret.
  */
+@Api
 public final class CatalogProperties
 {
     private static final Pattern TUNES_PAIMON = Pattern.compile("type|cache-enabled|cache\\..*|client-pool-size|client-pool-cache\\..*|file-io\\.allow-cache");

@@ -2,6 +2,7 @@ package dev.tidemark.catalogs;
 
 import com.google.inject.Binder;
 import com.google.inject.Provider;
+import dev.tidemark.Api;
 import dev.tidemark.catalogs.hive.HiveCatalogFactory;
 import dev.tidemark.catalogs.hive.HiveCatalogModule;
 import dev.tidemark.catalogs.rest.RestCatalogFactory;
@@ -18,6 +19,7 @@ import static java.util.Objects.requireNonNull;
  * Binds a {@link CatalogFactory}, from properties that went through {@link CatalogProperties#translate}. The application
  * binds a {@link MetadataCache}, and the {@code CatalogName}, {@code Node}, {@code OpenTelemetry} and {@code Tracer} of its context.
  */
+@Api
 public final class CatalogsModule
         extends AbstractConfigurationAwareModule
 {

@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
+import dev.tidemark.Internal;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -24,6 +25,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /**
  * A real Trino in a child process, on loopback, with the packaged plugin and the catalog {@code paimon}.
  */
+@Internal
 public final class LocalServer
         implements AutoCloseable
 {

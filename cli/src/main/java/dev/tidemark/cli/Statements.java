@@ -1,6 +1,7 @@
 package dev.tidemark.cli;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 
 import java.util.List;
 
@@ -9,6 +10,7 @@ import java.util.List;
  *
  * @param rest what follows the last semicolon; empty if that is only space and comments
  */
+@Internal
 public record Statements(List<String> complete, String rest)
 {
     public static Statements split(String script)

@@ -1,5 +1,6 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -17,6 +18,7 @@ import java.sql.SQLException;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+@Internal
 @Command(
         name = "tidemark",
         description = "Trino SQL over Apache Paimon tables.",

@@ -1,11 +1,13 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
 import dev.tidemark.reader.scan.Decisions;
 
 /**
  * Remembers what merges decided, within a byte limit. An entry is filed under everything it depends on, all of which is
  * immutable, so it is never stale. It holds bitmaps and the keys of buckets that keep changing, and no query results.
  */
+@Api
 public final class MergeCache
 {
     private final Decisions decisions;

@@ -1,11 +1,13 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
 import io.trino.spi.connector.SourcePage;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The rows of one split. Every row is a live row of the table; rows that fail the filter may be among them.
  */
+@Api
 public interface PageStream
         extends AutoCloseable
 {

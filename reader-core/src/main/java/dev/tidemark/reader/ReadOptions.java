@@ -1,5 +1,6 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.file.ColumnFile;
 
 import static com.google.common.base.Preconditions.checkArgument;
@@ -8,6 +9,7 @@ import static com.google.common.base.Preconditions.checkArgument;
  * @param keepRetractions whether a key whose merged result is a retraction is returned, as {@code $audit_log} needs
  * @param batchRows the most rows to decode from a file at once
  */
+@Api
 public record ReadOptions(boolean keepRetractions, int batchRows)
 {
     public static final ReadOptions DEFAULT = new ReadOptions(false, ColumnFile.MAX_BATCH_ROWS);

@@ -1,8 +1,11 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
+
 /**
  * What reading a split has taken so far.
  *
  * @param rowsSuperseded stored records that the merge did not return as rows of their own
  */
+@Api
 public record ReadStatistics(long bytesRead, long rowsSuperseded, long cacheHits, long cacheMisses) {}

@@ -1,5 +1,6 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.OptionTable;
@@ -19,6 +20,7 @@ import static java.util.Locale.ROOT;
 /**
  * Refuses the options under which reading a table in the ordinary way would give wrong rows without an error.
  */
+@Api
 public final class ReadSupport
 {
     private ReadSupport() {}

@@ -1,5 +1,6 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
@@ -29,6 +30,7 @@ import java.util.stream.Stream;
  * went into them instead. That gives the same rows only if the merge does not care how records are grouped, and if no
  * compaction can have changed the outcome by forgetting a retraction. Whatever cannot be shown to be so is refused.
  */
+@Internal
 public final class RebuildRules
 {
     private RebuildRules() {}

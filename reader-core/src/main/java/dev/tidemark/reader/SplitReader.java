@@ -1,5 +1,6 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -17,6 +18,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Turns a split into pages. It is safe to share between threads.
  */
+@Api
 public final class SplitReader
 {
     /**

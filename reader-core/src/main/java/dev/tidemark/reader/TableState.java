@@ -1,5 +1,6 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
@@ -19,6 +20,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
  * @param lowestLevel files below this level are left out; see {@link #fromLevel}
  * @param replay present if the snapshot has expired, and its state is rebuilt from a tag and the changelog
  */
+@Api
 public record TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay, int lowestLevel)
 {
     public TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot)

@@ -2,6 +2,7 @@ package dev.tidemark.reader;
 
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Longs;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.ConcurrentReads;
@@ -31,6 +32,7 @@ import static java.util.stream.Collectors.joining;
  * answer. The search walks back from the latest commit. To make it short, the least time of each block of ids is cached
  * under the identity of the block's last commit, which a rollback that reuses ids cannot share.
  */
+@Api
 public final class Timeline
 {
     private static final int BLOCK = 128;

@@ -1,10 +1,13 @@
 package dev.tidemark.reader;
 
+import dev.tidemark.Api;
+
 import java.time.Instant;
 
 /**
  * Which state of a table to read.
  */
+@Api
 public sealed interface Version
 {
     Version LATEST = new Latest();

@@ -1,5 +1,6 @@
 package dev.tidemark.format;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 
@@ -8,6 +9,7 @@ import java.util.Optional;
 /**
  * Decides which snapshot of a table is the latest and which of two racing commits wins. By default the file system does.
  */
+@Api
 public interface CommitAuthority
 {
     CommitAuthority FILE_SYSTEM = new CommitAuthority() {};

@@ -1,5 +1,6 @@
 package dev.tidemark.format;
 
+import dev.tidemark.Api;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.ErrorCodeSupplier;
 import io.trino.spi.ErrorType;
@@ -10,6 +11,7 @@ import static io.trino.spi.ErrorType.USER_ERROR;
 /**
  * The causes of failure that Trino's standard codes do not name. What is unsupported uses {@code NOT_SUPPORTED}.
  */
+@Api
 public enum PaimonErrorCode
         implements ErrorCodeSupplier
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.format;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.schema.Schemas;
@@ -19,6 +20,7 @@ import static java.util.Objects.requireNonNull;
  * One branch of one table. Making one touches no file. An instance remembers the schemas that it has read, so it must
  * not outlive a drop of its table: keep it for one query or one writer.
  */
+@Api
 public final class Table
 {
     public static final String MAIN_BRANCH = Branches.MAIN;

@@ -1,6 +1,7 @@
 package dev.tidemark.format;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Api;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.ManifestEntry;
@@ -17,6 +18,7 @@ import java.util.stream.Stream;
 /**
  * Where the data and index files of a table lie. Safe for use by several threads.
  */
+@Api
 public final class TablePaths
 {
     public static final int POSTPONE_BUCKET = TableSchema.POSTPONE_BUCKET;

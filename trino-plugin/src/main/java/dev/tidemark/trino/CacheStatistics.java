@@ -1,6 +1,7 @@
 package dev.tidemark.trino;
 
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.reader.MergeCache;
 import org.weakref.jmx.Managed;
@@ -10,6 +11,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The caches of one catalog on one node, for JMX.
  */
+@Internal
 public final class CacheStatistics
 {
     private final MergeCache merges;

@@ -1,12 +1,12 @@
 package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.SplitReader;
-import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.handle.RowId;
 import dev.tidemark.trino.write.StoredPages;
@@ -18,22 +18,19 @@ import io.trino.spi.connector.BucketFunction;
 import io.trino.spi.connector.ConnectorNodePartitioningProvider;
 import io.trino.spi.connector.ConnectorPartitioningHandle;
 import io.trino.spi.connector.ConnectorSession;
-import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTransactionHandle;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.util.List;
-import java.util.Optional;
 import java.util.function.ToIntBiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
-
 /**
  * Decides which writer gets a row.
  */
+@Internal
 public final class PaimonNodePartitioningProvider
         implements ConnectorNodePartitioningProvider
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.trino;
 
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.catalogs.CatalogFactory;
 import dev.tidemark.trino.procedure.RewriteSink;
 import dev.tidemark.trino.write.LateTable;
@@ -25,6 +26,7 @@ import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class PaimonPageSinkProvider
         implements ConnectorPageSinkProvider
 {

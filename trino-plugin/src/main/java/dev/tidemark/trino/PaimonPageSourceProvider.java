@@ -3,6 +3,7 @@ package dev.tidemark.trino;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.catalogs.CatalogFactory;
 import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.reader.PageStream;
@@ -42,6 +43,7 @@ import java.util.concurrent.ExecutorService;
 
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class PaimonPageSourceProvider
         implements ConnectorPageSourceProvider
 {

@@ -1,9 +1,11 @@
 package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import io.trino.spi.Plugin;
 import io.trino.spi.connector.ConnectorFactory;
 
+@Internal
 public final class PaimonPlugin
         implements Plugin
 {

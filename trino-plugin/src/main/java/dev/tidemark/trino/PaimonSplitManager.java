@@ -3,6 +3,7 @@ package dev.tidemark.trino;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Lists;
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.KeyScope;
@@ -45,6 +46,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class PaimonSplitManager
         implements ConnectorSplitManager
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
@@ -46,6 +47,7 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
  * Rewrites files without changing rows: full compaction, and the move to a new number of buckets. Work is planned in one
  * place as tasks, which can run anywhere, and whose messages are committed together.
  */
+@Api
 public final class Optimizer
 {
     private Optimizer() {}

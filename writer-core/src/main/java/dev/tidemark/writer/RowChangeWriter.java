@@ -1,6 +1,7 @@
 package dev.tidemark.writer;
 
 import com.google.common.collect.Maps;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.io.FileNames;
@@ -15,8 +16,8 @@ import dev.tidemark.writer.buffer.RecordRules;
 import dev.tidemark.writer.buffer.RowLimits;
 import dev.tidemark.writer.buffer.WriteBatch;
 import dev.tidemark.writer.buffer.WrittenBucket;
-import dev.tidemark.writer.change.RowPositions;
 import dev.tidemark.writer.change.RowChangePlanner;
+import dev.tidemark.writer.change.RowPositions;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.FileChanges;
@@ -51,6 +52,7 @@ import static java.lang.Math.toIntExact;
  * <p>
  * Pages have all columns of the schema, in its order and of their stored types.
  */
+@Api
 public final class RowChangeWriter
         implements AutoCloseable
 {

@@ -2,6 +2,7 @@ package dev.tidemark.writer;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import dev.tidemark.Api;
 import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.row.BucketFunction;
 import dev.tidemark.format.schema.BucketMode;
@@ -21,6 +22,7 @@ import java.util.Optional;
  * Shares the rows of one commit out among several writers, so that all rows of a bucket meet in one. Any other sharing
  * gives the same table, but leaves the committer to rewrite what overlaps. For use by one thread.
  */
+@Api
 public final class RowRouting
 {
     private final TableSchema schema;

@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.TableSchema;
@@ -23,6 +24,7 @@ import java.util.OptionalLong;
  * After a failure with the code {@code PAIMON_FAILED_AFTER_COMMIT} the rows are in the table, after {@code PAIMON_COMMIT_UNKNOWN}
  * they may be, and after any other they are not. Whichever it was, the same request can be given again and applies once.
  */
+@Api
 public final class TableCommit
 {
     private final Table table;

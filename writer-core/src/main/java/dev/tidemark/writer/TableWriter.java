@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.row.RowKind;
@@ -34,6 +35,7 @@ import static com.google.common.base.Preconditions.checkState;
  * <p>
  * A page that is refused leaves the writer as it was. After any other failure it can only be closed.
  */
+@Api
 public final class TableWriter
         implements AutoCloseable
 {

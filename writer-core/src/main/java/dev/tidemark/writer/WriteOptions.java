@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 
@@ -17,6 +18,7 @@ import static java.util.Objects.requireNonNull;
  * @param overwrite whether the commit will replace all files of the partitions that are written
  * @param compacts whether preparing a commit also compacts, as the table's options ask
  */
+@Api
 public record WriteOptions(long bufferBytes, boolean fillsDefaults, boolean overwrite, boolean compacts, Clock clock)
 {
     // A block holds at most 2 GB, and grows by half

@@ -3,6 +3,7 @@ package dev.tidemark.catalogs.config;
 import com.google.inject.CreationException;
 import com.google.inject.Injector;
 import com.google.inject.spi.Message;
+import dev.tidemark.Internal;
 import io.airlift.bootstrap.ApplicationConfigurationException;
 import io.airlift.bootstrap.Bootstrap;
 import io.trino.spi.TrinoException;
@@ -16,6 +17,7 @@ import static java.util.stream.Collectors.joining;
 /**
  * Airlift and Guice report a bad property in pages that name classes and methods. This keeps the sentences.
  */
+@Internal
 public final class ConfigurationErrors
 {
     private static final Pattern INTERNALS = Pattern.compile("io\\.trino\\.spi\\.TrinoException: |Invalid configuration property with prefix '': | \\(for class [\\w.$]+\\)| in order to call \\[.*]");

@@ -1,5 +1,6 @@
 package dev.tidemark.catalogs.hive;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.Options;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
@@ -9,6 +10,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 
+@Internal
 public class HiveCatalogConfig
 {
     public enum TableType

@@ -1,6 +1,7 @@
 package dev.tidemark.catalogs.hive;
 
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.catalogs.store.StorageFactory;
 import dev.tidemark.format.catalog.Catalog;
 import io.trino.plugin.hive.metastore.thrift.IdentityAwareMetastoreClientFactory;
@@ -11,6 +12,7 @@ import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class HiveCatalogFactory
 {
     private final IdentityAwareMetastoreClientFactory clients;

@@ -2,6 +2,7 @@ package dev.tidemark.catalogs.hive;
 
 import com.google.inject.Binder;
 import com.google.inject.Key;
+import dev.tidemark.Internal;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.trino.plugin.base.security.UserNameProvider;
 import io.trino.plugin.hive.metastore.thrift.DefaultThriftMetastoreClientFactory;
@@ -20,6 +21,7 @@ import static io.trino.plugin.base.security.UserNameProvider.SIMPLE_USER_NAME_PR
 /**
  * Trino's Thrift client, with its failover, TLS, Kerberos and impersonation, and without the Hive connector above it.
  */
+@Internal
 public final class HiveCatalogModule
         extends AbstractConfigurationAwareModule
 {

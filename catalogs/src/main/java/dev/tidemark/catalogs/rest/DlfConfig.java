@@ -1,5 +1,6 @@
 package dev.tidemark.catalogs.rest;
 
+import dev.tidemark.Internal;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
 import io.airlift.configuration.ConfigSecuritySensitive;
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import java.net.URI;
 import java.util.Optional;
 
+@Internal
 public class DlfConfig
 {
     private Optional<String> region = Optional.empty();

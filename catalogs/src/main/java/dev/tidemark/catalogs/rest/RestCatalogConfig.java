@@ -1,5 +1,6 @@
 package dev.tidemark.catalogs.rest;
 
+import dev.tidemark.Internal;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
 import io.airlift.configuration.ConfigSecuritySensitive;
@@ -12,6 +13,7 @@ import java.util.Optional;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+@Internal
 public class RestCatalogConfig
 {
     private Optional<URI> uri = Optional.empty();

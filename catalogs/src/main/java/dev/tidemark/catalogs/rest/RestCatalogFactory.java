@@ -1,6 +1,7 @@
 package dev.tidemark.catalogs.rest;
 
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.catalogs.rest.RestCatalogModule.ClientOptions;
 import dev.tidemark.catalogs.store.StorageFactory;
 import dev.tidemark.format.catalog.Catalog;
@@ -13,6 +14,7 @@ import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class RestCatalogFactory
 {
     private final HttpClient http;

@@ -2,6 +2,7 @@ package dev.tidemark.catalogs.rest;
 
 import com.google.common.collect.Maps;
 import com.google.inject.Binder;
+import dev.tidemark.Internal;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.airlift.configuration.ConfigPropertyMetadata;
 
@@ -14,6 +15,7 @@ import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
 import static io.airlift.configuration.ConfigBinder.configBinder;
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class RestCatalogModule
         extends AbstractConfigurationAwareModule
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.catalogs.store;
 
 import com.google.common.base.Splitter;
+import dev.tidemark.Internal;
 
 import javax.net.ssl.SSLException;
 
@@ -32,6 +33,7 @@ import static java.lang.Math.toIntExact;
  * Tries once each address that a catalog file names. The clients of stores and catalogs would try for minutes without a word.
  * No request carries a key, and no message holds one.
  */
+@Internal
 public final class Endpoints
 {
     private static final Duration TIMEOUT = Duration.ofSeconds(5);

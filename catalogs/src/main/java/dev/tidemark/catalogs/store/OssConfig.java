@@ -1,5 +1,6 @@
 package dev.tidemark.catalogs.store;
 
+import dev.tidemark.Internal;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
 import io.airlift.configuration.ConfigSecuritySensitive;
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Optional;
 
+@Internal
 public class OssConfig
 {
     private Optional<String> endpoint = Optional.empty();

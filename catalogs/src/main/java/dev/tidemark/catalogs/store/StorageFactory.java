@@ -2,6 +2,7 @@ package dev.tidemark.catalogs.store;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
 import io.trino.filesystem.TrinoFileSystemFactory;
@@ -21,6 +22,7 @@ import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_SEC
 import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_SESSION_TOKEN_PROPERTY;
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class StorageFactory
 {
     private static final Map<String, String> EXTRA_CREDENTIALS = ImmutableMap.<String, String>builder()

@@ -1,5 +1,7 @@
 package dev.tidemark.catalogs.store;
 
+import dev.tidemark.Internal;
+
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -8,6 +10,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * The spellings that Paimon, Hadoop and older releases of Trino have for the settings of a store.
  */
+@Internal
 public final class StoreKeys
 {
     public static final String OSS_ENDPOINT = "fs.oss.endpoint";

@@ -1,6 +1,7 @@
 package dev.tidemark.catalogs.store;
 
 import com.google.inject.Binder;
+import dev.tidemark.Internal;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.trino.filesystem.TrinoFileSystemFactory;
 import io.trino.filesystem.cache.CacheKeyProvider;
@@ -14,6 +15,7 @@ import static com.google.inject.multibindings.OptionalBinder.newOptionalBinder;
 import static io.airlift.configuration.ConfigBinder.configBinder;
 import static java.util.Objects.requireNonNull;
 
+@Internal
 public final class StoresModule
         extends AbstractConfigurationAwareModule
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.cli.demo;
 
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.type.DataType;
@@ -24,6 +25,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * One day at a plant with three lines. Every half hour ERP, MES and quality each report their own columns of
  * {@code plant.order_state}. One line breaks down before 14:00, and makes its orders late.
  */
+@Internal
 public final class Plant
 {
     public static final String SCHEMA = "plant";

@@ -1,10 +1,13 @@
 package dev.tidemark.cli.demo;
 
+import dev.tidemark.Internal;
+
 import java.time.LocalDate;
 import java.time.OffsetDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 
+@Internal
 public record Question(String title, String sql)
 {
     private static final String BOARD =

@@ -3,6 +3,7 @@ package dev.tidemark.ingest.decode;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Ints;
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
@@ -27,6 +28,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /**
  * Debezium's change events, with or without Kafka Connect's envelope of {@code schema} and {@code payload}.
  */
+@Internal
 public final class DebeziumDecoder
         implements Decoder
 {

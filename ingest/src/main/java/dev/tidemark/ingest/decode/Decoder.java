@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.decode;
 
+import dev.tidemark.Api;
 import dev.tidemark.ingest.event.Event;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +9,7 @@ import java.util.List;
 /**
  * Reads one message, which is a Kafka record or a record of a file. A decoder serves one thread.
  */
+@Api
 public interface Decoder
 {
     /**

@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.decode;
 
 import com.google.common.io.Files;
+import dev.tidemark.Api;
 import dev.tidemark.ingest.event.Limits;
 import io.trino.spi.TrinoException;
 
@@ -12,6 +13,7 @@ import java.util.function.Supplier;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.util.Locale.ENGLISH;
 
+@Api
 public enum Format
 {
     JSON,

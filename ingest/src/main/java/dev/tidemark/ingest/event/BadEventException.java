@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.event;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Api;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
 /**
  * One event is at fault, and the load could go on without it.
  */
+@Api
 public final class BadEventException
         extends TrinoException
 {

@@ -1,8 +1,11 @@
 package dev.tidemark.ingest.event;
 
+import dev.tidemark.Api;
+
 /**
  * The habits of a source, which settle what a bare number or string means in a column of a given type.
  */
+@Api
 public enum Dialect
 {
     PLAIN,

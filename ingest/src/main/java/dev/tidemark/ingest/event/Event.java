@@ -1,11 +1,13 @@
 package dev.tidemark.ingest.event;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
+@Api
 public sealed interface Event
 {
     Origin origin();

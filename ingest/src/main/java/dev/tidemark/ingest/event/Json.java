@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Internal;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -30,6 +31,7 @@ import static java.time.format.DateTimeFormatter.ISO_LOCAL_TIME;
 /**
  * JSON to plain values and back. Numbers keep every digit.
  */
+@Internal
 public final class Json
 {
     private static final JsonFactory FACTORY = JsonFactory.builder()

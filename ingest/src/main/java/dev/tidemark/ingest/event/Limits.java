@@ -1,8 +1,11 @@
 package dev.tidemark.ingest.event;
 
+import dev.tidemark.Internal;
+
 /**
  * What one record may ask of the process.
  */
+@Internal
 public final class Limits
 {
     public static final int MAX_RECORD_BYTES = 16 << 20;

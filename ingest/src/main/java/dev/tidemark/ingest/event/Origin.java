@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.event;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType;
 
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.Optional;
  * @param columns the source's columns in order, where it declares their types
  * @param key the source's primary key, where it declares one
  */
+@Api
 public record Origin(Dialect dialect, Optional<String> table, Map<String, DataType> columns, List<String> key)
 {
     public static Origin of(Dialect dialect)

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.decode.Decoder;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Limits;
@@ -14,6 +15,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * Cuts JSON lines, indented objects or one array of objects into records, without parsing them, so that a damaged record costs only itself.
  * Outside an array a record ends with its line, unless it is still open and the next line does not start another object.
  */
+@Internal
 public final class JsonRecords
         implements Records
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.event.Event;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,7 @@ import java.util.function.Supplier;
 /**
  * The records of a file, one at a time.
  */
+@Internal
 public interface Records
         extends Closeable
 {

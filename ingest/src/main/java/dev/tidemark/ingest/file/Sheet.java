@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.file;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
@@ -29,6 +30,7 @@ import static java.util.Locale.ENGLISH;
  * A CSV file or a worksheet as rows under a header. The header is the row near the top that has the most known names,
  * so titles above it do no harm. Blank rows are skipped, and an empty cell is null.
  */
+@Internal
 public final class Sheet
         implements Records
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.file;
 
 import com.google.common.io.ByteSource;
+import dev.tidemark.Internal;
 import io.trino.spi.StandardErrorCode;
 import io.trino.spi.TrinoException;
 
@@ -30,6 +31,7 @@ import static java.util.Locale.ENGLISH;
  *
  * @param repeatable whether the bytes can be read more than once
  */
+@Internal
 public record TextInput(String name, ByteSource bytes, boolean repeatable, Optional<Charset> encoding, Consumer<String> notices)
 {
     private static final Charset WINDOWS_1252 = Charset.forName("windows-1252");

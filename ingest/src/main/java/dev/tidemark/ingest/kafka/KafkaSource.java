@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.kafka;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.load.TableLoad;
@@ -27,6 +28,7 @@ import static java.util.stream.Collectors.joining;
 /**
  * @param properties for Kafka's client. They may hold secrets.
  */
+@Api
 public record KafkaSource(TableName table, String servers, List<String> topics, Map<String, String> properties, Format format, Optional<URI> schemaRegistry)
         implements Source
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.load;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
@@ -15,6 +16,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 /**
  * What a delete does to a row. The table's options decide that; a load only states what it expects.
  */
+@Api
 public enum DeleteStrategy
 {
     IGNORE("'ignore-delete' = 'true'"),

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.load;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.ingest.event.BadEventException;
@@ -18,6 +19,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * The right to act under a name, and the state that goes with it. Each holder creates the file {@code epoch-<n + 1>} and is the only one to write it,
  * so a fenced process can never overwrite its successor's state. The highest epoch holds the lease; the highest that has saved anything has the state.
  */
+@Internal
 public final class Lease
 {
     private static final String PREFIX = "epoch-";

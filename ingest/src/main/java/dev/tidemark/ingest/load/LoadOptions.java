@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.load;
 
+import dev.tidemark.Api;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.value.Conventions;
 
@@ -15,6 +16,7 @@ import java.util.regex.Pattern;
  * @param strictFields whether a field that the table lacks makes an event bad, rather than being reported
  * @param mergesShards whether the table is known to take the rows of several source tables
  */
+@Api
 public record LoadOptions(
         Conventions conventions,
         Optional<Evolution> evolution,

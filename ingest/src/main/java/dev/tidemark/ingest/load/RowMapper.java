@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.load;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
@@ -18,6 +19,7 @@ import static dev.tidemark.ingest.event.BadEventException.quote;
 /**
  * Turns the fields of an event into the native values of a row. A column that has no field is null.
  */
+@Internal
 public final class RowMapper
 {
     private final List<Field> columns;

@@ -2,6 +2,7 @@ package dev.tidemark.ingest.load;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
@@ -36,6 +37,7 @@ import static java.util.Objects.requireNonNull;
  * Takes the events of one source into one table. The events of a message are taken together or, if one is bad, not at all.
  * Closing discards what is not committed. For use by one thread.
  */
+@Api
 public final class TableLoad
         implements AutoCloseable
 {

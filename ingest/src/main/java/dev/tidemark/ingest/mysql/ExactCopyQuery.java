@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.mysql;
 
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.event.Json;
 import io.debezium.snapshot.spi.SnapshotQuery;
 
@@ -19,6 +20,7 @@ import static java.util.stream.Collectors.joining;
  * The query with which Debezium makes the first copy. It has two types arrive as they do from the binlog: MySQL would print a
  * {@code FLOAT} with six digits, and Debezium would take the year 0 for 2000.
  */
+@Internal
 public final class ExactCopyQuery
         implements SnapshotQuery
 {

@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.net.HostAndPort;
+import dev.tidemark.Api;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.Metronome;
@@ -50,6 +51,7 @@ import static java.util.stream.Collectors.joining;
  * @param mergeShards whether tables whose names differ only in a suffix like {@code _1} become one
  * @param properties for Debezium's connector. They may hold secrets.
  */
+@Api
 public record MySqlSource(HostAndPort server, String user, String password, String database, Pattern tables, String schema, boolean mergeShards, Map<String, String> properties)
         implements Source
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.mysql;
 
 import com.google.common.collect.Maps;
+import dev.tidemark.Internal;
 import org.apache.kafka.connect.runtime.WorkerConfig;
 import org.apache.kafka.connect.storage.MemoryOffsetBackingStore;
 
@@ -16,6 +17,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /**
  * Tells the engine where to start, and keeps nothing: the {@link Checkpoint} has the offsets. The engine makes it by reflection.
  */
+@Internal
 public final class StartOffset
         extends MemoryOffsetBackingStore
 {

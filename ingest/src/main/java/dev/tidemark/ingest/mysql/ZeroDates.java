@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.mysql;
 
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.value.Converter;
 import io.debezium.spi.converter.CustomConverter;
 import io.debezium.spi.converter.RelationalColumn;
@@ -12,6 +13,7 @@ import java.util.function.UnaryOperator;
 /**
  * Has Debezium give null for a zero date in a {@code NOT NULL} column, as it does in any other, and not 1970 or the column's default.
  */
+@Internal
 public final class ZeroDates
         implements CustomConverter<SchemaBuilder, RelationalColumn>
 {

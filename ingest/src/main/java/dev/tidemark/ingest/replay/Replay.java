@@ -2,6 +2,7 @@ package dev.tidemark.ingest.replay;
 
 import com.google.common.base.Strings;
 import com.google.common.io.MoreFiles;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.FileSystemCatalog;
@@ -40,6 +41,7 @@ import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
  *
  * @param options replace the table's; an empty value removes one
  */
+@Api
 public record Replay(Table table, Map<String, String> options, List<Path> events, InputFormat format, Path sheet, Conventions conventions, boolean strictFields)
 {
     // These would send the scratch copy's files elsewhere, or have it act on other things than the events

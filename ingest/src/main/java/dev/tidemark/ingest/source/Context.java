@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.source;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.ingest.load.LoadOptions;
 import dev.tidemark.ingest.watch.DeadLetters;
@@ -16,6 +17,7 @@ import java.util.function.BooleanSupplier;
  * @param untilEnd whether to stop at what the input held at the start
  * @param stopped turns true when the process is asked to stop
  */
+@Api
 public record Context(
         Catalog catalog,
         LoadOptions options,

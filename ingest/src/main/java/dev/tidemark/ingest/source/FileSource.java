@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.source;
 
 import com.google.common.hash.Hashing;
+import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Json;
@@ -23,6 +24,7 @@ import static io.trino.spi.StandardErrorCode.USER_CANCELED;
 /**
  * Loads files, each in one commit or not at all. Under a name it remembers the files by their content, and skips those that it has loaded.
  */
+@Api
 public record FileSource(TableName table, List<Path> files, InputFormat format)
         implements Source
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.source;
 
+import dev.tidemark.Api;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.file.JsonRecords;
 import dev.tidemark.ingest.file.Records;
@@ -19,6 +20,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
  *
  * @param format empty to go by each file's suffix
  */
+@Api
 public record InputFormat(Optional<Format> format, Optional<Charset> encoding)
 {
     Format of(String fileName)

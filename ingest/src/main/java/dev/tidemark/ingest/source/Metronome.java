@@ -1,10 +1,13 @@
 package dev.tidemark.ingest.source;
 
+import dev.tidemark.Internal;
+
 import java.time.Duration;
 
 /**
  * Says when to commit. The interval runs from the start of one commit to the start of the next, so a commit's own time does not add to the lag.
  */
+@Internal
 public final class Metronome
 {
     private static final Duration LONGEST_WAIT = Duration.ofMillis(100);

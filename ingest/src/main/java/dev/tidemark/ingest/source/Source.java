@@ -1,10 +1,13 @@
 package dev.tidemark.ingest.source;
 
+import dev.tidemark.Api;
+
 import java.io.IOException;
 
 /**
  * A load that is ready to run.
  */
+@Api
 public interface Source
 {
     /**

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.source;
 
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.event.Json;
 import io.trino.spi.TrinoException;
 
@@ -11,6 +12,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /**
  * A position is a JSON object whose one field says which kind of source it belongs to.
  */
+@Internal
 public final class SourcePositions
 {
     private SourcePositions() {}

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.source;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.file.Records;
@@ -22,6 +23,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 /**
  * Loads a stream that cannot be read again, such as standard input, committing at each interval. It has no position to resume from.
  */
+@Api
 public record StreamSource(TableName table, String name, InputStream stream, InputFormat format)
         implements Source
 {

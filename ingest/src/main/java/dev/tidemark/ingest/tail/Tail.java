@@ -4,6 +4,7 @@ import com.google.common.base.Stopwatch;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.primitives.Longs;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.RewriteLimit;
 import dev.tidemark.format.schema.TableSchema;
@@ -47,6 +48,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
  * @param where the values, as text, that columns must have
  * @param untilWatermark stop after the first commit whose watermark has reached this, in epoch milliseconds
  */
+@Api
 public record Tail(Table table, Start start, Optional<String> consumer, Map<String, String> where, boolean untilEnd, OptionalLong untilWatermark, long limit, Conventions conventions)
 {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);

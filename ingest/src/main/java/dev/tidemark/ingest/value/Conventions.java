@@ -1,5 +1,7 @@
 package dev.tidemark.ingest.value;
 
+import dev.tidemark.Api;
+
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Optional;
@@ -9,6 +11,7 @@ import java.util.Optional;
  *
  * @param zone the zone of a time that names none
  */
+@Api
 public record Conventions(
         Optional<DateOrder> dateOrder,
         Optional<DecimalMark> decimalMark,

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.value;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.ArrayOf;
 import dev.tidemark.format.type.DataType.Atomic;
@@ -42,6 +43,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 
+@Internal
 public final class Converters
 {
     private static final String UNAVAILABLE = "__debezium_unavailable_value";

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.value;
 
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Limits;
 import dev.tidemark.ingest.value.Conventions.EpochUnit;
@@ -21,6 +22,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * The binary and numeric encodings of Avro, Kafka Connect and spreadsheets.
  */
+@Internal
 public final class EncodedValues
 {
     static final LocalDateTime SPREADSHEET_EPOCH = LocalDateTime.of(1899, 12, 30, 0, 0);

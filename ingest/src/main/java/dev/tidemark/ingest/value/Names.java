@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.value;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
 
 import java.text.Normalizer;
@@ -13,6 +14,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * Matches the names in an event or a header to fields: exactly if possible, else without regard to case, spaces, hyphens and underscores.
  */
+@Internal
 public final class Names
 {
     public static final int UNKNOWN = -1;

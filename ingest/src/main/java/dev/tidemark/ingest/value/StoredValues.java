@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.value;
 
+import dev.tidemark.Internal;
 import dev.tidemark.ingest.event.Json;
 import io.airlift.slice.Slice;
 import io.trino.spi.block.Block;
@@ -42,6 +43,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The way back from {@link Converters}: native values of stored types as plain values. A ROW becomes a map by member name.
  */
+@Internal
 public final class StoredValues
 {
     private StoredValues() {}

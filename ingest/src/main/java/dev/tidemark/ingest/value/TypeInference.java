@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.value;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.TypeKind;
@@ -24,6 +25,7 @@ import static dev.tidemark.format.type.TypeKind.DOUBLE;
 /**
  * Finds a type for a value whose source declares none, and a type that holds the values of two others.
  */
+@Internal
 public final class TypeInference
 {
     private static final int MAX_PRECISION = 38;

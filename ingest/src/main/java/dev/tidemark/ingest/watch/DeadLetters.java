@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.watch;
 
+import dev.tidemark.Api;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Json;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * Keeps bad records in a file of JSON lines, or stops the load if there is no such file. A record is on disk before the
  * commit that moves past it, so after a crash it may be there twice, but is never lost.
  */
+@Api
 public final class DeadLetters
         implements Closeable
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.watch;
 
 import com.google.common.collect.Multiset;
+import dev.tidemark.Api;
 
 import java.time.Duration;
 import java.util.Locale;
@@ -10,6 +11,7 @@ import java.util.concurrent.atomic.LongAdder;
 /**
  * The counters of one load of one table. The load writes them, and other threads read them.
  */
+@Api
 public final class LoadMetrics
 {
     private final String table;

@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.watch;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
 
 import java.io.IOException;
@@ -22,6 +23,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 /**
  * The log and the metrics of a process. On a terminal, one line shows progress below the log.
  */
+@Api
 public final class Monitor
         implements AutoCloseable
 {

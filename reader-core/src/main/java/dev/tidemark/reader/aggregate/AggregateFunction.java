@@ -1,5 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
@@ -23,6 +24,7 @@ import static java.util.Objects.requireNonNull;
  * The functions that {@code fields.<column>.aggregate-function} can name, and what each can do. The merge, the writer, ingest and
  * history all ask this list. A new function is a line here and a {@link Fold}; its name in SQL is the constant's, in lower case.
  */
+@Internal
 public enum AggregateFunction
 {
     // These pick one of their inputs. They have no Fold: the merge's PickFold runs them on row numbers.

@@ -1,11 +1,13 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.TrinoException;
 
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
+@Api
 public final class Aggregators
 {
     private Aggregators() {}

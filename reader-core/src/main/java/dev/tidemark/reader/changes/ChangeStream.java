@@ -1,5 +1,6 @@
 package dev.tidemark.reader.changes;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Erasures;
@@ -25,6 +26,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
  * Under a consumer id the stream resumes where it was last {@linkplain #acknowledge acknowledged}, and expiry keeps what it has not read.
  * A commit's difference needs the snapshot before it, which Paimon's consumer lets go, so a second consumer, {@code <id>.base}, holds that one.
  */
+@Api
 public final class ChangeStream
 {
     private static final String BASE_SUFFIX = ".base";

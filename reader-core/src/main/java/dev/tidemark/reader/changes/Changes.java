@@ -2,6 +2,7 @@ package dev.tidemark.reader.changes;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.row.RowKind;
@@ -52,6 +53,7 @@ import static java.util.Locale.ENGLISH;
  * They come from the changelog if the table produces one. Without one, they are the written records where those are whole rows
  * that always win, and otherwise the difference between the states before and after. An overwrite is always that difference.
  */
+@Api
 public final class Changes
 {
     private static final PlanOptions WHOLE_FILES = new PlanOptions(1L << 50, false);

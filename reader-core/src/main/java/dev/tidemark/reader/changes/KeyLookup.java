@@ -2,6 +2,7 @@ package dev.tidemark.reader.changes;
 
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
@@ -41,6 +42,7 @@ import static io.trino.spi.type.TypeUtils.readNativeValue;
  * Finds the rows of one state of a table by primary key, reading only the buckets and pages that can hold them. It is safe to
  * share between threads. To see later commits, take {@link #refreshed()}.
  */
+@Api
 public final class KeyLookup
 {
     private static final long CACHE_BYTES = 32L << 20;

@@ -1,10 +1,13 @@
 package dev.tidemark.reader.changes;
 
+import dev.tidemark.Api;
+
 import java.time.Instant;
 
 /**
  * Where a {@link ChangeStream} begins.
  */
+@Api
 public sealed interface Start
 {
     Start LATEST = new Latest();

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.evolution;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.Atomic;
@@ -28,6 +29,7 @@ import static java.math.RoundingMode.HALF_UP;
  * Paimon's casts, which apply to old files after a column changed its type. They are not SQL's: integers wrap, and a
  * decimal that does not fit becomes null.
  */
+@Api
 public final class Casts
 {
     private Casts() {}

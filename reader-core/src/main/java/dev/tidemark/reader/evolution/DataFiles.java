@@ -1,11 +1,12 @@
 package dev.tidemark.reader.evolution;
 
 import com.google.common.collect.Iterables;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.fileindex.FileIndex;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.BinaryRow;
@@ -42,6 +43,7 @@ import static java.util.Objects.requireNonNull;
  * Opens the data files of a table as columns of one schema, whichever schema wrote them: a field id leads to the field
  * of the file's own schema, and that field's name to the column in the file. Deletion vectors are not applied.
  */
+@Api
 public final class DataFiles
 {
     private final Table table;

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.evolution;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.BlockConverter;
@@ -17,6 +18,7 @@ import java.util.function.Function;
 /**
  * Gives rows that were read under one schema the columns of another, by field id.
  */
+@Internal
 public final class PageEvolution
 {
     private final List<Field> inputs = new ArrayList<>();

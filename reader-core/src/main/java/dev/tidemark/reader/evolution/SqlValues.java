@@ -1,6 +1,7 @@
 package dev.tidemark.reader.evolution;
 
 import com.google.common.math.LongMath;
+import dev.tidemark.Api;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Instants;
@@ -26,6 +27,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
  * Converts between the values that files hold and those that a query sees. They differ where Paimon does not enforce
  * a declared type: a CHAR may be stored with or without its blanks, and a timestamp with more digits than it declares.
  */
+@Api
 public final class SqlValues
 {
     private static final int NANOSECOND_DIGITS = 9;

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.evolution;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -22,6 +23,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * Leads from the type that a column had when a file was written to the type that is read. Members of a ROW go by id.
  */
+@Internal
 public final class TypeEvolution
 {
     private TypeEvolution() {}

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.history;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -31,6 +32,7 @@ import static java.util.Objects.requireNonNull;
  * @param until the first value that is left out
  * @param part of the keys that remain, those whose hash falls into this one of {@code parts}
  */
+@Api
 public record KeyScope(Optional<BinaryRow> partition, OptionalInt bucket, Optional<BinaryRow> from, Optional<BinaryRow> until, int part, int parts)
 {
     boolean holds(Split split)

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.history;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.schema.TableSchema;
@@ -35,6 +36,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
  * One row for each state that a key has had in the snapshots that are kept, up to a pinned one. A row is what
  * {@link Version.AtInstant} gives from its {@link #VALID_FROM} up to, but not at, its {@link #VALID_TO}.
  */
+@Api
 public final class KeyVersions
 {
     /**

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.history;
 
 import com.google.common.collect.Sets;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
@@ -35,6 +36,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
  *
  * @param schema gives the columns in which rows are compared and returned
  */
+@Api
 public record TableDiff(TableSchema schema, TableState.Pinned before, TableState.Pinned after)
 {
     /**

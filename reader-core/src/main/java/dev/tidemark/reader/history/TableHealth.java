@@ -2,6 +2,7 @@ package dev.tidemark.reader.history;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSortedMap;
+import dev.tidemark.Api;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.SplitReader;
@@ -25,6 +26,7 @@ import java.util.SortedMap;
  * @param earliestInstant no earlier instant can be read
  * @param advice what to do about the figures, in sentences; empty if all is well
  */
+@Api
 public record TableHealth(
         Optional<Duration> lastCommitAge,
         Optional<Duration> watermarkLag,

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.history;
 
 import com.google.common.primitives.Longs;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.Version;
 import io.trino.spi.TrinoException;
@@ -14,6 +15,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 /**
  * Reads a version that is given as text: a snapshot id, a tag or an instant.
  */
+@Api
 public final class VersionNames
 {
     private static final String SNAPSHOT = "snapshot:";

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
 import io.trino.spi.block.Bitmap;
 
 import java.util.Arrays;
@@ -9,6 +10,7 @@ import static java.lang.Math.min;
 /**
  * Sets of rows as plain words, for the loops in which a compressed bitmap's iterator would be most of the cost.
  */
+@Internal
 public final class Bits
 {
     private Bits() {}

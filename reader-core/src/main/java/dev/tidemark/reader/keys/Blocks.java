@@ -1,5 +1,6 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
 import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.ByteArrayBlock;
@@ -15,6 +16,7 @@ import java.util.Arrays;
 /**
  * Blocks as primitive arrays.
  */
+@Internal
 public final class Blocks
 {
     private static final int SPARSE_FRACTION = 4;

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.predicate.Domain;
@@ -15,6 +16,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
 /**
  * Tests a column that has no nulls against a domain, exactly.
  */
+@Internal
 public final class DomainMatcher
 {
     private final Domain domain;

@@ -1,5 +1,7 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
+
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -13,6 +15,7 @@ import static java.lang.Math.min;
  * Keys that are merged together usually lie close. Their codes are then marked in a bitmap, and a key's slot is the number
  * of marks below its own. That is two passes without a comparison, for any number of runs.
  */
+@Internal
 public final class KeyAligner
 {
     private long[] codes = new long[0];

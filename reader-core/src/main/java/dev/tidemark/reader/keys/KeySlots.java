@@ -1,5 +1,7 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
+
 /**
  * Rows lined up by key. The distinct keys are numbered in ascending order, and a row's slot is the number of its key:
  * <pre>
@@ -9,6 +11,7 @@ package dev.tidemark.reader.keys;
  *
  * @param slots read-only, and may be longer than there are rows
  */
+@Internal
 public record KeySlots(int[] slots, int keyCount)
 {
     private static final int[] ASCENDING = sequence(128 * 1024);

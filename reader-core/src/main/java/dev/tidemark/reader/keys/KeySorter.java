@@ -1,5 +1,6 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.List;
 /**
  * Lines up rows that come in any order, by a radix sort of their codes.
  */
+@Internal
 public final class KeySorter
 {
     private static final int DIGIT_BITS = 11;

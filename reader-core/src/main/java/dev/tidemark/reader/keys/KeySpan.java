@@ -1,10 +1,13 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
+
 import java.util.List;
 
 /**
  * Rows {@code [from, to)} of a batch of keys; never empty.
  */
+@Internal
 public record KeySpan(Keys keys, int from, int to)
 {
     static int totalSize(List<KeySpan> spans)

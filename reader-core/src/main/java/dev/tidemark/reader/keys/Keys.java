@@ -1,5 +1,6 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
 import dev.tidemark.reader.keys.KeyPart.Bytes;
 import dev.tidemark.reader.keys.KeyPart.Longs;
 import io.airlift.slice.Slice;
@@ -31,6 +32,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
 /**
  * The keys of a batch of rows. A null has some value or other here: callers that allow nulls test for them first.
  */
+@Internal
 public final class Keys
 {
     private final KeyPart[] parts;

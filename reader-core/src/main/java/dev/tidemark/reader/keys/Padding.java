@@ -1,5 +1,6 @@
 package dev.tidemark.reader.keys;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -19,6 +20,7 @@ import static io.trino.spi.type.Chars.trimTrailingSpaces;
  * The two ways in which engines store a CHAR that is shorter than its type. To SQL they are one value, but Paimon hashes and compares
  * the bytes, so as keys they are two. Values of other types pass unchanged.
  */
+@Internal
 public enum Padding
 {
     /**

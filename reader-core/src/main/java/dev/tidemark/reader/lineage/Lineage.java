@@ -1,5 +1,6 @@
 package dev.tidemark.reader.lineage;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
@@ -28,6 +29,7 @@ import static java.util.Comparator.comparingLong;
  * schema, an overwrite by a user named {@code replace-table-...}. Once that has expired, a schema counts as a replacement if it is
  * numbered like a new table and no single {@code ALTER} statement leads to it.
  */
+@Internal
 public final class Lineage
 {
     private static final String REPLACING_USER = "replace-table-";

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.lineage;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 
 import java.time.Instant;
@@ -13,6 +14,7 @@ import java.util.regex.Pattern;
  * @param erasedFrom the earliest time among the commits after the target
  * @param restoresDefinition whether the table was replaced after the target
  */
+@Internal
 public record UnfinishedRollback(long targetId, Instant erasedFrom, boolean restoresDefinition)
 {
     private static final String PREFIX = "unfinished-";

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.merge;
 
 import com.google.common.base.Suppliers;
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -24,6 +25,7 @@ import static java.lang.Math.max;
  * A merge whose windows come from an {@link Alignment}. A file is opened only if one of its columns is needed.
  * The alignment may have been made for narrower columns, so a window is halved until each file's rows in it are one batch.
  */
+@Internal
 public final class AlignedMerge
         implements AutoCloseable
 {

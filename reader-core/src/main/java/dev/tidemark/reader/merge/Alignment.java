@@ -1,5 +1,6 @@
 package dev.tidemark.reader.merge;
 
+import dev.tidemark.Internal;
 import dev.tidemark.reader.keys.Bits;
 import io.trino.spi.block.Bitmap;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +16,7 @@ import static io.airlift.slice.SizeOf.sizeOf;
  * The windows of a finished merge: which rows of which files met, and which keys were left. Playing it again folds other
  * columns without decoding a key. It takes about one bit for each key and run.
  */
+@Internal
 public final class Alignment
 {
     private static final int OVERHEAD_BYTES = 64;

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.merge;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.type.Field;
@@ -17,6 +18,7 @@ import static java.util.Comparator.comparingInt;
 /**
  * The keys from {@code lower} up to but without {@code upper}; each is a single row.
  */
+@Internal
 public record KeyRange(Optional<Keys> lower, Optional<Keys> upper)
 {
     public static final KeyRange ALL = new KeyRange(Optional.empty(), Optional.empty());

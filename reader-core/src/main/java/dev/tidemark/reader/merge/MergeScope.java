@@ -1,5 +1,6 @@
 package dev.tidemark.reader.merge;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFile;
 import io.trino.spi.predicate.TupleDomain;
 
@@ -9,6 +10,7 @@ import io.trino.spi.predicate.TupleDomain;
  * @param keyFilter by key column number. Pages that cannot match are skipped, so a key that does not match may come out with
  *         some of its records missing: the caller must drop those.
  */
+@Internal
 public record MergeScope(KeyRange range, TupleDomain<Integer> keyFilter, int batchRows)
 {
     public static final MergeScope ALL = new MergeScope(KeyRange.ALL, TupleDomain.all(), ColumnFile.MAX_BATCH_ROWS);

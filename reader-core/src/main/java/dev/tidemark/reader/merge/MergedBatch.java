@@ -1,5 +1,6 @@
 package dev.tidemark.reader.merge;
 
+import dev.tidemark.Internal;
 import dev.tidemark.reader.merge.Engine.Outcome;
 import dev.tidemark.reader.merge.Engine.Resolution;
 import io.trino.spi.block.Block;
@@ -12,6 +13,7 @@ import java.util.function.Predicate;
  * The merged result for some consecutive keys, and the stored records that it comes from. Keys are numbered in key order.
  * Columns are worked out when asked for, which must be before the merge moves on.
  */
+@Internal
 public final class MergedBatch
 {
     public static final int NO_RECORD = Window.NO_ROW;

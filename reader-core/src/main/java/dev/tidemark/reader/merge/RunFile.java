@@ -1,5 +1,6 @@
 package dev.tidemark.reader.merge;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.Keys;
@@ -13,6 +14,7 @@ import java.util.OptionalLong;
 /**
  * Records sorted by key, each key once: a data file, or a spilled buffer.
  */
+@Internal
 public interface RunFile
 {
     /**

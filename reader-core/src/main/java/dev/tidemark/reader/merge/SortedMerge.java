@@ -1,5 +1,6 @@
 package dev.tidemark.reader.merge;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.schema.TableSchema;
@@ -20,6 +21,7 @@ import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregate
 /**
  * Merges files by the table's engine, in key order. Memory follows the number of runs and the batch size.
  */
+@Internal
 public final class SortedMerge
         implements AutoCloseable
 {

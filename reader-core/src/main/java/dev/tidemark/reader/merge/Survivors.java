@@ -2,6 +2,7 @@ package dev.tidemark.reader.merge;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import dev.tidemark.Internal;
 import dev.tidemark.reader.merge.Engine.Outcome;
 import io.trino.spi.block.Bitmap;
 import org.roaringbitmap.BitSetUtil;
@@ -19,6 +20,7 @@ import static java.lang.Math.min;
  * @param rows by file name
  * @param storedRows how many records were decided on
  */
+@Internal
 public record Survivors(Map<String, RoaringBitmap> rows, long storedRows)
 {
     public Survivors

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.plan;
 
 import com.google.common.collect.ImmutableSet;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.index.DeletionFile;
@@ -34,6 +35,7 @@ import static java.util.Comparator.comparingLong;
 /**
  * Chooses the files of one branch that a read needs, and decides which of them must be merged. For use by one thread.
  */
+@Internal
 public final class BranchScan
 {
     private final Table table;

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.schema.ChangelogProducer;
@@ -28,6 +29,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
  * A pinned incremental read, with the meanings of Paimon's {@code incremental-between} options: the start is excluded and the end included.
  * Jackson can carry it.
  */
+@Api
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
 @JsonSubTypes({@JsonSubTypes.Type(ChangeRange.Commits.class), @JsonSubTypes.Type(ChangeRange.Diff.class)})
 public sealed interface ChangeRange

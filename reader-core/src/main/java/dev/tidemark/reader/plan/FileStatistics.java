@@ -1,5 +1,6 @@
 package dev.tidemark.reader.plan;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.schema.TableSchema;
@@ -18,6 +19,7 @@ import java.util.OptionalLong;
  * The statistics of a data file, seen through the schema that it is read with. They cover every stored record, so whether
  * a file that cannot match may be skipped is for the caller to know.
  */
+@Internal
 public final class FileStatistics
 {
     private static final List<TypeKind> INTEGERS = List.of(TypeKind.TINYINT, TypeKind.SMALLINT, TypeKind.INT, TypeKind.BIGINT);

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.plan;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 
 import java.util.List;
 
@@ -9,6 +10,7 @@ import java.util.List;
  *
  * @param filesSkipped files of the state that are filtered out or not visible
  */
+@Api
 public record Plan(List<Split> splits, long filesSkipped)
 {
     public Plan

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.plan;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.manifest.BucketId;
@@ -30,6 +31,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
  * Turns a state and a filter into splits. The filter is applied exactly to partition columns; by any other column rows
  * that fail it may remain, and need not even be current, so the caller must apply it again.
  */
+@Api
 public final class Planner
 {
     private Planner() {}

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.plan;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.type.Field;
@@ -13,6 +14,7 @@ import java.util.function.Function;
 /**
  * Cuts the files of a bucket into sections: the smallest groups such that no key can be in two of them.
  */
+@Internal
 public final class Sections
 {
     private Sections() {}

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.plan;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.row.BinaryRow;
 
 import java.util.List;
@@ -14,6 +15,7 @@ import static com.google.common.base.Preconditions.checkArgument;
  * @param replayed how many of the files, at the end of the list, are replayed; 0 unless the mode is {@link Mode#REPLAY}
  * @param branch the branch whose schemas the files were written with
  */
+@Api
 public record Split(String branch, BinaryRow partition, int bucket, Mode mode, List<SplitFile> files, int part, int parts, int replayed)
 {
     public Split

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.plan;
 
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
 import io.trino.spi.predicate.TupleDomain;
@@ -16,6 +17,7 @@ import java.util.OptionalDouble;
  * @param bytes the size of the files to read
  * @param columns by field id
  */
+@Api
 public record TableEstimate(double rows, long bytes, Map<Integer, Column> columns)
 {
     public TableEstimate

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.rebuild;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
@@ -9,6 +10,7 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.ReadStatistics;
+import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.evolution.PageEvolution;
 import dev.tidemark.reader.keys.DomainMatcher;
 import dev.tidemark.reader.merge.KeyRange;
@@ -16,7 +18,6 @@ import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.RunFile;
 import dev.tidemark.reader.merge.SortedMerge;
-import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.reader.scan.StoredFile;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -42,6 +43,7 @@ import static io.trino.spi.type.IntegerType.INTEGER;
 /**
  * Reads a {@link Split.Mode#REPLAY} split: folds the replayed records, and merges them over the files of the tag.
  */
+@Internal
 public final class RebuiltPages
         implements PageStream
 {

@@ -3,6 +3,7 @@ package dev.tidemark.reader.scan;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.RemovalNotification;
+import dev.tidemark.Internal;
 import dev.tidemark.reader.keys.Keys;
 
 import java.util.Optional;
@@ -17,6 +18,7 @@ import static java.util.Objects.requireNonNull;
  * The store behind {@link MergeCache}: values of several kinds under one byte limit, the least recently used going first.
  * Decoded keys have half of it to themselves, because they are 64 times the size of the bitmaps that they would push out.
  */
+@Internal
 public final class Decisions
 {
     private final long maxBytesEach;

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
@@ -34,6 +35,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
  * That filter is applied exactly, because files and pages are skipped by it before the merge: a key that fails it may
  * have lost its newest record.
  */
+@Internal
 public final class SplitPages
         implements PageStream
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.scan;
 
 import com.google.common.base.Suppliers;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.index.DeletionVectors;
@@ -42,6 +43,7 @@ import static java.lang.Math.toIntExact;
 /**
  * A table's data file as a merge or a scan sees it: under the read schema, with its statistics and its deletion vector.
  */
+@Internal
 public final class StoredFile
         implements RunFile
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.format.catalog;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.Storage;
@@ -14,6 +15,7 @@ import java.util.Optional;
  * Finds, creates and drops databases, tables and views. Names are looked up without regard to case, and are returned and
  * created with it. A name that does not exist, or cannot, is simply not found; every other failure is a {@code TrinoException}.
  */
+@Api
 public interface Catalog
 {
     List<String> listDatabases();

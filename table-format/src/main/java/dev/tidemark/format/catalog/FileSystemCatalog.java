@@ -1,6 +1,7 @@
 package dev.tidemark.format.catalog;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.FileNames;
@@ -30,6 +31,7 @@ import static java.util.Objects.requireNonNull;
  * Paimon's default catalog: a database is a folder {@code <name>.db} of the warehouse, and a table is a folder in it that
  * has a schema file. Views are files in the database's folder {@code .views}, which Paimon ignores since it has no schema.
  */
+@Api
 public final class FileSystemCatalog
         implements Catalog
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.format.catalog;
 
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 
 import java.util.Map;
 import java.util.Optional;
@@ -10,6 +11,7 @@ import java.util.Optional;
  *
  * @param properties whatever else the engine needs to run it, such as its columns and owner
  */
+@Api
 public record View(String sql, Optional<String> comment, Map<String, String> properties)
 {
     public View

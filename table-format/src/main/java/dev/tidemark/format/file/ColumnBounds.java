@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
@@ -22,6 +23,7 @@ import static io.trino.spi.type.TypeUtils.readNativeValue;
 /**
  * The least and greatest value and the null count of the blocks of one atomic column.
  */
+@Internal
 public final class ColumnBounds
 {
     private final Type type;

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import dev.tidemark.Api;
 import io.trino.spi.predicate.TupleDomain;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -7,6 +8,7 @@ import org.roaringbitmap.RoaringBitmap;
  * Chosen columns of one file, read forwards by true row position. Columns are numbered in the order in which they were
  * asked for, and their blocks have the stored type. Every failure is a {@code TrinoException} that names the file.
  */
+@Api
 public interface ColumnFile
         extends AutoCloseable
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import dev.tidemark.Internal;
 import io.trino.spi.Page;
 
 import java.io.Closeable;
@@ -8,6 +9,7 @@ import java.io.IOException;
 /**
  * Writes pages of stored types as one file. Closing it before {@link #finish()} leaves an incomplete file.
  */
+@Internal
 public interface ColumnFileWriter
         extends Closeable
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.format.file;
 
 import com.google.common.collect.Iterables;
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
 
 import java.util.List;
@@ -10,6 +11,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 /**
  * Finds a column of the file's schema among the names that the file holds.
  */
+@Internal
 public final class ColumnNames
 {
     private ColumnNames() {}

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -10,6 +11,7 @@ import static java.util.Locale.ENGLISH;
  *
  * @param name as the table spells it
  */
+@Internal
 public record Compression(String name, int zstdLevel)
 {
     public Compression

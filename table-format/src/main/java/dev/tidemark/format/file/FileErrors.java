@@ -1,6 +1,7 @@
 package dev.tidemark.format.file;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.StoreFailures;
 import io.trino.filesystem.Location;
 import io.trino.orc.OrcCorruptionException;
@@ -26,6 +27,7 @@ import static java.util.Objects.requireNonNullElse;
 /**
  * Sorts the failures of reading a file into missing, unreachable and damaged, and names the file.
  */
+@Internal
 public final class FileErrors
 {
     private FileErrors() {}

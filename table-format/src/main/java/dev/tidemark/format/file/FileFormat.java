@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import java.util.Arrays;
@@ -8,6 +9,7 @@ import java.util.Optional;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Locale.ENGLISH;
 
+@Internal
 public enum FileFormat
 {
     PARQUET,

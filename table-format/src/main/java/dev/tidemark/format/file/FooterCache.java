@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.MetadataCache;
 
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.function.ToLongFunction;
  *
  * @param identity differs between any two files that have had the same path
  */
+@Internal
 public record FooterCache(MetadataCache cache, String identity)
 {
     public static final FooterCache NONE = new FooterCache(new MetadataCache(0), "");

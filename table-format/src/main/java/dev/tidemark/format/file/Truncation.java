@@ -1,5 +1,6 @@
 package dev.tidemark.format.file;
 
+import dev.tidemark.Internal;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 
@@ -14,6 +15,7 @@ import static java.lang.Character.MIN_SURROGATE;
 /**
  * Shortens the bounds of text and bytes so that they still enclose the same values. Text counts in code points.
  */
+@Internal
 public final class Truncation
 {
     private Truncation() {}

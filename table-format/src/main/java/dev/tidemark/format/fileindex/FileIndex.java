@@ -1,5 +1,6 @@
 package dev.tidemark.format.fileindex;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -22,6 +23,7 @@ import static java.lang.Math.min;
 /**
  * Asks the bloom filters and bitmaps of one data file which rows may match. Other kinds of index are passed over.
  */
+@Api
 public final class FileIndex
 {
     public static final String SUFFIX = ".index";

@@ -1,5 +1,7 @@
 package dev.tidemark.format.index;
 
+import dev.tidemark.Api;
+
 import java.util.OptionalLong;
 
 /**
@@ -8,4 +10,5 @@ import java.util.OptionalLong;
  * @param length as the index manifest has it, which differs between the two kinds of vector
  * @param cardinality the number of deleted rows; not recorded before Paimon 1.0
  */
+@Api
 public record DeletionFile(String path, long offset, long length, OptionalLong cardinality) {}

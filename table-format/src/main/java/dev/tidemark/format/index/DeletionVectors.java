@@ -1,5 +1,6 @@
 package dev.tidemark.format.index;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.io.Storage;
@@ -32,6 +33,7 @@ import static java.util.UUID.randomUUID;
 /**
  * Reads and writes the positions of deleted rows. A vector is a length, a magic number, a bitmap and a checksum.
  */
+@Internal
 public final class DeletionVectors
 {
     private static final byte FILE_VERSION = 1;

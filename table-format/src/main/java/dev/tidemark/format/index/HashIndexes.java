@@ -1,5 +1,6 @@
 package dev.tidemark.format.index;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
@@ -15,6 +16,7 @@ import static java.util.UUID.randomUUID;
 /**
  * Reads and writes the hashes of all keys that were ever sent to a dynamic bucket.
  */
+@Internal
 public final class HashIndexes
 {
     private HashIndexes() {}

@@ -2,6 +2,7 @@ package dev.tidemark.format.io;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import dev.tidemark.Api;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
@@ -9,6 +10,7 @@ import java.util.Arrays;
 /**
  * Opaque bytes that compare by content.
  */
+@Api
 public final class Bytes
 {
     private final byte[] bytes;

@@ -1,5 +1,6 @@
 package dev.tidemark.format.io;
 
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import static io.trino.spi.StandardErrorCode.USER_CANCELED;
@@ -7,6 +8,7 @@ import static io.trino.spi.StandardErrorCode.USER_CANCELED;
 /**
  * Lets long work over metadata end early. Trino cancels a query by interrupting its threads, which a read from a local disk or from a cache never notices.
  */
+@Internal
 public final class Cancellation
 {
     private Cancellation() {}

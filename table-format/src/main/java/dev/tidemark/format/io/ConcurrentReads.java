@@ -2,6 +2,7 @@ package dev.tidemark.format.io;
 
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Streams;
+import dev.tidemark.Internal;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayDeque;
@@ -20,6 +21,7 @@ import static java.util.Objects.requireNonNullElse;
  * Reads small files side by side, and stops when the statement is cancelled. {@code Gatherers.mapConcurrent} would not stop:
  * it hides an interrupt until its input has ended.
  */
+@Internal
 public final class ConcurrentReads
 {
     private static final int WIDTH = 8;

@@ -1,6 +1,7 @@
 package dev.tidemark.format.io;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
@@ -9,6 +10,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /**
  * Keeps names, whether typed by users or found in metadata, from leaving the folder that they belong in.
  */
+@Internal
 public final class FileNames
 {
     // Local file systems allow 255 bytes, and the longest prefix is "consumer-"

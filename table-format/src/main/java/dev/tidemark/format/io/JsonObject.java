@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * Strict access to a JSON object of a metadata file. A null counts as absent; a value of the wrong kind is an
  * {@link IllegalArgumentException}, never a default.
  */
+@Api
 public record JsonObject(JsonNode node)
 {
     private static final ObjectMapper MAPPER = new ObjectMapper()

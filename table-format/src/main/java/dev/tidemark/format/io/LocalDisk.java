@@ -1,5 +1,6 @@
 package dev.tidemark.format.io;
 
+import dev.tidemark.Internal;
 import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.FileIterator;
 import io.trino.filesystem.Location;
@@ -37,6 +38,7 @@ import static java.util.UUID.randomUUID;
  * Trino's local file system with what commits need: a file is on disk once it is closed, small files appear whole,
  * create-if-absent has one winner among processes, and a listing survives files that vanish under it.
  */
+@Internal
 public final class LocalDisk
         extends LocalFileSystem
 {

@@ -3,6 +3,7 @@ package dev.tidemark.format.io;
 import com.google.common.base.Throwables;
 import com.google.common.cache.Cache;
 import com.google.common.util.concurrent.UncheckedExecutionException;
+import dev.tidemark.Api;
 import io.trino.cache.EvictableCacheBuilder;
 
 import java.util.Objects;
@@ -17,6 +18,7 @@ import static io.trino.cache.CacheUtils.uncheckedCacheGet;
  * Decoded manifests, manifest lists and Parquet footers, by path. Their names are random and never reused, so an entry cannot be stale.
  * Snapshots, tags and schemas, whose names are reused, must not be kept here.
  */
+@Api
 public final class MetadataCache
 {
     public static final long DEFAULT_MAX_BYTES = 128L << 20;

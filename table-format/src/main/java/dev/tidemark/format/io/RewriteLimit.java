@@ -1,5 +1,6 @@
 package dev.tidemark.format.io;
 
+import dev.tidemark.Internal;
 import io.trino.filesystem.Location;
 
 import java.io.InterruptedIOException;
@@ -13,6 +14,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
  * Keeps this process within Google Cloud Storage's limit of one write a second to an object name. Past it the service answers 429,
  * and its client repeats the request for up to 25 seconds. The other stores have no such limit.
  */
+@Internal
 public final class RewriteLimit
 {
     public static final Duration INTERVAL = Duration.ofSeconds(1);

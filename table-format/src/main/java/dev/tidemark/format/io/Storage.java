@@ -3,6 +3,7 @@ package dev.tidemark.format.io;
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Longs;
+import dev.tidemark.Api;
 import io.airlift.log.Logger;
 import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.FileIterator;
@@ -41,6 +42,7 @@ import static java.util.Objects.requireNonNullElse;
 /**
  * The store that holds tables. Every failure is a {@link TrinoException} that names the file.
  */
+@Api
 public final class Storage
 {
     private static final Logger log = Logger.get(Storage.class);

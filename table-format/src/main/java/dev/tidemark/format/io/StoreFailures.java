@@ -2,6 +2,7 @@ package dev.tidemark.format.io;
 
 import com.google.common.base.Ascii;
 import com.google.common.primitives.Ints;
+import dev.tidemark.Internal;
 import io.trino.filesystem.Location;
 
 import java.net.ConnectException;
@@ -27,6 +28,7 @@ import static java.util.Objects.requireNonNullElse;
 /**
  * Reads the failure of a store, and puts it into words. Trino's file systems say only what they were doing, and leave the reason to the cause.
  */
+@Internal
 public final class StoreFailures
 {
     private static final int MAX_REASON_LENGTH = 400;

@@ -1,5 +1,6 @@
 package dev.tidemark.format.io;
 
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import java.util.Collection;
@@ -12,6 +13,7 @@ import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 /**
  * Matches a name from SQL, which has lost its case, with the names in a store, which have not.
  */
+@Internal
 public final class StoredNames
 {
     private StoredNames() {}

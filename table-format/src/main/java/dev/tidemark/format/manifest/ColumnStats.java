@@ -1,6 +1,7 @@
 package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.row.BinaryRow;
 
 import java.util.List;
@@ -11,6 +12,7 @@ import java.util.OptionalLong;
  *
  * @param nullCounts {@link #UNKNOWN} where there is none
  */
+@Api
 public record ColumnStats(BinaryRow minValues, BinaryRow maxValues, List<Long> nullCounts)
 {
     public static final long UNKNOWN = -1;

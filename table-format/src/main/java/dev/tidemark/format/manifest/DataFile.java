@@ -1,6 +1,7 @@
 package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.row.BinaryRow;
 
@@ -18,6 +19,7 @@ import java.util.OptionalLong;
  * @param deleteRowCount the number of retractions; if it is absent there may be some
  * @param valueStatsColumns the columns that {@code valueStats} covers; if it is absent, all
  */
+@Api
 public record DataFile(
         String fileName,
         long fileSize,

@@ -1,6 +1,7 @@
 package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.row.BinaryRow;
 
@@ -13,6 +14,7 @@ import java.util.OptionalLong;
  *
  * @param rowCount the number of hashes or of deletion vectors
  */
+@Api
 public record IndexEntry(
         BinaryRow partition,
         int bucket,

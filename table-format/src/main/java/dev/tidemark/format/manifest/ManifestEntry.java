@@ -1,5 +1,6 @@
 package dev.tidemark.format.manifest;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.row.BinaryRow;
 
@@ -11,6 +12,7 @@ import java.util.Optional;
  *
  * @param totalBuckets the {@code bucket} option when the file was written
  */
+@Api
 public record ManifestEntry(Kind kind, BinaryRow partition, int bucket, int totalBuckets, DataFile file)
 {
     public static ManifestEntry add(BucketId bucket, int totalBuckets, DataFile file)

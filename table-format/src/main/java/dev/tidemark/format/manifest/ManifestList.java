@@ -1,5 +1,7 @@
 package dev.tidemark.format.manifest;
 
+import dev.tidemark.Api;
+
 import java.util.OptionalLong;
 
 /**
@@ -7,4 +9,5 @@ import java.util.OptionalLong;
  *
  * @param fileSize not recorded before Paimon 1.1
  */
+@Api
 public record ManifestList(String fileName, OptionalLong fileSize) {}

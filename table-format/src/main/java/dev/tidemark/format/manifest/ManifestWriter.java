@@ -3,6 +3,7 @@ package dev.tidemark.format.manifest;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterators;
 import com.google.common.collect.Lists;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.KeyOrder;
@@ -26,6 +27,7 @@ import static java.util.UUID.randomUUID;
 /**
  * Writes new manifests, and remembers them so that a commit that loses can take them back. For use by one thread.
  */
+@Api
 public final class ManifestWriter
 {
     private final Table table;

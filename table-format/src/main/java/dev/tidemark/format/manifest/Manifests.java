@@ -1,6 +1,7 @@
 package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
@@ -26,6 +27,7 @@ import static java.util.Objects.requireNonNull;
  * Reads the manifest folder, which all branches of a table share. What is read is cached, and checked against the sizes and
  * counts that point at it: an Avro file that is cut at the end of a block is otherwise a valid, shorter file.
  */
+@Api
 public final class Manifests
 {
     private static final long ENTRY_OVERHEAD = 256;

@@ -1,5 +1,6 @@
 package dev.tidemark.format.memory;
 
+import dev.tidemark.Internal;
 import io.trino.spi.Page;
 import io.trino.spi.block.ArrayBlock;
 import io.trino.spi.block.Block;
@@ -23,6 +24,7 @@ import static java.util.Comparator.comparingLong;
  * The bytes that rows take once each has its own copy of its values. A run or a dictionary holds a value once for thousands
  * of rows, and Trino's own size of a dictionary block supposes that all its entries are equally long.
  */
+@Internal
 public final class FlatSizes
 {
     private FlatSizes() {}

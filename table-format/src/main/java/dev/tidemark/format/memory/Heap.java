@@ -1,11 +1,14 @@
 package dev.tidemark.format.memory;
 
+import dev.tidemark.Internal;
+
 import static io.airlift.units.DataSize.succinctBytes;
 import static java.lang.Math.clamp;
 
 /**
  * The sizes that follow the heap of this JVM. The figures in the comments are for a heap of 1 GB.
  */
+@Internal
 public final class Heap
 {
     public static final long BYTES = Runtime.getRuntime().maxMemory();

@@ -1,6 +1,7 @@
 package dev.tidemark.format.memory;
 
 import com.google.common.util.concurrent.ListenableFuture;
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
@@ -26,6 +27,7 @@ import static java.lang.Math.max;
  * An account that would take the total past the limit waits a little for others to finish, and is then refused. Small
  * accounts are never refused, so the statement that fails is one that holds much.
  */
+@Internal
 public final class MemoryBudget
 {
     public static final MemoryBudget NODE = new MemoryBudget(Heap.BYTES / 2, Duration.ofSeconds(10));

@@ -1,5 +1,6 @@
 package dev.tidemark.format.memory;
 
+import dev.tidemark.Internal;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
 
@@ -7,6 +8,7 @@ import io.trino.memory.context.LocalMemoryContext;
  * Counts the bytes that one batch is about to decode, in case it proves far larger than the file's metadata said or is one
  * huge row. A batch of the usual size costs no call to Trino.
  */
+@Internal
 public final class Surge
 {
     private static final long UNCOUNTED_BYTES = 2 * Heap.BATCH_BYTES;

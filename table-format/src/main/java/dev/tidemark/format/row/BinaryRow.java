@@ -3,6 +3,7 @@ package dev.tidemark.format.row;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.google.common.primitives.Ints;
+import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
@@ -34,6 +35,7 @@ import static java.lang.Math.multiplyExact;
  * A key, a partition or a row of bounds, as manifests hold it. Rows are equal if their bytes are, as in Paimon. The bytes do
  * not say their types; read with the wrong ones, or damaged, they give an {@link IllegalArgumentException} at best.
  */
+@Api
 public final class BinaryRow
 {
     static final int PREFIX = Integer.BYTES;

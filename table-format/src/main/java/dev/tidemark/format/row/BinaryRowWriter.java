@@ -1,5 +1,6 @@
 package dev.tidemark.format.row;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
@@ -33,6 +34,7 @@ import static java.util.Objects.requireNonNull;
  * Lays out binary rows from blocks, in one reused buffer. Paimon hashes and compares the bytes, so there is exactly one
  * right form of each row: every unused byte is zero, and a value that fits its slot is in it. For use by one thread.
  */
+@Api
 public final class BinaryRowWriter
 {
     private static final int HASH_SEED = 42;

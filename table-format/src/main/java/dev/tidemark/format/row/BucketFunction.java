@@ -1,6 +1,7 @@
 package dev.tidemark.format.row;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -25,6 +26,7 @@ import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 /**
  * Picks the bucket of a row in a table with a fixed number of buckets. Safe for use by several threads.
  */
+@Api
 public final class BucketFunction
 {
     private final Kind kind;

@@ -1,6 +1,7 @@
 package dev.tidemark.format.row;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
@@ -19,6 +20,7 @@ import static java.lang.Float.intBitsToFloat;
 /**
  * Paimon's order of keys: column by column, null first, text by its UTF-8 bytes, -0.0 before 0.0 and NaN last.
  */
+@Api
 public final class KeyOrder
         implements Comparator<BinaryRow>
 {

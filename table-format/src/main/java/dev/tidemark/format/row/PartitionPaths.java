@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.DataType.Atomic;
@@ -38,6 +39,7 @@ import static java.util.Locale.ROOT;
 /**
  * Spells the folder of a partition. Manifests hold only the values, so the spelling has to match Paimon's to the letter.
  */
+@Api
 public final class PartitionPaths
 {
     private static final CharMatcher ESCAPED = CharMatcher.inRange('\0', '\u001F').or(CharMatcher.anyOf("\u007F\"#%'*/:=?\\{}[]^")).precomputed();

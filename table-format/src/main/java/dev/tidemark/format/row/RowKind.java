@@ -1,8 +1,11 @@
 package dev.tidemark.format.row;
 
+import dev.tidemark.Api;
+
 /**
  * What a record does to its key. Files store the {@link #code()}.
  */
+@Api
 public enum RowKind
 {
     INSERT(0, "+I"),

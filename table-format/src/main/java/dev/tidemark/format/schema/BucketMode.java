@@ -1,8 +1,11 @@
 package dev.tidemark.format.schema;
 
+import dev.tidemark.Api;
+
 /**
  * How rows find their bucket.
  */
+@Api
 public enum BucketMode
 {
     /**

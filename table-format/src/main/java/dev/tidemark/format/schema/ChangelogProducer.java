@@ -1,8 +1,11 @@
 package dev.tidemark.format.schema;
 
+import dev.tidemark.Api;
+
 /**
  * Where the changelog files of a table come from.
  */
+@Api
 public enum ChangelogProducer
 {
     NONE,

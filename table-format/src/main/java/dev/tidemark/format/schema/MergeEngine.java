@@ -1,8 +1,11 @@
 package dev.tidemark.format.schema;
 
+import dev.tidemark.Api;
+
 /**
  * How the records of one key become a row.
  */
+@Api
 public enum MergeEngine
 {
     DEDUPLICATE,

@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import dev.tidemark.Api;
 import dev.tidemark.format.type.Field;
 
 import java.util.HashMap;
@@ -21,6 +22,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
  * @param lookup whether a record above level 0 holds the complete state of its key
  * @param functions the effective aggregate function, by field id
  */
+@Api
 public record MergeOptions(
         MergeEngine engine,
         boolean ignoreDelete,

@@ -1,5 +1,7 @@
 package dev.tidemark.format.schema;
 
+import dev.tidemark.Internal;
+
 import java.util.Optional;
 import java.util.function.BiFunction;
 
@@ -9,6 +11,7 @@ import java.util.function.BiFunction;
  * @param <T> the type of the value, which is an {@code Optional} if there is no default
  * @param kind see {@link OptionType#kind()}
  */
+@Internal
 public record OptionKey<T>(String key, String kind, Optional<String> defaultValue, BiFunction<String, Options, T> reader)
 {
     public T get(Options options)

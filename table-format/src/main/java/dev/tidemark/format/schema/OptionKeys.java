@@ -1,5 +1,7 @@
 package dev.tidemark.format.schema;
 
+import dev.tidemark.Internal;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,6 +25,7 @@ import static dev.tidemark.format.schema.OptionType.oneOf;
  * A line here is all that an option needs in order to be a table property in SQL, checked by its type, and accepted by {@code --option}.
  * Only one that is refused, has older keys, or is no table property also has a row in {@code options.txt}; see {@link OptionTable}.
  */
+@Internal
 public final class OptionKeys
 {
     private static final List<OptionKey<?>> ALL = new ArrayList<>();

@@ -1,20 +1,18 @@
 package dev.tidemark.format.schema;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
-import static com.google.common.collect.ImmutableMap.toImmutableMap;
-import java.util.ArrayList;
-import com.google.common.collect.Sets;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableListMultimap;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Sets;
 import com.google.common.io.Resources;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableOption.Condition;
 import dev.tidemark.format.schema.TableOption.Handling;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,14 +21,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ROOT;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 /**
  * Every option that Paimon may store in a table, classed as obeyed, harmless or refused. The rows come from {@link OptionKeys}
  * and {@code options.txt}. A key that is in no row is the user's own, such as {@code owner.team}, and is kept without a meaning.
  */
+@Internal
 public final class OptionTable
 {
     private static final List<TableOption> ROWS = load();

@@ -1,6 +1,7 @@
 package dev.tidemark.format.schema;
 
 import com.google.common.base.Splitter;
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import java.time.Duration;
@@ -22,6 +23,7 @@ import static java.util.Locale.ROOT;
  * @param kind boolean, int, long, double, size, duration or text; else the allowed values, with {@code |} between them
  * @param expected what an error says that the value must be
  */
+@Internal
 public record OptionType<T>(String kind, String expected, Function<String, T> parser)
 {
     private static final Pattern QUANTITY = Pattern.compile("(\\d+)\\s*(\\S*)");

@@ -2,6 +2,7 @@ package dev.tidemark.format.schema;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import dev.tidemark.Api;
 
 import java.time.Duration;
 import java.util.List;
@@ -14,6 +15,7 @@ import static java.util.Locale.ROOT;
  * Table options as text. A value that does not parse is an error that names the option.
  * An option that is not set is looked for under its older keys, as Paimon does; {@link #asMap()} has the keys as they are stored.
  */
+@Api
 public record Options(Map<String, String> asMap)
 {
     public static final Options EMPTY = new Options(Map.of());

@@ -2,6 +2,7 @@ package dev.tidemark.format.schema;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
@@ -16,6 +17,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * The content of a schema file.
  */
+@Api
 public final class SchemaJson
 {
     private static final int VERSION = 3;

@@ -1,6 +1,7 @@
 package dev.tidemark.format.schema;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
@@ -28,6 +29,7 @@ import static java.util.Objects.requireNonNull;
  * <li>one that a rollback restores, until the snapshots of later schemas than the restored one are gone.
  * </ul>
  */
+@Api
 public final class Schemas
 {
     private static final String PREFIX = "schema-";

@@ -1,6 +1,7 @@
 package dev.tidemark.format.schema;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.type.Field;
 
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.List;
  *
  * @param removesRecord whether a delete that wins this group removes the whole row
  */
+@Api
 public record SequenceGroup(List<Field> sequence, List<Field> guarded, boolean removesRecord)
 {
     public SequenceGroup

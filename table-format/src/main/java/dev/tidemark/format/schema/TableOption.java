@@ -1,6 +1,7 @@
 package dev.tidemark.format.schema;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 
 import java.util.List;
 
@@ -15,6 +16,7 @@ import static java.util.Locale.ROOT;
  * @param aliases older keys, in the order in which Paimon tries them
  * @param property whether SQL has a table property for it
  */
+@Internal
 public record TableOption(
         String key,
         Handling handling,

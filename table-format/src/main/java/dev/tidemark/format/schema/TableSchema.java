@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.google.common.collect.ImmutableList;
 import com.google.common.math.IntMath;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.TrinoException;
@@ -20,6 +21,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * One version of a table's definition. Jackson carries it as the text of its schema file.
  */
+@Api
 public record TableSchema(
         long id,
         List<Field> fields,

@@ -2,6 +2,7 @@ package dev.tidemark.format.snapshot;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
@@ -17,6 +18,7 @@ import java.util.UUID;
  *
  * @param columns by column name
  */
+@Api
 public record AnalyzedStatistics(long snapshotId, long schemaId, OptionalLong rowCount, OptionalLong sizeInBytes, Map<String, Column> columns)
 {
     public AnalyzedStatistics

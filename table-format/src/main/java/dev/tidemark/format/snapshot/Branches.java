@@ -1,5 +1,6 @@
 package dev.tidemark.format.snapshot;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.io.StoredNames;
@@ -15,6 +16,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The branches of a table other than the main one.
  */
+@Api
 public final class Branches
 {
     public static final String MAIN = "main";

@@ -1,8 +1,11 @@
 package dev.tidemark.format.snapshot;
 
+import dev.tidemark.Api;
+
 /**
  * What a snapshot did.
  */
+@Api
 public enum CommitKind
 {
     APPEND,

@@ -1,6 +1,7 @@
 package dev.tidemark.format.snapshot;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
@@ -19,6 +20,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The positions of streaming readers. Expiry keeps what they have not read.
  */
+@Api
 public final class Consumers
 {
     private static final String PREFIX = "consumer-";

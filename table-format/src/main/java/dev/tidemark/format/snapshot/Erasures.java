@@ -2,6 +2,7 @@ package dev.tidemark.format.snapshot;
 
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Storage;
 
 import java.time.Instant;
@@ -14,6 +15,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
  * The spans of time whose commits a rollback has deleted. Without a note of them, the snapshot before such a span would pass
  * for what readers saw during it. Paimon neither writes nor reads these files.
  */
+@Api
 public final class Erasures
 {
     private static final String PREFIX = "erased-";

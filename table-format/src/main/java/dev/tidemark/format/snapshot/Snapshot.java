@@ -3,6 +3,7 @@ package dev.tidemark.format.snapshot;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.manifest.ManifestList;
 
@@ -22,6 +23,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * @param indexManifest all live index files
  * @param totalRecordCount the rows of all live files, old versions and retractions included
  */
+@Api
 public record Snapshot(
         long id,
         Optional<String> uuid,

@@ -2,6 +2,7 @@ package dev.tidemark.format.snapshot;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Enums;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.manifest.ManifestList;
@@ -14,6 +15,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * The content of a snapshot file.
  */
+@Api
 public final class SnapshotJson
 {
     private static final int VERSION = 3;

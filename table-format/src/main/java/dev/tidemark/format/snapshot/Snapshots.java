@@ -1,6 +1,7 @@
 package dev.tidemark.format.snapshot;
 
 import com.google.common.primitives.Longs;
+import dev.tidemark.Api;
 import dev.tidemark.format.PaimonErrorCode;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.JsonObject;
@@ -23,6 +24,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * Ids have no gaps: commits add at the top and expiry removes from the bottom, at any moment. The two hint files are
  * written after the fact, so a hint is believed only if the files next to it confirm it.
  */
+@Api
 public final class Snapshots
 {
     private static final String LATEST = "LATEST";

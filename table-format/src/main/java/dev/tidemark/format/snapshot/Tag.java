@@ -1,5 +1,7 @@
 package dev.tidemark.format.snapshot;
 
+import dev.tidemark.Api;
+
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.Optional;
@@ -9,6 +11,7 @@ import java.util.Optional;
  *
  * @param createTime the wall clock of the JVM that made the tag; present only with a retention
  */
+@Api
 public record Tag(String name, Snapshot snapshot, Optional<LocalDateTime> createTime, Optional<Duration> timeRetained)
 {
     public Tag(String name, Snapshot snapshot)

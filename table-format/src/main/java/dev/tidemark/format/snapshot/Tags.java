@@ -3,6 +3,7 @@ package dev.tidemark.format.snapshot;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
@@ -22,6 +23,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The tag files of one branch. Names are case-sensitive.
  */
+@Api
 public final class Tags
 {
     private static final String PREFIX = "tag-";

@@ -1,5 +1,6 @@
 package dev.tidemark.format.type;
 
+import dev.tidemark.Api;
 import io.trino.spi.block.ArrayBlock;
 import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
@@ -26,6 +27,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  * Turns a block of one type into a block of another, position for position. Dictionaries and runs are converted once
  * and keep their shape. A null stays null.
  */
+@Api
 @FunctionalInterface
 public interface BlockConverter
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.format.type;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import io.trino.spi.type.Type;
 
 import java.util.List;
@@ -10,6 +11,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * A type as a schema file declares it: what a Trino type cannot carry, namely field ids, nullability and Paimon's own kinds.
  */
+@Api
 public sealed interface DataType
 {
     DataType STRING = of(TypeKind.VARCHAR, Integer.MAX_VALUE);

@@ -1,5 +1,7 @@
 package dev.tidemark.format.type;
 
+import dev.tidemark.Api;
+
 import java.util.Optional;
 
 import static java.util.Objects.requireNonNull;
@@ -7,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * A column, or a member of a ROW. The id outlives renames and changes of type.
  */
+@Api
 public record Field(int id, String name, DataType type, Optional<String> description, Optional<String> defaultValue)
 {
     public static final Field SEQUENCE_NUMBER = new Field(Integer.MAX_VALUE - 1, "_SEQUENCE_NUMBER", DataType.of(TypeKind.BIGINT).withNullable(false));

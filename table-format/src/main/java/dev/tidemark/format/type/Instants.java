@@ -1,5 +1,6 @@
 package dev.tidemark.format.type;
 
+import dev.tidemark.Api;
 import io.trino.spi.type.LongTimestamp;
 import io.trino.spi.type.LongTimestampWithTimeZone;
 import io.trino.spi.type.TimestampType;
@@ -24,6 +25,7 @@ import static java.lang.Math.multiplyExact;
 /**
  * One view of the four native forms of a timestamp. A timestamp without a zone is taken as a time in UTC.
  */
+@Api
 public final class Instants
 {
     private Instants() {}

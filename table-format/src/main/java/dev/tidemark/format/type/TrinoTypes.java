@@ -1,5 +1,6 @@
 package dev.tidemark.format.type;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType.ArrayOf;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.DataType.MapOf;
@@ -39,6 +40,7 @@ import static io.trino.spi.type.VariantType.VARIANT;
 /**
  * Maps declared types to Trino's.
  */
+@Api
 public final class TrinoTypes
 {
     public static final TypeOperators TYPE_OPERATORS = new TypeOperators();

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import dev.tidemark.Api;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.type.DataType.ArrayOf;
 import dev.tidemark.format.type.DataType.Atomic;
@@ -25,6 +26,7 @@ import static java.util.stream.Collectors.joining;
 /**
  * Types as schema files spell them. A type that is not known becomes {@link Unsupported}, so that the other columns stay readable.
  */
+@Api
 public final class TypeJson
 {
     private static final String NOT_NULL = " NOT NULL";

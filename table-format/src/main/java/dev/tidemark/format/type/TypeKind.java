@@ -1,8 +1,11 @@
 package dev.tidemark.format.type;
 
+import dev.tidemark.Api;
+
 /**
  * The types without children. STRING is the longest VARCHAR and BYTES the longest VARBINARY.
  */
+@Api
 public enum TypeKind
 {
     BOOLEAN,

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.catalog;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import io.trino.spi.TrinoException;
@@ -20,6 +21,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
  * Guards the routes to a table's content that Trino does not know to be that table: functions and system tables. They
  * cannot apply row filters or column masks, so they are open only to those who may see the whole table.
  */
+@Internal
 public final class BaseTableAccess
 {
     private BaseTableAccess() {}

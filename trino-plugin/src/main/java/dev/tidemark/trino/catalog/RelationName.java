@@ -1,5 +1,6 @@
 package dev.tidemark.trino.catalog;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import io.trino.spi.connector.SchemaTableName;
 
@@ -10,6 +11,7 @@ import java.util.regex.Pattern;
 /**
  * A name of the form {@code table[$branch_name][$suffix]}.
  */
+@Internal
 public record RelationName(SchemaTableName table, Optional<String> branch, Optional<String> suffix)
 {
     private static final Pattern PATTERN = Pattern.compile("([^$]+)(?:\\$branch_([^$]+))?(?:\\$([^$]+))?");

@@ -3,6 +3,7 @@ package dev.tidemark.trino.catalog;
 import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.TableSchema;
@@ -45,6 +46,7 @@ import static java.util.Objects.requireNonNullElse;
  * Lists many tables and views in one pass. One that is broken, or that lacks the version to which the session is pinned,
  * is listed by name but without columns: it must not fail the listing of the others.
  */
+@Internal
 public final class Relations
 {
     private static final Logger log = Logger.get(Relations.class);

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.catalog;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
@@ -40,6 +41,7 @@ import static java.util.stream.Collectors.joining;
 /**
  * The tables of one transaction. A version of a table is resolved once, so every mention of it sees the same snapshot.
  */
+@Internal
 public final class Tables
 {
     private static final String READ_OPTIMIZED_SUFFIX = "ro";

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.catalog;
 
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.catalogs.CatalogFactory;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.handle.PaimonTransactionHandle;
@@ -18,6 +19,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The open transactions, each with the tables that it has pinned.
  */
+@Internal
 public final class Transactions
 {
     private final CatalogFactory catalogs;

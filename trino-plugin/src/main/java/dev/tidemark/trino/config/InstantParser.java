@@ -1,5 +1,6 @@
 package dev.tidemark.trino.config;
 
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import java.time.Instant;
@@ -22,6 +23,7 @@ import static java.util.Objects.requireNonNullElse;
 /**
  * Turns what a user typed into one instant, or refuses it. A local time that a clock change skips or repeats is refused.
  */
+@Internal
 public final class InstantParser
 {
     private static final DateTimeFormatter FORMAT = new DateTimeFormatterBuilder()

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.config;
 
+import dev.tidemark.Internal;
 import dev.tidemark.reader.plan.PlanOptions;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
@@ -17,6 +18,7 @@ import java.util.concurrent.TimeUnit;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+@Internal
 public class PaimonConfig
 {
     private boolean readOnly;

@@ -2,6 +2,7 @@ package dev.tidemark.trino.config;
 
 import com.google.common.collect.ImmutableList;
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.reader.Version;
 import io.airlift.units.DataSize;
 import io.airlift.units.Duration;
@@ -25,6 +26,7 @@ import static io.trino.spi.session.PropertyMetadata.longProperty;
 import static io.trino.spi.session.PropertyMetadata.stringProperty;
 import static java.util.stream.Collectors.joining;
 
+@Internal
 public final class PaimonSessionProperties
 {
     public enum InsertExistingPartitionsBehavior

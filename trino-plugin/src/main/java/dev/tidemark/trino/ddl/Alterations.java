@@ -1,6 +1,7 @@
 package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -24,6 +25,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * The changes of schema that the longer forms of {@code ALTER TABLE} stand for.
  */
+@Internal
 public final class Alterations
 {
     private Alterations() {}

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.writer.upkeep.Branching;
@@ -19,6 +20,7 @@ import static io.trino.spi.session.PropertyMetadata.stringProperty;
 /**
  * Trino's statements on the branches of one table.
  */
+@Internal
 public record BranchStatements(Table table, Clock clock)
 {
     private static final String TAG = "tag";

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.ddl;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -23,6 +24,7 @@ import static java.util.Locale.ENGLISH;
  * Trino gives a column's default as a SQL literal. Paimon keeps text that it casts to the column's type, after
  * removing one pair of enclosing quotes.
  */
+@Internal
 public final class DefaultValues
 {
     private static final Pattern QUOTED = Pattern.compile("(?:[A-Za-z_ ]+ )?'(.*)'", Pattern.DOTALL);

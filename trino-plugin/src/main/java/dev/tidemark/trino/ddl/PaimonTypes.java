@@ -2,6 +2,7 @@ package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.ArrayOf;
 import dev.tidemark.format.type.DataType.MapOf;
@@ -43,6 +44,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * Maps Trino's types to Paimon's. A type that Paimon could hold only with loss is refused.
  */
+@Internal
 public final class PaimonTypes
 {
     private static final int MAX_TIME_PRECISION = 3;

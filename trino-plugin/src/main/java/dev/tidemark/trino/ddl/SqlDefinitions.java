@@ -1,6 +1,7 @@
 package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.Maps;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -24,6 +25,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 /**
  * Converts whole definitions. Each direction undoes the other, so {@code SHOW CREATE TABLE} recreates a table.
  */
+@Internal
 public final class SqlDefinitions
 {
     private SqlDefinitions() {}

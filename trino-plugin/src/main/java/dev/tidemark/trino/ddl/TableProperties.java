@@ -2,6 +2,7 @@ package dev.tidemark.trino.ddl;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.StoredNames;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.OptionKeys;
@@ -39,6 +40,7 @@ import static java.util.stream.Collectors.joining;
 /**
  * The properties of tables and columns, and the options of Paimon that they stand for.
  */
+@Internal
 public final class TableProperties
 {
     static final String PRIMARY_KEY = "primary_key";

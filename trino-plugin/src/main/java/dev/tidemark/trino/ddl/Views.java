@@ -1,6 +1,7 @@
 package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Internal;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.View;
 import io.airlift.json.JsonCodec;
@@ -22,6 +23,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Trino's views, kept in the catalog.
  */
+@Internal
 public final class Views
 {
     private static final String DEFINITION = "trino.definition";

@@ -4,6 +4,7 @@ import com.google.common.base.Enums;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
@@ -30,6 +31,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * Paimon's incremental read, with the arguments of the official connector.
  */
+@Internal
 public final class TableChangesFunction
         extends HistoryFunction
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.function;
 
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
@@ -19,6 +20,7 @@ import java.util.Map;
 /**
  * The true difference of two states of a table.
  */
+@Internal
 public final class TableDiffFunction
         extends HistoryFunction
 {

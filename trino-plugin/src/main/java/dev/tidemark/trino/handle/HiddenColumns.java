@@ -1,6 +1,7 @@
 package dev.tidemark.trino.handle;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.SplitReader;
@@ -13,6 +14,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 /**
  * The columns that say where a row is stored.
  */
+@Internal
 public final class HiddenColumns
 {
     public static final PaimonColumnHandle PATH = PaimonColumnHandle.of(SplitReader.PATH.withName("$path"));

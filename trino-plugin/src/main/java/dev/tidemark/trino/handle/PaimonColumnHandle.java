@@ -1,6 +1,7 @@
 package dev.tidemark.trino.handle;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.connector.ColumnHandle;
@@ -17,6 +18,7 @@ import static java.util.Objects.requireNonNull;
  *
  * @param path the field ids of the members that lead from the column to the value; empty for the column itself
  */
+@Internal
 public record PaimonColumnHandle(int fieldId, List<Integer> path, String name, Type type)
         implements ColumnHandle
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.handle;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.connector.ConnectorPartitioningHandle;
 
@@ -11,6 +12,7 @@ import static java.util.Objects.requireNonNull;
  *
  * @param ofRowIds whether the input is the row id of a changed row, rather than the routing columns of a new one
  */
+@Internal
 public record PaimonPartitioningHandle(TableSchema schema, boolean ofRowIds)
         implements ConnectorPartitioningHandle
 {

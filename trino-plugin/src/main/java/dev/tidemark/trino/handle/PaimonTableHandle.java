@@ -1,5 +1,6 @@
 package dev.tidemark.trino.handle;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
@@ -21,6 +22,7 @@ import static java.util.Objects.requireNonNull;
  * @param partitionFilter on partition columns only; the scan applies it exactly
  * @param filter on the other columns; the scan uses it to skip work, and Trino applies it again
  */
+@Internal
 public record PaimonTableHandle(
         SchemaTableName name,
         TableReference table,

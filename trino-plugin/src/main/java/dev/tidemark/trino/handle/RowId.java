@@ -1,6 +1,7 @@
 package dev.tidemark.trino.handle;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.SplitReader;
@@ -12,6 +13,7 @@ import java.util.List;
  * Tells a writer which row a statement changes: the whole row exactly as it is stored and, in a table without a key,
  * its file and position after that.
  */
+@Internal
 public final class RowId
 {
     public static final int FIELD_ID = Integer.MIN_VALUE;

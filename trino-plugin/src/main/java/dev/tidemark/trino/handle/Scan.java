@@ -2,6 +2,7 @@ package dev.tidemark.trino.handle;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import dev.tidemark.Internal;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange;
@@ -11,6 +12,7 @@ import java.util.OptionalInt;
 /**
  * Which rows a table handle stands for.
  */
+@Internal
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
 @JsonSubTypes({@JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class), @JsonSubTypes.Type(Scan.Difference.class), @JsonSubTypes.Type(Scan.Rewrite.class)})
 public sealed interface Scan

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.handle;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
@@ -11,6 +12,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * All that a worker needs to open a table at one version, without asking the catalog for it.
  */
+@Internal
 public record TableReference(TableName name, String location, String branch, TableState.Pinned state)
 {
     public TableReference

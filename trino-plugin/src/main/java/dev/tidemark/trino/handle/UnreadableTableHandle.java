@@ -1,5 +1,6 @@
 package dev.tidemark.trino.handle;
 
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
@@ -10,6 +11,7 @@ import static java.util.Objects.requireNonNull;
  * A table that is damaged or refused. It can be dropped, and its options changed; anything else gets the failure.
  * It never leaves the coordinator.
  */
+@Internal
 public record UnreadableTableHandle(SchemaTableName name, TrinoException failure)
         implements ConnectorTableHandle
 {

@@ -2,6 +2,7 @@ package dev.tidemark.trino.procedure;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
 import java.time.Duration;
@@ -14,6 +15,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 /**
  * The arguments of a table procedure, as text so that Jackson can carry them.
  */
+@Internal
 public record Arguments(Map<String, String> values)
 {
     public Arguments

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.procedure;
 
+import dev.tidemark.Internal;
 import dev.tidemark.trino.handle.TableReference;
 import io.trino.spi.connector.ConnectorTableExecuteHandle;
 
@@ -9,6 +10,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * One call of a table procedure.
  */
+@Internal
 public record PaimonExecuteHandle(TableReference table, TableProcedure procedure, Arguments arguments)
         implements ConnectorTableExecuteHandle
 {

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.procedure;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import io.airlift.slice.Slice;
 import io.trino.spi.Page;
 import io.trino.spi.connector.ConnectorPageSink;
@@ -15,6 +16,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
 /**
  * Hands the commit messages of {@link RewriteSource} on to the coordinator.
  */
+@Internal
 public final class RewriteSink
         implements ConnectorPageSink
 {

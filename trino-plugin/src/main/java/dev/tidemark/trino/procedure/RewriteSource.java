@@ -2,6 +2,7 @@ package dev.tidemark.trino.procedure;
 
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.write.Fragments;
 import dev.tidemark.writer.Optimizer;
@@ -27,6 +28,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
  * Rewrites the files of one split where they are read. A compaction must keep sequence numbers, retractions and key order,
  * so its rows cannot pass through the engine. The one column of this source holds commit messages instead, for a {@link RewriteSink}.
  */
+@Internal
 public final class RewriteSource
         implements ConnectorPageSource
 {

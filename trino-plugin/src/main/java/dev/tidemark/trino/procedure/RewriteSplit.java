@@ -1,6 +1,7 @@
 package dev.tidemark.trino.procedure;
 
 import com.google.common.collect.Lists;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.writer.Optimizer;
@@ -15,6 +16,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * One bucket or partition for a worker to rewrite.
  */
+@Internal
 public record RewriteSplit(Optimizer.Task task)
         implements ConnectorSplit
 {

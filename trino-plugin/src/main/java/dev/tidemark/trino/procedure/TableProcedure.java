@@ -1,5 +1,6 @@
 package dev.tidemark.trino.procedure;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.RelationName;
 import io.trino.spi.connector.ConnectorAccessControl;
@@ -22,6 +23,7 @@ import static io.trino.spi.session.PropertyMetadata.stringProperty;
 /**
  * The procedures of {@code ALTER TABLE EXECUTE}, and their arguments.
  */
+@Internal
 public enum TableProcedure
 {
     OPTIMIZE,

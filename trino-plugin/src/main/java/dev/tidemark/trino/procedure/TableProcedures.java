@@ -2,6 +2,7 @@ package dev.tidemark.trino.procedure;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.snapshot.Tag;
@@ -56,6 +57,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Carries out {@code ALTER TABLE EXECUTE}.
  */
+@Internal
 public final class TableProcedures
 {
     private static final Duration DEFAULT_ORPHAN_AGE = Duration.ofDays(1);

@@ -3,6 +3,7 @@ package dev.tidemark.trino.procedure;
 import com.google.common.collect.ImmutableList;
 import com.google.inject.Inject;
 import com.google.inject.Provider;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
@@ -32,6 +33,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * {@code CALL system.tag_schema}: the same tag on every table of a schema, for one instant, or on none.
  */
+@Internal
 public final class TagSchemaProcedure
         implements Provider<Procedure>
 {

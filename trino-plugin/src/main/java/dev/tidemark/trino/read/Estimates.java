@@ -1,5 +1,6 @@
 package dev.tidemark.trino.read;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.plan.PlanOptions;
@@ -27,6 +28,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * Gives the optimizer the estimates that manifests and {@code ANALYZE} allow.
  */
+@Internal
 public final class Estimates
 {
     private final Map<PaimonTableHandle, TableStatistics> known = new ConcurrentHashMap<>();

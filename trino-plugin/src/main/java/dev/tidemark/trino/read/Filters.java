@@ -1,5 +1,6 @@
 package dev.tidemark.trino.read;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -16,6 +17,7 @@ import java.util.List;
 /**
  * Translates a query's filters into the cores' terms: field ids and stored types.
  */
+@Internal
 public final class Filters
 {
     private Filters() {}

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.read;
 
 import com.google.inject.BindingAnnotation;
+import dev.tidemark.Internal;
 
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
@@ -10,6 +11,7 @@ import java.lang.annotation.Target;
 /**
  * Marks the threads on which {@code optimize} and {@code rescale} rewrite files.
  */
+@Internal
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.PARAMETER, ElementType.METHOD})
 @BindingAnnotation

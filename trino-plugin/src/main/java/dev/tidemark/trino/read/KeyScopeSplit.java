@@ -1,5 +1,6 @@
 package dev.tidemark.trino.read;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.reader.history.KeyScope;
 import io.trino.spi.connector.ConnectorSplit;
@@ -12,6 +13,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * One share of the keys of a table, to be compared between two states.
  */
+@Internal
 public record KeyScopeSplit(KeyScope scope)
         implements ConnectorSplit
 {

@@ -2,6 +2,7 @@ package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterators;
+import dev.tidemark.Internal;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.ReadStatistics;
@@ -24,6 +25,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The pages of some streams, one stream after another.
  */
+@Internal
 public final class PaimonPageSource
         implements ConnectorPageSource
 {

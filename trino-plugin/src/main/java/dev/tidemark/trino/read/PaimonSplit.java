@@ -1,5 +1,6 @@
 package dev.tidemark.trino.read;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.reader.plan.SplitFile;
@@ -17,6 +18,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * @param weight of this split against one of the target size
  */
+@Internal
 public record PaimonSplit(Split split, SplitWeight weight)
         implements ConnectorSplit
 {

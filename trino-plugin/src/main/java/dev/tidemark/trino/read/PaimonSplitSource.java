@@ -3,6 +3,7 @@ package dev.tidemark.trino.read;
 import com.google.common.collect.ImmutableList;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
+import dev.tidemark.Internal;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import io.trino.spi.connector.ConnectorSplit;
 import io.trino.spi.connector.ConnectorSplitSource;
@@ -26,6 +27,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Plans when the first batch is asked for, which Trino delays until the dynamic filter is complete or the wait is over.
  */
+@Internal
 public final class PaimonSplitSource
         implements ConnectorSplitSource
 {

@@ -2,6 +2,7 @@ package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -34,6 +35,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Decides whole partitions by the values that a query sees, which makes it exact for every type. Not thread safe.
  */
+@Internal
 public final class PartitionFilter
         implements Predicate<BinaryRow>
 {

@@ -3,6 +3,7 @@ package dev.tidemark.trino.read;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
@@ -38,6 +39,7 @@ import static java.util.Objects.requireNonNull;
  * What to ask the reader for, and how to turn its pages into the columns of a query. Several members of one ROW column
  * are read as one column, pruned to those members.
  */
+@Internal
 public final class Projection
 {
     private final TableState state;

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.reader.SplitReader;
@@ -36,6 +37,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Moves filters and the selection of ROW members into a scan.
  */
+@Internal
 public final class Pushdown
 {
     private Pushdown() {}

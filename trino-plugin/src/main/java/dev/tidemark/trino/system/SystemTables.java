@@ -2,6 +2,7 @@ package dev.tidemark.trino.system;
 
 import com.google.common.base.Suppliers;
 import com.google.inject.Inject;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.SplitReader;
@@ -29,6 +30,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Finds the system table for a name.
  */
+@Internal
 public final class SystemTables
 {
     private final SplitReader reader;

@@ -2,6 +2,7 @@ package dev.tidemark.trino.write;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.AnalyzedStatistics;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -39,6 +40,7 @@ import static java.lang.Math.min;
 /**
  * {@code ANALYZE}: asks Trino for what manifests do not tell, and stores it where Paimon does.
  */
+@Internal
 public final class Analysis
 {
     private Analysis() {}

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import io.airlift.slice.Slice;
@@ -13,6 +14,7 @@ import static io.airlift.slice.Slices.wrappedBuffer;
 /**
  * Carries what workers have prepared to the coordinator.
  */
+@Internal
 public final class Fragments
 {
     private Fragments() {}

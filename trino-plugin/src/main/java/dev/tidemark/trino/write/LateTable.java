@@ -1,5 +1,6 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.trino.handle.TableReference;
@@ -20,6 +21,7 @@ import static java.util.Objects.requireNonNull;
  * its files can be written. Trino begins the statement for {@code EXPLAIN} too, but asks for a table's credentials only when it starts a
  * task. So the table is created then, and its location travels to the workers as those credentials. If the statement fails, the table is dropped.
  */
+@Internal
 public final class LateTable
 {
     private static final Logger log = Logger.get(LateTable.class);

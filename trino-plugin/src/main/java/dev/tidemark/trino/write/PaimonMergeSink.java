@@ -1,5 +1,6 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.TableSchema;
@@ -22,6 +23,7 @@ import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregate
 import static io.trino.plugin.base.util.Closables.closeAllSuppress;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
+@Internal
 public final class PaimonMergeSink
         extends PreparingSink
         implements ConnectorMergeSink

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.reader.TableState;
@@ -17,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 
+@Internal
 public final class PaimonPageSink
         extends PreparingSink
         implements ConnectorPageSink

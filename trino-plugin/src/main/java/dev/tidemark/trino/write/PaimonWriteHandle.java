@@ -1,5 +1,6 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.Internal;
 import dev.tidemark.trino.handle.TableReference;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorOutputTableHandle;
@@ -11,6 +12,7 @@ import static java.util.Objects.requireNonNull;
  *
  * @param overwriting whether the rows will replace those of their partitions
  */
+@Internal
 public record PaimonWriteHandle(TableReference table, boolean overwriting)
         implements ConnectorInsertTableHandle, ConnectorOutputTableHandle
 {

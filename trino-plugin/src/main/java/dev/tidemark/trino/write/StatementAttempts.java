@@ -1,5 +1,6 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.TableCommit;
@@ -21,6 +22,7 @@ import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
  * Attempts take turns, and share one committer, so the statement has one identity and applies once. After a success, later attempts
  * only repeat its result. After a failure that says that the change is or may be committed, no later error says otherwise.
  */
+@Internal
 public final class StatementAttempts
 {
     private final Map<String, Object> remembered = new HashMap<>();

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.SqlValues;
@@ -14,6 +15,7 @@ import static com.google.common.collect.ImmutableList.toImmutableList;
 /**
  * Converts pages from the types of SQL to those that are stored.
  */
+@Internal
 public final class StoredPages
 {
     private final List<BlockConverter> converters;

@@ -1,7 +1,6 @@
 package dev.tidemark.trino.write;
 
-import dev.tidemark.trino.handle.PaimonPartitioningHandle;
-import static com.google.common.collect.ImmutableList.toImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.row.BinaryRow;
@@ -15,6 +14,7 @@ import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.config.PaimonSessionProperties.InsertExistingPartitionsBehavior;
 import dev.tidemark.trino.ddl.SqlDefinitions;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.RowId;
 import dev.tidemark.trino.handle.Scan;
@@ -44,6 +44,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 
+import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
 import static dev.tidemark.trino.config.PaimonSessionProperties.insertExistingPartitionsBehavior;
@@ -54,6 +55,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The coordinator's side of the statements that change rows. Beginning one changes nothing, since {@code EXPLAIN} does it too.
  */
+@Internal
 public final class Writes
 {
     private final Tables tables;

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.buffer;
 
 import com.google.common.base.Suppliers;
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -21,6 +22,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 /**
  * Puts a column's default in place of its nulls, as Paimon's writers do. A default that cannot be read fails only the rows that need it.
  */
+@Internal
 public final class ColumnDefaults
 {
     private final TableSchema schema;

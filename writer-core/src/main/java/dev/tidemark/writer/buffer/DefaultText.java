@@ -1,6 +1,7 @@
 package dev.tidemark.writer.buffer;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.ArrayOf;
 import dev.tidemark.format.type.DataType.Atomic;
@@ -33,6 +34,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  * Reads the text that Paimon keeps as a column's default. An array is {@code [1, 2]} or {@code ARRAY(1, 2)}, a map {@code {a -> 1}} or
  * {@code MAP(a, 1)}, and a row {@code {1, a}} or {@code STRUCT(1, a)}. Only the quotes around the whole text are removed.
  */
+@Internal
 public final class DefaultText
 {
     private static final Pattern ENTRY = Pattern.compile("(.+?)\\s*->\\s*(.+)");

@@ -1,9 +1,12 @@
 package dev.tidemark.writer.buffer;
 
+import dev.tidemark.Internal;
+
 /**
  * The kinds of input of a bucket, in the order in which they take effect, whatever the order in which they arrive.
  * A plain write has only the last.
  */
+@Internal
 public enum Lane
 {
     /**

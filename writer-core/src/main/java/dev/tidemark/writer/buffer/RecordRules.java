@@ -1,6 +1,7 @@
 package dev.tidemark.writer.buffer;
 
 import com.google.common.collect.Sets;
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.row.RowKind;
@@ -40,6 +41,7 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
 /**
  * What a table's definition does to rows before they are buffered. A page is taken whole or refused whole.
  */
+@Internal
 public final class RecordRules
 {
     private final TableName table;

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.buffer;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.FlatSizes.Span;
@@ -17,6 +18,7 @@ import static java.lang.Math.min;
 /**
  * Refuses rows that are too large to write, and cuts the others into batches before anything copies them.
  */
+@Internal
 public final class RowLimits
 {
     // A block of Trino, a page of Parquet and a block of Avro are each one Java array

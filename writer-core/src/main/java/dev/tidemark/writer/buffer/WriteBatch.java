@@ -2,6 +2,7 @@ package dev.tidemark.writer.buffer;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
@@ -45,6 +46,7 @@ import static java.util.Comparator.comparingLong;
  * The rows of one commit on their way into files, on top of one snapshot. When the buffers of all buckets together reach
  * the limit, or what the node's {@link MemoryBudget} allows them, the largest is flushed.
  */
+@Internal
 public final class WriteBatch
         implements AutoCloseable
 {

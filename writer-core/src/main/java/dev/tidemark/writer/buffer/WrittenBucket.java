@@ -1,5 +1,6 @@
 package dev.tidemark.writer.buffer;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.writer.commit.CommitMessage;
@@ -14,6 +15,7 @@ import java.util.Map;
  * @param changelog the input as it came, if the table logs that
  * @param hashIndex the replacement of the bucket's hash index, if any
  */
+@Internal
 public record WrittenBucket(BucketId bucket, int totalBuckets, Map<Lane, List<DataFile>> lanes, List<DataFile> changelog, FileChanges hashIndex)
 {
     public List<DataFile> files(Lane lane)

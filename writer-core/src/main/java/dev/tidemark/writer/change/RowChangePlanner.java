@@ -2,6 +2,7 @@ package dev.tidemark.writer.change;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.IndexEntry;
@@ -41,6 +42,7 @@ import static java.util.Objects.requireNonNull;
  * engine would merge such a record with the old ones, or prefer an old one, every record of the key is taken out of the
  * files that hold it. The replacement is then its key's only record, and reads back as it was written.
  */
+@Internal
 public final class RowChangePlanner
 {
     private final FileStore store;

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.change;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.Bytes;
 import org.roaringbitmap.RoaringBitmap;
 import org.roaringbitmap.buffer.ImmutableRoaringBitmap;
@@ -9,6 +10,7 @@ import java.nio.ByteBuffer;
 /**
  * Row positions as a commit message carries them.
  */
+@Internal
 public final class RowPositions
 {
     private RowPositions() {}

@@ -2,6 +2,7 @@ package dev.tidemark.writer.change;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.Multimap;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.manifest.BucketId;
@@ -43,6 +44,7 @@ import static java.util.stream.Collectors.toList;
  * Makes prepared messages valid on top of a later snapshot. Plain writes are repaired, and never conflict. Row changes
  * were computed from rows that were read, so they fail if one of their keys has changed, and are repaired otherwise.
  */
+@Internal
 public final class WriteReconciler
         implements Reconciler
 {

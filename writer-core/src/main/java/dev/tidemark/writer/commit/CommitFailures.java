@@ -1,5 +1,6 @@
 package dev.tidemark.writer.commit;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import io.trino.spi.TrinoException;
 
@@ -9,6 +10,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 /**
  * The errors that say whether a change has reached the table.
  */
+@Internal
 public final class CommitFailures
 {
     private CommitFailures() {}

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.commit;
 
 import com.google.common.hash.Hashing;
+import dev.tidemark.Api;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -23,6 +24,7 @@ import static io.airlift.json.JsonCodec.listJsonCodec;
  *         compaction found it. Its high 32 bits tell the base snapshot from a later holder of its id, or are 0 if the writer did not say.
  * @param rowChanges what the data was worked out from, if it is that of a DELETE, UPDATE or MERGE
  */
+@Api
 public record CommitMessage(BucketId bucket, int totalBuckets, long baseSnapshotId, FileChanges data, FileChanges compaction, long compactionBase, Optional<RowChanges> rowChanges)
 {
     private static final JsonCodec<List<CommitMessage>> CODEC = listJsonCodec(CommitMessage.class);

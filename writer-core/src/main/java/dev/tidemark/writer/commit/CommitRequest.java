@@ -2,6 +2,7 @@ package dev.tidemark.writer.commit;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.Api;
 import dev.tidemark.format.row.BinaryRow;
 
 import java.util.List;
@@ -23,6 +24,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  * @param precondition sees the snapshot that each attempt builds on, and throws to stop the commit
  * @param evenIfEmpty whether to make a snapshot when no file changes
  */
+@Api
 public record CommitRequest(
         long identifier,
         List<CommitMessage> messages,

@@ -2,6 +2,7 @@ package dev.tidemark.writer.commit;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
+import dev.tidemark.Api;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.snapshot.Snapshot;
 
@@ -17,6 +18,7 @@ import java.util.Set;
  * @param removedRows the rows that an overwrite removed, where files alone tell: in an append table
  * @param droppedCompactions the buckets whose prepared compaction lost a race
  */
+@Api
 public record CommitResult(List<Snapshot> snapshots, boolean repeated, OptionalLong removedRows, Set<BucketId> droppedCompactions)
 {
     public CommitResult

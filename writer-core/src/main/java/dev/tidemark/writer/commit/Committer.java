@@ -1,6 +1,7 @@
 package dev.tidemark.writer.commit;
 
 import com.google.common.collect.Sets;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
@@ -46,6 +47,7 @@ import static java.util.stream.Collectors.partitioningBy;
  * A failure is of one of three kinds. After {@code PAIMON_FAILED_AFTER_COMMIT} the data is committed. After
  * {@code PAIMON_COMMIT_UNKNOWN} it may be. After any other it is not. In all three the same request can be given again, and applies once.
  */
+@Internal
 public final class Committer
 {
     private final Table table;

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.commit;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Api;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
@@ -18,6 +19,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  * @param removedIndexes the index files that {@code addedIndexes} replace. Nothing is replaced implicitly, so that a writer
  *         that has not seen the current index conflicts with it.
  */
+@Api
 public record FileChanges(List<DataFile> added, List<DataFile> removed, List<DataFile> changelog, List<IndexEntry> addedIndexes, List<IndexEntry> removedIndexes)
 {
     public static final FileChanges NONE = adding(List.of());

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.commit;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.MergeEngine;
@@ -17,6 +18,7 @@ import static java.util.stream.Collectors.toSet;
  * The options that say what the levels of a bucket and its deletion vectors mean. Files that were written under one setting read
  * right under another only once they are fully compacted.
  */
+@Internal
 public final class LevelOptions
 {
     public static final List<String> KEYS = List.of("deletion-vectors.enabled", "deletion-vectors.merge-on-read", "changelog-producer", "force-lookup");

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.commit;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestWriter;
@@ -19,6 +20,7 @@ import java.util.function.Function;
 /**
  * Commits that write no rows.
  */
+@Internal
 public final class MetadataCommits
 {
     private final Table table;

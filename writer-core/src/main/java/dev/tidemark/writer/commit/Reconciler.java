@@ -1,5 +1,6 @@
 package dev.tidemark.writer.commit;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.row.BinaryRow;
 
@@ -11,6 +12,7 @@ import java.util.function.Predicate;
  * The part of a commit that has to read and write rows. The committer owns whatever files these methods write, and deletes
  * those that end up unused; the methods must not delete any file that they are given.
  */
+@Internal
 public interface Reconciler
 {
     /**

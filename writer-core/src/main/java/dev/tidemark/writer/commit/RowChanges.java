@@ -3,6 +3,7 @@ package dev.tidemark.writer.commit;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Iterables;
+import dev.tidemark.Api;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.manifest.BucketId;
@@ -23,6 +24,7 @@ import java.util.stream.Stream;
  * @param deletedPositions in a table without a key, a serialised bitmap by the name of each file
  * @param fingerprint {@link TableFiles#fingerprint} of the bucket that the data was worked out for
  */
+@Api
 public record RowChanges(
         List<DataFile> deletes,
         List<DataFile> replacements,

@@ -3,6 +3,7 @@ package dev.tidemark.writer.commit;
 import com.google.common.base.Suppliers;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
@@ -35,6 +36,7 @@ import static java.util.stream.Collectors.groupingBy;
 /**
  * The live data and index files of one snapshot, read partition by partition as they are asked for. For use by one thread.
  */
+@Api
 public final class TableFiles
 {
     private final Table table;

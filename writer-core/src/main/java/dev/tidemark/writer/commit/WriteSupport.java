@@ -1,5 +1,6 @@
 package dev.tidemark.writer.commit;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionTable;
 import dev.tidemark.format.schema.Options;
@@ -13,6 +14,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * Refuses to change a table whose options ask every writer for upkeep that Tidemark leaves to Flink and Spark.
  */
+@Internal
 public final class WriteSupport
 {
     private WriteSupport() {}

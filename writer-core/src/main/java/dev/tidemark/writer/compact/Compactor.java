@@ -1,5 +1,6 @@
 package dev.tidemark.writer.compact;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.schema.ChangelogProducer;
@@ -22,6 +23,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Compacts buckets of any kind of table. The changes that it returns are not committed.
  */
+@Internal
 public final class Compactor
 {
     private static final double SMALL_FILE_RATIO = 0.7;

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.index.DeletionVectors;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
@@ -20,6 +21,7 @@ import java.util.TreeMap;
 /**
  * Collects changes to the files of one bucket, and keeps its deletion vectors in step with them.
  */
+@Internal
 public final class BucketEdit
 {
     private final FileStore store;

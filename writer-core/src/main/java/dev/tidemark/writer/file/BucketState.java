@@ -2,6 +2,7 @@ package dev.tidemark.writer.file;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.IndexEntry;
@@ -18,6 +19,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 /**
  * The files of one bucket, committed or about to be.
  */
+@Internal
 public record BucketState(BucketId id, List<DataFile> files, List<IndexEntry> indexes)
 {
     public BucketState

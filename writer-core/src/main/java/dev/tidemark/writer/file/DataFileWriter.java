@@ -1,5 +1,6 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.open.ColumnFiles;
@@ -35,6 +36,7 @@ import static java.lang.Math.min;
  * Writes pages of {@link RecordLayout records} to the folder of a bucket, starting a new file at the target size. The
  * records of a table with a key must come in key order.
  */
+@Internal
 public final class DataFileWriter
         implements AutoCloseable
 {

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.PaimonErrorCode;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
@@ -53,6 +54,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  * Writes and reads the files of a table under one schema, and remembers every file that it made, so that none is left
  * behind by a failure or a change of plan. For use by one thread.
  */
+@Internal
 public final class FileStore
 {
     private final Table table;

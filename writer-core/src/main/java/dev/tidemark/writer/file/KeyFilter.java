@@ -1,6 +1,7 @@
 package dev.tidemark.writer.file;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBounds;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.memory.FlatSizes;
@@ -28,6 +29,7 @@ import static io.trino.spi.type.TypeUtils.typeHasNaN;
 /**
  * Sums up some keys as a filter that lets a merge skip the pages that hold none of them.
  */
+@Internal
 public final class KeyFilter
 {
     // With more keys than this hardly a page is skipped, and their range serves as well

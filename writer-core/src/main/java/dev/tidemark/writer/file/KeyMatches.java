@@ -2,6 +2,7 @@ package dev.tidemark.writer.file;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.type.Field;
@@ -20,6 +21,7 @@ import static java.util.stream.Collectors.groupingBy;
 /**
  * Finds where some keys lie in other files, by merging the key columns alone.
  */
+@Internal
 public final class KeyMatches
 {
     private KeyMatches() {}

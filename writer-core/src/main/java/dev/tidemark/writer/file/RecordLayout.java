@@ -1,6 +1,7 @@
 package dev.tidemark.writer.file;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.merge.MergedBatch;
@@ -16,6 +17,7 @@ import java.util.stream.IntStream;
 /**
  * The channels of a page of records: the columns of the table, then, if it has a key, the sequence number and the row kind.
  */
+@Internal
 public final class RecordLayout
 {
     private final List<Field> fields;

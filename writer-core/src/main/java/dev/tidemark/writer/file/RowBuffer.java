@@ -1,5 +1,6 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -12,6 +13,7 @@ import java.util.List;
 /**
  * Rows copied out of the pages that they came in.
  */
+@Internal
 public final class RowBuffer
 {
     private final List<Field> columns;

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.Page;
 
@@ -18,6 +19,7 @@ import static io.trino.spi.function.InvocationConvention.simpleConvention;
 /**
  * Tells whether two rows have the same values, nulls included.
  */
+@Internal
 public final class RowComparison
 {
     private final Map<Integer, MethodHandle> operators = new LinkedHashMap<>();

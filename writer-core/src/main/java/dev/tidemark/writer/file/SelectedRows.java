@@ -1,5 +1,6 @@
 package dev.tidemark.writer.file;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.type.Field;
@@ -18,6 +19,7 @@ import java.util.Optional;
 /**
  * Some rows of a file, as if the file held no others. Pages without any of them are not decoded.
  */
+@Internal
 public record SelectedRows(RunFile file, RoaringBitmap rows)
         implements RunFile
 {

@@ -3,9 +3,9 @@ package dev.tidemark.writer.option;
 import com.google.common.base.Splitter;
 import com.google.common.collect.BiMap;
 import com.google.common.collect.ImmutableBiMap;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.OptionTable;
 import dev.tidemark.format.schema.OptionType;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableOption;
 import io.trino.spi.TrinoException;
 
@@ -21,6 +21,7 @@ import static java.util.Locale.ENGLISH;
 /**
  * The options of Paimon that are table properties under their own names, with {@code .} and {@code -} as {@code _}.
  */
+@Internal
 public final class KnownOptions
 {
     private static final BiMap<String, String> KEYS_BY_PROPERTY = OptionTable.rows().stream()

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.option;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
 import dev.tidemark.format.schema.OptionKeys;
@@ -28,6 +29,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 /**
  * Reads the time that the values of a partition stand for.
  */
+@Internal
 public final class PartitionTimes
 {
     private static final String FORMATTER = "partition.timestamp-formatter";

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.route;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
@@ -41,6 +42,7 @@ import static java.util.Objects.requireNonNull;
  * two keys to Paimon. A key or a partition that exists keeps its spelling, and a new one follows the {@link PaddingHabit}. Where the table
  * shows no habit, values stay as they are given, unless Spark created it. Values of full length cost nothing. For use by one thread.
  */
+@Internal
 public final class CharKeys
 {
     // Up to here it is cheaper to look keys up than to read all keys of their partitions once

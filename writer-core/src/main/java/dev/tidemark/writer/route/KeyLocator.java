@@ -1,6 +1,7 @@
 package dev.tidemark.writer.route;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.BinaryRow;
@@ -36,6 +37,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  * <p>
  * A key that lives in another partition moves if the new row replaces the old, and otherwise draws the row to itself.
  */
+@Internal
 public final class KeyLocator
 {
     private final FileStore store;

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.route;
 
 import com.google.common.base.Suppliers;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
@@ -37,6 +38,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
  * Routes rows whose own values decide where they go, which is in every mode but that of keys across partitions.
  * It lives as long as its writer, so that hash indexes are not read again for each commit.
  */
+@Internal
 public final class Router
         implements AutoCloseable
 {

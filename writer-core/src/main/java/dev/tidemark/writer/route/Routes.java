@@ -1,5 +1,6 @@
 package dev.tidemark.writer.route;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.BucketId;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 
@@ -10,6 +11,7 @@ import java.util.function.BiConsumer;
 /**
  * Where the rows of one page go.
  */
+@Internal
 public final class Routes
 {
     private final Map<BucketId, IntArrayList> positions = new LinkedHashMap<>();

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.schema;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.commit.CommitRequest;
@@ -15,6 +16,7 @@ import java.util.function.Function;
  * takes effect with the snapshot that holds those files. If the process dies in between, Tidemark goes on with the old number.
  * One instance serves all attempts at one rescale.
  */
+@Internal
 public final class Rescaling
 {
     private final Table table;

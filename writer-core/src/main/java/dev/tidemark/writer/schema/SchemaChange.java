@@ -1,5 +1,6 @@
 package dev.tidemark.writer.schema;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType;
 
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Optional;
  * One step of an ALTER. A path leads from a column through members of ROWs, and through {@code element} of an array and
  * {@code value} of a map; its names may have any case. Field ids within a given type are ignored.
  */
+@Api
 public sealed interface SchemaChange
 {
     /**

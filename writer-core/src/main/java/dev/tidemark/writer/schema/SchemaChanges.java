@@ -1,5 +1,6 @@
 package dev.tidemark.writer.schema;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
@@ -22,6 +23,7 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 /**
  * Alters a table. The changes of one call make one new schema file, and no snapshot.
  */
+@Api
 public final class SchemaChanges
 {
     private static final int MAX_ATTEMPTS = 100;

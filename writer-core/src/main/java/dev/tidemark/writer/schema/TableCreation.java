@@ -1,5 +1,6 @@
 package dev.tidemark.writer.schema;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
@@ -23,6 +24,7 @@ import static io.trino.spi.StandardErrorCode.TABLE_ALREADY_EXISTS;
 /**
  * Creates a table, or replaces one with a new definition while keeping its history. A definition is a schema whose id, field ids and time are ignored.
  */
+@Api
 public final class TableCreation
 {
     private final Catalog catalog;

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.schema.TableSchema;
@@ -25,6 +26,7 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 /**
  * Creates, drops and fast-forwards branches.
  */
+@Api
 public final class Branching
 {
     private static final String BASE_TAG_PREFIX = "base-of-";

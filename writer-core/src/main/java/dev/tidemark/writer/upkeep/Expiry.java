@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import com.google.common.base.Suppliers;
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.OptionKeys;
@@ -28,6 +29,7 @@ import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
  * Expires the snapshots and the long-lived changelog of one branch. It keeps what consumers have not read, and the files of
  * every tag and of every branch.
  */
+@Api
 public final class Expiry
 {
     private static final int BATCH = 500;

@@ -3,6 +3,7 @@ package dev.tidemark.writer.upkeep;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
@@ -18,6 +19,7 @@ import static java.util.Comparator.comparingInt;
 /**
  * The options that say how much of a table's past is kept. A new definition inherits them, since the defaults would expire that past at once.
  */
+@Internal
 public final class HistoryOptions
 {
     private static final List<String> PREFIXES = List.of(

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
  * Only kinds of file whose every reference is read here are looked at: manifests, statistics, hash indexes, deletion vectors, and data
  * and changelog files with their file indexes. Anything else may be in use through a reference that is not read, as a BLOB payload is.
  */
+@Api
 public final class OrphanFiles
 {
     private static final Pattern METADATA = Pattern.compile(String.join(

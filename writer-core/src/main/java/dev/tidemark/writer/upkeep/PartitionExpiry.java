@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
@@ -27,6 +28,7 @@ import static java.util.stream.Collectors.groupingBy;
 /**
  * Drops the partitions that are too old, by their values or by their last write, in one overwrite.
  */
+@Api
 public final class PartitionExpiry
 {
     static final String EXPIRATION_TIME = "partition.expiration-time";

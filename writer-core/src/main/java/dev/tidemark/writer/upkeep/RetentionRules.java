@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import com.google.common.primitives.Longs;
+import dev.tidemark.Api;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -19,6 +20,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
  *
  * @param limit the most that one run expires
  */
+@Api
 public record RetentionRules(int min, int max, Duration time, int limit)
 {
     /**

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.Schemas;
@@ -46,6 +47,7 @@ import static java.util.Comparator.naturalOrder;
  * </ol>
  * So wherever it is cut short, the table reads as before or as after, can be written, and running the rollback again finishes it.
  */
+@Api
 public final class Rollback
 {
     private static final int MAX_TRIES = 3;

@@ -1,13 +1,14 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
-import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.RebuildRules;
+import dev.tidemark.reader.Timeline;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
 
@@ -27,6 +28,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 /**
  * Creates and deletes the tags of one branch.
  */
+@Api
 public final class Tagging
 {
     private final Table table;

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Schemas;
@@ -12,6 +13,7 @@ import java.time.Instant;
 /**
  * What a table's options ask of every writer after it commits. For use by one thread, beside any number of others.
  */
+@Api
 public final class Upkeep
 {
     /**

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.avro;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
@@ -40,6 +41,7 @@ import static java.util.Objects.checkFromIndexSize;
  * that are passed over are not decompressed. Nothing but a block itself says how wide its rows are, so the blocks of a
  * batch are decompressed when its rows are counted.
  */
+@Internal
 public final class AvroColumnFile
         implements ColumnFile
 {

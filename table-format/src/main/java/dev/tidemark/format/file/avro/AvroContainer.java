@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.avro;
 
 import com.google.common.io.CountingInputStream;
+import dev.tidemark.Internal;
 import io.trino.filesystem.Location;
 import io.trino.spi.TrinoException;
 import org.apache.avro.NameValidator;
@@ -32,6 +33,7 @@ import static org.apache.avro.file.DataFileConstants.SYNC_SIZE;
  * The blocks of an Avro container file. Unlike Avro's own reader it holds every length against the length of the file,
  * and it does not take a file that ends inside a block for a shorter one.
  */
+@Internal
 public final class AvroContainer
         implements Closeable
 {

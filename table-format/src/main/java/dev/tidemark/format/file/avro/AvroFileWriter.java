@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.avro;
 
 import com.google.common.io.CountingOutputStream;
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
@@ -24,6 +25,7 @@ import static org.apache.avro.file.DataFileConstants.MAGIC;
 import static org.apache.avro.file.DataFileConstants.SCHEMA;
 import static org.apache.avro.file.DataFileConstants.SYNC_SIZE;
 
+@Internal
 public final class AvroFileWriter
         implements ColumnFileWriter
 {

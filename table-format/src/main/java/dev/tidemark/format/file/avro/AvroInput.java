@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.avro;
 
+import dev.tidemark.Internal;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import org.apache.avro.Schema;
@@ -10,6 +11,7 @@ import static java.lang.Math.toIntExact;
 /**
  * Avro's binary encoding over one block in memory. Text and bytes are views, so no length causes an allocation.
  */
+@Internal
 public final class AvroInput
 {
     private final byte[] bytes;

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.open;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
@@ -25,6 +26,7 @@ import java.util.OptionalInt;
 /**
  * Opens a file of any format. Columns are given as the file's own schema has them and are found by name.
  */
+@Internal
 public final class ColumnFiles
 {
     private ColumnFiles() {}

@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.orc;
 
 import com.google.common.base.Suppliers;
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
@@ -63,6 +64,7 @@ import static java.util.Objects.requireNonNull;
  * Reads an ORC file by position. One stripe is open at a time. Within it each column has its own cursor, which jumps to
  * the row group that it needs, so a column that is not asked for is neither decompressed nor decoded.
  */
+@Internal
 public final class OrcColumnFile
         implements ColumnFile
 {

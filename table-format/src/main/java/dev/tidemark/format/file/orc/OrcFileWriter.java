@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.orc;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
@@ -59,6 +60,7 @@ import static io.trino.spi.type.Timestamps.NANOSECONDS_PER_MILLISECOND;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 import static java.time.ZoneOffset.UTC;
 
+@Internal
 public final class OrcFileWriter
         implements ColumnFileWriter
 {

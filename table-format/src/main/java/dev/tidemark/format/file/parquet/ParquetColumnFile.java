@@ -2,6 +2,7 @@ package dev.tidemark.format.file.parquet;
 
 import com.google.common.base.Throwables;
 import com.google.common.collect.Streams;
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
@@ -42,6 +43,7 @@ import static java.lang.Math.min;
  * Drives Trino's column decoders directly. Its {@code ParquetReader} picks its own batches and loses count of rows
  * once the page index skips a page, and a merge needs both under its control.
  */
+@Internal
 public final class ParquetColumnFile
         implements ColumnFile
 {

@@ -2,6 +2,7 @@ package dev.tidemark.format.file.parquet.write;
 
 import com.google.common.io.CountingOutputStream;
 import com.google.common.primitives.Ints;
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.parquet.write.ChunkWriter.WrittenChunk;
@@ -28,6 +29,7 @@ import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+@Internal
 public final class ParquetFileWriter
         implements ColumnFileWriter
 {
