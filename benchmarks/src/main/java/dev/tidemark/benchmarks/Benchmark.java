@@ -18,7 +18,11 @@ import java.util.logging.Logger;
 
 import static java.util.Locale.ENGLISH;
 
-@Command(name = "benchmark", showDefaultValues = true, sortOptions = false, description = "Times Tidemark beside Paimon's library and Trino's Iceberg connector.")
+@Command(
+        name = "benchmark",
+        showDefaultValues = true,
+        sortOptions = false,
+        description = "Times Tidemark beside Paimon's library and Trino's Iceberg connector.")
 public final class Benchmark
         implements Callable<Integer>
 {

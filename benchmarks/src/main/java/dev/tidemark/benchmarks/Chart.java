@@ -73,7 +73,14 @@ final class Chart
             case REFRESHED -> "#009e73";
             case FLOOR -> "#999999";
         };
-        append("<rect x='%d' y='%d' width='%.1f' height='11' fill='%s'/><text x='%.1f' y='%d'>%s</text>", left, top, length, color, left + length + 4, top + 10, text);
+        append("<rect x='%d' y='%d' width='%.1f' height='11' fill='%s'/><text x='%.1f' y='%d'>%s</text>",
+                left,
+                top,
+                length,
+                color,
+                left + length + 4,
+                top + 10,
+                text);
     }
 
     @FormatMethod

@@ -75,7 +75,8 @@ final class IngestBenchmark
         this.kafka = kafka;
         this.producer = producer;
         this.keys = toIntExact(Math.ceilDiv(warehouse.keys(), 5));
-        this.catalog = new FileSystemCatalog(new Storage(Storage.local().fileSystem(), Optional.empty(), new MetadataCache(16L << 20)), warehouse.root().toString());
+        this.catalog = new FileSystemCatalog(new Storage(Storage.local().fileSystem(), Optional.empty(), new MetadataCache(16L << 20)), warehouse.root()
+                .toString());
     }
 
     static String run(Warehouse warehouse, int rounds)
@@ -185,7 +186,8 @@ final class IngestBenchmark
     {
         try (Monitor monitor = new Monitor(new PrintWriter(System.err, true, UTF_8), false); DeadLetters none = new DeadLetters(Optional.empty(), monitor)) {
             new KafkaSource(TABLE, kafka.address(), List.of(TOPIC), Map.of(), Format.JSON, Optional.empty())
-                    .run(new Context(catalog, LoadOptions.DEFAULT, Optional.empty(), Duration.ofSeconds(1), untilEnd, monitor, none, () -> done.test(monitor.loads().getFirst())));
+                    .run(new Context(catalog, LoadOptions.DEFAULT, Optional.empty(), Duration.ofSeconds(1), untilEnd, monitor, none, () -> done.test(
+                            monitor.loads().getFirst())));
             monitor.summarize();
             return monitor.loads().getFirst();
         }
@@ -195,7 +197,13 @@ final class IngestBenchmark
             throws IOException
     {
         long rows = new PaimonReader(warehouse.open(TABLE.table())).read(new Scan(List.of(), List.of(), 1)).rows();
-        checkState(committed == sent && rows == keysSent.cardinality(), "%s of %s events are committed, and Paimon finds %s of %s keys", committed, sent, rows, keysSent.cardinality());
+        checkState(
+                committed == sent && rows == keysSent.cardinality(),
+                "%s of %s events are committed, and Paimon finds %s of %s keys",
+                committed,
+                sent,
+                rows,
+                keysSent.cardinality());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

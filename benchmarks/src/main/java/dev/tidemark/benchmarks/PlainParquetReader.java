@@ -60,7 +60,8 @@ record PlainParquetReader(List<TrinoInputFile> files, List<Field> fields)
         MessageColumnIO columnIo = getColumnIO(schema, schema);
         List<io.trino.parquet.Column> columns = scan.columns().stream()
                 .map(column -> fields.get(column.ordinal()))
-                .map(field -> new io.trino.parquet.Column(field.name(), constructField(field.type().storedType(), lookupColumnByName(columnIo, field.name())).orElseThrow()))
+                .map(field -> new io.trino.parquet.Column(field.name(), constructField(field.type().storedType(), lookupColumnByName(columnIo, field.name()))
+                        .orElseThrow()))
                 .toList();
         Map<List<String>, ColumnDescriptor> descriptors = getDescriptors(schema, schema);
         List<RowGroupInfo> rowGroups = PredicateUtils.getFilteredRowGroups(

@@ -64,7 +64,11 @@ final class Race
             }
             if (round < MAX_WARMUP_ROUNDS) {
                 // The compiler's CPU time is counted too, so each contender runs for some seconds before it is timed
-                round(scans, Sets.filter(readers.keySet(), contender -> warmups.get(contender).stream().mapToDouble(Clock::cpu).sum() * scans.size() < WARMUP_MILLIS), round, warmups);
+                round(scans,
+                        Sets.filter(
+                                readers.keySet(), contender -> warmups.get(contender).stream().mapToDouble(Clock::cpu).sum() * scans.size() < WARMUP_MILLIS),
+                        round,
+                        warmups);
             }
             else {
                 round(scans, readers.keySet(), round, samples);

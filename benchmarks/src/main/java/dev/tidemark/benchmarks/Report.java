@@ -38,7 +38,8 @@ final class Report
         for (Shape shape : results.stream().map(Result::shape).distinct().toList()) {
             table.append(row("`" + shape.label() + "`", results.stream()
                     .filter(result -> result.shape() == shape)
-                    .map(result -> speedup(result, Contender.COLD) + " / " + speedup(result, result.shape() == Shape.LIVE ? Contender.REFRESHED : Contender.CACHED))
+                    .map(result -> speedup(result, Contender.COLD) + " / "
+                            + speedup(result, result.shape() == Shape.LIVE ? Contender.REFRESHED : Contender.CACHED))
                     .toList()));
         }
         return table.toString();

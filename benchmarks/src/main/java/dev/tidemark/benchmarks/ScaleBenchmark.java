@@ -67,7 +67,11 @@ public final class ScaleBenchmark
                 "speed-up"));
         for (Query query : List.of(Query.TWO, Query.ALL)) {
             Scan scan = query.scans(Shape.UPDATED, keys).getFirst();
-            List<Samples> samples = Samples.interleave(List.of(() -> read(small, scan, 1), () -> read(large, scan, 1), () -> read(large, scan, 2)), query == Query.TWO ? FIRST_WARMUPS : 2, rounds, false);
+            List<Samples> samples = Samples.interleave(
+                    List.of(() -> read(small, scan, 1), () -> read(large, scan, 1), () -> read(large, scan, 2)),
+                    query == Query.TWO ? FIRST_WARMUPS : 2,
+                    rounds,
+                    false);
             checkState(read(large, scan, 2).result().equals(new PaimonReader(large.open(Shape.UPDATED.tableName())).read(scan)), "Checksums differ");
             report.append(Report.row(query.label(), List.of(
                     samples.get(0).describe(Clock::cpu),

@@ -88,7 +88,8 @@ final class TidemarkReader
 
         return Lists.transform(Planner.plan(state, filter, PlanOptions.DEFAULT).splits(), split -> () -> {
             PageConsumer consumer = new PageConsumer(scan);
-            try (PageStream pages = splitReader.read(state.table(), state.schema(), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+            try (PageStream pages = splitReader.read(
+                    state.table(), state.schema(), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                 for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
                     consumer.accept(page);
                 }

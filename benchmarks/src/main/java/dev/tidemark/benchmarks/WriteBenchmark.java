@@ -65,7 +65,13 @@ public final class WriteBenchmark
     {
         List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream().filter(argument -> !argument.startsWith("-Xm")).forEach(command::add);
-        command.addAll(List.of(HEAP, "-cp", System.getProperty("java.class.path"), WriteBenchmark.class.getName(), warehouse.directory().toString(), String.valueOf(warehouse.keys() * FACTOR)));
+        command.addAll(List.of(
+                HEAP,
+                "-cp",
+                System.getProperty("java.class.path"),
+                WriteBenchmark.class.getName(),
+                warehouse.directory().toString(),
+                String.valueOf(warehouse.keys() * FACTOR)));
         Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
         String report = new String(process.getInputStream().readAllBytes(), UTF_8);
         checkState(process.waitFor() == 0, "The write failed with %s", HEAP);
@@ -111,7 +117,8 @@ public final class WriteBenchmark
     private String compare(int rounds)
             throws Exception
     {
-        StringBuilder report = Report.header("`updated`, %,d keys".formatted(keys), List.of("Paimon, CPU ms", "Tidemark, CPU ms", "times faster", "Paimon, wall ms", "Tidemark, wall ms", "size against Paimon's"));
+        StringBuilder report = Report.header("`updated`, %,d keys".formatted(keys), List.of(
+                "Paimon, CPU ms", "Tidemark, CPU ms", "times faster", "Paimon, wall ms", "Tidemark, wall ms", "size against Paimon's"));
         report.append(race("write, keys in no order", rounds, () -> writeWithPaimon(true), () -> writeWithTidemark(true)));
         report.append(race("write, keys ascending", rounds, () -> writeWithPaimon(false), () -> writeWithTidemark(false)));
         Warehouse.copy(warehouse.location(PAIMON), warehouse.location(SOURCE));
@@ -134,7 +141,10 @@ public final class WriteBenchmark
     {
         List<Samples> samples = Samples.interleave(List.of(() -> new Timed(title, paimon.call()), () -> new Timed(title, tidemark.call())), 0, rounds, false);
         Scan all = Query.ALL.scans(Shape.UPDATED, keys).getFirst();
-        checkState(new PaimonReader(warehouse.open(TIDEMARK)).read(all).equals(new PaimonReader(warehouse.open(PAIMON)).read(all)), "Checksums differ after %s", title);
+        checkState(
+                new PaimonReader(warehouse.open(TIDEMARK)).read(all).equals(new PaimonReader(warehouse.open(PAIMON)).read(all)),
+                "Checksums differ after %s",
+                title);
         String row = Report.row(title, List.of(
                 samples.get(0).describe(Clock::cpu),
                 samples.get(1).describe(Clock::cpu),

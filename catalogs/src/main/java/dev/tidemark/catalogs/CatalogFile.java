@@ -99,7 +99,10 @@ public final class CatalogFile
             written.load(input);
         }
         catch (IOException | IllegalArgumentException e) {
-            throw new TrinoException(CONFIGURATION_INVALID, "Cannot read catalog file %s: %s".formatted(file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage()), e);
+            throw new TrinoException(
+                    CONFIGURATION_INVALID,
+                    "Cannot read catalog file %s: %s".formatted(file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage()),
+                    e);
         }
         return Maps.transformValues(Maps.fromProperties(written), String::strip);
     }
@@ -109,9 +112,11 @@ public final class CatalogFile
         if (!written.getOrDefault("connector.name", NAME).equals(NAME)) {
             throw new TrinoException(CONFIGURATION_INVALID, "Catalog property 'connector.name' must be " + NAME);
         }
-        Map<String, String> properties = replaceEnvironmentVariables(Maps.filterKeys(written, key -> !SERVER_ONLY.matcher(key).matches()), System.getenv(), (key, _) -> {
-            throw new TrinoException(CONFIGURATION_INVALID, "Catalog property '%s' refers to an environment variable that is not set: %s".formatted(key, variables(written.getOrDefault(key, ""))));
-        });
+        Map<String, String> properties =
+                replaceEnvironmentVariables(Maps.filterKeys(written, key -> !SERVER_ONLY.matcher(key).matches()), System.getenv(), (key, _) -> {
+                    throw new TrinoException(CONFIGURATION_INVALID, "Catalog property '%s' refers to an environment variable that is not set: %s"
+                            .formatted(key, variables(written.getOrDefault(key, ""))));
+                });
 
         return CatalogProperties.translate(properties);
     }
@@ -120,7 +125,8 @@ public final class CatalogFile
     {
         Map<String, String> translated = translate(written);
         if (Boolean.parseBoolean(translated.get("fs.hadoop.enabled")) && CatalogFile.class.getResource("/io/trino/hdfs/HdfsModule.class") == null) {
-            throw new TrinoException(CONFIGURATION_INVALID, "Its store needs Hadoop's client. Unpack the archive tidemark-hdfs in the folder 'plugins' of the command line");
+            throw new TrinoException(
+                    CONFIGURATION_INVALID, "Its store needs Hadoop's client. Unpack the archive tidemark-hdfs in the folder 'plugins' of the command line");
         }
 
         StandaloneContext context = new StandaloneContext();

@@ -26,8 +26,10 @@ public final class CatalogProperties
     private static final Map<Pattern, String> ADVICE = ImmutableMap.<Pattern, String>builder()
             .put(Pattern.compile("hadoop-conf-dir|hadoop\\..*"), "List core-site.xml and hdfs-site.xml in 'hive.config.resources'")
             .put(Pattern.compile("hive-conf-dir"), "Set 'uri' to the address of the metastore")
-            .put(Pattern.compile("security\\.kerberos\\..*"), "Use 'hive.hdfs.authentication.type', 'hive.hdfs.trino.principal' and 'hive.hdfs.trino.keytab' for HDFS, "
-                    + "and 'hive.metastore.authentication.type' for the metastore")
+            .put(
+                    Pattern.compile("security\\.kerberos\\..*"),
+                    "Use 'hive.hdfs.authentication.type', 'hive.hdfs.trino.principal' and 'hive.hdfs.trino.keytab' for HDFS, "
+                            + "and 'hive.metastore.authentication.type' for the metastore")
             .put(Pattern.compile("hive\\.s3\\..*"), "Use the 's3.*' properties of Trino's S3 file system")
             .put(Pattern.compile("local-cache\\..*|io-cache\\..*"), "Use Trino's file cache, 'fs.cache.enabled'")
             .buildOrThrow();
@@ -66,7 +68,8 @@ public final class CatalogProperties
             throw invalid("Set catalog property 'uri' to the address of the %s catalog".formatted(metastore));
         }
         if (metastore.equals("hive") && !THRIFT_ADDRESSES.matcher(properties.getOrDefault("hive.metastore.uri", "")).matches()) {
-            throw invalid("Catalog property '%s' must be thrift://HOST:PORT, or several of those with commas between".formatted(spellings.get("hive.metastore.uri")));
+            throw invalid("Catalog property '%s' must be thrift://HOST:PORT, or several of those with commas between"
+                    .formatted(spellings.get("hive.metastore.uri")));
         }
         if (properties.getOrDefault(StoreKeys.S3_ACCESS_KEY, "").isBlank() != properties.getOrDefault(StoreKeys.S3_SECRET_KEY, "").isBlank()) {
             throw invalid("Set both of the catalog properties '%s' and '%s', or neither".formatted(StoreKeys.S3_ACCESS_KEY, StoreKeys.S3_SECRET_KEY));

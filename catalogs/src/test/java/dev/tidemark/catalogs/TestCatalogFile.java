@@ -35,7 +35,12 @@ final class TestCatalogFile
     @Test
     void testKeysOfPaimon()
     {
-        assertThat(CatalogProperties.translate(Map.of("warehouse", "s3a://b/w", "s3.access-key", "id", "fs.s3a.secret.key", "secret", "s3.path.style.access", "true", "s3.endpoint", "s3.eu-west-1.amazonaws.com")))
+        assertThat(CatalogProperties.translate(Map.of(
+                "warehouse", "s3a://b/w",
+                "s3.access-key", "id",
+                "fs.s3a.secret.key", "secret",
+                "s3.path.style.access", "true",
+                "s3.endpoint", "s3.eu-west-1.amazonaws.com")))
                 .isEqualTo(Map.of(
                         "warehouse", "s3a://b/w",
                         "fs.s3.enabled", "true",
@@ -73,7 +78,8 @@ final class TestCatalogFile
             unused.close();
             String down = "127.0.0.1:" + unused.getLocalPort();
 
-            assertThat(probe("warehouse=s3://b/w", "s3.endpoint=http://key:hidden@" + down + "/?token=hidden", "gcs.endpoint=http://" + down, "fs.oss.endpoint=" + down))
+            assertThat(probe(
+                    "warehouse=s3://b/w", "s3.endpoint=http://key:hidden@" + down + "/?token=hidden", "gcs.endpoint=http://" + down, "fs.oss.endpoint=" + down))
                     .hasSize(3)
                     .allSatisfy(fault -> assertThat(fault).contains(down, "cannot connect", ".endpoint'").doesNotContain("hidden"));
             assertThat(probe("metastore=rest", "uri=http://" + down)).singleElement().asString().contains("REST catalog", down, "'uri'");

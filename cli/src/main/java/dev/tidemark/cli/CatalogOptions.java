@@ -30,7 +30,8 @@ final class CatalogOptions
     // One for all loads of the process, and small, since a stream never reads an old manifest again
     private static final MetadataCache CACHE = new MetadataCache(16L << 20);
     // A logger that nothing refers to loses its level
-    private static final List<Logger> CHATTY_LOGGERS = List.of(Logger.getLogger("org.hibernate.validator"), Logger.getLogger("io.trino.bootstrap"), Logger.getLogger("Bootstrap"));
+    private static final List<Logger> CHATTY_LOGGERS = List.of(
+            Logger.getLogger("org.hibernate.validator"), Logger.getLogger("io.trino.bootstrap"), Logger.getLogger("Bootstrap"));
 
     @Option(names = "--warehouse", paramLabel = "DIR", description = "The warehouse's folder.")
     Optional<Path> warehouse = Optional.empty();

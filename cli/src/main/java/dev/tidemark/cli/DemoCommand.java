@@ -28,7 +28,8 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 
 @SuppressWarnings("NullAway.Init")
-@Command(name = "demo", description = "Simulate yesterday at a plant, and ask what its planner saw at 14:00.", footer = "Without --warehouse or --catalog the tables are in a temporary folder, which goes when the demo ends.")
+@Command(name = "demo", description = "Simulate yesterday at a plant, and ask what its planner saw at 14:00.", footer = "Without --warehouse or --catalog "
+        + "the tables are in a temporary folder, which goes when the demo ends.")
 final class DemoCommand
         implements Callable<Integer>
 {
@@ -38,7 +39,8 @@ final class DemoCommand
     @Mixin
     CatalogOptions tables;
 
-    @Option(names = "--port", paramLabel = "N", description = "The port on 127.0.0.1, or 0 for any free one. Default: " + LocalServer.DEFAULT_PORT + ", or any with --exit.")
+    @Option(names = "--port", paramLabel = "N", description = "The port on 127.0.0.1, or 0 for any free one. Default: " + LocalServer.DEFAULT_PORT
+            + ", or any with --exit.")
     Optional<Integer> port = Optional.empty();
 
     @Option(names = "--exit", description = "End after the answers instead of serving on.")
@@ -59,7 +61,8 @@ final class DemoCommand
         try (Closer closer = Closer.create()) {
             Catalog catalog = tables.open(closer);
             if (catalog.findDatabase(Plant.SCHEMA).isPresent()) {
-                throw new IOException("%s already has a schema '%s'. Give the demo another warehouse, or query this one with 'serve'.".formatted(tables.place(), Plant.SCHEMA));
+                throw new IOException("%s already has a schema '%s'. Give the demo another warehouse, or query this one with 'serve'."
+                        .formatted(tables.place(), Plant.SCHEMA));
             }
             log.println("Simulating %s at the plant, and starting Trino".formatted(yesterday));
             Plant.simulate(catalog, yesterday, now.getZone());

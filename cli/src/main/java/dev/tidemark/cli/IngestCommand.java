@@ -41,7 +41,11 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.util.Objects.requireNonNull;
 
 @SuppressWarnings("NullAway.Init")
-@Command(name = "ingest", sortOptions = false, abbreviateSynopsis = true, description = "Load files, Kafka topics or a MySQL database into tables, exactly once.")
+@Command(
+        name = "ingest",
+        sortOptions = false,
+        abbreviateSynopsis = true,
+        description = "Load files, Kafka topics or a MySQL database into tables, exactly once.")
 final class IngestCommand
         implements Callable<Integer>
 {
@@ -66,7 +70,9 @@ final class IngestCommand
             throws IOException, InterruptedException
     {
         LIBRARY_LOGGERS.forEach(logger -> logger.setLevel(verbose ? Level.WARNING : Level.OFF));
-        try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Monitor monitor = new Monitor(command.commandLine().getErr(), isTerminal())) {
+        try (Closer closer = Closer.create();
+                StopSignal signal = new StopSignal();
+                Monitor monitor = new Monitor(command.commandLine().getErr(), isTerminal())) {
             Map<Optional<Path>, DeadLetters> deadLetters = new HashMap<>();
             Set<String> metrics = new LinkedHashSet<>();
             List<Callable<Void>> loads = new ArrayList<>();
@@ -130,7 +136,9 @@ final class IngestCommand
         }
         return command.commandLine().getParseResult().matchedOptionsSet().stream()
                 .filter(flag -> !PROCESS_FLAGS.contains(flag.longestName()))
-                .flatMap(flag -> flag.typeInfo().isBoolean() ? Stream.of(flag.longestName() + "=" + flag.getValue()) : flag.originalStringValues().stream().map(value -> flag.longestName() + "=" + value))
+                .flatMap(flag -> flag.typeInfo().isBoolean()
+                        ? Stream.of(flag.longestName() + "=" + flag.getValue())
+                        : flag.originalStringValues().stream().map(value -> flag.longestName() + "=" + value))
                 .toList();
     }
 

@@ -96,7 +96,8 @@ final class IngestFile
             layer.forEach((key, value) -> {
                 OptionSpec flag = parser.getCommandSpec().optionsMap().get("--" + key);
                 if (flag == null && !key.equals(FILES)) {
-                    throw invalid(value, "'%s' is not a setting. The settings are 'loads', 'files' and the flags of ingest without their dashes".formatted(key));
+                    throw invalid(value, "'%s' is not a setting. The settings are 'loads', 'files' and the flags of ingest without their dashes"
+                            .formatted(key));
                 }
                 if (flag != null && flag.typeInfo().isMap()) {
                     mapping(value).forEach((name, item) -> arguments.add("--%s=%s=%s".formatted(key, name, text(item))));

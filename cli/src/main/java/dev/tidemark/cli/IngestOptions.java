@@ -60,7 +60,8 @@ final class IngestOptions
     @Option(names = "--table", paramLabel = "DB.TABLE", description = "The table to load.")
     Optional<String> table = Optional.empty();
 
-    @Option(names = "--name", paramLabel = "NAME", description = "The name under which the table keeps this load's position. Each source of a table needs its own. Files have none by default.")
+    @Option(names = "--name", paramLabel = "NAME", description = "The name under which the table keeps this load's position. "
+            + "Each source of a table needs its own. Files have none by default.")
     Optional<String> name = Optional.empty();
 
     @Option(names = "--commit-interval", paramLabel = "TIME", description = "How often a stream commits. Default: ${DEFAULT-VALUE}.")
@@ -144,28 +145,42 @@ final class IngestOptions
     Source source()
             throws IOException
     {
-        require(Stream.of(!files.isEmpty(), kafka.isPresent(), mysql.isPresent()).filter(given -> given).count() == 1, "Give exactly one source: files, - for standard input, --kafka or --mysql");
+        require(Stream.of(!files.isEmpty(), kafka.isPresent(), mysql.isPresent()).filter(given -> given).count() == 1,
+                "Give exactly one source: files, - for standard input, --kafka or --mysql");
         require(kafka.isPresent() != topics.isEmpty(), "--kafka and --topic go together");
-        require(evolve || mysql.isPresent() || (primaryKey.isEmpty() && partitionBy.isEmpty() && tableOptions.isEmpty() && !append), "--primary-key, --partition-by, --option and --append need --evolve");
+        require(evolve || mysql.isPresent() || (primaryKey.isEmpty() && partitionBy.isEmpty() && tableOptions.isEmpty() && !append),
+                "--primary-key, --partition-by, --option and --append need --evolve");
         require(mysql.isPresent() || (database.isEmpty() && schema.isEmpty() && !mergeShards), "--database, --schema and --merge-shards need --mysql");
         require(!append || primaryKey.isEmpty(), "--append is for a table without --primary-key");
         if (mysql.isPresent()) {
-            require(database.isPresent() && schema.isPresent() && table.isEmpty(), "--mysql needs --database and --schema. Its tables keep their names: choose them with --tables, not --table");
+            require(database.isPresent() && schema.isPresent() && table.isEmpty(),
+                    "--mysql needs --database and --schema. Its tables keep their names: choose them with --tables, not --table");
             String secret = password.orElse(Strings.nullToEmpty(System.getenv("MYSQL_PWD")));
-            return new MySqlSource(address("--mysql", mysql.get()), user, secret, database.orElseThrow(), tables.orElse(Pattern.compile(".*")), schema.orElseThrow(), mergeShards, mysqlProperties);
+            return new MySqlSource(
+                    address("--mysql", mysql.get()),
+                    user,
+                    secret,
+                    database.orElseThrow(),
+                    tables.orElse(Pattern.compile(".*")),
+                    schema.orElseThrow(),
+                    mergeShards,
+                    mysqlProperties);
         }
 
         require(table.isPresent(), "--table is required");
         TableName target = CatalogOptions.tableName(table.orElseThrow());
         if (kafka.isPresent()) {
-            return new KafkaSource(target, kafka.get(), topics, kafkaClientProperties(), spelling.format.orElse(Format.JSON), schemaRegistry.map(IngestOptions::url));
+            return new KafkaSource(
+                    target, kafka.get(), topics, kafkaClientProperties(), spelling.format.orElse(Format.JSON), schemaRegistry.map(IngestOptions::url));
         }
         if (files.contains(Path.of("-"))) {
             require(files.size() == 1 && name.isEmpty(), "Standard input comes alone, and has no position to keep under --name");
-            return new StreamSource(target, "standard input", System.in, new InputFormat(spelling.format.or(() -> Optional.of(Format.JSON)), spelling.encoding));
+            return new StreamSource(
+                    target, "standard input", System.in, new InputFormat(spelling.format.or(() -> Optional.of(Format.JSON)), spelling.encoding));
         }
         for (Path file : files) {
-            require(deadLetter.isEmpty() || !Files.exists(deadLetter.get()) || !Files.exists(file) || !Files.isSameFile(file, deadLetter.get()), "--dead-letter must not be one of the files to load");
+            require(deadLetter.isEmpty() || !Files.exists(deadLetter.get()) || !Files.exists(file) || !Files.isSameFile(file, deadLetter.get()),
+                    "--dead-letter must not be one of the files to load");
         }
         return new FileSource(target, files, spelling.inputFormat());
     }
@@ -176,7 +191,8 @@ final class IngestOptions
         require(interval.isPositive(), "--commit-interval must be more than zero");
         LoadOptions options = new LoadOptions(
                 spelling.conventions(),
-                evolve || mysql.isPresent() ? Optional.of(new Evolution(primaryKey, partitionBy, KnownOptions.resolve(tableOptions), append)) : Optional.empty(),
+                evolve || mysql.isPresent() ? Optional.of(
+                        new Evolution(primaryKey, partitionBy, KnownOptions.resolve(tableOptions), append)) : Optional.empty(),
                 deleteStrategy,
                 eventTime,
                 duration("--watermark-delay", watermarkDelay),

@@ -26,7 +26,8 @@ import java.util.concurrent.Callable;
         name = "replay",
         sortOptions = false,
         exitCodeOnExecutionException = ReplayCommand.BAD_INPUT,
-        description = "Play events into a scratch copy of a table's definition, and compare the result with a sheet. Exits 0 if equal, 1 if not, 2 on bad input.")
+        description = "Play events into a scratch copy of a table's definition, and compare the result with a sheet. "
+                + "Exits 0 if equal, 1 if not, 2 on bad input.")
 final class ReplayCommand
         implements Callable<Integer>
 {
@@ -58,7 +59,14 @@ final class ReplayCommand
     {
         PrintWriter log = command.commandLine().getErr();
         try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Monitor monitor = new Monitor(log, false)) {
-            Replay replay = new Replay(catalog.table(closer, table), KnownOptions.resolve(options), files, spelling.inputFormat(), sheet, spelling.conventions(), spelling.strictFields);
+            Replay replay = new Replay(
+                    catalog.table(closer, table),
+                    KnownOptions.resolve(options),
+                    files,
+                    spelling.inputFormat(),
+                    sheet,
+                    spelling.conventions(),
+                    spelling.strictFields);
             return replay.run(command.commandLine().getOut(), monitor, signal) ? 0 : 1;
         }
         catch (TrinoException | IOException | UncheckedIOException e) {

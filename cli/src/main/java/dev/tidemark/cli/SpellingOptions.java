@@ -31,7 +31,8 @@ final class SpellingOptions
     @Option(names = "--decimal-mark", paramLabel = "point|comma", description = "How to read a number like 1,234.")
     Optional<DecimalMark> decimalMark = Optional.empty();
 
-    @Option(names = "--epoch-unit", paramLabel = "UNIT", description = "What a number counts in a date or timestamp column: spreadsheet, days, seconds, millis, micros or nanos.")
+    @Option(names = "--epoch-unit", paramLabel = "UNIT", description = "What a number counts in a date or timestamp column: spreadsheet, days, seconds, "
+            + "millis, micros or nanos.")
     Optional<EpochUnit> epochUnit = Optional.empty();
 
     @Option(names = "--debezium-decimals", paramLabel = "base64|text", description = "How decimals are spelled in Debezium events that have no schema.")

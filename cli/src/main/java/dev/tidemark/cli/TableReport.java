@@ -123,7 +123,12 @@ final class TableReport
             }
             List<String> names = tags.get(snapshot.id());
             String tagMark = kept.contains(snapshot.id()) ? "◆" : "◇";
-            line("  %s %s  %6d  %-9s  %s", names.isEmpty() ? "●" : tagMark, times.format(Instant.ofEpochMilli(snapshot.timeMillis())), snapshot.id(), snapshot.commitKind(), String.join(", ", names));
+            line("  %s %s  %6d  %-9s  %s",
+                    names.isEmpty() ? "●" : tagMark,
+                    times.format(Instant.ofEpochMilli(snapshot.timeMillis())),
+                    snapshot.id(),
+                    snapshot.commitKind(),
+                    String.join(", ", names));
         }
         if (shown.isEmpty()) {
             line("  No commits.");

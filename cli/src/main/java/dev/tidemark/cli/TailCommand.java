@@ -35,7 +35,8 @@ final class TailCommand
     @Option(names = "--table", paramLabel = "DB.TABLE", required = true, description = "The table to follow.")
     String tableName;
 
-    @Option(names = "--from", paramLabel = "START", description = "latest, full (the rows now, then changes), a snapshot id, a tag or an instant. Default: ${DEFAULT-VALUE}.")
+    @Option(names = "--from", paramLabel = "START", description = "latest, full (the rows now, then changes), a snapshot id, a tag or an instant. "
+            + "Default: ${DEFAULT-VALUE}.")
     String from = "full";
 
     @Option(names = "--consumer", paramLabel = "ID", description = "Resume where this consumer stopped, and hold back expiry until it has read on.")
@@ -65,11 +66,13 @@ final class TailCommand
         try (Closer closer = Closer.create(); StopSignal signal = new StopSignal()) {
             Table table = catalog.table(closer, tableName);
             PrintWriter log = command.commandLine().getErr();
-            consumer.flatMap(table.consumers()::nextSnapshot).ifPresent(next -> log.println("Consumer '%s' resumes at snapshot %s".formatted(consumer.orElseThrow(), next)));
+            consumer.flatMap(table.consumers()::nextSnapshot)
+                    .ifPresent(next -> log.println("Consumer '%s' resumes at snapshot %s".formatted(consumer.orElseThrow(), next)));
             if (watermark.isPresent() && table.snapshots().latest().filter(latest -> latest.watermark().orElse(Long.MIN_VALUE) > Long.MIN_VALUE).isEmpty()) {
                 log.println("warning: Table %s has no watermark yet. It gets one from a load with --event-time".formatted(table));
             }
-            new Tail(table, Tail.parseStart(table, from, conventions), consumer, where, untilEnd, watermark, limit, conventions).run(command.commandLine().getOut(), signal);
+            new Tail(table, Tail.parseStart(table, from, conventions), consumer, where, untilEnd, watermark, limit, conventions)
+                    .run(command.commandLine().getOut(), signal);
         }
         return ExitCode.OK;
     }

@@ -28,7 +28,8 @@ final class TestTableReport
         Plant.simulate(catalog, LocalDate.of(2026, 3, 29), zone);
 
         StringWriter text = new StringWriter();
-        new TableReport(new PrintWriter(text), zone).print(catalog.findTable(new TableName("plant", "order_state")).orElseThrow(), Instant.parse("2026-03-30T21:30:00Z"), false);
+        new TableReport(new PrintWriter(text), zone)
+                .print(catalog.findTable(new TableName("plant", "order_state")).orElseThrow(), Instant.parse("2026-03-30T21:30:00Z"), false);
         assertThat(text.toString())
                 .containsPattern("Live rows +33\n")
                 .containsPattern("Earliest answerable instant +2026-03-29 00:00:00 \\+01:00\n")

@@ -169,7 +169,9 @@ public final class PaimonTable
 
     public PaimonTable setOptions(String... options)
     {
-        return alter(Definitions.options(options).entrySet().stream().map(option -> SchemaChange.setOption(option.getKey(), option.getValue())).toArray(SchemaChange[]::new));
+        return alter(Definitions.options(options).entrySet().stream()
+                .map(option -> SchemaChange.setOption(option.getKey(), option.getValue()))
+                .toArray(SchemaChange[]::new));
     }
 
     public PaimonTable tag(String tag)
@@ -204,7 +206,8 @@ public final class PaimonTable
             ReadBuilder builder = table.newReadBuilder();
             List<Change> changes = new ArrayList<>();
             try (RecordReader<InternalRow> reader = builder.newRead().createReader(builder.newScan().plan())) {
-                reader.forEachRemaining(row -> changes.add(new Change(dev.tidemark.format.row.RowKind.fromCode(row.getRowKind().toByteValue()), PaimonValues.fromRow(type, row))));
+                reader.forEachRemaining(row -> changes.add(
+                        new Change(dev.tidemark.format.row.RowKind.fromCode(row.getRowKind().toByteValue()), PaimonValues.fromRow(type, row))));
             }
             return changes;
         });

@@ -19,10 +19,35 @@ import static java.util.stream.Collectors.joining;
 public final class RandomDefinition
 {
     private static final List<String> KEY_TYPES = List.of(
-            "INT", "BIGINT", "BIGINT", "STRING", "STRING", "SMALLINT", "DATE", "DECIMAL(12, 2)", "DECIMAL(30, 2)", "TIMESTAMP(3)", "TIMESTAMP(6)", "BYTES", "DOUBLE", "FLOAT", "TIME(0)");
+            "INT",
+            "BIGINT",
+            "BIGINT",
+            "STRING",
+            "STRING",
+            "SMALLINT",
+            "DATE",
+            "DECIMAL(12, 2)",
+            "DECIMAL(30, 2)",
+            "TIMESTAMP(3)",
+            "TIMESTAMP(6)",
+            "BYTES",
+            "DOUBLE",
+            "FLOAT",
+            "TIME(0)");
     private static final List<String> NUMBER_TYPES = List.of("INT", "BIGINT", "DOUBLE", "FLOAT", "DECIMAL(12, 2)", "DECIMAL(30, 4)");
     private static final List<String> ORDERED_TYPES = List.of(
-            "INT", "BIGINT", "TINYINT", "DOUBLE", "FLOAT", "STRING", "DATE", "DECIMAL(7, 2)", "DECIMAL(30, 4)", "TIMESTAMP(3)", "TIMESTAMP(6)", "TIMESTAMP(6) WITH LOCAL TIME ZONE");
+            "INT",
+            "BIGINT",
+            "TINYINT",
+            "DOUBLE",
+            "FLOAT",
+            "STRING",
+            "DATE",
+            "DECIMAL(7, 2)",
+            "DECIMAL(30, 4)",
+            "TIMESTAMP(3)",
+            "TIMESTAMP(6)",
+            "TIMESTAMP(6) WITH LOCAL TIME ZONE");
     private static final List<String> OTHER_TYPES = List.of(
             "BOOLEAN",
             "BYTES",
@@ -200,7 +225,19 @@ public final class RandomDefinition
     private String addAggregate()
     {
         String function = pick(List.of(
-                "sum", "sum", "sum", "min", "max", "last_value", "last_non_null_value", "first_value", "first_non_null_value", "listagg", "bool_or", "collect", "merge_map"));
+                "sum",
+                "sum",
+                "sum",
+                "min",
+                "max",
+                "last_value",
+                "last_non_null_value",
+                "first_value",
+                "first_non_null_value",
+                "listagg",
+                "bool_or",
+                "collect",
+                "merge_map"));
         String column = pin("v" + columns.size(), switch (function) {
             case "sum" -> pick(NUMBER_TYPES);
             case "min", "max" -> pick(ORDERED_TYPES);

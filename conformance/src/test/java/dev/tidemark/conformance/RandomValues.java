@@ -71,7 +71,8 @@ public final class RandomValues
             case BIGINT -> number * 3_000_000_019L;
             case FLOAT -> number / 4.0f;
             case DOUBLE -> number / 8.0;
-            case DECIMAL -> BigDecimal.valueOf(number * 25L, ((DecimalType) type).getScale()).multiply(BigDecimal.TEN.pow(Math.max(0, ((DecimalType) type).getPrecision() - 12)));
+            case DECIMAL -> BigDecimal.valueOf(number * 25L, ((DecimalType) type).getScale())
+                    .multiply(BigDecimal.TEN.pow(Math.max(0, ((DecimalType) type).getPrecision() - 12)));
             case CHAR, VARCHAR -> number == 0 ? "" : PREFIXES.get(Math.floorMod(number, PREFIXES.size())) + number;
             case BINARY, VARBINARY -> Slices.wrappedBuffer(number == 0 ? new byte[0] : BigDecimal.valueOf(number * 97L).unscaledValue().toByteArray());
             case DATE -> LocalDate.ofEpochDay(number);

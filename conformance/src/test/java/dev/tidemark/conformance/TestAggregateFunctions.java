@@ -103,7 +103,8 @@ final class TestAggregateFunctions
         checkSets("hll_sketch", HllSketchUtil::sketchOf);
         checkSets("theta_sketch", ThetaSketch::sketchOf);
         checkSets("rbm32", values -> RoaringBitmap32.bitmapOf(values).serialize());
-        checkSets("rbm64", values -> PaimonTable.unchecked(() -> RoaringBitmap64.bitmapOf(Arrays.stream(values).mapToLong(value -> value % 7 == 0 ? value * 1_000_003L : value).toArray()).serialize()));
+        checkSets("rbm64", values -> PaimonTable.unchecked(
+                () -> RoaringBitmap64.bitmapOf(Arrays.stream(values).mapToLong(value -> value % 7 == 0 ? value * 1_000_003L : value).toArray()).serialize()));
     }
 
     @Test
@@ -128,7 +129,8 @@ final class TestAggregateFunctions
         check(function, "BYTES", () -> {
             int start = random.nextInt(200_000);
             int step = random.nextInt(1, 4);
-            return Slices.wrappedBuffer(serialize.apply(IntStream.range(0, sizes.get(random.nextInt(sizes.size()))).map(index -> start + index * step).toArray()));
+            return Slices.wrappedBuffer(
+                    serialize.apply(IntStream.range(0, sizes.get(random.nextInt(sizes.size()))).map(index -> start + index * step).toArray()));
         }, AS_IS, "ignore-retract=true");
     }
 
@@ -141,7 +143,8 @@ final class TestAggregateFunctions
 
     private void check(String function, String type, Supplier<Object> inputs, UnaryOperator<Object> normalize, String... options)
     {
-        PaimonTable table = new PaimonWarehouse(directory).create("t" + tables++, "c " + type, Arrays.stream(options).map(option -> "fields.c." + option).toArray(String[]::new));
+        PaimonTable table = new PaimonWarehouse(directory)
+                .create("t" + tables++, "c " + type, Arrays.stream(options).map(option -> "fields.c." + option).toArray(String[]::new));
         DataType paimonType = table.load().rowType().getTypeAt(0);
         FieldAggregator expected = FieldAggregatorFactory.create(paimonType, "c", function, table.load().coreOptions());
         TableSchema schema = TableSchema.fromJson(table.load().schema().toString());
@@ -162,7 +165,8 @@ final class TestAggregateFunctions
                 case 1 -> actual.aggregateOlder(nativeState, nativeInput);
                 default -> actual.aggregate(nativeState, nativeInput);
             };
-            String description = "%s %s on %s: operation %s of %s and %s".formatted(function, List.of(options), type, operation, PaimonValues.fromPaimon(paimonType, state), input);
+            String description = "%s %s on %s: operation %s of %s and %s"
+                    .formatted(function, List.of(options), type, operation, PaimonValues.fromPaimon(paimonType, state), input);
             try {
                 paimonState = switch (operation) {
                     case 0 -> expected.retract(state, paimonInput);

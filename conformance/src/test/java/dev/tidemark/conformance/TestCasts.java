@@ -56,13 +56,28 @@ final class TestCasts
             "MAP<INT, STRING>",
             "ROW<a DOUBLE, b ARRAY<STRING>>");
     private static final List<String> TEXTS = List.of(
-            "Yes", "f", "12", "-7.9", "+300", "1e3", "4294967297", "1.55", "2026-3-1", "2026-03-01 08:09:10.123456789", "1969-12-31 23:59:58.75", "08:09", "08:09:10.5", "2026-02-30", "x");
+            "Yes",
+            "f",
+            "12",
+            "-7.9",
+            "+300",
+            "1e3",
+            "4294967297",
+            "1.55",
+            "2026-3-1",
+            "2026-03-01 08:09:10.123456789",
+            "1969-12-31 23:59:58.75",
+            "08:09",
+            "08:09:10.5",
+            "2026-02-30",
+            "x");
 
     @Test
     @SuppressWarnings("unchecked")
     void testCastsAreThoseOfPaimon(@TempDir Path directory)
     {
-        PaimonTable table = new PaimonWarehouse(directory).create("t", IntStream.range(0, TYPES.size()).mapToObj(column -> "c" + column + " " + TYPES.get(column)).collect(Collectors.joining(", ")));
+        PaimonTable table = new PaimonWarehouse(directory)
+                .create("t", IntStream.range(0, TYPES.size()).mapToObj(column -> "c" + column + " " + TYPES.get(column)).collect(Collectors.joining(", ")));
         RowType theirs = table.load().rowType();
         List<Field> ours = table.tidemark().schemas().latest().fields();
 
@@ -73,13 +88,15 @@ final class TestCasts
             for (int to = 0; to < TYPES.size(); to++) {
                 org.apache.paimon.types.DataType source = theirs.getTypeAt(from);
                 org.apache.paimon.types.DataType target = theirs.getTypeAt(to);
-                if (from == to || !(ours.get(to).type() instanceof DataType.Atomic atomic) || !(CastExecutors.resolve(source, target) instanceof CastExecutor<?, ?> executor)) {
+                if (from == to || !(ours.get(to).type() instanceof DataType.Atomic atomic)
+                        || !(CastExecutors.resolve(source, target) instanceof CastExecutor<?, ?> executor)) {
                     continue;
                 }
                 DataType declared = ours.get(from).type();
                 Casts.Cast cast = Casts.find(declared, atomic).orElseThrow(() -> new AssertionError("No cast from %s to %s".formatted(source, target)));
                 for (Object value : values(source, random)) {
-                    Object expected = outcome(() -> PaimonValues.fromPaimon(target, ((CastExecutor<Object, Object>) executor).cast(PaimonValues.toPaimon(source, value))));
+                    Object expected = outcome(
+                            () -> PaimonValues.fromPaimon(target, ((CastExecutor<Object, Object>) executor).cast(PaimonValues.toPaimon(source, value))));
                     Object actual = outcome(() -> PlainValues.fromNative(atomic.storedType(), cast.apply(PlainValues.toNative(declared.storedType(), value))));
                     compared++;
                     if (!Objects.equals(expected, actual)) {
@@ -102,7 +119,9 @@ final class TestCasts
             case "TIMESTAMP(3)", "TIMESTAMP(9)" -> List.of(LocalDateTime.parse("1969-12-30T23:59:58.750"));
             default -> List.of();
         };
-        Stream<Object> ordinary = type.toString().contains("CHAR") || type.toString().equals("STRING") ? Stream.of("ab", "é1") : Stream.generate(() -> random.next(type.copy(false))).limit(6);
+        Stream<Object> ordinary = type.toString().contains("CHAR") || type.toString().equals("STRING")
+                ? Stream.of("ab", "é1")
+                : Stream.generate(() -> random.next(type.copy(false))).limit(6);
         return Stream.concat(ordinary, extremes.stream()).toList();
     }
 

@@ -40,7 +40,8 @@ import static org.assertj.core.api.Assertions.assertThat;
  */
 final class TestFileIndexes
 {
-    private static final String COLUMNS = "a TINYINT, b INT, c BIGINT, d STRING, e DATE, f TIME(0), g TIMESTAMP(3), h TIMESTAMP(6) WITH LOCAL TIME ZONE, i FLOAT, j DOUBLE";
+    private static final String COLUMNS =
+            "a TINYINT, b INT, c BIGINT, d STRING, e DATE, f TIME(0), g TIMESTAMP(3), h TIMESTAMP(6) WITH LOCAL TIME ZONE, i FLOAT, j DOUBLE";
     private static final String NAMES = "a,b,c,d,e,f,g,h,i,j";
     private static final int ROWS = 60;
 
@@ -48,21 +49,29 @@ final class TestFileIndexes
     @CsvSource({"bitmap, 1, 1 mb", "bitmap, 2, 1 b", "bloom-filter, 1, 1 b"})
     void testCandidateRows(String kind, int version, String inlineLimit, @TempDir Path directory)
     {
-        List<String> options = new ArrayList<>(List.of("file.format=avro", "file-index.%s.columns=%s".formatted(kind, NAMES), "file-index.in-manifest-threshold=" + inlineLimit));
+        List<String> options = new ArrayList<>(
+                List.of("file.format=avro", "file-index.%s.columns=%s".formatted(kind, NAMES), "file-index.in-manifest-threshold=" + inlineLimit));
         for (String column : Splitter.on(',').split(NAMES)) {
-            Stream.of("version=" + version, "index-block-size=100 b", "items=1000", "fpp=0.001").forEach(option -> options.add("file-index.%s.%s.%s".formatted(kind, column, option)));
+            Stream.of("version=" + version, "index-block-size=100 b", "items=1000", "fpp=0.001")
+                    .forEach(option -> options.add("file-index.%s.%s.%s".formatted(kind, column, option)));
         }
         PaimonTable source = new PaimonWarehouse(directory).create("t", COLUMNS, options.toArray(String[]::new));
         List<DataType> types = source.load().rowType().getFieldTypes();
         // Odd numbers only; those up to 39 come twice, and the last row is null
-        source.commit(IntStream.range(0, ROWS).mapToObj(row -> Change.insert(types.stream().map(type -> row == ROWS - 1 ? null : RandomValues.numbered(type, row % 39 * 2 + 1)).toArray())).toList());
+        source.commit(IntStream.range(0, ROWS)
+                .mapToObj(row -> Change.insert(types.stream().map(type -> row == ROWS - 1 ? null : RandomValues.numbered(type, row % 39 * 2 + 1)).toArray()))
+                .toList());
 
         Table table = source.tidemark();
         TableSchema schema = table.schemas().latest();
         ManifestEntry entry = Iterables.getOnlyElement(table.manifests().liveFiles(table.snapshots().latest().orElseThrow()));
         DataFiles files = new DataFiles(table, schema);
         boolean exact = kind.equals("bitmap");
-        try (ColumnFile file = files.open(entry.partition(), new SplitFile(table.paths(schema).dataFile(entry), entry.file(), Optional.empty()), schema.fields(), newSimpleAggregatedMemoryContext())) {
+        try (ColumnFile file = files.open(
+                entry.partition(),
+                new SplitFile(table.paths(schema).dataFile(entry), entry.file(), Optional.empty()),
+                schema.fields(),
+                newSimpleAggregatedMemoryContext())) {
             for (int column = 0; column < types.size(); column++) {
                 int number = column;
                 Field field = schema.fields().get(column);
@@ -75,7 +84,8 @@ final class TestFileIndexes
                 assertThat(candidates.apply(equalTo.apply(71)).toArray()).as(field.name()).isEqualTo(exact ? new int[] {35} : all.toArray());
                 assertThat(candidates.apply(equalTo.apply(8)).isEmpty()).as(field.name()).isTrue();
                 assertThat(candidates.apply(Domain.onlyNull(type)).toArray()).as(field.name()).isEqualTo(exact ? new int[] {ROWS - 1} : all.toArray());
-                assertThat(files.mayMatchEmbeddedIndex(entry.file(), TupleDomain.withColumnDomains(Map.of(field.id(), equalTo.apply(8))))).isEqualTo(entry.file().embeddedIndex().isEmpty());
+                assertThat(files.mayMatchEmbeddedIndex(entry.file(), TupleDomain.withColumnDomains(Map.of(field.id(), equalTo.apply(8)))))
+                        .isEqualTo(entry.file().embeddedIndex().isEmpty());
             }
             Type integer = schema.fields().get(1).type().storedType();
             Domain range = Domain.create(ValueSet.ofRanges(Range.greaterThan(integer, 70L)), false);

@@ -75,7 +75,9 @@ final class TestOrdinaryTables
             throws IOException
     {
         List<Change> rows = IntStream.range(0, 3000).mapToObj(id -> insert("serial " + id, id * 0.5, null)).toList();
-        PaimonTable table = warehouse().create("t", "serial STRING, weight DOUBLE, never INT", "file.compression=" + codec, "parquet.writer.version=v2").commit(rows);
+        PaimonTable table = warehouse()
+                .create("t", "serial STRING, weight DOUBLE, never INT", "file.compression=" + codec, "parquet.writer.version=v2")
+                .commit(rows);
         assertThat(new TableRows(table.tidemark()).rows()).isEqualTo(rows.stream().map(Change::values).toList());
 
         try (Stream<Path> files = Files.list(table.location().resolve("bucket-0"))) {

@@ -45,7 +45,15 @@ final class TestReadsAgreeWithPaimon
 
     private static void check(int seed, Random random, List<String> log)
     {
-        List<Engine> engines = List.of(Engine.DEDUPLICATE, Engine.PARTIAL_UPDATE, Engine.AGGREGATION, Engine.FIRST_ROW, Engine.DEDUPLICATE, Engine.PARTIAL_UPDATE, Engine.AGGREGATION, Engine.APPEND);
+        List<Engine> engines = List.of(
+                Engine.DEDUPLICATE,
+                Engine.PARTIAL_UPDATE,
+                Engine.AGGREGATION,
+                Engine.FIRST_ROW,
+                Engine.DEDUPLICATE,
+                Engine.PARTIAL_UPDATE,
+                Engine.AGGREGATION,
+                Engine.APPEND);
         RandomDefinition definition = new RandomDefinition(random, engines.get(Math.floorMod(seed, engines.size())));
         RandomHistory history = new RandomHistory(random, definition);
         PaimonTable table = definition.create(new PaimonWarehouse(directory), "t" + seed);

@@ -74,7 +74,8 @@ final class TestSpecialTables
                 List.of("data-file.path-directory=data", "index-file-in-data-file-dir=true"),
                 List.of("partition.legacy-name=false", "data-file.prefix=rows-", "file.suffix.include.compression=true"))) {
             LocalDate day = LocalDate.of(2026, 3, 1);
-            PaimonTable table = create("id INT, day DATE, v STRING", Stream.concat(options.stream(), Stream.of("primary-key=id,day", "partition=day", "bucket=1", "deletion-vectors.enabled=true")).toArray(String[]::new))
+            PaimonTable table = create("id INT, day DATE, v STRING", Stream.concat(
+                    options.stream(), Stream.of("primary-key=id,day", "partition=day", "bucket=1", "deletion-vectors.enabled=true")).toArray(String[]::new))
                     .commit(IntStream.range(0, 200).mapToObj(id -> insert(id, day, UUID.nameUUIDFromBytes(new byte[id]).toString())).toList())
                     .commit(insert(1, day, "new"), delete(2, day, null));
             assertThat(new TableRows(table.tidemark()).rows()).as("%s", options).hasSize(199).containsExactlyInAnyOrderElementsOf(table.rows());
@@ -108,7 +109,9 @@ final class TestSpecialTables
                     .commit(insert(1, null, "b"));
             edit(table, "schema/schema-0", change);
             assertThat(new TableRows(table.tidemark()).columns("id", "v")).containsExactly(row(1, "b"));
-            assertThatThrownBy(() -> new TableRows(table.tidemark()).columns("picture")).isInstanceOf(TrinoException.class).hasMessageContaining("not supported");
+            assertThatThrownBy(() -> new TableRows(table.tidemark()).columns("picture"))
+                    .isInstanceOf(TrinoException.class)
+                    .hasMessageContaining("not supported");
         }
     }
 
@@ -174,7 +177,8 @@ final class TestSpecialTables
     private static void assertRefused(PaimonTable table, String cause)
     {
         assertThatThrownBy(() -> new TableRows(table.tidemark()).rows(), "%s", cause)
-                .isInstanceOfSatisfying(TrinoException.class, failure -> assertThat(failure.getErrorCode()).as(failure.getMessage()).isEqualTo(NOT_SUPPORTED.toErrorCode()))
+                .isInstanceOfSatisfying(
+                        TrinoException.class, failure -> assertThat(failure.getErrorCode()).as(failure.getMessage()).isEqualTo(NOT_SUPPORTED.toErrorCode()))
                 .hasMessageContaining(cause);
     }
 

@@ -119,7 +119,8 @@ final class TestUpkeepAgreesWithPaimon
             String[] options = definitions.get(index).split(" ");
             Map<String, String> values = Splitter.on(' ').withKeyValueSeparator('=').split(definitions.get(index));
             Throwable theirs = catchThrowable(() -> warehouse.create(name, columns, options).load().copy(Map.of("any", "option")));
-            Throwable ours = catchThrowable(() -> TableCreation.firstSchema(new TableSchema(0, fields, 0, List.of(), List.of(), Options.of(values), Optional.empty(), 0), CLOCK));
+            Throwable ours = catchThrowable(
+                    () -> TableCreation.firstSchema(new TableSchema(0, fields, 0, List.of(), List.of(), Options.of(values), Optional.empty(), 0), CLOCK));
             assertThat(ours == null).as("%s; Paimon: %s; Tidemark: %s", definitions.get(index), theirs, ours).isEqualTo(theirs == null);
         }
     }
@@ -130,7 +131,8 @@ final class TestUpkeepAgreesWithPaimon
     {
         PaimonTable table = warehouse.create(
                 "folders",
-                "s STRING, d DATE, t0 TIME(0), t3 TIME(3), ts0 TIMESTAMP(0), ts6 TIMESTAMP(6), lt TIMESTAMP(3) WITH LOCAL TIME ZONE, n DECIMAL(20, 10), f FLOAT, v INT",
+                "s STRING, d DATE, t0 TIME(0), t3 TIME(3), ts0 TIMESTAMP(0), ts6 TIMESTAMP(6), lt TIMESTAMP(3) WITH LOCAL TIME ZONE, n "
+                        + "DECIMAL(20, 10), f FLOAT, v INT",
                 "partition=s,d,t0,t3,ts0,ts6,lt,n,f",
                 "partition.legacy-name=" + legacy);
         RandomValues values = new RandomValues(Seeds.random());
@@ -154,7 +156,8 @@ final class TestUpkeepAgreesWithPaimon
         new Branching(table, CLOCK).fastForwardTo("trial");
         assertThat(orders.commit(insert(4, 4)).rows()).containsExactly(row(1, 1), row(2, 2), row(3, 3), row(4, 4));
 
-        AnalyzedStatistics.Column column = new AnalyzedStatistics.Column(1, OptionalLong.of(4), Optional.of("1"), Optional.of("4"), OptionalLong.of(0), OptionalLong.empty(), OptionalLong.empty());
+        AnalyzedStatistics.Column column = new AnalyzedStatistics.Column(
+                1, OptionalLong.of(4), Optional.of("1"), Optional.of("4"), OptionalLong.of(0), OptionalLong.empty(), OptionalLong.empty());
         new MetadataCommits(table, CLOCK).recordStatistics(new AnalyzedStatistics(4, 0, OptionalLong.of(4), OptionalLong.of(100), Map.of("v", column)));
         assertThat(orders.commit(insert(5, 5)).load().statistics().orElseThrow().colStats().get("v").distinctCount()).hasValue(4);
 
@@ -180,7 +183,10 @@ final class TestUpkeepAgreesWithPaimon
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"tag.creation-period=daily", "tag.creation-period=hourly tag.period-formatter=without_dashes", "tag.creation-period-duration=8h tag.creation-delay=6h", "tag.automatic-completion=true tag.num-retained-max=2"})
+    @ValueSource(strings = {
+            "tag.creation-period=daily", "tag.creation-period=hourly tag.period-formatter=without_dashes",
+            "tag.creation-period-duration=8h tag.creation-delay=6h", "tag.automatic-completion=true tag.num-retained-max=2",
+    })
     void testAutomaticTagsAreThoseOfPaimon(String options)
             throws Exception
     {
@@ -206,7 +212,8 @@ final class TestUpkeepAgreesWithPaimon
         PaimonTable orders = warehouse.create(
                 "orders",
                 "k INT, v INT",
-                ("primary-key=k bucket=1 snapshot.num-retained.min=1 snapshot.num-retained.max=1 changelog.num-retained.max=100 changelog.time-retained=1d " + options).split(" "));
+                ("primary-key=k bucket=1 snapshot.num-retained.min=1 snapshot.num-retained.max=1 changelog.num-retained.max=100 changelog.time-retained=1d "
+                        + options).split(" "));
         Table table = table(orders);
         Random random = Seeds.random();
         Map<Instant, List<List<Object>>> seen = new LinkedHashMap<>();
@@ -223,13 +230,15 @@ final class TestUpkeepAgreesWithPaimon
             seen.put(table.snapshots().latest().orElseThrow().time(), orders.rows());
         }
         assertThat(table.snapshots().ids()).hasSize(1);
-        seen.forEach((instant, rows) -> assertThat(new TableRows(orders.tidemark()).rows(new Version.AtInstant(instant))).containsExactlyInAnyOrderElementsOf(rows));
+        seen.forEach((instant, rows) -> assertThat(new TableRows(orders.tidemark()).rows(new Version.AtInstant(instant)))
+                .containsExactlyInAnyOrderElementsOf(rows));
 
         Instant beforeOverwrite = table.snapshots().latest().orElseThrow().time();
         orders.overwrite(insert(9, 9));
         Instant overwritten = table.snapshots().latest().orElseThrow().time();
         orders.commit(insert(8, 8));
-        assertThat(new TableRows(orders.tidemark()).rows(new Version.AtInstant(beforeOverwrite))).containsExactlyInAnyOrderElementsOf(seen.get(beforeOverwrite));
+        assertThat(new TableRows(orders.tidemark()).rows(new Version.AtInstant(beforeOverwrite)))
+                .containsExactlyInAnyOrderElementsOf(seen.get(beforeOverwrite));
         assertThatThrownBy(() -> new TableRows(orders.tidemark()).rows(new Version.AtInstant(overwritten))).hasMessageContaining("is an overwrite");
     }
 

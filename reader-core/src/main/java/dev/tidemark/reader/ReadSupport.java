@@ -55,7 +55,15 @@ public final class ReadSupport
                         .map(name -> field.withType(new Unsupported(name, "\"" + name + "\"", true)))
                         .orElse(field))
                 .toList();
-        return new TableSchema(schema.id(), fields, schema.highestFieldId(), schema.partitionKeys(), schema.primaryKeys(), schema.options(), schema.comment(), schema.timeMillis());
+        return new TableSchema(
+                schema.id(),
+                fields,
+                schema.highestFieldId(),
+                schema.partitionKeys(),
+                schema.primaryKeys(),
+                schema.options(),
+                schema.comment(),
+                schema.timeMillis());
     }
 
     // The column is either in the key of the option or in its value
@@ -65,12 +73,15 @@ public final class ReadSupport
         if (subject.isEmpty()) {
             return Optional.of(key).filter(_ -> options.getList(key).contains(field.name()));
         }
-        return subject.filter(field.name()::equals).map(column -> key.substring("fields.%s.".formatted(column).length()) + "=" + options.get(key).orElseThrow());
+        return subject.filter(field.name()::equals)
+                .map(column -> key.substring("fields.%s.".formatted(column).length()) + "=" + options.get(key).orElseThrow());
     }
 
     private static TrinoException refusal(Table table, Options options, String key)
     {
-        return new TrinoException(NOT_SUPPORTED, "Cannot read table %s: the option '%s' = '%s' is not supported. Read it with Flink or Spark, or remove the option if Paimon allows that"
-                .formatted(table, key, options.get(key).orElseThrow()));
+        return new TrinoException(
+                NOT_SUPPORTED,
+                "Cannot read table %s: the option '%s' = '%s' is not supported. Read it with Flink or Spark, or remove the option if Paimon allows that"
+                        .formatted(table, key, options.get(key).orElseThrow()));
     }
 }

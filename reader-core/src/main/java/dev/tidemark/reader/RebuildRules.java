@@ -77,7 +77,10 @@ public final class RebuildRules
             case LOOKUP -> schema.hidesLevelZero() && !OptionKeys.CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS.isSet(options);
             case FULL_COMPACTION -> false;
         };
-        return follows ? Optional.empty() : Optional.of("with 'changelog-producer' = '%s' this table's changelog does not tell when a row became visible".formatted(Options.spelling(producer)));
+        return follows
+                ? Optional.empty()
+                : Optional.of("with 'changelog-producer' = '%s' this table's changelog does not tell when a row became visible"
+                              .formatted(Options.spelling(producer)));
     }
 
     /**
@@ -137,7 +140,8 @@ public final class RebuildRules
                 obstacle(schema)));
         for (Field shared : common) {
             Field field = schema.fieldById(shared.id()).orElseThrow();
-            List<List<Integer>> guards = merge.sequenceGroups().stream().filter(group -> group.guarded().contains(field)).map(group -> ids(group.sequence())).toList();
+            List<List<Integer>> guards = merge.sequenceGroups().stream().filter(group -> group.guarded().contains(field)).map(group -> ids(group.sequence()))
+                    .toList();
             rules.add(List.of(field.type().withNullable(true), merge.aggregateFunction(field), guards));
         }
         return rules;

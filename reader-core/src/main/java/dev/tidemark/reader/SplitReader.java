@@ -42,7 +42,14 @@ public final class SplitReader
      * @param columns of the schema, perhaps with pruned ROW types; also {@link Field#SEQUENCE_NUMBER}, {@link Field#VALUE_KIND} and the hidden columns here
      * @param filter by field id. It must be at least as narrow as the one that the split was planned with.
      */
-    public PageStream read(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
+    public PageStream read(
+            Table table,
+            TableSchema schema,
+            Split split,
+            List<Field> columns,
+            TupleDomain<Integer> filter,
+            ReadOptions options,
+            AggregatedMemoryContext memory)
     {
         if (split.mode() == Split.Mode.REPLAY) {
             return new RebuiltPages(table.onBranch(split.branch()), schema, split, columns, filter, options, memory);

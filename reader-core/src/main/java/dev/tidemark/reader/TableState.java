@@ -21,7 +21,13 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
  * @param replay present if the snapshot has expired, and its state is rebuilt from a tag and the changelog
  */
 @Api
-public record TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot, Optional<OtherBranch> otherBranch, Optional<Replay> replay, int lowestLevel)
+public record TableState(
+        Table table,
+        TableSchema schema,
+        Optional<Snapshot> snapshot,
+        Optional<OtherBranch> otherBranch,
+        Optional<Replay> replay,
+        int lowestLevel)
 {
     public TableState(Table table, TableSchema schema, Optional<Snapshot> snapshot)
     {
@@ -83,7 +89,8 @@ public record TableState(Table table, TableSchema schema, Optional<Snapshot> sna
 
     public static TrinoException expired(Table table, long snapshotId, @Nullable Throwable cause)
     {
-        String message = "Snapshot %s of table %s expired, or was rolled back or dropped, while it was being read. Run the query again, and if it is a long one raise 'snapshot.time-retained' or read a tag";
+        String message = "Snapshot %s of table %s expired, or was rolled back or dropped, while it was being read. "
+                + "Run the query again, and if it is a long one raise 'snapshot.time-retained' or read a tag";
         return new TrinoException(PAIMON_SNAPSHOT_EXPIRED, message.formatted(snapshotId, table) + (cause == null ? "" : ". " + cause.getMessage()), cause);
     }
 

@@ -125,9 +125,12 @@ public final class Timeline
         if (earliest.isPresent() && latest.isPresent() && earliest.get().id() < id && id < latest.get().id()) {
             return Storage.missing(table.snapshots().path(id), null);
         }
-        String reason = earliest.filter(first -> id > 0 && id < first.id()).isPresent() ? "has expired ('snapshot.time-retained' would keep more)" : "does not exist";
+        String reason = earliest.filter(first -> id > 0 && id < first.id()).isPresent()
+                ? "has expired ('snapshot.time-retained' would keep more)"
+                : "does not exist";
         String holder = tagOf(id).map(tag -> " Tag '%s' still holds it.".formatted(tag.name())).orElse("");
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Snapshot %s of table %s %s.%s %s %s".formatted(id, table, reason, holder, describeSnapshots(), describeTags()));
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Snapshot %s of table %s %s.%s %s %s"
+                .formatted(id, table, reason, holder, describeSnapshots(), describeTags()));
     }
 
     public TrinoException noSuchTag(String name)
@@ -142,7 +145,8 @@ public final class Timeline
 
     public TrinoException beforeFirstCommit(Instant instant)
     {
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s exists for %s: it is before the first commit. %s %s".formatted(table, instant, describeEarliest(), describeTags()));
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s exists for %s: it is before the first commit. %s %s"
+                .formatted(table, instant, describeEarliest(), describeTags()));
     }
 
     public TrinoException unknownInstant(Instant instant, String reason)
@@ -154,12 +158,14 @@ public final class Timeline
                 .flatMap(Optional::stream)
                 .map(tag -> "'%s' (%s)".formatted(tag.name(), tag.snapshot().time()))
                 .collect(joining(" and "));
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s is known for %s: %s. %s %s To keep more history, raise 'snapshot.time-retained', or set 'changelog.time-retained' and keep tags".formatted(
-                table,
-                instant,
-                reason,
-                describeEarliest(),
-                nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest)));
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, ("No snapshot of table %s is known for %s: %s. "
+                + "%s %s To keep more history, raise 'snapshot.time-retained', or set 'changelog.time-retained' and keep tags")
+                .formatted(
+                        table,
+                        instant,
+                        reason,
+                        describeEarliest(),
+                        nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest)));
     }
 
     // The target of a rollback that has deleted this id and is not finished, if all that it has deleted came after the instant
@@ -176,7 +182,8 @@ public final class Timeline
     private Instant leastTimeOfBlock(Snapshot last)
     {
         String key = table.branchLocation() + "#times#" + last.id() + "#" + last.deltaManifestList().fileName();
-        Supplier<Instant> loader = () -> ConcurrentReads.map(LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed(), id -> commit(id).map(Snapshot::time).orElse(Instant.MIN))
+        Supplier<Instant> loader = () -> ConcurrentReads.map(
+                        LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed(), id -> commit(id).map(Snapshot::time).orElse(Instant.MIN))
                 .min(Comparator.naturalOrder())
                 .orElseThrow();
         return table.storage().cache().get(key, loader, _ -> 64);
@@ -184,13 +191,16 @@ public final class Timeline
 
     private String describeEarliest()
     {
-        return RebuildRules.earliestInstant(table, table.schemas().latest()).map("The earliest instant that is kept is %s."::formatted).orElse("The table has no snapshots.");
+        return RebuildRules.earliestInstant(table, table.schemas().latest())
+                .map("The earliest instant that is kept is %s."::formatted)
+                .orElse("The table has no snapshots.");
     }
 
     private String describeSnapshots()
     {
         return table.snapshots().earliest()
-                .flatMap(first -> table.snapshots().latest().map(last -> "Snapshots %s (%s) to %s (%s) exist.".formatted(first.id(), first.time(), last.id(), last.time())))
+                .flatMap(first -> table.snapshots().latest().map(last -> "Snapshots %s (%s) to %s (%s) exist."
+                        .formatted(first.id(), first.time(), last.id(), last.time())))
                 .orElse("The table has no snapshots.");
     }
 

@@ -78,7 +78,8 @@ final class VersionResolver
                 throw timeline.unknownInstant(instant, "snapshot %s has expired, and %s".formatted(commit.id(), reason));
             });
             TableState.Replay replay = RebuildRules.start(timeline, commit.id())
-                    .orElseThrow(() -> timeline.unknownInstant(instant, "snapshot %s has expired, and the changelog does not reach back to a tag".formatted(commit.id())));
+                    .orElseThrow(() -> timeline.unknownInstant(instant, "snapshot %s has expired, and the changelog does not reach back to a tag"
+                            .formatted(commit.id())));
             return new TableState(table, schema, Optional.of(commit), Optional.empty(), Optional.of(replay), 0);
         });
     }
@@ -103,7 +104,8 @@ final class VersionResolver
         return options.get(option).filter(name -> !name.isBlank() && !name.equals(table.branch())).map(name -> {
             Table branch = table.onBranch(name);
             if (!branch.schemas().exist()) {
-                throw new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has '%s' = '%s', but there is no such branch. Create it or remove the option".formatted(table, option, name));
+                throw new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has '%s' = '%s', but there is no such branch. Create it or remove the option"
+                        .formatted(table, option, name));
             }
             VersionResolver resolver = new VersionResolver(branch);
             TableState other = (switch (version) {
@@ -116,7 +118,10 @@ final class VersionResolver
                 throw resolver.timeline.noSuchSnapshot(other.snapshot().orElseThrow().id());
             }
             if (!columns(other.schema()).equals(columns(state.schema())) || !other.schema().partitionKeys().equals(state.schema().partitionKeys())) {
-                throw new TrinoException(NOT_SUPPORTED, "Cannot read table %s: branch '%s', which '%s' names, has other columns or partition keys. Alter both alike".formatted(table, name, option));
+                throw new TrinoException(
+                        NOT_SUPPORTED,
+                        "Cannot read table %s: branch '%s', which '%s' names, has other columns or partition keys. Alter both alike"
+                                .formatted(table, name, option));
             }
             return new OtherBranch(name, option.equals(PRIMARY_BRANCH), ReadSupport.withUnreadableColumnsMarked(other.schema()), other.snapshot());
         });

@@ -53,7 +53,8 @@ public final class TablePaths
      */
     public String relativeBucketDirectory(BinaryRow partition, int bucket)
     {
-        return partitionFolders.computeIfAbsent(partition, partitionPaths::path) + "bucket-" + (bucket == POSTPONE_BUCKET ? "postpone" : String.valueOf(bucket));
+        return partitionFolders.computeIfAbsent(partition, partitionPaths::path) + "bucket-"
+                + (bucket == POSTPONE_BUCKET ? "postpone" : String.valueOf(bucket));
     }
 
     public String bucketDirectory(BinaryRow partition, int bucket)

@@ -43,12 +43,21 @@ final class BoundedPools
 
     static ExecutorService create(String name, int threads, int maxWaiting)
     {
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(maxWaiting), daemonThreadsNamed(name + "-%s"), (_, full) -> {
-            if (full.isShutdown()) {
-                throw new TrinoException(SERVER_SHUTTING_DOWN, "The threads %s have been stopped".formatted(name));
-            }
-            throw new TrinoException(GENERIC_INSUFFICIENT_RESOURCES, "%s tasks are waiting for the threads %s; try again when less is running".formatted(maxWaiting, name));
-        });
+        ThreadPoolExecutor pool =
+                new ThreadPoolExecutor(
+                        threads,
+                        threads,
+                        1,
+                        TimeUnit.MINUTES,
+                        new LinkedBlockingQueue<>(maxWaiting),
+                        daemonThreadsNamed(name + "-%s"),
+                        (_, full) -> {
+                            if (full.isShutdown()) {
+                                throw new TrinoException(SERVER_SHUTTING_DOWN, "The threads %s have been stopped".formatted(name));
+                            }
+                            throw new TrinoException(GENERIC_INSUFFICIENT_RESOURCES, "%s tasks are waiting for the threads %s; try again when less is running"
+                                    .formatted(maxWaiting, name));
+                        });
         pool.allowCoreThreadTimeOut(true);
         return pool;
     }

@@ -56,7 +56,12 @@ abstract class DefiningMetadata
     }
 
     @Override
-    public void createView(ConnectorSession session, SchemaTableName viewName, ConnectorViewDefinition definition, Map<String, Object> viewProperties, boolean replace)
+    public void createView(
+            ConnectorSession session,
+            SchemaTableName viewName,
+            ConnectorViewDefinition definition,
+            Map<String, Object> viewProperties,
+            boolean replace)
     {
         tables.checkWritable(session);
         views.create(viewName, definition, replace);
@@ -213,7 +218,13 @@ abstract class DefiningMetadata
     }
 
     @Override
-    public void createBranch(ConnectorSession session, ConnectorTableHandle table, String branch, Optional<String> fromBranch, SaveMode saveMode, Map<String, Object> properties)
+    public void createBranch(
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            String branch,
+            Optional<String> fromBranch,
+            SaveMode saveMode,
+            Map<String, Object> properties)
     {
         branches(session, table).create(branch, fromBranch, saveMode, properties);
     }

@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.HiddenColumns;
+import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.procedure.PaimonExecuteHandle;
 import dev.tidemark.trino.procedure.TableProcedures;
@@ -13,7 +14,6 @@ import dev.tidemark.trino.system.SystemTables;
 import dev.tidemark.trino.write.Analysis;
 import dev.tidemark.trino.write.LateTable;
 import dev.tidemark.trino.write.PaimonMergeHandle;
-import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.write.PaimonWriteHandle;
 import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.trino.write.Writes;
@@ -87,7 +87,12 @@ final class PaimonMetadata
     }
 
     @Override
-    public ConnectorOutputTableHandle beginCreateTable(ConnectorSession session, ConnectorTableMetadata table, Optional<ConnectorTableLayout> layout, RetryMode retryMode, boolean replace)
+    public ConnectorOutputTableHandle beginCreateTable(
+            ConnectorSession session,
+            ConnectorTableMetadata table,
+            Optional<ConnectorTableLayout> layout,
+            RetryMode retryMode,
+            boolean replace)
     {
         TableName name = RelationName.toTableName(table.getTable());
         if (!LateTable.isNeeded(tables.catalog(), name)) {
@@ -104,7 +109,11 @@ final class PaimonMetadata
     }
 
     @Override
-    public Optional<ConnectorOutputMetadata> finishCreateTable(ConnectorSession session, ConnectorOutputTableHandle handle, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
+    public Optional<ConnectorOutputMetadata> finishCreateTable(
+            ConnectorSession session,
+            ConnectorOutputTableHandle handle,
+            Collection<Slice> fragments,
+            Collection<ComputedStatistics> statistics)
     {
         if (handle instanceof PaimonWriteHandle placed) {
             writes.finishCreate(session, placed, fragments);
@@ -139,7 +148,12 @@ final class PaimonMetadata
     }
 
     @Override
-    public Optional<ConnectorOutputMetadata> finishInsert(ConnectorSession session, ConnectorInsertTableHandle handle, List<ConnectorTableHandle> sources, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
+    public Optional<ConnectorOutputMetadata> finishInsert(
+            ConnectorSession session,
+            ConnectorInsertTableHandle handle,
+            List<ConnectorTableHandle> sources,
+            Collection<Slice> fragments,
+            Collection<ComputedStatistics> statistics)
     {
         writes.finishInsert(session, (PaimonWriteHandle) handle, fragments);
         return Optional.empty();
@@ -164,13 +178,22 @@ final class PaimonMetadata
     }
 
     @Override
-    public ConnectorMergeTableHandle beginMerge(ConnectorSession session, ConnectorTableHandle table, Map<Integer, Collection<ColumnHandle>> updateCaseColumns, RetryMode retryMode)
+    public ConnectorMergeTableHandle beginMerge(
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            Map<Integer, Collection<ColumnHandle>> updateCaseColumns,
+            RetryMode retryMode)
     {
         return new PaimonMergeHandle(handle(table));
     }
 
     @Override
-    public void finishMerge(ConnectorSession session, ConnectorMergeTableHandle handle, List<ConnectorTableHandle> sources, Collection<Slice> fragments, Collection<ComputedStatistics> statistics)
+    public void finishMerge(
+            ConnectorSession session,
+            ConnectorMergeTableHandle handle,
+            List<ConnectorTableHandle> sources,
+            Collection<Slice> fragments,
+            Collection<ComputedStatistics> statistics)
     {
         writes.finishMerge(session, (PaimonMergeHandle) handle, fragments);
     }
@@ -214,7 +237,13 @@ final class PaimonMetadata
     }
 
     @Override
-    public Optional<ConnectorTableExecuteHandle> getTableHandleForExecute(ConnectorSession session, ConnectorAccessControl accessControl, ConnectorTableHandle table, String procedureName, Map<String, Object> arguments, RetryMode retryMode)
+    public Optional<ConnectorTableExecuteHandle> getTableHandleForExecute(
+            ConnectorSession session,
+            ConnectorAccessControl accessControl,
+            ConnectorTableHandle table,
+            String procedureName,
+            Map<String, Object> arguments,
+            RetryMode retryMode)
     {
         return Optional.of(procedures.prepare(session, accessControl, handle(table), procedureName, arguments));
     }
@@ -227,7 +256,10 @@ final class PaimonMetadata
     }
 
     @Override
-    public BeginTableExecuteResult<ConnectorTableExecuteHandle, ConnectorTableHandle> beginTableExecute(ConnectorSession session, ConnectorTableExecuteHandle call, ConnectorTableHandle source)
+    public BeginTableExecuteResult<ConnectorTableExecuteHandle, ConnectorTableHandle> beginTableExecute(
+            ConnectorSession session,
+            ConnectorTableExecuteHandle call,
+            ConnectorTableHandle source)
     {
         return new BeginTableExecuteResult<>(call, procedures.beginRewrite((PaimonExecuteHandle) call, handle(source)));
     }

@@ -35,7 +35,12 @@ public final class PaimonNodePartitioningProvider
         implements ConnectorNodePartitioningProvider
 {
     @Override
-    public BucketFunction getBucketFunction(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorPartitioningHandle partitioning, List<Type> types, int bucketCount)
+    public BucketFunction getBucketFunction(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorPartitioningHandle partitioning,
+            List<Type> types,
+            int bucketCount)
     {
         PaimonPartitioningHandle handle = (PaimonPartitioningHandle) partitioning;
         TableSchema schema = handle.schema();
@@ -53,7 +58,10 @@ public final class PaimonNodePartitioningProvider
         // One writer must see all deletions from a file, and all changes to an index file, which may serve a whole partition
         List<Field> owner = MergeOptions.of(schema).deletionVectors() ? schema.partitionFields() : ImmutableList.of(SplitReader.PATH);
         BinaryRowWriter rows = new BinaryRowWriter(owner);
-        return new Router(members(schema, owner), (page, position) -> rows.hash(IntStream.range(0, owner.size()).mapToObj(page::getBlock).toArray(Block[]::new), position), bucketCount);
+        return new Router(
+                members(schema, owner),
+                (page, position) -> rows.hash(IntStream.range(0, owner.size()).mapToObj(page::getBlock).toArray(Block[]::new), position),
+                bucketCount);
     }
 
     private static UnaryOperator<Page> members(TableSchema schema, List<Field> members)

@@ -44,25 +44,45 @@ public final class PaimonPageSinkProvider
     }
 
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorOutputTableHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorPageSink createPageSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorOutputTableHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         return pageSink(session, handle instanceof PaimonWriteHandle placed ? placed : ((LateTable.Place) credentials.orElseThrow()).handle());
     }
 
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorInsertTableHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorPageSink createPageSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorInsertTableHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         return pageSink(session, (PaimonWriteHandle) handle);
     }
 
     @Override
-    public ConnectorPageSink createPageSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableExecuteHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorPageSink createPageSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorTableExecuteHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         return new RewriteSink();
     }
 
     @Override
-    public ConnectorMergeSink createMergeSink(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorMergeTableHandle handle, Optional<ConnectorTableCredentials> credentials, ConnectorPageSinkId id)
+    public ConnectorMergeSink createMergeSink(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorMergeTableHandle handle,
+            Optional<ConnectorTableCredentials> credentials,
+            ConnectorPageSinkId id)
     {
         return new PaimonMergeSink(((PaimonMergeHandle) handle).table().table().open(catalogs.create(session.getIdentity())), OPTIONS);
     }

@@ -88,6 +88,7 @@ public final class PaimonPageSourceProvider
                     keys -> diff.read(state.table(), reader, keys.scope(), Filters.onKey(handle.schema(), filter), onlyNewRows, memory));
             return new PaimonPageSource(streams, Projection.from(state, diff.columns(), wanted), state, memory);
         }
-        return PaimonPageSource.ofSplits(reader, state, List.of(((PaimonSplit) split).split()), Projection.of(state, wanted), filter, ReadOptions.DEFAULT, memory);
+        return PaimonPageSource.ofSplits(
+                reader, state, List.of(((PaimonSplit) split).split()), Projection.of(state, wanted), filter, ReadOptions.DEFAULT, memory);
     }
 }

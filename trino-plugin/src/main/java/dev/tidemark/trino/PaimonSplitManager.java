@@ -63,7 +63,12 @@ public final class PaimonSplitManager
     }
 
     @Override
-    public ConnectorSplitSource getSplits(ConnectorTransactionHandle transaction, ConnectorSession session, ConnectorTableHandle table, Set<ColumnHandle> dynamicFilterColumns, Constraint constraint)
+    public ConnectorSplitSource getSplits(
+            ConnectorTransactionHandle transaction,
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            Set<ColumnHandle> dynamicFilterColumns,
+            Constraint constraint)
     {
         PaimonTableHandle handle = (PaimonTableHandle) table;
         TableState state = transactions.tables(transaction, session).state(handle.table());
@@ -76,7 +81,12 @@ public final class PaimonSplitManager
                 executor);
     }
 
-    private static PaimonSplitSource.Planned plan(ConnectorSession session, PaimonTableHandle handle, TableState state, PartitionFilter partitions, TupleDomain<PaimonColumnHandle> dynamicFilter)
+    private static PaimonSplitSource.Planned plan(
+            ConnectorSession session,
+            PaimonTableHandle handle,
+            TableState state,
+            PartitionFilter partitions,
+            TupleDomain<PaimonColumnHandle> dynamicFilter)
     {
         TupleDomain<Integer> filter = Filters.toStored(handle.schema(), handle.allFilters().intersect(dynamicFilter));
         long splitBytes = PaimonSessionProperties.targetSplitSize(session).toBytes();
@@ -85,11 +95,14 @@ public final class PaimonSplitManager
         try {
             return switch (handle.scan()) {
                 case Scan.Rows rows -> planned(session, Planner.plan(state, filter, new PlanOptions(splitBytes, rows.readOptimized())), wanted);
-                case Scan.Changes changes -> planned(session, Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false)), wanted);
-                case Scan.Rewrite(OptionalInt bucketCount) -> new PaimonSplitSource.Planned(RewriteSplit.plan(state.table(), partitions, bucketCount), Metrics.EMPTY);
+                case Scan.Changes changes -> planned(
+                        session, Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false)), wanted);
+                case Scan.Rewrite(OptionalInt bucketCount) -> new PaimonSplitSource.Planned(
+                        RewriteSplit.plan(state.table(), partitions, bucketCount), Metrics.EMPTY);
                 case Scan.Difference difference -> {
                     List<KeyScope> scopes = filter.isNone() ? List.of() : difference.diff().plan(state.table(), Filters.onKey(handle.schema(), filter));
-                    yield new PaimonSplitSource.Planned(Lists.transform(scopes, KeyScopeSplit::new), new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size()))));
+                    yield new PaimonSplitSource.Planned(
+                            Lists.transform(scopes, KeyScopeSplit::new), new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size()))));
                 }
             };
         }

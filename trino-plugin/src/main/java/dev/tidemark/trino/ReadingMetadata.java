@@ -108,7 +108,10 @@ abstract class ReadingMetadata
     }
 
     @Override
-    public Iterator<RelationColumnsMetadata> streamRelationColumns(ConnectorSession session, Optional<String> schemaName, UnaryOperator<Set<SchemaTableName>> relationFilter)
+    public Iterator<RelationColumnsMetadata> streamRelationColumns(
+            ConnectorSession session,
+            Optional<String> schemaName,
+            UnaryOperator<Set<SchemaTableName>> relationFilter)
     {
         return relations.describe(
                 session,
@@ -120,7 +123,10 @@ abstract class ReadingMetadata
     }
 
     @Override
-    public Iterator<RelationCommentMetadata> streamRelationComments(ConnectorSession session, Optional<String> schemaName, UnaryOperator<Set<SchemaTableName>> relationFilter)
+    public Iterator<RelationCommentMetadata> streamRelationComments(
+            ConnectorSession session,
+            Optional<String> schemaName,
+            UnaryOperator<Set<SchemaTableName>> relationFilter)
     {
         return relations.describe(
                 session,
@@ -151,7 +157,11 @@ abstract class ReadingMetadata
     }
 
     @Override
-    public @Nullable ConnectorTableHandle getTableHandle(ConnectorSession session, SchemaTableName tableName, Optional<ConnectorTableVersion> startVersion, Optional<ConnectorTableVersion> endVersion)
+    public @Nullable ConnectorTableHandle getTableHandle(
+            ConnectorSession session,
+            SchemaTableName tableName,
+            Optional<ConnectorTableVersion> startVersion,
+            Optional<ConnectorTableVersion> endVersion)
     {
         if (startVersion.isPresent()) {
             throw new TrinoException(NOT_SUPPORTED, "Read table with start version is not supported");
@@ -190,7 +200,8 @@ abstract class ReadingMetadata
     {
         return Stream.concat(handle(table).columns().stream(), HiddenColumns.of(handle(table).schema()).stream())
                 .collect(toImmutableMap(PaimonColumnHandle::name, column -> column, (column, _) -> {
-                    throw new TrinoException(AMBIGUOUS_NAME, "Table '%s' has several columns whose names differ from '%s' only by case. Rename all but one.".formatted(handle(table).name(), ((PaimonColumnHandle) column).name()));
+                    throw new TrinoException(AMBIGUOUS_NAME, "Table '%s' has several columns whose names differ from '%s' only by case. Rename all but one."
+                            .formatted(handle(table).name(), ((PaimonColumnHandle) column).name()));
                 }));
     }
 
@@ -215,7 +226,8 @@ abstract class ReadingMetadata
     @Override
     public ConnectorTableProperties getTableProperties(ConnectorSession session, ConnectorTableHandle table)
     {
-        return new ConnectorTableProperties(handle(table).partitionFilter().transformKeys(ColumnHandle.class::cast), Optional.empty(), Optional.empty(), ImmutableList.of());
+        return new ConnectorTableProperties(
+                handle(table).partitionFilter().transformKeys(ColumnHandle.class::cast), Optional.empty(), Optional.empty(), ImmutableList.of());
     }
 
     @Override
@@ -225,9 +237,15 @@ abstract class ReadingMetadata
     }
 
     @Override
-    public Optional<ProjectionApplicationResult<ConnectorTableHandle>> applyProjection(ConnectorSession session, ConnectorTableHandle table, List<ConnectorExpression> projections, Map<String, ColumnHandle> assignments)
+    public Optional<ProjectionApplicationResult<ConnectorTableHandle>> applyProjection(
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            List<ConnectorExpression> projections,
+            Map<String, ColumnHandle> assignments)
     {
-        return PaimonSessionProperties.isProjectionPushdownEnabled(session) ? Pushdown.applyProjection(handle(table), projections, assignments) : Optional.empty();
+        return PaimonSessionProperties.isProjectionPushdownEnabled(session)
+                ? Pushdown.applyProjection(handle(table), projections, assignments)
+                : Optional.empty();
     }
 
     @Override

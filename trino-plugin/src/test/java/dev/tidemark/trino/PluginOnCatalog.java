@@ -33,7 +33,8 @@ public record PluginOnCatalog(CatalogFactory catalogs)
     @Override
     public Connector create(String catalogName, Map<String, String> config, ConnectorContext context)
     {
-        return new Bootstrap(new JsonModule(), new ConnectorContextModule(catalogName, context), new PaimonModule(), binder -> binder.bind(CatalogFactory.class).toInstance(catalogs))
+        return new Bootstrap(new JsonModule(), new ConnectorContextModule(catalogName, context), new PaimonModule(), binder -> binder.bind(CatalogFactory.class)
+                .toInstance(catalogs))
                 .doNotInitializeLogging()
                 .quiet()
                 .setRequiredConfigurationProperties(config)

@@ -40,11 +40,14 @@ final class TestDeploymentManual
             throws Exception
     {
         String manual = Files.readString(MANUAL);
-        Map<String, String> documented = Pattern.compile("(?m)^\\| `([^`]+)` \\| ([^|]+) \\|").matcher(manual.substring(manual.indexOf("## Properties"))).results()
+        Map<String, String> documented = Pattern.compile("(?m)^\\| `([^`]+)` \\| ([^|]+) \\|")
+                .matcher(manual.substring(manual.indexOf("## Properties")))
+                .results()
                 .collect(toImmutableMap(row -> row.group(1), row -> row.group(2)));
 
         Set<String> properties = new HashSet<>();
-        for (Object config : List.of(new PaimonConfig(), new CatalogConfig(), new OssConfig(), new HiveCatalogConfig(), new RestCatalogConfig(), new DlfConfig())) {
+        for (Object config : List.of(
+                new PaimonConfig(), new CatalogConfig(), new OssConfig(), new HiveCatalogConfig(), new RestCatalogConfig(), new DlfConfig())) {
             for (AttributeMetadata attribute : ConfigurationMetadata.getValidConfigurationMetadata(config.getClass()).getAttributes().values()) {
                 String property = attribute.getInjectionPoint().getProperty();
                 properties.add(property);
@@ -64,7 +67,8 @@ final class TestDeploymentManual
         for (String file : files) {
             // One needs a real key, and the other the hdfs folder. TestArchives starts both stores.
             if (!file.contains("gs://") && !file.contains("hdfs://")) {
-                Map<String, String> properties = Splitter.on('\n').omitEmptyStrings().withKeyValueSeparator('=').split(file.replaceAll("\\$\\{ENV:\\w+}", "a2V5"));
+                Map<String, String> properties = Splitter.on('\n').omitEmptyStrings().withKeyValueSeparator('=').split(file.replaceAll(
+                        "\\$\\{ENV:\\w+}", "a2V5"));
                 CatalogFile.open(properties).close();
             }
         }
@@ -82,7 +86,9 @@ final class TestDeploymentManual
         switch (value) {
             case Optional<?> optional when optional.isEmpty() -> assertThat(text).as(property).matches("none|from .*|on .*");
             case DataSize size when text.endsWith("% of the heap") -> assertThat(text).as(property)
-                    .isEqualTo("%s%% of the heap", BigDecimal.valueOf(Math.round(1000.0 * size.toBytes() / Runtime.getRuntime().maxMemory()), 1).stripTrailingZeros().toPlainString());
+                    .isEqualTo("%s%% of the heap", BigDecimal.valueOf(Math.round(1000.0 * size.toBytes() / Runtime.getRuntime().maxMemory()), 1)
+                            .stripTrailingZeros()
+                            .toPlainString());
             case DataSize size -> assertThat(DataSize.valueOf(literal)).as(property).isEqualTo(size);
             case Duration duration -> assertThat(Duration.valueOf(literal)).as(property).isEqualTo(duration);
             default -> assertThat(literal).as(property).isEqualToIgnoringCase(value.toString());

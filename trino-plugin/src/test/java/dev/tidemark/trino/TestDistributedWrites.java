@@ -46,8 +46,14 @@ final class TestDistributedWrites
         QueryRunner runner = DistributedQueryRunner.builder(testSessionBuilder().setCatalog("paimon").setSchema("test").build())
                 .setWorkerCount(1)
                 .withExchange("filesystem", Map.of("exchange.base-directories", folder.resolve("exchange").toString()))
-                .setExtraProperties(Map.of("retry-initial-delay", "10ms", "fault-tolerant-execution-task-memory", "100MB", "fault-tolerant-execution-max-partition-count", "4", "fault-tolerant-execution-min-partition-count-for-write", "4"))
-                .setAdditionalModule(binder -> newOptionalBinder(binder, FailureInjector.class).setBinding().toInstance(new TestingFailureInjector(new TestingFailureInjectionConfig())))
+                .setExtraProperties(Map.of(
+                        "retry-initial-delay", "10ms",
+                        "fault-tolerant-execution-task-memory", "100MB",
+                        "fault-tolerant-execution-max-partition-count", "4",
+                        "fault-tolerant-execution-min-partition-count-for-write", "4"))
+                .setAdditionalModule(binder -> newOptionalBinder(binder, FailureInjector.class)
+                        .setBinding()
+                        .toInstance(new TestingFailureInjector(new TestingFailureInjectionConfig())))
                 .build();
         runner.installPlugin(new TpchPlugin());
         runner.createCatalog("tpch", "tpch");
@@ -81,14 +87,17 @@ final class TestDistributedWrites
             }
             Session session = Session.builder(getSession()).setTraceToken(Optional.of(token)).setSystemProperty("retry_policy", "TASK").build();
             MaterializedResultWithPlan result = getQueryRunner().executeWithPlan(session, sql);
-            assertThat(getQueryRunner().getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats().getFailedTasks()).as(sql).isPositive();
+            assertThat(getQueryRunner().getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats().getFailedTasks())
+                    .as(sql)
+                    .isPositive();
         });
     }
 
     private void checkStatements(String properties, Consumer<String> execute)
     {
         String table = "orders_" + randomNameSuffix();
-        execute.accept("CREATE TABLE %s WITH (%s) AS SELECT orderkey k, orderstatus p, custkey n FROM tpch.tiny.orders WHERE orderkey %% 2 = 0".formatted(table, properties));
+        execute.accept("CREATE TABLE %s WITH (%s) AS SELECT orderkey k, orderstatus p, custkey n FROM tpch.tiny.orders WHERE orderkey %% 2 = 0"
+                .formatted(table, properties));
         execute.accept("UPDATE %s SET n = -n, p = 'X' WHERE k %% 5 = 0".formatted(table));
         execute.accept(
                 """

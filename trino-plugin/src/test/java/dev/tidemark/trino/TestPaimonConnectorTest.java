@@ -113,7 +113,8 @@ final class TestPaimonConnectorTest
     {
         return newTrinoTable(
                 "test_default_columns",
-                "(col_required bigint NOT NULL, col_nullable bigint, col_default bigint DEFAULT 43, col_nonnull_default bigint DEFAULT 42 NOT NULL, col_required2 bigint NOT NULL)");
+                "(col_required bigint NOT NULL, col_nullable bigint, col_default bigint DEFAULT 43, col_nonnull_default bigint DEFAULT 42 NOT NULL, "
+                        + "col_required2 bigint NOT NULL)");
     }
 
     @Override

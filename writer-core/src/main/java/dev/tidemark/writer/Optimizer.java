@@ -72,7 +72,12 @@ public final class Optimizer
         Compactor compactor = new Compactor(new FileStore(table, latest.schema(), Clock.systemUTC(), newSimpleAggregatedMemoryContext()), 1);
         return buckets(latest, partitions).stream()
                 .filter(compactor::isFullCompactionUseful)
-                .map(state -> new Task(state.id().partition(), OptionalInt.of(state.id().bucket()), latest.schema().bucketCount(), latest.snapshotId(), bytes(state.files().stream())))
+                .map(state -> new Task(
+                        state.id().partition(),
+                        OptionalInt.of(state.id().bucket()),
+                        latest.schema().bucketCount(),
+                        latest.snapshotId(),
+                        bytes(state.files().stream())))
                 .toList();
     }
 
@@ -99,7 +104,13 @@ public final class Optimizer
                 .collect(Collectors.groupingBy(ManifestEntry::partition))
                 .entrySet().stream()
                 .filter(partition -> partition.getValue().stream().anyMatch(entry -> entry.totalBuckets() != totalBuckets))
-                .map(partition -> new Task(partition.getKey(), OptionalInt.empty(), totalBuckets, latest.snapshotId(), bytes(partition.getValue().stream().map(ManifestEntry::file))))
+                .map(partition -> new Task(
+                        partition.getKey(),
+                        OptionalInt.empty(),
+                        totalBuckets,
+                        latest.snapshotId(),
+                        bytes(partition.getValue().stream()
+                                .map(ManifestEntry::file))))
                 .toList();
     }
 
@@ -128,7 +139,9 @@ public final class Optimizer
         boolean asPlanned = rescales.stream().allMatch(task -> task.bytes() == sizes.getOrDefault(task.partition(), 0L));
         return CommitRequest.of(messages).overwriting(partitions::contains).onlyIf(latest -> {
             if (!asPlanned || !Set.copyOf(buckets(latest, partitions::contains)).equals(read)) {
-                throw new TrinoException(TRANSACTION_CONFLICT, "Table %s was written to while it was rescaled. No file was changed; stop its writers and try again".formatted(table.name()));
+                throw new TrinoException(
+                        TRANSACTION_CONFLICT,
+                        "Table %s was written to while it was rescaled. No file was changed; stop its writers and try again".formatted(table.name()));
             }
         });
     }
@@ -147,13 +160,19 @@ public final class Optimizer
         return compact(latest, buckets, logsFully ? Compactor::fully : Compactor::asNeeded, options, memory);
     }
 
-    private static List<CommitMessage> compact(TableFiles latest, Set<BucketId> buckets, BiFunction<Compactor, BucketState, FileChanges> how, WriteOptions options, AggregatedMemoryContext memory)
+    private static List<CommitMessage> compact(
+            TableFiles latest,
+            Set<BucketId> buckets,
+            BiFunction<Compactor, BucketState, FileChanges> how,
+            WriteOptions options,
+            AggregatedMemoryContext memory)
     {
         FileStore store = WriterSetup.open(latest.table(), latest.schema(), options, memory);
         try {
             Compactor compactor = new Compactor(store, options.bufferBytes(latest.schema()));
             latest.load(buckets.stream().map(BucketId::partition).toList());
-            return store.handOver(buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, state -> how.apply(compactor, state)).stream()).toList());
+            return store.handOver(
+                    buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, state -> how.apply(compactor, state)).stream()).toList());
         }
         finally {
             store.deleteAll();
@@ -171,7 +190,8 @@ public final class Optimizer
                 BucketState state = BucketState.of(planned, new BucketId(partition, bucket));
                 List<StoredFile> files = store.open(state, state.files().stream().sorted(Comparator.comparingLong(DataFile::minSequenceNumber)).toList());
                 if (schema.hasPrimaryKey()) {
-                    store.merge(schema, files, layout.fields(), MergeScope.ALL, batch -> writer.copy(layout.rows(layout.results(batch, batch.liveKeys(false)))));
+                    store.merge(
+                            schema, files, layout.fields(), MergeScope.ALL, batch -> writer.copy(layout.rows(layout.results(batch, batch.liveKeys(false)))));
                 }
                 else {
                     files.forEach(file -> store.scan(SelectedRows.without(file, new RoaringBitmap()), layout.fields(), writer::copy));
@@ -184,7 +204,10 @@ public final class Optimizer
     private static TableFiles planned(Table table, Task task)
     {
         TableSchema schema = table.schemas().latest();
-        return new TableFiles(table, schema.withOptions(schema.options().with("bucket", String.valueOf(task.totalBuckets()))), Optional.of(table.snapshots().get(task.snapshotId())));
+        return new TableFiles(
+                table,
+                schema.withOptions(schema.options().with("bucket", String.valueOf(task.totalBuckets()))),
+                Optional.of(table.snapshots().get(task.snapshotId())));
     }
 
     /**
@@ -192,7 +215,8 @@ public final class Optimizer
      */
     private static List<BucketState> buckets(TableFiles files, Predicate<BinaryRow> partitions)
     {
-        List<BucketId> buckets = files.allFiles().stream().filter(entry -> entry.bucket() >= 0 && partitions.test(entry.partition())).map(ManifestEntry::bucketId).distinct().toList();
+        List<BucketId> buckets = files.allFiles().stream().filter(entry -> entry.bucket() >= 0 && partitions.test(entry.partition()))
+                .map(ManifestEntry::bucketId).distinct().toList();
         files.load(buckets.stream().map(BucketId::partition).toList());
         return buckets.stream().map(bucket -> BucketState.of(files, bucket)).toList();
     }

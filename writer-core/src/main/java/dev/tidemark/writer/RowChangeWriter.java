@@ -113,13 +113,15 @@ public final class RowChangeWriter
             Map<Slice, RoaringBitmap> files = deletedPositions.computeIfAbsent(partition, _ -> new HashMap<>());
             for (int index = 0; index < members.size(); index++) {
                 Slice path = VARCHAR.getSlice(paths, members.getInt(index));
-                files.computeIfAbsent(files.containsKey(path) ? path : path.copy(), _ -> new RoaringBitmap()).add(toIntExact(BIGINT.getLong(positions, members.getInt(index))));
+                files.computeIfAbsent(files.containsKey(path) ? path : path.copy(), _ -> new RoaringBitmap())
+                        .add(toIntExact(BIGINT.getLong(positions, members.getInt(index))));
             }
         });
         unmeasuredPositions += rows.getPositionCount();
         if (unmeasuredPositions >= MEASURE_POSITIONS) {
             unmeasuredPositions = 0;
-            positionsMemory.setBytes(deletedPositions.values().stream().flatMap(files -> files.values().stream()).mapToLong(RoaringBitmap::getLongSizeInBytes).sum());
+            positionsMemory.setBytes(
+                    deletedPositions.values().stream().flatMap(files -> files.values().stream()).mapToLong(RoaringBitmap::getLongSizeInBytes).sum());
         }
     }
 
@@ -151,7 +153,8 @@ public final class RowChangeWriter
     {
         Map<BucketId, WrittenBucket> written = new LinkedHashMap<>(Maps.uniqueIndex(batch.finish(), WrittenBucket::bucket));
         Map<BucketId, Map<String, Bytes>> positions = positionsByBucket();
-        positions.keySet().forEach(bucket -> written.putIfAbsent(bucket, new WrittenBucket(bucket, store.schema().bucketCount(), Map.of(), List.of(), FileChanges.NONE)));
+        positions.keySet()
+                .forEach(bucket -> written.putIfAbsent(bucket, new WrittenBucket(bucket, store.schema().bucketCount(), Map.of(), List.of(), FileChanges.NONE)));
 
         RowChangePlanner planner = new RowChangePlanner(store, options.bufferBytes(store.schema()));
         List<CommitMessage> messages = written.values().stream()

@@ -86,7 +86,8 @@ public final class TableWriter
             return;
         }
         checkArgument(kinds.length >= rows.getPositionCount(), "Each row needs a kind");
-        Function<Span, RecordRules.Records> records = span -> rules.apply(span.of(rows), Arrays.copyOfRange(kinds, span.offset(), span.offset() + span.length()));
+        Function<Span, RecordRules.Records> records = span -> rules.apply(
+                span.of(rows), Arrays.copyOfRange(kinds, span.offset(), span.offset() + span.length()));
         // The rules see every span before the first is taken, since a page is refused whole
         for (Span span : spans) {
             RecordRules.Records _ = records.apply(span);

@@ -75,7 +75,8 @@ final class WriterSetup
         if (!options.compacts() || OptionKeys.WRITE_ONLY.get(tableOptions)) {
             return messages;
         }
-        int fullEvery = OptionKeys.FULL_COMPACTION_DELTA_COMMITS.get(tableOptions).orElse(ChangelogProducer.of(tableOptions) == ChangelogProducer.FULL_COMPACTION ? 1 : 0);
+        int fullEvery = OptionKeys.FULL_COMPACTION_DELTA_COMMITS.get(tableOptions)
+                .orElse(ChangelogProducer.of(tableOptions) == ChangelogProducer.FULL_COMPACTION ? 1 : 0);
         boolean full = fullEvery > 0 && (identifier == CommitRequest.BATCH || identifier % fullEvery == 0);
         Compactor compactor = new Compactor(store.forRewriting(base), options.bufferBytes(store.schema()));
         return messages.stream()

@@ -109,7 +109,8 @@ public record TableRows(Table table, MergeCache cache, PlanOptions planOptions, 
         Multiset<T> found = HashMultiset.create(actual);
         Multiset<T> wanted = HashMultiset.create(expected);
         assertThat(found.equals(wanted))
-                .withFailMessage(() -> "%s has %s rows instead of %s%nmissing: %s%nextra: %s".formatted(what, found.size(), wanted.size(), some(wanted, found), some(found, wanted)))
+                .withFailMessage(() -> "%s has %s rows instead of %s%nmissing: %s%nextra: %s"
+                        .formatted(what, found.size(), wanted.size(), some(wanted, found), some(found, wanted)))
                 .isTrue();
     }
 

@@ -86,7 +86,12 @@ final class TestExactHistory
                         new Kind(GROUPS + "bucket=1 fields.a.aggregate-function=sum", false, false, true),
                         new Kind(GROUPS + "bucket=2 changelog-producer=input", false, false, true),
                         new Kind(SUMS + "bucket=1 force-lookup=true", false, true, true),
-                        new Kind("primary-key=k bucket=1 merge-engine=aggregation fields.a.aggregate-function=sum deletion-vectors.enabled=true changelog-producer=lookup", true, false, true),
+                        new Kind(
+                                "primary-key=k bucket=1 merge-engine=aggregation fields.a.aggregate-function=sum deletion-vectors.enabled=true "
+                                        + "changelog-producer=lookup",
+                                true,
+                                false,
+                                true),
                         new Kind("partition=b", false, false, true),
                         new Kind("primary-key=k dynamic-bucket.target-row-num=4", true, true, false),
                         new Kind(SUMS + "bucket=1 changelog-producer=input", false, true, false),
@@ -140,7 +145,8 @@ final class TestExactHistory
             new MetadataCommits(orders.table(), own).commitNothing();
         }
         Timeline timeline = new Timeline(orders.table());
-        assertThat(Stream.of(0, 9, 10, 199, 201, 500).map(second -> timeline.lastIdAt(start.plusSeconds(second)))).containsExactly(0L, 9L, 200L, 200L, 201L, 300L);
+        assertThat(Stream.of(0, 9, 10, 199, 201, 500).map(second -> timeline.lastIdAt(start.plusSeconds(second))))
+                .containsExactly(0L, 9L, 200L, 200L, 201L, 300L);
     }
 
     @Test
@@ -270,7 +276,8 @@ final class TestExactHistory
         assertThat(rows).containsExactlyInAnyOrderElementsOf(NumberTable.rows(to, TupleDomain.all()));
         assertThat(Collections.disjoint(removed, added)).as("no row is both removed and added").isTrue();
         if (to.schema().hasPrimaryKey()) {
-            assertThat(keys.values()).allMatch(kinds -> kinds.equals(Set.of("insert")) || kinds.equals(Set.of("delete")) || kinds.equals(Set.of("update_before", "update_after")));
+            assertThat(keys.values()).allMatch(
+                    kinds -> kinds.equals(Set.of("insert")) || kinds.equals(Set.of("delete")) || kinds.equals(Set.of("update_before", "update_after")));
         }
     }
 
@@ -287,13 +294,15 @@ final class TestExactHistory
                 .containsExactlyInAnyOrderElementsOf(fit(rows, orders.schema().fields().size())));
 
         long key = random.nextInt(10);
-        assertThat(versions(history, keyIs(key))).isEqualTo(versions.stream().filter(version -> Splitter.on(',').splitToList(version).get(3).equals(String.valueOf(key))).toList());
+        assertThat(versions(history, keyIs(key)))
+                .isEqualTo(versions.stream().filter(version -> Splitter.on(',').splitToList(version).get(3).equals(String.valueOf(key))).toList());
     }
 
     private List<String> diff(TableState from, TableState to)
     {
         TableDiff diff = TableDiff.of(from, to);
-        return NumberTable.read(diff.columns(), diff.plan(orders.table(), TupleDomain.all()), (scope, memory) -> diff.read(orders.table(), NumberTable.reader(), scope, TupleDomain.all(), false, memory));
+        return NumberTable.read(diff.columns(), diff.plan(orders.table(), TupleDomain.all()), (scope, memory) -> diff.read(
+                orders.table(), NumberTable.reader(), scope, TupleDomain.all(), false, memory));
     }
 
     private static List<String> versions(KeyVersions history, TupleDomain<Integer> filter)

@@ -74,7 +74,13 @@ final class TestHistoryStorage
         List<FileEntry> files = orders.storage().listFiles(orders.table().location());
         long data = files.stream().filter(file -> file.location().path().contains("/bucket-")).mapToLong(FileEntry::length).sum();
         long all = files.stream().mapToLong(FileEntry::length).sum();
-        log.info("%s: %.1f MB of data, %.1f MB of metadata, %s files; reading all rows took %s CPU ms", name, data / 1e6, (all - data) / 1e6, files.size(), cpu / 1_000_000);
+        log.info(
+                "%s: %.1f MB of data, %.1f MB of metadata, %s files; reading all rows took %s CPU ms",
+                name,
+                data / 1e6,
+                (all - data) / 1e6,
+                files.size(),
+                cpu / 1_000_000);
         return all;
     }
 

@@ -61,7 +61,8 @@ final class TestKeyLookups
 
     private long bucketsRead(TupleDomain<Integer> filter)
     {
-        return Planner.plan(TableState.resolve(orders.table(), Version.LATEST), filter, PlanOptions.DEFAULT).splits().stream().map(Split::bucket).distinct().count();
+        return Planner.plan(TableState.resolve(orders.table(), Version.LATEST), filter, PlanOptions.DEFAULT).splits().stream().map(Split::bucket).distinct()
+                .count();
     }
 
     private List<String> rows(TupleDomain<Integer> filter)

@@ -173,7 +173,8 @@ public class TestLargeBucket
     void testFlippedBitFailsTheChecksum(@TempDir Path folder)
             throws IOException
     {
-        WrittenTable table = new WrittenTable(Warehouse.inFolder(folder).create("plain", "id BIGINT", "file.compression=none", "parquet.enable.dictionary=false"));
+        WrittenTable table = new WrittenTable(Warehouse.inFolder(folder)
+                .create("plain", "id BIGINT", "file.compression=none", "parquet.enable.dictionary=false"));
         commit(table, LongStream.range(0, 100).mapToObj(Change::insert).toList());
         try (Stream<Path> files = Files.list(Warehouse.folder(table.table()).resolve("bucket-0"))) {
             Path file = files.findFirst().orElseThrow();
@@ -197,7 +198,8 @@ public class TestLargeBucket
         long bytes = 0;
         long peakMemory = 0;
         for (Split split : Planner.plan(state, filter, options).splits()) {
-            try (PageStream pages = new SplitReader(cache).read(state.table(), state.schema(), split, state.schema().fields(), filter, ReadOptions.DEFAULT, memory)) {
+            try (PageStream pages = new SplitReader(cache)
+                    .read(state.table(), state.schema(), split, state.schema().fields(), filter, ReadOptions.DEFAULT, memory)) {
                 for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
                     for (int row = 0; row < page.getPositionCount(); row++) {
                         verify(rows.put(BIGINT.getLong(page.getBlock(0), row), BIGINT.getLong(page.getBlock(1), row)) == null, "a key came twice");

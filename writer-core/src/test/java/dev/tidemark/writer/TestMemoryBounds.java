@@ -141,9 +141,11 @@ final class TestMemoryBounds
     {
         WrittenTable table = create("k INT, list ARRAY<STRING>");
         int items = toIntExact(Runtime.getRuntime().maxMemory() / 8 / TEXT.length() + 1);
-        Page row = new Page(PlainValues.block(INTEGER, List.of(1L)), ArrayBlock.fromElementBlock(1, Optional.empty(), new int[] {0, items}, repeated(TEXT, items)));
+        Page row = new Page(
+                PlainValues.block(INTEGER, List.of(1L)), ArrayBlock.fromElementBlock(1, Optional.empty(), new int[] {0, items}, repeated(TEXT, items)));
         try (TableWriter writer = new TableWriter(table.table(), table.schema(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-            assertThatThrownBy(() -> writer.write(row)).hasMessageContainingAll("too large for table test.t", "column list", "the limit for a row is " + Heap.describe(Heap.BYTES / 8));
+            assertThatThrownBy(() -> writer.write(row))
+                    .hasMessageContainingAll("too large for table test.t", "column list", "the limit for a row is " + Heap.describe(Heap.BYTES / 8));
             table.write(writer, List.of(insert(2, List.of("small"))));
             table.commit(writer.prepare());
         }
@@ -185,7 +187,8 @@ final class TestMemoryBounds
                 throw new TrinoException(EXCEEDED_LOCAL_MEMORY_LIMIT, "Query exceeded its limit");
             }
         });
-        assertThatThrownBy(() -> writeRepeated(table, 1, TEXT.repeat(200), memory)).hasMessageContainingAll("in column v of table test.t", "exceeded its limit");
+        assertThatThrownBy(() -> writeRepeated(table, 1, TEXT.repeat(200), memory))
+                .hasMessageContainingAll("in column v of table test.t", "exceeded its limit");
         assertThat(table.orphans()).isEmpty();
         assertThat(memory.getBytes()).isZero();
     }
@@ -196,13 +199,16 @@ final class TestMemoryBounds
         WrittenTable table = create("k INT, n INT, v STRING", "primary-key=k", "bucket=1", "write-only=true");
         table.commit(table.prepare(IntStream.range(0, 20).mapToObj(key -> insert(key, 0, key + TEXT)).toList()));
         table.commit(table.prepare(IntStream.range(10, 400).mapToObj(key -> insert(key, 1, key + TEXT)).toList()));
-        table.commit(table.prepare(IntStream.range(0, 40).mapToObj(step -> step % 2 == 0 ? insert(10 * step, 2, "short") : Change.delete(10 * step, 0, "")).toList()));
+        table.commit(table.prepare(
+                IntStream.range(0, 40).mapToObj(step -> step % 2 == 0 ? insert(10 * step, 2, "short") : Change.delete(10 * step, 0, "")).toList()));
         TableState last = TableState.resolve(table.table(), Version.LATEST);
         SplitReader reader = new SplitReader(new MergeCache(MB));
         TableDiff diff = TableDiff.of(TableState.resolve(table.table(), new Version.AtSnapshot(2)), last);
         KeyVersions versions = new KeyVersions(last);
-        assertSameInShares(diff.columns(), 60, memory -> diff.read(table.table(), reader, getOnlyElement(diff.plan(table.table(), TupleDomain.all())), TupleDomain.all(), false, memory));
-        assertSameInShares(versions.columns(), 430, memory -> versions.read(reader, getOnlyElement(versions.plan(TupleDomain.all())), TupleDomain.all(), memory));
+        assertSameInShares(diff.columns(), 60, memory -> diff.read(
+                table.table(), reader, getOnlyElement(diff.plan(table.table(), TupleDomain.all())), TupleDomain.all(), false, memory));
+        assertSameInShares(
+                versions.columns(), 430, memory -> versions.read(reader, getOnlyElement(versions.plan(TupleDomain.all())), TupleDomain.all(), memory));
     }
 
     private static void assertSameInShares(List<Field> columns, int count, Function<AggregatedMemoryContext, PageStream> opener)

@@ -59,8 +59,10 @@ final class TestPlanningAtScale
         int lists = 2;
 
         cache.clear();
-        assertThat(filesRead("one day, cold", TupleDomain.withColumnDomains(Map.of(0, Domain.singleValue(BIGINT, 123L))), BUCKETS)).isBetween(lists + 1L, lists + 2L);
-        assertThat(filesRead("one key", TupleDomain.withColumnDomains(Map.of(0, Domain.singleValue(BIGINT, 123L), 1, Domain.singleValue(BIGINT, 7L))), 1)).isZero();
+        assertThat(filesRead("one day, cold", TupleDomain.withColumnDomains(Map.of(0, Domain.singleValue(BIGINT, 123L))), BUCKETS))
+                .isBetween(lists + 1L, lists + 2L);
+        assertThat(filesRead("one key", TupleDomain.withColumnDomains(Map.of(0, Domain.singleValue(BIGINT, 123L), 1, Domain.singleValue(BIGINT, 7L))), 1))
+                .isZero();
         cache.clear();
         assertThat(filesRead("all days, cold", TupleDomain.all(), DAYS * BUCKETS)).isEqualTo(lists + manifests.size());
         load(DAYS, DAYS + 1);
@@ -79,7 +81,12 @@ final class TestPlanningAtScale
         long cpu = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
         Stopwatch elapsed = Stopwatch.createStarted();
         Plan plan = Planner.plan(TableState.resolve(orders.table(), Version.LATEST), filter, PlanOptions.DEFAULT);
-        log.info("%s: %s manifests and lists read in %s; %s ms of this thread", query, cache.misses() - before, elapsed, (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - cpu) / 1_000_000);
+        log.info(
+                "%s: %s manifests and lists read in %s; %s ms of this thread",
+                query,
+                cache.misses() - before,
+                elapsed,
+                (ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - cpu) / 1_000_000);
         assertThat(plan.filesScanned()).isEqualTo(expectedFiles);
         return cache.misses() - before;
     }
@@ -99,7 +106,10 @@ final class TestPlanningAtScale
                         low,
                         high,
                         new ColumnStats(low, high, List.of(0L)),
-                        new ColumnStats(BinaryRow.of(schema.fields(), List.of(day, 0L, 0L)), BinaryRow.of(schema.fields(), List.of(day, 999L, (long) bucket)), List.of(0L, 0L, 0L)),
+                        new ColumnStats(
+                                BinaryRow.of(schema.fields(), List.of(day, 0L, 0L)),
+                                BinaryRow.of(schema.fields(), List.of(day, 999L, (long) bucket)),
+                                List.of(0L, 0L, 0L)),
                         0,
                         999,
                         0,
@@ -113,7 +123,8 @@ final class TestPlanningAtScale
                         Optional.empty(),
                         OptionalLong.empty(),
                         Optional.empty());
-                messages.add(CommitMessage.ofData(new BucketId(BinaryRow.of(schema.partitionFields(), List.of(day)), bucket), BUCKETS, 0, FileChanges.adding(List.of(file))));
+                messages.add(CommitMessage.ofData(
+                        new BucketId(BinaryRow.of(schema.partitionFields(), List.of(day)), bucket), BUCKETS, 0, FileChanges.adding(List.of(file))));
             }
         }
         orders.committer().commit(CommitRequest.of(messages));

@@ -218,7 +218,9 @@ public class TestWriteRules
     @Test
     void testSnapshotOrdering()
     {
-        WrittenTable table = new WrittenTable(create("k INT, n INT", "primary-key=k bucket=1 write-only=true sequence.snapshot-ordering=true").table(), WriteOptions.DEFAULT.withBufferBytes(1));
+        WrittenTable table = new WrittenTable(
+                create("k INT, n INT", "primary-key=k bucket=1 write-only=true sequence.snapshot-ordering=true").table(),
+                WriteOptions.DEFAULT.withBufferBytes(1));
         table.write(insert(1, 1), insert(1, 2), insert(2, 1), insert(1, 3));
         table.commit(table.prepareStatement(List.of(row(2, 1)), List.of(), List.of(row(2, 5))));
         assertRows(table, List.of(row(1, 3), row(2, 5)));
@@ -245,9 +247,11 @@ public class TestWriteRules
         TableState state = TableState.resolve(table.table(), Version.LATEST);
         ManifestEntry entry = Iterables.getOnlyElement(table.files());
         SplitFile file = new SplitFile(state.table().paths(state.schema()).dataFile(entry), entry.file(), Optional.empty());
-        try (ColumnFile reader = new DataFiles(state.table(), state.schema()).open(entry.partition(), file, state.schema().fields(), newSimpleAggregatedMemoryContext())) {
+        try (ColumnFile reader = new DataFiles(state.table(), state.schema())
+                .open(entry.partition(), file, state.schema().fields(), newSimpleAggregatedMemoryContext())) {
             for (int column = 0; column < 2; column++) {
-                assertThat(reader.candidateRows(TupleDomain.withColumnDomains(Map.of(column, Domain.singleValue(BIGINT, 20L)))).getCardinality()).isEqualTo(512);
+                assertThat(reader.candidateRows(TupleDomain.withColumnDomains(Map.of(column, Domain.singleValue(BIGINT, 20L)))).getCardinality())
+                        .isEqualTo(512);
             }
         }
         assertThat(Optimizer.compactions(table.table(), _ -> true)).isEmpty();
@@ -337,8 +341,12 @@ public class TestWriteRules
     private static List<CommitMessage> deleteAt(WrittenTable table, long position)
     {
         String path = table.table().paths(table.schema()).dataFile(Iterables.getOnlyElement(table.files()));
-        try (RowChangeWriter writer = new RowChangeWriter(table.table(), table.schema(), table.table().snapshots().latest(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-            writer.delete(WrittenTable.page(table.schema(), List.of(row(position))), PlainValues.block(VARCHAR, List.of(path)), PlainValues.block(BIGINT, List.of(position)));
+        try (RowChangeWriter writer = new RowChangeWriter(
+                table.table(), table.schema(), table.table().snapshots().latest(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+            writer.delete(
+                    WrittenTable.page(table.schema(), List.of(row(position))),
+                    PlainValues.block(VARCHAR, List.of(path)),
+                    PlainValues.block(BIGINT, List.of(position)));
             return writer.prepare();
         }
     }

@@ -149,7 +149,8 @@ public record WrittenTable(Table table, WriteOptions options)
 
     public void run(List<Optimizer.Task> tasks)
     {
-        commit(Optimizer.request(table, tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table, task, options, memory).stream()).toList())));
+        commit(Optimizer.request(
+                table, tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table, task, options, memory).stream()).toList())));
     }
 
     public void addColumn(String name)

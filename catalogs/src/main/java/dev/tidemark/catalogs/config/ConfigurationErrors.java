@@ -20,7 +20,8 @@ import static java.util.stream.Collectors.joining;
 @Internal
 public final class ConfigurationErrors
 {
-    private static final Pattern INTERNALS = Pattern.compile("io\\.trino\\.spi\\.TrinoException: |Invalid configuration property with prefix '': | \\(for class [\\w.$]+\\)| in order to call \\[.*]");
+    private static final Pattern INTERNALS = Pattern.compile(
+            "io\\.trino\\.spi\\.TrinoException: |Invalid configuration property with prefix '': | \\(for class [\\w.$]+\\)| in order to call \\[.*]");
 
     private ConfigurationErrors() {}
 
@@ -39,6 +40,9 @@ public final class ConfigurationErrors
 
     private static TrinoException invalid(Collection<Message> errors, Exception cause)
     {
-        return new TrinoException(CONFIGURATION_INVALID, errors.stream().map(error -> INTERNALS.matcher(error.getMessage()).replaceAll("")).distinct().collect(joining("; ")), cause);
+        return new TrinoException(
+                CONFIGURATION_INVALID,
+                errors.stream().map(error -> INTERNALS.matcher(error.getMessage()).replaceAll("")).distinct().collect(joining("; ")),
+                cause);
     }
 }

@@ -81,7 +81,8 @@ final class HiveCatalog
         }
         for (io.trino.hive.thrift.metastore.Table table : tables) {
             if (HiveTables.kind(table) != Kind.PAIMON) {
-                throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop schema '%s': '%s' is not a Paimon table. Drop that in its own catalog first".formatted(name, table.getTableName()));
+                throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop schema '%s': '%s' is not a Paimon table. Drop that in its own catalog first"
+                        .formatted(name, table.getTableName()));
             }
         }
         views.forEach(this::dropView);
@@ -154,11 +155,15 @@ final class HiveCatalog
         checkFree(name);
         // The schema file is the claim on the folder, and comes first so that no registered table lacks one
         if (!table.snapshots().ids().isEmpty() || !commits.locked(table, () -> table.schemas().create(schema))) {
-            throw new TrinoException(ALREADY_EXISTS, "Cannot create table '%s': %s holds a table that the metastore does not know by this name. Choose another name, or delete that folder".formatted(name, table.location()));
+            throw new TrinoException(
+                    ALREADY_EXISTS,
+                    "Cannot create table '%s': %s holds a table that the metastore does not know by this name. Choose another name, or delete that folder"
+                            .formatted(name, table.location()));
         }
         boolean external = config.getTableType() == HiveCatalogConfig.TableType.EXTERNAL;
         try {
-            metastore.change("create table '%s'".formatted(name), client -> client.createTable(HiveTables.newTable(table.name(), metastore.user(), table.location(), schema, external)));
+            metastore.change("create table '%s'".formatted(name), client -> client.createTable(
+                    HiveTables.newTable(table.name(), metastore.user(), table.location(), schema, external)));
         }
         catch (TrinoException e) {
             if (Metastore.isRefusal(e)) {
@@ -190,9 +195,11 @@ final class HiveCatalog
         TableName renamed = plannedTable(target).orElseThrow().name();
         checkFree(target);
         if (!HiveTables.isExternal(entry) && !Storage.renamesDirectories(HiveTables.location(entry))) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': the metastore would move its folder, and this store cannot do that in one step".formatted(source));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': the metastore would move its folder, and this store cannot do that in one step"
+                    .formatted(source));
         }
-        metastore.alter("rename table '%s'".formatted(source), HiveTables.name(entry), entry.deepCopy().setDbName(renamed.database()).setTableName(renamed.table()));
+        metastore.alter(
+                "rename table '%s'".formatted(source), HiveTables.name(entry), entry.deepCopy().setDbName(renamed.database()).setTableName(renamed.table()));
     }
 
     @Override
@@ -286,13 +293,15 @@ final class HiveCatalog
     private static String checkName(String kind, String name)
     {
         if (!Metastore.isValidName(name)) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Invalid %s name '%s': the Hive Metastore allows up to 128 letters, digits and underscores".formatted(kind, name));
+            throw new TrinoException(INVALID_ARGUMENTS, "Invalid %s name '%s': the Hive Metastore allows up to 128 letters, digits and underscores"
+                    .formatted(kind, name));
         }
         return name.toLowerCase(ENGLISH);
     }
 
     private static TrinoException notPaimon(TableName name, String property)
     {
-        return new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table. Query it through its own catalog, or name that catalog in %s".formatted(name, property));
+        return new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table. Query it through its own catalog, or name that catalog in %s"
+                .formatted(name, property));
     }
 }

@@ -89,7 +89,9 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
     private LockRequest request(Table table)
     {
         // Paimon locks a branch under the name by which it was opened: its own, or the table's
-        Set<String> names = table.isMainBranch() ? Set.of(table.name().table()) : Set.of(table.name().table(), table.name().table() + "$branch_" + table.branch());
+        Set<String> names = table.isMainBranch()
+                ? Set.of(table.name().table())
+                : Set.of(table.name().table(), table.name().table() + "$branch_" + table.branch());
         List<LockComponent> components = names.stream()
                 .map(name -> new LockComponent(LockType.EXCLUSIVE, LockLevel.TABLE, table.name().database()).setTablename(name))
                 .toList();
@@ -114,8 +116,10 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
             state = beforeCommit(() -> metastore.ask(what, client -> client.checkLock(lock.getLockid()))).getState();
         }
         if (state != LockState.ACQUIRED) {
-            throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot %s within %s (lock-acquire-timeout): another writer holds the lock. SHOW LOCKS in Hive names it"
-                    .formatted(what, config.getLockAcquireTimeout()));
+            throw new TrinoException(
+                    PAIMON_COMMIT_FAILED,
+                    "Cannot %s within %s (lock-acquire-timeout): another writer holds the lock. SHOW LOCKS in Hive names it"
+                            .formatted(what, config.getLockAcquireTimeout()));
         }
     }
 

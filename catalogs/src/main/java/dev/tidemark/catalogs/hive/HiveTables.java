@@ -40,7 +40,8 @@ final class HiveTables
     private static final int MAX_KEY_LENGTH = 256;
     private static final int MAX_VALUE_LENGTH = 4000;
     // Parameters that tell the metastore or an engine what and where a table is. An option of such a name is not copied.
-    private static final Pattern RESERVED = Pattern.compile("(?i)external(\\..*)?|comment|table_type|storage_handler|paimon_location|metadata_location|transactional.*|spark\\..*");
+    private static final Pattern RESERVED = Pattern.compile(
+            "(?i)external(\\..*)?|comment|table_type|storage_handler|paimon_location|metadata_location|transactional.*|spark\\..*");
 
     enum Kind
     {
@@ -105,9 +106,12 @@ final class HiveTables
     static Table withSchema(Table table, TableSchema schema)
     {
         Table copy = table.deepCopy();
-        Set<String> partitionKeys = requireNonNullElse(table.getPartitionKeys(), List.<FieldSchema>of()).stream().map(FieldSchema::getName).collect(toImmutableSet());
+        Set<String> partitionKeys = requireNonNullElse(table.getPartitionKeys(), List.<FieldSchema>of()).stream()
+                .map(FieldSchema::getName)
+                .collect(toImmutableSet());
         List<FieldSchema> stored = requireNonNullElse(table.getSd().getCols(), List.of());
-        copy.getSd().setCols(schema.fields().stream().map(field -> HiveColumns.column(field, stored)).filter(column -> !partitionKeys.contains(column.getName())).toList());
+        copy.getSd().setCols(
+                schema.fields().stream().map(field -> HiveColumns.column(field, stored)).filter(column -> !partitionKeys.contains(column.getName())).toList());
         Map<String, String> parameters = new HashMap<>(parameters(table));
         parameters.putAll(options(schema));
         parameters.compute(COMMENT, (_, _) -> schema.comment().orElse(null));
@@ -133,7 +137,10 @@ final class HiveTables
     static View toView(Table table)
     {
         Map<String, String> parameters = parameters(table);
-        return new View(requireNonNullElse(table.getViewOriginalText(), ""), Optional.ofNullable(parameters.get(COMMENT)), Maps.filterKeys(parameters, key -> !key.equals(COMMENT)));
+        return new View(
+                requireNonNullElse(table.getViewOriginalText(), ""),
+                Optional.ofNullable(parameters.get(COMMENT)),
+                Maps.filterKeys(parameters, key -> !key.equals(COMMENT)));
     }
 
     private static Table newEntry(TableName name, String owner, String type)

@@ -190,7 +190,10 @@ final class Metastore
                 Thread.currentThread().interrupt();
             }
             String advice = Throwables.getRootCause(e) instanceof IOException ? ". Check catalog property 'uri', and that the metastore is running" : "";
-            throw new TrinoException(PAIMON_CATALOG_ERROR, "Cannot %s in the Hive Metastore: %s%s".formatted(action, requireNonNullElse(e.getMessage(), e.getClass().getSimpleName()), advice), e);
+            throw new TrinoException(
+                    PAIMON_CATALOG_ERROR,
+                    "Cannot %s in the Hive Metastore: %s%s".formatted(action, requireNonNullElse(e.getMessage(), e.getClass().getSimpleName()), advice),
+                    e);
         }
     }
 

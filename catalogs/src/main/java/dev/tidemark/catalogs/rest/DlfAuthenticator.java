@@ -85,7 +85,8 @@ final class DlfAuthenticator
             signingKey = Hashing.hmacSha256(signingKey).hashString(part, UTF_8).asBytes();
         }
         String signed = String.join("\n", ALGORITHM, time, String.join("/", scope), Hashing.sha256().hashString(canonical, UTF_8).toString());
-        return "%s Credential=%s/%s,Signature=%s".formatted(ALGORITHM, key.id(), String.join("/", scope), Hashing.hmacSha256(signingKey).hashString(signed, UTF_8));
+        return "%s Credential=%s/%s,Signature=%s"
+                .formatted(ALGORITHM, key.id(), String.join("/", scope), Hashing.hmacSha256(signingKey).hashString(signed, UTF_8));
     }
 
     private static String signForOpenApi(RestRequest request, DlfKeys.Key key, SortedMap<String, String> headers)
@@ -101,7 +102,8 @@ final class DlfAuthenticator
         String standard = Stream.of("accept", "content-md5", "content-type", "date").map(name -> headers.getOrDefault(name, "")).collect(joining("\n"));
         String resource = URLDecoder.decode(request.path(), UTF_8) + (request.query().isEmpty() ? "" : "?" + request.queryString(UnaryOperator.identity()));
         String signed = String.join("\n", request.method(), standard, lines(headers.tailMap("x-acs-")), resource);
-        return "acs %s:%s".formatted(key.id(), Base64.getEncoder().encodeToString(Hashing.hmacSha1(key.secret().getBytes(UTF_8)).hashString(signed, UTF_8).asBytes()));
+        return "acs %s:%s"
+                .formatted(key.id(), Base64.getEncoder().encodeToString(Hashing.hmacSha1(key.secret().getBytes(UTF_8)).hashString(signed, UTF_8).asBytes()));
     }
 
     private static String lines(Map<String, String> headers)

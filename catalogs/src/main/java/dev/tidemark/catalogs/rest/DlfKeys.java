@@ -50,7 +50,8 @@ final class DlfKeys
     {
         boolean ecs = config.getTokenLoader().equals(Optional.of(DlfConfig.TokenLoader.ECS));
         if (!ecs && config.getTokenPath().isEmpty()) {
-            return new Expiring<>(new Key(config.getAccessKeyId().orElseThrow(), config.getAccessKeySecret().orElseThrow(), config.getSecurityToken()), Instant.MAX);
+            return new Expiring<>(
+                    new Key(config.getAccessKeyId().orElseThrow(), config.getAccessKeySecret().orElseThrow(), config.getSecurityToken()), Instant.MAX);
         }
         String source = ecs ? "dlf.token-ecs-metadata-url" : "dlf.token-path";
         try {
@@ -67,7 +68,9 @@ final class DlfKeys
         }
         catch (IllegalArgumentException | DateTimeException _) {
             // The parser's message would quote the secret
-            throw new TrinoException(PAIMON_CATALOG_ERROR, "Cannot load the access key from %s: it is not JSON with AccessKeyId, AccessKeySecret and a valid Expiration".formatted(source));
+            throw new TrinoException(
+                    PAIMON_CATALOG_ERROR,
+                    "Cannot load the access key from %s: it is not JSON with AccessKeyId, AccessKeySecret and a valid Expiration".formatted(source));
         }
     }
 

@@ -109,7 +109,8 @@ final class RestCatalog
     public List<Table> tables(String database)
     {
         return findDatabase(database).stream()
-                .flatMap(stored -> client.list(List.of(DATABASES, stored, "table-details"), "tableDetails", json -> Entry.read(stored, new JsonObject(json))).stream())
+                .flatMap(stored ->
+                        client.list(List.of(DATABASES, stored, "table-details"), "tableDetails", json -> Entry.read(stored, new JsonObject(json))).stream())
                 .filter(entry -> entry.refusal().isEmpty())
                 .map(this::table)
                 .collect(toImmutableList());
@@ -204,7 +205,8 @@ final class RestCatalog
     @Override
     public void dropView(TableName name)
     {
-        client.delete(path(findStoredView(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name))).name(), VIEWS));
+        client.delete(
+                path(findStoredView(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name))).name(), VIEWS));
     }
 
     private void postView(TableName name, JsonNode schema)
@@ -334,7 +336,8 @@ final class RestCatalog
                 return Optional.of(new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table: its type is %s".formatted(name, type)));
             }
             if (OptionKeys.QUERY_AUTH_ENABLED.get(options)) {
-                return Optional.of(new TrinoException(NOT_SUPPORTED, "Table '%s' has query-auth.enabled, and the catalog's row filters and column masks are not supported".formatted(name)));
+                return Optional.of(new TrinoException(
+                        NOT_SUPPORTED, "Table '%s' has query-auth.enabled, and the catalog's row filters and column masks are not supported".formatted(name)));
             }
             return Optional.empty();
         }

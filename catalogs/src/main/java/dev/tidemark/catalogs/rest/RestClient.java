@@ -169,7 +169,8 @@ final class RestClient
     {
         byte[] body = send(request, requestOptions);
         // The parser's message would quote the answer, which may hold credentials
-        JsonObject json = parse(body).orElseThrow(() -> new TrinoException(PAIMON_CATALOG_ERROR, "%s answered with something other than JSON. Check catalog property 'uri'".formatted(describe(request))));
+        JsonObject json = parse(body).orElseThrow(() -> new TrinoException(
+                PAIMON_CATALOG_ERROR, "%s answered with something other than JSON. Check catalog property 'uri'".formatted(describe(request))));
         try {
             return decoder.apply(json);
         }
@@ -204,7 +205,8 @@ final class RestClient
                     boolean harmless = read || wasNeverSent(e);
                     if (!harmless || attempt >= maxRetries) {
                         String advice = wasNeverSent(e) ? ". Check catalog property 'uri', and that the catalog is running" : "";
-                        TrinoException silence = new TrinoException(PAIMON_CATALOG_ERROR, "%s did not answer (%s)%s".formatted(describe(request), e, advice), e);
+                        TrinoException silence = new TrinoException(
+                                PAIMON_CATALOG_ERROR, "%s did not answer (%s)%s".formatted(describe(request), e, advice), e);
                         throw maybeMade || !harmless ? mayHaveBeenMade(silence) : silence;
                     }
                 }
@@ -240,14 +242,16 @@ final class RestClient
     private HttpResponse<byte[]> exchange(RestRequest request, Map<String, String> headers)
             throws IOException, InterruptedException
     {
-        HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(server + request.path() + (request.query().isEmpty() ? "" : "?" + request.queryString(RestRequest::encode))))
+        HttpRequest.Builder builder = HttpRequest.newBuilder(
+                        URI.create(server + request.path() + (request.query().isEmpty() ? "" : "?" + request.queryString(RestRequest::encode))))
                 .method(request.method(), request.body().isEmpty() ? HttpRequest.BodyPublishers.noBody() : HttpRequest.BodyPublishers.ofString(request.body()));
         headers.forEach((name, value) -> {
             try {
                 builder.header(name, value);
             }
             catch (IllegalArgumentException _) {
-                throw new TrinoException(CONFIGURATION_INVALID, "Cannot send header '%s' to the REST catalog: its name or value is not allowed in HTTP".formatted(name));
+                throw new TrinoException(CONFIGURATION_INVALID, "Cannot send header '%s' to the REST catalog: its name or value is not allowed in HTTP"
+                        .formatted(name));
             }
         });
         // A request's own time limit ends with the headers of the answer, and would let a stalled body hang

@@ -43,7 +43,8 @@ record RestCommits(RestClient client, Optional<String> tableId, boolean external
             return Optional.empty();
         }
         try {
-            return client.get(path(table, "snapshot"), json -> json.find("snapshot").map(latest -> SnapshotJson.read(new JsonObject(latest).object("snapshot"))));
+            return client.get(path(table, "snapshot"), json -> json.find("snapshot")
+                    .map(latest -> SnapshotJson.read(new JsonObject(latest).object("snapshot"))));
         }
         catch (RestException e) {
             if (e.status() == HTTP_NOT_IMPLEMENTED || (e.status() == HTTP_NOT_FOUND && e.resourceType().equals("SNAPSHOT"))) {

@@ -59,7 +59,9 @@ public final class Endpoints
                         .filter(warehouse -> warehouse.matches("(?i)hdfs://[^/]+:\\d+/.*"))
                         .flatMap(warehouse -> probeServers("HDFS", warehouse.substring(0, warehouse.indexOf('/', "hdfs://".length())), "warehouse")));
         try (ExecutorService executor = Executors.newVirtualThreadPerTaskExecutor()) {
-            return probes.stream().map(probe -> CompletableFuture.supplyAsync(probe, executor)).toList().stream().flatMap(fault -> fault.join().stream()).toList();
+            return probes.stream().map(probe -> CompletableFuture.supplyAsync(probe, executor)).toList().stream()
+                    .flatMap(fault -> fault.join().stream())
+                    .toList();
         }
     }
 
@@ -102,7 +104,8 @@ public final class Endpoints
     private static String fault(String service, String address, Exception failure, String property)
     {
         String withoutSecrets = address.replaceFirst("//.*@", "//").replaceFirst("[?#].*", "");
-        return "%s does not answer at %s (%s). Check that it is running, and catalog property '%s'".formatted(service, withoutSecrets, reason(failure), property);
+        return "%s does not answer at %s (%s). Check that it is running, and catalog property '%s'"
+                .formatted(service, withoutSecrets, reason(failure), property);
     }
 
     // Not the failure's own message, which may quote the address

@@ -79,7 +79,8 @@ final class OssExclusivePuts
         finally {
             fileSystem.deleteFile(trial);
         }
-        throw new TrinoException(NOT_SUPPORTED, "Cannot commit to bucket '%s': it ignores x-oss-forbid-overwrite, as a bucket with versioning does. Use a bucket without versioning, or a REST catalog"
+        throw new TrinoException(NOT_SUPPORTED, ("Cannot commit to bucket '%s': it ignores x-oss-forbid-overwrite, as a bucket with versioning does. "
+                + "Use a bucket without versioning, or a REST catalog")
                 .formatted(trial.host().orElseThrow()));
     }
 
@@ -97,7 +98,8 @@ final class OssExclusivePuts
             client.putObject(request, RequestBody.fromBytes(data));
         }
         catch (SdkException e) {
-            if (!(e instanceof S3Exception refusal && refusal.statusCode() == HTTP_CONFLICT && "FileAlreadyExists".equals(refusal.awsErrorDetails().errorCode()))) {
+            if (!(e instanceof S3Exception refusal && refusal.statusCode() == HTTP_CONFLICT
+                    && "FileAlreadyExists".equals(refusal.awsErrorDetails().errorCode()))) {
                 throw new IOException("Put failed for %s: %s".formatted(location, e.getMessage()), e);
             }
             if (requireNonNullElse(e.numAttempts(), 1) > 1) {

@@ -69,8 +69,10 @@ public final class StorageFactory
                 extra.put(name, value);
             }
         });
-        if (extra.containsKey(EXTRA_CREDENTIALS_ACCESS_KEY_PROPERTY) && !(extra.containsKey(EXTRA_CREDENTIALS_SECRET_KEY_PROPERTY) && extra.containsKey(EXTRA_CREDENTIALS_SESSION_TOKEN_PROPERTY))) {
-            throw new TrinoException(PAIMON_CATALOG_ERROR, "The catalog's credentials for the store lack a secret key or a session token. Set data-token.enabled=false, and give the store's keys in the catalog file");
+        if (extra.containsKey(EXTRA_CREDENTIALS_ACCESS_KEY_PROPERTY)
+                && !(extra.containsKey(EXTRA_CREDENTIALS_SECRET_KEY_PROPERTY) && extra.containsKey(EXTRA_CREDENTIALS_SESSION_TOKEN_PROPERTY))) {
+            throw new TrinoException(PAIMON_CATALOG_ERROR, "The catalog's credentials for the store lack a secret key or a session token. "
+                    + "Set data-token.enabled=false, and give the store's keys in the catalog file");
         }
         return ConnectorIdentity.forUser(identity.getUser())
                 .withGroups(identity.getGroups())

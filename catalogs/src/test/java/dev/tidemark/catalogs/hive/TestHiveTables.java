@@ -32,7 +32,8 @@ final class TestHiveTables
     @Test
     void testTypes()
     {
-        Table table = create(schema(Map.of(), new Field(1, "v", DataType.of(TypeKind.VARIANT)), new Field(2, "at", INSTANT), new Field(3, "ats", new ArrayOf(INSTANT, true))));
+        Table table = create(schema(
+                Map.of(), new Field(1, "v", DataType.of(TypeKind.VARIANT)), new Field(2, "at", INSTANT), new Field(3, "ats", new ArrayOf(INSTANT, true))));
         assertThat(table.getSd().getCols()).extracting(FieldSchema::getType)
                 .containsExactly("int", "struct<value:binary,metadata:binary>", "timestamp", "array<timestamp with local time zone>");
     }
@@ -54,7 +55,8 @@ final class TestHiveTables
     {
         TableSchema first = schema(Map.of("bucket", "2", "owner.team", "plant", "paimon_location", "/other", "EXTERNAL", "TRUE"));
         Table table = create(first);
-        assertThat(table.getParameters()).containsEntry("bucket", "2").containsEntry("primary-key", "id").containsEntry("bucket-key", "id").doesNotContainKey("EXTERNAL");
+        assertThat(table.getParameters()).containsEntry("bucket", "2").containsEntry("primary-key", "id").containsEntry("bucket-key", "id")
+                .doesNotContainKey("EXTERNAL");
         assertThat(HiveTables.location(table)).isEqualTo("/orders");
 
         Table altered = HiveTables.withSchema(HiveTables.withoutOptions(table, first), schema(Map.of("bucket", "4")));

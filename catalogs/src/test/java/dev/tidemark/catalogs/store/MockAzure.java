@@ -45,7 +45,8 @@ final class MockAzure
 
     static Reply error(int status, String code)
     {
-        return new Reply(status, Map.of("x-ms-error-code", code, "Content-Type", "application/xml"), "<Error><Code>%s</Code></Error>".formatted(code).getBytes(UTF_8));
+        return new Reply(
+                status, Map.of("x-ms-error-code", code, "Content-Type", "application/xml"), "<Error><Code>%s</Code></Error>".formatted(code).getBytes(UTF_8));
     }
 
     @Override
@@ -111,7 +112,8 @@ final class MockAzure
         }
         byte[] content = request.body();
         if (request.parameter("comp").isPresent()) {
-            content = Bytes.concat(Pattern.compile("<Latest>(.*?)</Latest>").matcher(new String(content, UTF_8)).results().map(id -> blocks.get(id.group(1))).toArray(byte[][]::new));
+            content = Bytes.concat(Pattern.compile("<Latest>(.*?)</Latest>").matcher(new String(content, UTF_8)).results().map(id -> blocks.get(id.group(1)))
+                    .toArray(byte[][]::new));
         }
         return new Reply(201, headers(put(name, content)), new byte[0]);
     }
@@ -123,7 +125,9 @@ final class MockAzure
         Set<String> entries = new TreeSet<>();
         Maps.filterKeys(objects, name -> name.startsWith(prefix)).forEach((name, object) -> {
             int slash = request.parameter("delimiter").isPresent() ? name.indexOf('/', prefix.length()) : -1;
-            entries.add(slash < 0 ? blob.formatted(name, MODIFIED, object.content().length) : "<BlobPrefix><Name>%s</Name></BlobPrefix>".formatted(name.substring(0, slash + 1)));
+            entries.add(
+                    slash < 0 ? blob.formatted(name, MODIFIED, object.content().length) : "<BlobPrefix><Name>%s</Name></BlobPrefix>"
+                                                                                          .formatted(name.substring(0, slash + 1)));
         });
         String body = "<EnumerationResults><Blobs>%s</Blobs><NextMarker/></EnumerationResults>".formatted(String.join("", entries));
         return new Reply(200, Map.of("Content-Type", "application/xml"), body.getBytes(UTF_8));

@@ -127,7 +127,8 @@ public final class MockGcs
     private static Reply refuseEachPart(Request request)
     {
         String error = new String(error(503).body(), UTF_8);
-        String part = "--part\r\nContent-Type: application/http\r\n\r\nHTTP/1.1 503 Busy\r\nContent-Type: application/json\r\nContent-Length: %s\r\n\r\n%s\r\n".formatted(error.length(), error);
+        String part = "--part\r\nContent-Type: application/http\r\n\r\nHTTP/1.1 503 Busy\r\nContent-Type: application/json\r\nContent-Length: %s\r\n\r\n%s\r\n"
+                .formatted(error.length(), error);
         long parts = new String(request.body(), UTF_8).lines().filter(line -> line.startsWith("DELETE ")).count();
         return new Reply(200, Map.of("Content-Type", "multipart/mixed; boundary=part"), (part.repeat((int) parts) + "--part--\r\n").getBytes(UTF_8));
     }
@@ -137,7 +138,8 @@ public final class MockGcs
         String body = new String(request.body(), ISO_8859_1);
         if (request.parameter("uploadType").orElseThrow().equals("multipart")) {
             // The parts are the object's metadata and its content, each after its headers
-            List<String> parts = Splitter.on("\r\n" + body.substring(0, body.indexOf("\r\n"))).splitToStream(body).limit(2).map(part -> part.substring(part.indexOf("\r\n\r\n") + 4)).toList();
+            List<String> parts = Splitter.on("\r\n" + body.substring(0, body.indexOf("\r\n"))).splitToStream(body).limit(2)
+                    .map(part -> part.substring(part.indexOf("\r\n\r\n") + 4)).toList();
             return store(request, JsonObject.parse(parts.getFirst().getBytes(ISO_8859_1)).text("name"), parts.getLast().getBytes(ISO_8859_1));
         }
         // A resumable upload, of one chunk

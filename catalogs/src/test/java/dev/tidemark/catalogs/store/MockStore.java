@@ -129,7 +129,9 @@ public abstract class MockStore
             throws IOException
     {
         try (exchange) {
-            InputStream input = "gzip".equals(exchange.getRequestHeaders().getFirst("Content-Encoding")) ? new GZIPInputStream(exchange.getRequestBody()) : exchange.getRequestBody();
+            InputStream input = "gzip".equals(exchange.getRequestHeaders().getFirst("Content-Encoding"))
+                    ? new GZIPInputStream(exchange.getRequestBody())
+                    : exchange.getRequestBody();
             Request request = new Request(exchange.getRequestMethod(), exchange.getRequestURI(), exchange.getRequestHeaders(), input.readAllBytes());
             Optional<Interference> due = interference.get().filter(next -> request.line().matches(next.pattern()));
             due.ifPresent(_ -> interference.set(Optional.empty()));

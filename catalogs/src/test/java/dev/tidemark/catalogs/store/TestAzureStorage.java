@@ -76,7 +76,8 @@ final class TestAzureStorage
     {
         try (MockAzure azure = new MockAzure(false)) {
             Storage storage = azure.storage();
-            List<Consumer<String>> calls = List.of(storage::exists, storage::read, path -> storage.overwrite(path, new byte[1]), path -> storage.createIfAbsent(path, new byte[1]));
+            List<Consumer<String>> calls = List.of(
+                    storage::exists, storage::read, path -> storage.overwrite(path, new byte[1]), path -> storage.createIfAbsent(path, new byte[1]));
             for (Consumer<String> call : calls) {
                 azure.once(".*", _ -> MockAzure.error(403, "AuthenticationFailed"));
                 assertThatThrownBy(() -> call.accept(CONTAINER + "/guarded"))

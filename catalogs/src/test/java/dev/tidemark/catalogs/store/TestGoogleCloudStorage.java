@@ -79,7 +79,9 @@ final class TestGoogleCloudStorage
         List<Consumer<String>> calls = List.of(storage::exists, storage::read, storage::delete, storage::listFiles);
         for (Consumer<String> call : calls) {
             gcs.once(".*", _ -> MockGcs.error(403));
-            assertThatThrownBy(() -> call.accept("gs://lake/guarded")).isInstanceOf(TrinoException.class).hasMessageContainingAll("gs://lake/guarded", "Check the store's keys");
+            assertThatThrownBy(() -> call.accept("gs://lake/guarded"))
+                    .isInstanceOf(TrinoException.class)
+                    .hasMessageContainingAll("gs://lake/guarded", "Check the store's keys");
         }
     }
 

@@ -34,7 +34,8 @@ final class DemoTable
 
     DemoTable(Catalog catalog, TableName name, List<Field> columns, Map<String, String> options, Clock clock)
     {
-        TableSchema definition = new TableSchema(0, columns, columns.size() - 1, List.of(), List.of(columns.getFirst().name()), Options.of(options), Optional.empty(), 0);
+        TableSchema definition = new TableSchema(
+                0, columns, columns.size() - 1, List.of(), List.of(columns.getFirst().name()), Options.of(options), Optional.empty(), 0);
         table = new TableCreation(catalog, clock).create(name, definition);
         schema = table.schemas().latest();
         rows = new PageBuilder(columns.stream().map(column -> column.type().storedType()).toList());
@@ -48,7 +49,8 @@ final class DemoTable
         rows.declarePosition();
         for (int channel = 0; channel < schema.fields().size(); channel++) {
             Object value = values.get(schema.fields().get(channel).name());
-            writeNativeValue(schema.fields().get(channel).type().storedType(), rows.getBlockBuilder(channel), value instanceof String text ? utf8Slice(text) : value);
+            writeNativeValue(
+                    schema.fields().get(channel).type().storedType(), rows.getBlockBuilder(channel), value instanceof String text ? utf8Slice(text) : value);
         }
     }
 

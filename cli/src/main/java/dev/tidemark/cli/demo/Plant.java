@@ -123,7 +123,13 @@ public final class Plant
         for (Order order : orders) {
             if (minute == order.release()) {
                 long dueMicros = SECONDS.toMicros(day.atStartOfDay().plusMinutes(order.due()).toEpochSecond(ZoneOffset.UTC));
-                orderState.add(Map.of("order_id", order.id(), "line", order.line(), "product", order.product(), "quantity", order.quantity(), "due", dueMicros, "erp_seq", sequence));
+                orderState.add(Map.of(
+                        "order_id", order.id(),
+                        "line", order.line(),
+                        "product", order.product(),
+                        "quantity", order.quantity(),
+                        "due", dueMicros,
+                        "erp_seq", sequence));
             }
             int before = minute - STEP_MINUTES;
             long made = order.produced(minute) - order.produced(before);

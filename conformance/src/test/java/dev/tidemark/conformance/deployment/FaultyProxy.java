@@ -69,7 +69,8 @@ final class FaultyProxy
     AtomicInteger fail(int times, String pattern, Handler fault)
     {
         AtomicInteger remaining = new AtomicInteger(times);
-        handleWith(request -> request.line().matches(pattern) && remaining.getAndUpdate(count -> max(count - 1, 0)) > 0 ? fault.handle(request) : forward(request));
+        handleWith(request ->
+                request.line().matches(pattern) && remaining.getAndUpdate(count -> max(count - 1, 0)) > 0 ? fault.handle(request) : forward(request));
         return remaining;
     }
 

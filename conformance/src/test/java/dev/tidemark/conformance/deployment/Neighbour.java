@@ -32,11 +32,13 @@ final class Neighbour
             throws IOException
     {
         Path build = Processes.ROOT.resolve("interop").resolve(program.toLowerCase(ENGLISH)).resolve("target");
-        List<String> command = new ArrayList<>(List.of(java17(), "-Xmx1500m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"));
+        List<String> command = new ArrayList<>(
+                List.of(java17(), "-Xmx1500m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"));
         for (String open : List.of("java.lang", "java.lang.invoke", "java.net", "java.nio", "java.util", "sun.nio.ch")) {
             command.add("--add-opens=java.base/%s=ALL-UNNAMED".formatted(open));
         }
-        command.addAll(List.of("-cp", build.resolve("test-classes") + File.pathSeparator + Files.readString(build.resolve("classpath")), "dev.tidemark.interop." + program));
+        command.addAll(List.of(
+                "-cp", build.resolve("test-classes") + File.pathSeparator + Files.readString(build.resolve("classpath")), "dev.tidemark.interop." + program));
         command.addAll(List.of(arguments));
 
         log = Files.createDirectories(folder).resolve(program + ".log");

@@ -32,7 +32,11 @@ public final class RestServer
     public RestServer(Path folder)
             throws IOException
     {
-        server = new RESTCatalogServer(folder.toString(), new BearTokenAuthProvider(TOKEN), new ConfigResponse(Map.of("prefix", "paimon", "warehouse", WAREHOUSE), Map.of()), WAREHOUSE);
+        server = new RESTCatalogServer(
+                folder.toString(),
+                new BearTokenAuthProvider(TOKEN),
+                new ConfigResponse(Map.of("prefix", "paimon", "warehouse", WAREHOUSE), Map.of()),
+                WAREHOUSE);
         server.start();
         proxy = new FaultyProxy(URI.create(server.getUrl()).getPort());
     }
@@ -49,12 +53,14 @@ public final class RestServer
 
     public Catalog paimonClient()
     {
-        return new RESTCatalog(CatalogContext.create(Options.fromMap(Map.of("uri", server.getUrl(), "warehouse", WAREHOUSE, "token.provider", "bear", "token", TOKEN))));
+        return new RESTCatalog(
+                CatalogContext.create(Options.fromMap(Map.of("uri", server.getUrl(), "warehouse", WAREHOUSE, "token.provider", "bear", "token", TOKEN))));
     }
 
     public Map<String, String> properties(String... more)
     {
-        Map<String, String> properties = new HashMap<>(Map.of("metastore", "rest", "uri", proxy.uri(), "warehouse", WAREHOUSE, "token.provider", "bear", "token", TOKEN));
+        Map<String, String> properties = new HashMap<>(
+                Map.of("metastore", "rest", "uri", proxy.uri(), "warehouse", WAREHOUSE, "token.provider", "bear", "token", TOKEN));
         properties.putAll(Definitions.options(more));
         return properties;
     }

@@ -44,7 +44,8 @@ public final class S3Server
                 """.formatted(port, ACCESS_KEY, SECRET_KEY, bucket.getParent()));
         Path log = folder.resolve("s3proxy.log");
         String jar = Processes.ROOT.resolve("conformance/target/servers/s3proxy.jar").toString();
-        process = Processes.start(new ProcessBuilder(Processes.JAVA, "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar", jar, "--properties", properties.toString())
+        process = Processes.start(new ProcessBuilder(
+                Processes.JAVA, "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-jar", jar, "--properties", properties.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile()));
         Processes.await("S3Proxy", () -> {

@@ -84,12 +84,19 @@ final class TestArchives
                 "fs.cache.directories=" + Files.createDirectory(folder.resolve("cache")));
         addCatalog("hms", "metastore=hive", "uri=" + hive.address(), "warehouse=file://" + folder.resolve("warehouse"), "lock.enabled=true");
         addCatalog("rest", rest.properties("fs.local.enabled=true").entrySet().stream().map(Object::toString).toArray(String[]::new));
-        addCatalog("gcs", "warehouse=gs://lake/warehouse", "gcs.json-key-file-path=" + serviceAccount(gcs.uri()), "gcs.project-id=plant", "gcs.endpoint=" + gcs.uri());
+        addCatalog(
+                "gcs",
+                "warehouse=gs://lake/warehouse",
+                "gcs.json-key-file-path=" + serviceAccount(gcs.uri()),
+                "gcs.project-id=plant",
+                "gcs.endpoint=" + gcs.uri());
         addCatalog("azure", "warehouse=abfss://lake@plant.dfs.core.windows.net/warehouse", "azure.auth-type=ACCESS_KEY", "azure.access-key=a2V5");
 
         sql = new Jdbc(Processes.freePort());
         Path log = folder.resolve("serve.log");
-        Process server = Processes.start(launcher("serve", "--catalog", catalogFile.toString(), "--port", String.valueOf(sql.port())).redirectErrorStream(true).redirectOutput(log.toFile()));
+        Process server = Processes.start(launcher("serve", "--catalog", catalogFile.toString(), "--port", String.valueOf(sql.port()))
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile()));
         closer.register(() -> Processes.kill(server));
         Processes.awaitLine(server, log, "JDBC URL");
     }
@@ -116,7 +123,8 @@ final class TestArchives
     {
         for (String catalog : List.of("paimon", "s3", "hms", "rest")) {
             sql.run("CREATE SCHEMA %s.each".formatted(catalog));
-            sql.run("CREATE TABLE %s.each.parts WITH (primary_key = ARRAY['id']) AS SELECT * FROM (VALUES (1, 'nut'), (2, 'cog')) t(id, name)".formatted(catalog));
+            sql.run("CREATE TABLE %s.each.parts WITH (primary_key = ARRAY['id']) AS SELECT * FROM (VALUES (1, 'nut'), (2, 'cog')) t(id, name)"
+                    .formatted(catalog));
             sql.run("UPDATE %s.each.parts SET name = 'pin' WHERE id = 2".formatted(catalog));
             assertThat(sql.run("TABLE %s.each.parts".formatted(catalog))).as(catalog).containsExactlyInAnyOrder(row(1, "nut"), row(2, "pin"));
             sql.run("DROP SCHEMA %s.each CASCADE".formatted(catalog));
@@ -129,7 +137,20 @@ final class TestArchives
             throws Exception
     {
         Path events = Files.write(folder.resolve("events.json"), List.of("{\"id\": 1, \"name\": \"nut\"}", "{\"id\": 2, \"name\": \"cog\"}"));
-        run(launcher("ingest", "--catalog", catalogFile.toString(), "--format", "json", "--table", "plant.loaded", "--evolve", "--primary-key", "id", "--option", "bucket=1", events.toString()));
+        run(launcher(
+                "ingest",
+                "--catalog",
+                catalogFile.toString(),
+                "--format",
+                "json",
+                "--table",
+                "plant.loaded",
+                "--evolve",
+                "--primary-key",
+                "id",
+                "--option",
+                "bucket=1",
+                events.toString()));
         sql.run("ALTER TABLE plant.loaded RENAME TO plant.parts");
 
         try (Neighbour flink = new Neighbour("Flink", folder)) {
@@ -148,7 +169,9 @@ final class TestArchives
         sql.run("CREATE SCHEMA race");
         sql.run("CREATE TABLE race.numbers (n integer)");
         try (ExecutorService executor = Executors.newCachedThreadPool()) {
-            for (Future<?> insert : IntStream.rangeClosed(1, 6).mapToObj(n -> executor.submit(() -> sql.run("INSERT INTO race.numbers VALUES " + n))).toList()) {
+            for (Future<?> insert : IntStream.rangeClosed(1, 6)
+                    .mapToObj(n -> executor.submit(() -> sql.run("INSERT INTO race.numbers VALUES " + n)))
+                    .toList()) {
                 insert.get();
             }
         }
@@ -159,9 +182,20 @@ final class TestArchives
     void testExampleProgram()
             throws Exception
     {
-        new PaimonWarehouse(folder.resolve("local")).create("parts", "id INT, name STRING", "primary-key=id", "bucket=1").commit(insert(1, "nut")).commit(insert(1, "bolt"));
+        new PaimonWarehouse(folder.resolve("local")).create("parts", "id INT, name STRING", "primary-key=id", "bucket=1").commit(insert(1, "nut"))
+                .commit(insert(1, "bolt"));
         Path file = Files.writeString(folder.resolve("local.properties"), "warehouse=" + folder.resolve("local"));
-        assertThat(run(Processes.JAVA, "--add-modules=jdk.incubator.vector", "-cp", "%s/cli/*:%s/plugins/paimon/*:%s/plugins/paimon/hdfs/*".formatted(home, home, home), home + "/examples/PrintTable.java", file.toString(), "test", "parts")).isEqualTo("[1, bolt]\n");
+        assertThat(
+                run(
+                        Processes.JAVA,
+                        "--add-modules=jdk.incubator.vector",
+                        "-cp",
+                        "%s/cli/*:%s/plugins/paimon/*:%s/plugins/paimon/hdfs/*".formatted(home, home, home),
+                        home + "/examples/PrintTable.java",
+                        file.toString(),
+                        "test",
+                        "parts"))
+                .isEqualTo("[1, bolt]\n");
     }
 
     @Test

@@ -75,7 +75,10 @@ final class TestCluster
         startSecondWorker();
 
         sql.run("CREATE SCHEMA test");
-        sql.run("CREATE TABLE test.source WITH (primary_key = ARRAY['id'], bucket = '8') AS SELECT sequential_number AS id, BIGINT '1' AS amount FROM TABLE(sequence(1, %s))".formatted(KEYS));
+        sql.run(
+                ("CREATE TABLE test.source WITH (primary_key = ARRAY['id'], bucket = '8') AS SELECT sequential_number AS id, BIGINT '1' AS amount "
+                        + "FROM TABLE(sequence(1, %s))")
+                        .formatted(KEYS));
         sql.run("UPDATE test.source SET amount = 3 WHERE id % 2 = 0");
     }
 
@@ -137,7 +140,8 @@ final class TestCluster
                 producer.send(new ProducerRecord<>("orders", order.getBytes(UTF_8))).get();
             }
 
-            List<String> command = new ArrayList<>(List.of(Processes.JAVA, "--add-modules=jdk.incubator.vector", "-cp", HOME.resolve("cli") + "/*", Tidemark.class.getName()));
+            List<String> command = new ArrayList<>(
+                    List.of(Processes.JAVA, "--add-modules=jdk.incubator.vector", "-cp", HOME.resolve("cli") + "/*", Tidemark.class.getName()));
             compose.at("/services/ingest/command").valueStream().skip(1)
                     .forEach(word -> command.add(word.asText().replace("/opt/tidemark", Processes.ROOT.toString()).replace("kafka:9092", kafka.address())));
             command.add("--until-end");
@@ -166,7 +170,8 @@ final class TestCluster
         }
         int port = Processes.freePort();
         secondWorker = startNode("worker", port, proxy.uri());
-        Processes.await("two workers", () -> sql.run("SELECT count(*), count_if(http_uri LIKE '%%:%s') FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'".formatted(port))
+        Processes.await("two workers", () -> sql.run(
+                        "SELECT count(*), count_if(http_uri LIKE '%%:%s') FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'".formatted(port))
                 .equals(List.of(row(2, 1))));
     }
 

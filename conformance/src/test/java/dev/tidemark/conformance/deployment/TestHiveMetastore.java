@@ -149,12 +149,16 @@ final class TestHiveMetastore
 
         createCatalog("to_iceberg", "paimon.iceberg-catalog-name=tpch");
         assertThat(SQL.value("SELECT count(*) FROM to_iceberg.tiny.region")).isEqualTo(5L);
-        assertThat(SQL.rows("SELECT DISTINCT table_name FROM to_iceberg.information_schema.columns WHERE table_schema = 'tiny'")).containsExactlyInAnyOrder(row("own"), row("region"));
+        assertThat(SQL.rows("SELECT DISTINCT table_name FROM to_iceberg.information_schema.columns WHERE table_schema = 'tiny'"))
+                .containsExactlyInAnyOrder(row("own"), row("region"));
     }
 
     private void createCatalog(String name, String... more)
     {
-        String[] properties = {"metastore=hive", "hive.metastore.thrift.client.read-timeout=2m", "uri=" + hive.address(), "warehouse=file://" + folder.resolve("warehouse")};
+        String[] properties = {
+                "metastore=hive", "hive.metastore.thrift.client.read-timeout=2m", "uri=" + hive.address(),
+                "warehouse=file://" + folder.resolve("warehouse"),
+        };
         Sql.createCatalog(name, ObjectArrays.concat(properties, more, String.class));
     }
 }

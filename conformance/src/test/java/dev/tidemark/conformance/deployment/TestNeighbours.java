@@ -32,7 +32,8 @@ final class TestNeighbours
     {
         try (Neighbour flink = startFlink()) {
             flink.run("CREATE TABLE streamed (id BIGINT, n BIGINT, PRIMARY KEY (id) NOT ENFORCED) WITH ('bucket' = '2')");
-            flink.run("CREATE TEMPORARY TABLE counter (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '500', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '10000')");
+            flink.run("CREATE TEMPORARY TABLE counter (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '500', 'fields.n.kind' = 'sequence', "
+                    + "'fields.n.start' = '1', 'fields.n.end' = '10000')");
             flink.run("INSERT INTO streamed SELECT MOD(n, 100), n FROM counter");
 
             // Every snapshot holds the last hundred numbers before a checkpoint
@@ -65,7 +66,8 @@ final class TestNeighbours
             assertThat(flink.run("TAKE 6 SELECT * FROM machines /*+ OPTIONS('scan.snapshot-id' = '1') */"))
                     .containsExactly("+I[1, idle]", "+I[2, idle]", "-U[1, idle]", "+U[1, busy]", "-D[2, idle]", "+I[3, down]");
 
-            flink.run("CREATE TEMPORARY TABLE events (id INT, seen AS PROCTIME()) WITH ('connector' = 'datagen', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '3')");
+            flink.run("CREATE TEMPORARY TABLE events (id INT, seen AS PROCTIME()) WITH ('connector' = 'datagen', 'fields.id.kind' = 'sequence', "
+                    + "'fields.id.start' = '1', 'fields.id.end' = '3')");
             assertThat(flink.run("TAKE 3 SELECT e.id, m.state FROM events e LEFT JOIN machines FOR SYSTEM_TIME AS OF e.seen m ON e.id = m.id"))
                     .containsExactlyInAnyOrder("+I[1, busy]", "+I[2, null]", "+I[3, down]");
         }

@@ -127,7 +127,8 @@ final class TestObjectStores
 
         // The first of these requests may still arrive
         AtomicInteger tries = new AtomicInteger();
-        proxy.fail(Integer.MAX_VALUE, COMMIT, _ -> tries.getAndIncrement() == 0 ? FaultyProxy.NO_REPLY : FaultyProxy.reply(403, "<Error><Code>AccessDenied</Code></Error>"));
+        proxy.fail(Integer.MAX_VALUE, COMMIT, _ ->
+                tries.getAndIncrement() == 0 ? FaultyProxy.NO_REPLY : FaultyProxy.reply(403, "<Error><Code>AccessDenied</Code></Error>"));
         SQL.fails("INSERT INTO s3.test.filled VALUES 2").hasMessageContaining("It is not known whether");
         assertThat(table.rows()).containsExactly(row(1));
     }
@@ -263,12 +264,20 @@ final class TestObjectStores
 
     private void createS3Catalog(String name, String... more)
     {
-        String[] properties = {"warehouse=s3://lake/warehouse", "s3.endpoint=" + proxy.uri(), "s3.path.style.access=true", "s3.access-key=" + ACCESS_KEY, "s3.secret-key=" + SECRET_KEY};
+        String[] properties = {
+                "warehouse=s3://lake/warehouse", "s3.endpoint=" + proxy.uri(), "s3.path.style.access=true", "s3.access-key=" + ACCESS_KEY,
+                "s3.secret-key=" + SECRET_KEY,
+        };
         Sql.createCatalog(name, ObjectArrays.concat(properties, more, String.class));
     }
 
     private void createOssCatalog(String name)
     {
-        Sql.createCatalog(name, "warehouse=oss://lake/warehouse", "fs.oss.endpoint=" + proxy.uri(), "fs.oss.accessKeyId=" + ACCESS_KEY, "fs.oss.accessKeySecret=" + SECRET_KEY);
+        Sql.createCatalog(
+                name,
+                "warehouse=oss://lake/warehouse",
+                "fs.oss.endpoint=" + proxy.uri(),
+                "fs.oss.accessKeyId=" + ACCESS_KEY,
+                "fs.oss.accessKeySecret=" + SECRET_KEY);
     }
 }

@@ -89,7 +89,8 @@ final class TestRestCatalog
     void testTableOfPaimon()
             throws Exception
     {
-        PaimonTable table = paimon.create("Theirs", "id INT, day INT, name STRING", "primary-key=id,day", "partition=day", "bucket=1").commit(insert(1, 7, "a"));
+        PaimonTable table = paimon.create("Theirs", "id INT, day INT, name STRING", "primary-key=id,day", "partition=day", "bucket=1")
+                .commit(insert(1, 7, "a"));
         proxy.takeRequests();
         SQL.run("INSERT INTO rest.test.theirs VALUES (1, 7, 'b'), (2, 8, 'c')");
         assertThat(proxy.takeRequests()).filteredOn(request -> request.line().matches(COMMIT)).hasSize(1);
@@ -328,10 +329,16 @@ final class TestRestCatalog
             });
             rest.createCatalog("vending", "data-token.enabled=true");
             for (String session : List.of("expiring", "renewed")) {
-                Map<String, String> token = Map.of("fs.oss.endpoint", store.uri(), "fs.oss.accessKeyId", S3Server.ACCESS_KEY, "fs.oss.accessKeySecret", S3Server.SECRET_KEY, "fs.oss.securityToken", session);
-                rest.server().setDataToken(Identifier.create("test", "vended"), new RESTToken(token, session.equals("expiring") ? System.currentTimeMillis() : Long.MAX_VALUE / 2));
+                Map<String, String> token = Map.of(
+                        "fs.oss.endpoint", store.uri(),
+                        "fs.oss.accessKeyId", S3Server.ACCESS_KEY,
+                        "fs.oss.accessKeySecret", S3Server.SECRET_KEY,
+                        "fs.oss.securityToken", session);
+                rest.server().setDataToken(Identifier.create("test", "vended"), new RESTToken(
+                        token, session.equals("expiring") ? System.currentTimeMillis() : Long.MAX_VALUE / 2));
                 assertThat(SQL.rows("TABLE vending.test.vended")).containsExactly(row(1));
-                assertThat(store.takeRequests()).isNotEmpty().allSatisfy(request -> assertThat(request.headers()).containsEntry("x-amz-security-token", session));
+                assertThat(store.takeRequests()).isNotEmpty().allSatisfy(request -> assertThat(request.headers())
+                        .containsEntry("x-amz-security-token", session));
             }
             proxy.takeRequests();
             SQL.run("INSERT INTO vending.test.vended VALUES 2");
@@ -371,14 +378,20 @@ final class TestRestCatalog
         assertThat(requests).extracting(request -> request.line().split(" ")[0]).contains("GET", "POST", "DELETE");
         for (Request request : requests) {
             String[] parts = request.line().split("[ ?]");
-            Map<String, String> query = parts.length < 3 ? Map.of() : Maps.transformValues(Splitter.on('&').withKeyValueSeparator('=').split(parts[2]), value -> URLDecoder.decode(value, UTF_8));
+            Map<String, String> query = parts.length < 3
+                    ? Map.of()
+                    : Maps.transformValues(Splitter.on('&').withKeyValueSeparator('=').split(parts[2]), value -> URLDecoder.decode(value, UTF_8));
             String body = new String(request.body(), UTF_8);
             // Paimon says which headers there must be; only the time and the nonce are taken from the request
             Map<String, String> headers = new HashMap<>(signer.signHeaders(body, Instant.now(), "session", request.headers().get("host")));
             headers.replaceAll((name, value) -> name.matches("Date|x-dlf-date|.*-nonce") ? request.headers().get(name.toLowerCase(ENGLISH)) : value);
             headers.forEach((name, value) -> assertThat(request.headers()).containsEntry(name.toLowerCase(ENGLISH), value));
             assertThat(request.headers().get("authorization"))
-                    .isEqualTo(signer.authorization(new RESTAuthParameter(parts[1], query, parts[0], body), new DLFToken("id", "secret", "session", null), request.headers().get("host"), headers));
+                    .isEqualTo(signer.authorization(
+                            new RESTAuthParameter(parts[1], query, parts[0], body),
+                            new DLFToken("id", "secret", "session", null),
+                            request.headers().get("host"),
+                            headers));
         }
     }
 }

@@ -56,7 +56,20 @@ final class TestSmallHeap
     private static final int PERCENT = Integer.getInteger("tidemark.small-heap.percent", 100);
     private static final String KEYED = "primary_key = ARRAY['k'], bucket = '2'";
     private static final List<String> LISTINGS = List.of(
-            "snapshots", "tags", "branches", "consumers", "schemas", "options", "aggregation_fields", "files", "manifests", "table_indexes", "buckets", "partitions", "statistics", "health");
+            "snapshots",
+            "tags",
+            "branches",
+            "consumers",
+            "schemas",
+            "options",
+            "aggregation_fields",
+            "files",
+            "manifests",
+            "table_indexes",
+            "buckets",
+            "partitions",
+            "statistics",
+            "health");
 
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private Path warehouse;
@@ -73,7 +86,8 @@ final class TestSmallHeap
         MEGABYTE_ROWS(1_100, 1_000_000, "lpad(CAST(k AS varchar), 10, '0') || rpad('', 999990, 'x') AS v"),
         SHARED_VALUE(4_400, 250_000, "rpad('', 250000, 'x') AS v"),
         // 900 numbers and 98 texts of 1 KB beside the key and the number
-        THOUSAND_COLUMNS(10_500, 1_000, "t AS v, " + IntStream.range(0, 997).mapToObj(column -> (column < 97 ? "t" : "k") + " AS c" + column).collect(joining(", ")));
+        THOUSAND_COLUMNS(
+                10_500, 1_000, "t AS v, " + IntStream.range(0, 997).mapToObj(column -> (column < 97 ? "t" : "k") + " AS c" + column).collect(joining(", ")));
 
         private final int rows;
         private final long textLength;
@@ -88,7 +102,8 @@ final class TestSmallHeap
 
         String select(int step, int n)
         {
-            return "SELECT k, BIGINT '%s' AS n, %s FROM (SELECT k, lpad(CAST(k AS varchar), 1000, '0') AS t FROM %s)".formatted(n, columns, keys(step, rows, step));
+            return "SELECT k, BIGINT '%s' AS n, %s FROM (SELECT k, lpad(CAST(k AS varchar), 1000, '0') AS t FROM %s)"
+                    .formatted(n, columns, keys(step, rows, step));
         }
     }
 
@@ -240,7 +255,8 @@ final class TestSmallHeap
     @Test
     void testUpdateOfEveryWideRow()
     {
-        run("CREATE TABLE test.wide WITH (primary_key = ARRAY['k'], bucket = '8') AS SELECT k, 0 AS n, lpad(CAST(k AS varchar), 10, '0') || rpad('', 30000, 'x') AS v FROM " + keys(1, 30_000, 1));
+        run("CREATE TABLE test.wide WITH (primary_key = ARRAY['k'], bucket = '8') AS SELECT k, 0 AS n, lpad(CAST(k AS varchar), 10, '0') || "
+                + "rpad('', 30000, 'x') AS v FROM " + keys(1, 30_000, 1));
         run("UPDATE test.wide SET n = n + 1");
         assertThat(run("SELECT sum(n), sum(length(v)) FROM test.wide")).containsExactly(row(30_000, 30_000L * 30_010));
     }
@@ -249,7 +265,8 @@ final class TestSmallHeap
     void testRowsThatDoNotCompress()
     {
         String random = "array_join(transform(sequence(1, 500), i -> to_base64(sha512(to_big_endian_64(k * 1000 + i)))), '')";
-        run("CREATE TABLE test.random WITH (primary_key = ARRAY['k'], bucket = '1') AS SELECT k * 7919 %% 15013 AS k, 0 AS n, %s AS v FROM %s".formatted(random, keys(1, 15_000, 1)));
+        run("CREATE TABLE test.random WITH (primary_key = ARRAY['k'], bucket = '1') AS SELECT k * 7919 %% 15013 AS k, 0 AS n, %s AS v FROM %s"
+                .formatted(random, keys(1, 15_000, 1)));
         run("UPDATE test.random SET n = 1");
         run("ALTER TABLE test.random EXECUTE optimize");
         assertThat(run("SELECT sum(n), sum(length(v)) FROM test.random")).containsExactly(row(15_000, 15_000L * 44_000));
@@ -281,7 +298,8 @@ final class TestSmallHeap
     {
         for (String format : List.of("parquet", "avro", "orc")) {
             String table = "test.largest_" + format;
-            run(withoutExchange(), "CREATE TABLE %s WITH (file_format = '%s') AS SELECT %s AS v FROM %s".formatted(table, format, megabytes(125), keys(1, 1, 1)));
+            run(withoutExchange(), "CREATE TABLE %s WITH (file_format = '%s') AS SELECT %s AS v FROM %s"
+                    .formatted(table, format, megabytes(125), keys(1, 1, 1)));
             assertThat(run("SELECT length(v) FROM " + table)).containsExactly(row(125_000_001));
         }
     }
@@ -290,7 +308,8 @@ final class TestSmallHeap
     void testRowBeyondTheLimit()
     {
         run("CREATE TABLE test.too_large (%s)".formatted(IntStream.range(0, 10).mapToObj("v%s varchar"::formatted).collect(joining(", "))));
-        assertThatThrownBy(() -> run(withoutExchange(), "INSERT INTO test.too_large SELECT %s FROM (SELECT %s AS v FROM %s)".formatted(String.join(", ", Collections.nCopies(10, "v")), megabytes(14), keys(1, 1, 1))))
+        assertThatThrownBy(() -> run(withoutExchange(), "INSERT INTO test.too_large SELECT %s FROM (SELECT %s AS v FROM %s)"
+                .formatted(String.join(", ", Collections.nCopies(10, "v")), megabytes(14), keys(1, 1, 1))))
                 .hasMessageContainingAll("too large for table test.too_large", "column v0", "128MB");
         assertThat(snapshots("test.too_large")).isZero();
     }
@@ -345,7 +364,8 @@ final class TestSmallHeap
 
         // Trino's zstd for ORC is slow on a megabyte of one letter
         String compression = format.equals("orc") ? "snappy" : "zstd";
-        run("CREATE TABLE %s WITH (%s, file_format = '%s', file_compression = '%s') AS %s".formatted(table, engine.properties, format, compression, shape.select(1, 1)));
+        run("CREATE TABLE %s WITH (%s, file_format = '%s', file_compression = '%s') AS %s"
+                .formatted(table, engine.properties, format, compression, shape.select(1, 1)));
         LongStream.rangeClosed(1, shape.rows).forEach(key -> model.put(key, 1L));
         ListMultimap<Long, Long> first = ImmutableListMultimap.copyOf(model);
         assertRows(table, shape, model);
@@ -359,13 +379,16 @@ final class TestSmallHeap
         // The count leaves a cached merge of the keys alone, which the wide read then uses
         assertThat(run("SELECT count(*) FROM " + table)).containsExactly(row(model.size()));
         assertRows(table, shape, model);
-        readAll("TABLE(system.table_changes(schema_name => 'test', table_name => '%s', incremental_between => '%s,%s'))".formatted(name, firstSnapshot, snapshots(table)));
+        readAll("TABLE(system.table_changes(schema_name => 'test', table_name => '%s', incremental_between => '%s,%s'))"
+                .formatted(name, firstSnapshot, snapshots(table)));
 
         run("UPDATE %s SET n = n + 10 WHERE k %% 4 = 0".formatted(table));
         LongStream.rangeClosed(1, shape.rows / 4).forEach(step -> model.get(4 * step).replaceAll(n -> n + 10));
         run("DELETE FROM %s WHERE k %% 7 = 0".formatted(table));
         model.keySet().removeIf(key -> key % 7 == 0);
-        String merge = "MERGE INTO %s t USING (%s) s ON t.k = s.k WHEN MATCHED THEN UPDATE SET n = s.n WHEN NOT MATCHED THEN INSERT (k, n, v) VALUES (s.k, s.n, s.v)".formatted(table, shape.select(23, 100));
+        String merge =
+                "MERGE INTO %s t USING (%s) s ON t.k = s.k WHEN MATCHED THEN UPDATE SET n = s.n WHEN NOT MATCHED THEN INSERT (k, n, v) VALUES (s.k, s.n, s.v)"
+                        .formatted(table, shape.select(23, 100));
         // Until ANALYZE has measured the values, Trino takes the table for small and may try to hold all of it for the join
         boolean merged = attempt(table, merge);
         run("ANALYZE " + table);
@@ -380,13 +403,15 @@ final class TestSmallHeap
 
         long sum = model.values().stream().mapToLong(Long::longValue).sum();
         run("ALTER TABLE %s EXECUTE create_tag('last')".formatted(table));
-        assertThat(run("SELECT sum(if(_change IN ('insert', 'update_after'), n, -n)) FROM TABLE(system.table_diff('test', '%s', 'first', 'last'))".formatted(name)))
+        assertThat(run("SELECT sum(if(_change IN ('insert', 'update_after'), n, -n)) FROM TABLE(system.table_diff('test', '%s', 'first', 'last'))"
+                .formatted(name)))
                 .containsExactly(row(sum - shape.rows));
         if (engine.hasKey()) {
             assertThat(run("SELECT count(*), sum(n) FROM %s WHERE _valid_to IS NULL AND k <= 300".formatted(suffixed.apply("versions"))))
                     .isEqualTo(run("SELECT count(*), sum(n) FROM %s WHERE k <= 300".formatted(table)));
         }
-        assertThat(run("SELECT sum(n), min(length(v)) FROM %s WHERE rowkind LIKE '+%%'".formatted(suffixed.apply("audit_log")))).containsExactly(row(sum, shape.textLength));
+        assertThat(run("SELECT sum(n), min(length(v)) FROM %s WHERE rowkind LIKE '+%%'".formatted(suffixed.apply("audit_log"))))
+                .containsExactly(row(sum, shape.textLength));
         assertThat(run("SELECT max(length(v[1])) FROM " + suffixed.apply("binlog"))).containsExactly(row(shape.textLength));
         LISTINGS.forEach(listing -> run("SELECT * FROM " + suffixed.apply(listing)));
         assertRows(table + " FOR VERSION AS OF 'first'", shape, first);
@@ -395,7 +420,11 @@ final class TestSmallHeap
         if (engine.hasFixedBuckets()) {
             run("ALTER TABLE %s EXECUTE rescale(bucket => 3)".formatted(table));
         }
-        for (String procedure : List.of("optimize_manifests", "delete_tag('last')", "expire_snapshots(retention_threshold => '1d')", "remove_orphan_files(retention_threshold => '2d')")) {
+        for (String procedure : List.of(
+                "optimize_manifests",
+                "delete_tag('last')",
+                "expire_snapshots(retention_threshold => '1d')",
+                "remove_orphan_files(retention_threshold => '2d')")) {
             run("ALTER TABLE %s EXECUTE %s".formatted(table, procedure));
         }
         assertRows("%s FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')".formatted(table, Instant.now().truncatedTo(MILLIS)), shape, model);

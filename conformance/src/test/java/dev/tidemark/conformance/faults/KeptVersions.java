@@ -120,6 +120,7 @@ record KeptVersions(SortedMap<String, List<String>> rows, List<String> definitio
     private static List<String> read(Table branch, Version version)
     {
         TableState state = TableState.resolve(branch, version);
-        return Stream.concat(Stream.of(state.schema().fields().stream().map(Field::name).toList().toString()), NumberTable.rows(state, TupleDomain.all()).stream()).toList();
+        return Stream.concat(
+                Stream.of(state.schema().fields().stream().map(Field::name).toList().toString()), NumberTable.rows(state, TupleDomain.all()).stream()).toList();
     }
 }

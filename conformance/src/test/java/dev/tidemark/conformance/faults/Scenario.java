@@ -47,7 +47,8 @@ enum Scenario
             "ALTER TABLE t EXECUTE remove_orphan_files(retention_threshold => '0s')"),
     CREATE_TAG(summing("bucket = '1'"), "ALTER TABLE t EXECUTE create_tag('new')"),
     DELETE_TAG(then(summing("bucket = '1'"), "ALTER TABLE t EXECUTE optimize", Scenario.WRITE, Scenario.WRITE), "ALTER TABLE t EXECUTE delete_tag('first')"),
-    TAG_SCHEMA(then(table("bucket = '-1'"), "CREATE TABLE u AS SELECT BIGINT '1' AS k", "CREATE TABLE v (k bigint)"), "CALL system.tag_schema('test', 'shift')"),
+    TAG_SCHEMA(
+            then(table("bucket = '-1'"), "CREATE TABLE u AS SELECT BIGINT '1' AS k", "CREATE TABLE v (k bigint)"), "CALL system.tag_schema('test', 'shift')"),
     CREATE_BRANCH(then(table("bucket = '-1'"), "ALTER TABLE t ADD COLUMN w bigint"), "CREATE BRANCH b IN TABLE t"),
     DROP_BRANCH(then(table("bucket = '-1'"), "CREATE BRANCH b IN TABLE t", "INSERT INTO t@b VALUES (5, 5)"), "DROP BRANCH b IN TABLE t");
 

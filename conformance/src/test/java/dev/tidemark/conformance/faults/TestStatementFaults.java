@@ -189,9 +189,12 @@ final class TestStatementFaults
         }
         else if (!code.get().equals(PAIMON_COMMIT_UNKNOWN.toErrorCode()) && scenario.unfinishedBranch().isEmpty()) {
             // A table whose creation was killed is left without rows
-            Map<String, List<String>> withRows = Maps.filterEntries(now.latest(), table -> before.latest().containsKey(table.getKey()) || table.getValue().size() > 1);
+            Map<String, List<String>> withRows = Maps.filterEntries(
+                    now.latest(), table -> before.latest().containsKey(table.getKey()) || table.getValue().size() > 1);
             assertThat(withRows).as("the statement was said to have failed").isEqualTo(before.latest());
-            assertThat(scenario != Scenario.RESCALE || now.definitions().equals(before.definitions())).as("the bucket count changed without the files").isTrue();
+            assertThat(scenario != Scenario.RESCALE || now.definitions().equals(before.definitions()))
+                    .as("the bucket count changed without the files")
+                    .isTrue();
         }
 
         boolean done = now.latest().equals(after.latest()) && now.definitions().equals(after.definitions());

@@ -53,7 +53,10 @@ public final class Commands
 
     static List<String> arguments(String command, PaimonTable table, Object... arguments)
     {
-        return Stream.concat(Stream.of(command, "--warehouse", table.warehouse().root(), "--table", table.database() + "." + table.name()), Stream.of(arguments)).map(Object::toString).toList();
+        return Stream.concat(
+                        Stream.of(command, "--warehouse", table.warehouse().root(), "--table", table.database() + "." + table.name()), Stream.of(arguments))
+                .map(Object::toString)
+                .toList();
     }
 
     /**

@@ -26,7 +26,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * A real MySQL or MariaDB server on loopback, with an empty database {@code shop}. It runs the {@code mysqld} on the path, or the one that {@code -Dtidemark.mysqld} names.
+ * A real MySQL or MariaDB server on loopback, with an empty database {@code shop}. It runs the {@code mysqld} on the path, or the
+ * one that {@code -Dtidemark.mysqld} names.
  */
 public final class LocalMySql
         implements AutoCloseable
@@ -44,7 +45,11 @@ public final class LocalMySql
         Path log = Files.createDirectories(directory).resolve("log");
         List<String> common = List.of("--no-defaults", "--user=" + System.getProperty("user.name"), "--datadir=" + directory.resolve("data"));
         Process setup = mariaDb
-                ? start(System.getProperty("tidemark.mariadb-install-db", "mariadb-install-db"), common, log, "--auth-root-authentication-method=normal", "--skip-test-db")
+                ? start(System.getProperty("tidemark.mariadb-install-db", "mariadb-install-db"),
+                common,
+                log,
+                "--auth-root-authentication-method=normal",
+                "--skip-test-db")
                 : start(program, common, log, "--initialize-insecure");
         assertThat(setup.waitFor()).as(Files.readString(log)).isZero();
         server = start(

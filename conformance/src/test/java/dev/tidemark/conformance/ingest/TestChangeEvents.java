@@ -44,7 +44,13 @@ final class TestChangeEvents
                 """
                 {"op":"r","source":{"connector":"mysql","db":"shop","table":"t"},\
                 "after":{"id":1,"price":"z8c=","day":20536,"start":36000000,"seen":1774340130123456,"sent":"2026-03-24T08:00:00Z"}}""";
-        List<Object> expected = row(1, new BigDecimal("-123.45"), LocalDate.of(2026, 3, 24), LocalTime.of(0, 0, 36), LocalDateTime.parse("2026-03-24T08:15:30.123456"), Instant.parse("2026-03-24T08:00:00Z"));
+        List<Object> expected = row(
+                1,
+                new BigDecimal("-123.45"),
+                LocalDate.of(2026, 3, 24),
+                LocalTime.of(0, 0, 36),
+                LocalDateTime.parse("2026-03-24T08:15:30.123456"),
+                Instant.parse("2026-03-24T08:00:00Z"));
 
         PaimonTable table = new PaimonWarehouse(directory).table("enveloped");
         load(table, "debezium-json", "{\"schema\":%s,\"payload\":%s}".formatted(schema, payload), "--evolve", "--primary-key", "id").succeeded();
@@ -76,23 +82,27 @@ final class TestChangeEvents
                 List.of("merge-engine=partial-update", "partial-update.remove-record-on-delete=true"), List.of(row(1, 11), row(3, 20)),
                 List.of("merge-engine=aggregation", "fields.n.aggregate-function=sum"), List.of(row(1, 11), row(2, 0), row(3, 20)));
         for (Map.Entry<List<String>, List<List<Object>>> each : cases.entrySet()) {
-            PaimonTable table = create("id INT, n INT", Stream.concat(Stream.of("primary-key=id", "bucket=2"), each.getKey().stream()).toArray(String[]::new)).commit(Change.insert(8, 8));
+            PaimonTable table = create("id INT, n INT", Stream.concat(Stream.of("primary-key=id", "bucket=2"), each.getKey().stream()).toArray(String[]::new))
+                    .commit(Change.insert(8, 8));
             load(table, "debezium-json", events).succeeded();
             assertThat(table.rows()).as("%s", each.getKey()).containsExactlyInAnyOrderElementsOf(each.getValue());
         }
 
         load(create("id INT, n INT", "primary-key=id", "merge-engine=partial-update"), "debezium-json", events).failedWith("line 6", "ignore-delete");
         load(create("id INT, n INT"), "debezium-json", events).failedWith("line 5", "no primary key");
-        load(create("id INT, n INT", "primary-key=id", "sequence.field=n"), "debezium-json", "{\"op\":\"d\",\"before\":{\"id\":1}}").failedWith("field 'n'", "no sequence value");
+        load(create("id INT, n INT", "primary-key=id", "sequence.field=n"), "debezium-json", "{\"op\":\"d\",\"before\":{\"id\":1}}")
+                .failedWith("field 'n'", "no sequence value");
     }
 
     @Test
     void testOldRowsThatHaveOnlyTheKey()
             throws IOException
     {
-        PaimonTable table = create("id INT, site STRING, n INT", "primary-key=id,site", "partition=site").commit(Change.insert(1, "eu", 1), Change.insert(2, "eu", 0));
+        PaimonTable table = create("id INT, site STRING, n INT", "primary-key=id,site", "partition=site")
+                .commit(Change.insert(1, "eu", 1), Change.insert(2, "eu", 0));
         load(table, "debezium-json", "{\"op\":\"d\",\"before\":{\"id\":1,\"site\":\"\",\"n\":0}}").failedWith("needs [site]", "REPLICA IDENTITY FULL");
-        assertThat(load(table, "debezium-json", "{\"op\":\"u\",\"before\":null,\"after\":{\"id\":1,\"site\":\"eu\",\"n\":2}}").succeeded().log()).contains("If it changes [site]");
+        assertThat(load(table, "debezium-json", "{\"op\":\"u\",\"before\":null,\"after\":{\"id\":1,\"site\":\"eu\",\"n\":2}}").succeeded().log())
+                .contains("If it changes [site]");
         load(table, "debezium-json", "{\"op\":\"d\",\"before\":{\"id\":2,\"site\":\"eu\",\"n\":0}}").succeeded();
         assertThat(table.rows()).containsExactly(row(1, "eu", 2));
     }
@@ -102,7 +112,10 @@ final class TestChangeEvents
             throws IOException
     {
         PaimonTable table = create("at TIMESTAMP(6)");
-        load(table, "debezium-json", Stream.of(1_000_000L, 1_774_332_600_000_000L, 2_678_400_000_000L).map("{\"op\":\"c\",\"after\":{\"at\":%s}}\n"::formatted).collect(joining())).succeeded();
+        load(table,
+                "debezium-json",
+                Stream.of(1_000_000L, 1_774_332_600_000_000L, 2_678_400_000_000L).map("{\"op\":\"c\",\"after\":{\"at\":%s}}\n"::formatted).collect(joining()))
+                .succeeded();
         assertThat(table.rows()).map(row -> row.getFirst().toString()).containsExactlyInAnyOrder("1970-01-01T00:00:01", "2026-03-24T06:10", "1970-02-01T00:00");
     }
 
@@ -113,7 +126,8 @@ final class TestChangeEvents
         PaimonTable canal = create("size STRING, flags STRING");
         load(canal, "canal-json",
                 """
-                {"type":"INSERT","mysqlType":{"size":"enum('S','it''s, big')","flags":"set('x','y','z')"},"data":[{"size":"2","flags":"5"},{"size":"S","flags":"0"}]}""").succeeded();
+                {"type":"INSERT","mysqlType":{"size":"enum('S','it''s, big')","flags":"set('x','y','z')"},"data":[{"size":"2","flags":"5"},{"size":"S","flags":"0"}]}""")
+                .succeeded();
         assertThat(canal.rows()).containsExactlyInAnyOrder(row("it's, big", "x,z"), row("S", ""));
 
         PaimonTable maxwell = new PaimonWarehouse(directory).table("maxwell");
@@ -130,7 +144,8 @@ final class TestChangeEvents
     void testDeleteStrategy()
             throws IOException
     {
-        PaimonTable table = create("id INT, a STRING, s INT, b STRING", "primary-key=id", "merge-engine=partial-update", "fields.s.sequence-group=a").commit(Change.insert(1, "a", 1, "b"));
+        PaimonTable table = create("id INT, a STRING, s INT, b STRING", "primary-key=id", "merge-engine=partial-update", "fields.s.sequence-group=a")
+                .commit(Change.insert(1, "a", 1, "b"));
         String delete = "{\"op\":\"d\",\"before\":{\"id\":1,\"a\":\"a\",\"s\":1}}";
         load(table, "debezium-json", delete, "--delete-strategy", "delete-row").failedWith("treats deletes as null-columns");
         load(table, "debezium-json", delete, "--delete-strategy", "ignore").failedWith("'ignore-delete' = 'true'");
@@ -165,7 +180,8 @@ final class TestChangeEvents
                 "t").succeeded();
         assertThat(result.log()).contains("The source dropped table shop.t");
         assertThat(table.load().rowType().getFieldNames()).containsExactly("id", "amount", "price");
-        assertThat(table.rows()).containsExactlyInAnyOrder(row(1, 5, new BigDecimal("-1.50")), row(3, 7, new BigDecimal("-1.50")), row(4, 5_000_000_000L, new BigDecimal("2.25")));
+        assertThat(table.rows()).containsExactlyInAnyOrder(
+                row(1, 5, new BigDecimal("-1.50")), row(3, 7, new BigDecimal("-1.50")), row(4, 5_000_000_000L, new BigDecimal("2.25")));
     }
 
     @Test

@@ -52,7 +52,8 @@ final class TestFileIngest
             throws IOException
     {
         String clean = "order_id,status,amount,due\n1,\"Zürich, open\",1234.50,2026-03-24\n2,,-7.25,2026-12-25\n";
-        String continental = "Orders, week 13\r\n\r\n Order ID ; STATUS;Amount;Due;\r\n1;Zürich, open;1.234,50;24.03.2026;\r\n;;;;\r\n2;;(7,25);25 Dec 2026;\r\n";
+        String continental =
+                "Orders, week 13\r\n\r\n Order ID ; STATUS;Amount;Due;\r\n1;Zürich, open;1.234,50;24.03.2026;\r\n;;;;\r\n2;;(7,25);25 Dec 2026;\r\n";
         String lines =
                 """
                 {"ORDER_ID":1,"status":"Zürich, open","amount":1234.5,"due":"2026-03-24"}
@@ -93,7 +94,8 @@ final class TestFileIngest
     void testEveryType()
             throws IOException
     {
-        PaimonTable table = create("id BIGINT, b BOOLEAN, f FLOAT, d DOUBLE, n DECIMAL(30, 4), y BYTES, t TIME(3), ts TIMESTAMP(9), z TIMESTAMP(6) WITH LOCAL TIME ZONE, a ARRAY<INT>, m MAP<INT, STRING>, r ROW<x INT, y STRING>");
+        PaimonTable table = create("id BIGINT, b BOOLEAN, f FLOAT, d DOUBLE, n DECIMAL(30, 4), y BYTES, t TIME(3), ts TIMESTAMP(9), z TIMESTAMP(6) WITH "
+                + "LOCAL TIME ZONE, a ARRAY<INT>, m MAP<INT, STRING>, r ROW<x INT, y STRING>");
         Commands.run("ingest", table, "--time-zone", "Europe/Berlin", write(
                 "json",
                 """
@@ -114,14 +116,27 @@ final class TestFileIngest
                         row(1, null),
                         Map.of(7L, "x"),
                         row(null, "inner")),
-                row(1, null, null, Double.NaN, null, null, null, LocalDateTime.parse("2026-03-24T09:00"), Instant.parse("2026-03-24T08:00:00Z"), null, null, null));
+                row(
+                        1,
+                        null,
+                        null,
+                        Double.NaN,
+                        null,
+                        null,
+                        null,
+                        LocalDateTime.parse("2026-03-24T09:00"),
+                        Instant.parse("2026-03-24T08:00:00Z"),
+                        null,
+                        null,
+                        null));
     }
 
     @Test
     void testNoValueIsCutRoundedOrWrapped()
             throws IOException
     {
-        PaimonTable table = create("id INT NOT NULL, t TINYINT, f FLOAT, d DOUBLE, n DECIMAL(4, 2), s VARCHAR(3), day DATE, ts TIMESTAMP(3), r ROW<x INT NOT NULL>");
+        PaimonTable table = create(
+                "id INT NOT NULL, t TINYINT, f FLOAT, d DOUBLE, n DECIMAL(4, 2), s VARCHAR(3), day DATE, ts TIMESTAMP(3), r ROW<x INT NOT NULL>");
         List<String> bad = List.of(
                 "\"t\":128",
                 "\"t\":1.5",
@@ -140,7 +155,8 @@ final class TestFileIngest
                 "\"ts\":\"2026-03-24 08:00:00.0001\"",
                 "\"r\":{}",
                 "\"t\":\"²\"");
-        String events = bad.stream().map(field -> "{\"id\":1," + field + "}\n").collect(joining()) + "{\"t\":1}\n{\"id\":1,\"ID\":2}\n{\"id\":\n{\"id\":5,\"t\":-128,\"s\":\"äöü\",\"colour\":1}\n";
+        String events = bad.stream().map(field -> "{\"id\":1," + field + "}\n").collect(joining())
+                + "{\"t\":1}\n{\"id\":1,\"ID\":2}\n{\"id\":\n{\"id\":5,\"t\":-128,\"s\":\"äöü\",\"colour\":1}\n";
         Path file = write("jsonl", events, UTF_8);
         Path letters = directory.resolve("dead.jsonl");
 
@@ -158,7 +174,8 @@ final class TestFileIngest
     void testFileLoadsWholeOrNotAtAll()
             throws IOException
     {
-        PaimonTable table = create("id INT, n BIGINT", "primary-key=id", "bucket=1", "merge-engine=aggregation", "fields.n.aggregate-function=sum", "write-buffer-size=256 kb");
+        PaimonTable table = create(
+                "id INT, n BIGINT", "primary-key=id", "bucket=1", "merge-engine=aggregation", "fields.n.aggregate-function=sum", "write-buffer-size=256 kb");
         String good = "id,n\n" + "1,1\n".repeat(30_000);
         Commands.run("ingest", table, write("csv", good + "2,x\n", UTF_8)).failedWith("line 30002", "field 'n'", "'x' is not a number");
         Commands.run("ingest", table, write("csv", good + "2\n", UTF_8)).failedWith("line 30002", "before column 'n'");
@@ -187,9 +204,17 @@ final class TestFileIngest
         Commands.run("ingest", table, first).failedWith("does not exist", "--evolve");
         Commands.run("ingest", table, "--evolve", first).failedWith("--primary-key", "--append");
         Commands.run("ingest", table, "--evolve", "--primary-key", "ID,day", "--partition-by", "day", "--option", "bucket=2", first).succeeded();
-        assertThat(table.load().rowType().getFieldTypes()).map(Object::toString).containsExactly("BIGINT NOT NULL", "STRING", "DOUBLE", "DATE NOT NULL", "STRING");
+        assertThat(table.load().rowType().getFieldTypes())
+                .map(Object::toString)
+                .containsExactly("BIGINT NOT NULL", "STRING", "DOUBLE", "DATE NOT NULL", "STRING");
 
-        Commands.run("ingest", table, "--evolve", write("json", "{\"id\":3,\"day\":\"2026-03-24\",\"count\":4}", UTF_8), write("json", "{\"id\":4,\"day\":\"2026-03-24\",\"count\":0.25}", UTF_8)).succeeded();
+        Commands.run(
+                        "ingest",
+                        table,
+                        "--evolve",
+                        write("json", "{\"id\":3,\"day\":\"2026-03-24\",\"count\":4}", UTF_8),
+                        write("json", "{\"id\":4,\"day\":\"2026-03-24\",\"count\":0.25}", UTF_8))
+                .succeeded();
         Commands.run("ingest", table, "--evolve", write("json", "{\"id\":5,\"day\":\"2026-03-24\",\"count\":\"many\"}", UTF_8)).failedWith("field 'count'");
         assertThat(table.rows()).map(row -> row(row.get(0), row.get(1), row.get(5)))
                 .containsExactlyInAnyOrder(row(1, "007", null), row(2, "12", null), row(3, null, new BigDecimal("4.00")), row(4, null, new BigDecimal("0.25")));
@@ -214,7 +239,8 @@ final class TestFileIngest
                     event-time: at
                     option: {file.format: orc}
                     files: %s
-                """.formatted(directory, orders.name(), write("csv", "order_id,due\n1,03/04/2026\n", UTF_8), write("json", "{\"at\":5000}\n{\"at\":4000}", UTF_8)),
+                """.formatted(
+                        directory, orders.name(), write("csv", "order_id,due\n1,03/04/2026\n", UTF_8), write("json", "{\"at\":5000}\n{\"at\":4000}", UTF_8)),
                 UTF_8);
         Commands.run(List.of("ingest", "--config", config.toString(), "--date-order", "dmy")).succeeded();
         assertThat(orders.rows()).containsExactly(row(1, null, null, LocalDate.of(2026, 4, 3)));
@@ -222,7 +248,8 @@ final class TestFileIngest
         assertThat(log.load().options()).containsEntry("file.format", "orc");
         assertThat(log.load().latestSnapshot().orElseThrow().watermark()).isEqualTo(5000);
 
-        Commands.run(List.of("ingest", "--config", write("yaml", "table: a.b\ntopics: x\n", UTF_8).toString())).failedWith("line 2", "'topics' is not a setting");
+        Commands.run(List.of("ingest", "--config", write("yaml", "table: a.b\ntopics: x\n", UTF_8).toString()))
+                .failedWith("line 2", "'topics' is not a setting");
     }
 
     @Test
@@ -246,14 +273,19 @@ final class TestFileIngest
         misspelled.failedWith("is not an option");
         assertThat(misspelled.status()).isEqualTo(2);
 
-        Result other = Commands.run("replay", table, "--option", "merge_engine=deduplicate", "--expect", write("csv", "order_id,amount\n1,1234.5\n3,1\n", UTF_8), erp, mes);
+        Result other = Commands.run(
+                "replay", table, "--option", "merge_engine=deduplicate", "--expect", write("csv", "order_id,amount\n1,1234.5\n3,1\n", UTF_8), erp, mes);
         assertThat(other.status()).isEqualTo(1);
         assertThat(other.out().lines()).contains(
                 "differs  order_id=1 (line 2): amount is null, expected 1234.50",
                 "extra    order_id=2 amount=-7.25",
                 "missing  order_id=3 amount=1.00 (line 3)");
 
-        for (Path bad : List.of(write("csv", "status\nx\n", UTF_8), write("csv", "order_id\n1\n1\n", UTF_8), write("xlsx", "not a workbook", UTF_8), directory.resolve("absent.csv"))) {
+        for (Path bad : List.of(
+                write("csv", "status\nx\n", UTF_8),
+                write("csv", "order_id\n1\n1\n", UTF_8),
+                write("xlsx", "not a workbook", UTF_8),
+                directory.resolve("absent.csv"))) {
             Result result = Commands.run("replay", table, "--expect", bad, erp);
             result.failedWith(bad.toString());
             assertThat(result.status()).isEqualTo(2);

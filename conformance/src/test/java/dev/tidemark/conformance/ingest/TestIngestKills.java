@@ -72,7 +72,8 @@ final class TestIngestKills
                     kafka.createTopic("source" + source, 2);
                     processes[source] = Commands.start(arguments(table, kafka, source), log(source));
                 }
-                List<Future<Long>> background = List.of(executor.submit(() -> produce(kafka)), executor.submit(this::query), executor.submit(() -> expire(table)));
+                List<Future<Long>> background = List.of(
+                        executor.submit(() -> produce(kafka)), executor.submit(this::query), executor.submit(() -> expire(table)));
                 for (int kill = 0; kill < KILLS; kill++) {
                     int source = random.nextInt(SOURCES);
                     awaitCommit(table, source);
@@ -92,7 +93,8 @@ final class TestIngestKills
                     assertAlive(source);
                     processes[source].destroy();
                     assertThat(processes[source].waitFor(Duration.ofMinutes(1))).isTrue();
-                    assertThat(Commands.run(Stream.concat(arguments(table, kafka, source).stream(), Stream.of("--until-end")).toList()).succeeded().log()).contains(" 0 events committed");
+                    assertThat(Commands.run(Stream.concat(arguments(table, kafka, source).stream(), Stream.of("--until-end")).toList()).succeeded().log())
+                            .contains(" 0 events committed");
                 }
                 assertThat(table.rows()).containsExactlyInAnyOrderElementsOf(expected);
                 assertThat(table.load().consumerManager().listAllIds()).isEmpty();
@@ -159,7 +161,8 @@ final class TestIngestKills
         eventually(() -> {
             assertAlive(source);
             assertThat(table.tidemark().snapshots().latest())
-                    .hasValueSatisfying(latest -> assertThat(latest.timeMillis() > start && latest.properties().containsKey("tidemark.ingest.source" + source)).isTrue());
+                    .hasValueSatisfying(latest -> assertThat(latest.timeMillis() > start && latest.properties().containsKey("tidemark.ingest.source" + source))
+                            .isTrue());
         });
     }
 
@@ -176,6 +179,18 @@ final class TestIngestKills
 
     private static List<String> arguments(PaimonTable table, LocalKafka kafka, int source)
     {
-        return Commands.arguments("ingest", table, "--kafka", kafka.address(), "--topic", "source" + source, "--name", "source" + source, "--kafka-property", "default.api.timeout.ms=120000", "--commit-interval", "500ms");
+        return Commands.arguments(
+                "ingest",
+                table,
+                "--kafka",
+                kafka.address(),
+                "--topic",
+                "source" + source,
+                "--name",
+                "source" + source,
+                "--kafka-property",
+                "default.api.timeout.ms=120000",
+                "--commit-interval",
+                "500ms");
     }
 }

@@ -121,7 +121,19 @@ final class TestKafkaIngest
         PaimonTable table = summing("fenced");
         String metrics = LocalKafka.freeAddress();
         CompletableFuture<Result> first = CompletableFuture.supplyAsync(
-                () -> Commands.run("ingest", table, "--kafka", kafka.address(), "--topic", "fenced", "--commit-interval", "100ms", "--metrics", metrics, "--kafka-property", "metadata.max.age.ms=200"),
+                () -> Commands.run(
+                        "ingest",
+                        table,
+                        "--kafka",
+                        kafka.address(),
+                        "--topic",
+                        "fenced",
+                        "--commit-interval",
+                        "100ms",
+                        "--metrics",
+                        metrics,
+                        "--kafka-property",
+                        "metadata.max.age.ms=200"),
                 task -> Thread.ofPlatform().daemon().start(task));
         send("fenced", 0, null, "{\"id\":1,\"n\":1}");
         eventually(() -> assertThat(table.rows()).containsExactly(row(1, 1)));
@@ -185,7 +197,8 @@ final class TestKafkaIngest
                 "--kafka-property",
                 "sasl.mechanism=PLAIN",
                 "--kafka-property",
-                "sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username=\"%s\" %s;".formatted(LocalKafka.SASL_USER, settings));
+                "sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username=\"%s\" %s;"
+                        .formatted(LocalKafka.SASL_USER, settings));
         for (String wrong : List.of("password=\"hunter2\"", "password=two hunter2")) {
             Result result = login.apply(wrong);
             result.failedWith("Cannot read from Kafka");
@@ -222,7 +235,14 @@ final class TestKafkaIngest
         assertThat(distrusted.log()).doesNotContain(LocalKafka.SASL_PASSWORD);
 
         String trust = "--kafka-property=ssl.truststore.";
-        Commands.run(List.of("ingest", "--config", config.toString(), trust + "location=" + kafka.keyStore(), trust + "password=" + LocalKafka.KEY_STORE_PASSWORD)).succeeded();
+        Commands.run(
+                        List.of(
+                                "ingest",
+                                "--config",
+                                config.toString(),
+                                trust + "location=" + kafka.keyStore(),
+                                trust + "password=" + LocalKafka.KEY_STORE_PASSWORD))
+                .succeeded();
         assertThat(tables).map(PaimonTable::rows).containsExactly(List.of(row(1, 1)), List.of(row(1, 2)));
     }
 
@@ -253,17 +273,20 @@ final class TestKafkaIngest
         ByteArrayOutputStream message = new ByteArrayOutputStream();
         message.write(new byte[] {0, 0, 0, 0, 7});
         new GenericDatumWriter<>(schema).write(
-                new GenericRecordBuilder(schema).set("id", 1).set("tags", List.of("rush")).set("price", ByteBuffer.wrap(new byte[] {0x30, 0x39})).set("at", 1_000L).build(),
+                new GenericRecordBuilder(schema).set("id", 1).set("tags", List.of("rush")).set("price", ByteBuffer.wrap(new byte[] {0x30, 0x39}))
+                        .set("at", 1_000L).build(),
                 EncoderFactory.get().directBinaryEncoder(message, null));
         kafka.createTopic("avro", 1);
         // An unknown schema, no header, and an array that claims a billion items
-        for (byte[] value : List.of(message.toByteArray(), new byte[] {0, 0, 0, 0, 8, 2}, "{}".getBytes(UTF_8), new byte[] {0, 0, 0, 0, 7, 2, -128, -88, -42, -71, 7})) {
+        for (byte[] value : List.of(
+                message.toByteArray(), new byte[] {0, 0, 0, 0, 8, 2}, "{}".getBytes(UTF_8), new byte[] {0, 0, 0, 0, 7, 2, -128, -88, -42, -71, 7})) {
             producer.send(new ProducerRecord<>("avro", value)).get();
         }
 
         HttpServer registry = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         registry.createContext("/", exchange -> {
-            boolean known = exchange.getRequestURI().getPath().equals("/schemas/ids/7") && "Basic dXNlcjpwYXNz".equals(exchange.getRequestHeaders().getFirst("Authorization"));
+            boolean known = exchange.getRequestURI().getPath().equals("/schemas/ids/7")
+                    && "Basic dXNlcjpwYXNz".equals(exchange.getRequestHeaders().getFirst("Authorization"));
             byte[] body = Json.write(known ? Map.of("schema", schema.toString()) : Map.of("error_code", 40403L)).getBytes(UTF_8);
             exchange.sendResponseHeaders(known ? 200 : 404, body.length);
             exchange.getResponseBody().write(body);
@@ -273,7 +296,17 @@ final class TestKafkaIngest
         PaimonTable table = new PaimonWarehouse(directory).table("avro");
         Path letters = directory.resolve("dead-avro.jsonl");
         try {
-            load(table, "--format", "avro", "--schema-registry", "http://user:pass@127.0.0.1:" + registry.getAddress().getPort(), "--evolve", "--primary-key", "id", "--dead-letter", letters).succeeded();
+            load(table,
+                    "--format",
+                    "avro",
+                    "--schema-registry",
+                    "http://user:pass@127.0.0.1:" + registry.getAddress().getPort(),
+                    "--evolve",
+                    "--primary-key",
+                    "id",
+                    "--dead-letter",
+                    letters)
+                    .succeeded();
         }
         finally {
             registry.stop(0);
@@ -284,13 +317,15 @@ final class TestKafkaIngest
 
     private static Result load(PaimonTable table, Object... flags)
     {
-        return Commands.run("ingest", table, Stream.concat(Stream.of("--kafka", kafka.address(), "--topic", table.name(), "--until-end"), Stream.of(flags)).toArray());
+        return Commands.run(
+                "ingest", table, Stream.concat(Stream.of("--kafka", kafka.address(), "--topic", table.name(), "--until-end"), Stream.of(flags)).toArray());
     }
 
     private static PaimonTable summing(String name)
     {
         kafka.createTopic(name, 1);
-        return new PaimonWarehouse(directory).create(name, "id INT, n BIGINT", "primary-key=id", "bucket=1", "merge-engine=aggregation", "fields.n.aggregate-function=sum");
+        return new PaimonWarehouse(directory)
+                .create(name, "id INT, n BIGINT", "primary-key=id", "bucket=1", "merge-engine=aggregation", "fields.n.aggregate-function=sum");
     }
 
     private static void send(String topic, int partition, String key, String value)

@@ -58,7 +58,8 @@ final class TestMySqlIngest
                     """
                     CREATE TABLE item (id INT PRIMARY KEY, name VARCHAR(20) DEFAULT 'unnamed', price DECIMAL(9, 2), stock SMALLINT, flag TINYINT(1), big BIGINT UNSIGNED, ratio DOUBLE,
                         day DATE, opens TIME, made DATETIME(6), seen TIMESTAMP(3) NULL, picture BLOB, size ENUM('S', 'M'), old TEXT)""",
-                    "INSERT INTO item VALUES (1, 'Zürich', -123.45, 7, 1, 18446744073709551615, 0.1, '1969-07-20', '08:30:00', '2026-03-24 08:15:30.123456', '2026-03-24 10:00:00.5', x'00ff', 'M', 'x')",
+                    "INSERT INTO item VALUES (1, 'Zürich', -123.45, 7, 1, 18446744073709551615, 0.1, '1969-07-20', '08:30:00', '2026-03-24 "
+                            + "08:15:30.123456', '2026-03-24 10:00:00.5', x'00ff', 'M', 'x')",
                     "INSERT INTO item (id, name) VALUES (2, NULL), (3, 'gone')",
                     "CREATE TABLE order_1 (id INT PRIMARY KEY, n INT)",
                     "CREATE TABLE order_2 (id INT PRIMARY KEY, n INT)",
@@ -80,7 +81,8 @@ final class TestMySqlIngest
             }
 
             PaimonTable fromFile = warehouse.table("saved.item");
-            Commands.run("ingest", fromFile, "--format", "debezium-json", "--evolve", "--tables", "item", Files.write(directory.resolve("events"), saved)).succeeded();
+            Commands.run("ingest", fromFile, "--format", "debezium-json", "--evolve", "--tables", "item", Files.write(directory.resolve("events"), saved))
+                    .succeeded();
             assertThat(fromFile.rows()).containsExactlyInAnyOrderElementsOf(warehouse.table("copy.item").rows());
         }
     }
@@ -90,14 +92,17 @@ final class TestMySqlIngest
             throws Exception
     {
         try (LocalMySql server = new LocalMySql(directory.resolve("mysql")); RestServer rest = new RestServer(directory.resolve("rest"))) {
-            Path catalog = Files.write(directory.resolve("rest.properties"), rest.properties("fs.local.enabled=true").entrySet().stream().map(Object::toString).toList());
-            List<String> load = List.of("ingest", "--catalog=" + catalog, "--mysql=" + server.address(), "--database=shop", "--schema=copy", "--append", "--until-end");
+            Path catalog = Files.write(
+                    directory.resolve("rest.properties"), rest.properties("fs.local.enabled=true").entrySet().stream().map(Object::toString).toList());
+            List<String> load = List.of(
+                    "ingest", "--catalog=" + catalog, "--mysql=" + server.address(), "--database=shop", "--schema=copy", "--append", "--until-end");
             server.execute("CREATE TABLE audit (line TEXT)");
             for (String line : List.of("copied", "followed")) {
                 server.execute("INSERT INTO audit VALUES ('%s')".formatted(line));
                 Commands.run(load).succeeded();
             }
-            assertThat(new PaimonWarehouse(directory.resolve("rest"), rest.paimonClient()).table("copy.audit").rows()).containsExactlyInAnyOrder(Change.row("copied"), Change.row("followed"));
+            assertThat(new PaimonWarehouse(directory.resolve("rest"), rest.paimonClient()).table("copy.audit").rows())
+                    .containsExactlyInAnyOrder(Change.row("copied"), Change.row("followed"));
         }
     }
 
@@ -114,11 +119,20 @@ final class TestMySqlIngest
             for (int id : List.of(1, 3)) {
                 server.execute(
                         "INSERT INTO odd VALUES (%s, 1234567.9, 0, b'100000000011', 0, 0, 0, 0)".formatted(id),
-                        "INSERT INTO odd VALUES (%s + 1, 0.1, 2026, NULL, '1970-01-01', '1500-03-24 08:15:30', '1969-12-31 23:59:59.999999', '2026-03-24 10:00:00')".formatted(id));
+                        ("INSERT INTO odd VALUES (%s + 1, 0.1, 2026, NULL, '1970-01-01', '1500-03-24 08:15:30', '1969-12-31 "
+                                + "23:59:59.999999', '2026-03-24 10:00:00')")
+                                .formatted(id));
                 loadToEnd(server).succeeded();
             }
             List<Object> zeros = Change.row(1234567.9f, 0, wrappedBuffer(new byte[] {8, 3}), null, null, null, null);
-            List<Object> others = Change.row(0.1f, 2026, null, LocalDate.EPOCH, LocalDateTime.parse("1500-03-24T08:15:30"), LocalDateTime.parse("1969-12-31T23:59:59.999999"), Instant.parse("2026-03-24T08:00:00Z"));
+            List<Object> others = Change.row(
+                    0.1f,
+                    2026,
+                    null,
+                    LocalDate.EPOCH,
+                    LocalDateTime.parse("1500-03-24T08:15:30"),
+                    LocalDateTime.parse("1969-12-31T23:59:59.999999"),
+                    Instant.parse("2026-03-24T08:00:00Z"));
             assertThat(copied("odd")).map(row -> row.subList(1, row.size())).containsExactlyInAnyOrder(zeros, others, zeros, others);
         }
     }
@@ -128,14 +142,19 @@ final class TestMySqlIngest
             throws Exception
     {
         try (LocalMySql server = new LocalMySql(directory.resolve("mysql"))) {
-            server.execute("CREATE TABLE order_1 (id INT PRIMARY KEY, n INT)", "CREATE TABLE order_2 LIKE order_1", "INSERT INTO order_1 VALUES (1, 1)", "INSERT INTO order_2 VALUES (1, 2)");
+            server.execute(
+                    "CREATE TABLE order_1 (id INT PRIMARY KEY, n INT)",
+                    "CREATE TABLE order_2 LIKE order_1",
+                    "INSERT INTO order_1 VALUES (1, 1)",
+                    "INSERT INTO order_2 VALUES (1, 2)");
             loadToEnd(server).failedWith("[order_1, order_2] have 2 rows but only 1 different keys");
             server.execute("UPDATE order_2 SET id = 2");
             loadToEnd(server).succeeded();
 
             server.execute("BEGIN", "INSERT INTO order_2 VALUES (1, 3)", "DELETE FROM order_1", "COMMIT");
             server.execute(
-                    "CREATE TABLE parted (id INT PRIMARY KEY, n INT NOT NULL) PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (9), PARTITION high VALUES LESS THAN MAXVALUE)",
+                    "CREATE TABLE parted (id INT PRIMARY KEY, n INT NOT NULL) PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (9), PARTITION high "
+                            + "VALUES LESS THAN MAXVALUE)",
                     "ALTER TABLE parted TRUNCATE PARTITION low",
                     "RENAME TABLE parted TO moved");
             assertThat(loadToEnd(server).succeeded().log()).contains("shop.parted ran TRUNCATE PARTITION", "shop.moved got its name by a rename");
@@ -151,7 +170,14 @@ final class TestMySqlIngest
 
     private Commands.Result loadToEnd(LocalMySql server)
     {
-        return Commands.run(List.of("ingest", "--warehouse=" + directory.resolve("warehouse"), "--mysql=" + server.address(), "--database=shop", "--schema=copy", "--merge-shards", "--until-end"));
+        return Commands.run(List.of(
+                "ingest",
+                "--warehouse=" + directory.resolve("warehouse"),
+                "--mysql=" + server.address(),
+                "--database=shop",
+                "--schema=copy",
+                "--merge-shards",
+                "--until-end"));
     }
 
     private List<List<Object>> copied(String table)
@@ -181,12 +207,18 @@ final class TestMySqlIngest
         for (int kill = 0; kill < 3; kill++) {
             int before = warehouse.table("copy.audit").rows().size();
             eventually(() -> {
-                mysql.execute("BEGIN", "INSERT INTO audit VALUES ('%s'), ('again')".formatted(random.nextInt()), "UPDATE order_1 SET n = n + 1", "INSERT INTO audit VALUES ('later')", "COMMIT");
+                mysql.execute(
+                        "BEGIN",
+                        "INSERT INTO audit VALUES ('%s'), ('again')".formatted(random.nextInt()),
+                        "UPDATE order_1 SET n = n + 1",
+                        "INSERT INTO audit VALUES ('later')",
+                        "COMMIT");
                 checkAlive();
                 assertThat(warehouse.table("copy.audit").rows().size()).isGreaterThan(before + 6);
             });
             process.destroyForcibly().waitFor();
-            mysql.execute("ALTER TABLE item ADD extra%s INT".formatted(kill), "UPDATE item SET extra%1$s = %1$s WHERE id = 4".formatted(kill), "FLUSH BINARY LOGS");
+            mysql.execute(
+                    "ALTER TABLE item ADD extra%s INT".formatted(kill), "UPDATE item SET extra%1$s = %1$s WHERE id = 4".formatted(kill), "FLUSH BINARY LOGS");
             restart();
         }
         awaitCopy();

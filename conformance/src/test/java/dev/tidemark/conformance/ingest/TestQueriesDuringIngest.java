@@ -67,7 +67,14 @@ final class TestQueriesDuringIngest
         PaimonWarehouse paimon = new PaimonWarehouse(directory.resolve("warehouse"));
         String columns = "id BIGINT, number BIGINT, change BIGINT, balance BIGINT";
         paimon.create("latest", columns, "primary-key=id", "bucket=2", "snapshot.time-retained=2 min");
-        paimon.create("summed", columns, "primary-key=id", "bucket=2", "snapshot.time-retained=2 min", "merge-engine=aggregation", "fields.change.aggregate-function=sum");
+        paimon.create(
+                "summed",
+                columns,
+                "primary-key=id",
+                "bucket=2",
+                "snapshot.time-retained=2 min",
+                "merge-engine=aggregation",
+                "fields.change.aggregate-function=sum");
 
         try (LocalKafka kafka = new LocalKafka(directory.resolve("kafka"));
                 KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of("linger.ms", 50));
@@ -77,7 +84,8 @@ final class TestQueriesDuringIngest
             IntStream.range(0, KEYS).forEach(number -> send(producer, number));
             Path config = Files.writeString(directory.resolve("loads.yaml"), "loads: [{table: test.latest}, {table: test.summed}]");
             Path log = directory.resolve("ingest.log");
-            Process ingest = Commands.start(List.of("ingest", "--config=" + config, "--warehouse=" + paimon.root(), "--kafka=" + kafka.address(), "--topic=events"), log);
+            Process ingest = Commands.start(
+                    List.of("ingest", "--config=" + config, "--warehouse=" + paimon.root(), "--kafka=" + kafka.address(), "--topic=events"), log);
             try {
                 awaitEvent(server, KEYS - 1);
                 List<Future<Long>> clients = IntStream.range(0, CLIENTS).mapToObj(client -> executor.submit(() -> query(server, new Random(client)))).toList();
@@ -150,7 +158,8 @@ final class TestQueriesDuringIngest
             throws Exception
     {
         try (Connection connection = server.connect(); Statement statement = connection.createStatement()) {
-            eventually(() -> assertThat(onlyRow(statement, "SELECT (SELECT sum(id * balance) FROM test.latest), (SELECT sum(id * change) FROM test.summed)")).containsOnly(totals[number]));
+            eventually(() -> assertThat(onlyRow(statement, "SELECT (SELECT sum(id * balance) FROM test.latest), (SELECT sum(id * change) FROM test.summed)"))
+                    .containsOnly(totals[number]));
         }
     }
 
@@ -212,7 +221,8 @@ final class TestQueriesDuringIngest
     private static long liveMegabytes(long pid)
             throws IOException
     {
-        Process jcmd = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(), String.valueOf(pid), "GC.class_histogram").start();
+        Process jcmd = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "jcmd").toString(), String.valueOf(pid), "GC.class_histogram")
+                .start();
         String total = new String(jcmd.getInputStream().readAllBytes(), UTF_8).strip().lines().toList().getLast();
         return Long.parseLong(total.substring(total.lastIndexOf(' ') + 1)) >> 20;
     }

@@ -60,7 +60,10 @@ final class TestTail
             Map<Object, List<Object>> fromStart = new HashMap<>();
             Map<Object, List<Object>> fromMiddle = new HashMap<>();
             for (int step = 0; step < 6; step++) {
-                Change[] changes = Stream.generate(() -> random.nextInt(5) == 0 ? delete(random.nextInt(12), random.nextInt(9)) : insert(random.nextInt(12), random.nextInt(9))).limit(8).toArray(Change[]::new);
+                Change[] changes = Stream.generate(
+                                () -> random.nextInt(5) == 0 ? delete(random.nextInt(12), random.nextInt(9)) : insert(random.nextInt(12), random.nextInt(9)))
+                        .limit(8)
+                        .toArray(Change[]::new);
                 if (step == 3) {
                     table.overwrite(Stream.of(changes).map(change -> insert(change.values().toArray())).toArray(Change[]::new));
                 }
@@ -144,9 +147,17 @@ final class TestTail
             throws Exception
     {
         PaimonTable table = new PaimonWarehouse(directory).create("timed", "id INT, at TIMESTAMP(3)", "primary-key=id", "changelog-producer=lookup");
-        CompletableFuture<Result> waiting = CompletableFuture.supplyAsync(() -> Commands.run("tail", table, "--from", 1, "--until-watermark", "2026-03-24T14:00:00Z"), task -> Thread.ofPlatform().daemon().start(task));
+        CompletableFuture<Result> waiting = CompletableFuture.supplyAsync(
+                () -> Commands.run("tail", table, "--from", 1, "--until-watermark", "2026-03-24T14:00:00Z"), task -> Thread.ofPlatform().daemon().start(task));
         for (int hour = 13; hour <= 15; hour++) {
-            Commands.run("ingest", table, "--event-time", "at", Files.writeString(directory.resolve("events.csv"), "id,at\n%1$s,2026-03-24 %1$s:00\n".formatted(hour))).succeeded();
+            Commands.run(
+                            "ingest",
+                            table,
+                            "--event-time",
+                            "at",
+                            Files.writeString(directory.resolve("events.csv"), "id,at\n%1$s,2026-03-24 %1$s:00\n"
+                                    .formatted(hour)))
+                    .succeeded();
         }
         assertThat(waiting.get(1, TimeUnit.MINUTES).succeeded().out()).hasLineCount(2).contains("\"at\":\"2026-03-24T14:00:00\"");
     }
@@ -208,6 +219,10 @@ final class TestTail
 
     private PaimonTable create(String... options)
     {
-        return new PaimonWarehouse(directory).create("t" + names++, "id INT, n INT", Stream.concat(Stream.of("primary-key=id", "bucket=2", "write-buffer-size=4 mb"), Stream.of(options)).toArray(String[]::new));
+        return new PaimonWarehouse(directory)
+                .create(
+                        "t" + names++,
+                        "id INT, n INT",
+                        Stream.concat(Stream.of("primary-key=id", "bucket=2", "write-buffer-size=4 mb"), Stream.of(options)).toArray(String[]::new));
     }
 }

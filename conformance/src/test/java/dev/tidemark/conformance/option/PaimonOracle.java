@@ -58,7 +58,8 @@ public final class PaimonOracle
         @Override
         public List<List<Object>> apply(Path location)
         {
-            FileStoreTable table = FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(location.toString())).copy(Map.of("read.batch-size", "64"));
+            FileStoreTable table = FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(location.toString()))
+                    .copy(Map.of("read.batch-size", "64"));
             ReadBuilder builder = table.newReadBuilder();
             List<List<Object>> rows = new ArrayList<>();
             try (RecordReader<InternalRow> reader = builder.newRead().createReader(builder.newScan().plan())) {

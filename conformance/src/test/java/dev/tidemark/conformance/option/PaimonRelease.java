@@ -69,7 +69,9 @@ enum PaimonRelease
         Stream<Path> others = Splitter.on(File.pathSeparatorChar).splitToStream(System.getProperty("java.class.path"))
                 .map(Path::of)
                 .filter(entry -> !entry.toString().replace(File.separatorChar, '/').contains("org/apache/paimon/"));
-        return new URLClassLoader(Stream.concat(Stream.of(jar, origin(PaimonRelease.class)), others).map(PaimonRelease::url).toArray(URL[]::new), ClassLoader.getPlatformClassLoader())
+        return new URLClassLoader(
+                Stream.concat(Stream.of(jar, origin(PaimonRelease.class)), others).map(PaimonRelease::url).toArray(URL[]::new),
+                ClassLoader.getPlatformClassLoader())
         {
             @Override
             protected Class<?> findClass(String name)

@@ -36,7 +36,8 @@ public final class PublishedOptions
         try (ZipFile zip = new ZipFile(jar.toFile())) {
             for (ZipEntry entry : Collections.list(zip.entries())) {
                 String name = entry.getName();
-                boolean candidate = name.startsWith("org/apache/paimon/") && name.endsWith(".class") && !name.contains("/shade/") && !OF_CATALOGS.matcher(name).find();
+                boolean candidate = name.startsWith("org/apache/paimon/") && name.endsWith(".class") && !name.contains("/shade/")
+                        && !OF_CATALOGS.matcher(name).find();
                 if (candidate && new String(zip.getInputStream(entry).readAllBytes(), ISO_8859_1).contains("paimon/options/ConfigOptions")) {
                     for (Field field : Class.forName(name.replace(".class", "").replace('/', '.')).getDeclaredFields()) {
                         if (Modifier.isStatic(field.getModifiers()) && field.getType() == ConfigOption.class) {

@@ -114,7 +114,8 @@ final class RandomSchemas
     TableSchema definition(boolean anyOption)
     {
         Schema.Builder builder = Schema.newBuilder().column("k", PaimonTypes.type("INT NOT NULL")).column("p", PaimonTypes.type("STRING NOT NULL"));
-        NAMES.subList(0, 2 + random.nextInt(3)).forEach(name -> builder.column(name, PaimonTypes.type(anyOption && random.nextInt(30) == 0 ? "VARIANT" : pick(TYPES))));
+        NAMES.subList(0, 2 + random.nextInt(3))
+                .forEach(name -> builder.column(name, PaimonTypes.type(anyOption && random.nextInt(30) == 0 ? "VARIANT" : pick(TYPES))));
         TableSchema columns = TableSchema.fromJson(org.apache.paimon.schema.TableSchema.create(0, builder.build()).toString());
         boolean keyed = random.nextBoolean();
         boolean partitioned = random.nextBoolean();
@@ -126,13 +127,16 @@ final class RandomSchemas
                 .map(field -> random.nextInt(25) > 0 ? field : new Field(field.id(), field.name(), field.type(), Optional.empty(), Optional.of(pick(DEFAULTS))))
                 .toList();
         List<String> primaryKey = !keyed ? List.of() : partitioned ? List.of("k", "p") : List.of("k");
-        return new TableSchema(0, fields, columns.highestFieldId(), partitioned ? List.of("p") : List.of(), primaryKey, Options.of(options), Optional.empty(), 0);
+        return new TableSchema(
+                0, fields, columns.highestFieldId(), partitioned ? List.of("p") : List.of(), primaryKey, Options.of(options), Optional.empty(), 0);
     }
 
     List<SchemaChange> change(TableSchema schema)
     {
         Field column = pick(schema.fields());
-        List<String> path = column.type() instanceof DataType.RowOf row && random.nextBoolean() ? List.of(column.name(), pick(row.fields()).name()) : List.of(column.name());
+        List<String> path = column.type() instanceof DataType.RowOf row && random.nextBoolean()
+                ? List.of(column.name(), pick(row.fields()).name())
+                : List.of(column.name());
         return switch (random.nextInt(12)) {
             case 0, 1, 2 -> List.of(new SchemaChange.RenameColumn(path, pick(NAMES)));
             case 3, 4 -> List.of(new SchemaChange.DropColumn(path));
@@ -144,8 +148,11 @@ final class RandomSchemas
             }
             case 7, 8 -> wider(column.type()).<SchemaChange>map(type -> new SchemaChange.SetType(List.of(column.name()), type)).stream().toList();
             case 9 -> List.of(new SchemaChange.SetDefault(List.of(column.name()), Optional.of(pick(DEFAULTS))));
-            case 10 -> schema.options().asMap().keySet().stream().skip(random.nextInt(4)).limit(1).<SchemaChange>map(key -> new SchemaChange.SetOption(key, Optional.empty())).toList();
-            default -> options(schema).entrySet().stream().<SchemaChange>map(option -> new SchemaChange.SetOption(option.getKey(), Optional.of(option.getValue()))).toList();
+            case 10 -> schema.options().asMap().keySet().stream().skip(random.nextInt(4)).limit(1)
+                    .<SchemaChange>map(key -> new SchemaChange.SetOption(key, Optional.empty())).toList();
+            default -> options(schema).entrySet().stream()
+                    .<SchemaChange>map(option -> new SchemaChange.SetOption(option.getKey(), Optional.of(option.getValue())))
+                    .toList();
         };
     }
 

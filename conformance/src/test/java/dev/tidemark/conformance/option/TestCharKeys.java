@@ -86,14 +86,16 @@ final class TestCharKeys
         PaimonTable table = PAIMON.create("padded_mixed", COLUMNS, "primary-key=k", "bucket=3")
                 .commit(IntStream.range(0, 3000).mapToObj(key -> insert(key % 100 == 50 ? String.valueOf(key) : pad(String.valueOf(key)), "x", 1)).toList());
         SQL.run("INSERT INTO padded_mixed SELECT CAST(CAST(n AS varchar) AS char(5)), 'x', 2 FROM UNNEST(sequence(0, 3999)) t(n)");
-        assertThat(table.rows()).hasSize(4000).contains(row("50", "x", 2), row("51   ", "x", 2), row("3999 ", "x", 2)).allMatch(values -> values.getLast().equals(2L));
+        assertThat(table.rows()).hasSize(4000).contains(row("50", "x", 2), row("51   ", "x", 2), row("3999 ", "x", 2)).allMatch(values -> values.getLast()
+                .equals(2L));
     }
 
     @Test
     void testBareKeysStayBare()
     {
         PaimonTable table = PAIMON.create("bare_keys", COLUMNS, "primary-key=k", "bucket=3", "owner=spark").commit(insert("a", "x", 1));
-        SQL.run("INSERT INTO bare_keys SELECT CAST(CAST(n AS varchar) AS char(5)), 'x', 2 FROM UNNEST(sequence(1, 2000)) t(n) UNION ALL VALUES (CHAR 'a', 'x', 2)");
+        SQL.run("INSERT INTO bare_keys SELECT CAST(CAST(n AS varchar) AS char(5)), 'x', 2 FROM UNNEST(sequence(1, 2000)) t(n) UNION ALL "
+                + "VALUES (CHAR 'a', 'x', 2)");
         assertThat(table.rows()).hasSize(2001).contains(row("a", "x", 2), row("7", "x", 2));
     }
 
@@ -125,7 +127,8 @@ final class TestCharKeys
     void testLookupAndIngest(@TempDir Path folder)
             throws IOException
     {
-        PaimonTable table = PAIMON.create("padded_loads", COLUMNS, "primary-key=k", "bucket=7").commit(insert(pad("a"), "x", 1), insert(pad("b"), "x", 1), insert("c", "x", 1));
+        PaimonTable table = PAIMON.create("padded_loads", COLUMNS, "primary-key=k", "bucket=7")
+                .commit(insert(pad("a"), "x", 1), insert(pad("b"), "x", 1), insert("c", "x", 1));
         KeyLookup lookup = new KeyLookup(table.tidemark(), Version.LATEST);
         for (String key : List.of("a", pad("a"), "c", pad("c"))) {
             assertThat(lookup.find(List.of(utf8Slice(key))).map(page -> INTEGER.getInt(page.getBlock(2), 0))).as(key).contains(1);

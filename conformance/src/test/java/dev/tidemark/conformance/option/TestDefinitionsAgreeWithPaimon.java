@@ -43,7 +43,8 @@ final class TestDefinitionsAgreeWithPaimon
     private static final Clock CLOCK = Clock.systemUTC();
     // What passes Paimon's validation, and then fails its writer or Flink, or is not supported here
     private static final Pattern STRICTER = Pattern.compile("num-levels|File format|must be a compression|pattern of a time|stats-mode|level:value"
-            + "|'upsert-key' excludes|'partition.expiration-time' needs|'record-level.expire-time' needs|'primary-key.nullable' is not supported|cannot be compressed"
+            + "|'upsert-key' excludes|'partition.expiration-time' needs|'record-level.expire-time' needs|'primary-key.nullable' is not "
+            + "supported|cannot be compressed"
             + "|'rowkind.field' needs|Avro files cannot");
 
     @TestFactory
@@ -123,7 +124,8 @@ final class TestDefinitionsAgreeWithPaimon
         if (isUsable(table, schema)) {
             write(paimon, values, random);
             List<List<Object>> rows = new TableRows(paimon.tidemark()).rows();
-            RELEASES.forEach(release -> assertThat(release.run(PaimonOracle.Rows.class, paimon.location())).as("%s", release).isNotEmpty().containsExactlyInAnyOrderElementsOf(rows));
+            RELEASES.forEach(release -> assertThat(release.run(PaimonOracle.Rows.class, paimon.location())).as("%s", release).isNotEmpty()
+                    .containsExactlyInAnyOrderElementsOf(rows));
         }
     }
 
@@ -134,7 +136,8 @@ final class TestDefinitionsAgreeWithPaimon
     {
         List<Object> old = flinkColumns(before);
         List<Object> now = flinkColumns(after);
-        assertThat(now.stream().filter(old::contains).toList()).isEqualTo(old.stream().filter(column -> column instanceof String || now.contains(column)).toList());
+        assertThat(now.stream().filter(old::contains).toList())
+                .isEqualTo(old.stream().filter(column -> column instanceof String || now.contains(column)).toList());
         before.options().asMap().forEach((key, value) -> before.fields().stream()
                 .filter(field -> key.endsWith(".expr") && value.contains("`" + field.name() + "`"))
                 .forEach(field -> assertThat(after.field(field.name()).map(Field::id)).as(key).contains(field.id())));
@@ -145,12 +148,16 @@ final class TestDefinitionsAgreeWithPaimon
     {
         Map<String, String> options = schema.options().asMap();
         Iterator<Field> stored = schema.fields().iterator();
-        long others = options.entrySet().stream().filter(option -> option.getKey().matches("schema\\.\\d+\\.name") && schema.field(option.getValue()).isEmpty()).count();
+        long others = options.entrySet().stream()
+                .filter(option -> option.getKey().matches("schema\\.\\d+\\.name") && schema.field(option.getValue()).isEmpty())
+                .count();
         List<Object> columns = new ArrayList<>();
         for (int place = 0; place < schema.fields().size() + others; place++) {
             String prefix = "schema.%s.".formatted(place);
             String name = options.get(prefix + "name");
-            columns.add(name == null || schema.field(name).isPresent() ? (Object) stored.next().id() : name + options.get(prefix + "expr") + options.get(prefix + "metadata"));
+            columns.add(
+                    name == null || schema.field(name).isPresent() ? (Object) stored.next()
+                                                                              .id() : name + options.get(prefix + "expr") + options.get(prefix + "metadata"));
         }
         return columns;
     }
@@ -161,7 +168,9 @@ final class TestDefinitionsAgreeWithPaimon
         List<String> partitionKeys = table.load().partitionKeys();
         table.commit(IntStream.range(0, 3)
                 .mapToObj(_ -> Change.insert(table.load().rowType().getFields().stream()
-                        .map(field -> keys.contains(field.name()) || partitionKeys.contains(field.name()) ? RandomValues.numbered(field.type(), random.nextInt(3)) : values.next(field.type()))
+                        .map(field -> keys.contains(field.name()) || partitionKeys.contains(field.name())
+                                ? RandomValues.numbered(field.type(), random.nextInt(3))
+                                : values.next(field.type()))
                         .toArray()))
                 .toList());
     }
@@ -173,7 +182,9 @@ final class TestDefinitionsAgreeWithPaimon
 
     private static Optional<String> objection(TableSchema schema)
     {
-        return RELEASES.stream().flatMap(release -> release.run(PaimonOracle.Objection.class, schema.toJson()).map(text -> release + " " + text).stream()).findFirst();
+        return RELEASES.stream()
+                .flatMap(release -> release.run(PaimonOracle.Objection.class, schema.toJson()).map(text -> release + " " + text).stream())
+                .findFirst();
     }
 
     private static Optional<String> refusal(Runnable action)

@@ -39,7 +39,8 @@ final class TestOptionEffects
 
         rewrite(table, schema -> {
             List<Field> fields = schema.fields().stream().map(field -> field.withType(field.type().withNullable(true))).toList();
-            return new TableSchema(schema.id(), fields, schema.highestFieldId(), List.of(), List.of("k"), schema.options(), schema.comment(), schema.timeMillis());
+            return new TableSchema(
+                    schema.id(), fields, schema.highestFieldId(), List.of(), List.of("k"), schema.options(), schema.comment(), schema.timeMillis());
         });
         for (String statement : List.of(
                 "SELECT * FROM nullable_key",
@@ -54,7 +55,10 @@ final class TestOptionEffects
     @Test
     void testOlderKeys()
     {
-        String[] options = {"primary-key=k", "bucket=1", "full-compaction.delta-commits=1", "snapshot.num-retained.min=1", "snapshot.num-retained.max=1", "write.compaction-skip=true"};
+        String[] options = {
+                "primary-key=k", "bucket=1", "full-compaction.delta-commits=1", "snapshot.num-retained.min=1", "snapshot.num-retained.max=1",
+                "write.compaction-skip=true",
+        };
         PaimonTable table = PAIMON.create("older_keys", "k INT, v INT", options);
         SQL.run("INSERT INTO older_keys VALUES (1, 1)");
         SQL.run("INSERT INTO older_keys VALUES (1, 2)");
@@ -84,7 +88,8 @@ final class TestOptionEffects
     @Test
     void testPaimonNumbersItsRecordsAfterOurs()
     {
-        PaimonTable table = PAIMON.create("numbered", "k INT, v INT", "primary-key=k", "bucket=1", "write-only=true", "write.sequence-number-init-mode=snapshot").commit(insert(1, 1));
+        PaimonTable table = PAIMON.create(
+                "numbered", "k INT, v INT", "primary-key=k", "bucket=1", "write-only=true", "write.sequence-number-init-mode=snapshot").commit(insert(1, 1));
         SQL.run("INSERT INTO numbered VALUES (2, 2), (3, 2), (4, 2)");
         table.commit(insert(4, 3)).commit(insert(3, 3));
         assertThat(table.rows()).containsExactly(row(1, 1), row(2, 2), row(3, 3), row(4, 3));
@@ -93,7 +98,10 @@ final class TestOptionEffects
     @Test
     void testStrictPartitionTimes()
     {
-        String[] options = {"partition=day,hour", "partition.timestamp-pattern=$day $hour", "partition.timestamp-formatter=yyyyMMdd HH", "partition.timestamp-format.strict=true"};
+        String[] options = {
+                "partition=day,hour", "partition.timestamp-pattern=$day $hour", "partition.timestamp-formatter=yyyyMMdd HH",
+                "partition.timestamp-format.strict=true",
+        };
         PaimonTable table = PAIMON.create("strict_times", "day STRING, hour STRING, v INT", options);
         SQL.run("INSERT INTO strict_times VALUES ('20260324', '07', 1)");
         assertThatThrownBy(() -> table.commit(insert("2026-03-24", "07", 2))).hasMessageContaining("does not match");
@@ -109,13 +117,17 @@ final class TestOptionEffects
     @Test
     void testChangelogWithoutRetractions()
     {
-        String[] options = {"primary-key=k", "bucket=1", "changelog-producer=lookup", "deletion-vectors.enabled=true", "changelog-producer.ignore-delete=true", "changelog-producer.ignore-update-before=true"};
+        String[] options = {
+                "primary-key=k", "bucket=1", "changelog-producer=lookup", "deletion-vectors.enabled=true", "changelog-producer.ignore-delete=true",
+                "changelog-producer.ignore-update-before=true",
+        };
         PaimonTable table = PAIMON.create("sparse_changelog", "k INT, v INT", options).commit(insert(1, 1), insert(2, 1));
         long start = table.latestSnapshotId();
         SQL.run("INSERT INTO sparse_changelog VALUES (1, 2)");
         SQL.run("DELETE FROM sparse_changelog WHERE k = 2");
         assertThat(changelog(table, start)).containsExactly(updateAfter(1, 2));
-        assertThat(RebuildRules.obstacle(table.tidemark().schemas().latest())).hasValueSatisfying(reason -> assertThat(reason).contains("changelog-producer.ignore-delete"));
+        assertThat(RebuildRules.obstacle(table.tidemark().schemas().latest()))
+                .hasValueSatisfying(reason -> assertThat(reason).contains("changelog-producer.ignore-delete"));
     }
 
     @Test
@@ -145,7 +157,12 @@ final class TestOptionEffects
                     'owner.team=planning', 'types=2', 'sink.parallelism=2', 'parquet.dictionary.page.size=1024', 'write.compaction-skip=true'])
                 """);
         assertThat(SQL.rows("SELECT * FROM \"near_misses$health\"").toString())
-                .contains("'snapshot.time-retaned' is not an option of Paimon", "mean 'snapshot.time-retained'", "mean 'write-only'", "mean 'fields.k.stats-mode'", "mean 'parquet.compression'")
+                .contains(
+                        "'snapshot.time-retaned' is not an option of Paimon",
+                        "mean 'snapshot.time-retained'",
+                        "mean 'write-only'",
+                        "mean 'fields.k.stats-mode'",
+                        "mean 'parquet.compression'")
                 .doesNotContain("owner.team", "'types'", "sink.parallelism", "dictionary", "compaction-skip");
     }
 
@@ -170,7 +187,8 @@ final class TestOptionEffects
                     rewrite(table, schema -> schema.withOptions(schema.options().with(key, value)));
                     SQL.run("ALTER TABLE %s RENAME COLUMN price TO cost", name);
                     SQL.run("INSERT INTO %s VALUES (1, NULL)", name);
-                    SQL.fails("ALTER TABLE %s SET PROPERTIES extra_options = ARRAY['file-index.bitmap.columns=cost']", name).hasMessageContaining("cannot index column 'cost'");
+                    SQL.fails("ALTER TABLE %s SET PROPERTIES extra_options = ARRAY['file-index.bitmap.columns=cost']", name)
+                            .hasMessageContaining("cannot index column 'cost'");
                     SQL.run("ALTER TABLE %s SET PROPERTIES extra_properties = MAP(ARRAY['%s'], ARRAY[NULL])", name, key);
                     assertThat(table.rows("read.batch-size=64")).containsExactly(row(1, null));
                 });
@@ -179,7 +197,8 @@ final class TestOptionEffects
     @Test
     void testBlobLists()
     {
-        PaimonTable table = PAIMON.create("blob_lists", "k INT, v INT, a BLOB, b BLOB, c BLOB", "primary-key=k", "bucket=1", "blob-field=a,b", "blob.stored-descriptor-fields=c")
+        PaimonTable table = PAIMON.create(
+                        "blob_lists", "k INT, v INT, a BLOB, b BLOB, c BLOB", "primary-key=k", "bucket=1", "blob-field=a,b", "blob.stored-descriptor-fields=c")
                 .commit(insert(1, 1, null, null, null));
         SQL.fails("ALTER TABLE blob_lists RENAME COLUMN a TO z").hasMessageContaining("BLOB column 'a'");
         SQL.fails("ALTER TABLE blob_lists SET PROPERTIES blob_field = 'a'").hasMessageContaining("'blob-field'");
@@ -237,7 +256,8 @@ final class TestOptionEffects
         for (String change : List.of("DROP COLUMN spare", "DROP COLUMN r.y", "ALTER COLUMN n SET DATA TYPE bigint", "ADD COLUMN z integer")) {
             SQL.run("ALTER TABLE computed %s", change);
         }
-        assertThat(table.load().options()).containsEntry("schema.3.name", "twice").containsKeys("schema.3.expr", "schema.3.data-type").doesNotContainKey("schema.4.name");
+        assertThat(table.load().options()).containsEntry("schema.3.name", "twice").containsKeys("schema.3.expr", "schema.3.data-type")
+                .doesNotContainKey("schema.4.name");
         SQL.run("ALTER TABLE computed ADD COLUMN a integer FIRST");
         assertThat(table.load().options()).containsEntry("schema.4.name", "twice").doesNotContainKey("schema.3.name");
     }
@@ -245,8 +265,16 @@ final class TestOptionEffects
     @Test
     void testNestedDefaults()
     {
-        PaimonTable table = PAIMON.create("nested_defaults", "k INT, a ARRAY<STRING>, b ARRAY<ARRAY<INT>>, m MAP<STRING, INT>, n MAP<INT, DATE>, r ROW<x INT, y ARRAY<INT>>, s ROW<x INT>");
-        Map.of("a", "ARRAY('x', null, y z)", "b", "'[[1, 2], [], null]'", "m", "{a -> 1, b -> null}", "n", "map(1, 2026-03-24)", "r", "STRUCT(1, [2, 3])", "s", "{}")
+        PaimonTable table = PAIMON.create(
+                "nested_defaults",
+                "k INT, a ARRAY<STRING>, b ARRAY<ARRAY<INT>>, m MAP<STRING, INT>, n MAP<INT, DATE>, r ROW<x INT, y ARRAY<INT>>, s ROW<x INT>");
+        Map.of(
+                        "a", "ARRAY('x', null, y z)",
+                        "b", "'[[1, 2], [], null]'",
+                        "m", "{a -> 1, b -> null}",
+                        "n", "map(1, 2026-03-24)",
+                        "r", "STRUCT(1, [2, 3])",
+                        "s", "{}")
                 .forEach((column, text) -> table.alter(SchemaChange.updateColumnDefaultValue(new String[] {column}, text)));
         table.commit(insert(1, null, null, null, null, null, null));
         SQL.run("INSERT INTO nested_defaults (k) VALUES 1");
@@ -273,7 +301,9 @@ final class TestOptionEffects
         SQL.run("ALTER TABLE masked SET PROPERTIES deletion_vectors_enabled = 'false'");
         assertThat(PAIMON.table("masked").rows()).containsExactly(row(1));
 
-        PaimonTable table = PAIMON.create("unmasked", "k INT, v INT", "primary-key=k", "bucket=1", "deletion-vectors.modifiable=true").commit(insert(1, 1)).commit(insert(1, 2));
+        PaimonTable table = PAIMON.create("unmasked", "k INT, v INT", "primary-key=k", "bucket=1", "deletion-vectors.modifiable=true")
+                .commit(insert(1, 1))
+                .commit(insert(1, 2));
         SQL.fails("ALTER TABLE unmasked SET PROPERTIES deletion_vectors_enabled = 'true'").hasMessageContaining("would be hidden");
         SQL.run("ALTER TABLE unmasked EXECUTE optimize");
         SQL.run("ALTER TABLE unmasked SET PROPERTIES deletion_vectors_enabled = 'true'");

@@ -74,7 +74,8 @@ final class TestOptionTable
     {
         List<List<String>> published = release.run(PublishedOptions.class, release.jar());
         assertThat(published).extracting(List::getFirst).hasSizeGreaterThan(350).contains(sample);
-        assertSoftly(softly -> published.forEach(option -> check(softly, option.getFirst().replace('#', '*'), option.get(1), option.subList(2, option.size()))));
+        assertSoftly(
+                softly -> published.forEach(option -> check(softly, option.getFirst().replace('#', '*'), option.get(1), option.subList(2, option.size()))));
     }
 
     private static void check(SoftAssertions softly, String key, String defaultValue, List<String> aliases)

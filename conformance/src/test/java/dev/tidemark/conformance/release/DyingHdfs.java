@@ -13,7 +13,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
- * The local disk under {@code hdfs://} paths, for a process that dies at a chosen write. As on HDFS, a file that is being replaced at that moment is left empty.
+ * The local disk under {@code hdfs://} paths, for a process that dies at a chosen write. As on HDFS, a file that is being
+ * replaced at that moment is left empty.
  */
 final class DyingHdfs
 {

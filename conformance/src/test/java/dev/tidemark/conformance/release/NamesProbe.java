@@ -93,7 +93,9 @@ final class NamesProbe
         String owner = "command " + command.qualifiedName();
         print("%s", owner);
         for (ArgSpec argument : command.args()) {
-            List<String> names = argument instanceof OptionSpec option ? List.of(option.names()) : List.of("operand " + ((PositionalParamSpec) argument).index());
+            List<String> names = argument instanceof OptionSpec option
+                    ? List.of(option.names())
+                    : List.of("operand " + ((PositionalParamSpec) argument).index());
             for (String name : names) {
                 printArgument(owner, name, argument.arity().max() == 0 ? "without a value" : "with a value", argument.required() && argument.group() == null);
                 if (argument.isMultiValue()) {
@@ -162,7 +164,8 @@ final class NamesProbe
             String owner = "procedure %s.%s".formatted(procedure.getSchema(), procedure.getName());
             print("%s", owner);
             for (Procedure.Argument argument : procedure.getArguments()) {
-                printArgument(owner, argument.getName(), "%s at %s".formatted(argument.getType(), procedure.getArguments().indexOf(argument)), argument.isRequired());
+                printArgument(
+                        owner, argument.getName(), "%s at %s".formatted(argument.getType(), procedure.getArguments().indexOf(argument)), argument.isRequired());
             }
         }
         for (TableProcedureMetadata procedure : connector.getTableProcedures()) {
@@ -188,10 +191,12 @@ final class NamesProbe
     {
         ConnectorSession session = TestingConnectorSession.builder().setPropertyMetadata(connector.getSessionProperties()).build();
         ConnectorMetadata metadata = connector.getMetadata(session, connector.beginTransaction(READ_COMMITTED, true, true));
-        for (String suffix : Stream.concat(Stream.of("", "$branch_trial"), words.stream().filter(word -> !word.startsWith("branch_")).map(word -> "$" + word)).toList()) {
+        for (String suffix : Stream.concat(Stream.of("", "$branch_trial"), words.stream().filter(word -> !word.startsWith("branch_")).map(word -> "$" + word))
+                .toList()) {
             SchemaTableName name = new SchemaTableName("test", "orders" + suffix);
             metadata.getSystemTable(session, name).map(SystemTable::getTableMetadata)
-                    .or(() -> Optional.ofNullable(metadata.getTableHandle(session, name, Optional.empty(), Optional.empty())).map(table -> metadata.getTableMetadata(session, table)))
+                    .or(() -> Optional.ofNullable(metadata.getTableHandle(session, name, Optional.empty(), Optional.empty()))
+                            .map(table -> metadata.getTableMetadata(session, table)))
                     .ifPresent(table -> table.getColumns().forEach(column -> {
                         print("columns of %s: %s %s", name.getTableName(), column.getName(), column.getType());
                         if (!column.isHidden()) {

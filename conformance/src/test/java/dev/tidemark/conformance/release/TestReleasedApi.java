@@ -102,7 +102,8 @@ final class TestReleasedApi
         options.setClassPathMode(ClassPathMode.TWO_SEPARATE_CLASSPATHS);
         options.setOldClassPath(release.jars().stream().map(Path::toString).toList());
         options.setNewClassPath(TODAY.jars().stream().map(Path::toString).toList());
-        return new JarArchiveComparator(options).compare(new JApiCmpArchive(release.jar(artifact).toFile(), "0"), new JApiCmpArchive(TODAY.jar(artifact).toFile(), "1"));
+        return new JarArchiveComparator(options)
+                .compare(new JApiCmpArchive(release.jar(artifact).toFile(), "0"), new JApiCmpArchive(TODAY.jar(artifact).toFile(), "1"));
     }
 
     private static List<String> incompatibilities(JApiClass type)

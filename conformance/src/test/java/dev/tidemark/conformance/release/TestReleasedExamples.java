@@ -40,7 +40,8 @@ final class TestReleasedExamples
         Path catalog = Files.write(folder.resolve("paimon.properties"), List.of("connector.name=paimon", "warehouse=" + orders.warehouse().root()));
         for (Installation compiler : List.of(release, TODAY)) {
             Path classes = compile(compiler, release.home().resolve("examples/PrintTable.java"));
-            assertThat(TODAY.java(List.of(classes), "examples.PrintTable", catalog, "plant", "order_state").lines()).containsExactlyInAnyOrder("[1, DONE]", "[2, NEW]");
+            assertThat(TODAY.java(List.of(classes), "examples.PrintTable", catalog, "plant", "order_state").lines())
+                    .containsExactlyInAnyOrder("[1, DONE]", "[2, NEW]");
         }
     }
 
@@ -53,9 +54,11 @@ final class TestReleasedExamples
         String manual = Files.readString(release.home().resolve("docs/streaming.md"));
         String printed = Pattern.compile("(?ms)^```java\n(.*?)^```").matcher(manual).results().map(block -> block.group(1)).collect(joining());
         // The page has imports and statements. They get a main method, and a last line that shows what the lookup found.
-        Path source = Files.writeString(folder.resolve("Printed.java"), "%s\nvoid main() {\n%s\nIO.println(order.orElseThrow().getPositionCount());\n}".formatted(
-                printed.lines().filter(line -> line.startsWith("import ")).collect(joining("\n")),
-                printed.lines().filter(line -> !line.startsWith("import ")).collect(joining("\n")).replace("/path/to/lake", orders.warehouse().root().toString())));
+        Path source = Files.writeString(folder.resolve("Printed.java"), "%s\nvoid main() {\n%s\nIO.println(order.orElseThrow().getPositionCount());\n}"
+                .formatted(
+                        printed.lines().filter(line -> line.startsWith("import ")).collect(joining("\n")),
+                        printed.lines().filter(line -> !line.startsWith("import ")).collect(joining("\n"))
+                                .replace("/path/to/lake", orders.warehouse().root().toString())));
 
         // Each run resumes the consumer of the run before it
         List<Path> released = List.of(compile(release, source));

@@ -91,7 +91,10 @@ final class TestReleasedLoads
             throws Exception
     {
         try (LocalMySql mysql = new LocalMySql(folder.resolve("mysql"))) {
-            Object[] load = {"ingest", "--warehouse", warehouse.root(), "--mysql", mysql.address(), "--database", "shop", "--schema", "copy", "--append", "--until-end"};
+            Object[] load = {
+                    "ingest", "--warehouse", warehouse.root(), "--mysql", mysql.address(), "--database", "shop", "--schema", "copy", "--append",
+                    "--until-end",
+            };
             mysql.execute("CREATE TABLE audit (n INT)", "INSERT INTO audit VALUES (1), (2)");
             release.run(load);
             mysql.execute("INSERT INTO audit VALUES (3)");
@@ -136,7 +139,8 @@ final class TestReleasedLoads
 
     private Object[] ingest(PaimonTable table, Object... arguments)
     {
-        return Stream.concat(Stream.of("ingest", "--warehouse", warehouse.root(), "--table", table.database() + "." + table.name()), Stream.of(arguments)).toArray();
+        return Stream.concat(Stream.of("ingest", "--warehouse", warehouse.root(), "--table", table.database() + "." + table.name()), Stream.of(arguments))
+                .toArray();
     }
 
     private Path file(int number)

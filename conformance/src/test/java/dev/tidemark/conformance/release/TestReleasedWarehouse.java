@@ -129,7 +129,8 @@ final class TestReleasedWarehouse
     {
         released.run("CREATE TABLE test.undone AS SELECT 1 n", "INSERT INTO test.undone VALUES 2");
         PaimonTable table = paimon.table("undone");
-        String erased = "SELECT * FROM test.undone FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')".formatted(Instant.ofEpochMilli(table.load().snapshot(2).timeMillis()));
+        String erased = "SELECT * FROM test.undone FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')"
+                .formatted(Instant.ofEpochMilli(table.load().snapshot(2).timeMillis()));
         released.run("ALTER TABLE test.undone EXECUTE rollback_to_snapshot(snapshot_id => 1)");
         assertThat(table.location().resolve("rollback")).isDirectoryContaining("glob:**/erased-*");
 
@@ -173,7 +174,10 @@ final class TestReleasedWarehouse
     void testView()
             throws Exception
     {
-        released.run("CREATE SCHEMA shown", "CREATE TABLE shown.base AS SELECT 7 n", "CREATE VIEW shown.doubled COMMENT 'Twice' AS SELECT 2 * n twice FROM shown.base");
+        released.run(
+                "CREATE SCHEMA shown",
+                "CREATE TABLE shown.base AS SELECT 7 n",
+                "CREATE VIEW shown.doubled COMMENT 'Twice' AS SELECT 2 * n twice FROM shown.base");
         assertThat(paimon.root().resolve("shown.db/.views/view-doubled")).exists();
 
         assertThat(today.rows("TABLE shown.doubled")).containsExactly(row(14));
@@ -202,9 +206,11 @@ final class TestReleasedWarehouse
             throws Exception
     {
         Instant noon = Instant.parse("2026-03-24T12:00:00Z");
-        released.run("CREATE TABLE test.zoned (id integer, seen timestamp(3) with time zone) WITH (primary_key = ARRAY['id'], bucket = '1', file_format = 'orc')");
+        released.run(
+                "CREATE TABLE test.zoned (id integer, seen timestamp(3) with time zone) WITH (primary_key = ARRAY['id'], bucket = '1', file_format = 'orc')");
         Path file = Files.writeString(folder.resolve("zoned.json"), "{\"id\": 1, \"seen\": \"%s\"}".formatted(noon));
-        release.start(Map.of("TIDEMARK_JAVA_OPTIONS", "-Duser.timezone=Pacific/Chatham"), "ingest", "--warehouse", paimon.root(), "--table", "test.zoned", file).output();
+        release.start(Map.of("TIDEMARK_JAVA_OPTIONS", "-Duser.timezone=Pacific/Chatham"), "ingest", "--warehouse", paimon.root(), "--table", "test.zoned", file)
+                .output();
 
         assertThat(today.rows("SELECT to_iso8601(seen) FROM test.zoned")).containsExactly(row("2026-03-24T12:00:00.000Z"));
         // Paimon reads such instants through its own zone, so it agrees once the file is rewritten in that zone

@@ -37,16 +37,19 @@ final class TestDefinitions
         assertThat(PAIMON.table("order_state").load().schemaManager().latest().orElseThrow().options()).isEqualTo(options);
 
         SQL.run("%s", ((String) SQL.value("SHOW CREATE TABLE order_state")).replace("order_state", "order_copy"));
-        assertThat(PAIMON.table("order_copy").load().schemaManager().latest()).usingRecursiveComparison().ignoringFields("value.timeMillis").isEqualTo(PAIMON.table("order_state").load().schemaManager().latest());
+        assertThat(PAIMON.table("order_copy").load().schemaManager().latest()).usingRecursiveComparison().ignoringFields("value.timeMillis")
+                .isEqualTo(PAIMON.table("order_state").load().schemaManager().latest());
     }
 
     @Test
     void testDefaults()
     {
-        SQL.run("CREATE TABLE defaults (k integer, unit varchar DEFAULT 'it''s', price decimal(5, 2) DEFAULT 1.50, since timestamp(3) DEFAULT TIMESTAMP '2026-01-02 03:04:05.006')");
+        SQL.run("CREATE TABLE defaults (k integer, unit varchar DEFAULT 'it''s', price decimal(5, 2) DEFAULT 1.50, since timestamp(3) DEFAULT TIMESTAMP "
+                + "'2026-01-02 03:04:05.006')");
         SQL.run("INSERT INTO defaults (k) VALUES 1");
         PAIMON.table("defaults").commit(insert(2, null, null, null));
-        assertThat(SQL.rows("SELECT DISTINCT unit, CAST(price AS varchar), CAST(since AS varchar) FROM defaults")).containsExactly(row("it's", "1.50", "2026-01-02 03:04:05.006"));
+        assertThat(SQL.rows("SELECT DISTINCT unit, CAST(price AS varchar), CAST(since AS varchar) FROM defaults"))
+                .containsExactly(row("it's", "1.50", "2026-01-02 03:04:05.006"));
 
         PaimonTable partial = PAIMON.create("partial_defaults", "k INT, n INT, v STRING", "primary-key=k", "bucket=1", "merge-engine=partial-update")
                 .alter(SchemaChange.updateColumnDefaultValue(new String[] {"v"}, "'default'"))

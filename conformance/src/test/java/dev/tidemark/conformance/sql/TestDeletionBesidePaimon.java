@@ -48,7 +48,8 @@ final class TestDeletionBesidePaimon
         }
         List<Path> kept = files(table);
         assertThat(kept).anyMatch(file -> file.toString().endsWith(".managed.blob"));
-        for (String name : List.of("bucket-0/data-1.parquet", "bucket-0/data-1.parquet.index", "manifest/manifest-list-1", "index/index-1", "statistics/stat-1")) {
+        for (String name : List.of(
+                "bucket-0/data-1.parquet", "bucket-0/data-1.parquet.index", "manifest/manifest-list-1", "index/index-1", "statistics/stat-1")) {
             plant(table, name);
         }
 
@@ -96,7 +97,8 @@ final class TestDeletionBesidePaimon
         IntStream.range(21, 35).forEach(value -> table.overwrite(insert(2, value)));
 
         for (int kept : List.of(34, 30, 17, 15)) {
-            table.setOptions("snapshot.num-retained.min=1", "snapshot.num-retained.max=" + kept, "changelog.num-retained.max=" + (keepsChangelog ? kept + 2 : kept));
+            table.setOptions(
+                    "snapshot.num-retained.min=1", "snapshot.num-retained.max=" + kept, "changelog.num-retained.max=" + (keepsChangelog ? kept + 2 : kept));
             SQL.run("ALTER TABLE %s EXECUTE expire_snapshots", table.name());
             assertThat(table.rowsAt(20)).containsExactly(row(1, 1));
         }

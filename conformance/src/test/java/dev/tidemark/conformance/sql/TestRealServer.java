@@ -57,8 +57,11 @@ final class TestRealServer
     {
         Path warehouse = folder.resolve("a warehouse é");
         PaimonWarehouse paimon = new PaimonWarehouse(warehouse);
-        PaimonTable stock = paimon.create("stock", "part STRING, units INT", "primary-key=part", "bucket=1", "file.format=orc", "manifest.compression=snappy").commit(insert("bolt", 5));
-        PaimonTable orders = paimon.create("orders", "id INT, part STRING", "primary-key=id", "bucket=2").commit(insert(1, "nut"), insert(2, "bolt")).commit(insert(1, "bolt"));
+        PaimonTable stock = paimon.create("stock", "part STRING, units INT", "primary-key=part", "bucket=1", "file.format=orc", "manifest.compression=snappy")
+                .commit(insert("bolt", 5));
+        PaimonTable orders = paimon.create("orders", "id INT, part STRING", "primary-key=id", "bucket=2")
+                .commit(insert(1, "nut"), insert(2, "bolt"))
+                .commit(insert(1, "bolt"));
         then = Instant.ofEpochMilli(orders.load().snapshot(2).timeMillis());
         stock.commit(insert("bolt", 0));
         orders.alter(SchemaChange.addColumn("note", DataTypes.STRING())).commit(insert(3, "bolt", "late"));
@@ -92,7 +95,8 @@ final class TestRealServer
             assertThat(rows(statement.executeQuery(board))).containsExactly(row(1, 0), row(2, 0), row(3, 0));
             assertThat(columns(now)).containsExactly("board.id", "board.units", "orders.id", "orders.part", "orders.note", "stock.part", "stock.units");
         }
-        try (Connection past = DriverManager.getConnection(server.jdbcUrl() + "?user=planner&sessionProperties=paimon.as_of:" + then); Statement statement = past.createStatement()) {
+        try (Connection past = DriverManager.getConnection(server.jdbcUrl() + "?user=planner&sessionProperties=paimon.as_of:" + then);
+                Statement statement = past.createStatement()) {
             assertThat(rows(statement.executeQuery(board))).containsExactly(row(1, 5), row(2, 5));
             assertThat(columns(past)).containsExactly("board.id", "board.units", "orders.id", "orders.part", "stock.part", "stock.units");
             assertThatThrownBy(() -> statement.execute("DROP VIEW test.board")).hasMessageContaining("pinned");
@@ -106,7 +110,9 @@ final class TestRealServer
         try (Connection connection = server.connect(); Statement statement = connection.createStatement()) {
             assertThat(rows(statement.executeQuery("SELECT part FROM test.stock"))).containsExactly(row("bolt"));
         }
-        HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:%s/metrics".formatted(server.port()))).header("X-Trino-User", "planner").build();
+        HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:%s/metrics".formatted(server.port())))
+                .header("X-Trino-User", "planner")
+                .build();
         try (HttpClient client = HttpClient.newHttpClient()) {
             assertThat(client.send(request, BodyHandlers.ofString()).body().lines().filter(line -> line.contains("paimon")))
                     .anyMatch(line -> line.matches("[^#].*MetadataBytes\\S* [1-9].*"));

@@ -42,7 +42,8 @@ final class TestReplacedTables
         for (int id = 1; id <= 12; id++) {
             table.commit(insert(id));
             Path file = table.location().resolve("snapshot/snapshot-" + id);
-            Files.writeString(file, Files.readString(file).replaceFirst("(\"timeMillis\" *: *)\\d+", "$1" + Instant.now().minus(Duration.ofDays(1)).toEpochMilli()));
+            Files.writeString(file, Files.readString(file)
+                    .replaceFirst("(\"timeMillis\" *: *)\\d+", "$1" + Instant.now().minus(Duration.ofDays(1)).toEpochMilli()));
         }
         SQL.run("CREATE OR REPLACE TABLE long_kept AS SELECT 'x' AS other");
         SQL.run("INSERT INTO long_kept VALUES 'y'");
@@ -56,8 +57,10 @@ final class TestReplacedTables
         PaimonTable table = swapped("swapped");
 
         SQL.fails("SELECT * FROM TABLE(system.table_diff('test', 'swapped', '1', '3'))").hasMessageContaining("replaced by another definition");
-        SQL.fails("SELECT * FROM TABLE(system.table_changes(schema_name => 'test', table_name => 'swapped', incremental_between => '0,3'))").hasMessageContaining("replaced");
-        assertThat(SQL.rows("SELECT _change, a, b FROM TABLE(system.table_diff('test', 'swapped', '2', '3'))")).containsExactly(row("insert", "new a", "new b"));
+        SQL.fails("SELECT * FROM TABLE(system.table_changes(schema_name => 'test', table_name => 'swapped', incremental_between => '0,3'))")
+                .hasMessageContaining("replaced");
+        assertThat(SQL.rows("SELECT _change, a, b FROM TABLE(system.table_diff('test', 'swapped', '2', '3'))"))
+                .containsExactly(row("insert", "new a", "new b"));
         assertThat(SQL.rows("SELECT a, b FROM \"swapped$versions\"")).containsExactly(row("new a", "new b"));
 
         SQL.run("ALTER TABLE swapped EXECUTE rollback_to_snapshot(1, true)");
@@ -96,7 +99,8 @@ final class TestReplacedTables
     void testChangesThatAreNoBreak()
     {
         PaimonTable same = replace(create("same_columns"), "k", "a", "b").commit(insert(1, "new a", "old b")).tag("new");
-        PaimonTable renamed = create("renamed_twice").alter(renameColumn("a", "t"), renameColumn("b", "a"), renameColumn("t", "b")).commit(insert(1, "new a", "old b")).tag("new");
+        PaimonTable renamed = create("renamed_twice").alter(renameColumn("a", "t"), renameColumn("b", "a"), renameColumn("t", "b"))
+                .commit(insert(1, "new a", "old b")).tag("new");
 
         for (PaimonTable table : List.of(same, renamed)) {
             String diff = "SELECT * FROM TABLE(system.table_diff('test', '%s', 'old', 'new'))".formatted(table.name());

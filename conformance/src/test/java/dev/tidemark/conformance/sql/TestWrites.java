@@ -43,7 +43,8 @@ final class TestWrites
         return List.of(
                 "primary_key = ARRAY['k']",
                 KEY + ", bucket = '2', merge_engine = 'PARTIAL_UPDATE'",
-                "primary_key = ARRAY['k'], bucket = '1', merge_engine = 'aggregation', extra_properties = MAP(ARRAY['fields.n.aggregate-function'], ARRAY['sum'])",
+                "primary_key = ARRAY['k'], bucket = '1', merge_engine = 'aggregation', extra_properties = "
+                        + "MAP(ARRAY['fields.n.aggregate-function'], ARRAY['sum'])",
                 "partitioned_by = ARRAY['p']");
     }
 
@@ -59,7 +60,8 @@ final class TestWrites
                 KEY + ", bucket = '2', deletion_vectors_enabled = 'true'",
                 KEY + ", bucket = '2', merge_engine = 'first-row'",
                 KEY + ", bucket = '2', changelog_producer = 'full-compaction'",
-                KEY + ", bucket = '2', merge_engine = 'aggregation', changelog_producer = 'lookup', extra_properties = MAP(ARRAY['fields.n.aggregate-function'], ARRAY['sum'])",
+                KEY + ", bucket = '2', merge_engine = 'aggregation', changelog_producer = 'lookup', extra_properties = "
+                        + "MAP(ARRAY['fields.n.aggregate-function'], ARRAY['sum'])",
                 KEY + ", merge_engine = 'partial-update', extra_properties = MAP(ARRAY['fields.n.sequence-group'], ARRAY['v'])",
                 KEY + ", bucket = '2', merge_engine = 'partial-update', deletion_vectors_enabled = 'true'",
                 "primary_key = ARRAY['k'], partitioned_by = ARRAY['p']",
@@ -135,7 +137,11 @@ final class TestWrites
         SQL.run("CREATE TABLE %s (k integer, p varchar, n bigint, v varchar) WITH (%s)", name, properties);
         PaimonTable table = PAIMON.table(name);
 
-        check(table, "INSERT INTO %s VALUES (1, 'a', 10, 'x'), (2, 'a', 20, 'y'), (3, 'b', 30, 'z')", row(1, "a", 10, "x"), row(2, "a", 20, "y"), row(3, "b", 30, "z"));
+        check(table,
+                "INSERT INTO %s VALUES (1, 'a', 10, 'x'), (2, 'a', 20, 'y'), (3, 'b', 30, 'z')",
+                row(1, "a", 10, "x"),
+                row(2, "a", 20, "y"),
+                row(3, "b", 30, "z"));
         paimonWrites(table, insert(4, "b", 40, "w"));
         check(table, "UPDATE %s SET n = 5, v = NULL WHERE k = 1", row(1, "a", 5, null), row(2, "a", 20, "y"), row(3, "b", 30, "z"), row(4, "b", 40, "w"));
         check(table, "DELETE FROM %s WHERE v = 'w'", row(1, "a", 5, null), row(2, "a", 20, "y"), row(3, "b", 30, "z"));

@@ -25,7 +25,12 @@ final class Coverage
      */
     static List<String> of(Turn turn, ModelDefinition definition)
     {
-        return Stream.of(definition.rule(), definition.buckets(), definition.kind(), producer(definition.producer()), vectors(definition.buckets(), definition.hasDeletionVectors()))
+        return Stream.of(
+                        definition.rule(),
+                        definition.buckets(),
+                        definition.kind(),
+                        producer(definition.producer()),
+                        vectors(definition.buckets(), definition.hasDeletionVectors()))
                 .map(trait -> goal(turn, trait))
                 .toList();
     }
@@ -39,7 +44,8 @@ final class Coverage
     }
 
     /**
-     * Each side makes each of its moves under every rule and in every bucket mode, but a rescale only has to happen once. Each also writes to every pair of the two,
+     * Each side makes each of its moves under every rule and in every bucket mode, but a rescale only has to happen once. Each
+     * also writes to every pair of the two,
      * under every changelog producer, and with and without deletion vectors in every bucket mode.
      */
     static Set<String> ofEverything()

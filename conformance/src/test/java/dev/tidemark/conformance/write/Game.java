@@ -47,7 +47,10 @@ final class Game
         ModelDefinition definition = ModelDefinition.draw(random, kind, random.nextBoolean());
         WriteOptions options = WriteOptions.DEFAULT.withBufferBytes(random.nextBoolean() ? 20_000 : 1 << 20);
         log.add("%s, buffers of %s bytes".formatted(definition, options.bufferBytes()));
-        board = new Board(new PaimonWarehouse(warehouse, new FileSystemCatalog(new WholeFileIO(), new org.apache.paimon.fs.Path(warehouse.toString()))), definition, options);
+        board = new Board(
+                new PaimonWarehouse(warehouse, new FileSystemCatalog(new WholeFileIO(), new org.apache.paimon.fs.Path(warehouse.toString()))),
+                definition,
+                options);
         rows = new RowMoves(board, random, log);
         history = new HistoryMoves(board, rows, random, log);
     }

@@ -266,7 +266,8 @@ record HistoryMoves(Board board, RowMoves rows, Random random, List<String> log)
 
     private boolean keepsUnpartitionedVersion(ModelBranch branch)
     {
-        return Stream.concat(branch.commits().map(Commit::schemaId), board.tidemark(branch).table().changelogs().all().stream().map(record -> record.schemaId()))
+        return Stream.concat(branch.commits().map(Commit::schemaId), board.tidemark(branch).table().changelogs().all().stream()
+                        .map(record -> record.schemaId()))
                 .anyMatch(id -> !branch.schemas.get(id).partitioned());
     }
 

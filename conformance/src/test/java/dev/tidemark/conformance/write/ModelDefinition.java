@@ -128,7 +128,9 @@ record ModelDefinition(long lineage, Kind kind, boolean partitioned, int keys, L
             case SEQUENCE_GROUP -> Map.of("merge-engine", "partial-update", "fields.s.sequence-group", "n");
             case SUM -> Map.of("merge-engine", "aggregation", "fields.n.aggregate-function", "sum", "fields.s.aggregate-function", "max");
         });
-        String producer = rule == Rule.NO_KEY ? "none" : rule == Rule.FIRST ? pick(random, "none", "lookup") : pick(random, "none", "input", "lookup", "full-compaction");
+        String producer = rule == Rule.NO_KEY
+                ? "none"
+                : rule == Rule.FIRST ? pick(random, "none", "lookup") : pick(random, "none", "input", "lookup", "full-compaction");
         options.put("changelog-producer", producer);
         if (rule != Rule.FIRST && !producer.equals("full-compaction") && random.nextInt(3) == 0) {
             options.put("deletion-vectors.enabled", "true");
@@ -227,12 +229,16 @@ record ModelDefinition(long lineage, Kind kind, boolean partitioned, int keys, L
      */
     List<Object> values(Map<Integer, Object> row)
     {
-        return columns.stream().map(column -> column.type().equals(DataTypes.STRING()) ? Objects.toString(row.get(column.id()), null) : row.get(column.id())).toList();
+        return columns.stream()
+                .map(column -> column.type().equals(DataTypes.STRING()) ? Objects.toString(row.get(column.id()), null) : row.get(column.id()))
+                .toList();
     }
 
     Map<Integer, Object> row(List<Object> values)
     {
-        return columns.stream().filter(column -> values.get(position(column.id())) != null).collect(toImmutableMap(Column::id, column -> values.get(position(column.id()))));
+        return columns.stream()
+                .filter(column -> values.get(position(column.id())) != null)
+                .collect(toImmutableMap(Column::id, column -> values.get(position(column.id()))));
     }
 
     @Override

@@ -74,7 +74,8 @@ public final class OldPaimon
     {
         Path jar = Path.of(System.getProperty("tidemark.old-paimon", "target/old-paimon/paimon-bundle.jar"));
         checkState(Files.exists(jar), "%s is missing; the build copies it there", jar);
-        Stream<Path> others = Splitter.on(File.pathSeparatorChar).splitToStream(System.getProperty("java.class.path")).filter(entry -> !entry.contains("paimon-")).map(Path::of);
+        Stream<Path> others = Splitter.on(File.pathSeparatorChar).splitToStream(System.getProperty("java.class.path"))
+                .filter(entry -> !entry.contains("paimon-")).map(Path::of);
         Path tests = Path.of(java.net.URI.create(OldPaimon.class.getProtectionDomain().getCodeSource().getLocation().toString()));
         return new URLClassLoader(Stream.concat(Stream.of(jar, tests), others).map(OldPaimon::url).toArray(URL[]::new), ClassLoader.getPlatformClassLoader());
     }

@@ -330,7 +330,8 @@ record PaimonPlayer(PaimonTable main, String branch)
             else if (table.bucketMode() == BucketMode.HASH_DYNAMIC) {
                 RowPartitionKeyExtractor keys = new RowPartitionKeyExtractor(table.schema());
                 long bucketRows = table.coreOptions().dynamicBucketTargetRowNum();
-                HashBucketAssigner assigner = new HashBucketAssigner(table.snapshotManager(), USER, table.store().newIndexFileHandler(), 1, 1, 0, bucketRows, -1);
+                HashBucketAssigner assigner = new HashBucketAssigner(
+                        table.snapshotManager(), USER, table.store().newIndexFileHandler(), 1, 1, 0, bucketRows, -1);
                 for (InternalRow row : rows) {
                     write.write(row, assigner.assign(keys.partition(row).copy(), keys.trimmedPrimaryKey(row).hashCode()));
                 }
@@ -344,7 +345,11 @@ record PaimonPlayer(PaimonTable main, String branch)
         }
     }
 
-    private static List<Map.Entry<InternalRow, Integer>> routeAcrossPartitions(FileStoreTable table, List<InternalRow> rows, boolean keepsOldRows, IOManager spill)
+    private static List<Map.Entry<InternalRow, Integer>> routeAcrossPartitions(
+            FileStoreTable table,
+            List<InternalRow> rows,
+            boolean keepsOldRows,
+            IOManager spill)
             throws Exception
     {
         List<Map.Entry<InternalRow, Integer>> routed = new ArrayList<>();
@@ -401,7 +406,8 @@ record PaimonPlayer(PaimonTable main, String branch)
                     .sorted(Comparator.comparingLong(split -> split.dataFiles().getFirst().creationTimeEpochMillis()))
                     .toList();
             Map<Integer, BucketFiles> files = new TreeMap<>();
-            try (IOManager spill = spill(); BatchTableWrite write = PostponeUtils.tableForPostponeCompact(table, buckets, snapshotId).newBatchWriteBuilder().newWrite()) {
+            try (IOManager spill = spill();
+                    BatchTableWrite write = PostponeUtils.tableForPostponeCompact(table, buckets, snapshotId).newBatchWriteBuilder().newWrite()) {
                 write.withIOManager(spill);
                 for (Change change : read(table.rowType(), table.newRead(), splits)) {
                     write.write(toRow(table, change));
@@ -410,7 +416,8 @@ record PaimonPlayer(PaimonTable main, String branch)
                     write.compact(partition, bucket, true);
                 }
                 for (CommitMessage message : write.prepareCommit()) {
-                    files.computeIfAbsent(message.bucket(), bucket -> new BucketFiles(table.store().pathFactory().createDataFilePathFactory(partition, bucket), table.fileIO()))
+                    files.computeIfAbsent(message.bucket(), bucket -> new BucketFiles(
+                                    table.store().pathFactory().createDataFilePathFactory(partition, bucket), table.fileIO()))
                             .update((CommitMessageImpl) message);
                 }
             }

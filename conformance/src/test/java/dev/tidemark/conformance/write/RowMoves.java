@@ -143,7 +143,8 @@ record RowMoves(Board board, Random random, List<String> log)
     {
         Optional<String> name = freeName(branch);
         if (name.isPresent()) {
-            Column column = new Column(random.nextInt(100, Integer.MAX_VALUE), name.get(), pick(random, DataTypes.INT(), DataTypes.BIGINT(), DataTypes.STRING()));
+            Column column = new Column(
+                    random.nextInt(100, Integer.MAX_VALUE), name.get(), pick(random, DataTypes.INT(), DataTypes.BIGINT(), DataTypes.STRING()));
             player.addColumn(column);
             recordColumns(branch, Stream.concat(branch.definition().columns().stream(), Stream.of(column)));
         }

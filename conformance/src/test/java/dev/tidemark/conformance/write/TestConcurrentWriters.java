@@ -119,7 +119,8 @@ final class TestConcurrentWriters
         long before = PaimonTable.of(table).latestSnapshotId();
         table.commit(overtaken);
 
-        assertThat(PaimonTable.of(table).rows("incremental-between=%s,%s".formatted(before, PaimonTable.of(table).latestSnapshotId()), "incremental-between-scan-mode=changelog"))
+        assertThat(PaimonTable.of(table)
+                .rows("incremental-between=%s,%s".formatted(before, PaimonTable.of(table).latestSnapshotId()), "incremental-between-scan-mode=changelog"))
                 .containsExactly(row(1, 1, 0));
         assertThat(table.orphans()).isEmpty();
     }
@@ -146,9 +147,11 @@ final class TestConcurrentWriters
     private static boolean increment(WrittenTable table)
     {
         TableState state = TableState.resolve(table.table(), Version.LATEST);
-        List<Object> old = new TableRows(table.table()).rows(state, state.schema().fields(), TupleDomain.all()).stream().filter(row -> row.getFirst().equals(1L)).findAny().orElseThrow();
+        List<Object> old = new TableRows(table.table()).rows(state, state.schema().fields(), TupleDomain.all()).stream()
+                .filter(row -> row.getFirst().equals(1L)).findAny().orElseThrow();
         List<CommitMessage> messages;
-        try (RowChangeWriter writer = new RowChangeWriter(state.table(), state.schema(), state.snapshot(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+        try (RowChangeWriter writer = new RowChangeWriter(
+                state.table(), state.schema(), state.snapshot(), WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
             writer.delete(WrittenTable.page(state.schema(), List.of(old)));
             writer.replace(WrittenTable.page(state.schema(), List.of(row(1, (long) old.get(1) + 1, 0))));
             messages = writer.prepare();

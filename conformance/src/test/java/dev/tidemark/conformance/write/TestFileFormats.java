@@ -61,27 +61,43 @@ final class TestFileFormats
     @EnumSource(FileFormat.class)
     void testEveryType(FileFormat format)
     {
-        PaimonTable table = create(COMMON_COLUMNS + (format == FileFormat.AVRO ? "" : NANOSECOND_COLUMNS), "file.format=" + format.suffix(), "parquet.page.row.count.limit=70", "parquet.block.size=20000");
+        PaimonTable table = create(
+                COMMON_COLUMNS + (format == FileFormat.AVRO ? "" : NANOSECOND_COLUMNS),
+                "file.format=" + format.suffix(),
+                "parquet.page.row.count.limit=70",
+                "parquet.block.size=20000");
         RandomValues values = new RandomValues(Seeds.random());
         List<org.apache.paimon.types.DataType> types = table.load().rowType().getFieldTypes();
         assertBothWays(table, Stream.generate(() -> types.stream().map(values::next).toList()).limit(600).toList());
     }
 
     @ParameterizedTest
-    @CsvSource({"parquet,none", "parquet,snappy", "parquet,gzip", "parquet,lz4", "orc,none", "orc,snappy", "orc,zlib", "orc,lz4", "avro,null", "avro,snappy", "avro,deflate", "avro,bzip2"})
+    @CsvSource({
+            "parquet,none", "parquet,snappy", "parquet,gzip", "parquet,lz4", "orc,none", "orc,snappy", "orc,zlib", "orc,lz4", "avro,null", "avro,snappy",
+            "avro,deflate", "avro,bzip2",
+    })
     void testCompression(String format, String compression)
     {
-        assertBothWays(create("n BIGINT, v STRING", "file.format=" + format, "file.compression=" + compression), IntStream.range(0, 50).mapToObj(n -> row(n, "value ".repeat(n * n))).toList());
+        assertBothWays(create("n BIGINT, v STRING", "file.format=" + format, "file.compression=" + compression), IntStream.range(0, 50)
+                .mapToObj(n -> row(n, "value ".repeat(n * n)))
+                .toList());
     }
 
     @ParameterizedTest
     @EnumSource(FileFormat.class)
     void testExtremeValues(FileFormat format)
     {
-        PaimonTable table = create("l BIGINT, d DOUBLE, f FLOAT, m DECIMAL(38, 0), day DATE, t TIMESTAMP(6), z TIMESTAMP(6) WITH LOCAL TIME ZONE", "file.format=" + format.suffix());
+        PaimonTable table = create(
+                "l BIGINT, d DOUBLE, f FLOAT, m DECIMAL(38, 0), day DATE, t TIMESTAMP(6), z TIMESTAMP(6) WITH LOCAL TIME ZONE",
+                "file.format=" + format.suffix());
         BigDecimal widest = new BigDecimal("9".repeat(38));
         List<List<Object>> rows = new ArrayList<>();
-        for (String time : List.of("1969-12-31T23:59:58.000500", "1969-12-31T23:59:58.5", "1969-12-31T23:59:59.000001", "1901-02-03T04:05:06.789012", "9999-12-31T23:59:59.999999")) {
+        for (String time : List.of(
+                "1969-12-31T23:59:58.000500",
+                "1969-12-31T23:59:58.5",
+                "1969-12-31T23:59:59.000001",
+                "1901-02-03T04:05:06.789012",
+                "9999-12-31T23:59:59.999999")) {
             LocalDateTime wallClock = LocalDateTime.parse(time);
             rows.add(row(Long.MIN_VALUE, Double.NaN, -0.0f, widest, wallClock.toLocalDate(), wallClock, wallClock.toInstant(UTC)));
         }
@@ -122,7 +138,8 @@ final class TestFileFormats
             for (int n : List.of(1, 5_998, 11_999)) {
                 int filtered = column;
                 Object wanted = rows.get(n).get(column);
-                ReadBuilder read = loaded.newReadBuilder().withFilter(new PredicateBuilder(loaded.rowType()).equal(column, PaimonValues.toPaimon(loaded.rowType().getTypeAt(column), wanted)));
+                ReadBuilder read = loaded.newReadBuilder()
+                        .withFilter(new PredicateBuilder(loaded.rowType()).equal(column, PaimonValues.toPaimon(loaded.rowType().getTypeAt(column), wanted)));
                 List<List<Object>> found = new ArrayList<>();
                 try (RecordReader<InternalRow> reader = read.newRead().createReader(read.newScan().plan())) {
                     reader.forEachRemaining(record -> found.add(PaimonValues.fromRow(loaded.rowType(), record)));

@@ -27,7 +27,9 @@ final class TestWriteRulesWithPaimon
     @Test
     void testStatisticsAreThoseOfPaimon()
     {
-        WrittenTable table = create("k STRING, a INT, b STRING, c BYTES, d DECIMAL(30, 2), e DOUBLE, f INT", "primary-key=k bucket=1 write-only=true metadata.stats-mode=truncate(3) fields.f.stats-mode=none");
+        WrittenTable table = create(
+                "k STRING, a INT, b STRING, c BYTES, d DECIMAL(30, 2), e DOUBLE, f INT",
+                "primary-key=k bucket=1 write-only=true metadata.stats-mode=truncate(3) fields.f.stats-mode=none");
         Change[] changes = {
                 insert("k".repeat(200), 5, "ab\uD7FFz", Slices.wrappedBuffer(new byte[] {1, -1, -1, 7}), new BigDecimal("-1.50"), 2.5, 1),
                 delete("a", null, "aaaa", null, new BigDecimal("7.00"), -1.0, 2),
@@ -37,7 +39,16 @@ final class TestWriteRulesWithPaimon
         DataFile ours = table.files().getFirst().file();
         DataFile theirs = table.files().getLast().file();
         assertThat(ours).usingRecursiveComparison()
-                .comparingOnlyFields("rowCount", "minKey", "maxKey", "keyStats", "valueStats.nullCounts", "valueStats.minValues", "deleteRowCount", "valueStatsColumns", "fileSource")
+                .comparingOnlyFields(
+                        "rowCount",
+                        "minKey",
+                        "maxKey",
+                        "keyStats",
+                        "valueStats.nullCounts",
+                        "valueStats.minValues",
+                        "deleteRowCount",
+                        "valueStatsColumns",
+                        "fileSource")
                 .isEqualTo(theirs);
         assertThat(ours.valueStats().maxValues().value(2, DataType.STRING)).isEqualTo(Slices.utf8Slice("ab\uE000"));
     }
@@ -45,10 +56,13 @@ final class TestWriteRulesWithPaimon
     @Test
     void testUnchangedRowsAreLeftOutOfTheChangelog()
     {
-        WrittenTable table = create("k INT, a ARRAY<INT>, seen INT", "primary-key=k changelog-producer=lookup changelog-producer.row-deduplicate=true changelog-producer.row-deduplicate-ignore-fields=seen");
+        WrittenTable table = create(
+                "k INT, a ARRAY<INT>, seen INT",
+                "primary-key=k changelog-producer=lookup changelog-producer.row-deduplicate=true changelog-producer.row-deduplicate-ignore-fields=seen");
         table.write(insert(1, row(1, null), 1), insert(2, row(2), 1));
         table.write(insert(1, row(1, null), 2), insert(2, row(3), 2));
-        assertThat(PaimonTable.of(table).suffixed("audit_log").rows("incremental-between=2,4")).containsExactly(row("-U", 2, row(2), 1), row("+U", 2, row(3), 2));
+        assertThat(PaimonTable.of(table).suffixed("audit_log").rows("incremental-between=2,4"))
+                .containsExactly(row("-U", 2, row(2), 1), row("+U", 2, row(3), 2));
     }
 
     @Override

@@ -32,7 +32,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 final class TestWritesAgreeWithPaimon
 {
     private static final int STEPS = 8;
-    private static final List<Engine> ENGINES = List.of(Engine.DEDUPLICATE, Engine.PARTIAL_UPDATE, Engine.AGGREGATION, Engine.FIRST_ROW, Engine.APPEND, Engine.AGGREGATION, Engine.DEDUPLICATE);
+    private static final List<Engine> ENGINES = List.of(
+            Engine.DEDUPLICATE, Engine.PARTIAL_UPDATE, Engine.AGGREGATION, Engine.FIRST_ROW, Engine.APPEND, Engine.AGGREGATION, Engine.DEDUPLICATE);
 
     @TempDir
     static Path directory;

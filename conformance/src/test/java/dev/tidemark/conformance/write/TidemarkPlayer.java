@@ -274,7 +274,8 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
 
     private CommitRequest rewrite(List<Optimizer.Task> tasks)
     {
-        return Optimizer.request(table(), tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table(), task, options, memory).stream()).toList()));
+        return Optimizer.request(
+                table(), tasks, withMemory(memory -> tasks.stream().flatMap(task -> Optimizer.run(table(), task, options, memory).stream()).toList()));
     }
 
     private void deleteByPosition(RowChangeWriter writer, List<List<Object>> deletes)
@@ -286,7 +287,10 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
         for (List<Object> found : reader.rows(state, columns, TupleDomain.all())) {
             List<Object> row = found.subList(0, width);
             if (left.remove(row)) {
-                writer.delete(page(state.schema(), List.of(row)), PlainValues.block(VARCHAR, List.of(found.get(width))), PlainValues.block(BIGINT, List.of(found.getLast())));
+                writer.delete(
+                        page(state.schema(), List.of(row)),
+                        PlainValues.block(VARCHAR, List.of(found.get(width))),
+                        PlainValues.block(BIGINT, List.of(found.getLast())));
             }
         }
     }

@@ -26,10 +26,13 @@ import static java.util.stream.Collectors.joining;
 final class AlterStatement
 {
     private static final Pattern TOKEN = Pattern.compile(
-            "(?<comment>/\\*.*?\\*/|(?:-- |#)[^\\n]*+)|`(?:[^`]++|``)*+`|\"(?:[^\"]++|\"\")*+\"|'(?:[^'\\\\]++|\\\\.|'')*+'|-?\\d++(?:\\.\\d++)?(?![\\p{L}_$])|[\\p{L}\\p{N}_$]++|\\S", Pattern.DOTALL);
+            "(?<comment>/\\*.*?\\*/|(?:-- "
+                    + "|#)[^\\n]*+)|`(?:[^`]++|``)*+`|\"(?:[^\"]++|\"\")*+\"|'(?:[^'\\\\]++|\\\\.|'')*+'|-?\\d++(?:\\.\\d++)?(?![\\p{L}_$])|[\\p{L}\\p{N}_$]++|\\S",
+            Pattern.DOTALL);
     private static final Pattern NUMBER_TYPE = Pattern.compile("(TINY|SMALL|MEDIUM|BIG)?INT|INTEGER|DECIMAL|NUMERIC|FLOAT|DOUBLE|REAL|BOOL|BOOLEAN");
     private static final Pattern TEXT_TYPE = Pattern.compile("(VAR)?CHAR|(TINY|MEDIUM|LONG)?TEXT");
-    private static final Set<String> NOT_COLUMNS = Set.of("INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "PARTITION", "UNIQUE", "FULLTEXT", "SPATIAL", "SYSTEM", "PERIOD");
+    private static final Set<String> NOT_COLUMNS = Set.of(
+            "INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "PARTITION", "UNIQUE", "FULLTEXT", "SPATIAL", "SYSTEM", "PERIOD");
     private static final String RENAMED = "got its name by a rename";
 
     private final Map<String, String> renamed = new LinkedHashMap<>();
@@ -113,7 +116,8 @@ final class AlterStatement
         // A timestamp's literal is in the session's zone, and a binary one is not Base64
         boolean plain = NUMBER_TYPE.matcher(type).matches() || TEXT_TYPE.matcher(type).matches();
         if (!definition.isEmpty()) {
-            filled.put(name, new Event.Fill(declared, plain || Set.of("ENUM", "DATE", "DATETIME", "TIME").contains(type) ? literal(definition) : Optional.empty()));
+            filled.put(name, new Event.Fill(
+                    declared, plain || Set.of("ENUM", "DATE", "DATETIME", "TIME").contains(type) ? literal(definition) : Optional.empty()));
         }
         else if (words.contains(" AS ( ") || words.contains(" AUTO_INCREMENT ")) {
             filled.put(name, new Event.Fill(declared, Optional.empty()));

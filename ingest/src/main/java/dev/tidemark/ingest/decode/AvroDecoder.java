@@ -48,7 +48,9 @@ final class AvroDecoder
             return List.of(new Event.Insert(new Origin(Dialect.PLAIN, Optional.empty(), reader.columns(), List.of()), row));
         }
         Schema keySchema = key != null && isFramed(key) ? reader(key).schema() : null;
-        List<String> keyColumns = keySchema != null && keySchema.getType() == Schema.Type.RECORD ? keySchema.getFields().stream().map(Schema.Field::name).toList() : List.of();
+        List<String> keyColumns = keySchema != null && keySchema.getType() == Schema.Type.RECORD
+                ? keySchema.getFields().stream().map(Schema.Field::name).toList()
+                : List.of();
         return DebeziumDecoder.events(row, new ConnectRow(reader.columns(), Map.of()), keyColumns);
     }
 

@@ -44,7 +44,8 @@ final class CanalDecoder
             case "UPDATE" -> {
                 List<Map<String, ?>> rows = rows(message);
                 List<?> old = Json.list(message.get("old"));
-                yield IntStream.range(0, rows.size()).mapToObj(index -> PartialImages.update(origin, rows.get(index), index < old.size() && old.get(index) != null ? row(old.get(index), "old") : null)).toList();
+                yield IntStream.range(0, rows.size()).mapToObj(index -> PartialImages.update(
+                        origin, rows.get(index), index < old.size() && old.get(index) != null ? row(old.get(index), "old") : null)).toList();
             }
             case "TRUNCATE" -> List.of(new Event.Truncate(origin));
             case "ERASE" -> List.of(new Event.DropTable(origin));
@@ -60,7 +61,8 @@ final class CanalDecoder
         if (!types.equals(lastTypes)) {
             Map<String, DataType> columns = new LinkedHashMap<>();
             // Canal spells a wide BIT as a number
-            types.forEach((name, type) -> columns.put(Json.text(name), MySqlTypes.of(Json.text(type).replaceFirst("(?i)^bit\\((?!1\\)).*", "bigint unsigned"))));
+            types.forEach(
+                    (name, type) -> columns.put(Json.text(name), MySqlTypes.of(Json.text(type).replaceFirst("(?i)^bit\\((?!1\\)).*", "bigint unsigned"))));
             labels.clear();
             types.forEach((name, type) -> Labels.of(Json.text(type)).ifPresent(found -> labels.put(Json.text(name), found)));
             lastColumns = columns;

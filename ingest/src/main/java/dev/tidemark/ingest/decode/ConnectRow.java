@@ -79,7 +79,9 @@ record ConnectRow(Map<String, DataType> columns, Map<String, UnaryOperator<Objec
                 Encoding element = encoding(Json.object(schema.get("items"), "the schema of an array's items"));
                 yield new Encoding(
                         new DataType.ArrayOf(element.type(), true),
-                        value -> value instanceof List<?> items ? items.stream().map(item -> item == null ? null : element.decoder().apply(item)).toList() : value);
+                        value -> value instanceof List<?> items
+                                ? items.stream().map(item -> item == null ? null : element.decoder().apply(item)).toList()
+                                : value);
             }
             default -> Encoding.plain(DataType.STRING);
         });

@@ -81,7 +81,8 @@ public final class DebeziumDecoder
         }
         return switch (Json.text(change.get("op"))) {
             case "c", "r" -> List.of(new Event.Insert(origin, image(change, "after", row)));
-            case "u" -> List.of(new Event.Update(origin, change.get("before") == null ? Optional.empty() : Optional.of(image(change, "before", row)), image(change, "after", row)));
+            case "u" -> List.of(new Event.Update(
+                    origin, change.get("before") == null ? Optional.empty() : Optional.of(image(change, "before", row)), image(change, "after", row)));
             case "d" -> List.of(new Event.Delete(origin, image(change, "before", row)));
             case "t" -> List.of(new Event.Truncate(origin));
             case "m" -> List.of();

@@ -76,7 +76,9 @@ record Encoding(DataType type, UnaryOperator<Object> decoder)
      */
     static DataType decimalType(int precision, int scale)
     {
-        return precision >= 1 && precision <= MAX_PRECISION && scale >= 0 && scale <= precision ? new DataType.Atomic(TypeKind.DECIMAL, precision, scale, true) : DataType.STRING;
+        return precision >= 1 && precision <= MAX_PRECISION && scale >= 0 && scale <= precision
+                ? new DataType.Atomic(TypeKind.DECIMAL, precision, scale, true)
+                : DataType.STRING;
     }
 
     private static Encoding decimal(int precision, int scale)

@@ -47,7 +47,8 @@ public enum Format
             case DEBEZIUM_JSON -> new DebeziumDecoder();
             case CANAL_JSON -> new CanalDecoder();
             case MAXWELL_JSON -> new MaxwellDecoder();
-            case AVRO -> new AvroDecoder(new SchemaRegistry(schemaRegistry.orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Format avro needs --schema-registry URL"))));
+            case AVRO -> new AvroDecoder(
+                    new SchemaRegistry(schemaRegistry.orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Format avro needs --schema-registry URL"))));
         };
         return (key, value) -> {
             if ((key != null && key.length > Limits.MAX_RECORD_BYTES) || (value != null && value.length > Limits.MAX_RECORD_BYTES)) {

@@ -27,7 +27,8 @@ final class MaxwellDecoder
         }
         Map<String, ?> message = Json.object(Json.parse(value), "an event");
         Optional<String> table = message.get("table") instanceof String name ? Optional.of(Json.text(message.get("database")) + "." + name) : Optional.empty();
-        Origin origin = new Origin(Dialect.PLAIN, table, Map.of(), message.containsKey("primary_key_columns") ? Json.texts(message.get("primary_key_columns")) : keyColumns(key));
+        Origin origin = new Origin(
+                Dialect.PLAIN, table, Map.of(), message.containsKey("primary_key_columns") ? Json.texts(message.get("primary_key_columns")) : keyColumns(key));
         String type = Json.text(message.get("type"));
         return switch (type) {
             case "insert", "bootstrap-insert" -> List.of(new Event.Insert(origin, data(message)));
@@ -61,7 +62,8 @@ final class MaxwellDecoder
         if (key == null || key.length == 0 || key[0] != '{') {
             return List.of();
         }
-        return Json.object(Json.parse(key), "the key").keySet().stream().filter(name -> name.startsWith("pk.")).map(name -> name.substring("pk.".length())).toList();
+        return Json.object(Json.parse(key), "the key").keySet().stream().filter(name -> name.startsWith("pk.")).map(name -> name.substring("pk.".length()))
+                .toList();
     }
 
     private static Map<String, ?> data(Map<String, ?> message)

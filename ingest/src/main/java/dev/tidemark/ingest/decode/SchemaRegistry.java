@@ -46,7 +46,8 @@ final class SchemaRegistry
         if (url.getHost() == null || !Set.of("http", "https").contains(String.valueOf(url.getScheme()))) {
             throw new TrinoException(StandardErrorCode.INVALID_ARGUMENTS, "--schema-registry must be an http or https URL");
         }
-        this.base = "%s://%s%s%s".formatted(url.getScheme(), url.getHost(), url.getPort() < 0 ? "" : ":" + url.getPort(), CharMatcher.is('/').trimTrailingFrom(url.getRawPath()));
+        this.base = "%s://%s%s%s".formatted(
+                url.getScheme(), url.getHost(), url.getPort() < 0 ? "" : ":" + url.getPort(), CharMatcher.is('/').trimTrailingFrom(url.getRawPath()));
         this.authorization = Optional.ofNullable(url.getUserInfo()).map(user -> "Basic " + Base64.getEncoder().encodeToString(user.getBytes(UTF_8)));
     }
 
@@ -83,7 +84,9 @@ final class SchemaRegistry
 
     private Map<String, ?> get(String path)
     {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(base + path)).timeout(TIMEOUT).header("Accept", "application/vnd.schemaregistry.v1+json, application/json");
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(base + path))
+                .timeout(TIMEOUT)
+                .header("Accept", "application/vnd.schemaregistry.v1+json, application/json");
         authorization.ifPresent(value -> request.header("Authorization", value));
         for (int attempt = 1; ; attempt++) {
             String failure;

@@ -56,7 +56,8 @@ public final class Json
         }
         catch (IOException | NumberFormatException e) {
             String reason = e instanceof JsonProcessingException syntax ? syntax.getOriginalMessage() : String.valueOf(e.getMessage());
-            throw new BadEventException("not JSON: " + CharMatcher.javaIsoControl().replaceFrom(reason.replaceAll(" \\((start marker|for \\w+ starting) at .*", ""), '?'), e);
+            throw new BadEventException(
+                    "not JSON: " + CharMatcher.javaIsoControl().replaceFrom(reason.replaceAll(" \\((start marker|for \\w+ starting) at .*", ""), '?'), e);
         }
     }
 

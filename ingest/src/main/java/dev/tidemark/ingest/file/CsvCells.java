@@ -52,10 +52,15 @@ final class CsvCells
         String sample = sample(reader);
         Matcher declared = SEPARATOR_LINE.matcher(sample);
         char separator = declared.lookingAt() ? declared.group(1).charAt(0) : Stream.of(',', ';', '\t', '|')
-                                                                              .max(comparingLong(candidate -> rows(sample, candidate).stream().limit(Sheet.MAX_ROWS_ABOVE_HEADER).mapToLong(row -> row.headerScore(known)).max().orElse(0)))
+                                                                              .max(comparingLong(candidate -> rows(sample, candidate).stream()
+                                                                                                              .limit(Sheet.MAX_ROWS_ABOVE_HEADER)
+                                                                                                              .mapToLong(row -> row.headerScore(known))
+                                                                                                              .max()
+                                                                                                              .orElse(0)))
                                                                               .orElseThrow();
         List<String> cells = rows(sample, separator).stream().flatMap(row -> row.values().stream()).map(String::valueOf).toList();
-        boolean continental = cells.stream().anyMatch(DECIMAL_COMMA.asMatchPredicate()) || (separator == ';' && cells.stream().noneMatch(DECIMAL_POINT.asMatchPredicate()));
+        boolean continental = cells.stream().anyMatch(DECIMAL_COMMA.asMatchPredicate())
+                || (separator == ';' && cells.stream().noneMatch(DECIMAL_POINT.asMatchPredicate()));
         this.dialect = continental ? Dialect.CONTINENTAL_CELLS : Dialect.CELLS;
         this.parser = CSVParser.parse(limited(reader), format(separator));
         this.records = parser.iterator();

@@ -62,7 +62,8 @@ public final class Sheet
             return;
         }
         if (!knownNames.isEmpty() && best.headerScore(known) >> Integer.SIZE == 0) {
-            throw new TrinoException(PAIMON_INVALID_RECORD, "%s has no header: no line near the top names any of the columns %s".formatted(input.name(), knownNames));
+            throw new TrinoException(PAIMON_INVALID_RECORD, "%s has no header: no line near the top names any of the columns %s"
+                    .formatted(input.name(), knownNames));
         }
         while (!pending.isEmpty() && pending.getFirst().line() <= best.line()) {
             Row above = pending.removeFirst();
@@ -90,7 +91,9 @@ public final class Sheet
         if (name.endsWith(".xls") || name.endsWith(".ods")) {
             throw new IOException("save it as xlsx or CSV");
         }
-        Cells cells = name.endsWith(".xlsx") || name.endsWith(".xlsm") ? new WorkbookCells(Path.of(input.name()), known) : new CsvCells(input.name(), input.open(), known);
+        Cells cells = name.endsWith(".xlsx") || name.endsWith(".xlsm")
+                ? new WorkbookCells(Path.of(input.name()), known)
+                : new CsvCells(input.name(), input.open(), known);
         try {
             return new Sheet(input, cells, knownNames);
         }
@@ -145,7 +148,8 @@ public final class Sheet
             String name = index < header.size() ? header.get(index) : "";
             Object value = index < values.size() ? values.get(index) : null;
             if (name.isEmpty() && value != null) {
-                throw new BadEventException("cell %s, %s, is under no column name. If a value holds the separator, put it in quotes".formatted(index + 1, quote(value)));
+                throw new BadEventException("cell %s, %s, is under no column name. If a value holds the separator, put it in quotes"
+                        .formatted(index + 1, quote(value)));
             }
             // A worksheet stores no empty cells, but a short line of text has lost something
             if (!name.isEmpty() && index >= values.size() && origin.dialect() != Dialect.WORKBOOK) {

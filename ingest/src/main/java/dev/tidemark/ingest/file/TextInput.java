@@ -95,8 +95,11 @@ public record TextInput(String name, ByteSource bytes, boolean repeatable, Optio
     public TrinoException failure(IOException cause)
     {
         if (cause instanceof CharacterCodingException) {
-            return new TrinoException(PAIMON_INVALID_RECORD, "%s is not valid %s. Name its encoding with --encoding, such as windows-1252, windows-1251, GBK or Shift_JIS"
-                    .formatted(name, encoding.map(Charset::name).orElse("UTF-8 or UTF-16")), cause);
+            return new TrinoException(
+                    PAIMON_INVALID_RECORD,
+                    "%s is not valid %s. Name its encoding with --encoding, such as windows-1252, windows-1251, GBK or Shift_JIS"
+                            .formatted(name, encoding.map(Charset::name).orElse("UTF-8 or UTF-16")),
+                    cause);
         }
         return new TrinoException(PAIMON_INVALID_RECORD, "Cannot read %s: %s".formatted(name, cause.getMessage()), cause);
     }

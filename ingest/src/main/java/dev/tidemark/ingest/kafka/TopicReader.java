@@ -103,7 +103,8 @@ final class TopicReader
             if (!context.deadLetters().keepsRecords()) {
                 commit();
             }
-            context.deadLetters().reject("topic %s, partition %s, offset %s".formatted(record.topic(), record.partition(), record.offset()), record.key(), record.value(), e);
+            context.deadLetters().reject(
+                    "topic %s, partition %s, offset %s".formatted(record.topic(), record.partition(), record.offset()), record.key(), record.value(), e);
             load.skip();
         }
         lane.next = record.offset() + 1;
@@ -194,13 +195,15 @@ final class TopicReader
         }
         consumer.assign(List.copyOf(lanes.keySet()));
         found.forEach(partition -> consumer.seek(partition, lane(partition).next));
-        context.monitor().info("Reading " + found.stream().map(partition -> "%s from offset %s".formatted(partition, lane(partition).next)).sorted().collect(joining(", ")));
+        context.monitor().info(
+                "Reading " + found.stream().map(partition -> "%s from offset %s".formatted(partition, lane(partition).next)).sorted().collect(joining(", ")));
     }
 
     private TrinoException outOfRange(TopicPartition partition, long offset)
     {
         List<TopicPartition> one = List.of(partition);
-        String message = "Topic %s, partition %s: the table is at offset %s, but Kafka holds offsets from %s up to %s. Events were dropped before they were loaded, or the topic was recreated. "
+        String message = "Topic %s, partition %s: the table is at offset %s, but Kafka holds offsets from %s up to %s. "
+                + "Events were dropped before they were loaded, or the topic was recreated. "
                 + "To accept that and load all that Kafka still holds, choose another --name";
         return new TrinoException(PAIMON_INVALID_RECORD, message.formatted(
                 partition.topic(), partition.partition(), offset, consumer.beginningOffsets(one).get(partition), consumer.endOffsets(one).get(partition)));

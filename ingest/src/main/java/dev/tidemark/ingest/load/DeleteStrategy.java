@@ -34,7 +34,8 @@ public enum DeleteStrategy
     {
         if (!of(schema).equals(Optional.of(this))) {
             String actual = of(schema).map(other -> "treats deletes as " + other).orElse("treats deletes in none of the three ways");
-            throw new TrinoException(INVALID_ARGUMENTS, "--delete-strategy is %s, but table %s %s. For %s it needs %s".formatted(this, table, actual, this, requirement));
+            throw new TrinoException(INVALID_ARGUMENTS, "--delete-strategy is %s, but table %s %s. For %s it needs %s"
+                    .formatted(this, table, actual, this, requirement));
         }
     }
 
@@ -47,7 +48,8 @@ public enum DeleteStrategy
             return Optional.empty();
         }
         MergeOptions merge = MergeOptions.of(schema);
-        if (merge.engine() == MergeEngine.DEDUPLICATE || merge.removeRecordOnDelete() || merge.sequenceGroups().stream().anyMatch(SequenceGroup::removesRecord)) {
+        if (merge.engine() == MergeEngine.DEDUPLICATE || merge.removeRecordOnDelete()
+                || merge.sequenceGroups().stream().anyMatch(SequenceGroup::removesRecord)) {
             return Optional.of(DELETE_ROW);
         }
         return merge.sequenceGroups().isEmpty() ? Optional.empty() : Optional.of(NULL_COLUMNS);

@@ -28,7 +28,10 @@ record EventTimes(int column, Type type, Conventions conventions)
         int column = Names.of(schema.fields()).indexOf(name);
         if (column == Names.UNKNOWN || !(schema.fields().get(column).type() instanceof DataType.Atomic atomic)
                 || !Set.of(TypeKind.TIMESTAMP, TypeKind.TIMESTAMP_LTZ, TypeKind.DATE, TypeKind.BIGINT, TypeKind.VARCHAR).contains(atomic.kind())) {
-            throw new TrinoException(INVALID_ARGUMENTS, "--event-time must name a column of table %s that holds timestamps, dates or epoch milliseconds, which '%s' does not".formatted(table, name));
+            throw new TrinoException(
+                    INVALID_ARGUMENTS,
+                    "--event-time must name a column of table %s that holds timestamps, dates or epoch milliseconds, which '%s' does not"
+                            .formatted(table, name));
         }
         return new EventTimes(column, atomic.storedType(), conventions);
     }

@@ -87,7 +87,8 @@ public final class Lease
     public void check()
     {
         if (highestEpoch() != epoch) {
-            throw new FencedException("This process is fenced: another has taken over %s. To share a table, give each process its own --name".formatted(description));
+            throw new FencedException("This process is fenced: another has taken over %s. To share a table, give each process its own --name"
+                    .formatted(description));
         }
     }
 

@@ -171,7 +171,10 @@ final class Ledger
 
     private TrinoException lost(String reason)
     {
-        return new TrinoException(PAIMON_COMMIT_UNKNOWN, "Cannot tell where load '%s' of table %s has got to: %s. Empty the table and load it again under another --name".formatted(name, table, reason));
+        return new TrinoException(
+                PAIMON_COMMIT_UNKNOWN,
+                "Cannot tell where load '%s' of table %s has got to: %s. Empty the table and load it again under another --name"
+                        .formatted(name, table, reason));
     }
 
     private String consumer(long epoch)

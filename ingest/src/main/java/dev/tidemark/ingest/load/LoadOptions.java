@@ -27,7 +27,8 @@ public record LoadOptions(
         Optional<Pattern> sourceTables,
         boolean mergesShards)
 {
-    public static final LoadOptions DEFAULT = new LoadOptions(Conventions.DEFAULT, Optional.empty(), Optional.empty(), Optional.empty(), Duration.ZERO, false, Optional.empty(), false);
+    public static final LoadOptions DEFAULT = new LoadOptions(
+            Conventions.DEFAULT, Optional.empty(), Optional.empty(), Optional.empty(), Duration.ZERO, false, Optional.empty(), false);
 
     public LoadOptions forShards(boolean shards)
     {

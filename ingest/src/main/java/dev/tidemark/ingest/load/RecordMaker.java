@@ -89,7 +89,8 @@ final class RecordMaker
         switch (event) {
             case Event.Insert insert -> add(INSERT, mapper.map(insert.row(), dialect), records);
             case Event.Delete delete -> add(DELETE, mapper.map(delete.row(), dialect), records);
-            case Event.Update update -> addUpdate(update.before().map(before -> mapper.map(before, dialect)).orElse(null), mapper.map(update.after(), dialect), records);
+            case Event.Update update -> addUpdate(
+                    update.before().map(before -> mapper.map(before, dialect)).orElse(null), mapper.map(update.after(), dialect), records);
             case Event.Tombstone tombstone -> {
                 // After a full delete, a second one must change nothing
                 if (!tombstone.followsDelete() || (replacesRows && versions.length == 0)) {
@@ -161,10 +162,13 @@ final class RecordMaker
     private void checkRetraction(RowKind kind, @Nullable Object[] values)
     {
         if (!writerAccepts.test(kind)) {
-            throw new BadEventException("the event takes back a row (%s), which this table cannot do. Set its option 'ignore-delete', 'fields.<column>.ignore-retract' or 'partial-update.remove-record-on-delete'".formatted(kind.symbol()));
+            throw new BadEventException(("the event takes back a row (%s), which this table cannot do. "
+                    + "Set its option 'ignore-delete', 'fields.<column>.ignore-retract' or 'partial-update.remove-record-on-delete'")
+                    .formatted(kind.symbol()));
         }
         if (versions.length > 0 && Arrays.stream(versions).allMatch(column -> values[column] == null)) {
-            throw new BadEventException("field '%s': the delete has no sequence value, so it would lose to the row that it deletes".formatted(columns.get(versions[0]).name()));
+            throw new BadEventException("field '%s': the delete has no sequence value, so it would lose to the row that it deletes"
+                    .formatted(columns.get(versions[0]).name()));
         }
     }
 
@@ -174,7 +178,8 @@ final class RecordMaker
     private Object placeholder(RowKind kind, int column)
     {
         Field field = columns.get(column);
-        if (RowKind.isRetraction(kind.code()) && replacesRows && Arrays.stream(identity).noneMatch(key -> key == column) && field.type() instanceof DataType.Atomic) {
+        if (RowKind.isRetraction(kind.code()) && replacesRows && Arrays.stream(identity).noneMatch(key -> key == column)
+                && field.type() instanceof DataType.Atomic) {
             Class<?> javaType = field.type().storedType().getJavaType();
             Object zero = Map.of(
                     long.class, 0L,
@@ -197,7 +202,8 @@ final class RecordMaker
         return Stream.of(RowKind.values())
                 .filter(kind -> kind.symbol().equalsIgnoreCase(symbol))
                 .findFirst()
-                .orElseThrow(() -> new BadEventException("field '%s': %s is not +I, -U, +U or -D".formatted(columns.get(kindColumn).name(), BadEventException.quote(symbol))));
+                .orElseThrow(() -> new BadEventException("field '%s': %s is not +I, -U, +U or -D"
+                        .formatted(columns.get(kindColumn).name(), BadEventException.quote(symbol))));
     }
 
     private Map<String, ?> keyFields(Object key)
@@ -210,7 +216,8 @@ final class RecordMaker
 
     private static boolean accumulates(MergeOptions merge, Field column)
     {
-        return !merge.ignoreRetract(column) && merge.aggregateFunction(column).filter(function -> AggregateFunction.has(function, Trait.ACCUMULATES)).isPresent();
+        return !merge.ignoreRetract(column)
+                && merge.aggregateFunction(column).filter(function -> AggregateFunction.has(function, Trait.ACCUMULATES)).isPresent();
     }
 
     private int[] positions(Stream<Field> fields)

@@ -60,7 +60,8 @@ public final class RowMapper
         }
         if (!anyKnown) {
             boolean changeEvent = fields.containsKey("payload") || fields.containsKey("after") || fields.containsKey("data");
-            throw new BadEventException("none of the fields %s is a column of the table%s".formatted(quote(fields.keySet()), changeEvent ? ". For change events pass --format" : ""));
+            throw new BadEventException("none of the fields %s is a column of the table%s"
+                    .formatted(quote(fields.keySet()), changeEvent ? ". For change events pass --format" : ""));
         }
         return row;
     }

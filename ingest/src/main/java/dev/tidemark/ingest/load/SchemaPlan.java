@@ -145,11 +145,22 @@ final class SchemaPlan
     {
         List<String> key = resolve(evolution.primaryKey().isEmpty() ? sourceKey : evolution.primaryKey(), "--primary-key");
         if (key.isEmpty() && !evolution.append()) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Cannot create table %s: its events name no primary key. Pass --primary-key, or --append for a table that keeps every event".formatted(table));
+            throw new TrinoException(
+                    INVALID_ARGUMENTS,
+                    "Cannot create table %s: its events name no primary key. Pass --primary-key, or --append for a table that keeps every event"
+                            .formatted(table));
         }
         List<Field> fields = IntStream.range(0, columns.size()).mapToObj(id -> new Field(id, columns.get(id).name, columns.get(id).typeOrText())).toList();
         TableSchema schema = TableCreation.firstSchema(
-                new TableSchema(0, fields, fields.size() - 1, resolve(evolution.partitionBy(), "--partition-by"), key, new Options(evolution.options()), Optional.empty(), 0),
+                new TableSchema(
+                        0,
+                        fields,
+                        fields.size() - 1,
+                        resolve(evolution.partitionBy(), "--partition-by"),
+                        key,
+                        new Options(evolution.options()),
+                        Optional.empty(),
+                        0),
                 Clock.systemUTC());
         TableSink.check(table, schema, options);
         try {
@@ -199,8 +210,10 @@ final class SchemaPlan
         return Stream.concat(
                         dropped.stream().map(column -> "dropped " + column.name),
                         columns.stream()
-                                .filter(column -> column.stored == null || !column.stored.name().equals(column.name) || !column.stored.type().equals(column.type) || fills.containsKey(column))
-                                .map(column -> (column.stored == null ? "" : column.stored.name() + " is now ") + column.name + " " + TypeJson.describe(column.typeOrText())))
+                                .filter(column -> column.stored == null || !column.stored.name().equals(column.name)
+                                        || !column.stored.type().equals(column.type) || fills.containsKey(column))
+                                .map(column -> (column.stored == null ? "" : column.stored.name() + " is now ") + column.name + " "
+                                        + TypeJson.describe(column.typeOrText())))
                 .collect(joining(", "));
     }
 
@@ -212,7 +225,8 @@ final class SchemaPlan
         List<SchemaChange> later = new ArrayList<>();
         for (Column column : columns) {
             if (column.stored == null) {
-                later.add(new SchemaChange.AddColumn(List.of(column.name), column.typeOrText(), Optional.empty(), Optional.empty(), SchemaChange.Position.LAST));
+                later.add(
+                        new SchemaChange.AddColumn(List.of(column.name), column.typeOrText(), Optional.empty(), Optional.empty(), SchemaChange.Position.LAST));
                 continue;
             }
             if (!column.stored.name().equals(column.name)) {
@@ -265,7 +279,8 @@ final class SchemaPlan
 
     private void widen(Column column, DataType type)
     {
-        boolean fixed = column.stored != null && (stored.orElseThrow().primaryKeys().contains(column.stored.name()) || stored.orElseThrow().partitionKeys().contains(column.stored.name()));
+        boolean fixed = column.stored != null
+                && (stored.orElseThrow().primaryKeys().contains(column.stored.name()) || stored.orElseThrow().partitionKeys().contains(column.stored.name()));
         if (!fixed) {
             TypeInference.widen(column.typeOrText(), type).ifPresent(wider -> setType(column, wider));
         }
@@ -337,7 +352,8 @@ final class SchemaPlan
     {
         return find(name).orElseGet(() -> {
             if (name.isBlank() || CharMatcher.javaIsoControl().matchesAnyOf(name) || columns.size() >= MAX_COLUMNS) {
-                throw new BadEventException("field %s cannot become a column: it needs a printable name, and a table has at most %s".formatted(BadEventException.quote(name), MAX_COLUMNS));
+                throw new BadEventException("field %s cannot become a column: it needs a printable name, and a table has at most %s"
+                        .formatted(BadEventException.quote(name), MAX_COLUMNS));
             }
             columns.add(new Column(name, null));
             reindex();
@@ -348,7 +364,8 @@ final class SchemaPlan
     private List<String> resolve(List<String> wanted, String flag)
     {
         return wanted.stream()
-                .map(name -> find(name).orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Cannot create table %s: %s names '%s', but its events have only %s"
+                .map(name -> find(name).orElseThrow(
+                () -> new TrinoException(INVALID_ARGUMENTS, "Cannot create table %s: %s names '%s', but its events have only %s"
                 .formatted(table, flag, name, columns.stream().map(column -> column.name).toList()))).name)
                 .toList();
     }

@@ -64,18 +64,21 @@ final class SourceKeys
             surplus = columns.size() < key.size() ? List.of() : schema.primaryKeys().stream().filter(name -> !columns.contains(name)).toList();
         }
         if (mirrorsKey && !lacking.isEmpty()) {
-            throw new BadEventException("the source's primary key is now %s, but that of table %s is %s, so different rows would replace each other. Load into a new table, or pass --primary-key to accept that"
+            throw new BadEventException(("the source's primary key is now %s, but that of table %s is %s, so different rows would replace each other. "
+                    + "Load into a new table, or pass --primary-key to accept that")
                     .formatted(sourceKey, table, schema.primaryKeys()));
         }
         if (surplus.isEmpty()) {
             return;
         }
         if (event instanceof Event.Update update && update.before().isEmpty()) {
-            notices.accept("An update has no old values. If it changes %s, table %s keeps the old row too. Have the source log whole rows (in PostgreSQL, REPLICA IDENTITY FULL), or leave those columns out of the table's key"
+            notices.accept(("An update has no old values. If it changes %s, table %s keeps the old row too. "
+                    + "Have the source log whole rows (in PostgreSQL, REPLICA IDENTITY FULL), or leave those columns out of the table's key")
                     .formatted(surplus, table));
         }
         if (event instanceof Event.Delete delete && event.origin().dialect() == Dialect.DEBEZIUM && hasOnlyItsKey(delete.row())) {
-            throw new BadEventException("the delete has only the source's key, and table %s needs %s to find the row. Have the source log whole rows (in PostgreSQL, REPLICA IDENTITY FULL), or leave those columns out of the table's key"
+            throw new BadEventException(("the delete has only the source's key, and table %s needs %s to find the row. "
+                    + "Have the source log whole rows (in PostgreSQL, REPLICA IDENTITY FULL), or leave those columns out of the table's key")
                     .formatted(table, surplus));
         }
     }

@@ -180,7 +180,10 @@ public final class TableLoad
             boolean created = changes.create(catalog);
             open(catalog.findTable(tableName).orElseThrow());
             if (committedPosition().isPresent()) {
-                throw new TrinoException(TRANSACTION_CONFLICT, "Another process named '%s' created table %s while this one waited for events. Start this one again".formatted(name.orElse(""), tableName));
+                throw new TrinoException(
+                        TRANSACTION_CONFLICT,
+                        "Another process named '%s' created table %s while this one waited for events. Start this one again"
+                                .formatted(name.orElse(""), tableName));
             }
             return report(created, "Created table %s: %s".formatted(tableName, changes.describe()));
         }
@@ -220,7 +223,8 @@ public final class TableLoad
     public void startOver()
     {
         if (sink != null && Ledger.isShared(sink.table(), name)) {
-            throw new TrinoException(TRANSACTION_CONFLICT, "Load '%s' stopped during its first copy, and table %s holds the rows of other sources too. Delete this source's rows with SQL, and choose another --name"
+            throw new TrinoException(TRANSACTION_CONFLICT, ("Load '%s' stopped during its first copy, and table %s holds the rows of other sources too. "
+                    + "Delete this source's rows with SQL, and choose another --name")
                     .formatted(name.orElse(""), tableName));
         }
         empty();
@@ -297,7 +301,10 @@ public final class TableLoad
         if (sink != null && !deleted && hasDelete(rows)) {
             deleted = true;
             if (DeleteStrategy.of(sink.schema()).isEmpty()) {
-                notice("A delete takes its values back from table %s, but leaves the row. For it to remove the row, the table needs 'aggregation.remove-record-on-delete'".formatted(tableName));
+                notice(
+                        ("A delete takes its values back from table %s, but leaves the row. "
+                                + "For it to remove the row, the table needs 'aggregation.remove-record-on-delete'")
+                                .formatted(tableName));
             }
         }
         long eventTime = sink == null ? NO_TIME : sink.write(rows);
@@ -333,7 +340,10 @@ public final class TableLoad
             return;
         }
         if (mergesSources() || Ledger.isShared(sink.table(), name)) {
-            throw new BadEventException("the source's table was emptied, but table %s holds the rows of other sources too. Delete this source's rows with SQL, and skip the event with --dead-letter".formatted(tableName));
+            throw new BadEventException(
+                    ("the source's table was emptied, but table %s holds the rows of other sources too. "
+                            + "Delete this source's rows with SQL, and skip the event with --dead-letter")
+                            .formatted(tableName));
         }
         empty();
     }
@@ -347,8 +357,9 @@ public final class TableLoad
 
     private void reportUnfollowed(Event.Define define)
     {
-        define.unlogged().ifPresent(what -> monitor.warn("Source table %s %s, and sent no events for its rows. Table %s may differ from it until it is copied again"
-                .formatted(define.origin().table().orElse(""), what, tableName)));
+        define.unlogged()
+                .ifPresent(what -> monitor.warn("Source table %s %s, and sent no events for its rows. Table %s may differ from it until it is copied again"
+                        .formatted(define.origin().table().orElse(""), what, tableName)));
         boolean changesColumns = !define.renamed().isEmpty() || !define.dropped().isEmpty() || !define.filled().isEmpty();
         if (changesColumns && (options.evolution().isEmpty() || mergesSources())) {
             monitor.warn("Source table %s renamed %s, dropped %s and gave old rows a default in %s. Table %s does not follow that, since %s".formatted(
@@ -366,7 +377,8 @@ public final class TableLoad
     {
         List<Event> events = options.sourceTables().isEmpty() ? message : message.stream().filter(options::selects).toList();
         for (Event event : events) {
-            if (event.origin().table().isPresent() && sourceTables.size() < 2 && sourceTables.add(event.origin().table().get()) && mergesSources() && !options.mergesShards()) {
+            if (event.origin().table().isPresent() && sourceTables.size() < 2 && sourceTables.add(event.origin().table().get()) && mergesSources()
+                    && !options.mergesShards()) {
                 notice("Table %s gets events of several source tables, such as %s. To choose among them, pass --tables".formatted(tableName, sourceTables));
             }
         }
@@ -382,7 +394,8 @@ public final class TableLoad
     {
         for (Event event : events) {
             if (sink == null && event instanceof Event.Insert && event.origin().dialect().isDebezium() && event.origin().columns().isEmpty()) {
-                notice("Debezium events without a schema do not say which values are decimals, dates or times, so table %s gets them as encoded text and numbers. To have them decoded, create the table first"
+                notice(("Debezium events without a schema do not say which values are decimals, dates or times, so table %s gets them as encoded text and "
+                        + "numbers. To have them decoded, create the table first")
                         .formatted(tableName));
             }
             plan().observe(event, !mergesSources());

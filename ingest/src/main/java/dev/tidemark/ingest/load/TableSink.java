@@ -78,7 +78,14 @@ final class TableSink
     /**
      * All that depends on the schema.
      */
-    private record Binding(TableSchema schema, List<Type> types, TableWriter writer, TableCommit commit, RecordMaker records, PageBuilder page, Optional<EventTimes> eventTimes) {}
+    private record Binding(
+            TableSchema schema,
+            List<Type> types,
+            TableWriter writer,
+            TableCommit commit,
+            RecordMaker records,
+            PageBuilder page,
+            Optional<EventTimes> eventTimes) {}
 
     TableSink(Table table, LoadOptions options, Optional<String> name, Pace pace, LoadMetrics metrics, Monitor monitor, Consumer<String> unknownFields)
     {
@@ -89,7 +96,9 @@ final class TableSink
         this.unknownFields = unknownFields;
         this.binding = bind(table.schemas().latest());
         checkDefinition(monitor);
-        this.ledger = name.isEmpty() ? null : new Ledger(table, name.get(), () -> binding.commit().commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
+        this.ledger = name.isEmpty()
+                ? null
+                : new Ledger(table, name.get(), () -> binding.commit().commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
         this.compactor = new BackgroundCompactor(table, metrics);
     }
 
@@ -174,7 +183,8 @@ final class TableSink
         fills.forEach((name, value) -> {
             int column = Names.of(schema.fields()).indexOf(name);
             if (!replacesRows || value.isEmpty()) {
-                notices.accept("The source gave its old rows a value in the new column '%s', but sent no events for that. Those rows have null in table %s".formatted(name, table));
+                notices.accept("The source gave its old rows a value in the new column '%s', but sent no events for that. Those rows have null in table %s"
+                        .formatted(name, table));
                 return;
             }
             Converter converter = new Converters(options.conventions(), unknownFields).forField(schema.fields().get(column));
@@ -185,7 +195,8 @@ final class TableSink
         }
         SplitReader reader = new SplitReader(new MergeCache(0));
         for (Split split : Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits()) {
-            try (PageStream pages = reader.read(table, state.schema(), split, schema.fields(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+            try (PageStream pages = reader.read(
+                    table, state.schema(), split, schema.fields(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                 for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
                     Block[] blocks = new Block[schema.fields().size()];
                     for (int column = 0; column < blocks.length; column++) {
@@ -319,8 +330,11 @@ final class TableSink
         options.evolution().ifPresent(wanted -> {
             TableSchema schema = binding.schema();
             Names key = new Names(schema.primaryKeys());
-            if (!wanted.primaryKey().isEmpty() && (wanted.primaryKey().size() != schema.primaryKeys().size() || wanted.primaryKey().stream().anyMatch(name -> key.indexOf(name) == Names.UNKNOWN))) {
-                throw new TrinoException(INVALID_ARGUMENTS, "--primary-key is %s, but table %s exists with the key %s".formatted(wanted.primaryKey(), table, schema.primaryKeys()));
+            if (!wanted.primaryKey().isEmpty()
+                    && (wanted.primaryKey().size() != schema.primaryKeys().size()
+                    || wanted.primaryKey().stream().anyMatch(name -> key.indexOf(name) == Names.UNKNOWN))) {
+                throw new TrinoException(INVALID_ARGUMENTS, "--primary-key is %s, but table %s exists with the key %s"
+                        .formatted(wanted.primaryKey(), table, schema.primaryKeys()));
             }
             wanted.options().forEach((option, value) -> {
                 if (!schema.options().get(option).equals(Optional.of(value))) {

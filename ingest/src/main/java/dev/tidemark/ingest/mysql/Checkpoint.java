@@ -70,7 +70,10 @@ final class Checkpoint
 
         Map<String, ?> saved = lease.inherited().orElse(Map.of());
         if (saved.containsKey("offset") && !selection.equals(saved.get("selection"))) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Load '%s' was started with %s, and would miss the old rows of any other table. Copy other tables under another --name".formatted(name, saved.get("selection")));
+            throw new TrinoException(
+                    INVALID_ARGUMENTS,
+                    "Load '%s' was started with %s, and would miss the old rows of any other table. Copy other tables under another --name"
+                            .formatted(name, saved.get("selection")));
         }
         this.offset = saved.containsKey("offset") ? Optional.of(Json.object(saved.get("offset"), "the offset")) : Optional.empty();
         this.scratch = Files.createTempDirectory("tidemark-mysql");

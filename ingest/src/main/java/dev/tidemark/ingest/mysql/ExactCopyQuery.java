@@ -36,7 +36,8 @@ public final class ExactCopyQuery
             throws SQLException
     {
         Map<String, String> columns = new HashMap<>();
-        try (PreparedStatement query = connection.prepareStatement("SELECT table_schema, table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = ? AND data_type IN ('float', 'year')")) {
+        try (PreparedStatement query = connection.prepareStatement("SELECT table_schema, table_name, column_name, data_type FROM "
+                + "information_schema.columns WHERE table_schema = ? AND data_type IN ('float', 'year')")) {
             query.setString(1, database);
             try (ResultSet rows = query.executeQuery()) {
                 while (rows.next()) {

@@ -86,7 +86,9 @@ final class Mirror
                 for (Event event : decoders.computeIfAbsent(record.topic(), _ -> new DebeziumDecoder()).decodeParsed(key, envelope)) {
                     // The copy opens by dropping every table from Debezium's own model
                     if (isChosen(event) && !(copied && event instanceof Event.DropTable)) {
-                        accept(event, copied ? Optional.empty() : Optional.of(position), copied || !(origin.get("ts_ms") instanceof Long sent) ? System.currentTimeMillis() : sent);
+                        accept(event,
+                                copied ? Optional.empty() : Optional.of(position),
+                                copied || !(origin.get("ts_ms") instanceof Long sent) ? System.currentTimeMillis() : sent);
                     }
                 }
             }

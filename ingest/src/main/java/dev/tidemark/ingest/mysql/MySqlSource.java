@@ -52,7 +52,15 @@ import static java.util.stream.Collectors.joining;
  * @param properties for Debezium's connector. They may hold secrets.
  */
 @Api
-public record MySqlSource(HostAndPort server, String user, String password, String database, Pattern tables, String schema, boolean mergeShards, Map<String, String> properties)
+public record MySqlSource(
+        HostAndPort server,
+        String user,
+        String password,
+        String database,
+        Pattern tables,
+        String schema,
+        boolean mergeShards,
+        Map<String, String> properties)
         implements Source
 {
     private static final int DEFAULT_PORT = 3306;
@@ -113,7 +121,10 @@ public record MySqlSource(HostAndPort server, String user, String password, Stri
             }
             else if (hasEnded) {
                 mirror.commit();
-                throw new TrinoException(REMOTE_HOST_GONE, "Cannot go on reading %s: %s. If a restart stops here too, copy the database again into another --schema".formatted(this, ended.resultNow()));
+                throw new TrinoException(
+                        REMOTE_HOST_GONE,
+                        "Cannot go on reading %s: %s. If a restart stops here too, copy the database again into another --schema"
+                                .formatted(this, ended.resultNow()));
             }
             metronome.whenDue(mirror::commit);
         }
@@ -181,7 +192,9 @@ public record MySqlSource(HostAndPort server, String user, String password, Stri
 
     private static String literal(String name)
     {
-        return name.codePoints().mapToObj(character -> Character.isLetterOrDigit(character) ? Character.toString(character) : "\\x{%x}".formatted(character)).collect(joining());
+        return name.codePoints()
+                .mapToObj(character -> Character.isLetterOrDigit(character) ? Character.toString(character) : "\\x{%x}".formatted(character))
+                .collect(joining());
     }
 
     private Server inspect()
@@ -205,11 +218,15 @@ public record MySqlSource(HostAndPort server, String user, String password, Stri
                 while (logs.next()) {
                     last = new BinlogPosition(logs.getString(1), logs.getLong(2), 0);
                 }
-                return new Server(connection.getMetaData().getDatabaseProductVersion().contains("MariaDB"), last, ExactCopyQuery.inexactColumns(connection, database));
+                return new Server(
+                        connection.getMetaData().getDatabaseProductVersion().contains("MariaDB"), last, ExactCopyQuery.inexactColumns(connection, database));
             }
         }
         catch (SQLException e) {
-            throw new TrinoException(REMOTE_HOST_GONE, "Cannot read the binlog of %s: %s".formatted(this, CharMatcher.whitespace().collapseFrom(String.valueOf(e.getMessage()), ' ')), e);
+            throw new TrinoException(
+                    REMOTE_HOST_GONE,
+                    "Cannot read the binlog of %s: %s".formatted(this, CharMatcher.whitespace().collapseFrom(String.valueOf(e.getMessage()), ' ')),
+                    e);
         }
     }
 

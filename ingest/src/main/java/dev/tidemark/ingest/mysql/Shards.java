@@ -76,7 +76,8 @@ final class Shards
         }
         long rows = liveRows(state);
         if (rows < copiedRows) {
-            throw new TrinoException(PAIMON_INVALID_RECORD, "The shards %s have %s rows but only %s different keys, so table %s would lose rows. Load them without --merge-shards, into another --schema"
+            throw new TrinoException(PAIMON_INVALID_RECORD, ("The shards %s have %s rows but only %s different keys, so table %s would lose rows. "
+                    + "Load them without --merge-shards, into another --schema")
                     .formatted(copiedShards, copiedRows, rows, table));
         }
     }
@@ -86,7 +87,8 @@ final class Shards
         long rows = 0;
         SplitReader reader = new SplitReader(new MergeCache(0));
         for (Split split : Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits()) {
-            try (PageStream pages = reader.read(state.table(), state.schema(), split, List.of(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+            try (PageStream pages = reader.read(
+                    state.table(), state.schema(), split, List.of(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                 for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
                     rows += page.getPositionCount();
                 }

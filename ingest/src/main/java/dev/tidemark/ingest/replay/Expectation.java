@@ -106,7 +106,8 @@ final class Expectation
         long differing = 0;
         long extra = 0;
         for (Split split : Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits()) {
-            try (PageStream pages = reader.read(state.table(), state.schema(), split, read, TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+            try (PageStream pages = reader.read(
+                    state.table(), state.schema(), split, read, TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                 for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
                     for (int position = 0; position < page.getPositionCount(); position++) {
                         List<@Nullable Object> actual = new ArrayList<>();
@@ -129,7 +130,8 @@ final class Expectation
             }
         }
         unseen.values().forEach(row -> out.println("missing  %s (line %s)".formatted(describe(row.values(), columns.size()), row.line())));
-        out.println("%s equal, %s missing, %s extra, %s differing, on the columns %s".formatted(equal, unseen.size(), extra, differing, columns.stream().map(Field::name).collect(joining(", "))));
+        out.println("%s equal, %s missing, %s extra, %s differing, on the columns %s"
+                .formatted(equal, unseen.size(), extra, differing, columns.stream().map(Field::name).collect(joining(", "))));
         out.flush();
         return unseen.isEmpty() && extra == 0 && differing == 0;
     }
@@ -147,7 +149,8 @@ final class Expectation
             }
         }
         if (!present.containsAll(schema.primaryKeyFields())) {
-            throw new TrinoException(INVALID_ARGUMENTS, "%s must have the key's columns %s, but its header is %s".formatted(sheetName, schema.primaryKeys(), quote(header)));
+            throw new TrinoException(INVALID_ARGUMENTS, "%s must have the key's columns %s, but its header is %s"
+                    .formatted(sheetName, schema.primaryKeys(), quote(header)));
         }
         columns.addAll(schema.primaryKeyFields());
         schema.fields().stream().filter(field -> present.contains(field) && !columns.contains(field)).forEach(columns::add);
@@ -172,7 +175,8 @@ final class Expectation
     {
         String differences = IntStream.range(keySize, columns.size())
                 .filter(column -> !same(expected.values().get(column), actual.get(column)))
-                .mapToObj(column -> "%s is %s, expected %s".formatted(columns.get(column).name(), Json.write(actual.get(column)), Json.write(expected.values().get(column))))
+                .mapToObj(column -> "%s is %s, expected %s"
+                        .formatted(columns.get(column).name(), Json.write(actual.get(column)), Json.write(expected.values().get(column))))
                 .collect(joining("; "));
         if (!differences.isEmpty()) {
             out.println("differs  %s (line %s): %s".formatted(describe(actual, keySize), expected.line(), differences));

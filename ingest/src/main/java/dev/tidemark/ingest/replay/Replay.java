@@ -61,7 +61,8 @@ public record Replay(Table table, Map<String, String> options, List<Path> events
             Catalog catalog = new FileSystemCatalog(Storage.local(), scratch.toString());
             catalog.createDatabase(table.name().database());
             Table copy = new TableCreation(catalog, Clock.systemUTC()).create(table.name(), schema.withOptions(optionsOfCopy(schema)));
-            LoadOptions load = new LoadOptions(conventions, Optional.empty(), Optional.empty(), Optional.empty(), Duration.ZERO, strictFields, Optional.empty(), false);
+            LoadOptions load = new LoadOptions(
+                    conventions, Optional.empty(), Optional.empty(), Optional.empty(), Duration.ZERO, strictFields, Optional.empty(), false);
             new FileSource(table.name(), events, format).run(new Context(catalog, load, Optional.empty(), Duration.ZERO, true, monitor, none, stopped));
             return expectation.compare(TableState.resolve(copy, Version.LATEST), out);
         }

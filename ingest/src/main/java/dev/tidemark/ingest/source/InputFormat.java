@@ -29,7 +29,8 @@ public record InputFormat(Optional<Format> format, Optional<Charset> encoding)
                 INVALID_ARGUMENTS,
                 "Cannot tell the format of %s from its name. Pass --format json, csv, debezium-json, canal-json or maxwell-json".formatted(fileName)));
         if (chosen == Format.AVRO) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Cannot read %s as avro: that format is Confluent's wire format, which comes from --kafka".formatted(fileName));
+            throw new TrinoException(INVALID_ARGUMENTS, "Cannot read %s as avro: that format is Confluent's wire format, which comes from --kafka"
+                    .formatted(fileName));
         }
         return chosen;
     }

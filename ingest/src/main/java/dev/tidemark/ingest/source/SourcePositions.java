@@ -27,7 +27,8 @@ public final class SourcePositions
         Map<String, ?> fields = Json.object(Json.parse(text.getBytes(UTF_8)), "a position");
         Object position = fields.get(kind);
         if (position == null) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Load '%s' reads from %s, not from %s. Choose another --name".formatted(name, String.join(", ", fields.keySet()), kind));
+            throw new TrinoException(INVALID_ARGUMENTS, "Load '%s' reads from %s, not from %s. Choose another --name"
+                    .formatted(name, String.join(", ", fields.keySet()), kind));
         }
         return position;
     }

@@ -49,7 +49,15 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
  * @param untilWatermark stop after the first commit whose watermark has reached this, in epoch milliseconds
  */
 @Api
-public record Tail(Table table, Start start, Optional<String> consumer, Map<String, String> where, boolean untilEnd, OptionalLong untilWatermark, long limit, Conventions conventions)
+public record Tail(
+        Table table,
+        Start start,
+        Optional<String> consumer,
+        Map<String, String> where,
+        boolean untilEnd,
+        OptionalLong untilWatermark,
+        long limit,
+        Conventions conventions)
 {
     private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
     private static final Duration CONSUMER_REFRESH_INTERVAL = Duration.ofSeconds(10);
@@ -124,7 +132,8 @@ public record Tail(Table table, Start start, Optional<String> consumer, Map<Stri
 
     private boolean reachedWatermark(ChangeStream stream)
     {
-        return untilWatermark.isPresent() && stream.reached().filter(snapshot -> snapshot.watermark().orElse(Long.MIN_VALUE) >= untilWatermark.orElseThrow()).isPresent();
+        return untilWatermark.isPresent()
+                && stream.reached().filter(snapshot -> snapshot.watermark().orElse(Long.MIN_VALUE) >= untilWatermark.orElseThrow()).isPresent();
     }
 
     /**
@@ -136,7 +145,8 @@ public record Tail(Table table, Start start, Optional<String> consumer, Map<Stri
         where.forEach((name, text) -> {
             int column = Names.of(schema.fields()).indexOf(name);
             if (column == Names.UNKNOWN) {
-                throw new TrinoException(INVALID_ARGUMENTS, "--where names '%s', but table %s has the columns %s".formatted(name, table, schema.fields().stream().map(Field::name).toList()));
+                throw new TrinoException(INVALID_ARGUMENTS, "--where names '%s', but table %s has the columns %s"
+                        .formatted(name, table, schema.fields().stream().map(Field::name).toList()));
             }
             Field field = schema.fields().get(column);
             try {
@@ -196,7 +206,8 @@ public record Tail(Table table, Start start, Optional<String> consumer, Map<Stri
             boolean whole = changes.forEach((kind, page, position) -> {
                 for (Map.Entry<Integer, String> condition : conditions.entrySet()) {
                     int column = ids.indexOf(condition.getKey());
-                    if (column < 0 || !condition.getValue().equals(StoredValues.canonical(StoredValues.read(types.get(column), page.getBlock(column), position)))) {
+                    if (column < 0
+                            || !condition.getValue().equals(StoredValues.canonical(StoredValues.read(types.get(column), page.getBlock(column), position)))) {
                         return true;
                     }
                 }

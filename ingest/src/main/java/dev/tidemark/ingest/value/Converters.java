@@ -80,7 +80,8 @@ public final class Converters
             case MapOf map -> map(map, map.key(), map.value(), path);
             case MultisetOf multiset -> map(multiset, multiset.element(), DataType.of(TypeKind.INT).withNullable(false), path);
             case RowOf row -> row(row, path);
-            case Unsupported unsupported -> throw new TrinoException(NOT_SUPPORTED, "Column '%s' has type %s, which is not supported".formatted(path, unsupported.name()));
+            case Unsupported unsupported -> throw new TrinoException(NOT_SUPPORTED, "Column '%s' has type %s, which is not supported"
+                    .formatted(path, unsupported.name()));
         };
     }
 
@@ -210,7 +211,9 @@ public final class Converters
 
     private static Slice toBytes(Object value, Dialect dialect, int maxLength)
     {
-        byte[] bytes = dialect == Dialect.CANAL && value instanceof String text && ISO_8859_1.newEncoder().canEncode(text) ? text.getBytes(ISO_8859_1) : EncodedValues.bytes(value);
+        byte[] bytes = dialect == Dialect.CANAL && value instanceof String text && ISO_8859_1.newEncoder().canEncode(text)
+                ? text.getBytes(ISO_8859_1)
+                : EncodedValues.bytes(value);
         if (bytes.length > maxLength) {
             throw new BadEventException("%s bytes are more than the column's %s".formatted(bytes.length, maxLength));
         }

@@ -32,10 +32,12 @@ final class DateText
     private static final int MAX_LENGTH = 100;
     private static final String CLOCK = "(?<hour>\\d{1,2}):(?<minute>\\d{2})(?::(?<second>\\d{2})(?:[.,](?<fraction>\\d{1,9})0*)?)? ?(?<half>[ap]\\.?m\\.?)?";
     private static final Pattern TIME = Pattern.compile(CLOCK, CASE_INSENSITIVE);
-    private static final Pattern TIMESTAMP = Pattern.compile("(?<date>.+?)(?:T|,? )" + CLOCK + " ?(?<zone>Z|UTC|GMT|[+-]\\d{2}(?::?\\d{2})?|[a-z]+/[a-z_/-]+)?", CASE_INSENSITIVE);
+    private static final Pattern TIMESTAMP = Pattern.compile(
+            "(?<date>.+?)(?:T|,? )" + CLOCK + " ?(?<zone>Z|UTC|GMT|[+-]\\d{2}(?::?\\d{2})?|[a-z]+/[a-z_/-]+)?", CASE_INSENSITIVE);
     private static final Pattern YEAR_FIRST = Pattern.compile("(\\d{4})(?:[-/.年](\\d{1,2})[-/.月](\\d{1,2})日?|(\\d{2})(\\d{2}))");
     private static final Pattern YEAR_LAST = Pattern.compile("(\\d{1,2})([-/.]) ?(\\d{1,2})\\2 ?(\\d{4}|\\d{2})");
-    private static final Pattern DAY_AND_NAME = Pattern.compile("(?<day>\\d{1,2})(?:st|nd|rd|th|\\.)?[ -](?<month>[a-z]{3,})\\.?,?[ -](?<year>\\d{4}|\\d{2})", CASE_INSENSITIVE);
+    private static final Pattern DAY_AND_NAME = Pattern.compile(
+            "(?<day>\\d{1,2})(?:st|nd|rd|th|\\.)?[ -](?<month>[a-z]{3,})\\.?,?[ -](?<year>\\d{4}|\\d{2})", CASE_INSENSITIVE);
     private static final Pattern NAME_AND_DAY = Pattern.compile("(?<month>[a-z]{3,})\\.? (?<day>\\d{1,2})(?:st|nd|rd|th)?,? (?<year>\\d{4})", CASE_INSENSITIVE);
 
     private final Optional<DateOrder> order;
@@ -172,7 +174,11 @@ final class DateText
             }
             hour = hour % 12 + (Character.toLowerCase(half.charAt(0)) == 'p' ? 12 : 0);
         }
-        return LocalTime.of(hour, parseInt(matcher.group("minute")), parseInt(requireNonNullElse(matcher.group("second"), "0")), nanos(requireNonNullElse(matcher.group("fraction"), "0")));
+        return LocalTime.of(
+                hour,
+                parseInt(matcher.group("minute")),
+                parseInt(requireNonNullElse(matcher.group("second"), "0")),
+                nanos(requireNonNullElse(matcher.group("fraction"), "0")));
     }
 
     private static int nanos(String fraction)

@@ -132,7 +132,8 @@ final class Numbers
         String text = normalize(original);
         DecimalMark mark = conventions.decimalMark().orElse(null);
         if (mark == null && ONE_GROUP.matcher(text).matches() && (text.contains(",") || dialect == Dialect.CONTINENTAL_CELLS || dialect == Dialect.WORKBOOK)) {
-            throw new BadEventException("%s could have a decimal mark or a thousands separator. Say which with --decimal-mark point or --decimal-mark comma".formatted(quote(original)));
+            throw new BadEventException("%s could have a decimal mark or a thousands separator. Say which with --decimal-mark point or --decimal-mark comma"
+                    .formatted(quote(original)));
         }
         if (mark != DecimalMark.COMMA) {
             if (PLAIN.matcher(text).matches()) {
@@ -157,8 +158,10 @@ final class Numbers
     {
         // Only full-width forms are folded, since a superscript is not a digit
         String text = CharMatcher.ascii().matchesAllOf(original) ? original : original.chars()
-                                                                              .map(character -> character >= '！' && character <= '～' ? character - '！' + '!' : character)
-                                                                              .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
+                                                                              .map(character ->
+                                                                                      character >= '！' && character <= '～' ? character - '！' + '!' : character)
+                                                                              .collect(
+                                                                                      StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
                                                                               .toString()
                                                                               .replace('−', '-')
                                                                               .replace('’', '\'');
@@ -185,7 +188,8 @@ final class Numbers
                 return DebeziumDecimals.TEXT;
             }
             if (type.getScale() == 0 && DIGITS.matchesAllOf(text)) {
-                throw new BadEventException("%s could be digits or Base64. Say which with --debezium-decimals text or --debezium-decimals base64".formatted(quote(text)));
+                throw new BadEventException("%s could be digits or Base64. Say which with --debezium-decimals text or --debezium-decimals base64"
+                        .formatted(quote(text)));
             }
             return DebeziumDecimals.BASE64;
         });

@@ -60,7 +60,8 @@ public final class StoredValues
         }
         return switch (type) {
             case RealType _ -> Float.intBitsToFloat(((Long) value).intValue());
-            case DecimalType decimal -> new BigDecimal(value instanceof Int128 wide ? wide.toBigInteger() : BigInteger.valueOf((long) value), decimal.getScale());
+            case DecimalType decimal -> new BigDecimal(
+                    value instanceof Int128 wide ? wide.toBigInteger() : BigInteger.valueOf((long) value), decimal.getScale());
             case VarcharType _ -> ((Slice) value).toStringUtf8();
             case VarbinaryType _ -> ((Slice) value).getBytes();
             case DateType _ -> LocalDate.ofEpochDay((long) value);

@@ -50,7 +50,9 @@ final class Temporals
 
     long toDate(Object value, Dialect dialect)
     {
-        LocalDateTime local = value instanceof Long days && dialect.isDebezium() ? EncodedValues.timestamp(days, EpochUnit.DAYS) : local(read(value, dialect, 0));
+        LocalDateTime local = value instanceof Long days && dialect.isDebezium()
+                ? EncodedValues.timestamp(days, EpochUnit.DAYS)
+                : local(read(value, dialect, 0));
         if (!local.toLocalTime().equals(LocalTime.MIDNIGHT)) {
             throw new BadEventException("%s has a time of day, which a date would lose".formatted(quote(value)));
         }
@@ -63,7 +65,8 @@ final class Temporals
             case Duration duration -> duration;
             case String spelled -> Duration.ofNanos(DateText.time(spelled).toNanoOfDay());
             case Long count when dialect.isDebezium() -> EncodedValues.duration(count, debeziumTimeUnit(count, dialect));
-            case BigDecimal days when dialect == Dialect.WORKBOOK -> Duration.between(EncodedValues.SPREADSHEET_EPOCH, EncodedValues.spreadsheetTimestamp(days));
+            case BigDecimal days when dialect == Dialect.WORKBOOK -> Duration.between(
+                    EncodedValues.SPREADSHEET_EPOCH, EncodedValues.spreadsheetTimestamp(days));
             default -> throw new BadEventException("%s is not a time of day".formatted(quote(value)));
         };
         if (time.isNegative() || time.toDays() > 0) {
@@ -122,7 +125,10 @@ final class Temporals
 
     private Temporal count(BigDecimal count, Dialect dialect, int precision)
     {
-        EpochUnit unit = dialect == Dialect.WORKBOOK ? EpochUnit.SPREADSHEET : conventions.epochUnit().orElseGet(() -> dialect.isDebezium() && precision > 3 ? debeziumUnit(count, dialect, precision) : likelyUnit(count, dialect, precision));
+        EpochUnit unit = dialect == Dialect.WORKBOOK
+                ? EpochUnit.SPREADSHEET
+                : conventions.epochUnit().orElseGet(
+                () -> dialect.isDebezium() && precision > 3 ? debeziumUnit(count, dialect, precision) : likelyUnit(count, dialect, precision));
         if (unit == EpochUnit.SPREADSHEET) {
             return EncodedValues.spreadsheetTimestamp(count);
         }
@@ -173,7 +179,8 @@ final class Temporals
                 }
             }
         }
-        throw new BadEventException("%s could count days, seconds or less. Say which with --epoch-unit (spreadsheet, days, seconds, millis, micros or nanos)".formatted(quote(count)));
+        throw new BadEventException("%s could count days, seconds or less. Say which with --epoch-unit (spreadsheet, days, seconds, millis, micros or nanos)"
+                .formatted(quote(count)));
     }
 
     private static EpochUnit debeziumTimeUnit(long count, Dialect dialect)

@@ -68,7 +68,8 @@ public final class DeadLetters
             throw failure(e);
         }
         if (++count <= REPORTED) {
-            monitor.warn("%s: %s. It is kept in %s%s".formatted(place, fault.getRawMessage(), file.orElseThrow(), count == REPORTED ? ", as later bad events will be" : ""));
+            monitor.warn("%s: %s. It is kept in %s%s"
+                    .formatted(place, fault.getRawMessage(), file.orElseThrow(), count == REPORTED ? ", as later bad events will be" : ""));
         }
     }
 

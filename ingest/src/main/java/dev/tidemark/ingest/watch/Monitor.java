@@ -133,7 +133,13 @@ public final class Monitor
     private synchronized void showProgress()
     {
         long read = loads.stream().mapToLong(LoadMetrics::readEvents).sum();
-        log.printf(Locale.ROOT, "%s%,d events read, %,d committed, %,d a second", CLEAR_LINE, read, loads.stream().mapToLong(LoadMetrics::committedEvents).sum(), read - eventsShown);
+        log.printf(
+                Locale.ROOT,
+                "%s%,d events read, %,d committed, %,d a second",
+                CLEAR_LINE,
+                read,
+                loads.stream().mapToLong(LoadMetrics::committedEvents).sum(),
+                read - eventsShown);
         log.flush();
         eventsShown = read;
     }

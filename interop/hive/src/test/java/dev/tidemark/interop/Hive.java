@@ -46,7 +46,8 @@ public final class Hive
         ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
         TServer server = new TThreadPoolServer(new TThreadPoolServer.Args(new TServerSocket(socket))
                 .transportFactory(new TUGIContainingTransport.Factory())
-                .processor(new TUGIBasedProcessor<>(RetryingHMSHandler.getProxy(configuration, new HiveMetaStore.HMSHandler("test", configuration, false), false))));
+                .processor(new TUGIBasedProcessor<>(
+                        RetryingHMSHandler.getProxy(configuration, new HiveMetaStore.HMSHandler("test", configuration, false), false))));
         new Thread(server::serve).start();
 
         String uri = "thrift://127.0.0.1:" + socket.getLocalPort();

@@ -56,7 +56,8 @@ final class PaimonClient
                 read.newRead().createReader(read.newScan().plan()).forEachRemaining(row -> rows.add(row.getInt(0) + " " + row.getString(1)));
             }
             case "list" -> rows.addAll(catalog.listTables(table.getDatabaseName()));
-            case "columns" -> metastore().getTable(table.getDatabaseName(), table.getTableName()).getSd().getCols().forEach(column -> rows.add(column.getName() + " " + column.getType()));
+            case "columns" -> metastore().getTable(table.getDatabaseName(), table.getTableName()).getSd().getCols().forEach(column -> rows.add(
+                    column.getName() + " " + column.getType()));
             case "foreign" -> createForeign(table, command[2]);
             case "lock" -> {
                 new Thread(new FutureTask<>(() -> catalog.runWithLock(table, () -> {
@@ -76,7 +77,8 @@ final class PaimonClient
             throws Exception
     {
         catalog.createDatabase(table.getDatabaseName(), true);
-        Schema schema = Schema.newBuilder().column("id", DataTypes.INT()).column("name", DataTypes.STRING()).primaryKey("id").option("bucket", "1").options(options).build();
+        Schema schema = Schema.newBuilder().column("id", DataTypes.INT()).column("name", DataTypes.STRING()).primaryKey("id").option("bucket", "1")
+                .options(options).build();
         catalog.createTable(table, schema, false);
     }
 

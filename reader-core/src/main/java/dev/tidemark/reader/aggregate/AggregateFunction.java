@@ -100,8 +100,10 @@ public enum AggregateFunction
 
     public TrinoException cannotRetract(Field column)
     {
-        return new TrinoException(PAIMON_MERGE_FAILED, "Aggregate function '%s' of column '%s' does not support retraction. Set '%s' to 'true' to ignore retractions"
-                .formatted(this, column.name(), OptionKeys.FIELD_IGNORE_RETRACT.of(column.name())));
+        return new TrinoException(
+                PAIMON_MERGE_FAILED,
+                "Aggregate function '%s' of column '%s' does not support retraction. Set '%s' to 'true' to ignore retractions"
+                        .formatted(this, column.name(), OptionKeys.FIELD_IGNORE_RETRACT.of(column.name())));
     }
 
     Fold fold(Declaration column)

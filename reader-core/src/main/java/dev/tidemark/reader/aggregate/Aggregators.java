@@ -23,6 +23,7 @@ public final class Aggregators
         return AggregateFunction.named(function)
                 .filter(known -> !known.picks())
                 .map(known -> new ColumnAggregator(new Declaration(known, field, options)))
-                .orElseThrow(() -> new TrinoException(NOT_SUPPORTED, "Aggregate function '%s' of column '%s' is not supported".formatted(function, field.name())));
+                .orElseThrow(
+                        () -> new TrinoException(NOT_SUPPORTED, "Aggregate function '%s' of column '%s' is not supported".formatted(function, field.name())));
     }
 }

@@ -118,7 +118,9 @@ public final class ChangeStream
 
     private TrinoException rolledBack()
     {
-        return new TrinoException(PAIMON_SNAPSHOT_EXPIRED, "Table %s was rolled back or replaced after snapshot %s had been read. Start again from its full state".formatted(table, next - 1));
+        return new TrinoException(
+                PAIMON_SNAPSHOT_EXPIRED,
+                "Table %s was rolled back or replaced after snapshot %s had been read. Start again from its full state".formatted(table, next - 1));
     }
 
     /**

@@ -230,8 +230,10 @@ public final class Changes
             return true;
         }
         if (previous.isEmpty() && snapshot.id() > 1) {
-            throw new TrinoException(PAIMON_SNAPSHOT_EXPIRED, "The changes of snapshot %s of table %s are its difference from snapshot %s, which has expired. Start again from the table's full state"
-                    .formatted(snapshot.id(), table, snapshot.id() - 1));
+            throw new TrinoException(
+                    PAIMON_SNAPSHOT_EXPIRED,
+                    "The changes of snapshot %s of table %s are its difference from snapshot %s, which has expired. Start again from the table's full state"
+                            .formatted(snapshot.id(), table, snapshot.id() - 1));
         }
         TableState before = published(previous);
         TableDiff diff = TableDiff.of(before, published(Optional.of(snapshot)));

@@ -101,7 +101,8 @@ public final class KeyLookup
         Map<List<Object>, Page> rows = new HashMap<>();
         try {
             for (Split split : Planner.plan(state, filter, PlanOptions.DEFAULT).splits()) {
-                try (PageStream pages = reader.read(state.table(), state.schemaOf(split.branch()), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
+                try (PageStream pages = reader.read(
+                        state.table(), state.schemaOf(split.branch()), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
                     for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
                         Page keyPage = page.getColumns(keyChannels);
                         for (int position = 0; position < page.getPositionCount(); position++) {
@@ -124,7 +125,9 @@ public final class KeyLookup
 
     private List<Object> keyAt(Page keyPage, int position)
     {
-        return IntStream.range(0, key.size()).mapToObj(column -> readNativeValue(key.get(column).type().storedType(), keyPage.getBlock(column), position)).toList();
+        return IntStream.range(0, key.size())
+                .mapToObj(column -> readNativeValue(key.get(column).type().storedType(), keyPage.getBlock(column), position))
+                .toList();
     }
 
     private TupleDomain<Integer> filter(Set<List<Object>> keys)

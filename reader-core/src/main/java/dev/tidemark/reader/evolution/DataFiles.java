@@ -84,7 +84,8 @@ public final class DataFiles
 
         Optional<PackedChangelog> packed = PackedChangelog.of(file.path());
         FileFormat format = packed.map(PackedChangelog::format).orElseGet(() -> FileFormat.ofFile(file.path()));
-        TrinoInputFile input = packed.map(changelog -> changelog.read(table.storage())).orElseGet(() -> table.storage().inputFile(file.path(), file.file().fileSize()));
+        TrinoInputFile input = packed.map(changelog -> changelog.read(table.storage()))
+                .orElseGet(() -> table.storage().inputFile(file.path(), file.file().fileSize()));
         Optional<TrinoInputFile> index = embeddedIndex(file.file()).or(() -> indexBeside(file));
         // Files that were migrated from Hive keep their names, which a later table may have too
         FooterCache footers = new FooterCache(table.storage().cache(), file.path() + " " + file.file().fileSize() + " " + file.file().creationTime());
@@ -130,7 +131,8 @@ public final class DataFiles
 
     private Optional<TrinoInputFile> embeddedIndex(DataFile file)
     {
-        return file.embeddedIndex().map(bytes -> new MemoryInputFile(Location.of("manifest:///" + file.fileName() + FileIndex.SUFFIX), Slices.wrappedBuffer(bytes.toByteArray())));
+        return file.embeddedIndex()
+                .map(bytes -> new MemoryInputFile(Location.of("manifest:///" + file.fileName() + FileIndex.SUFFIX), Slices.wrappedBuffer(bytes.toByteArray())));
     }
 
     private Optional<TrinoInputFile> indexBeside(SplitFile file)
@@ -144,7 +146,8 @@ public final class DataFiles
     private int rowCount(DataFile file)
     {
         if (file.rowCount() < 0 || file.rowCount() > Integer.MAX_VALUE) {
-            throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "File %s of table %s has %s rows; at most %s are supported".formatted(file.fileName(), table.name(), file.rowCount(), Integer.MAX_VALUE));
+            throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "File %s of table %s has %s rows; at most %s are supported"
+                    .formatted(file.fileName(), table.name(), file.rowCount(), Integer.MAX_VALUE));
         }
         return (int) file.rowCount();
     }

@@ -144,7 +144,8 @@ final class EvolvedFile
             Field field = columns.get(column);
             throw new TrinoException(
                     PAIMON_BAD_DATA,
-                    "A value of column %s in %s cannot be cast to the column's new type %s (%s); change the type back".formatted(field.name(), path, field.type().sqlType(), e.getMessage()),
+                    "A value of column %s in %s cannot be cast to the column's new type %s (%s); change the type back"
+                            .formatted(field.name(), path, field.type().sqlType(), e.getMessage()),
                     e);
         }
     }

@@ -20,7 +20,8 @@ import static com.google.common.base.Preconditions.checkArgument;
  */
 record PackedChangelog(String container, long offset, int length, FileFormat format)
 {
-    private static final Pattern NAME = Pattern.compile("(.*/)bucket-[^/]+/(compacted-changelog-[^/$]+\\$(\\d+)-(\\d{1,9}))(?:-(\\d{1,18})-(\\d{1,9}))?\\.cc-(\\w+)");
+    private static final Pattern NAME = Pattern.compile(
+            "(.*/)bucket-[^/]+/(compacted-changelog-[^/$]+\\$(\\d+)-(\\d{1,9}))(?:-(\\d{1,18})-(\\d{1,9}))?\\.cc-(\\w+)");
 
     static Optional<PackedChangelog> of(String path)
     {
@@ -33,7 +34,8 @@ record PackedChangelog(String container, long offset, int length, FileFormat for
         }
         String container = "%sbucket-%s/%s.cc-%s".formatted(name.group(1), name.group(3), name.group(2), name.group(7));
         boolean first = name.group(5) == null;
-        return Optional.of(new PackedChangelog(container, first ? 0 : Long.parseLong(name.group(5)), Integer.parseInt(name.group(first ? 4 : 6)), FileFormat.named(name.group(7))));
+        return Optional.of(new PackedChangelog(
+                container, first ? 0 : Long.parseLong(name.group(5)), Integer.parseInt(name.group(first ? 4 : 6)), FileFormat.named(name.group(7))));
     }
 
     TrinoInputFile read(Storage storage)

@@ -36,13 +36,15 @@ public final class TypeEvolution
         if (written instanceof DataType.RowOf row && all(reads, DataType.RowOf.class)) {
             List<Field> members = new ArrayList<>();
             for (Field member : row.fields()) {
-                List<DataType> memberReads = parts(reads, DataType.RowOf.class, read -> read.fields().stream().filter(field -> field.id() == member.id()).map(Field::type));
+                List<DataType> memberReads = parts(
+                        reads, DataType.RowOf.class, read -> read.fields().stream().filter(field -> field.id() == member.id()).map(Field::type));
                 if (!memberReads.isEmpty()) {
                     members.add(member.withType(prune(member.type(), memberReads)));
                 }
             }
             // Whether a row is null is only known by reading one of its members
-            return new DataType.RowOf(members.isEmpty() ? row.fields().stream().filter(field -> field.type().isSupported()).limit(1).toList() : members, row.nullable());
+            return new DataType.RowOf(
+                    members.isEmpty() ? row.fields().stream().filter(field -> field.type().isSupported()).limit(1).toList() : members, row.nullable());
         }
         if (written instanceof DataType.ArrayOf array && all(reads, DataType.ArrayOf.class)) {
             return new DataType.ArrayOf(prune(array.element(), parts(reads, DataType.ArrayOf.class, read -> Stream.of(read.element()))), array.nullable());
@@ -113,6 +115,7 @@ public final class TypeEvolution
 
     private static TrinoException unsupported(DataType written, DataType read, String column)
     {
-        return new TrinoException(NOT_SUPPORTED, "The change from %s to %s of %s is not supported; compact the table with Paimon to rewrite its old files".formatted(written.sqlType(), read.sqlType(), column));
+        return new TrinoException(NOT_SUPPORTED, "The change from %s to %s of %s is not supported; compact the table with Paimon to rewrite its old files"
+                .formatted(written.sqlType(), read.sqlType(), column));
     }
 }

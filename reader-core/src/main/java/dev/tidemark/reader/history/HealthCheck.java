@@ -14,12 +14,12 @@ import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableHealth.Bucket;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.plan.Split;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
@@ -97,8 +97,12 @@ final class HealthCheck
         PartitionPaths paths = new PartitionPaths(schema.partitionFields(), schema.options());
         return files.stream().collect(groupingBy(ManifestEntry::bucketId)).entrySet().stream()
                 .map(bucket -> {
-                    SortedMap<Integer, List<DataFile>> levels = bucket.getValue().stream().map(ManifestEntry::file).collect(groupingBy(DataFile::level, TreeMap::new, Collectors.toList()));
-                    int runs = !schema.hasPrimaryKey() ? 1 : levels.entrySet().stream().mapToInt(level -> level.getKey() == 0 ? level.getValue().size() : 1).sum();
+                    SortedMap<Integer, List<DataFile>> levels = bucket.getValue().stream()
+                            .map(ManifestEntry::file)
+                            .collect(groupingBy(DataFile::level, TreeMap::new, Collectors.toList()));
+                    int runs = !schema.hasPrimaryKey()
+                            ? 1
+                            : levels.entrySet().stream().mapToInt(level -> level.getKey() == 0 ? level.getValue().size() : 1).sum();
                     return new Bucket(CharMatcher.is('/').trimTrailingFrom(paths.path(bucket.getKey().partition())), bucket.getKey().bucket(), runs, levels);
                 })
                 .sorted(comparing(Bucket::partition).thenComparing(Bucket::bucket))
@@ -146,7 +150,8 @@ final class HealthCheck
         for (int count = 0; count < MAX_SNAPSHOTS && snapshot.isPresent(); count++) {
             List<ManifestEntry> delta = table.manifests().entries(snapshot.get().deltaManifestList());
             Set<String> moved = delta.stream().filter(entry -> !entry.adds()).map(entry -> entry.file().fileName()).collect(Collectors.toSet());
-            long bytes = delta.stream().filter(entry -> entry.adds() && !moved.contains(entry.file().fileName())).mapToLong(entry -> entry.file().fileSize()).sum();
+            long bytes = delta.stream().filter(entry -> entry.adds() && !moved.contains(entry.file().fileName())).mapToLong(entry -> entry.file().fileSize())
+                    .sum();
             if (snapshot.get().commitKind() == CommitKind.COMPACT) {
                 compacted += bytes;
             }
@@ -170,28 +175,39 @@ final class HealthCheck
             advice.add("Some committed rows stay invisible until they are compacted. " + optimize + ".");
         }
         if (health.maxSortedRuns() > OptionKeys.NUM_SORTED_RUN_COMPACTION_TRIGGER.get(options)) {
-            advice.add("A bucket has %s sorted runs, so compaction is behind%s. %s.".formatted(health.maxSortedRuns(), OptionKeys.WRITE_ONLY.get(options) ? " ('write-only' is set)" : "", optimize));
+            advice.add("A bucket has %s sorted runs, so compaction is behind%s. %s."
+                    .formatted(health.maxSortedRuns(), OptionKeys.WRITE_ONLY.get(options) ? " ('write-only' is set)" : "", optimize));
         }
         else if (health.storedRowsPerLiveRow().orElse(1) > 2) {
-            advice.add(String.format(ROOT, "%.1f rows are stored for each live row, and queries read their keys. %s.", health.storedRowsPerLiveRow().orElseThrow(), optimize));
+            advice.add(String.format(
+                    ROOT, "%.1f rows are stored for each live row, and queries read their keys. %s.", health.storedRowsPerLiveRow().orElseThrow(), optimize));
         }
         if (!schema.hasPrimaryKey() && health.buckets().stream().anyMatch(HealthCheck::hasManySmallFiles)) {
             advice.add("A bucket has many small files. " + optimize + ".");
         }
         if (schema.bucketMode() == BucketMode.FIXED && largest > NOTABLE_BUCKET && health.bucketSkew().orElse(1) > 2) {
-            advice.add(String.format(ROOT, "The largest bucket is %.1f times the mean. The bucket key has too few values, or a few very common ones.", health.bucketSkew().orElseThrow()));
+            advice.add(String.format(
+                    ROOT,
+                    "The largest bucket is %.1f times the mean. The bucket key has too few values, or a few very common ones.",
+                    health.bucketSkew().orElseThrow()));
         }
         if (schema.bucketMode() == BucketMode.FIXED && largest > LARGE_BUCKET) {
-            advice.add("A bucket holds more than 2 GB, which makes its compactions slow. Run ALTER TABLE %s EXECUTE rescale with more buckets.".formatted(table.name()));
+            advice.add("A bucket holds more than 2 GB, which makes its compactions slow. Run ALTER TABLE %s EXECUTE rescale with more buckets."
+                    .formatted(table.name()));
         }
         if (health.compactedBytesPerByteWritten().orElse(0) > 10) {
-            advice.add(String.format(ROOT, "Compaction rewrites %.0f bytes for each one written. Commit less often, or raise 'num-sorted-run.compaction-trigger'.", health.compactedBytesPerByteWritten().orElseThrow()));
+            advice.add(String.format(
+                    ROOT,
+                    "Compaction rewrites %.0f bytes for each one written. Commit less often, or raise 'num-sorted-run.compaction-trigger'.",
+                    health.compactedBytesPerByteWritten().orElseThrow()));
         }
         health.watermarkLag()
                 .filter(lag -> lag.minus(health.lastCommitAge().orElseThrow()).toHours() >= 1)
-                .ifPresent(lag -> advice.add("The watermark is %s hours behind: the writer is catching up, or one of its sources is idle.".formatted(lag.toHours())));
+                .ifPresent(lag -> advice.add("The watermark is %s hours behind: the writer is catching up, or one of its sources is idle."
+                        .formatted(lag.toHours())));
         if (OptionKeys.SNAPSHOT_TIME_RETAINED.get(options).toDays() < 1 && OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(Duration.ZERO).toDays() < 1) {
-            advice.add("Less than a day of history is kept. To ask what the table held yesterday, raise 'snapshot.time-retained', or set 'changelog.time-retained' and automatic tags.");
+            advice.add("Less than a day of history is kept. "
+                    + "To ask what the table held yesterday, raise 'snapshot.time-retained', or set 'changelog.time-retained' and automatic tags.");
         }
         return advice;
     }

@@ -62,7 +62,8 @@ public final class KeyVersions
             throw new TrinoException(NOT_SUPPORTED, "Table %s has no primary key, so its rows have no versions. Use table_diff".formatted(last.table()));
         }
         if (last.otherBranch().isPresent()) {
-            throw new TrinoException(NOT_SUPPORTED, "Table %s takes partitions from branch '%s', so its rows have no single history. Use table_diff".formatted(last.table(), last.otherBranch().get().name()));
+            throw new TrinoException(NOT_SUPPORTED, "Table %s takes partitions from branch '%s', so its rows have no single history. Use table_diff"
+                    .formatted(last.table(), last.otherBranch().get().name()));
         }
         this.last = last;
     }
@@ -88,7 +89,8 @@ public final class KeyVersions
         if (snapshots.isEmpty()) {
             return List.of();
         }
-        KeyScopes scopes = new KeyScopes(last.table(), last.schema(), () -> snapshots.stream().skip(1).anyMatch(snapshot -> snapshot.commitKind() == CommitKind.OVERWRITE));
+        KeyScopes scopes = new KeyScopes(
+                last.table(), last.schema(), () -> snapshots.stream().skip(1).anyMatch(snapshot -> snapshot.commitKind() == CommitKind.OVERWRITE));
         Map<KeyScope, ScopeHistory> histories = new LinkedHashMap<>();
         for (Step step : steps(lineage, snapshots)) {
             TableState state = state(step, snapshots.get((int) (step.snapshotId() - snapshots.getFirst().id())));
@@ -113,7 +115,8 @@ public final class KeyVersions
                     .filter(found -> found.timeMillis() == step.commitMillis())
                     .orElseThrow(() -> TableState.expired(last.table(), step.snapshotId(), null));
             TableState state = state(step, snapshot);
-            return new StateRows(reader, state, StateRows.plan(state, scoped).stream().filter(task.scope()::holds).toList(), shape, task.scope(), scoped, memory);
+            return new StateRows(
+                    reader, state, StateRows.plan(state, scoped).stream().filter(task.scope()::holds).toList(), shape, task.scope(), scoped, memory);
         };
         return new VersionPages(shape, task.steps(), opener, memory);
     }

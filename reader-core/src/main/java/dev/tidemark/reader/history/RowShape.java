@@ -34,7 +34,9 @@ final class RowShape
     RowShape(TableSchema schema)
     {
         columns = columnsOf(schema);
-        keyChannels = IntStream.range(0, columns.size()).filter(channel -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(columns.get(channel).name())).toArray();
+        keyChannels = IntStream.range(0, columns.size())
+                .filter(channel -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(columns.get(channel).name()))
+                .toArray();
         valueChannels = IntStream.range(0, columns.size()).filter(channel -> !Ints.contains(keyChannels, channel)).toArray();
         List<Type> types = columns.stream().map(column -> column.type().storedType()).toList();
         hashes = types.stream()

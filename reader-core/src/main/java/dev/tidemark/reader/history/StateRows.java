@@ -50,7 +50,14 @@ final class StateRows
     private @Nullable PageStream current;
     private long bytesRead;
 
-    StateRows(SplitReader reader, TableState state, List<Split> splits, RowShape shape, KeyScope scope, TupleDomain<Integer> filter, AggregatedMemoryContext memory)
+    StateRows(
+            SplitReader reader,
+            TableState state,
+            List<Split> splits,
+            RowShape shape,
+            KeyScope scope,
+            TupleDomain<Integer> filter,
+            AggregatedMemoryContext memory)
     {
         this.reader = reader;
         this.state = state;
@@ -61,7 +68,8 @@ final class StateRows
         this.filter = filter;
         this.memory = memory;
         this.evolution = new PageEvolution(state.table(), state.schema(), shape.columns());
-        Set<Integer> keyIds = IntStream.range(0, shape.columns().size()).filter(shape::isKey).mapToObj(channel -> shape.columns().get(channel).id()).collect(toImmutableSet());
+        Set<Integer> keyIds = IntStream.range(0, shape.columns().size()).filter(shape::isKey).mapToObj(channel -> shape.columns().get(channel).id())
+                .collect(toImmutableSet());
         this.keyInputs = Booleans.toArray(evolution.inputs().stream().map(input -> keyIds.contains(input.id())).toList());
     }
 
@@ -93,7 +101,8 @@ final class StateRows
             while (current != null || splits.hasNext()) {
                 if (current == null) {
                     Split split = splits.next();
-                    current = reader.read(state.table(), state.schemaOf(split.branch()), split, evolution.inputs(), filter, new ReadOptions(false, MAX_BATCH_ROWS), memory);
+                    current = reader.read(
+                            state.table(), state.schemaOf(split.branch()), split, evolution.inputs(), filter, new ReadOptions(false, MAX_BATCH_ROWS), memory);
                 }
                 SourcePage page = current.nextPage();
                 if (page != null) {
@@ -133,7 +142,8 @@ final class StateRows
         List<Field> inputs = evolution.inputs();
         Block[] blocks = new Block[inputs.size()];
         int count = page.getPositionCount();
-        Arrays.setAll(blocks, input -> keyInputs[input] ? page.getBlock(input) : RunLengthEncodedBlock.create(inputs.get(input).type().storedType(), null, count));
+        Arrays.setAll(
+                blocks, input -> keyInputs[input] ? page.getBlock(input) : RunLengthEncodedBlock.create(inputs.get(input).type().storedType(), null, count));
         Page keys = evolution.convert(new Page(count, blocks));
         int[] positions = IntStream.range(0, count).filter(position -> {
             long hash = shape.keyHash(keys, position);

@@ -69,7 +69,8 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
     {
         Lineage lineage = new Lineage(table);
         if (!Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot()))) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot compare these versions of table %s: it was replaced by another definition in between. Read each version on its own, or start from snapshot %s"
+            throw new TrinoException(NOT_SUPPORTED, ("Cannot compare these versions of table %s: it was replaced by another definition in between. "
+                    + "Read each version on its own, or start from snapshot %s")
                     .formatted(table, after.snapshot().map(Snapshot::id).orElse(1L)));
         }
         Sides sides = changedSplits(table, keyFilter, _ -> true);
@@ -132,7 +133,8 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
         long first = before.snapshot().map(Snapshot::id).orElse(0L);
         long second = after.snapshot().map(Snapshot::id).orElse(0L);
         Timeline timeline = new Timeline(table);
-        return before.otherBranch().isPresent() || after.otherBranch().isPresent() || LongStream.rangeClosed(Math.min(first, second) + 1, Math.max(first, second))
+        return before.otherBranch().isPresent() || after.otherBranch().isPresent()
+                || LongStream.rangeClosed(Math.min(first, second) + 1, Math.max(first, second))
                 .anyMatch(id -> timeline.commit(id).map(commit -> commit.commitKind() == CommitKind.OVERWRITE).orElse(true));
     }
 
@@ -141,7 +143,8 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
     {
         return splits.flatMap(split -> split.mode() != Split.Mode.SCAN
                         ? Stream.of(split)
-                        : split.files().stream().map(file -> new Split(split.branch(), split.partition(), split.bucket(), Split.Mode.SCAN, List.of(file), 0, 1)))
+                        : split.files().stream()
+                          .map(file -> new Split(split.branch(), split.partition(), split.bucket(), Split.Mode.SCAN, List.of(file), 0, 1)))
                 .toList();
     }
 

@@ -65,7 +65,17 @@ public record TableHealth(
 
     TableHealth withAdvice(List<String> newAdvice)
     {
-        return new TableHealth(lastCommitAge, watermarkLag, maxSortedRuns, storedRows, liveRows, bucketSkew, compactedBytesPerByteWritten, earliestInstant, buckets, newAdvice);
+        return new TableHealth(
+                lastCommitAge,
+                watermarkLag,
+                maxSortedRuns,
+                storedRows,
+                liveRows,
+                bucketSkew,
+                compactedBytesPerByteWritten,
+                earliestInstant,
+                buckets,
+                newAdvice);
     }
 
     public OptionalDouble storedRowsPerLiveRow()

@@ -141,7 +141,8 @@ final class VersionPages
             return;
         }
         Step first = steps.get(previous.firstSteps().getInt(row));
-        output.add(previous.rows().page(row), previous.rows().position(row), first.snapshotId(), time(first), step < steps.size() ? time(steps.get(step)) : null);
+        output.add(
+                previous.rows().page(row), previous.rows().position(row), first.snapshotId(), time(first), step < steps.size() ? time(steps.get(step)) : null);
     }
 
     private void advance()

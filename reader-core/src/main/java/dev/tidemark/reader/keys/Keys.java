@@ -70,7 +70,12 @@ public final class Keys
     {
         if (block.getUnderlyingValueBlock() instanceof VariableWidthBlock text) {
             Slice slice = text.getRawSlice();
-            parts.add(new Bytes(slice.byteArray(), slice.byteArrayOffset(), text.getRawOffsets(), text.getRawArrayBase(), block == text ? null : Blocks.valuePositions(block)));
+            parts.add(new Bytes(
+                    slice.byteArray(),
+                    slice.byteArrayOffset(),
+                    text.getRawOffsets(),
+                    text.getRawArrayBase(),
+                    block == text ? null : Blocks.valuePositions(block)));
             return;
         }
         ValueBlock values = Blocks.flat(block);

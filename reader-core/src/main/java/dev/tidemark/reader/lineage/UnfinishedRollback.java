@@ -25,7 +25,8 @@ public record UnfinishedRollback(long targetId, Instant erasedFrom, boolean rest
         return table.storage().listByPrefix(directory(table), PREFIX).keySet().stream()
                 .map(NAME::matcher)
                 .filter(Matcher::matches)
-                .map(name -> new UnfinishedRollback(Long.parseLong(name.group(1)), Instant.ofEpochMilli(Long.parseLong(name.group(2))), Boolean.parseBoolean(name.group(3))))
+                .map(name -> new UnfinishedRollback(
+                        Long.parseLong(name.group(1)), Instant.ofEpochMilli(Long.parseLong(name.group(2))), Boolean.parseBoolean(name.group(3))))
                 .toList();
     }
 

@@ -48,7 +48,9 @@ public final class AlignedMerge
         rules = MergeRules.bind(schema, outputs);
         MergeColumns columns = rules.columns();
         inputs = new MergeInputs(files, SortedRuns.of(files).size(), columns, memory);
-        varyingColumns = IntStream.range(columns.keyTypes().size(), columns.fields().size()).filter(column -> !(columns.type(column) instanceof FixedWidthType)).toArray();
+        varyingColumns = IntStream.range(columns.keyTypes().size(), columns.fields().size())
+                .filter(column -> !(columns.type(column) instanceof FixedWidthType))
+                .toArray();
         maxRows = MergeInputs.WINDOW_BYTES / Long.BYTES / max(1, outputs.size());
         shapes = alignment.shapes().iterator();
     }

@@ -86,7 +86,8 @@ final class ChoosingEngine
                 kept[count++] = row;
             }
             else if (!ignoreDelete) {
-                throw new TrinoException(PAIMON_MERGE_FAILED, "The first-row engine cannot take a delete or update-before record. Set 'ignore-delete' to 'true' to skip them");
+                throw new TrinoException(
+                        PAIMON_MERGE_FAILED, "The first-row engine cannot take a delete or update-before record. Set 'ignore-delete' to 'true' to skip them");
             }
         }
         return new RowList(kept, count);

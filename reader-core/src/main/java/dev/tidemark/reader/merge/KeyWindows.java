@@ -73,8 +73,10 @@ final class KeyWindows
         List<Segment> segments = taken.stream().map(Taken::segment).toList();
         KeySlots slots = aligner.align(
                 taken.stream().map(Taken::span).toList(),
-                span -> new TrinoException(PAIMON_BAD_DATA, "Data file %s is not sorted by the table's key. Restore it from a backup, or roll back to a snapshot without it"
-                        .formatted(segments.get(span).file().name())));
+                span -> new TrinoException(
+                        PAIMON_BAD_DATA,
+                        "Data file %s is not sorted by the table's key. Restore it from a backup, or roll back to a snapshot without it"
+                                .formatted(segments.get(span).file().name())));
         return new Window(columns, segments, true, slots.keyCount(), slots::slots, inputs.startWindow());
     }
 

@@ -17,7 +17,8 @@ record MergeRules(MergeColumns columns, Rules order, Engine engine, int[] output
     {
         MergeOptions options = MergeOptions.of(schema);
         MergeColumns columns = new MergeColumns(schema.trimmedKey());
-        Rules order = new Rules(columns.addAll(options.sequenceFields()), options.sequenceDescending(), options.lookup() && options.engine() != MergeEngine.FIRST_ROW);
+        Rules order = new Rules(
+                columns.addAll(options.sequenceFields()), options.sequenceDescending(), options.lookup() && options.engine() != MergeEngine.FIRST_ROW);
         Engine engine = switch (options.engine()) {
             case DEDUPLICATE, FIRST_ROW -> new ChoosingEngine(options, columns, outputs);
             case PARTIAL_UPDATE, AGGREGATION -> new FoldingEngine(schema, options, columns, outputs);

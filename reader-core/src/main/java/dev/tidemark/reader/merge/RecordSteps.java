@@ -119,7 +119,8 @@ final class RecordSteps
             }
             else if (!options.removeRecordOnDelete()) {
                 throw new TrinoException(PAIMON_MERGE_FAILED, "The partial-update engine cannot take a delete or update-before record. "
-                        + "Set 'ignore-delete' to skip them, 'partial-update.remove-record-on-delete' to remove the row, or sequence groups to retract columns");
+                        + "Set 'ignore-delete' to skip them, 'partial-update.remove-record-on-delete' to remove the row, or sequence "
+                        + "groups to retract columns");
             }
         }
     }

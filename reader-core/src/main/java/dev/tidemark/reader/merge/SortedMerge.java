@@ -58,7 +58,8 @@ public final class SortedMerge
         ColumnBatch batch = column -> records.getBlock(channels[column]);
         KeySlots slots = KeySorter.sort(Keys.of(columns.keyTypes(), batch::column));
         MergeInput input = new MergeInput(new Buffer(records.getPositionCount()), columns, 0, newSimpleAggregatedMemoryContext());
-        return new MergedBatch(rules, new Window(columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, slots.keyCount(), slots::slots, memory));
+        return new MergedBatch(rules, new Window(
+                columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, slots.keyCount(), slots::slots, memory));
     }
 
     /**

@@ -136,7 +136,8 @@ final class SumFold
     private long checked(long result, long wrappedIfNegative)
     {
         if (wrappedIfNegative < 0 || result != (result << unusedBits) >> unusedBits) {
-            throw new TrinoException(PAIMON_MERGE_FAILED, "The sum of column '%s' overflows %s. Change the column to a wider type".formatted(field.name(), type));
+            throw new TrinoException(PAIMON_MERGE_FAILED, "The sum of column '%s' overflows %s. Change the column to a wider type"
+                    .formatted(field.name(), type));
         }
         return result;
     }

@@ -29,7 +29,8 @@ record Bounds(@Nullable Object min, @Nullable Object max, OptionalLong nullCount
 
     static Bounds of(ColumnStats stats, int column, DataType type, long rowCount)
     {
-        if (!(type instanceof Atomic atomic) || atomic.kind() == TypeKind.VARIANT || column >= stats.minValues().arity() || column >= stats.maxValues().arity()) {
+        if (!(type instanceof Atomic atomic) || atomic.kind() == TypeKind.VARIANT || column >= stats.minValues().arity()
+                || column >= stats.maxValues().arity()) {
             return unknown(rowCount);
         }
         Object min;

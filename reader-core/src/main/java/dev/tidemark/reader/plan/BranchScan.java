@@ -71,7 +71,8 @@ public final class BranchScan
      */
     public Map<BucketId, List<SplitFile>> files(Snapshot snapshot, int lowestLevel)
     {
-        Map<BucketId, List<SplitFile>> buckets = byBucket(liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList(), vectors(snapshot));
+        Map<BucketId, List<SplitFile>> buckets = byBucket(
+                liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList(), vectors(snapshot));
         filter.excludedByIndex(snapshot, buckets.keySet()).forEach(buckets::remove);
         return buckets;
     }
@@ -152,7 +153,8 @@ public final class BranchScan
 
     private Map<BucketId, Map<String, DeletionFile>> vectors(Snapshot snapshot)
     {
-        return DeletionVectors.locate(paths, table.manifests().indexEntries(snapshot).stream().filter(entry -> filter.matchesPartition(entry.partition())).toList());
+        return DeletionVectors.locate(
+                paths, table.manifests().indexEntries(snapshot).stream().filter(entry -> filter.matchesPartition(entry.partition())).toList());
     }
 
     private boolean isVisible(ManifestEntry entry)

@@ -46,7 +46,9 @@ public sealed interface ChangeRange
     {
         List<String> ends = Splitter.on(',').trimResults().splitToList(between);
         if (ends.size() != 2) {
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between must be two snapshot ids or two tags with a comma between them, but is '%s'".formatted(between));
+            throw new TrinoException(
+                    INVALID_FUNCTION_ARGUMENT,
+                    "incremental_between must be two snapshot ids or two tags with a comma between them, but is '%s'".formatted(between));
         }
         TableSchema schema = TableState.resolve(table, Version.LATEST).schema();
         Optional<Tag> startTag = table.tags().find(ends.getFirst());
@@ -66,7 +68,8 @@ public sealed interface ChangeRange
             if (start == null && end == null) {
                 throw new Timeline(table).noSuchTag(startTag.isEmpty() ? ends.getFirst() : ends.getLast());
             }
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between must be two snapshot ids or two tags, not one of each, but is '%s'".formatted(between));
+            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between must be two snapshot ids or two tags, not one of each, but is '%s'"
+                    .formatted(between));
         }
         checkOrder(start, end, between);
         return ofIds(table, schema, mode, start, end);

@@ -85,7 +85,8 @@ final class Estimator
             min = withValues.stream().map(bounds -> requireNonNull(bounds.min())).min(KeyOrder.ofValues(field.type()));
             max = withValues.stream().map(bounds -> requireNonNull(bounds.max())).max(KeyOrder.ofValues(field.type()));
         }
-        Optional<AnalyzedStatistics.Column> found = analyzed.flatMap(statistics -> statistics.columns().values().stream().filter(column -> column.fieldId() == field.id()).findFirst());
+        Optional<AnalyzedStatistics.Column> found = analyzed.flatMap(
+                statistics -> statistics.columns().values().stream().filter(column -> column.fieldId() == field.id()).findFirst());
         return new Column(
                 nullFraction(field, all),
                 distinctValues(field, found, min, max).stream().map(count -> Math.min(count, rows)).findFirst(),
@@ -111,7 +112,8 @@ final class Estimator
     {
         int partitionColumn = schema.partitionKeys().indexOf(field.name());
         if (partitionColumn >= 0) {
-            return OptionalDouble.of(splits.stream().map(split -> split.partition().value(partitionColumn, field.type())).filter(Objects::nonNull).distinct().count());
+            return OptionalDouble.of(
+                    splits.stream().map(split -> split.partition().value(partitionColumn, field.type())).filter(Objects::nonNull).distinct().count());
         }
         if (schema.primaryKeys().equals(List.of(field.name()))) {
             return OptionalDouble.of(rows);
@@ -132,7 +134,9 @@ final class Estimator
         }
         List<Bounds> known = all.stream().filter(bounds -> bounds.nullCount().isPresent()).toList();
         double stored = known.stream().mapToDouble(Bounds::rowCount).sum();
-        return stored == 0 ? OptionalDouble.empty() : OptionalDouble.of(Math.min(1, known.stream().mapToDouble(bounds -> bounds.nullCount().orElseThrow()).sum() / stored));
+        return stored == 0
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(Math.min(1, known.stream().mapToDouble(bounds -> bounds.nullCount().orElseThrow()).sum() / stored));
     }
 
     // The keys of overlapping runs number between those of the longest and those of all
@@ -149,7 +153,8 @@ final class Estimator
 
     private static long rows(SplitFile file)
     {
-        return Math.max(0, file.file().rowCount() - file.file().deleteRowCount().orElse(0) - file.deletions().map(vector -> vector.cardinality().orElse(0)).orElse(0L));
+        return Math.max(
+                0, file.file().rowCount() - file.file().deleteRowCount().orElse(0) - file.deletions().map(vector -> vector.cardinality().orElse(0)).orElse(0L));
     }
 
     // No row depends on this file, so a query does not fail for it

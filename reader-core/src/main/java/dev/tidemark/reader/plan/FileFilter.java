@@ -128,7 +128,8 @@ final class FileFilter
     {
         // The first and last records of a changelog file need not be its least and greatest
         return keyPrefix.isEmpty() || file.level() == 0
-                || (keyPrefixOrder.compareValues(prefixOf(file.minKey()), keyPrefixValues) <= 0 && keyPrefixOrder.compareValues(keyPrefixValues, prefixOf(file.maxKey())) <= 0);
+                || (keyPrefixOrder.compareValues(prefixOf(file.minKey()), keyPrefixValues) <= 0
+                && keyPrefixOrder.compareValues(keyPrefixValues, prefixOf(file.maxKey())) <= 0);
     }
 
     private List<@Nullable Object> prefixOf(BinaryRow key)

@@ -64,7 +64,9 @@ final class HashIndexPruner
         for (IndexEntry index : ofPartition) {
             int[] stored;
             try {
-                stored = table.storage().cache().get(table.paths(schema).indexFile(index), () -> HashIndexes.read(table, schema, index), read -> (long) read.length * Integer.BYTES);
+                stored = table.storage()
+                        .cache()
+                        .get(table.paths(schema).indexFile(index), () -> HashIndexes.read(table, schema, index), read -> (long) read.length * Integer.BYTES);
             }
             catch (TrinoException _) {
                 return Set.of();

@@ -51,7 +51,9 @@ public final class Planner
             long files = 0;
             for (TableState branch : branches) {
                 Snapshot snapshot = branch.snapshot().orElseThrow();
-                files += branch.table().manifests().dataManifests(snapshot).stream().mapToLong(manifest -> manifest.addedFiles() - manifest.deletedFiles()).sum();
+                files += branch.table().manifests().dataManifests(snapshot).stream()
+                        .mapToLong(manifest -> manifest.addedFiles() - manifest.deletedFiles())
+                        .sum();
                 if (filter.isNone()) {
                     continue;
                 }
@@ -84,8 +86,12 @@ public final class Planner
         Lineage lineage = new Lineage(table);
         long total = 0;
         for (Snapshot commit : commits) {
-            if (!lineage.readsAs(range.schema(), table.schemas().get(commit.schemaId()), Optional.of(commit).filter(_ -> range.changesOf(commit).isPresent()))) {
-                throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Cannot read the changes of snapshot %s of table %s: the table has since been replaced by another definition".formatted(commit.id(), table));
+            if (!lineage.readsAs(
+                    range.schema(), table.schemas().get(commit.schemaId()), Optional.of(commit).filter(_ -> range.changesOf(commit).isPresent()))) {
+                throw new TrinoException(
+                        StandardErrorCode.NOT_SUPPORTED,
+                        "Cannot read the changes of snapshot %s of table %s: the table has since been replaced by another definition"
+                                .formatted(commit.id(), table));
             }
             total += explained(new TableState(table, range.schema(), Optional.of(commit)), () -> range.changesOf(commit).map(list -> {
                 scan.addedFiles(list).forEach((bucket, added) -> files.computeIfAbsent(bucket, _ -> new ArrayList<>()).addAll(added));
@@ -112,7 +118,10 @@ public final class Planner
         }
         catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
             String message = "The manifests of snapshot %s in %s do not fit the table's schema: %s. One of these files is damaged";
-            throw new TrinoException(PAIMON_BAD_METADATA, message.formatted(state.snapshot().map(Snapshot::id).orElse(0L), state.table().manifests().path(""), e.getMessage()), e);
+            throw new TrinoException(
+                    PAIMON_BAD_METADATA,
+                    message.formatted(state.snapshot().map(Snapshot::id).orElse(0L), state.table().manifests().path(""), e.getMessage()),
+                    e);
         }
         catch (TrinoException e) {
             throw state.explain(e);

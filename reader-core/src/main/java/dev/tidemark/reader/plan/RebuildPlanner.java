@@ -85,7 +85,8 @@ final class RebuildPlanner
                 throw refusal("snapshot %s is an overwrite, which leaves no changelog".formatted(commit.id()));
             }
         }
-        if (!commits.stream().map(Snapshot::schemaId).distinct().map(table.schemas()::get).map(ReadSupport::withUnreadableColumnsMarked).allMatch(earlier -> RebuildRules.mergeAlike(earlier, schema))) {
+        if (!commits.stream().map(Snapshot::schemaId).distinct().map(table.schemas()::get).map(ReadSupport::withUnreadableColumnsMarked).allMatch(earlier ->
+                RebuildRules.mergeAlike(earlier, schema))) {
             throw refusal("the merge options or column types changed after the last tag");
         }
         return commits;
@@ -96,7 +97,8 @@ final class RebuildPlanner
         if (producer == ChangelogProducer.NONE) {
             return Optional.of(commit.deltaManifestList()).filter(_ -> commit.commitKind() == CommitKind.APPEND);
         }
-        if (producer == ChangelogProducer.INPUT && commit.changelogManifestList().isEmpty() && commit.commitKind() == CommitKind.APPEND && commit.deltaRecordCount().orElse(1) != 0) {
+        if (producer == ChangelogProducer.INPUT && commit.changelogManifestList().isEmpty() && commit.commitKind() == CommitKind.APPEND
+                && commit.deltaRecordCount().orElse(1) != 0) {
             throw refusal("snapshot %s wrote no changelog".formatted(commit.id()));
         }
         return commit.changelogManifestList();
@@ -128,7 +130,9 @@ final class RebuildPlanner
         }
         List<SplitFile> replayed = without(history.replayed, hidden);
         List<SplitFile> files = Stream.concat(without(history.tagged, hidden).stream(), replayed.stream()).toList();
-        return files.isEmpty() ? List.of() : List.of(new Split(table.branch(), bucket.partition(), bucket.bucket(), Split.Mode.REPLAY, files, 0, 1, replayed.size()));
+        return files.isEmpty()
+                ? List.of()
+                : List.of(new Split(table.branch(), bucket.partition(), bucket.bucket(), Split.Mode.REPLAY, files, 0, 1, replayed.size()));
     }
 
     private static List<SplitFile> without(List<SplitFile> files, Set<String> paths)

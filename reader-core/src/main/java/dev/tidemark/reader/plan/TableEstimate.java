@@ -38,5 +38,10 @@ public record TableEstimate(double rows, long bytes, Map<Integer, Column> column
     /**
      * @param min a native value of the stored type; like {@code max}, absent unless every file has one
      */
-    public record Column(OptionalDouble nullFraction, OptionalDouble distinctValues, OptionalDouble averageLength, Optional<Object> min, Optional<Object> max) {}
+    public record Column(
+            OptionalDouble nullFraction,
+            OptionalDouble distinctValues,
+            OptionalDouble averageLength,
+            Optional<Object> min,
+            Optional<Object> max) {}
 }

@@ -63,7 +63,14 @@ public final class RebuiltPages
     private @Nullable SortedMerge merge;
     private long bytesReplayed;
 
-    public RebuiltPages(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
+    public RebuiltPages(
+            Table table,
+            TableSchema schema,
+            Split split,
+            List<Field> columns,
+            TupleDomain<Integer> filter,
+            ReadOptions options,
+            AggregatedMemoryContext memory)
     {
         // The last whole row of a key wins, whatever engine made it
         this.mergeSchema = RebuildRules.holdsImages(schema) ? schema.withOptions(Options.EMPTY) : schema;
@@ -71,12 +78,14 @@ public final class RebuiltPages
         this.options = options;
         this.memory = memory;
         this.foldMemory = memory.newLocalMemoryContext(RebuiltPages.class.getSimpleName());
-        this.layout = Stream.concat(schema.fields().stream().filter(field -> field.type().isSupported()), Stream.of(Field.VALUE_KIND, Field.SEQUENCE_NUMBER)).toList();
+        this.layout = Stream.concat(schema.fields().stream().filter(field -> field.type().isSupported()), Stream.of(Field.VALUE_KIND, Field.SEQUENCE_NUMBER))
+                .toList();
 
         List<StoredFile> files = StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
         this.tagged = files.subList(0, files.size() - split.replayed());
         this.replayed = files.subList(tagged.size(), files.size()).iterator();
-        this.records = new FoldedRecords(table.name(), mergeSchema, layout, tagged.stream().mapToLong(StoredFile::maxSequenceNumber).max().orElse(0) + 1, foldMemory);
+        this.records = new FoldedRecords(
+                table.name(), mergeSchema, layout, tagged.stream().mapToLong(StoredFile::maxSequenceNumber).max().orElse(0) + 1, foldMemory);
 
         List<Field> key = schema.trimmedKey();
         List<Integer> keyIds = key.stream().map(Field::id).toList();

@@ -56,7 +56,8 @@ final class DecideThenFetch
                 return null;
             }
             refinement = Refinement.find(request, identity, decisions).orElse(null);
-            merge = new SortedMerge(request.schema(), refinement == null ? request.files() : refinement.addedFiles(), List.of(), request.mergeScope(), request.memory());
+            merge = new SortedMerge(
+                    request.schema(), refinement == null ? request.files() : refinement.addedFiles(), List.of(), request.mergeScope(), request.memory());
         }
         for (int i = 0; i < WINDOWS_PER_CALL; i++) {
             MergedBatch batch = merge.next();

@@ -67,7 +67,8 @@ final class Fetch
         return new Fetch(
                 request,
                 file -> RoaringBitmap.andNot(
-                        RoaringBitmap.bitmapOfRange((long) file.rowCount() * split.part() / split.parts(), (long) file.rowCount() * (split.part() + 1) / split.parts()),
+                        RoaringBitmap.bitmapOfRange(
+                                (long) file.rowCount() * split.part() / split.parts(), (long) file.rowCount() * (split.part() + 1) / split.parts()),
                         file.deletedRows()),
                 split.mode() != Split.Mode.RAW && !request.options().keepRetractions());
     }

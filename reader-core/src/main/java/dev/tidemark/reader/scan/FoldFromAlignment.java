@@ -1,8 +1,8 @@
 package dev.tidemark.reader.scan;
 
-import dev.tidemark.reader.merge.Alignment;
 import dev.tidemark.reader.merge.AlignedMerge;
 import dev.tidemark.reader.merge.AlignedMerge.Replayed;
+import dev.tidemark.reader.merge.Alignment;
 import org.jspecify.annotations.Nullable;
 
 /**

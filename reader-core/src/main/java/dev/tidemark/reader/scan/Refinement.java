@@ -179,7 +179,8 @@ final class Refinement
                     reader = reader == null ? file.open(key, request.memory()) : reader;
                     int count = min(CHUNK_ROWS - start % CHUNK_ROWS, file.rowCount() - start);
                     // Only the file knows how long its keys of text are
-                    keys = Keys.of(keyTypes, reader.read(start, keyTypes.stream().allMatch(FixedWidthType.class::isInstance) ? count : min(count, reader.batchRows(start)))::column);
+                    keys = Keys.of(keyTypes, reader.read(
+                            start, keyTypes.stream().allMatch(FixedWidthType.class::isInstance) ? count : min(count, reader.batchRows(start)))::column);
                     decisions.put(chunk, keys, keys.retainedBytes());
                 }
                 visitor.accept(keys, start);

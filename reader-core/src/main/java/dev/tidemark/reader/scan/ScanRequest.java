@@ -18,7 +18,14 @@ import java.util.List;
  * @param columns those asked for, then any others that the filter needs
  * @param filter by field id, on columns of the table only
  */
-record ScanRequest(TableSchema schema, Split split, List<StoredFile> files, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
+record ScanRequest(
+        TableSchema schema,
+        Split split,
+        List<StoredFile> files,
+        List<Field> columns,
+        TupleDomain<Integer> filter,
+        ReadOptions options,
+        AggregatedMemoryContext memory)
 {
     int columnOf(int fieldId)
     {

@@ -51,7 +51,15 @@ public final class SplitPages
     private int cacheHits;
     private int cacheMisses;
 
-    public SplitPages(Table table, TableSchema schema, Split split, List<Field> columns, TupleDomain<Integer> filter, ReadOptions options, Decisions decisions, AggregatedMemoryContext memory)
+    public SplitPages(
+            Table table,
+            TableSchema schema,
+            Split split,
+            List<Field> columns,
+            TupleDomain<Integer> filter,
+            ReadOptions options,
+            Decisions decisions,
+            AggregatedMemoryContext memory)
     {
         // the planner has settled the partition
         TupleDomain<Integer> rowFilter = filter.filter((id, _) -> schema.fieldById(id)
@@ -67,7 +75,8 @@ public final class SplitPages
         this.channelCount = columns.size();
         this.decisions = decisions;
         this.finished = filter.isNone();
-        this.request = new ScanRequest(schema, split, StoredFile.of(table, schema, split.partition(), split.bucket(), split.files()), allColumns, rowFilter, options, memory);
+        this.request = new ScanRequest(
+                schema, split, StoredFile.of(table, schema, split.partition(), split.bucket(), split.files()), allColumns, rowFilter, options, memory);
         request.keyFilter().getDomains().orElse(Map.of())
                 .forEach((keyColumn, domain) -> keyMatchers.put(request.columnOf(schema.trimmedKey().get(keyColumn).id()), new DomainMatcher(domain)));
     }
@@ -161,7 +170,8 @@ public final class SplitPages
         if (!e.getErrorCode().equals(PAIMON_MERGE_FAILED.toErrorCode())) {
             return e;
         }
-        return new TrinoException(PAIMON_MERGE_FAILED, "Cannot merge bucket %s of table %s: %s".formatted(request.split().bucket(), table.name(), e.getRawMessage()), e);
+        return new TrinoException(
+                PAIMON_MERGE_FAILED, "Cannot merge bucket %s of table %s: %s".formatted(request.split().bucket(), table.name(), e.getRawMessage()), e);
     }
 
     @Override

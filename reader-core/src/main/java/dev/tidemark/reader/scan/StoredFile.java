@@ -77,10 +77,14 @@ public final class StoredFile
     private StoredFile(Table table, TableSchema schema, DataFiles dataFiles, BinaryRow partition, int bucket, SplitFile file, boolean snapshotOrdering)
     {
         if (file.file().rowCount() > Integer.MAX_VALUE - ColumnFile.MAX_BATCH_ROWS) {
-            throw new TrinoException(NOT_SUPPORTED, "Data file %s has more than 2^31 rows. Rewrite it with a smaller 'target-file-size'".formatted(file.path()));
+            throw new TrinoException(NOT_SUPPORTED, "Data file %s has more than 2^31 rows. Rewrite it with a smaller 'target-file-size'"
+                    .formatted(file.path()));
         }
         if (snapshotOrdering && file.file().fileSource().isEmpty()) {
-            throw new TrinoException(PAIMON_BAD_METADATA, "Table %s has 'sequence.snapshot-ordering', but its manifest does not say how %s was written. Compact the table with Paimon".formatted(table.name(), file.path()));
+            throw new TrinoException(
+                    PAIMON_BAD_METADATA,
+                    "Table %s has 'sequence.snapshot-ordering', but its manifest does not say how %s was written. Compact the table with Paimon"
+                            .formatted(table.name(), file.path()));
         }
         this.table = table;
         this.schema = schema;

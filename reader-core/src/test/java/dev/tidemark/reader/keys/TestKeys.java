@@ -44,10 +44,12 @@ final class TestKeys
 {
     private static final List<Generator> GENERATORS = List.of(
             new Generator(DataType.of(TypeKind.BIGINT), random -> (long) random.nextInt(-40, 40)),
-            new Generator(DataType.of(TypeKind.BIGINT), random -> random.nextBoolean() ? Long.MIN_VALUE + random.nextInt(5) : Long.MAX_VALUE - random.nextInt(5)),
+            new Generator(
+                    DataType.of(TypeKind.BIGINT), random -> random.nextBoolean() ? Long.MIN_VALUE + random.nextInt(5) : Long.MAX_VALUE - random.nextInt(5)),
             new Generator(DataType.of(TypeKind.INT), _ -> 7L),
             new Generator(DataType.of(TypeKind.BOOLEAN), Random::nextBoolean),
-            new Generator(DataType.of(TypeKind.DOUBLE), random -> List.of(-0.0, 0.0, Double.NaN, -1.5, -2.5, 1e300, Double.NEGATIVE_INFINITY).get(random.nextInt(7))),
+            new Generator(DataType.of(TypeKind.DOUBLE), random -> List.of(-0.0, 0.0, Double.NaN, -1.5, -2.5, 1e300, Double.NEGATIVE_INFINITY)
+                    .get(random.nextInt(7))),
             new Generator(DataType.of(TypeKind.FLOAT), random -> (long) Float.floatToIntBits(random.nextInt(-9, 9) / 2f)),
             new Generator(new DataType.Atomic(TypeKind.DECIMAL, 38, 0, true), random -> Int128.valueOf(random.nextInt(-2, 2), random.nextInt(-3, 3))),
             new Generator(DataType.of(TypeKind.TIMESTAMP, 9), random -> new LongTimestamp(random.nextInt(-3, 3), random.nextInt(4) * 1000)),

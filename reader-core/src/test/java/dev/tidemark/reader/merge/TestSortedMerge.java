@@ -142,7 +142,8 @@ final class TestSortedMerge
                 """;
         assertMerge(SUMMED, files, "1 0 _ | 2 -2 _ | 4 7 _");
         assertMerge(SUMMED + " aggregation.remove-record-on-delete=true", files, "4 12 _");
-        assertThatThrownBy(() -> assertMerge("merge-engine=aggregation fields.a.aggregate-function=max", files, "")).hasMessageContaining("fields.a.ignore-retract");
+        assertThatThrownBy(() -> assertMerge("merge-engine=aggregation fields.a.aggregate-function=max", files, ""))
+                .hasMessageContaining("fields.a.ignore-retract");
     }
 
     @Test
@@ -155,7 +156,8 @@ final class TestSortedMerge
     void testBuffer()
     {
         DrawnFile records = DrawnFile.parse(COLUMNS, "L0: +I 3 1 _ | +I 1 2 _ | +I 3 4 7 | -U 3 1 _ | +I 2 _ _").getFirst();
-        MergedBatch batch = SortedMerge.ofRecords(schema(SUMMED), records.layout(), new Page(records.layout().stream().map(records::block).toArray(Block[]::new)), _ -> {});
+        MergedBatch batch = SortedMerge.ofRecords(
+                schema(SUMMED), records.layout(), new Page(records.layout().stream().map(records::block).toArray(Block[]::new)), _ -> {});
         assertThat(draw(batch, batch.liveKeys(false))).containsExactly("1 2 _", "2 _ _", "3 4 7");
         assertThat(batch.sortedRecords()).containsExactly(1, 4, 0, 2, 3);
     }

@@ -104,7 +104,8 @@ public final class FileSystemCatalog
         String location = databaseLocation(getDatabase(source));
         checkNewDatabase(target);
         if (!Storage.renamesDirectories(location)) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot rename schema '%s': its name is its folder, and this store cannot rename a folder in one step".formatted(source));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot rename schema '%s': its name is its folder, and this store cannot rename a folder in one step"
+                    .formatted(source));
         }
         storage.renameDirectory(location, databaseLocation(target));
     }
@@ -161,7 +162,10 @@ public final class FileSystemCatalog
         Table table = plannedTable(name).orElseThrow();
         checkFree(name);
         if (!table.snapshots().ids().isEmpty()) {
-            throw new TrinoException(ALREADY_EXISTS, "Cannot create table '%s': %s holds snapshots of a table that was not dropped completely. Delete that folder".formatted(name, table.location()));
+            throw new TrinoException(
+                    ALREADY_EXISTS,
+                    "Cannot create table '%s': %s holds snapshots of a table that was not dropped completely. Delete that folder"
+                            .formatted(name, table.location()));
         }
         if (!table.schemas().create(schema)) {
             throw alreadyExists(name);
@@ -185,7 +189,8 @@ public final class FileSystemCatalog
         Table renamed = plannedTable(target).orElseThrow();
         checkFree(target);
         if (!Storage.renamesDirectories(table.location())) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': its name is its folder, and this store cannot rename a folder in one step".formatted(source));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': its name is its folder, and this store cannot rename a folder in one step"
+                    .formatted(source));
         }
         if (storage.directoryExists(renamed.location())) {
             throw new TrinoException(ALREADY_EXISTS, "Cannot rename table '%s': the folder %s exists".formatted(source, renamed.location()));

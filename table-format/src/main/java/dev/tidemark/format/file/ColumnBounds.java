@@ -170,7 +170,10 @@ public final class ColumnBounds
 
     private static int compare(Slice bytes, VariableWidthBlock values, int left, int right)
     {
-        return left == right ? 0 : bytes.compareTo(values.getRawSliceOffset(left), values.getSliceLength(left), bytes, values.getRawSliceOffset(right), values.getSliceLength(right));
+        return left == right
+                ? 0
+                : bytes.compareTo(
+                values.getRawSliceOffset(left), values.getSliceLength(left), bytes, values.getRawSliceOffset(right), values.getSliceLength(right));
     }
 
     private void add(@Nullable Object value, int count)

@@ -21,6 +21,7 @@ public record Compression(String name, int zstdLevel)
 
     public TrinoException unsupported(FileFormat format, String supported)
     {
-        return new TrinoException(NOT_SUPPORTED, "Writing %s with compression '%s' is not supported; set 'file.compression' to %s".formatted(format.suffix(), name, supported));
+        return new TrinoException(NOT_SUPPORTED, "Writing %s with compression '%s' is not supported; set 'file.compression' to %s"
+                .formatted(format.suffix(), name, supported));
     }
 }

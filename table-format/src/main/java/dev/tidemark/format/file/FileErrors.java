@@ -43,11 +43,17 @@ public final class FileErrors
                 return known;
             }
             if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException || StoreFailures.isVersionGone(cause)) {
-                return new TrinoException(PAIMON_MISSING_FILE, "File %s is missing; its snapshot may have expired, or the file was deleted from outside".formatted(file), failure);
+                return new TrinoException(
+                        PAIMON_MISSING_FILE,
+                        "File %s is missing; its snapshot may have expired, or the file was deleted from outside".formatted(file),
+                        failure);
             }
         }
-        String reason = requireNonNullElse(failure.getMessage(), failure instanceof EOFException ? "it is shorter than its manifest or its own metadata says" : failure.getClass().getSimpleName());
-        if ((causes.stream().anyMatch(IOException.class::isInstance) || StoreFailures.isOfClient(failure)) && causes.stream().noneMatch(FileErrors::isCorruption)) {
+        String reason = requireNonNullElse(
+                failure.getMessage(),
+                failure instanceof EOFException ? "it is shorter than its manifest or its own metadata says" : failure.getClass().getSimpleName());
+        if ((causes.stream().anyMatch(IOException.class::isInstance) || StoreFailures.isOfClient(failure))
+                && causes.stream().noneMatch(FileErrors::isCorruption)) {
             return new TrinoException(PAIMON_FILESYSTEM_ERROR, "Cannot read %s: %s".formatted(file, StoreFailures.describe(failure)), failure);
         }
         return new TrinoException(PAIMON_BAD_DATA, damage(file, reason), failure);
@@ -67,7 +73,8 @@ public final class FileErrors
     public static void checkMapIsNotShredded(String column, List<String> members)
     {
         if (members.contains("__field_mapping")) {
-            String message = "column %s is a shredded map ('map.storage-layout' = 'shared-shredding'), which is not supported; leave it out, or rewrite it with Paimon without that option";
+            String message = "column %s is a shredded map ('map.storage-layout' = 'shared-shredding'), which is not supported; leave it out, or rewrite it "
+                    + "with Paimon without that option";
             throw new UnsupportedLayoutException(message.formatted(column));
         }
     }
@@ -84,7 +91,8 @@ public final class FileErrors
 
     private static boolean isCorruption(Throwable cause)
     {
-        return cause instanceof EOFException || cause instanceof JsonProcessingException || cause instanceof UTFDataFormatException || cause instanceof OrcCorruptionException || cause instanceof ParquetCorruptionException;
+        return cause instanceof EOFException || cause instanceof JsonProcessingException || cause instanceof UTFDataFormatException
+                || cause instanceof OrcCorruptionException || cause instanceof ParquetCorruptionException;
     }
 
     private static final class UnsupportedLayoutException

@@ -169,7 +169,8 @@ final class BitmapIndex
             case BIGINT -> body.getLong();
             case DOUBLE -> body.getDouble();
             case TIME -> (long) body.getInt() * PICOSECONDS_PER_MILLISECOND;
-            case TIMESTAMP, TIMESTAMP_LTZ -> Instants.fromInstant(type, declared.size() <= 3 ? Instant.ofEpochMilli(body.getLong()) : Instants.ofMicros(body.getLong()));
+            case TIMESTAMP, TIMESTAMP_LTZ -> Instants.fromInstant(
+                    type, declared.size() <= 3 ? Instant.ofEpochMilli(body.getLong()) : Instants.ofMicros(body.getLong()));
             case VARCHAR -> {
                 int length = body.getInt();
                 Slice text = Slices.wrappedHeapBuffer(body.slice(body.position(), length));

@@ -64,7 +64,8 @@ public final class DeletionVectors
     public static RoaringBitmap read(Storage storage, DeletionFile file)
     {
         return Storage.decode(file.path(), () -> {
-            checkArgument(file.offset() > 0 && file.length() >= FRAME_BYTES, "no deletion vector can lie at byte %s with length %s", file.offset(), file.length());
+            checkArgument(
+                    file.offset() > 0 && file.length() >= FRAME_BYTES, "no deletion vector can lie at byte %s with length %s", file.offset(), file.length());
             ByteBuffer vector = ByteBuffer.wrap(readVector(storage, file));
             int length = vector.getInt();
             checkArgument(length >= Integer.BYTES && length <= vector.capacity() - FRAME_BYTES, "a deletion vector has the wrong length");
@@ -72,7 +73,9 @@ public final class DeletionVectors
             int magic = vector.getInt();
             RoaringBitmap positions = decode(magic, vector.limit(Integer.BYTES + length).slice().order(LITTLE_ENDIAN));
             checkArgument(length == (magic == MAGIC_32 ? file.length() : file.length() - FRAME_BYTES), "a deletion vector has the wrong length");
-            checkArgument(file.cardinality().orElse(positions.getLongCardinality()) == positions.getLongCardinality(), "a deletion vector does not have the number of rows that its manifest records");
+            checkArgument(
+                    file.cardinality().orElse(positions.getLongCardinality()) == positions.getLongCardinality(),
+                    "a deletion vector does not have the number of rows that its manifest records");
             return positions;
         });
     }
@@ -90,12 +93,22 @@ public final class DeletionVectors
         List<VectorRange> ranges = new ArrayList<>();
         vectors.forEach((dataFileName, positions) -> {
             byte[] vector = encode(positions, wide);
-            ranges.add(new VectorRange(dataFileName, content.size(), wide ? vector.length : vector.length - FRAME_BYTES, OptionalLong.of(positions.getLongCardinality())));
+            ranges.add(new VectorRange(
+                    dataFileName, content.size(), wide ? vector.length : vector.length - FRAME_BYTES, OptionalLong.of(positions.getLongCardinality())));
             content.writeBytes(vector);
         });
         String fileName = "index-" + randomUUID() + "-0";
         table.storage().writeNew(table.paths(schema).indexFile(bucket.partition(), bucket.bucket(), fileName), content.toByteArray());
-        return new IndexEntry(bucket.partition(), bucket.bucket(), IndexEntry.DELETION_VECTORS, fileName, content.size(), ranges.size(), ranges, Optional.empty(), Optional.empty());
+        return new IndexEntry(
+                bucket.partition(),
+                bucket.bucket(),
+                IndexEntry.DELETION_VECTORS,
+                fileName,
+                content.size(),
+                ranges.size(),
+                ranges,
+                Optional.empty(),
+                Optional.empty());
     }
 
     // The recorded length leaves out the frame of a 32-bit vector, and includes that of a 64-bit one, which may end the file

@@ -42,6 +42,15 @@ public final class HashIndexes
         content.asIntBuffer().put(hashes);
         String fileName = "index-" + randomUUID() + "-0";
         table.storage().writeNew(table.paths(schema).indexFile(bucket.partition(), bucket.bucket(), fileName), content.array());
-        return new IndexEntry(bucket.partition(), bucket.bucket(), IndexEntry.HASH, fileName, content.capacity(), hashes.length, List.of(), Optional.empty(), Optional.empty());
+        return new IndexEntry(
+                bucket.partition(),
+                bucket.bucket(),
+                IndexEntry.HASH,
+                fileName,
+                content.capacity(),
+                hashes.length,
+                List.of(),
+                Optional.empty(),
+                Optional.empty());
     }
 }

@@ -27,7 +27,8 @@ public final class FileNames
     public static String checkName(String kind, String name)
     {
         if (!isValid(name)) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Invalid %s name '%s': it must be shorter than or equal to %s bytes, must not be blank, '.' or '..', and must not hold a slash, a backslash or a control character"
+            throw new TrinoException(INVALID_ARGUMENTS, ("Invalid %s name '%s': it must be shorter than or equal to %s bytes, must not be blank, '.' or "
+                    + "'..', and must not hold a slash, a backslash or a control character")
                     .formatted(kind, name, MAX_BYTES));
         }
         return name;

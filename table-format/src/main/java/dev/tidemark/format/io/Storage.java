@@ -106,12 +106,14 @@ public final class Storage
 
     public static TrinoException missing(String path, @Nullable Throwable cause)
     {
-        return new TrinoException(PAIMON_MISSING_FILE, "File %s is missing. Restore it, or read a version of the table that does not need it".formatted(path), cause);
+        return new TrinoException(
+                PAIMON_MISSING_FILE, "File %s is missing. Restore it, or read a version of the table that does not need it".formatted(path), cause);
     }
 
     public static TrinoException damaged(String path, String reason, @Nullable Throwable cause)
     {
-        return new TrinoException(PAIMON_BAD_METADATA, "File %s is damaged: %s. Restore it, or read a version of the table that does not need it".formatted(path, reason), cause);
+        return new TrinoException(
+                PAIMON_BAD_METADATA, "File %s is damaged: %s. Restore it, or read a version of the table that does not need it".formatted(path, reason), cause);
     }
 
     /**

@@ -57,7 +57,8 @@ public final class StoreFailures
             return text + ". Free some space in the store, or raise its quota";
         }
         if (reason.startsWith("No factory for location")) {
-            return "its store is not turned on. Set fs.s3.enabled, fs.gcs.enabled, fs.azure.enabled, fs.hadoop.enabled or fs.local.enabled to true in the catalog file";
+            return "its store is not turned on. Set fs.s3.enabled, fs.gcs.enabled, fs.azure.enabled, fs.hadoop.enabled or fs.local.enabled to "
+                    + "true in the catalog file";
         }
         if (causes.stream().anyMatch(cause -> cause instanceof ConnectException || cause instanceof UnknownHostException)) {
             return text + ". Check the store's address in the catalog file, and that it is running";
@@ -117,7 +118,8 @@ public final class StoreFailures
         }
         // Only the SDK of S3 and OSS tells how often it has tried
         return reason(getRootCause(failure)).endsWith("(SDK Attempt Count: 1)")
-                && hasStatus(failure, HTTP_BAD_REQUEST, HTTP_UNAUTHORIZED, HTTP_FORBIDDEN, HTTP_NOT_FOUND, HTTP_CONFLICT, HTTP_NOT_IMPLEMENTED, HTTP_INSUFFICIENT_STORAGE);
+                && hasStatus(
+                failure, HTTP_BAD_REQUEST, HTTP_UNAUTHORIZED, HTTP_FORBIDDEN, HTTP_NOT_FOUND, HTTP_CONFLICT, HTTP_NOT_IMPLEMENTED, HTTP_INSUFFICIENT_STORAGE);
     }
 
     static boolean hasStatus(Throwable failure, int... statuses)

@@ -29,7 +29,8 @@ public final class StoredNames
         String folded = name.toLowerCase(Locale.ENGLISH);
         List<String> matches = stored.stream().filter(candidate -> candidate.toLowerCase(Locale.ENGLISH).equals(folded)).toList();
         if (matches.size() > 1) {
-            throw new TrinoException(AMBIGUOUS_NAME, "The %s name '%s' is ambiguous: %s differ only by case. Rename all but one".formatted(kind, name, matches));
+            throw new TrinoException(AMBIGUOUS_NAME, "The %s name '%s' is ambiguous: %s differ only by case. Rename all but one"
+                    .formatted(kind, name, matches));
         }
         return matches.stream().findFirst();
     }

@@ -192,7 +192,8 @@ final class WholeFiles
             system.newOutputFile(location).createExclusive(data);
         }
         catch (UnsupportedOperationException e) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot commit %s: its store has no atomic way to create a file only if it is absent".formatted(location), e);
+            throw new TrinoException(
+                    NOT_SUPPORTED, "Cannot commit %s: its store has no atomic way to create a file only if it is absent".formatted(location), e);
         }
     }
 

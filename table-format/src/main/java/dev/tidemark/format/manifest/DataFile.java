@@ -66,7 +66,27 @@ public record DataFile(
 
     private DataFile with(int newLevel, long min, long max)
     {
-        return new DataFile(fileName, fileSize, rowCount, minKey, maxKey, keyStats, valueStats, min, max, schemaId, newLevel, extraFiles, creationTime, deleteRowCount, embeddedIndex, fileSource, valueStatsColumns, externalPath, firstRowId, writeColumns);
+        return new DataFile(
+                fileName,
+                fileSize,
+                rowCount,
+                minKey,
+                maxKey,
+                keyStats,
+                valueStats,
+                min,
+                max,
+                schemaId,
+                newLevel,
+                extraFiles,
+                creationTime,
+                deleteRowCount,
+                embeddedIndex,
+                fileSource,
+                valueStatsColumns,
+                externalPath,
+                firstRowId,
+                writeColumns);
     }
 
     long retainedBytes()

@@ -47,5 +47,11 @@ public record IndexEntry(
     /**
      * Describes an index that is not used here, and is kept so that commits carry it forward.
      */
-    public record GlobalIndex(long rowRangeStart, long rowRangeEnd, int indexFieldId, Optional<List<Integer>> extraFieldIds, Optional<Bytes> indexMeta, Optional<Bytes> sourceMeta) {}
+    public record GlobalIndex(
+            long rowRangeStart,
+            long rowRangeEnd,
+            int indexFieldId,
+            Optional<List<Integer>> extraFieldIds,
+            Optional<Bytes> indexMeta,
+            Optional<Bytes> sourceMeta) {}
 }

@@ -2,10 +2,10 @@ package dev.tidemark.format.manifest;
 
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
-import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.avro.AvroContainer;
 import dev.tidemark.format.file.avro.AvroInput;
+import dev.tidemark.format.file.open.ColumnFiles;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.DataType;
@@ -115,7 +115,12 @@ final class ManifestContent
 
     private static List<Field> fields(Schema record)
     {
-        return record.getFields().stream().map(field -> new Field(field.pos(), field.name(), TINY_FIELDS.contains(field.name()) ? DataType.of(TypeKind.TINYINT) : type(ManifestLayouts.withoutNull(field.schema())))).toList();
+        return record.getFields().stream()
+                .map(field -> new Field(
+                        field.pos(),
+                        field.name(),
+                        TINY_FIELDS.contains(field.name()) ? DataType.of(TypeKind.TINYINT) : type(ManifestLayouts.withoutNull(field.schema()))))
+                .toList();
     }
 
     private static DataType type(Schema schema)

@@ -76,7 +76,8 @@ final class ManifestDecoder
                         index.findBytes("_INDEX_META"),
                         index.findBytes("_SOURCE_META"))));
         boolean holdsVectors = entry.indexType().equals(IndexEntry.DELETION_VECTORS);
-        checkArgument(entry.vectors().size() == (holdsVectors ? entry.rowCount() : 0), "index file %s has the wrong number of deletion vectors", entry.fileName());
+        checkArgument(
+                entry.vectors().size() == (holdsVectors ? entry.rowCount() : 0), "index file %s has the wrong number of deletion vectors", entry.fileName());
         return entry;
     }
 

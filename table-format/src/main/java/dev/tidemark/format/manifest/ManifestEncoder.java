@@ -123,9 +123,11 @@ final class ManifestEncoder
             case OptionalInt optional -> optional.isPresent() ? optional.getAsInt() : null;
             case BinaryRow row -> ByteBuffer.wrap(row.toBytes());
             case Bytes bytes -> ByteBuffer.wrap(bytes.toByteArray());
-            case ColumnStats stats -> toAvro(type, List.of(stats.minValues(), stats.maxValues(), IntStream.range(0, stats.nullCounts().size()).mapToObj(stats::nullCount).toList()));
+            case ColumnStats stats -> toAvro(
+                    type, List.of(stats.minValues(), stats.maxValues(), IntStream.range(0, stats.nullCounts().size()).mapToObj(stats::nullCount).toList()));
             case VectorRange range -> toAvro(type, List.of(range.dataFileName(), range.offset(), range.length(), range.cardinality()));
-            case GlobalIndex index -> toAvro(type, List.of(index.rowRangeStart(), index.rowRangeEnd(), index.indexFieldId(), index.extraFieldIds(), index.indexMeta(), index.sourceMeta()));
+            case GlobalIndex index -> toAvro(type, List.of(
+                    index.rowRangeStart(), index.rowRangeEnd(), index.indexFieldId(), index.extraFieldIds(), index.indexMeta(), index.sourceMeta()));
             case List<?> items when type.getType() == Schema.Type.ARRAY -> items.stream().map(item -> toAvro(type.getElementType(), item)).toList();
             case List<?> fields -> {
                 GenericData.Record record = new GenericData.Record(type);

@@ -49,5 +49,12 @@ public record ManifestEntry(Kind kind, BinaryRow partition, int bucket, int tota
     /**
      * What a deletion must share with an addition to cancel it. It includes the level, since a file moves up under the same name.
      */
-    public record Identity(BinaryRow partition, int bucket, int level, String fileName, List<String> extraFiles, Optional<Bytes> embeddedIndex, Optional<String> externalPath) {}
+    public record Identity(
+            BinaryRow partition,
+            int bucket,
+            int level,
+            String fileName,
+            List<String> extraFiles,
+            Optional<Bytes> embeddedIndex,
+            Optional<String> externalPath) {}
 }

@@ -48,7 +48,8 @@ public final class Manifests
 
     public List<ManifestFile> list(ManifestList list)
     {
-        return read(list.fileName(), list.fileSize(), ManifestLayouts.LIST, ManifestDecoder::manifestFile, manifest -> manifest.partitionStats().retainedBytes());
+        return read(list.fileName(), list.fileSize(), ManifestLayouts.LIST, ManifestDecoder::manifestFile, manifest -> manifest.partitionStats()
+                .retainedBytes());
     }
 
     /**
@@ -64,10 +65,15 @@ public final class Manifests
 
     public List<ManifestEntry> entries(ManifestFile manifest)
     {
-        List<ManifestEntry> entries = read(manifest.fileName(), OptionalLong.of(manifest.fileSize()), ManifestLayouts.MANIFEST, ManifestDecoder::entry, entry -> entry.file().retainedBytes());
+        List<ManifestEntry> entries = read(manifest.fileName(), OptionalLong.of(manifest.fileSize()), ManifestLayouts.MANIFEST, ManifestDecoder::entry, entry ->
+                entry.file().retainedBytes());
         long added = entries.stream().filter(ManifestEntry::adds).count();
         if (added != manifest.addedFiles() || entries.size() - added != manifest.deletedFiles()) {
-            throw Storage.damaged(path(manifest.fileName()), "it adds %s files and deletes %s, but its list says %s and %s".formatted(added, entries.size() - added, manifest.addedFiles(), manifest.deletedFiles()), null);
+            throw Storage.damaged(
+                    path(manifest.fileName()),
+                    "it adds %s files and deletes %s, but its list says %s and %s"
+                            .formatted(added, entries.size() - added, manifest.addedFiles(), manifest.deletedFiles()),
+                    null);
         }
         return entries;
     }
@@ -133,7 +139,8 @@ public final class Manifests
     public List<IndexEntry> indexEntries(Snapshot snapshot)
     {
         return snapshot.indexManifest()
-                .map(name -> read(name, OptionalLong.empty(), ManifestLayouts.INDEX, ManifestDecoder::indexEntry, entry -> ENTRY_OVERHEAD * entry.vectors().size()))
+                .map(name -> read(
+                        name, OptionalLong.empty(), ManifestLayouts.INDEX, ManifestDecoder::indexEntry, entry -> ENTRY_OVERHEAD * entry.vectors().size()))
                 .orElse(List.of());
     }
 
@@ -141,7 +148,8 @@ public final class Manifests
     private void checkListsAreWhole(Snapshot snapshot, List<ManifestFile> manifests)
     {
         String key = path(snapshot.deltaManifestList().fileName()) + "#records";
-        long rows = storage.cache().get(key, () -> entries(manifests).mapToLong(entry -> entry.adds() ? entry.file().rowCount() : -entry.file().rowCount()).sum(), _ -> 32);
+        long rows = storage.cache()
+                .get(key, () -> entries(manifests).mapToLong(entry -> entry.adds() ? entry.file().rowCount() : -entry.file().rowCount()).sum(), _ -> 32);
         if (rows != snapshot.totalRecordCount().orElse(rows)) {
             throw Storage.damaged(
                     path(snapshot.baseManifestList().fileName()) + " or " + path(snapshot.deltaManifestList().fileName()),
@@ -150,7 +158,12 @@ public final class Manifests
         }
     }
 
-    private <T> List<T> read(String fileName, OptionalLong size, Schema layout, BiFunction<ManifestDecoder, ManifestRecord, T> decode, ToLongFunction<T> retainedBytes)
+    private <T> List<T> read(
+            String fileName,
+            OptionalLong size,
+            Schema layout,
+            BiFunction<ManifestDecoder, ManifestRecord, T> decode,
+            ToLongFunction<T> retainedBytes)
     {
         Cancellation.check();
         String path = path(fileName);

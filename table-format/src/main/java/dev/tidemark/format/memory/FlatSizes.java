@@ -77,7 +77,8 @@ public final class FlatSizes
         return switch (block) {
             case RunLengthEncodedBlock run -> length * of(run.getValue(), 0, 1);
             case DictionaryBlock dictionary -> ofEntries(dictionary.getDictionary(), dictionary.getRawIds(), dictionary.getRawIdsOffset() + offset, length);
-            case ArrayBlock array -> (long) Integer.BYTES * length + ofItems(array.getRawElementBlock(), array.getRawOffsets(), array.getOffsetBase() + offset, length);
+            case ArrayBlock array -> (long) Integer.BYTES * length
+                    + ofItems(array.getRawElementBlock(), array.getRawOffsets(), array.getOffsetBase() + offset, length);
             case MapBlock map -> (long) Integer.BYTES * length
                     + ofItems(map.getRawKeyBlock(), map.getRawOffsets(), map.getOffsetBase() + offset, length)
                     + ofItems(map.getRawValueBlock(), map.getRawOffsets(), map.getOffsetBase() + offset, length);
@@ -88,7 +89,8 @@ public final class FlatSizes
                 }
                 yield bytes;
             }
-            case VariantBlock variant -> of(variant.getRawMetadata(), variant.getOffsetBase() + offset, length) + of(variant.getRawValues(), variant.getOffsetBase() + offset, length);
+            case VariantBlock variant -> of(variant.getRawMetadata(), variant.getOffsetBase() + offset, length)
+                    + of(variant.getRawValues(), variant.getOffsetBase() + offset, length);
             default -> block.getRegionSizeInBytes(offset, length);
         };
     }

@@ -185,12 +185,16 @@ public final class MemoryBudget
 
         private TrinoException refusal(long needed, long others)
         {
-            return new TrinoException(EXCEEDED_LOCAL_MEMORY_LIMIT, "Not enough memory for table %s: the work needs %s, other work holds %s, and this node's budget is %s. %s".formatted(
-                    table,
-                    Heap.describe(needed),
-                    Heap.describe(others),
-                    Heap.describe(limit),
-                    needed > limit ? "Give the JVM a larger heap (-Xmx); the budget is half of it" : "Try again when less is running, or give the JVM a larger heap (-Xmx)"));
+            return new TrinoException(
+                    EXCEEDED_LOCAL_MEMORY_LIMIT,
+                    "Not enough memory for table %s: the work needs %s, other work holds %s, and this node's budget is %s. %s".formatted(
+                            table,
+                            Heap.describe(needed),
+                            Heap.describe(others),
+                            Heap.describe(limit),
+                            needed > limit
+                                    ? "Give the JVM a larger heap (-Xmx); the budget is half of it"
+                                    : "Try again when less is running, or give the JVM a larger heap (-Xmx)"));
         }
     }
 

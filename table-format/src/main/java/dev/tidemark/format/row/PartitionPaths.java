@@ -97,7 +97,10 @@ public final class PartitionPaths
             case CHAR, VARCHAR -> ((Slice) value).toStringUtf8();
             case BINARY, VARBINARY -> {
                 if (legacy) {
-                    throw new TrinoException(NOT_SUPPORTED, "Binary partition column '%s' needs 'partition.legacy-name' = 'false': Paimon gives its folders random names otherwise".formatted(field.name()));
+                    throw new TrinoException(
+                            NOT_SUPPORTED,
+                            "Binary partition column '%s' needs 'partition.legacy-name' = 'false': Paimon gives its folders random names otherwise"
+                                    .formatted(field.name()));
                 }
                 yield ((Slice) value).toStringUtf8();
             }
@@ -135,8 +138,10 @@ public final class PartitionPaths
     private static Instant instant(Atomic type, Object value)
     {
         return switch (value) {
-            case LongTimestamp timestamp -> Instant.EPOCH.plus(timestamp.getEpochMicros(), MICROS).plusNanos(timestamp.getPicosOfMicro() / PICOSECONDS_PER_NANOSECOND);
-            case LongTimestampWithTimeZone instant -> Instant.ofEpochMilli(instant.getEpochMillis()).plusNanos(instant.getPicosOfMilli() / PICOSECONDS_PER_NANOSECOND);
+            case LongTimestamp timestamp -> Instant.EPOCH.plus(timestamp.getEpochMicros(), MICROS)
+                    .plusNanos(timestamp.getPicosOfMicro() / PICOSECONDS_PER_NANOSECOND);
+            case LongTimestampWithTimeZone instant -> Instant.ofEpochMilli(instant.getEpochMillis())
+                    .plusNanos(instant.getPicosOfMilli() / PICOSECONDS_PER_NANOSECOND);
             default -> type.kind() == TypeKind.TIMESTAMP ? Instant.EPOCH.plus((Long) value, MICROS) : Instant.ofEpochMilli(unpackMillisUtc((Long) value));
         };
     }

@@ -75,7 +75,8 @@ public record TableOption(
             case NULLABLE_KEY -> schema.primaryKeyFields().stream().anyMatch(field -> field.type().nullable());
             case OTHER_BRANCH -> !fold(value).equals(fold(branch));
             case STRICT_COMMITS -> OptionKeys.COMMIT_STRICT_MODE_ENABLED.get(options);
-            case PARQUET -> fold(OptionKeys.FILE_FORMAT.get(options)).equals("parquet") || OptionKeys.FILE_FORMAT_PER_LEVEL.isSet(options) || OptionKeys.CHANGELOG_FILE_FORMAT.isSet(options);
+            case PARQUET -> fold(OptionKeys.FILE_FORMAT.get(options)).equals("parquet") || OptionKeys.FILE_FORMAT_PER_LEVEL.isSet(options)
+                    || OptionKeys.CHANGELOG_FILE_FORMAT.isSet(options);
         };
     }
 

@@ -149,7 +149,8 @@ public record TableSchema(
      */
     public TableSchema restoredAfter(TableSchema newest, long newTimeMillis)
     {
-        return new TableSchema(newest.id + 1, fields, Math.max(highestFieldId, newest.highestFieldId), partitionKeys, primaryKeys, options, comment, newTimeMillis);
+        return new TableSchema(
+                newest.id + 1, fields, Math.max(highestFieldId, newest.highestFieldId), partitionKeys, primaryKeys, options, comment, newTimeMillis);
     }
 
     public TableSchema withOptions(Options newOptions)
@@ -163,7 +164,8 @@ public record TableSchema(
     public List<Field> fieldsNamed(List<String> names, String option)
     {
         return names.stream()
-                .map(name -> field(name).orElseThrow(() -> new TrinoException(PAIMON_INVALID_DEFINITION, "'%s' names '%s', which is not a column of the table".formatted(option, name))))
+                .map(name -> field(name).orElseThrow(
+                        () -> new TrinoException(PAIMON_INVALID_DEFINITION, "'%s' names '%s', which is not a column of the table".formatted(option, name))))
                 .collect(toImmutableList());
     }
 

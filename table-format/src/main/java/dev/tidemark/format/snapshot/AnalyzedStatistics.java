@@ -77,11 +77,19 @@ public record AnalyzedStatistics(long snapshotId, long schemaId, OptionalLong ro
                     column.findLong("avgLen"),
                     column.findLong("maxLen")));
         }));
-        return new AnalyzedStatistics(json.getLong("snapshotId"), json.getLong("schemaId"), json.findLong("mergedRecordCount"), json.findLong("mergedRecordSize"), columns);
+        return new AnalyzedStatistics(
+                json.getLong("snapshotId"), json.getLong("schemaId"), json.findLong("mergedRecordCount"), json.findLong("mergedRecordSize"), columns);
     }
 
     /**
      * @param min in Paimon's spelling for the column's type, which Paimon parses when it reads the file
      */
-    public record Column(int fieldId, OptionalLong distinctCount, Optional<String> min, Optional<String> max, OptionalLong nullCount, OptionalLong averageLength, OptionalLong maxLength) {}
+    public record Column(
+            int fieldId,
+            OptionalLong distinctCount,
+            Optional<String> min,
+            Optional<String> max,
+            OptionalLong nullCount,
+            OptionalLong averageLength,
+            OptionalLong maxLength) {}
 }

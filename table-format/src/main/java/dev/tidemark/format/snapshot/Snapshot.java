@@ -69,7 +69,26 @@ public record Snapshot(
 
     public Snapshot withTime(long newTimeMillis)
     {
-        return new Snapshot(id, uuid, schemaId, baseManifestList, deltaManifestList, changelogManifestList, indexManifest, commitUser, commitIdentifier, commitKind, newTimeMillis, totalRecordCount, deltaRecordCount, changelogRecordCount, watermark, statistics, properties, nextRowId, operation);
+        return new Snapshot(
+                id,
+                uuid,
+                schemaId,
+                baseManifestList,
+                deltaManifestList,
+                changelogManifestList,
+                indexManifest,
+                commitUser,
+                commitIdentifier,
+                commitKind,
+                newTimeMillis,
+                totalRecordCount,
+                deltaRecordCount,
+                changelogRecordCount,
+                watermark,
+                statistics,
+                properties,
+                nextRowId,
+                operation);
     }
 
     /**

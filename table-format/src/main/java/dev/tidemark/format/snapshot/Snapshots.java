@@ -151,8 +151,10 @@ public final class Snapshots
         // A hint follows its commit. One that is just ahead of the files shows that the newest snapshot is lost, and the
         // one before must not pass for it; one further off is itself the damage. A rollback lowers or deletes the hint first.
         if (neverEmptied && hint.isPresent() && listed.map(last -> last.id() + 1 == hint.get()).orElse(true) && hint.equals(readHint(LATEST))) {
-            throw new TrinoException(PaimonErrorCode.PAIMON_MISSING_FILE, "File %s is missing, though %s/%s says that it was committed. Restore it, or delete %s to go on without that commit"
-                    .formatted(path(hint.get()), directory, LATEST, LATEST));
+            throw new TrinoException(
+                    PaimonErrorCode.PAIMON_MISSING_FILE,
+                    "File %s is missing, though %s/%s says that it was committed. Restore it, or delete %s to go on without that commit"
+                            .formatted(path(hint.get()), directory, LATEST, LATEST));
         }
         return listed;
     }

@@ -77,7 +77,8 @@ public final class Tags
                 .add(time.getMinute())
                 .add(time.getSecond())
                 .add(time.getNano()));
-        tag.timeRetained().ifPresent(time -> json.put(TIME_RETAINED, BigDecimal.valueOf(time.getSeconds()).add(BigDecimal.valueOf(time.getNano(), NANO_DIGITS))));
+        tag.timeRetained()
+                .ifPresent(time -> json.put(TIME_RETAINED, BigDecimal.valueOf(time.getSeconds()).add(BigDecimal.valueOf(time.getNano(), NANO_DIGITS))));
         return storage.createIfAbsent(path(FileNames.checkName("tag", tag.name())), JsonObject.toBytes(json));
     }
 
@@ -105,7 +106,14 @@ public final class Tags
     private static LocalDateTime readTime(JsonNode parts)
     {
         checkArgument(parts.isArray() && parts.size() >= 5, "'%s' is not a time", CREATE_TIME);
-        return LocalDateTime.of(parts.path(0).asInt(), parts.path(1).asInt(), parts.path(2).asInt(), parts.path(3).asInt(), parts.path(4).asInt(), parts.path(5).asInt(), parts.path(6).asInt());
+        return LocalDateTime.of(
+                parts.path(0).asInt(),
+                parts.path(1).asInt(),
+                parts.path(2).asInt(),
+                parts.path(3).asInt(),
+                parts.path(4).asInt(),
+                parts.path(5).asInt(),
+                parts.path(6).asInt());
     }
 
     private static Duration readDuration(JsonNode seconds)

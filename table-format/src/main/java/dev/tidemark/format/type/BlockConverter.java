@@ -148,8 +148,10 @@ public interface BlockConverter
         return block -> switch (block) {
             case ValueBlock values -> function.apply(values);
             case RunLengthEncodedBlock run -> RunLengthEncodedBlock.create(function.apply(run.getValue()), run.getPositionCount());
-            case DictionaryBlock dictionary when dictionary.getDictionary().getPositionCount() <= dictionary.getPositionCount() -> dictionary.createProjection(function.apply(dictionary.getDictionary()));
-            case DictionaryBlock dictionary -> function.apply(dictionary.getDictionary().copyPositions(dictionary.getRawIds(), dictionary.getRawIdsOffset(), dictionary.getPositionCount()));
+            case DictionaryBlock dictionary when dictionary.getDictionary().getPositionCount() <= dictionary.getPositionCount() -> dictionary.createProjection(
+                    function.apply(dictionary.getDictionary()));
+            case DictionaryBlock dictionary -> function.apply(dictionary.getDictionary()
+                    .copyPositions(dictionary.getRawIds(), dictionary.getRawIdsOffset(), dictionary.getPositionCount()));
         };
     }
 }

@@ -34,7 +34,8 @@ public final class Instants
     {
         return switch (value) {
             case LongTimestamp timestamp -> ofMicros(timestamp.getEpochMicros()).plusNanos(timestamp.getPicosOfMicro() / PICOSECONDS_PER_NANOSECOND);
-            case LongTimestampWithTimeZone timestamp -> Instant.ofEpochMilli(timestamp.getEpochMillis()).plusNanos(timestamp.getPicosOfMilli() / PICOSECONDS_PER_NANOSECOND);
+            case LongTimestampWithTimeZone timestamp -> Instant.ofEpochMilli(timestamp.getEpochMillis())
+                    .plusNanos(timestamp.getPicosOfMilli() / PICOSECONDS_PER_NANOSECOND);
             default -> type instanceof TimestampType ? ofMicros((long) value) : Instant.ofEpochMilli(unpackMillisUtc((long) value));
         };
     }

@@ -39,7 +39,8 @@ public final class TypeJson
     {
         return fields.stream()
                 .map(JsonObject::new)
-                .map(field -> new Field(field.getInt("id"), field.text("name"), read(field.get("type")), field.findText("description"), field.findText("defaultValue")))
+                .map(field -> new Field(
+                        field.getInt("id"), field.text("name"), read(field.get("type")), field.findText("description"), field.findText("defaultValue")))
                 .collect(toImmutableList());
     }
 

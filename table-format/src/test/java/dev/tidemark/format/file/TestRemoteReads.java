@@ -154,7 +154,9 @@ public class TestRemoteReads
         RemoteFile remote = new RemoteFile(content);
         try (ColumnFile file = open(remote, fields, FooterCache.NONE, newSimpleAggregatedMemoryContext())) {
             remote.down = true;
-            assertThatThrownBy(() -> file.read(0, 1).column(0)).hasMessageStartingWith("Cannot read s3://lake/file: ").hasMessageEndingWith("the store is down");
+            assertThatThrownBy(() -> file.read(0, 1).column(0))
+                    .hasMessageStartingWith("Cannot read s3://lake/file: ")
+                    .hasMessageEndingWith("the store is down");
         }
     }
 

@@ -43,7 +43,8 @@ final class TestDeletionVectors
         assertThat(file).isEqualTo(new DeletionFile(file.path(), 1, length, OptionalLong.of(2)));
         assertThat(DeletionVectors.read(storage, file)).containsExactly(1, 3);
 
-        assertThatThrownBy(() -> DeletionVectors.read(storage, new DeletionFile(file.path(), 1, Integer.MAX_VALUE - 8, OptionalLong.empty()))).hasMessageContaining("wrong length");
+        assertThatThrownBy(() -> DeletionVectors.read(storage, new DeletionFile(file.path(), 1, Integer.MAX_VALUE - 8, OptionalLong.empty())))
+                .hasMessageContaining("wrong length");
         content[content.length - 6] ^= 4;
         storage.overwrite(file.path(), content);
         assertThatThrownBy(() -> DeletionVectors.read(storage, file)).hasMessageContainingAll(file.path(), "checksum");

@@ -75,7 +75,13 @@ final class TestBinaryRow
                 single("TIMESTAMP(3)", MILLIS * 1000, "95281e0d8d010000", -376221441, 1, NO_HIVE_HASH),
                 single("TIMESTAMP(6)", MILLIS * 1000 + 12, "e02e000010000000 95281e0d8d010000", 1004032010, 2, NO_HIVE_HASH),
                 single("TIMESTAMP(9)", new LongTimestamp(-1, 999_000), "3f420f0010000000 ffffffffffffffff", 61627685, 0, NO_HIVE_HASH),
-                single("TIMESTAMP_LTZ(6)", LongTimestampWithTimeZone.fromEpochMillisAndFraction(MILLIS, 12_000_000, UTC_KEY), "e02e000010000000 95281e0d8d010000", 1004032010, 2, NO_HIVE_HASH),
+                single(
+                        "TIMESTAMP_LTZ(6)",
+                        LongTimestampWithTimeZone.fromEpochMillisAndFraction(MILLIS, 12_000_000, UTC_KEY),
+                        "e02e000010000000 95281e0d8d010000",
+                        1004032010,
+                        2,
+                        NO_HIVE_HASH),
                 single("TIMESTAMP(6)", null, "0000000010000000 0000000000000000", -340882661, 0, NO_HIVE_HASH),
                 new Vector("INT;STRING", List.of(1L, utf8Slice("a")), "0000000000000000 0100000000000000 6100000000000081", -948407462, 2, 2),
                 new Vector(
@@ -102,7 +108,8 @@ final class TestBinaryRow
                 .toArray(Block[]::new);
         assertThat(BucketFunction.of(fields, Options.EMPTY).buckets(columns, 2, 7)).containsOnly(vector.bucketOf7());
         if (vector.hiveBucketOf7() != NO_HIVE_HASH) {
-            assertThat(BucketFunction.of(fields, Options.EMPTY.with("bucket-function.type", "hive")).buckets(columns, 2, 7)).containsOnly(vector.hiveBucketOf7());
+            assertThat(BucketFunction.of(fields, Options.EMPTY.with("bucket-function.type", "hive")).buckets(columns, 2, 7))
+                    .containsOnly(vector.hiveBucketOf7());
         }
     }
 
@@ -153,7 +160,8 @@ final class TestBinaryRow
 
     private static Vector single(String type, Object value, String bytes, int hash, int bucketOf7, int hiveBucketOf7)
     {
-        return new Vector(type, Collections.singletonList(value), (value == null ? "0001000000000000" : "0000000000000000") + bytes, hash, bucketOf7, hiveBucketOf7);
+        return new Vector(
+                type, Collections.singletonList(value), (value == null ? "0001000000000000" : "0000000000000000") + bytes, hash, bucketOf7, hiveBucketOf7);
     }
 
     private static List<Field> fields(String types)

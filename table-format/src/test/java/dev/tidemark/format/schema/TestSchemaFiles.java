@@ -52,7 +52,8 @@ final class TestSchemaFiles
     @Test
     void testOptionValues()
     {
-        Options options = Options.of(Map.of("size", "128 MB", "bare", "250", "time", "7d", "flag", " TRUE", "engine", "PARTIAL_UPDATE", "list", "a, b", "huge", "9999999999 tb"));
+        Options options = Options.of(
+                Map.of("size", "128 MB", "bare", "250", "time", "7d", "flag", " TRUE", "engine", "PARTIAL_UPDATE", "list", "a, b", "huge", "9999999999 tb"));
         assertThat(options.getSize("size", 0)).isEqualTo(1L << 27);
         assertThat(options.getDuration("bare")).hasValue(Duration.ofMillis(250));
         assertThat(options.getDuration("time")).hasValue(Duration.ofDays(7));

@@ -78,7 +78,8 @@ public final class Relations
 
     public List<SchemaTableName> viewNames(Optional<String> schema)
     {
-        return databases(schema).flatMap(database -> catalog.listViews(database).stream()).map(RelationName::toSchemaTableName).distinct().collect(toImmutableList());
+        return databases(schema).flatMap(database -> catalog.listViews(database).stream()).map(RelationName::toSchemaTableName).distinct()
+                .collect(toImmutableList());
     }
 
     public Map<SchemaTableName, ConnectorViewDefinition> views(Optional<String> schema)
@@ -97,8 +98,10 @@ public final class Relations
         Optional<Version> version = PaimonSessionProperties.pin(session).map(Pin::version);
         Map<SchemaTableName, Table> tables = new LinkedHashMap<>();
         databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> tables.putIfAbsent(toSchemaTableName(table.name()), table));
-        Set<SchemaTableName> redirected = databases(schema).flatMap(database -> catalog.listRedirected(database).stream()).map(RelationName::toSchemaTableName).collect(toImmutableSet());
-        Set<SchemaTableName> names = filter.apply(ImmutableSet.<SchemaTableName>builder().addAll(tables.keySet()).addAll(redirected).addAll(viewNames(schema)).build());
+        Set<SchemaTableName> redirected = databases(schema).flatMap(database -> catalog.listRedirected(database).stream()).map(RelationName::toSchemaTableName)
+                .collect(toImmutableSet());
+        Set<SchemaTableName> names = filter.apply(
+                ImmutableSet.<SchemaTableName>builder().addAll(tables.keySet()).addAll(redirected).addAll(viewNames(schema)).build());
         return load(names, name -> {
             if (redirected.contains(name)) {
                 return Optional.of(describeRedirected.apply(name));
@@ -107,7 +110,8 @@ public final class Relations
             if (table == null) {
                 return views.apply(name).map(view -> describeView.apply(name, view));
             }
-            return Optional.of(describeTable.apply(name, version.map(pinned -> TableState.resolve(table, pinned).schema()).orElseGet(() -> table.schemas().latest())));
+            return Optional.of(
+                    describeTable.apply(name, version.map(pinned -> TableState.resolve(table, pinned).schema()).orElseGet(() -> table.schemas().latest())));
         }).iterator();
     }
 

@@ -44,7 +44,8 @@ final class TableVersions
         return switch (type) {
             case DateType _ -> LocalDate.ofEpochDay((long) value).atStartOfDay(zone).toInstant();
             case TimestampType _ -> InstantParser.of(localTime(value instanceof LongTimestamp timestamp ? timestamp.getEpochMicros() : (long) value), zone);
-            case TimestampWithTimeZoneType _ -> Instant.ofEpochMilli(value instanceof LongTimestampWithTimeZone timestamp ? timestamp.getEpochMillis() : unpackMillisUtc((long) value));
+            case TimestampWithTimeZoneType _ -> Instant.ofEpochMilli(
+                    value instanceof LongTimestampWithTimeZone timestamp ? timestamp.getEpochMillis() : unpackMillisUtc((long) value));
             default -> throw new TrinoException(NOT_SUPPORTED, "Unsupported type for temporal table version: " + type.getDisplayName());
         };
     }
@@ -52,13 +53,15 @@ final class TableVersions
     static long snapshotId(Type type, Object value)
     {
         if (!Set.of(TINYINT, SMALLINT, INTEGER, BIGINT).contains(type)) {
-            throw new TrinoException(NOT_SUPPORTED, "Unsupported type for table version: %s. Give a snapshot id, or the name of a tag or branch.".formatted(type.getDisplayName()));
+            throw new TrinoException(NOT_SUPPORTED, "Unsupported type for table version: %s. Give a snapshot id, or the name of a tag or branch."
+                    .formatted(type.getDisplayName()));
         }
         return (long) value;
     }
 
     private static LocalDateTime localTime(long epochMicros)
     {
-        return LocalDateTime.ofEpochSecond(floorDiv(epochMicros, MICROSECONDS_PER_SECOND), floorMod(epochMicros, MICROSECONDS_PER_SECOND) * NANOSECONDS_PER_MICROSECOND, ZoneOffset.UTC);
+        return LocalDateTime.ofEpochSecond(
+                floorDiv(epochMicros, MICROSECONDS_PER_SECOND), floorMod(epochMicros, MICROSECONDS_PER_SECOND) * NANOSECONDS_PER_MICROSECOND, ZoneOffset.UTC);
     }
 }

@@ -123,12 +123,16 @@ public final class Tables
         }
         RelationName relation = parsed.orElseThrow();
         if (!relation.table().equals(name) && !config.isSuffixedTablesEnabled()) {
-            throw new TrinoException(PERMISSION_DENIED, "The name '%s' is turned off by paimon.suffixed-tables.enabled. Use FOR VERSION AS OF 'branch', or the session property read_optimized.".formatted(name));
+            throw new TrinoException(
+                    PERMISSION_DENIED,
+                    "The name '%s' is turned off by paimon.suffixed-tables.enabled. Use FOR VERSION AS OF 'branch', or the session property read_optimized."
+                            .formatted(name));
         }
         boolean readOptimized = relation.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(querySession(session));
         return find(relation).map(table -> {
             try {
-                return PaimonTableHandle.of(name, version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)), new Scan.Rows(readOptimized));
+                return PaimonTableHandle.of(
+                        name, version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)), new Scan.Rows(readOptimized));
             }
             catch (TrinoException e) {
                 if (version.isPresent() || pin(session).isPresent()) {
@@ -148,7 +152,8 @@ public final class Tables
             throw new TrinoException(PERMISSION_DENIED, "Cannot write: the catalog is read-only (paimon.read-only)");
         }
         PaimonSessionProperties.pin(session).ifPresent(pin -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot write while the session is pinned to the past by %s. Reset that property first.".formatted(pin.property()));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot write while the session is pinned to the past by %s. Reset that property first."
+                    .formatted(pin.property()));
         });
     }
 
@@ -223,7 +228,10 @@ public final class Tables
             return state(session, table, new Version.AtTag(name));
         }
         if (table.tags().find(name).isPresent()) {
-            throw new TrinoException(AMBIGUOUS_NAME, "'%s' is both a tag and a branch of table '%s'. Use \"%s$branch_%s\" for the branch, or the session property as_of_tag for the tag.".formatted(name, table.name(), table.name().table(), name));
+            throw new TrinoException(
+                    AMBIGUOUS_NAME,
+                    "'%s' is both a tag and a branch of table '%s'. Use \"%s$branch_%s\" for the branch, or the session property as_of_tag for the tag."
+                            .formatted(name, table.name(), table.name().table(), name));
         }
         return state(session, table.onBranch(branch.orElseThrow()), Version.LATEST);
     }
@@ -232,7 +240,8 @@ public final class Tables
     {
         return table.onBranch(table.branches().resolve(name).orElseThrow(() -> new TrinoException(
                 BRANCH_NOT_FOUND,
-                "Branch '%s' of table '%s' does not exist. Its branches are: %s".formatted(name, table.name(), Stream.concat(Stream.of(Table.MAIN_BRANCH), table.branches().names().stream()).collect(joining(", "))))));
+                "Branch '%s' of table '%s' does not exist. Its branches are: %s".formatted(
+                        name, table.name(), Stream.concat(Stream.of(Table.MAIN_BRANCH), table.branches().names().stream()).collect(joining(", "))))));
     }
 
     private record StateKey(String location, String branch, Version version) {}

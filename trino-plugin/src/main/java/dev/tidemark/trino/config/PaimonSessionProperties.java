@@ -83,12 +83,29 @@ public final class PaimonSessionProperties
                         config.getMinimumSplitWeight(),
                         weight -> check(weight > 0 && weight <= 1, MINIMUM_SPLIT_WEIGHT + " must be above 0 and at most 1"),
                         false),
-                durationProperty(DYNAMIC_FILTERING_WAIT_TIMEOUT, "How long planning waits for a join's other side before it lists files", config.getDynamicFilteringWaitTimeout(), false),
+                durationProperty(
+                        DYNAMIC_FILTERING_WAIT_TIMEOUT,
+                        "How long planning waits for a join's other side before it lists files",
+                        config.getDynamicFilteringWaitTimeout(),
+                        false),
                 booleanProperty(STATISTICS_ENABLED, "Give table statistics to the optimizer", config.isStatisticsEnabled(), false),
                 booleanProperty(PROJECTION_PUSHDOWN_ENABLED, "Read only the members of a row that a query uses", true, false),
-                enumProperty(INSERT_EXISTING_PARTITIONS_BEHAVIOR, "What INSERT does to a partition that has rows", InsertExistingPartitionsBehavior.class, InsertExistingPartitionsBehavior.APPEND, false),
-                durationProperty(EXPIRE_SNAPSHOTS_MIN_RETENTION, "The shortest retention_threshold that expire_snapshots accepts", config.getExpireSnapshotsMinRetention(), false),
-                durationProperty(REMOVE_ORPHAN_FILES_MIN_RETENTION, "The shortest retention_threshold that remove_orphan_files accepts", config.getRemoveOrphanFilesMinRetention(), false));
+                enumProperty(
+                        INSERT_EXISTING_PARTITIONS_BEHAVIOR,
+                        "What INSERT does to a partition that has rows",
+                        InsertExistingPartitionsBehavior.class,
+                        InsertExistingPartitionsBehavior.APPEND,
+                        false),
+                durationProperty(
+                        EXPIRE_SNAPSHOTS_MIN_RETENTION,
+                        "The shortest retention_threshold that expire_snapshots accepts",
+                        config.getExpireSnapshotsMinRetention(),
+                        false),
+                durationProperty(
+                        REMOVE_ORPHAN_FILES_MIN_RETENTION,
+                        "The shortest retention_threshold that remove_orphan_files accepts",
+                        config.getRemoveOrphanFilesMinRetention(),
+                        false));
     }
 
     public List<PropertyMetadata<?>> properties()
@@ -102,10 +119,12 @@ public final class PaimonSessionProperties
     public static Optional<Pin> pin(ConnectorSession session)
     {
         List<Pin> pins = new ArrayList<>();
-        text(session, AS_OF).ifPresent(time -> pins.add(new Pin(AS_OF, new Version.AtInstant(InstantParser.parse(AS_OF, time, session.getTimeZoneKey().getZoneId())))));
+        text(session, AS_OF)
+                .ifPresent(time -> pins.add(new Pin(AS_OF, new Version.AtInstant(InstantParser.parse(AS_OF, time, session.getTimeZoneKey().getZoneId())))));
         text(session, AS_OF_TAG).ifPresent(tag -> pins.add(new Pin(AS_OF_TAG, new Version.AtTag(tag))));
         number(session, SCAN_SNAPSHOT_ID).ifPresent(id -> pins.add(new Pin(SCAN_SNAPSHOT_ID, new Version.AtSnapshot(id))));
-        number(session, SCAN_TIMESTAMP_MILLIS).ifPresent(millis -> pins.add(new Pin(SCAN_TIMESTAMP_MILLIS, new Version.AtInstant(Instant.ofEpochMilli(millis)))));
+        number(session, SCAN_TIMESTAMP_MILLIS)
+                .ifPresent(millis -> pins.add(new Pin(SCAN_TIMESTAMP_MILLIS, new Version.AtInstant(Instant.ofEpochMilli(millis)))));
         check(pins.size() <= 1, "Set only one of the session properties " + pins.stream().map(Pin::property).collect(joining(" and ")));
         return pins.stream().findFirst();
     }

@@ -61,10 +61,12 @@ public final class Alterations
     {
         DataType target = PaimonTypes.toDataType(type, () -> 0);
         Widening.typeAt(new DataType.RowOf(schema.fields(), false), path).filter(current -> !Widening.keepsValues(current, target)).ifPresent(current -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot change the type of '%s' from %s to %s: stored values might not fit. Add a column and fill it with UPDATE.".formatted(
-                    String.join(".", path),
-                    TypeJson.describe(current.withNullable(true)),
-                    TypeJson.describe(target)));
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Cannot change the type of '%s' from %s to %s: stored values might not fit. Add a column and fill it with UPDATE.".formatted(
+                            String.join(".", path),
+                            TypeJson.describe(current.withNullable(true)),
+                            TypeJson.describe(target)));
         });
         return new SchemaChange.SetType(path, target);
     }
@@ -72,18 +74,21 @@ public final class Alterations
     public static SchemaChange setDefault(TableSchema schema, PaimonColumnHandle column, String literal)
     {
         DefaultValues.checkAllowed(schema, column.name());
-        return new SchemaChange.SetDefault(List.of(column.name()), DefaultValues.toPaimon(column.name(), schema.fieldById(column.fieldId()).orElseThrow().type(), literal));
+        return new SchemaChange.SetDefault(
+                List.of(column.name()), DefaultValues.toPaimon(column.name(), schema.fieldById(column.fieldId()).orElseThrow().type(), literal));
     }
 
     public static List<SchemaChange> setProperties(TableSchema schema, Map<String, Optional<Object>> properties)
     {
         for (String fixed : List.of(TableProperties.PRIMARY_KEY, TableProperties.PARTITIONED_BY)) {
             if (properties.containsKey(fixed)) {
-                throw new TrinoException(INVALID_TABLE_PROPERTY, "The property %s cannot be changed, since the files are laid out by it. Use CREATE TABLE AS.".formatted(fixed));
+                throw new TrinoException(INVALID_TABLE_PROPERTY, "The property %s cannot be changed, since the files are laid out by it. Use CREATE TABLE AS."
+                        .formatted(fixed));
             }
         }
         if (Stream.of(TableProperties.EXTRA_PROPERTIES, TableProperties.EXTRA_OPTIONS).map(properties::get).anyMatch(Optional.empty()::equals)) {
-            throw new TrinoException(INVALID_TABLE_PROPERTY, "To remove one of the extra_properties, set it to NULL: extra_properties = MAP(ARRAY['key'], ARRAY[NULL])");
+            throw new TrinoException(
+                    INVALID_TABLE_PROPERTY, "To remove one of the extra_properties, set it to NULL: extra_properties = MAP(ARRAY['key'], ARRAY[NULL])");
         }
         return TableProperties.toOptions(properties, schema.fields()).entrySet().stream()
                 .map(option -> new SchemaChange.SetOption(option.getKey(), option.getValue()))

@@ -37,7 +37,8 @@ public record BranchStatements(Table table, Clock clock)
                 return;
             }
             if (saveMode == SaveMode.REPLACE) {
-                throw new TrinoException(NOT_SUPPORTED, "Cannot replace branch '%s' of table '%s' in one step, since a branch is a folder. Drop it first.".formatted(name, table.name()));
+                throw new TrinoException(NOT_SUPPORTED, "Cannot replace branch '%s' of table '%s' in one step, since a branch is a folder. Drop it first."
+                        .formatted(name, table.name()));
             }
         }
         new Branching(from.map(this::branch).orElse(table), clock).create(name, Optional.ofNullable((String) properties.get(TAG)));

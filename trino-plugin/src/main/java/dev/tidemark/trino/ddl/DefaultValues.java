@@ -66,7 +66,9 @@ public final class DefaultValues
     static void checkAllowed(TableSchema schema, String column)
     {
         if (!isAllowed(schema, column)) {
-            throw new TrinoException(NOT_SUPPORTED, "Column '%s' cannot have a default: with this merge engine, an INSERT that leaves it out must leave its value alone".formatted(column));
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Column '%s' cannot have a default: with this merge engine, an INSERT that leaves it out must leave its value alone".formatted(column));
         }
     }
 
@@ -125,6 +127,7 @@ public final class DefaultValues
 
     private static TrinoException unsupported(String column, DataType type)
     {
-        return new TrinoException(NOT_SUPPORTED, "Column '%s' cannot have a default: Paimon has no exact form for one of type %s".formatted(column, type.sqlType().getDisplayName()));
+        return new TrinoException(NOT_SUPPORTED, "Column '%s' cannot have a default: Paimon has no exact form for one of type %s"
+                .formatted(column, type.sqlType().getDisplayName()));
     }
 }

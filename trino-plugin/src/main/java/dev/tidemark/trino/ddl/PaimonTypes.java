@@ -82,7 +82,9 @@ public final class PaimonTypes
         }
         return switch (type) {
             case DecimalType decimal -> new DataType.Atomic(TypeKind.DECIMAL, decimal.getPrecision(), decimal.getScale(), true);
-            case VarcharType varchar -> varchar.isUnbounded() || varchar.getBoundedLength() == 0 ? DataType.STRING : DataType.of(TypeKind.VARCHAR, varchar.getBoundedLength());
+            case VarcharType varchar -> varchar.isUnbounded() || varchar.getBoundedLength() == 0
+                    ? DataType.STRING
+                    : DataType.of(TypeKind.VARCHAR, varchar.getBoundedLength());
             case CharType text -> DataType.of(TypeKind.CHAR, max(1, text.getLength()));
             case VarbinaryType _ -> DataType.BYTES;
             case TimeType time -> temporal(type, TypeKind.TIME, max(time.getPrecision(), MAX_TIME_PRECISION), MAX_TIME_PRECISION);
@@ -98,7 +100,8 @@ public final class PaimonTypes
     private static DataType temporal(Type type, TypeKind kind, int precision, int maxPrecision)
     {
         if (precision > maxPrecision) {
-            throw new TrinoException(NOT_SUPPORTED, "Type not supported for Paimon: %s. Use a precision of at most %s.".formatted(type.getDisplayName(), maxPrecision));
+            throw new TrinoException(NOT_SUPPORTED, "Type not supported for Paimon: %s. Use a precision of at most %s."
+                    .formatted(type.getDisplayName(), maxPrecision));
         }
         return DataType.of(kind, precision);
     }

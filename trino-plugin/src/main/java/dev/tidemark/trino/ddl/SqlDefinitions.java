@@ -44,7 +44,8 @@ public final class SqlDefinitions
                 .collect(toImmutableList());
 
         Options options = Options.EMPTY;
-        for (Map.Entry<String, Optional<String>> option : TableProperties.toOptions(Maps.transformValues(table.getProperties(), Optional::of), fields).entrySet()) {
+        for (Map.Entry<String, Optional<String>> option : TableProperties.toOptions(Maps.transformValues(table.getProperties(), Optional::of), fields)
+                .entrySet()) {
             if (option.getValue().isPresent()) {
                 options = options.with(option.getKey(), option.getValue().orElseThrow());
             }
@@ -59,7 +60,8 @@ public final class SqlDefinitions
 
     public static ConnectorTableMetadata toMetadata(SchemaTableName name, TableSchema schema)
     {
-        List<ColumnMetadata> columns = Stream.concat(toColumns(schema).stream(), HiddenColumns.of(schema).stream().map(column -> toColumn(schema, column))).toList();
+        List<ColumnMetadata> columns = Stream.concat(toColumns(schema).stream(), HiddenColumns.of(schema).stream().map(column -> toColumn(schema, column)))
+                .toList();
         return new ConnectorTableMetadata(name, columns, TableProperties.of(schema), schema.comment());
     }
 
@@ -96,6 +98,12 @@ public final class SqlDefinitions
     {
         int id = ids.getAsInt();
         DataType type = PaimonTypes.toDataType(column.getType(), ids).withNullable(column.isNullable());
-        return new Field(id, column.getName(), type, column.getComment(), column.getDefaultValue().flatMap(literal -> DefaultValues.toPaimon(column.getName(), type, literal)));
+        return new Field(
+                id,
+                column.getName(),
+                type,
+                column.getComment(),
+                column.getDefaultValue()
+                        .flatMap(literal -> DefaultValues.toPaimon(column.getName(), type, literal)));
     }
 }

@@ -51,7 +51,8 @@ public final class TableProperties
     static final String SEQUENCE_GROUP = "sequence_group";
     static final String AGGREGATE_FUNCTION = "aggregate_function";
 
-    private static final Set<String> COLUMN_LISTS = Set.of("bucket-key", "sequence.field", "rowkind.field", "changelog-producer.row-deduplicate-ignore-fields", "record-level.time-field");
+    private static final Set<String> COLUMN_LISTS = Set.of(
+            "bucket-key", "sequence.field", "rowkind.field", "changelog-producer.row-deduplicate-ignore-fields", "record-level.time-field");
     private static final Pattern FIELD_OPTION = Pattern.compile("fields\\.(.+)\\.([^.]+)");
 
     private TableProperties() {}
@@ -96,7 +97,8 @@ public final class TableProperties
         });
         BiConsumer<Object, @Nullable Object> putExtra = (key, value) -> {
             if (key.equals("primary-key") || key.equals("partition") || key.equals("path")) {
-                throw new TrinoException(INVALID_TABLE_PROPERTY, "%s cannot hold '%s'. Keys are set by %s and %s, and the location by the catalog.".formatted(EXTRA_PROPERTIES, key, PRIMARY_KEY, PARTITIONED_BY));
+                throw new TrinoException(INVALID_TABLE_PROPERTY, "%s cannot hold '%s'. Keys are set by %s and %s, and the location by the catalog."
+                        .formatted(EXTRA_PROPERTIES, key, PRIMARY_KEY, PARTITIONED_BY));
             }
             put(options, (String) key, Optional.ofNullable(value), fields);
         };
@@ -162,7 +164,8 @@ public final class TableProperties
     static Map<String, Object> of(TableSchema schema, Field column)
     {
         Map<String, Object> properties = new TreeMap<>();
-        schema.options().get(functionKey(column.name())).filter(_ -> mergesColumns(schema.options())).ifPresent(function -> properties.put(AGGREGATE_FUNCTION, function));
+        schema.options().get(functionKey(column.name())).filter(_ -> mergesColumns(schema.options())).ifPresent(function -> properties.put(
+                AGGREGATE_FUNCTION, function));
         for (String key : schema.options().asMap().keySet()) {
             sequenceOf(schema, column, key).ifPresent(sequence -> properties.put(SEQUENCE_GROUP, sequence.toLowerCase(ENGLISH)));
         }
@@ -186,7 +189,8 @@ public final class TableProperties
 
     private static PropertyMetadata<?> textList(String name, String description)
     {
-        return new PropertyMetadata<>(name, description, new ArrayType(VARCHAR), List.class, null, false, value -> ImmutableList.copyOf((List<?>) value), value -> value);
+        return new PropertyMetadata<>(
+                name, description, new ArrayType(VARCHAR), List.class, null, false, value -> ImmutableList.copyOf((List<?>) value), value -> value);
     }
 
     private static void put(Map<String, Optional<String>> options, String key, Optional<Object> value, List<Field> fields)

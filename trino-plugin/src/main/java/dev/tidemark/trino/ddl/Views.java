@@ -84,14 +84,19 @@ public final class Views
     {
         ConnectorViewDefinition view = get(name);
         List<ConnectorViewDefinition.ViewColumn> columns = view.getColumns().stream()
-                .map(column -> column.getName().equalsIgnoreCase(columnName) ? new ConnectorViewDefinition.ViewColumn(column.getName(), column.getType(), comment) : column)
+                .map(column -> column.getName().equalsIgnoreCase(columnName)
+                        ? new ConnectorViewDefinition.ViewColumn(column.getName(), column.getType(), comment)
+                        : column)
                 .collect(toImmutableList());
         replace(name, view, columns, view.getComment());
     }
 
     private void replace(SchemaTableName name, ConnectorViewDefinition view, List<ConnectorViewDefinition.ViewColumn> columns, Optional<String> comment)
     {
-        create(name, new ConnectorViewDefinition(view.getOriginalSql(), view.getCatalog(), view.getSchema(), columns, comment, view.getOwner(), view.isRunAsInvoker(), view.getPath()), true);
+        create(name,
+                new ConnectorViewDefinition(
+                        view.getOriginalSql(), view.getCatalog(), view.getSchema(), columns, comment, view.getOwner(), view.isRunAsInvoker(), view.getPath()),
+                true);
     }
 
     private ConnectorViewDefinition get(SchemaTableName name)

@@ -42,7 +42,11 @@ abstract class HistoryFunction
 
     HistoryFunction(Transactions transactions, String name, String description, ArgumentSpecification... arguments)
     {
-        super("system", name, ImmutableList.<ArgumentSpecification>builder().add(required(SCHEMA_NAME), required(TABLE_NAME)).add(arguments).build(), GENERIC_TABLE, description);
+        super("system",
+                name,
+                ImmutableList.<ArgumentSpecification>builder().add(required(SCHEMA_NAME), required(TABLE_NAME)).add(arguments).build(),
+                GENERIC_TABLE,
+                description);
         this.transactions = requireNonNull(transactions, "transactions is null");
     }
 
@@ -72,7 +76,11 @@ abstract class HistoryFunction
     abstract PaimonTableHandle scan(ConnectorSession session, Tables tables, SchemaTableName name, Table table, Map<String, Argument> arguments);
 
     @Override
-    public final TableFunctionAnalysis analyze(ConnectorSession session, ConnectorTransactionHandle transaction, Map<String, Argument> arguments, ConnectorAccessControl accessControl)
+    public final TableFunctionAnalysis analyze(
+            ConnectorSession session,
+            ConnectorTransactionHandle transaction,
+            Map<String, Argument> arguments,
+            ConnectorAccessControl accessControl)
     {
         Tables tables = transactions.tables(transaction, session);
         SchemaTableName name = new SchemaTableName(get(arguments, SCHEMA_NAME), get(arguments, TABLE_NAME));

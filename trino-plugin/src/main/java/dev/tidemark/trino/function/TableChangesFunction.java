@@ -42,7 +42,12 @@ public final class TableChangesFunction
     @Inject
     public TableChangesFunction(Transactions transactions)
     {
-        super(transactions, "table_changes", "The records written between two snapshots, tags or times", optional(SCAN_MODE), optional(BETWEEN), optional(BETWEEN_TIMESTAMP));
+        super(transactions,
+                "table_changes",
+                "The records written between two snapshots, tags or times",
+                optional(SCAN_MODE),
+                optional(BETWEEN),
+                optional(BETWEEN_TIMESTAMP));
     }
 
     @Override
@@ -54,9 +59,11 @@ public final class TableChangesFunction
         if (between.isPresent() == times.isPresent()) {
             throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "Give exactly one of incremental_between and incremental_between_timestamp");
         }
-        ChangeRange range = between.map(ends -> ChangeRange.between(table, mode, ends)).orElseGet(() -> betweenTimes(session, table, mode, times.orElseThrow()));
+        ChangeRange range = between.map(ends -> ChangeRange.between(table, mode, ends))
+                .orElseGet(() -> betweenTimes(session, table, mode, times.orElseThrow()));
         return switch (range) {
-            case ChangeRange.Commits commits -> PaimonTableHandle.of(name, new TableState(table, commits.schema(), Optional.empty()), new Scan.Changes(commits));
+            case ChangeRange.Commits commits -> PaimonTableHandle.of(
+                    name, new TableState(table, commits.schema(), Optional.empty()), new Scan.Changes(commits));
             case ChangeRange.Diff diff -> PaimonTableHandle.of(
                     name,
                     new TableState(table, diff.schema(), diff.after().snapshot()),
@@ -72,7 +79,8 @@ public final class TableChangesFunction
                         .orElseGet(() -> InstantParser.parse("Each end of incremental_between_timestamp", text, session.getTimeZoneKey().getZoneId())))
                 .toList();
         if (ends.size() != 2) {
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between_timestamp must be two times with a comma between them, but is '%s'".formatted(times));
+            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between_timestamp must be two times with a comma between them, but is '%s'"
+                    .formatted(times));
         }
         return ChangeRange.between(table, mode, ends.getFirst(), ends.getLast());
     }

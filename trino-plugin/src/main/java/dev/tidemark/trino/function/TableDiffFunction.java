@@ -43,6 +43,7 @@ public final class TableDiffFunction
 
     private static TableState state(ConnectorSession session, Tables tables, Table table, String version)
     {
-        return tables.state(session, table, VersionNames.parse(table, version, text -> InstantParser.parse("A time", text, session.getTimeZoneKey().getZoneId())));
+        return tables.state(
+                session, table, VersionNames.parse(table, version, text -> InstantParser.parse("A time", text, session.getTimeZoneKey().getZoneId())));
     }
 }

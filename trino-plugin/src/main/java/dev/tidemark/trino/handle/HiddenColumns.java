@@ -20,7 +20,8 @@ public final class HiddenColumns
     public static final PaimonColumnHandle PATH = PaimonColumnHandle.of(SplitReader.PATH.withName("$path"));
     public static final PaimonColumnHandle BUCKET = PaimonColumnHandle.of(SplitReader.BUCKET.withName("$bucket"));
 
-    private static final List<Field> FIELDS = ImmutableList.of(SplitReader.PATH, SplitReader.BUCKET, SplitReader.POSITION, Field.VALUE_KIND, Field.SEQUENCE_NUMBER);
+    private static final List<Field> FIELDS = ImmutableList.of(
+            SplitReader.PATH, SplitReader.BUCKET, SplitReader.POSITION, Field.VALUE_KIND, Field.SEQUENCE_NUMBER);
 
     private HiddenColumns() {}
 

@@ -34,12 +34,14 @@ public record PaimonColumnHandle(int fieldId, List<Integer> path, String name, T
      */
     public static PaimonColumnHandle of(Field field)
     {
-        return new PaimonColumnHandle(field.id(), ImmutableList.of(), field.name().toLowerCase(ENGLISH), field.type().isSupported() ? field.type().sqlType() : VARBINARY);
+        return new PaimonColumnHandle(
+                field.id(), ImmutableList.of(), field.name().toLowerCase(ENGLISH), field.type().isSupported() ? field.type().sqlType() : VARBINARY);
     }
 
     public PaimonColumnHandle member(Field member)
     {
-        return new PaimonColumnHandle(fieldId, ImmutableList.<Integer>builder().addAll(path).add(member.id()).build(), name + "." + member.name(), member.type().sqlType());
+        return new PaimonColumnHandle(
+                fieldId, ImmutableList.<Integer>builder().addAll(path).add(member.id()).build(), name + "." + member.name(), member.type().sqlType());
     }
 
     /**

@@ -30,6 +30,7 @@ public final class RowId
 
     public static PaimonColumnHandle column(TableSchema schema)
     {
-        return new PaimonColumnHandle(FIELD_ID, ImmutableList.of(), "$row_id", RowType.anonymous(fields(schema).stream().map(field -> field.type().storedType()).toList()));
+        return new PaimonColumnHandle(
+                FIELD_ID, ImmutableList.of(), "$row_id", RowType.anonymous(fields(schema).stream().map(field -> field.type().storedType()).toList()));
     }
 }

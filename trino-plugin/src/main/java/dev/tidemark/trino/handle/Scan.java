@@ -14,7 +14,10 @@ import java.util.OptionalInt;
  */
 @Internal
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
-@JsonSubTypes({@JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class), @JsonSubTypes.Type(Scan.Difference.class), @JsonSubTypes.Type(Scan.Rewrite.class)})
+@JsonSubTypes({
+        @JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class), @JsonSubTypes.Type(Scan.Difference.class),
+        @JsonSubTypes.Type(Scan.Rewrite.class),
+})
 public sealed interface Scan
 {
     /**

@@ -25,7 +25,8 @@ public record Arguments(Map<String, String> values)
 
     static Arguments of(Map<String, Object> values)
     {
-        return new Arguments(Maps.transformValues(values, value -> value instanceof io.airlift.units.Duration duration ? duration.toJavaTime().toString() : value.toString()));
+        return new Arguments(Maps.transformValues(
+                values, value -> value instanceof io.airlift.units.Duration duration ? duration.toJavaTime().toString() : value.toString()));
     }
 
     Optional<String> text(String name)

@@ -32,7 +32,9 @@ public record RewriteSplit(Optimizer.Task task)
      */
     public static List<RewriteSplit> plan(Table table, Predicate<BinaryRow> partitions, OptionalInt bucketCount)
     {
-        List<Optimizer.Task> tasks = bucketCount.isEmpty() ? Optimizer.compactions(table, partitions) : Optimizer.rescales(table, partitions, bucketCount.orElseThrow());
+        List<Optimizer.Task> tasks = bucketCount.isEmpty()
+                ? Optimizer.compactions(table, partitions)
+                : Optimizer.rescales(table, partitions, bucketCount.orElseThrow());
         return Lists.transform(tasks, RewriteSplit::new);
     }
 

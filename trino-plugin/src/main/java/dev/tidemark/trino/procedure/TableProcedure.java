@@ -46,7 +46,8 @@ public enum TableProcedure
 
     public TableProcedureMetadata metadata()
     {
-        return new TableProcedureMetadata(name(), this == OPTIMIZE || this == RESCALE ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
+        return new TableProcedureMetadata(
+                name(), this == OPTIMIZE || this == RESCALE ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
     }
 
     /**
@@ -62,7 +63,8 @@ public enum TableProcedure
         switch (this) {
             case OPTIMIZE, OPTIMIZE_MANIFESTS, CREATE_TAG -> accessControl.checkCanInsertIntoTable(null, name, branch);
             case RESCALE -> accessControl.checkCanSetTableProperties(null, name, Map.of(BUCKET, Optional.empty()));
-            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS, DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(null, name, branch);
+            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS, DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(
+                    null, name, branch);
         }
     }
 
@@ -74,7 +76,8 @@ public enum TableProcedure
         return switch (this) {
             case OPTIMIZE, OPTIMIZE_MANIFESTS -> List.of();
             case RESCALE -> List.of(integerProperty(BUCKET, "The new number of buckets", null, false));
-            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> List.of(durationProperty(RETENTION_THRESHOLD, "Remove only what is older than this", null, false));
+            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> List.of(
+                    durationProperty(RETENTION_THRESHOLD, "Remove only what is older than this", null, false));
             case CREATE_TAG -> List.of(tag, snapshotId, durationProperty(RETAIN, "How long the tag is kept; for ever if not given", null, false));
             case DELETE_TAG -> List.of(tag);
             case ROLLBACK_TO_SNAPSHOT -> List.of(snapshotId, force);

@@ -73,7 +73,12 @@ public final class TableProcedures
         this.clock = requireNonNull(clock, "clock is null");
     }
 
-    public PaimonExecuteHandle prepare(ConnectorSession session, ConnectorAccessControl accessControl, PaimonTableHandle table, String name, Map<String, Object> arguments)
+    public PaimonExecuteHandle prepare(
+            ConnectorSession session,
+            ConnectorAccessControl accessControl,
+            PaimonTableHandle table,
+            String name,
+            Map<String, Object> arguments)
     {
         TableProcedure procedure = TableProcedure.valueOf(name);
         procedure.checkAccess(accessControl, tables.forWrite(session, table));
@@ -93,7 +98,10 @@ public final class TableProcedures
             return source.withScan(new Scan.Rewrite(OptionalInt.empty()));
         }
         if (source.schema().bucketMode() != BucketMode.FIXED || bucketCount(call) < 1) {
-            throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "Cannot rescale '%s' from bucket = %s to %s: both must be positive. To change the kind of bucketing, use CREATE TABLE AS.".formatted(source.name(), source.schema().bucketCount(), bucketCount(call)));
+            throw new TrinoException(
+                    INVALID_PROCEDURE_ARGUMENT,
+                    "Cannot rescale '%s' from bucket = %s to %s: both must be positive. To change the kind of bucketing, use CREATE TABLE AS."
+                            .formatted(source.name(), source.schema().bucketCount(), bucketCount(call)));
         }
         return source.withScan(new Scan.Rewrite(OptionalInt.of(bucketCount(call))));
     }
@@ -111,7 +119,9 @@ public final class TableProcedures
                 : statement.attempt(() -> statement.committer(table, call.table().schema(), clock).commit(request.get()));
         return ImmutableMap.of(
                 "added_data_files_count", messages.stream()
-                        .flatMap(message -> result.droppedCompactions().contains(message.bucket()) ? Stream.of(message.data()) : Stream.of(message.data(), message.compaction()))
+                        .flatMap(message -> result.droppedCompactions().contains(message.bucket())
+                                ? Stream.of(message.data())
+                                : Stream.of(message.data(), message.compaction()))
                         .mapToLong(changes -> changes.added().size())
                         .sum(),
                 "conflicting_buckets_count", (long) result.droppedCompactions().size());
@@ -136,7 +146,8 @@ public final class TableProcedures
             case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock).expire(Optional.empty()));
             case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, createTag(statement, table, arguments).snapshot().id());
             case DELETE_TAG -> done(() -> deleteTag(statement, table, tag(arguments)));
-            case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock).toSnapshot(arguments.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), arguments.flag(FORCE)));
+            case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock)
+                    .toSnapshot(arguments.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), arguments.flag(FORCE)));
             case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock).toTag(tag(arguments), arguments.flag(FORCE)));
         };
     }
@@ -166,7 +177,8 @@ public final class TableProcedures
     {
         Expiry expiry = new Expiry(table, clock);
         if (threshold.isPresent()) {
-            return expiry.expireOlderThan(checkThreshold(session, threshold.orElseThrow(), EXPIRE_SNAPSHOTS_MIN_RETENTION, "paimon.expire-snapshots.min-retention"));
+            return expiry.expireOlderThan(
+                    checkThreshold(session, threshold.orElseThrow(), EXPIRE_SNAPSHOTS_MIN_RETENTION, "paimon.expire-snapshots.min-retention"));
         }
         // One run stops at snapshot.expire.limit
         return LongStream.generate(expiry::expire).takeWhile(expired -> expired > 0).sum();
@@ -175,16 +187,20 @@ public final class TableProcedures
     private long removeOrphanFiles(ConnectorSession session, Table table, Optional<Duration> threshold)
     {
         Duration age = threshold.orElseGet(() -> Comparators.max(DEFAULT_ORPHAN_AGE, minimum(session, REMOVE_ORPHAN_FILES_MIN_RETENTION).toJavaTime()));
-        return new OrphanFiles(table, clock).remove(checkThreshold(session, age, REMOVE_ORPHAN_FILES_MIN_RETENTION, "paimon.remove-orphan-files.min-retention"));
+        return new OrphanFiles(table, clock)
+                .remove(checkThreshold(session, age, REMOVE_ORPHAN_FILES_MIN_RETENTION, "paimon.remove-orphan-files.min-retention"));
     }
 
     private static Duration checkThreshold(ConnectorSession session, Duration threshold, String sessionProperty, String catalogProperty)
     {
         if (threshold.compareTo(minimum(session, sessionProperty).toJavaTime()) < 0) {
-            throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "The retention_threshold is shorter than the minimum retention of %s. Change that with the catalog property %s or the session property %s.".formatted(
-                    minimum(session, sessionProperty),
-                    catalogProperty,
-                    sessionProperty));
+            throw new TrinoException(
+                    INVALID_PROCEDURE_ARGUMENT,
+                    "The retention_threshold is shorter than the minimum retention of %s. Change that with the catalog property %s or the session property %s."
+                            .formatted(
+                                    minimum(session, sessionProperty),
+                                    catalogProperty,
+                                    sessionProperty));
         }
         return threshold;
     }

@@ -51,7 +51,8 @@ public final class TagSchemaProcedure
     {
         MethodHandle method;
         try {
-            method = lookup().bind(this, "tagSchema", methodType(void.class, ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, String.class));
+            method = lookup().bind(
+                    this, "tagSchema", methodType(void.class, ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, String.class));
         }
         catch (ReflectiveOperationException e) {
             throw new LinkageError(e.getMessage(), e);
@@ -59,7 +60,10 @@ public final class TagSchemaProcedure
         return new Procedure(
                 "system",
                 "tag_schema",
-                ImmutableList.of(new Procedure.Argument("SCHEMA_NAME", VARCHAR), new Procedure.Argument("TAG", VARCHAR), new Procedure.Argument("AS_OF", VARCHAR, false, null)),
+                ImmutableList.of(
+                        new Procedure.Argument("SCHEMA_NAME", VARCHAR),
+                        new Procedure.Argument("TAG", VARCHAR),
+                        new Procedure.Argument("AS_OF", VARCHAR, false, null)),
                 method);
     }
 

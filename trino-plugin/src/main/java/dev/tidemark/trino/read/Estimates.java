@@ -40,7 +40,8 @@ public final class Estimates
         }
         // Trino applies the other filters to the estimate itself
         PaimonTableHandle partitions = new PaimonTableHandle(handle.name(), handle.table(), rows, handle.partitionFilter(), TupleDomain.all());
-        return known.computeIfAbsent(partitions, _ -> estimate(tables.state(handle.table()), Filters.toStored(handle.schema(), handle.partitionFilter()), rows));
+        return known.computeIfAbsent(
+                partitions, _ -> estimate(tables.state(handle.table()), Filters.toStored(handle.schema(), handle.partitionFilter()), rows));
     }
 
     private static TableStatistics estimate(TableState state, TupleDomain<Integer> filter, Scan.Rows rows)

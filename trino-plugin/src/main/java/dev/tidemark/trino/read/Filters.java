@@ -48,7 +48,8 @@ public final class Filters
 
     public static boolean isPushable(TableSchema schema, PaimonColumnHandle column)
     {
-        return column.path().isEmpty() && schema.fieldById(column.fieldId()).filter(field -> field.type() instanceof DataType.Atomic && column.type().isOrderable()).isPresent();
+        return column.path().isEmpty()
+                && schema.fieldById(column.fieldId()).filter(field -> field.type() instanceof DataType.Atomic && column.type().isOrderable()).isPresent();
     }
 
     /**
@@ -56,6 +57,7 @@ public final class Filters
      */
     static boolean isEnforced(PaimonTableHandle table, PaimonColumnHandle column)
     {
-        return !(table.scan() instanceof Scan.Difference) && isPushable(table.schema(), column) && table.schema().partitionFields().stream().anyMatch(field -> field.id() == column.fieldId());
+        return !(table.scan() instanceof Scan.Difference) && isPushable(table.schema(), column)
+                && table.schema().partitionFields().stream().anyMatch(field -> field.id() == column.fieldId());
     }
 }

@@ -50,11 +50,19 @@ public final class PaimonPageSource
         this.memory = requireNonNull(memory, "memory is null");
     }
 
-    public static PaimonPageSource ofSplits(SplitReader reader, TableState state, List<Split> splits, Projection projection, TupleDomain<Integer> filter, ReadOptions options, AggregatedMemoryContext memory)
+    public static PaimonPageSource ofSplits(
+            SplitReader reader,
+            TableState state,
+            List<Split> splits,
+            Projection projection,
+            TupleDomain<Integer> filter,
+            ReadOptions options,
+            AggregatedMemoryContext memory)
     {
         Iterator<PageStream> streams = Iterators.transform(
                 splits.iterator(),
-                split -> reader.read(state.table().onBranch(split.branch()), state.schemaOf(split.branch()), split, projection.fields(), filter, options, memory));
+                split -> reader.read(
+                        state.table().onBranch(split.branch()), state.schemaOf(split.branch()), split, projection.fields(), filter, options, memory));
         return new PaimonPageSource(streams, projection, state, memory);
     }
 

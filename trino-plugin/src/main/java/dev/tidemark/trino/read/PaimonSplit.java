@@ -42,7 +42,8 @@ public record PaimonSplit(Split split, SplitWeight weight)
         long bytes = 0;
         for (SplitFile entry : files) {
             DataFile file = entry.file();
-            bytes += FILE_OVERHEAD_BYTES + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes() + file.valueStats().minValues().sizeInBytes() + file.valueStats().maxValues().sizeInBytes();
+            bytes += FILE_OVERHEAD_BYTES + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes() + file.valueStats().minValues().sizeInBytes()
+                    + file.valueStats().maxValues().sizeInBytes();
         }
         return bytes;
     }

@@ -93,7 +93,8 @@ public final class PartitionFilter
             return false;
         }
         Map<String, NullableValue> bindings = ImmutableMap.copyOf(Maps.transformValues(variables, column -> requireNonNull(values.get(column))));
-        return expressions.stream().noneMatch(expression -> expression.tryEvaluate(bindings) instanceof EvaluationResult.Value result && !Boolean.TRUE.equals(result.value()));
+        return expressions.stream()
+                .noneMatch(expression -> expression.tryEvaluate(bindings) instanceof EvaluationResult.Value result && !Boolean.TRUE.equals(result.value()));
     }
 
     private boolean includes(PaimonColumnHandle column, NullableValue value)

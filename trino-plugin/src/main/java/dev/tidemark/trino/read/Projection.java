@@ -71,7 +71,10 @@ public final class Projection
      */
     public static Projection from(TableState state, List<Field> fields, List<PaimonColumnHandle> columns)
     {
-        return new Projection(state, fields, columns.stream().map(column -> column.fieldId() == RowId.FIELD_ID ? rowId(state.schema(), fields) : output(fields, column)).toList());
+        return new Projection(
+                state,
+                fields,
+                columns.stream().map(column -> column.fieldId() == RowId.FIELD_ID ? rowId(state.schema(), fields) : output(fields, column)).toList());
     }
 
     /**
@@ -98,7 +101,8 @@ public final class Projection
     {
         Field field = HiddenColumns.field(state.schema(), id);
         if (!field.type().isSupported()) {
-            throw new TrinoException(NOT_SUPPORTED, "Column '%s' of table '%s' has the unsupported type %s. Select the other columns by name.".formatted(field.name(), state.table().name(), TypeJson.describe(field.type())));
+            throw new TrinoException(NOT_SUPPORTED, "Column '%s' of table '%s' has the unsupported type %s. Select the other columns by name."
+                    .formatted(field.name(), state.table().name(), TypeJson.describe(field.type())));
         }
         return field;
     }

@@ -59,12 +59,18 @@ public final class Pushdown
         if (pushed.equals(table)) {
             return Optional.empty();
         }
-        return Optional.of(new ConstraintApplicationResult<>(pushed, remaining.transformKeys(ColumnHandle.class::cast), extracted.remainingExpression(), false));
+        return Optional.of(
+                new ConstraintApplicationResult<>(pushed, remaining.transformKeys(ColumnHandle.class::cast), extracted.remainingExpression(), false));
     }
 
-    public static Optional<ProjectionApplicationResult<ConnectorTableHandle>> applyProjection(PaimonTableHandle table, List<ConnectorExpression> projections, Map<String, ColumnHandle> assignments)
+    public static Optional<ProjectionApplicationResult<ConnectorTableHandle>> applyProjection(
+            PaimonTableHandle table,
+            List<ConnectorExpression> projections,
+            Map<String, ColumnHandle> assignments)
     {
-        Set<ConnectorExpression> inputs = projections.stream().flatMap(projection -> extractSupportedProjectedColumns(projection).stream()).collect(toImmutableSet());
+        Set<ConnectorExpression> inputs = projections.stream()
+                .flatMap(projection -> extractSupportedProjectedColumns(projection).stream())
+                .collect(toImmutableSet());
         if (inputs.stream().allMatch(Variable.class::isInstance)) {
             return Optional.empty();
         }
@@ -85,7 +91,9 @@ public final class Pushdown
             Assignment assignment = scanned.computeIfAbsent(column, handle -> new Assignment(handle.name() + "#" + scanned.size(), handle, handle.type()));
             replacements.put(input, new Variable(assignment.getVariable(), input.getType()));
         }
-        List<ConnectorExpression> rewritten = projections.stream().map(projection -> replaceWithNewVariables(projection, replacements)).collect(toImmutableList());
+        List<ConnectorExpression> rewritten = projections.stream()
+                .map(projection -> replaceWithNewVariables(projection, replacements))
+                .collect(toImmutableList());
         return Optional.of(new ProjectionApplicationResult<>(table, rewritten, ImmutableList.copyOf(scanned.values()), false));
     }
 }

@@ -67,14 +67,16 @@ final class AuditLog
         return IntStream.range(0, columns.size())
                 .mapToObj(channel -> channel == 0
                         ? new ColumnMetadata("rowkind", VARCHAR)
-                        : new ColumnMetadata(columns.get(channel).name(), isArray(channel) ? new ArrayType(columns.get(channel).type()) : columns.get(channel).type()))
+                        : new ColumnMetadata(
+                        columns.get(channel).name(), isArray(channel) ? new ArrayType(columns.get(channel).type()) : columns.get(channel).type()))
                 .collect(toImmutableList());
     }
 
     @Override
     public ConnectorPageSource read(TupleDomain<Integer> constraint)
     {
-        TupleDomain<Integer> filter = Filters.toStored(state.schema(), constraint.filter((channel, _) -> channel >= firstValue && !valuesAsArrays).transformKeys(columns::get));
+        TupleDomain<Integer> filter = Filters.toStored(state.schema(), constraint.filter((channel, _) -> channel >= firstValue && !valuesAsArrays)
+                .transformKeys(columns::get));
         return PaimonPageSource.ofSplits(
                 reader,
                 state,

@@ -49,7 +49,8 @@ import static java.util.stream.Collectors.summingLong;
  */
 final class FileListings
 {
-    private static final Type VECTOR_RANGES = new ArrayType(rowType(field("f0", VARCHAR), field("f1", INTEGER), field("f2", INTEGER), field("_CARDINALITY", BIGINT)));
+    private static final Type VECTOR_RANGES = new ArrayType(
+            rowType(field("f0", VARCHAR), field("f1", INTEGER), field("f2", INTEGER), field("_CARDINALITY", BIGINT)));
     private static final Pattern SQLALCHEMY_SOURCE = Pattern.compile("(?i)superset|sqlalchemy");
 
     private final TableState state;
@@ -80,8 +81,10 @@ final class FileListings
                 .text("min_key", entry -> keyText(entry.file(), entry.file().minKey()))
                 .text("max_key", entry -> keyText(entry.file(), entry.file().maxKey()))
                 .text("null_value_counts", entry -> statisticsText(entry.file(), (_, index) -> nullCountText(entry.file(), index)))
-                .text("min_value_stats", entry -> statisticsText(entry.file(), (field, index) -> valueText(field, entry.file().valueStats().minValues(), index)))
-                .text("max_value_stats", entry -> statisticsText(entry.file(), (field, index) -> valueText(field, entry.file().valueStats().maxValues(), index)))
+                .text("min_value_stats", entry -> statisticsText(
+                        entry.file(), (field, index) -> valueText(field, entry.file().valueStats().minValues(), index)))
+                .text("max_value_stats", entry -> statisticsText(
+                        entry.file(), (field, index) -> valueText(field, entry.file().valueStats().maxValues(), index)))
                 .bigint("min_sequence_number", entry -> entry.file().minSequenceNumber())
                 .bigint("max_sequence_number", entry -> entry.file().maxSequenceNumber())
                 .wallClock("creation_time", entry -> entry.file().creationTime())
@@ -149,7 +152,11 @@ final class FileListings
                 .bigint("file_size", IndexEntry::fileSize)
                 .bigint("row_count", IndexEntry::rowCount)
                 .column("dv_ranges", VECTOR_RANGES, entry -> entry.vectors().isEmpty() ? null : entry.vectors().stream()
-                                                                                                .map(range -> List.of(range.dataFileName(), range.offset(), range.length(), range.cardinality()))
+                                                                                                .map(range -> List.of(
+                                                                                                        range.dataFileName(),
+                                                                                                        range.offset(),
+                                                                                                        range.length(),
+                                                                                                        range.cardinality()))
                                                                                                 .toList())
                 .bigint("row_range_start", entry -> entry.globalIndex().map(IndexEntry.GlobalIndex::rowRangeStart))
                 .bigint("row_range_end", entry -> entry.globalIndex().map(IndexEntry.GlobalIndex::rowRangeEnd))

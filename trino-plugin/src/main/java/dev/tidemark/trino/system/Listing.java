@@ -150,7 +150,8 @@ final class Listing<T>
                     write(type.getTypeParameters().get(member), builders.get(member), members.get(member));
                 }
             });
-            case List<?> elements -> ((ArrayBlockBuilder) output).buildEntry(builder -> elements.forEach(element -> write(((ArrayType) type).getElementType(), builder, element)));
+            case List<?> elements -> ((ArrayBlockBuilder) output)
+                    .buildEntry(builder -> elements.forEach(element -> write(((ArrayType) type).getElementType(), builder, element)));
             case String text -> type.writeSlice(output, utf8Slice(text));
             case Enum<?> constant -> type.writeSlice(output, utf8Slice(constant.name()));
             case Integer number -> type.writeLong(output, number);

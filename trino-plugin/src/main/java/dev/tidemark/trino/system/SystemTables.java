@@ -91,7 +91,11 @@ public final class SystemTables
         }
 
         @Override
-        public ConnectorPageSource pageSource(ConnectorTransactionHandle transaction, ConnectorSession session, TupleDomain<Integer> constraint, ConnectorAccessControl accessControl)
+        public ConnectorPageSource pageSource(
+                ConnectorTransactionHandle transaction,
+                ConnectorSession session,
+                TupleDomain<Integer> constraint,
+                ConnectorAccessControl accessControl)
         {
             BaseTableAccess.check(accessControl, table);
             return content.read(constraint);

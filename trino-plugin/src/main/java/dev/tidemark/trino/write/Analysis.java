@@ -80,7 +80,8 @@ public final class Analysis
         }
         long bytes = state.table().manifests().liveFiles(snapshot).stream().mapToLong(entry -> entry.file().fileSize()).sum();
         long liveBytes = (long) (bytes * Math.min(1, (double) rows / max(1, snapshot.totalRecordCount().orElse(rows))));
-        new MetadataCommits(state.table(), clock).recordStatistics(new AnalyzedStatistics(snapshot.id(), state.schema().id(), OptionalLong.of(rows), OptionalLong.of(liveBytes), columns));
+        new MetadataCommits(state.table(), clock)
+                .recordStatistics(new AnalyzedStatistics(snapshot.id(), state.schema().id(), OptionalLong.of(rows), OptionalLong.of(liveBytes), columns));
     }
 
     private static List<Field> analyzed(TableSchema schema)

@@ -79,7 +79,8 @@ public final class LateTable
         TableReference ours = created.table();
         try {
             catalog.findTable(ours.name())
-                    .filter(table -> table.location().equals(ours.location()) && table.schemas().stillHolds(ours.schema()) && table.snapshots().latest().isEmpty())
+                    .filter(table -> table.location().equals(ours.location()) && table.schemas().stillHolds(ours.schema())
+                            && table.snapshots().latest().isEmpty())
                     .ifPresent(table -> catalog.dropTable(table.name()));
         }
         catch (TrinoException e) {

@@ -102,7 +102,8 @@ public final class Writes
     public PaimonWriteHandle beginCreate(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
     {
         tables.checkWritable(session);
-        TableCreation.PendingTable pending = new TableCreation(tables.catalog(), clock).begin(toTableName(table.getTable()), SqlDefinitions.toSchema(table), replace);
+        TableCreation.PendingTable pending = new TableCreation(tables.catalog(), clock)
+                .begin(toTableName(table.getTable()), SqlDefinitions.toSchema(table), replace);
         return new PaimonWriteHandle(TableReference.of(new TableState(pending.table(), pending.schema(), Optional.empty())), true);
     }
 
@@ -119,7 +120,8 @@ public final class Writes
         Table known = catalog.findTable(target.name()).or(() -> catalog.plannedTable(target.name()))
                 .orElseThrow(() -> new TableNotFoundException(RelationName.toSchemaTableName(target.name())));
         Table table = new Table(known.storage(), target.name(), target.location(), target.branch(), known.authority());
-        new TableCreation(catalog, clock).finish(new TableCreation.PendingTable(table, target.schema()), request, statement.committer(table, target.schema(), clock)::commit);
+        new TableCreation(catalog, clock)
+                .finish(new TableCreation.PendingTable(table, target.schema()), request, statement.committer(table, target.schema(), clock)::commit);
         tables.forget();
         return table;
     }
@@ -129,7 +131,10 @@ public final class Writes
         WriteSupport.check(tables.forWrite(session, handle), handle.schema());
         boolean overwriting = insertExistingPartitionsBehavior(session) == InsertExistingPartitionsBehavior.OVERWRITE;
         if (overwriting && handle.schema().bucketMode() == BucketMode.CROSS_PARTITION) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot overwrite partitions of '%s': its key can move between partitions, so a key could end up in two. Use DELETE and INSERT, or MERGE.".formatted(handle.name()));
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Cannot overwrite partitions of '%s': its key can move between partitions, so a key could end up in two. Use DELETE and INSERT, or MERGE."
+                            .formatted(handle.name()));
         }
         return new PaimonWriteHandle(handle.table(), overwriting);
     }
@@ -171,10 +176,14 @@ public final class Writes
     {
         WriteSupport.check(tables.forWrite(session, handle), handle.schema());
         if (handle.scan() instanceof Scan.Rows(boolean readOptimized) && readOptimized) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot change rows of '%s' while the session property read_optimized hides the newest ones".formatted(handle.name()));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot change rows of '%s' while the session property read_optimized hides the newest ones"
+                    .formatted(handle.name()));
         }
         handle.table().state().otherBranch().ifPresent(other -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot change rows of '%s': some of its partitions come from the branch '%s' (scan.fallback-branch or scan.primary-branch)".formatted(handle.name(), other.name()));
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Cannot change rows of '%s': some of its partitions come from the branch '%s' (scan.fallback-branch or scan.primary-branch)"
+                            .formatted(handle.name(), other.name()));
         });
     }
 
@@ -196,7 +205,8 @@ public final class Writes
         for (BinaryRow partition : partitions) {
             if (!latest.buckets(partition).isEmpty()) {
                 String path = new PartitionPaths(latest.schema().partitionFields(), latest.schema().options()).path(partition);
-                throw new TrinoException(ALREADY_EXISTS, "Cannot insert into '%s': %s has rows, and insert_existing_partitions_behavior is ERROR".formatted(latest.table().name(), path.isEmpty() ? "it" : "its partition " + path));
+                throw new TrinoException(ALREADY_EXISTS, "Cannot insert into '%s': %s has rows, and insert_existing_partitions_behavior is ERROR"
+                        .formatted(latest.table().name(), path.isEmpty() ? "it" : "its partition " + path));
             }
         }
     }

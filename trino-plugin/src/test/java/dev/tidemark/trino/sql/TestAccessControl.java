@@ -21,7 +21,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 final class TestAccessControl
 {
     private static final List<String> ROUTES = Stream.concat(
-                    Stream.of("snapshots", "tags", "branches", "consumers", "statistics", "schemas", "options", "aggregation_fields", "files", "manifests", "partitions", "buckets", "table_indexes", "health", "audit_log", "binlog", "versions", "branch_b$files")
+                    Stream.of(
+                                    "snapshots",
+                                    "tags",
+                                    "branches",
+                                    "consumers",
+                                    "statistics",
+                                    "schemas",
+                                    "options",
+                                    "aggregation_fields",
+                                    "files",
+                                    "manifests",
+                                    "partitions",
+                                    "buckets",
+                                    "table_indexes",
+                                    "health",
+                                    "audit_log",
+                                    "binlog",
+                                    "versions",
+                                    "branch_b$files")
                             .map(suffix -> "\"guarded$" + suffix + "\""),
                     Stream.of(
                             "TABLE(system.table_changes('test', 'guarded', 'delta', '0,1'))",

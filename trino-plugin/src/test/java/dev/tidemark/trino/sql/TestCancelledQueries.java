@@ -142,7 +142,8 @@ final class TestCancelledQueries
             }
             held.incrementAndGet();
             DispatchManager queries = runner.getCoordinator().getDispatchManager();
-            CompletableFuture.runAsync(() -> queries.getQueries().stream().filter(query -> !query.getState().isDone()).forEach(query -> queries.cancelQuery(query.getQueryId())));
+            CompletableFuture.runAsync(
+                    () -> queries.getQueries().stream().filter(query -> !query.getState().isDone()).forEach(query -> queries.cancelQuery(query.getQueryId())));
             long end = System.nanoTime() + Duration.ofSeconds(Thread.currentThread().isVirtual() ? 1 : 5).toNanos();
             while (!Thread.currentThread().isInterrupted() && System.nanoTime() < end) {
                 LockSupport.parkNanos(end - System.nanoTime());

@@ -51,7 +51,8 @@ final class TestHistory
                 SQL.with("scan_snapshot_id", 1),
                 SQL.with("scan_timestamp_millis", then.toEpochMilli()))) {
             assertThat(pinned.rows("SELECT * FROM board")).containsExactlyInAnyOrder(row(1, "open"), row(2, "open"), row(3, "open"));
-            assertThat(pinned.rows("SELECT column_name FROM information_schema.columns WHERE table_schema = 'test' AND table_name LIKE 'boar_'")).containsExactly(row("id"), row("status"));
+            assertThat(pinned.rows("SELECT column_name FROM information_schema.columns WHERE table_schema = 'test' AND table_name LIKE 'boar_'"))
+                    .containsExactly(row("id"), row("status"));
             assertThat(pinned.value("SELECT max(id) FROM board FOR VERSION AS OF 2")).isEqualTo(4L);
             pinned.fails("CREATE VIEW pinned_view AS SELECT 1 x").hasMessageContaining("pinned to the past");
         }
@@ -83,8 +84,10 @@ final class TestHistory
         SQL.with("as_of", "2999-01-01T00:00Z").fails("SELECT * FROM board").hasMessageContaining("not in the past");
         SQL.with("as_of", "yesterday").fails("SELECT * FROM board").hasMessageContaining("ISO-8601");
         SQL.with("as_of", then).with("as_of_tag", "noon").fails("SELECT * FROM board").hasMessageContaining("only one");
-        SQL.inZone("Europe/Paris").with("as_of", "2025-03-30T02:30").fails("SELECT * FROM board").hasMessageContaining("ambiguous").hasMessageContaining("skips");
-        SQL.inZone("Europe/Paris").with("as_of", "2025-10-26T02:30").fails("SELECT * FROM board").hasMessageContaining("ambiguous").hasMessageContaining("repeats");
+        SQL.inZone("Europe/Paris").with("as_of", "2025-03-30T02:30").fails("SELECT * FROM board").hasMessageContaining("ambiguous")
+                .hasMessageContaining("skips");
+        SQL.inZone("Europe/Paris").with("as_of", "2025-10-26T02:30").fails("SELECT * FROM board").hasMessageContaining("ambiguous")
+                .hasMessageContaining("repeats");
     }
 
     @Test
@@ -105,14 +108,17 @@ final class TestHistory
                     row("delete", 2, "open", null),
                     row("insert", 4, "open", "new"));
         }
-        assertThat(SQL.rows("SELECT _change FROM TABLE(system.table_diff('test', 'board', '1', '2')) WHERE id = 1 AND status = 'done'")).containsExactly(row("update_after"));
+        assertThat(SQL.rows("SELECT _change FROM TABLE(system.table_diff('test', 'board', '1', '2')) WHERE id = 1 AND status = 'done'"))
+                .containsExactly(row("update_after"));
     }
 
     @Test
     void testVersions()
     {
-        assertThat(SQL.rows("SELECT _snapshot_id, status, _valid_to IS NULL FROM \"board$versions\" WHERE id = 1 ORDER BY _valid_from")).containsExactly(row(1, "open", false), row(2, "done", true));
-        assertThat(SQL.rows("SELECT id, status, note FROM \"board$versions\" WHERE _valid_to IS NULL")).containsExactlyInAnyOrderElementsOf(SQL.rows("SELECT * FROM board"));
+        assertThat(SQL.rows("SELECT _snapshot_id, status, _valid_to IS NULL FROM \"board$versions\" WHERE id = 1 ORDER BY _valid_from"))
+                .containsExactly(row(1, "open", false), row(2, "done", true));
+        assertThat(SQL.rows("SELECT id, status, note FROM \"board$versions\" WHERE _valid_to IS NULL"))
+                .containsExactlyInAnyOrderElementsOf(SQL.rows("SELECT * FROM board"));
     }
 
     @Test
@@ -131,7 +137,8 @@ final class TestHistory
         Files.createDirectory(broken.resolveSibling("stray"));
 
         assertThat(SQL.rows("SHOW TABLES FROM listing")).containsExactly(row("broken"), row("sound"));
-        assertThat(SQL.rows("SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'listing'")).containsExactly(row("sound", "id"), row("sound", "day"));
+        assertThat(SQL.rows("SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'listing'"))
+                .containsExactly(row("sound", "id"), row("sound", "day"));
         SQL.fails("SELECT * FROM listing.broken").hasMessageContaining("schema-0");
 
         // Superset takes the visible columns for the partition key

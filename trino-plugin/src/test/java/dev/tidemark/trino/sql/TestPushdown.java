@@ -51,8 +51,10 @@ final class TestPushdown
                 .with(insert(1, row(1, row("x", 2), "p")), insert(2, row(3, null, null)), insert(3, row(0, row("gone", 0), "q")))
                 .with(insert(3, null));
 
-        assertThat(SQL.rows("SELECT id, r.b.d, r.a, r.e = 'p' FROM nested")).containsExactlyInAnyOrder(row(1, 2, 1, true), row(2, null, 3, null), row(3, null, null, null));
-        assertThat(SQL.rows("SELECT r.b.c, r.b IS NULL, r IS NULL FROM nested WHERE r.a > 0")).containsExactlyInAnyOrder(row("x", false, false), row(null, true, false));
+        assertThat(SQL.rows("SELECT id, r.b.d, r.a, r.e = 'p' FROM nested"))
+                .containsExactlyInAnyOrder(row(1, 2, 1, true), row(2, null, 3, null), row(3, null, null, null));
+        assertThat(SQL.rows("SELECT r.b.c, r.b IS NULL, r IS NULL FROM nested WHERE r.a > 0"))
+                .containsExactlyInAnyOrder(row("x", false, false), row(null, true, false));
         assertThat((String) SQL.value("EXPLAIN SELECT r.b.d FROM nested")).contains("r.b.d:integer").doesNotContain("row(");
     }
 
@@ -61,7 +63,9 @@ final class TestPushdown
     {
         Sql.create("layout", "id INT, v INT", "primary-key=id", "bucket=1").with(insert(1, 1)).compact().with(insert(2, 2));
 
-        assertThat(SQL.rows("SELECT \"$path\", \"$bucket\" FROM layout")).containsExactlyInAnyOrderElementsOf(SQL.rows("SELECT file_path, bucket FROM \"layout$files\"")).hasSize(2);
+        assertThat(SQL.rows("SELECT \"$path\", \"$bucket\" FROM layout"))
+                .containsExactlyInAnyOrderElementsOf(SQL.rows("SELECT file_path, bucket FROM \"layout$files\""))
+                .hasSize(2);
         assertThat(SQL.rows("SELECT * FROM \"layout$ro\"")).containsExactly(row(1, 1));
         assertThat(SQL.with("read_optimized", true).rows("SELECT * FROM layout")).containsExactly(row(1, 1));
     }

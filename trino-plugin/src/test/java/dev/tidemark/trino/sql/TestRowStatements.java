@@ -37,7 +37,9 @@ final class TestRowStatements
         assertThat(SQL.rows("TABLE parts")).containsExactlyInAnyOrder(row(1, 1), row(2, 5));
 
         SQL.run("CREATE TABLE moving (k integer, p integer) WITH (primary_key = ARRAY['k'], partitioned_by = ARRAY['p'])");
-        SQL.with("insert_existing_partitions_behavior", "OVERWRITE").fails("INSERT INTO moving VALUES (1, 1)").hasMessageContaining("can move between partitions");
+        SQL.with("insert_existing_partitions_behavior", "OVERWRITE")
+                .fails("INSERT INTO moving VALUES (1, 1)")
+                .hasMessageContaining("can move between partitions");
 
         // Deleting a partition does not need its files
         String file = (String) SQL.value("SELECT \"$path\" FROM parts WHERE p = 1");

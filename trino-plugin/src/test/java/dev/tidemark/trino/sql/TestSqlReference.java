@@ -47,7 +47,8 @@ final class TestSqlReference
                     sql = SQL;
                 }
                 else {
-                    rows = sql.rows("%s", statement.replace(EXAMPLE_TIME, "from_iso8601_timestamp('%s')".formatted(Instant.ofEpochMilli(System.currentTimeMillis() - 1))));
+                    rows = sql.rows("%s", statement.replace(EXAMPLE_TIME, "from_iso8601_timestamp('%s')"
+                            .formatted(Instant.ofEpochMilli(System.currentTimeMillis() - 1))));
                 }
             }
         }

@@ -28,7 +28,8 @@ final class TestTableStatements
                         "primary_key = ARRAY['k'], sequence_field = 'nothing'", "nothing",
                         "bucket = '-1', extra_properties = MAP(ARRAY['bucket'], ARRAY['-1'])", "both")
                 .forEach((properties, reason) -> SQL.fails("CREATE TABLE invalid (k integer, v integer) WITH (%s)", properties).hasMessageContaining(reason));
-        SQL.fails("CREATE TABLE invalid (k integer, v integer WITH (aggregate_function = 'sum')) WITH (primary_key = ARRAY['k'])").hasMessageContaining("needs merge_engine");
+        SQL.fails("CREATE TABLE invalid (k integer, v integer WITH (aggregate_function = 'sum')) WITH (primary_key = ARRAY['k'])")
+                .hasMessageContaining("needs merge_engine");
         SQL.fails("CREATE TABLE invalid (k integer) WITH (file_compression = 'bogus')").hasMessageContaining("must be a compression");
         SQL.fails("CREATE TABLE invalid (k time(6))").hasMessageContaining("at most 3");
         SQL.fails("CREATE TABLE \"../outside\" (k integer)").hasMessageContaining("Invalid table name");

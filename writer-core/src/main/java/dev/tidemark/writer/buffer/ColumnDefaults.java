@@ -76,7 +76,8 @@ public final class ColumnDefaults
         catch (RuntimeException e) {
             throw new TrinoException(
                     PAIMON_INVALID_DEFINITION,
-                    "The default %s of column %s of table %s cannot be used (%s); change it, or give the column a value".formatted(text, field.name(), table, e.getMessage()),
+                    "The default %s of column %s of table %s cannot be used (%s); change it, or give the column a value"
+                            .formatted(text, field.name(), table, e.getMessage()),
                     e);
         }
     }

@@ -48,7 +48,9 @@ public final class DefaultText
      */
     public static ValueBlock parse(DataType type, String text)
     {
-        checkArgument(type instanceof Atomic || CharMatcher.anyOf("\"\\").matchesNoneOf(text), "Paimon 2.0 and 2.1 read double quotes and backslashes in it differently");
+        checkArgument(
+                type instanceof Atomic || CharMatcher.anyOf("\"\\").matchesNoneOf(text),
+                "Paimon 2.0 and 2.1 read double quotes and backslashes in it differently");
         checkCastExists(type);
         BlockBuilder value = type.storedType().createBlockBuilder(null, 1);
         write(type, text.length() > 1 && text.startsWith("'") && text.endsWith("'") ? text.substring(1, text.length() - 1) : text, value);

@@ -126,7 +126,12 @@ public final class RecordRules
 
     private void checkShape(Page rows)
     {
-        checkArgument(rows.getChannelCount() == schema.fields().size(), "Table %s has %s columns, but the page has %s", table, schema.fields().size(), rows.getChannelCount());
+        checkArgument(
+                rows.getChannelCount() == schema.fields().size(),
+                "Table %s has %s columns, but the page has %s",
+                table,
+                schema.fields().size(),
+                rows.getChannelCount());
     }
 
     private void checkPartitions(PartitionTimes times, Page rows)
@@ -149,10 +154,12 @@ public final class RecordRules
             kinds[position] = Arrays.stream(RowKind.values())
                     .filter(kind -> kind.symbol().equalsIgnoreCase(symbol))
                     .findFirst()
-                    .orElseThrow(() -> new TrinoException(PAIMON_INVALID_RECORD, "Column %s is the 'rowkind.field' of table %s and must be +I, -U, +U or -D, but is %s".formatted(
-                            schema.fields().get(kindChannel.orElseThrow()).name(),
-                            table,
-                            symbol)))
+                    .orElseThrow(() -> new TrinoException(
+                            PAIMON_INVALID_RECORD,
+                            "Column %s is the 'rowkind.field' of table %s and must be +I, -U, +U or -D, but is %s".formatted(
+                                    schema.fields().get(kindChannel.orElseThrow()).name(),
+                                    table,
+                                    symbol)))
                     .code();
         }
         return kinds;
@@ -166,7 +173,8 @@ public final class RecordRules
         switch (type) {
             case DataType.ArrayOf array -> checkNulls(array.element(), ColumnarArray.toColumnarArray(block).getElementsBlock(), name + ".element");
             case DataType.MapOf map -> checkNulls(map.value(), ColumnarMap.toColumnarMap(block).getValuesBlock(), name + ".value");
-            case DataType.MultisetOf _ -> checkNulls(DataType.of(TypeKind.INT).withNullable(false), ColumnarMap.toColumnarMap(block).getValuesBlock(), name + ".count");
+            case DataType.MultisetOf _ -> checkNulls(
+                    DataType.of(TypeKind.INT).withNullable(false), ColumnarMap.toColumnarMap(block).getValuesBlock(), name + ".count");
             case DataType.RowOf row -> {
                 List<Block> members = RowBlock.getNullSuppressedRowFieldsFromBlock(block);
                 for (int member = 0; member < members.size(); member++) {

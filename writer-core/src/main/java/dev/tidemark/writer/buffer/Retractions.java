@@ -33,7 +33,8 @@ final class Retractions
             case DEDUPLICATE -> Optional.empty();
             case FIRST_ROW -> Optional.of("its merge engine is first-row; set 'ignore-delete'");
             case PARTIAL_UPDATE -> merge.sequenceGroups().isEmpty() && !merge.removeRecordOnDelete()
-                    ? Optional.of("its merge engine is partial-update; set 'ignore-delete' or 'partial-update.remove-record-on-delete', or define sequence groups")
+                    ? Optional.of(
+                    "its merge engine is partial-update; set 'ignore-delete' or 'partial-update.remove-record-on-delete', or define sequence groups")
                     : unretractable(merge, merge.sequenceGroups().stream().flatMap(group -> group.guarded().stream()));
             case AGGREGATION -> kind == RowKind.DELETE && merge.removeRecordOnDelete() ? Optional.empty() : unretractable(merge, schema.fields().stream());
         };
@@ -45,7 +46,8 @@ final class Retractions
                 .filter(column -> !merge.ignoreRetract(column))
                 .flatMap(column -> merge.aggregateFunction(column)
                         .filter(function -> !AggregateFunction.has(function, Trait.RETRACTS))
-                        .map(function -> "function %s of column %s cannot retract; set 'fields.%s.ignore-retract' or 'ignore-delete'".formatted(function, column.name(), column.name()))
+                        .map(function -> "function %s of column %s cannot retract; set 'fields.%s.ignore-retract' or 'ignore-delete'"
+                                .formatted(function, column.name(), column.name()))
                         .stream())
                 .findFirst();
     }

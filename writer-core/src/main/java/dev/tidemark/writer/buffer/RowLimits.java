@@ -54,7 +54,10 @@ public final class RowLimits
     private void check(Page row, long bytes)
     {
         if (bytes > MAX_ROW_BYTES) {
-            throw refusal(row, bytes, "for a row is %s, an eighth of the heap. Shorten the value, or give the JVM a larger heap (-Xmx)".formatted(Heap.describe(MAX_ROW_BYTES)));
+            throw refusal(
+                    row,
+                    bytes,
+                    "for a row is %s, an eighth of the heap. Shorten the value, or give the JVM a larger heap (-Xmx)".formatted(Heap.describe(MAX_ROW_BYTES)));
         }
         if (FlatSizes.of(row.getBlock(FlatSizes.largestChannel(row))) > FORMAT_BYTES) {
             throw refusal(row, bytes, "for a value is %s. Shorten it".formatted(Heap.describe(FORMAT_BYTES)));

@@ -102,9 +102,11 @@ public final class WriteBatch
     {
         return new TrinoException(
                 StandardErrorCode.CONSTRAINT_VIOLATION,
-                "The statement would give two rows of table %s the same primary key (%s). Nothing was changed; delete one of them first, or use INSERT to merge them".formatted(
-                        store.table().name(),
-                        String.join(", ", store.schema().primaryKeys())));
+                ("The statement would give two rows of table %s the same primary key (%s). "
+                        + "Nothing was changed; delete one of them first, or use INSERT to merge them")
+                        .formatted(
+                                store.table().name(),
+                                String.join(", ", store.schema().primaryKeys())));
     }
 
     public TableFiles base()

@@ -123,7 +123,10 @@ final class HashIndexRebase
             IntArrayList all = hashes.remove(bucket);
             Optional<IndexEntry> present = Optional.ofNullable(current.get(bucket));
             boolean grown = all != null && all.size() > present.map(IndexEntry::rowCount).orElse(0L);
-            rebased.add(all != null && grown ? withHashIndex(message, List.of(store.writeHashes(message.bucket(), all.toIntArray())), present.stream().toList()) : withHashIndex(message, List.of(), List.of()));
+            rebased.add(
+                    all != null && grown
+                            ? withHashIndex(message, List.of(store.writeHashes(message.bucket(), all.toIntArray())), present.stream().toList())
+                            : withHashIndex(message, List.of(), List.of()));
         }
         return Optional.of(rebased);
     }
@@ -199,7 +202,8 @@ final class HashIndexRebase
     private static CommitMessage withHashIndex(CommitMessage message, List<IndexEntry> added, List<IndexEntry> removed)
     {
         FileChanges data = message.data();
-        return message.withData(new FileChanges(data.added(), data.removed(), data.changelog(), replaceHashes(data.addedIndexes(), added), replaceHashes(data.removedIndexes(), removed)));
+        return message.withData(new FileChanges(
+                data.added(), data.removed(), data.changelog(), replaceHashes(data.addedIndexes(), added), replaceHashes(data.removedIndexes(), removed)));
     }
 
     private static List<IndexEntry> replaceHashes(List<IndexEntry> indexes, List<IndexEntry> hashes)

@@ -51,7 +51,8 @@ final class Renumbering
             BucketState state = states.computeIfAbsent(message.bucket(), bucket -> BucketState.of(latest, bucket));
             List<DataFile> ours = message.data().added();
             List<DataFile> ahead = state.files().stream()
-                    .filter(live -> ours.stream().anyMatch(file -> live.maxSequenceNumber() >= file.minSequenceNumber() && !live.fileName().equals(file.fileName()) && KeyMatches.overlap(order, live, file)))
+                    .filter(live -> ours.stream().anyMatch(file -> live.maxSequenceNumber() >= file.minSequenceNumber()
+                            && !live.fileName().equals(file.fileName()) && KeyMatches.overlap(order, live, file)))
                     .toList();
             CommitMessage valid = message;
             if (!ours.isEmpty()) {
@@ -80,7 +81,12 @@ final class Renumbering
         BucketId bucket = message.bucket();
         long shift = first - Stream.concat(data.added().stream(), data.changelog().stream()).mapToLong(DataFile::minSequenceNumber).min().orElseThrow();
         try (DataFileWriter files = store.newWriter(bucket, 0, FileSource.APPEND); DataFileWriter changelog = store.newChangelogWriter(bucket)) {
-            FileChanges shifted = new FileChanges(copy(store, bucket, data.added(), shift, files), List.of(), copy(store, bucket, data.changelog(), shift, changelog), data.addedIndexes(), data.removedIndexes());
+            FileChanges shifted = new FileChanges(
+                    copy(store, bucket, data.added(), shift, files),
+                    List.of(),
+                    copy(store, bucket, data.changelog(), shift, changelog),
+                    data.addedIndexes(),
+                    data.removedIndexes());
             return CommitMessage.ofData(bucket, message.totalBuckets(), message.baseSnapshotId(), shifted);
         }
     }

@@ -69,7 +69,8 @@ public final class RowChangePlanner
                 files.changelog(),
                 concat(files.addedIndexes(), hashIndex.addedIndexes()),
                 concat(files.removedIndexes(), hashIndex.removedIndexes()));
-        RowChanges planned = new RowChanges(changes.deletes(), changes.replacements(), changes.inserts(), changes.changelog(), changes.deletedPositions(), state.fingerprint());
+        RowChanges planned = new RowChanges(
+                changes.deletes(), changes.replacements(), changes.inserts(), changes.changelog(), changes.deletedPositions(), state.fingerprint());
         return new CommitMessage(bucket, totalBuckets, base.snapshotId(), data, FileChanges.NONE, 0, Optional.of(planned)).basedOn(base);
     }
 
@@ -85,7 +86,8 @@ public final class RowChangePlanner
                 && data.addedIndexes().stream().allMatch(index -> index.indexType().equals(IndexEntry.HASH));
         RowChanges changes = message.rowChanges().orElseThrow();
         Set<String> live = state.files().stream().map(DataFile::fileName).collect(Collectors.toSet());
-        return onlyAdds || (changes.fingerprint() == state.fingerprint() && state.holdsAll(data.removed()) && live.containsAll(changes.deletedPositions().keySet()));
+        return onlyAdds
+                || (changes.fingerprint() == state.fingerprint() && state.holdsAll(data.removed()) && live.containsAll(changes.deletedPositions().keySet()));
     }
 
     private FileChanges byKey(BucketState state, RowChanges changes)
@@ -96,7 +98,12 @@ public final class RowChangePlanner
         // Where level 0 is hidden, all buckets must choose alike for the statement to become visible at once
         if (newestWins && (merge.sequenceFields().isEmpty() || (!hidden && replacementsWin(state.id(), changes)))) {
             List<DataFile> records = concat(store.mergeLevelZero(store.plainSchema(), state.id(), changes.edits()), changes.inserts());
-            return new FileChanges(merge.snapshotOrdering() ? store.mergeLevelZero(schema, state.id(), records) : records, List.of(), changes.changelog(), List.of(), List.of());
+            return new FileChanges(
+                    merge.snapshotOrdering() ? store.mergeLevelZero(schema, state.id(), records) : records,
+                    List.of(),
+                    changes.changelog(),
+                    List.of(),
+                    List.of());
         }
 
         BucketEdit edit = new BucketEdit(store, state);
@@ -172,7 +179,8 @@ public final class RowChangePlanner
 
     static TrinoException conflict(FileStore store, String reason)
     {
-        return new TrinoException(TRANSACTION_CONFLICT, "Cannot commit the statement to table %s: %s. Nothing was changed; try again".formatted(store.table().name(), reason));
+        return new TrinoException(TRANSACTION_CONFLICT, "Cannot commit the statement to table %s: %s. Nothing was changed; try again"
+                .formatted(store.table().name(), reason));
     }
 
     private static <T> List<T> concat(List<T> first, List<T> second)

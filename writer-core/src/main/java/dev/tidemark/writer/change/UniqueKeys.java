@@ -92,7 +92,8 @@ final class UniqueKeys
     {
         List<StoredFile> files = store.open(state, state.files());
         Map<StoredFile, RoaringBitmap> holders = KeyMatches.find(store, replacements, files);
-        KeyMatches.find(store, deletes, List.copyOf(holders.keySet())).forEach((file, rows) -> holders.computeIfPresent(file, (_, held) -> RoaringBitmap.andNot(held, rows)));
+        KeyMatches.find(store, deletes, List.copyOf(holders.keySet()))
+                .forEach((file, rows) -> holders.computeIfPresent(file, (_, held) -> RoaringBitmap.andNot(held, rows)));
         holders.values().removeIf(RoaringBitmap::isEmpty);
         store.merge(schema, SelectedRows.of(holders), List.of(), MergeScope.ALL, batch -> {
             int[] live = batch.liveKeys(false);

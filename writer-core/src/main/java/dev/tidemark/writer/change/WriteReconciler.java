@@ -141,7 +141,9 @@ public final class WriteReconciler
                 throw conflict(store, "a row that it changes has been changed since it was read");
             }
             if (keys.anyHidden(new TableFiles(table, schema, table.snapshots().find(base)))) {
-                throw conflict(store, "a row that it changes has newer records that only a compaction will make visible; if no writer is about to do that, run optimize");
+                throw conflict(
+                        store,
+                        "a row that it changes has newer records that only a compaction will make visible; if no writer is about to do that, run optimize");
             }
             // While none of the keys changes, the answer does not either
             List<DataFile> replacements = messages.stream().flatMap(message -> message.rowChanges().orElseThrow().replacements().stream()).toList();
@@ -195,7 +197,11 @@ public final class WriteReconciler
                 0);
     }
 
-    private static List<CommitMessage> rebaseHashIndexes(FileStore store, TableFiles latest, List<CommitMessage> messages, UnaryOperator<List<CommitMessage>> ifMisplaced)
+    private static List<CommitMessage> rebaseHashIndexes(
+            FileStore store,
+            TableFiles latest,
+            List<CommitMessage> messages,
+            UnaryOperator<List<CommitMessage>> ifMisplaced)
     {
         List<CommitMessage> rebased = new ArrayList<>();
         messages.stream().collect(groupingBy(message -> message.bucket().partition(), LinkedHashMap::new, toList())).forEach((partition, ofPartition) ->

@@ -55,7 +55,10 @@ final class Attempts
             // A catalog may name its latest snapshot a moment before the file is there, but no retry brings back a lost one
             stalls = base.snapshot().isPresent() && base.snapshotId() == lostOn && !table.snapshots().exists(lostOn) ? stalls + 1 : 0;
             if (stalls > MAX_STALLS) {
-                throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot commit to table %s: the catalog gives %s as its latest snapshot, and that file is missing. Restore it, or correct the catalog".formatted(table, table.snapshots().path(lostOn)));
+                throw new TrinoException(
+                        PAIMON_COMMIT_FAILED,
+                        "Cannot commit to table %s: the catalog gives %s as its latest snapshot, and that file is missing. Restore it, or correct the catalog"
+                                .formatted(table, table.snapshots().path(lostOn)));
             }
             lostOn = base.snapshotId();
             try {
@@ -77,7 +80,10 @@ final class Attempts
     void backOff()
     {
         if (retries >= maxRetries || elapsed.elapsed().compareTo(timeout) > 0) {
-            throw new TrinoException(PAIMON_COMMIT_FAILED, "Cannot commit to table %s: other writers came first %s times. Try again, or raise 'commit.max-retries' and 'commit.timeout'".formatted(table, retries + 1));
+            throw new TrinoException(
+                    PAIMON_COMMIT_FAILED,
+                    "Cannot commit to table %s: other writers came first %s times. Try again, or raise 'commit.max-retries' and 'commit.timeout'"
+                            .formatted(table, retries + 1));
         }
         long longest = Math.min(maxWait.toMillis(), minWait.toMillis() << Math.min(retries, MAX_DOUBLINGS));
         retries++;

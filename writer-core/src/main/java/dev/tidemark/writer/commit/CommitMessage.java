@@ -25,7 +25,14 @@ import static io.airlift.json.JsonCodec.listJsonCodec;
  * @param rowChanges what the data was worked out from, if it is that of a DELETE, UPDATE or MERGE
  */
 @Api
-public record CommitMessage(BucketId bucket, int totalBuckets, long baseSnapshotId, FileChanges data, FileChanges compaction, long compactionBase, Optional<RowChanges> rowChanges)
+public record CommitMessage(
+        BucketId bucket,
+        int totalBuckets,
+        long baseSnapshotId,
+        FileChanges data,
+        FileChanges compaction,
+        long compactionBase,
+        Optional<RowChanges> rowChanges)
 {
     private static final JsonCodec<List<CommitMessage>> CODEC = listJsonCodec(CommitMessage.class);
     private static final long BUCKET_BITS = 0xFFFF_FFFFL;
@@ -52,7 +59,8 @@ public record CommitMessage(BucketId bucket, int totalBuckets, long baseSnapshot
 
     public CommitMessage withCompaction(FileChanges newCompaction, long fingerprint)
     {
-        return new CommitMessage(bucket, totalBuckets, baseSnapshotId, data, newCompaction, (compactionBase & ~BUCKET_BITS) | (fingerprint & BUCKET_BITS), rowChanges);
+        return new CommitMessage(
+                bucket, totalBuckets, baseSnapshotId, data, newCompaction, (compactionBase & ~BUCKET_BITS) | (fingerprint & BUCKET_BITS), rowChanges);
     }
 
     public CommitMessage basedOn(long snapshotId)

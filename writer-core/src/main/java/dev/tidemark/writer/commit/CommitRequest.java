@@ -71,7 +71,8 @@ public record CommitRequest(
      */
     public CommitRequest overwritingWrittenPartitions()
     {
-        Set<BinaryRow> written = messages.stream().filter(message -> !message.data().added().isEmpty()).map(message -> message.bucket().partition()).collect(toImmutableSet());
+        Set<BinaryRow> written = messages.stream().filter(message -> !message.data().added().isEmpty()).map(message -> message.bucket().partition())
+                .collect(toImmutableSet());
         return overwriting(partition -> partition.arity() == 0 || written.contains(partition));
     }
 

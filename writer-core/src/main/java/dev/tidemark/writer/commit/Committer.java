@@ -66,7 +66,11 @@ public final class Committer
      */
     public Committer(Table table, TableSchema schema, Clock clock, Reconciler reconciler)
     {
-        this(table, schema, clock, reconciler, new UserHistory(table, OptionKeys.COMMIT_USER_PREFIX.get(schema).map(prefix -> prefix + "_").orElse("") + UUID.randomUUID(), true));
+        this(table,
+                schema,
+                clock,
+                reconciler,
+                new UserHistory(table, OptionKeys.COMMIT_USER_PREFIX.get(schema).map(prefix -> prefix + "_").orElse("") + UUID.randomUUID(), true));
     }
 
     /**
@@ -123,7 +127,8 @@ public final class Committer
     {
         long latestId = table.snapshots().latest().map(Snapshot::id).orElse(0L);
         LaterCommits later = new LaterCommits(table, table.paths(schema), messages);
-        if (messages.stream().allMatch(message -> Stream.of(message.data(), message.compaction()).allMatch(part -> later.verdict(latestId, message, part) == NOT_COMMITTED))) {
+        if (messages.stream().allMatch(message -> Stream.of(message.data(), message.compaction())
+                .allMatch(part -> later.verdict(latestId, message, part) == NOT_COMMITTED))) {
             table.storage().deleteUnused(Sets.difference(writtenPaths(messages), handedOver));
         }
     }
@@ -217,7 +222,9 @@ public final class Committer
                 makeVisible();
             }
             catch (RuntimeException e) {
-                String step = schema.hidesLevelZero() ? "its rows may stay hidden until the next write to their buckets or an optimize, since compacting it" : "compacting it";
+                String step = schema.hidesLevelZero()
+                        ? "its rows may stay hidden until the next write to their buckets or an optimize, since compacting it"
+                        : "compacting it";
                 throw dataCommitted ? failedAfterCommit(table, step, e) : e;
             }
             table.storage().deleteUnused(unusedOutput);
@@ -293,7 +300,9 @@ public final class Committer
                     request.precondition().accept(base);
                 }
                 remaining.retainAll(Set.copyOf(StaleCompactions.drop(base, remaining, message -> drop(base, message))));
-                return remaining.isEmpty() ? Optional.of(true) : publish(new SnapshotDraft(base, header()), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
+                return remaining.isEmpty()
+                        ? Optional.of(true)
+                        : publish(new SnapshotDraft(base, header()), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
             });
         }
 
@@ -310,8 +319,10 @@ public final class Committer
         // Where level 0 is hidden, rows are visible once any writer has compacted their files. Under the lookup producer, so is their changelog.
         private void makeVisible()
         {
-            Set<BucketId> buckets = messages.stream().filter(message -> !message.data().added().isEmpty()).map(CommitMessage::bucket).filter(bucket -> bucket.bucket() >= 0).collect(toImmutableSet());
-            boolean awaitsCompaction = schema.hidesLevelZero() || (schema.hasPrimaryKey() && ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP);
+            Set<BucketId> buckets = messages.stream().filter(message -> !message.data().added().isEmpty()).map(CommitMessage::bucket)
+                    .filter(bucket -> bucket.bucket() >= 0).collect(toImmutableSet());
+            boolean awaitsCompaction = schema.hidesLevelZero()
+                    || (schema.hasPrimaryKey() && ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP);
             if (buckets.isEmpty() || !awaitsCompaction || OptionKeys.WRITE_ONLY.get(schema)) {
                 return;
             }
@@ -354,7 +365,8 @@ public final class Committer
         private Header header()
         {
             boolean first = snapshots.isEmpty() && !repeated;
-            return new Header(user(), request.identifier(), clock, request.watermark(), first ? request.properties() : Map.of(), request.operation().filter(_ -> first));
+            return new Header(
+                    user(), request.identifier(), clock, request.watermark(), first ? request.properties() : Map.of(), request.operation().filter(_ -> first));
         }
 
         // Given again under another user, the files would be taken for a concurrent write, and apply twice

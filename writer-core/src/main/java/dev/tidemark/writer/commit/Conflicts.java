@@ -45,7 +45,12 @@ final class Conflicts
         Set<BucketId> buckets = Sets.union(entries.keySet(), Sets.union(removedIndexes.keySet(), addedIndexes.keySet()));
         base.load(buckets.stream().map(BucketId::partition).collect(toImmutableSet()));
         for (BucketId bucket : buckets) {
-            Optional<String> conflict = inBucket(base, bucket, entries.getOrDefault(bucket, List.of()), removedIndexes.getOrDefault(bucket, List.of()), addedIndexes.getOrDefault(bucket, List.of()));
+            Optional<String> conflict = inBucket(
+                    base,
+                    bucket,
+                    entries.getOrDefault(bucket, List.of()),
+                    removedIndexes.getOrDefault(bucket, List.of()),
+                    addedIndexes.getOrDefault(bucket, List.of()));
             if (conflict.isPresent()) {
                 return conflict;
             }
@@ -76,7 +81,12 @@ final class Conflicts
                         && order.compare(file.minKey(), input.maxKey()) <= 0));
     }
 
-    private static Optional<String> inBucket(TableFiles base, BucketId bucket, List<ManifestEntry> entries, List<IndexEntry> removedIndexes, List<IndexEntry> addedIndexes)
+    private static Optional<String> inBucket(
+            TableFiles base,
+            BucketId bucket,
+            List<ManifestEntry> entries,
+            List<IndexEntry> removedIndexes,
+            List<IndexEntry> addedIndexes)
     {
         Map<String, DataFile> live = new HashMap<>();
         base.files(bucket).forEach(file -> live.put(file.fileName(), file));
@@ -96,7 +106,8 @@ final class Conflicts
                 return Optional.of("another writer has compacted or removed file " + file.fileName());
             }
         }
-        Set<Integer> levels = entries.stream().filter(ManifestEntry::adds).map(entry -> entry.file().level()).filter(level -> level > 0).collect(toImmutableSet());
+        Set<Integer> levels = entries.stream().filter(ManifestEntry::adds).map(entry -> entry.file().level()).filter(level -> level > 0)
+                .collect(toImmutableSet());
         for (int level : base.schema().hasPrimaryKey() ? levels : Set.<Integer>of()) {
             List<DataFile> run = live.values().stream().filter(file -> file.level() == level).toList();
             if (Sections.of(base.schema().trimmedKey(), run, file -> file).size() < run.size()) {
@@ -109,7 +120,13 @@ final class Conflicts
         return inIndexes(base, bucket, live.keySet(), gone, removedIndexes, addedIndexes);
     }
 
-    private static Optional<String> inIndexes(TableFiles base, BucketId bucket, Set<String> live, Set<String> gone, List<IndexEntry> removed, List<IndexEntry> added)
+    private static Optional<String> inIndexes(
+            TableFiles base,
+            BucketId bucket,
+            Set<String> live,
+            Set<String> gone,
+            List<IndexEntry> removed,
+            List<IndexEntry> added)
     {
         List<IndexEntry> indexes = new ArrayList<>(base.indexes(bucket));
         for (IndexEntry index : removed) {
@@ -134,7 +151,8 @@ final class Conflicts
         List<VectorRange> carried = vectors(removed);
         return vectors(added).stream()
                 .filter(vector -> !live.contains(vector.dataFileName()))
-                .filter(vector -> carried.stream().noneMatch(old -> old.dataFileName().equals(vector.dataFileName()) && old.cardinality().equals(vector.cardinality())))
+                .filter(vector -> carried.stream()
+                        .noneMatch(old -> old.dataFileName().equals(vector.dataFileName()) && old.cardinality().equals(vector.cardinality())))
                 .map(vector -> "another writer has compacted or removed file " + vector.dataFileName())
                 .findFirst();
     }
@@ -148,10 +166,13 @@ final class Conflicts
     {
         Set<String> removed = delta.removed().stream().map(entry -> entry.file().fileName()).collect(toImmutableSet());
         for (Map.Entry<BinaryRow, List<ManifestEntry>> partition : delta.added().stream().collect(groupingBy(ManifestEntry::partition)).entrySet()) {
-            Stream<ManifestEntry> kept = base.buckets(partition.getKey()).values().stream().flatMap(List::stream).filter(entry -> !removed.contains(entry.file().fileName()));
-            List<Integer> counts = Stream.concat(kept, partition.getValue().stream()).map(ManifestEntry::totalBuckets).filter(count -> count > 0).distinct().toList();
+            Stream<ManifestEntry> kept = base.buckets(partition.getKey()).values().stream().flatMap(List::stream).filter(entry -> !removed.contains(entry.file()
+                    .fileName()));
+            List<Integer> counts = Stream.concat(kept, partition.getValue().stream()).map(ManifestEntry::totalBuckets).filter(count -> count > 0).distinct()
+                    .toList();
             if (counts.size() > 1) {
-                return Optional.of("a partition has %s buckets, but rows were distributed over %s. Rescale or overwrite it first".formatted(counts.getFirst(), counts.getLast()));
+                return Optional.of("a partition has %s buckets, but rows were distributed over %s. Rescale or overwrite it first"
+                        .formatted(counts.getFirst(), counts.getLast()));
             }
         }
         return Optional.empty();

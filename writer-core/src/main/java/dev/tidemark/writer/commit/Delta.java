@@ -18,7 +18,12 @@ import java.util.stream.Stream;
 /**
  * What one snapshot changes.
  */
-record Delta(List<ManifestEntry> removed, List<ManifestEntry> added, List<ManifestEntry> changelog, List<IndexEntry> removedIndexes, List<IndexEntry> addedIndexes)
+record Delta(
+        List<ManifestEntry> removed,
+        List<ManifestEntry> added,
+        List<ManifestEntry> changelog,
+        List<IndexEntry> removedIndexes,
+        List<IndexEntry> addedIndexes)
 {
     static final Delta NONE = new Delta(List.of(), List.of(), List.of(), List.of(), List.of());
 
@@ -71,7 +76,8 @@ record Delta(List<ManifestEntry> removed, List<ManifestEntry> added, List<Manife
      */
     boolean removesRows()
     {
-        return !removed.isEmpty() || Stream.concat(addedIndexes.stream(), removedIndexes.stream()).anyMatch(index -> index.indexType().equals(IndexEntry.DELETION_VECTORS));
+        return !removed.isEmpty()
+                || Stream.concat(addedIndexes.stream(), removedIndexes.stream()).anyMatch(index -> index.indexType().equals(IndexEntry.DELETION_VECTORS));
     }
 
     /**
@@ -98,7 +104,9 @@ record Delta(List<ManifestEntry> removed, List<ManifestEntry> added, List<Manife
                 .filter(vector -> files.contains(vector.dataFileName()))
                 .map(IndexEntry.VectorRange::cardinality)
                 .toList();
-        return masked.stream().allMatch(OptionalLong::isPresent) ? OptionalLong.of(rows(removed) - masked.stream().mapToLong(OptionalLong::getAsLong).sum()) : OptionalLong.empty();
+        return masked.stream().allMatch(OptionalLong::isPresent)
+                ? OptionalLong.of(rows(removed) - masked.stream().mapToLong(OptionalLong::getAsLong).sum())
+                : OptionalLong.empty();
     }
 
     static long rows(List<ManifestEntry> entries)

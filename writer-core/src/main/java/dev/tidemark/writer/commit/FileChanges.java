@@ -20,7 +20,12 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  *         that has not seen the current index conflicts with it.
  */
 @Api
-public record FileChanges(List<DataFile> added, List<DataFile> removed, List<DataFile> changelog, List<IndexEntry> addedIndexes, List<IndexEntry> removedIndexes)
+public record FileChanges(
+        List<DataFile> added,
+        List<DataFile> removed,
+        List<DataFile> changelog,
+        List<IndexEntry> addedIndexes,
+        List<IndexEntry> removedIndexes)
 {
     public static final FileChanges NONE = adding(List.of());
 

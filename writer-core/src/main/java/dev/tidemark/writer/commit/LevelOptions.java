@@ -37,13 +37,16 @@ public final class LevelOptions
         MergeOptions before = MergeOptions.of(own);
         MergeOptions after = MergeOptions.of(other);
         boolean switchesVectors = before.deletionVectors() != after.deletionVectors();
-        if (own.hasPrimaryKey() && (switchesVectors || (before.lookup() != after.lookup() && after.engine() != MergeEngine.DEDUPLICATE)) && hasSeveralLevels(files)) {
+        if (own.hasPrimaryKey() && (switchesVectors || (before.lookup() != after.lookup() && after.engine() != MergeEngine.DEDUPLICATE))
+                && hasSeveralLevels(files)) {
             return Optional.of("its levels would be merged wrongly");
         }
-        if (switchesVectors && before.deletionVectors() && files.allIndexes().stream().anyMatch(index -> index.indexType().equals(IndexEntry.DELETION_VECTORS))) {
+        if (switchesVectors && before.deletionVectors()
+                && files.allIndexes().stream().anyMatch(index -> index.indexType().equals(IndexEntry.DELETION_VECTORS))) {
             return Optional.of("deleted rows would come back");
         }
-        if (switchesVectors && !own.hidesLevelZero() && other.hidesLevelZero() && files.allFiles().stream().anyMatch(entry -> entry.bucket() >= 0 && entry.file().level() == 0)) {
+        if (switchesVectors && !own.hidesLevelZero() && other.hidesLevelZero()
+                && files.allFiles().stream().anyMatch(entry -> entry.bucket() >= 0 && entry.file().level() == 0)) {
             return Optional.of("its newest changes would be hidden");
         }
         return Optional.empty();

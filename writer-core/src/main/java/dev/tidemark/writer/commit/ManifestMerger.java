@@ -70,7 +70,8 @@ final class ManifestMerger
         List<ManifestFile> kept = new ArrayList<>();
         List<ManifestFile> rewritten = new ArrayList<>();
         for (ManifestFile manifest : all) {
-            boolean stale = isUnsettled(manifest) || (!deleted.isEmpty() && manifests.entries(manifest).stream().map(ManifestEntry::identity).anyMatch(deleted::contains));
+            boolean stale = isUnsettled(manifest)
+                    || (!deleted.isEmpty() && manifests.entries(manifest).stream().map(ManifestEntry::identity).anyMatch(deleted::contains));
             (stale ? rewritten : kept).add(manifest);
         }
         if (rewritten.size() <= 1 && deleted.isEmpty()) {
@@ -92,7 +93,8 @@ final class ManifestMerger
             return List.copyOf(group);
         }
         Map<ManifestEntry.Identity, ManifestEntry> entries = new LinkedHashMap<>();
-        manifests.entries(group).forEachOrdered(entry -> entries.merge(entry.identity(), entry, (earlier, later) -> earlier.adds() && !later.adds() ? null : earlier));
+        manifests.entries(group)
+                .forEachOrdered(entry -> entries.merge(entry.identity(), entry, (earlier, later) -> earlier.adds() && !later.adds() ? null : earlier));
         return writer.writeManifests(List.copyOf(entries.values()));
     }
 }

@@ -54,7 +54,8 @@ public final class MetadataCommits
         return attempts().<Optional<Snapshot>>run(base -> {
             long targetSize = ManifestWriter.targetSize(base.schema().options());
             List<ManifestFile> manifests = base.snapshot().map(table.manifests()::dataManifests).orElse(List.of());
-            if (manifests.stream().noneMatch(manifest -> manifest.deletedFiles() > 0) && manifests.stream().filter(manifest -> manifest.fileSize() < targetSize).count() <= 1) {
+            if (manifests.stream().noneMatch(manifest -> manifest.deletedFiles() > 0)
+                    && manifests.stream().filter(manifest -> manifest.fileSize() < targetSize).count() <= 1) {
                 return Optional.of(Optional.empty());
             }
             return draft(base).mergingAllManifests().commit(CommitKind.COMPACT, Delta.NONE, _ -> {}).map(Optional::of);

@@ -80,8 +80,12 @@ final class Publisher
 
     static TrinoException unknown(Table table, Snapshot snapshot, @Nullable Throwable cause)
     {
-        String message = "It is not known whether snapshot %s of table %s was committed%s. Nothing was deleted. Look for the commit user '%s' in the table's snapshots before writing the same rows again";
-        return new TrinoException(PAIMON_COMMIT_UNKNOWN, message.formatted(snapshot.id(), table, cause == null ? "" : " (" + cause.getMessage() + ")", snapshot.commitUser()), cause);
+        String message = "It is not known whether snapshot %s of table %s was committed%s. Nothing was deleted. "
+                + "Look for the commit user '%s' in the table's snapshots before writing the same rows again";
+        return new TrinoException(
+                PAIMON_COMMIT_UNKNOWN,
+                message.formatted(snapshot.id(), table, cause == null ? "" : " (" + cause.getMessage() + ")", snapshot.commitUser()),
+                cause);
     }
 
     private static boolean create(Table table, Snapshot snapshot, boolean triedBefore)
@@ -95,7 +99,8 @@ final class Publisher
                 throw new RefusedException(e);
             }
             if (!triedBefore && StoreFailures.leftNoFile(e)) {
-                throw new RefusedException(new TrinoException(PAIMON_COMMIT_FAILED, "Nothing was committed to table %s. %s".formatted(table, e.getRawMessage()), e));
+                throw new RefusedException(
+                        new TrinoException(PAIMON_COMMIT_FAILED, "Nothing was committed to table %s. %s".formatted(table, e.getRawMessage()), e));
             }
             throw e;
         }

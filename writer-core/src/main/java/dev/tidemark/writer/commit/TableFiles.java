@@ -43,7 +43,8 @@ public final class TableFiles
     private final TableSchema schema;
     private final Optional<Snapshot> snapshot;
     private final Map<BinaryRow, Map<Integer, List<ManifestEntry>>> partitions = new HashMap<>();
-    private final Supplier<Map<BinaryRow, List<IndexEntry>>> indexes = Suppliers.memoize(() -> allIndexes().stream().collect(groupingBy(IndexEntry::partition)));
+    private final Supplier<Map<BinaryRow, List<IndexEntry>>> indexes = Suppliers.memoize(() -> allIndexes().stream()
+            .collect(groupingBy(IndexEntry::partition)));
 
     public TableFiles(Table table, TableSchema schema, Optional<Snapshot> snapshot)
     {

@@ -26,7 +26,8 @@ public final class WriteSupport
         OptionTable.refused(schema, table.branch(), Handling.REFUSED_WRITES).stream()
                 .findFirst()
                 .ifPresent(key -> {
-                    throw new TrinoException(NOT_SUPPORTED, "Cannot change table %s: the upkeep that the option '%s' = '%s' asks for is not supported. Write it with Flink or Spark, or remove the option if Paimon allows that"
+                    throw new TrinoException(NOT_SUPPORTED, ("Cannot change table %s: the upkeep that the option '%s' = '%s' asks for is not supported. "
+                            + "Write it with Flink or Spark, or remove the option if Paimon allows that")
                             .formatted(table, key, options.get(key).orElseThrow()));
                 });
     }
@@ -37,7 +38,8 @@ public final class WriteSupport
     public static void checkOwnsVersions(Table table, String action)
     {
         table.authority().versionKeeper().ifPresent(keeper -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot %s table %s: the %s catalog keeps its versions. Do that through Flink or Spark".formatted(action, table, keeper));
+            throw new TrinoException(NOT_SUPPORTED, "Cannot %s table %s: the %s catalog keeps its versions. Do that through Flink or Spark"
+                    .formatted(action, table, keeper));
         });
     }
 }

@@ -81,7 +81,8 @@ final class AppendCompaction
     List<List<DataFile>> groups()
     {
         Set<String> masked = store.vectors(state).keySet();
-        Predicate<DataFile> needsRewrite = file -> masked.contains(file.fileName()) || (clustering.isPresent() && file.fileSource().orElse(FileSource.APPEND) == FileSource.APPEND);
+        Predicate<DataFile> needsRewrite = file -> masked.contains(file.fileName())
+                || (clustering.isPresent() && file.fileSource().orElse(FileSource.APPEND) == FileSource.APPEND);
         List<List<DataFile>> groups = new ArrayList<>(List.of(new ArrayList<>()));
         for (DataFile file : files) {
             if (Compactor.isSmall(store, file) || needsRewrite.test(file)) {
@@ -106,7 +107,8 @@ final class AppendCompaction
                         memory.setBytes(unsorted.retainedBytes() + FlatSizes.of(rows, 0, rows.getPositionCount()));
                         unsorted.add(rows);
                         memory.setBytes(unsorted.retainedBytes() + (long) SORT_BYTES_PER_ROW * unsorted.rows());
-                        if (unsorted.retainedBytes() >= bufferBytes || memory.getBytes() >= Math.max(Heap.BATCH_BYTES, MemoryBudget.NODE.allowance(memory.getBytes()))) {
+                        if (unsorted.retainedBytes() >= bufferBytes
+                                || memory.getBytes() >= Math.max(Heap.BATCH_BYTES, MemoryBudget.NODE.allowance(memory.getBytes()))) {
                             writeSorted(unsorted, writer);
                         }
                     });

@@ -43,7 +43,8 @@ record Clustering(List<Field> columns, int[] channels, boolean interleaved)
         }
         for (Field column : columns) {
             if (!(column.type() instanceof DataType.Atomic type) || type.kind() == TypeKind.VARIANT) {
-                throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Option '%s' of table %s names column %s, whose type has no order".formatted(key, store.table().name(), column.name()));
+                throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Option '%s' of table %s names column %s, whose type has no order"
+                        .formatted(key, store.table().name(), column.name()));
             }
         }
         String strategy = OptionKeys.CLUSTERING_STRATEGY.get(options);
@@ -52,7 +53,9 @@ record Clustering(List<Field> columns, int[] channels, boolean interleaved)
 
     Page sort(Page rows)
     {
-        Keys keys = interleaved ? Keys.of(BigintType.BIGINT, curve(rows)) : Keys.of(columns.stream().map(column -> column.type().storedType()).toList(), column -> rows.getBlock(channels[column]));
+        Keys keys = interleaved
+                ? Keys.of(BigintType.BIGINT, curve(rows))
+                : Keys.of(columns.stream().map(column -> column.type().storedType()).toList(), column -> rows.getBlock(channels[column]));
         KeySlots ranks = KeySorter.sort(keys);
         int[] next = firstRows(ranks);
         int[] order = new int[rows.getPositionCount()];

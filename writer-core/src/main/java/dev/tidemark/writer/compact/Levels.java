@@ -100,7 +100,8 @@ final class Levels
     private boolean isFullCompactionDue(Options options, Instant now)
     {
         long aboveTop = runs.stream().filter(run -> run.level() != topLevel).mapToLong(Run::bytes).sum();
-        if (bytes(runs.size()) < OptionKeys.COMPACTION_TOTAL_SIZE_THRESHOLD.get(options) || aboveTop > OptionKeys.COMPACTION_INCREMENTAL_SIZE_THRESHOLD.get(options).orElse(Long.MAX_VALUE)) {
+        if (bytes(runs.size()) < OptionKeys.COMPACTION_TOTAL_SIZE_THRESHOLD.get(options)
+                || aboveTop > OptionKeys.COMPACTION_INCREMENTAL_SIZE_THRESHOLD.get(options).orElse(Long.MAX_VALUE)) {
             return true;
         }
         // A writer may live for one commit only, so the files have to tell when the last full compaction was

@@ -81,7 +81,9 @@ public final class BucketEdit
     {
         List<IndexEntry> indexes = state.indexes(IndexEntry.DELETION_VECTORS);
         List<IndexEntry> stale = indexes.stream()
-                .filter(index -> index.vectors().stream().map(IndexEntry.VectorRange::dataFileName).anyMatch(name -> gone.contains(name) || masks.containsKey(name)))
+                .filter(index -> index.vectors().stream()
+                        .map(IndexEntry.VectorRange::dataFileName)
+                        .anyMatch(name -> gone.contains(name) || masks.containsKey(name)))
                 .toList();
         if (stale.isEmpty() && masks.isEmpty()) {
             return new FileChanges(added, removed, changelog, List.of(), List.of());

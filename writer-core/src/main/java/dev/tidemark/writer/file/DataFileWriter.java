@@ -249,6 +249,9 @@ public final class DataFileWriter
 
     private TrinoException failure(String path, Exception cause)
     {
-        return new TrinoException(PAIMON_WRITE_FAILED, "Cannot write %s of table %s, and nothing is committed: %s".formatted(path, store.table().name(), cause.getMessage()), cause);
+        return new TrinoException(
+                PAIMON_WRITE_FAILED,
+                "Cannot write %s of table %s, and nothing is committed: %s".formatted(path, store.table().name(), cause.getMessage()),
+                cause);
     }
 }

@@ -55,10 +55,12 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
             case ORC -> "orc.compress";
             case AVRO -> "avro.codec";
         };
-        Compression compression = new Compression(options.get(formatKey).or(() -> compressionName).orElse("zstd"), OptionKeys.FILE_COMPRESSION_ZSTD_LEVEL.get(options));
+        Compression compression = new Compression(
+                options.get(formatKey).or(() -> compressionName).orElse("zstd"), OptionKeys.FILE_COMPRESSION_ZSTD_LEVEL.get(options));
         String suffix = (OptionKeys.FILE_SUFFIX_INCLUDE_COMPRESSION.get(options) ? "." + compression.name() : "") + "." + format.suffix();
         FileNames.checkName("file prefix", prefix + suffix);
-        return new FileOptions(format, compression, prefix, suffix, targetBytes(schema), statsMode.orElse("truncate(16)"), OptionKeys.DATA_FILE_THIN_MODE.get(options));
+        return new FileOptions(
+                format, compression, prefix, suffix, targetBytes(schema), statsMode.orElse("truncate(16)"), OptionKeys.DATA_FILE_THIN_MODE.get(options));
     }
 
     private static Optional<String> perLevel(Options options, String key, int level)

@@ -64,7 +64,9 @@ final class FileSummary
         this.bounds = new ColumnBounds[layout.fields().size()];
         this.nestedNullCounts = new long[layout.columnCount()];
         for (int channel = 0; channel < bounds.length; channel++) {
-            boolean wanted = channel < layout.columnCount() ? modes.get(channel).length() > 0 || Ints.contains(keyChannels, channel) : channel == layout.sequenceChannel();
+            boolean wanted = channel < layout.columnCount()
+                    ? modes.get(channel).length() > 0 || Ints.contains(keyChannels, channel)
+                    : channel == layout.sequenceChannel();
             if (wanted && layout.fields().get(channel).type() instanceof DataType.Atomic type && type.kind() != TypeKind.VARIANT) {
                 bounds[channel] = new ColumnBounds(type, keptBytes(channel));
             }
@@ -151,7 +153,9 @@ final class FileSummary
         for (int channel : channels) {
             StatsMode mode = modeOfChannel.apply(channel);
             ColumnBounds column = bounds[channel];
-            Optional<ColumnBounds.Range> range = column == null || mode.length() == 0 ? Optional.empty() : column.range().flatMap(exact -> truncate(exact, channel, mode.length()));
+            Optional<ColumnBounds.Range> range = column == null || mode.length() == 0
+                    ? Optional.empty()
+                    : column.range().flatMap(exact -> truncate(exact, channel, mode.length()));
             minima.add(range.map(ColumnBounds.Range::min).orElse(null));
             maxima.add(range.map(ColumnBounds.Range::max).orElse(null));
             long nulls = column == null ? nestedNullCounts[channel] : column.nullCount();

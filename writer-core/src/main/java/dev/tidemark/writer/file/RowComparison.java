@@ -28,7 +28,8 @@ public final class RowComparison
     {
         for (int channel = 0; channel < channels.size(); channel++) {
             if (compared.test(channels.get(channel))) {
-                operators.put(channel, TYPE_OPERATORS.getIdenticalOperator(channels.get(channel).type().storedType(), simpleConvention(FAIL_ON_NULL, BLOCK_POSITION, BLOCK_POSITION)));
+                operators.put(channel, TYPE_OPERATORS.getIdenticalOperator(
+                        channels.get(channel).type().storedType(), simpleConvention(FAIL_ON_NULL, BLOCK_POSITION, BLOCK_POSITION)));
             }
         }
     }

@@ -40,7 +40,9 @@ public final class KnownOptions
         given.forEach((name, value) -> {
             String key = KEYS_BY_PROPERTY.getOrDefault(name, name);
             if (key.equals("path") || OptionTable.find(key).isEmpty()) {
-                throw new TrinoException(INVALID_TABLE_PROPERTY, "'%s' is not an option of Paimon, such as 'merge-engine' or 'fields.<column>.aggregate-function'".formatted(name));
+                throw new TrinoException(
+                        INVALID_TABLE_PROPERTY,
+                        "'%s' is not an option of Paimon, such as 'merge-engine' or 'fields.<column>.aggregate-function'".formatted(name));
             }
             options.put(key, value.isEmpty() ? value : normalize(key, value));
         });
@@ -82,6 +84,7 @@ public final class KnownOptions
         return allowed.stream()
                 .filter(constant -> constant.replace('_', '-').equalsIgnoreCase(value.replace('_', '-')))
                 .findFirst()
-                .orElseThrow(() -> new TrinoException(INVALID_TABLE_PROPERTY, "Option '%s' cannot be '%s'. It is one of: %s".formatted(key, value, String.join(", ", allowed))));
+                .orElseThrow(() -> new TrinoException(INVALID_TABLE_PROPERTY, "Option '%s' cannot be '%s'. It is one of: %s"
+                        .formatted(key, value, String.join(", ", allowed))));
     }
 }

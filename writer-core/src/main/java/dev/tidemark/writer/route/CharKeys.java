@@ -64,7 +64,8 @@ public final class CharKeys
         this.store = store;
         this.schema = store.schema();
         this.latest = latest;
-        this.columns = Stream.of(schema.primaryKeyFields(), schema.partitionFields(), schema.bucketKey()).flatMap(List::stream).filter(Padding::isChar).distinct().toList();
+        this.columns = Stream.of(schema.primaryKeyFields(), schema.partitionFields(), schema.bucketKey()).flatMap(List::stream).filter(Padding::isChar)
+                .distinct().toList();
     }
 
     /**
@@ -132,7 +133,8 @@ public final class CharKeys
             List<ManifestEntry> all = files.allFiles();
             hasOrc = all.stream().anyMatch(entry -> PaddingHabit.isOrc(entry.file()));
             // Keys that move between partitions are found by reading them, and ORC gives them bare
-            boolean readBare = schema.bucketMode() == BucketMode.CROSS_PARTITION && schema.options().get("file.format").filter("orc"::equalsIgnoreCase).isPresent();
+            boolean readBare = schema.bucketMode() == BucketMode.CROSS_PARTITION
+                    && schema.options().get("file.format").filter("orc"::equalsIgnoreCase).isPresent();
             shown = readBare ? Optional.of(BARE) : PaddingHabit.of(store, all, columns).or(() -> OptionKeys.OWNER.get(schema).map(_ -> PADDED));
         }
         if (spellings == null || spellings.habit() != shown.orElse(BARE)) {
@@ -187,7 +189,8 @@ public final class CharKeys
     {
         List<BinaryRow> partitions = wanted.distinct().toList();
         files.load(partitions);
-        return partitions.stream().flatMap(partition -> files.buckets(partition).values().stream()).flatMap(List::stream).filter(entry -> entry.bucket() >= 0).toList();
+        return partitions.stream().flatMap(partition -> files.buckets(partition).values().stream()).flatMap(List::stream).filter(entry -> entry.bucket() >= 0)
+                .toList();
     }
 
     private boolean follows(Padding habit, Page rows)
@@ -219,7 +222,9 @@ public final class CharKeys
 
     private List<List<@Nullable Object>> values(Page rows, List<Field> fields)
     {
-        List<List<@Nullable Object>> values = IntStream.range(0, rows.getPositionCount()).<List<@Nullable Object>>mapToObj(_ -> new ArrayList<>(fields.size())).toList();
+        List<List<@Nullable Object>> values = IntStream.range(0, rows.getPositionCount())
+                .<List<@Nullable Object>>mapToObj(_ -> new ArrayList<>(fields.size()))
+                .toList();
         for (Field field : fields) {
             Block block = rows.getBlock(schema.fields().indexOf(field));
             Type type = field.type().storedType();

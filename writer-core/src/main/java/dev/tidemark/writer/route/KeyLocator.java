@@ -157,7 +157,8 @@ public final class KeyLocator
 
     private BucketId allocate(BinaryRow partition, BinaryRow key)
     {
-        BucketAllocator allocator = allocators.computeIfAbsent(partition, _ -> new BucketAllocator(schema.options(), bucket -> sizes.getOrDefault(new BucketId(partition, bucket), 0L)));
+        BucketAllocator allocator = allocators.computeIfAbsent(
+                partition, _ -> new BucketAllocator(schema.options(), bucket -> sizes.getOrDefault(new BucketId(partition, bucket), 0L)));
         BucketId bucket = new BucketId(partition, allocator.next(key.hash()));
         sizes.merge(bucket, 1L, Long::sum);
         return bucket;
@@ -169,7 +170,8 @@ public final class KeyLocator
         Arrays.setAll(blocks, rows::getBlock);
         for (int column = 0; column < partitionChannels.length; column++) {
             DataType type = schema.partitionFields().get(column).type();
-            blocks[partitionChannels[column]] = RunLengthEncodedBlock.create(writeNativeValue(type.storedType(), partition.value(column, type)), rows.getPositionCount());
+            blocks[partitionChannels[column]] = RunLengthEncodedBlock.create(
+                    writeNativeValue(type.storedType(), partition.value(column, type)), rows.getPositionCount());
         }
         return new Page(blocks);
     }

@@ -94,7 +94,10 @@ public final class Router
         Map<BinaryRow, IntArrayList> byPartition = byPartition(rows);
         base.load(byPartition.keySet());
         byPartition.forEach((partition, positions) -> {
-            int[] buckets = buckets(partition(partition), byPartition.size() == 1 ? rows.getColumns(keyChannels) : rows.getColumns(keyChannels).getPositions(positions.elements(), 0, positions.size()));
+            int[] buckets = buckets(
+                    partition(partition),
+                    byPartition.size() == 1 ? rows.getColumns(keyChannels) : rows.getColumns(keyChannels)
+                                                                             .getPositions(positions.elements(), 0, positions.size()));
             IntArrayList[] lists = new IntArrayList[Arrays.stream(buckets).max().orElseThrow() + 1];
             for (int index = 0; index < buckets.length; index++) {
                 if (lists[buckets[index]] == null) {
@@ -175,16 +178,19 @@ public final class Router
 
     private int findTotalBuckets(BinaryRow partition)
     {
-        OptionalInt present = base.buckets(partition).values().stream().flatMap(List::stream).mapToInt(ManifestEntry::totalBuckets).filter(total -> total > 0).findAny();
+        OptionalInt present = base.buckets(partition).values().stream().flatMap(List::stream).mapToInt(ManifestEntry::totalBuckets).filter(total -> total > 0)
+                .findAny();
         if (mode == BucketMode.POSTPONE) {
             return present.orElse(Math.max(1, OptionKeys.POSTPONE_DEFAULT_BUCKET_NUM.get(schema)));
         }
         if (mode == BucketMode.FIXED && present.isPresent() && present.orElseThrow() != schema.bucketCount()) {
-            throw new TrinoException(NOT_SUPPORTED, "Table %s has 'bucket' = %s, but its files in %s were written for %s buckets; rescale the table before writing to it".formatted(
-                    store.table().name(),
-                    schema.bucketCount(),
-                    store.paths().bucketDirectory(partition, 0).replaceFirst("/bucket-0$", ""),
-                    present.orElseThrow()));
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Table %s has 'bucket' = %s, but its files in %s were written for %s buckets; rescale the table before writing to it".formatted(
+                            store.table().name(),
+                            schema.bucketCount(),
+                            store.paths().bucketDirectory(partition, 0).replaceFirst("/bucket-0$", ""),
+                            present.orElseThrow()));
         }
         return schema.bucketCount();
     }

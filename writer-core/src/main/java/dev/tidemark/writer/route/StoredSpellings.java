@@ -89,7 +89,8 @@ final class StoredSpellings
     {
         if (!following.isEmpty()) {
             Map<String, Boolean> live = new HashMap<>();
-            base.allFiles().stream().map(entry -> entry.file().fileName()).filter(following::containsKey).forEach(name -> live.put(name, following.getOrDefault(name, false)));
+            base.allFiles().stream().map(entry -> entry.file().fileName()).filter(following::containsKey).forEach(name -> live.put(
+                    name, following.getOrDefault(name, false)));
             following = live;
         }
     }
@@ -146,7 +147,9 @@ final class StoredSpellings
     {
         BucketState bucket = BucketState.of(base, entries.getFirst().bucketId());
         List<DataFile> files = entries.stream().map(ManifestEntry::file).toList();
-        UnaryOperator<List<@Nullable Object>> spelling = files.stream().anyMatch(PaddingHabit::isOrc) ? spellingInOrc(bucket, entries.getFirst().totalBuckets()) : values -> values;
+        UnaryOperator<List<@Nullable Object>> spelling = files.stream().anyMatch(PaddingHabit::isOrc)
+                ? spellingInOrc(bucket, entries.getFirst().totalBuckets())
+                : values -> values;
         store.merge(schema, store.open(bucket, files), key, scope, merged -> {
             Block[] columns = new Block[key.size()];
             Arrays.setAll(columns, merged::column);

@@ -36,7 +36,8 @@ final class ColumnOptions
             "upsert-key",
             "record-level.time-field",
             "partial-update.remove-record-on-sequence-group");
-    private static final Set<String> OTHER_LISTS = Set.of("changelog-producer.row-deduplicate-ignore-fields", "sink.clustering.by-columns", "clustering.columns");
+    private static final Set<String> OTHER_LISTS = Set.of(
+            "changelog-producer.row-deduplicate-ignore-fields", "sink.clustering.by-columns", "clustering.columns");
     // These have rules of their own, or Paimon passes over a name in them that is no column
     private static final Set<String> UNCHECKED_LISTS = Set.of(
             "blob-field",
@@ -67,7 +68,8 @@ final class ColumnOptions
     static Optional<String> dependingOn(Options options, String column)
     {
         return options.asMap().keySet().stream()
-                .filter(key -> ESSENTIAL_LISTS.contains(key) ? options.getList(key).contains(column) : key.endsWith(GROUP_SUFFIX) && subjects(key).contains(column))
+                .filter(key ->
+                        ESSENTIAL_LISTS.contains(key) ? options.getList(key).contains(column) : key.endsWith(GROUP_SUFFIX) && subjects(key).contains(column))
                 .findFirst()
                 .or(() -> pinning(options, column));
     }
@@ -121,9 +123,12 @@ final class ColumnOptions
     {
         Map<String, String> result = new LinkedHashMap<>();
         options.asMap().forEach((key, value) -> {
-            UnaryOperator<String> columnOf = entry -> key.startsWith("file-index.") ? withoutMapKey(entry) : key.startsWith("orc.") ? entry.replaceFirst("\\..*", "") : entry;
+            UnaryOperator<String> columnOf = entry ->
+                    key.startsWith("file-index.") ? withoutMapKey(entry) : key.startsWith("orc.") ? entry.replaceFirst("\\..*", "") : entry;
             Matcher about = (key.startsWith("parquet.") ? ABOUT_PARQUET_COLUMN : ABOUT_COLUMNS).matcher(key);
-            Optional<String> newKey = about.matches() ? rewriteList(about.group(2), columnOf, from, to).map(columns -> about.group(1) + columns + about.group(3)) : Optional.of(key);
+            Optional<String> newKey = about.matches()
+                    ? rewriteList(about.group(2), columnOf, from, to).map(columns -> about.group(1) + columns + about.group(3))
+                    : Optional.of(key);
             Optional<String> newValue = Optional.of(value);
             if (listsColumns(key) || UNCHECKED_LISTS.contains(key)) {
                 newValue = rewriteList(value, columnOf, from, to);
@@ -150,7 +155,8 @@ final class ColumnOptions
             return Optional.of(list);
         }
         return Optional.of(entries.stream()
-                        .flatMap(entry -> (columnOf.apply(entry).equals(from) ? to.map(name -> name + entry.substring(from.length())) : Optional.of(entry)).stream())
+                        .flatMap(entry ->
+                                (columnOf.apply(entry).equals(from) ? to.map(name -> name + entry.substring(from.length())) : Optional.of(entry)).stream())
                         .collect(joining(",")))
                 .filter(rewritten -> !rewritten.isEmpty());
     }

@@ -53,7 +53,8 @@ final class FieldTree
         return (switch (to) {
             case Atomic atomic when TypeChanges.isAllowed(from, atomic, allowsNarrowing) -> atomic;
             case ArrayOf array when from instanceof ArrayOf old -> new ArrayOf(retyped(old.element(), array.element(), allowsNarrowing), true);
-            case MapOf map when from instanceof MapOf old && old.key().sqlType().equals(map.key().sqlType()) -> new MapOf(old.key(), retyped(old.value(), map.value(), allowsNarrowing), true);
+            case MapOf map when from instanceof MapOf old
+                    && old.key().sqlType().equals(map.key().sqlType()) -> new MapOf(old.key(), retyped(old.value(), map.value(), allowsNarrowing), true);
             case RowOf row when from instanceof RowOf old -> new RowOf(
                     row.fields().stream()
                             .map(member -> find(old.fields(), member.name())

@@ -33,7 +33,8 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
  * The computed and metadata columns and the watermark, which Flink keeps in options. In {@code schema.2.name} and {@code schema.2.expr},
  * 2 is the place among all of Flink's columns; the stored columns fill the other places in their order.
  * <p>
- * The places follow added and dropped columns. Expressions are Flink's SQL and are not rewritten: a change that would break one is refused, as Flink refuses it.
+ * The places follow added and dropped columns. Expressions are Flink's SQL and are not rewritten: a change that would break one
+ * is refused, as Flink refuses it.
  */
 final class FlinkColumns
 {
@@ -131,7 +132,8 @@ final class FlinkColumns
     private static void checkFree(List<Field> fields, String name, int place)
     {
         if (fields.stream().anyMatch(field -> field.name().equals(name))) {
-            throw new TrinoException(COLUMN_ALREADY_EXISTS, "Column '%s' already exists for Flink, which has it from the option 'schema.%s.name'".formatted(name, place));
+            throw new TrinoException(COLUMN_ALREADY_EXISTS, "Column '%s' already exists for Flink, which has it from the option 'schema.%s.name'"
+                    .formatted(name, place));
         }
     }
 
@@ -149,8 +151,10 @@ final class FlinkColumns
             // Flink takes a watermark only on milliseconds or less, and a computed column may hand its precision on
             boolean timesRows = key.startsWith(WATERMARK) || options.get(key.replaceFirst("expr$", "name")).equals(options.get(ROWTIME));
             if (now.filter(field -> field.name().equals(old.name()) && servesAlike(old.type(), field.type(), names, timesRows)).isEmpty()) {
-                throw new TrinoException(NOT_SUPPORTED, "Cannot change column '%s' in this way: Flink's option '%s' = '%s' uses it. Drop or change that computed column or watermark first"
-                        .formatted(old.name(), key, value));
+                throw new TrinoException(
+                        NOT_SUPPORTED,
+                        "Cannot change column '%s' in this way: Flink's option '%s' = '%s' uses it. Drop or change that computed column or watermark first"
+                                .formatted(old.name(), key, value));
             }
         });
     }
@@ -170,7 +174,8 @@ final class FlinkColumns
             case MapOf old when to instanceof MapOf now -> servesAlike(old.value(), now.value(), names, timesRows);
             case RowOf old when to instanceof RowOf now -> old.fields().stream()
                     .filter(member -> names.contains(member.name()))
-                    .allMatch(member -> now.fields().stream().anyMatch(same -> same.name().equals(member.name()) && servesAlike(member.type(), same.type(), names, timesRows)));
+                    .allMatch(member -> now.fields().stream()
+                            .anyMatch(same -> same.name().equals(member.name()) && servesAlike(member.type(), same.type(), names, timesRows)));
             default -> from.withNullable(true).equals(to.withNullable(true));
         };
     }

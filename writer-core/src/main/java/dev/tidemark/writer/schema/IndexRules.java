@@ -65,7 +65,8 @@ final class IndexRules
             else if (setting.matches()) {
                 String list = "file-index.%s.columns".formatted(setting.group(1));
                 rules.require(
-                        options.getList(list).stream().anyMatch(entry -> entry.equals(setting.group(2)) || ColumnOptions.withoutMapKey(entry).equals(setting.group(2))),
+                        options.getList(list).stream()
+                                .anyMatch(entry -> entry.equals(setting.group(2)) || ColumnOptions.withoutMapKey(entry).equals(setting.group(2))),
                         "option '%s' is about a column that '%s' does not list",
                         key,
                         list);
@@ -105,7 +106,8 @@ final class IndexRules
         Field column = schema.fieldsNamed(List.of(name), key).getFirst();
         DataType type = column.type();
         if (!name.equals(entry)) {
-            if (!rules.require(type instanceof MapOf map && isText(map.key()), "'%s' names a key of column '%s', which is not a map with text keys", key, column)) {
+            if (!rules.require(
+                    type instanceof MapOf map && isText(map.key()), "'%s' names a key of column '%s', which is not a map with text keys", key, column)) {
                 return;
             }
             rules.require(!StorageRules.isShredded(schema.options(), name), "'%s' cannot index a key of column '%s', which is shredded", key, column);

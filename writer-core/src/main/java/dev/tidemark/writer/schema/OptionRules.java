@@ -18,7 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-import static dev.tidemark.writer.schema.StorageRules.number;
 import static dev.tidemark.writer.schema.TypeParts.is;
 import static dev.tidemark.writer.schema.TypeParts.isText;
 import static dev.tidemark.writer.schema.TypeParts.isTimestamp;
@@ -50,7 +49,11 @@ final class OptionRules
             }
             if (key.endsWith(".per.level") && KnownOptions.property(key).isPresent()) {
                 String item = "\\s*\\d+\\s*:\\s*(%s)\\s*".formatted(key.contains("stats-mode") ? STATS_MODE : "\\w+");
-                rules.require(options.getList(key).stream().allMatch(level -> level.matches(item)), "option '%s' must be a list of level:value, but is '%s'", key, value);
+                rules.require(
+                        options.getList(key).stream().allMatch(level -> level.matches(item)),
+                        "option '%s' must be a list of level:value, but is '%s'",
+                        key,
+                        value);
             }
         });
         rules.require(OptionKeys.TARGET_FILE_ROW_NUM.get(options) > 0, "'target-file-row-num' must be at least 1");
@@ -62,15 +65,18 @@ final class OptionRules
         Options options = schema.options();
         for (String key : options.asMap().keySet()) {
             List<String> parts = Splitter.on('.').splitToList(key);
-            rules.require(!key.startsWith("fields") || key.startsWith("fields."), "Paimon takes option '%s' for one about a column, as it starts with 'fields'", key);
+            rules.require(
+                    !key.startsWith("fields") || key.startsWith("fields."), "Paimon takes option '%s' for one about a column, as it starts with 'fields'", key);
             if (key.startsWith("fields.") && parts.size() > 3) {
-                rules.require(schema.field(parts.get(1)).filter(column -> column.type() instanceof RowOf).isEmpty(), "option '%s' cannot reach into a ROW", key);
+                rules.require(
+                        schema.field(parts.get(1)).filter(column -> column.type() instanceof RowOf).isEmpty(), "option '%s' cannot reach into a ROW", key);
             }
             if (key.equals("sequence.field") || (key.startsWith("fields.") && key.endsWith(".sequence-group"))) {
                 rules.require(!options.getList(key).isEmpty(), "'%s' must name a column", key);
             }
         }
-        single(schema, rules, "rowkind.field").ifPresent(column -> rules.require(isText(column.type()), "'rowkind.field' needs column '%s' to be text", column));
+        single(schema, rules, "rowkind.field")
+                .ifPresent(column -> rules.require(isText(column.type()), "'rowkind.field' needs column '%s' to be text", column));
         single(schema, rules, "record-level.time-field").ifPresent(column -> rules.require(
                 is(column.type(), TypeKind.INT, TypeKind.BIGINT) || isTimestamp(column.type()),
                 "'record-level.time-field' needs column '%s' to be an INT, a BIGINT or a timestamp",
@@ -91,7 +97,11 @@ final class OptionRules
                         .findFirst())
                 .orElse("latest-full");
         List<String> own = selectors(mode);
-        rules.require(own.isEmpty() || own.stream().filter(options::contains).count() == 1, "'scan.mode' = '%s', which 'scan.version' implies too, needs exactly one of %s", mode, own);
+        rules.require(
+                own.isEmpty() || own.stream().filter(options::contains).count() == 1,
+                "'scan.mode' = '%s', which 'scan.version' implies too, needs exactly one of %s",
+                mode,
+                own);
         SELECTORS.values().stream().flatMap(List::stream).filter(key -> !own.contains(key) && !key.equals("scan.watermark")).sorted()
                 .forEach(key -> rules.require(!options.contains(key), "'scan.mode' = '%s' excludes '%s'", mode, key));
     }
@@ -100,23 +110,32 @@ final class OptionRules
     {
         Options options = schema.options();
         rules.require(!OptionKeys.PRIMARY_KEY_NULLABLE.get(options), "'primary-key.nullable' is not supported: the columns of a primary key are NOT NULL");
-        rules.require(!OptionKeys.TABLE_READ_SEQUENCE_NUMBER_ENABLED.get(options) || schema.hasPrimaryKey(), "'table-read.sequence-number.enabled' needs a primary key");
+        rules.require(
+                !OptionKeys.TABLE_READ_SEQUENCE_NUMBER_ENABLED.get(options) || schema.hasPrimaryKey(),
+                "'table-read.sequence-number.enabled' needs a primary key");
         rules.require(
                 !OptionKeys.QUERY_AUTH_ENABLED.get(options) || Set.of("table", "materialized-table").contains(OptionKeys.TYPE.get(options).toLowerCase(ROOT)),
                 "'query-auth.enabled' needs a 'type' of table or materialized-table");
-        rules.require(!OptionKeys.DATA_EVOLUTION_NESTED_FIELD_ENABLED.get(options) || OptionKeys.DATA_EVOLUTION_ENABLED.get(options), "'data-evolution.nested-field.enabled' needs 'data-evolution.enabled'");
+        rules.require(
+                !OptionKeys.DATA_EVOLUTION_NESTED_FIELD_ENABLED.get(options) || OptionKeys.DATA_EVOLUTION_ENABLED.get(options),
+                "'data-evolution.nested-field.enabled' needs 'data-evolution.enabled'");
         if (OptionKeys.DATA_EVOLUTION_ENABLED.get(options)) {
             rules.require(OptionKeys.ROW_TRACKING_ENABLED.get(options), "'data-evolution.enabled' needs 'row-tracking.enabled'");
             rules.require(!OptionKeys.CLUSTERING_INCREMENTAL.get(options), "'data-evolution.enabled' excludes 'clustering.incremental'");
         }
-        if (OptionKeys.CLUSTERING_INCREMENTAL.get(options) && rules.require(!schema.hasPrimaryKey(), "'clustering.incremental' excludes a primary key") && schema.bucketCount() != -1) {
-            rules.require(options.get("bucket-append-ordered").filter("false"::equalsIgnoreCase).isPresent(), "'clustering.incremental' with buckets needs 'bucket-append-ordered' = 'false'");
+        if (OptionKeys.CLUSTERING_INCREMENTAL.get(options) && rules.require(!schema.hasPrimaryKey(), "'clustering.incremental' excludes a primary key")
+                && schema.bucketCount() != -1) {
+            rules.require(
+                    options.get("bucket-append-ordered").filter("false"::equalsIgnoreCase).isPresent(),
+                    "'clustering.incremental' with buckets needs 'bucket-append-ordered' = 'false'");
             rules.require(!OptionKeys.DELETION_VECTORS_ENABLED.get(options), "'clustering.incremental' with buckets excludes 'deletion-vectors.enabled'");
         }
         if (OptionKeys.MANIFEST_SORT_ENABLED.get(options)) {
-            rules.require(!schema.partitionKeys().isEmpty() || OptionKeys.DATA_EVOLUTION_ENABLED.get(options), "'manifest-sort.enabled' needs a partitioned table");
+            rules.require(
+                    !schema.partitionKeys().isEmpty() || OptionKeys.DATA_EVOLUTION_ENABLED.get(options), "'manifest-sort.enabled' needs a partitioned table");
             OptionKeys.MANIFEST_SORT_PARTITION_FIELD.get(options).filter(name -> !name.isEmpty())
-                    .ifPresent(name -> rules.require(schema.partitionKeys().contains(name), "'manifest-sort.partition-field' names '%s', which is not a partition key", name));
+                    .ifPresent(name -> rules.require(
+                            schema.partitionKeys().contains(name), "'manifest-sort.partition-field' names '%s', which is not a partition key", name));
         }
     }
 
@@ -128,13 +147,17 @@ final class OptionRules
         }
         List<String> partitionKeys = schema.partitionKeys();
         List<String> chained = OptionKeys.CHAIN_TABLE_CHAIN_PARTITION_KEYS.get(options);
-        rules.require(schema.hasPrimaryKey() && !partitionKeys.isEmpty() && schema.bucketCount() > 0, "'chain-table.enabled' needs a primary key, partitions and fixed buckets");
+        rules.require(
+                schema.hasPrimaryKey() && !partitionKeys.isEmpty() && schema.bucketCount() > 0,
+                "'chain-table.enabled' needs a primary key, partitions and fixed buckets");
         rules.require(OptionKeys.TYPE.get(options).equalsIgnoreCase("table"), "'chain-table.enabled' needs 'type' = 'table'");
         for (String key : List.of("sequence.field", "partition.timestamp-pattern", "partition.timestamp-formatter")) {
             rules.require(options.contains(key), "'chain-table.enabled' needs '%s'", key);
         }
         rules.require(logsAtMostInput(options), "'chain-table.enabled' allows only the changelog producers none and input");
-        rules.require(!OptionKeys.DELETION_VECTORS_ENABLED.get(options) || engine(options) == MergeEngine.DEDUPLICATE, "'chain-table.enabled' allows deletion vectors only with the deduplicate engine");
+        rules.require(
+                !OptionKeys.DELETION_VECTORS_ENABLED.get(options) || engine(options) == MergeEngine.DEDUPLICATE,
+                "'chain-table.enabled' allows deletion vectors only with the deduplicate engine");
         rules.require(
                 !OptionKeys.PARTITION_EXPIRATION_TIME.isSet(options) || OptionKeys.PARTITION_EXPIRATION_STRATEGY.get(options).equals("values-time"),
                 "'chain-table.enabled' needs 'partition.expiration-strategy' = 'values-time'");

@@ -105,7 +105,8 @@ public final class SchemaChanges
         if (next.fields().stream().anyMatch(field -> current.fieldById(field.id()).filter(old -> !old.type().equals(field.type())).isPresent())) {
             // A file is converted straight from the type that it was written with
             List<Field> columns = next.fields().stream().filter(field -> field.type().isSupported()).toList();
-            files.allFiles().stream().map(entry -> entry.file().schemaId()).distinct().forEach(id -> new PageEvolution(table, table.schemas().get(id), columns));
+            files.allFiles().stream().map(entry -> entry.file().schemaId()).distinct().forEach(id -> new PageEvolution(
+                    table, table.schemas().get(id), columns));
         }
         for (String option : List.of("scan.fallback-branch", "scan.primary-branch")) {
             next.options().get(option).filter(branch -> !branch.isBlank() && !table.onBranch(branch).schemas().exist()).ifPresent(branch -> {
@@ -113,7 +114,10 @@ public final class SchemaChanges
             });
         }
         LevelOptions.misreading(files, next).ifPresent(harm -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot switch lookup compaction or deletion vectors of table %s on or off: %s. Optimize the table first, with no writer running".formatted(table, harm));
+            throw new TrinoException(
+                    NOT_SUPPORTED,
+                    "Cannot switch lookup compaction or deletion vectors of table %s on or off: %s. Optimize the table first, with no writer running"
+                            .formatted(table, harm));
         });
     }
 }

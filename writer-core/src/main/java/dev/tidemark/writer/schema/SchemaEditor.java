@@ -85,15 +85,18 @@ final class SchemaEditor
             case DropColumn(List<String> path) -> drop(path);
             case SetType(List<String> path, DataType type) -> retype(path, type);
             case SetNullable(List<String> path, boolean nullable) -> setNullable(path, nullable);
-            case SetColumnComment(List<String> path, Optional<String> text) -> fields = FieldTree.editField(fields, path, field -> new Field(field.id(), field.name(), field.type(), text, field.defaultValue()));
-            case SetDefault(List<String> path, Optional<String> text) -> fields = FieldTree.editField(fields, path, field -> new Field(field.id(), field.name(), field.type(), field.description(), text));
+            case SetColumnComment(List<String> path, Optional<String> text) -> fields = FieldTree.editField(
+                    fields, path, field -> new Field(field.id(), field.name(), field.type(), text, field.defaultValue()));
+            case SetDefault(List<String> path, Optional<String> text) -> fields = FieldTree.editField(
+                    fields, path, field -> new Field(field.id(), field.name(), field.type(), field.description(), text));
             case SetComment(Optional<String> text) -> comment = text;
             case SetOption(String key, Optional<String> value) -> setOption(key, value);
         }
         if (!fields.equals(before)) {
             refuseIf(
                     fields.size() != before.size() && OptionKeys.MATERIALIZED_TABLE_DEFINITION_QUERY.isSet(options),
-                    "Cannot add or drop a column of a materialized table: Flink fills it from the query in 'materialized-table.definition-query'. Change that query in Flink");
+                    "Cannot add or drop a column of a materialized table: Flink fills it from the query in 'materialized-table.definition-query'. "
+                            + "Change that query in Flink");
             options = FlinkColumns.follow(options, before, fields);
         }
     }
@@ -132,7 +135,8 @@ final class SchemaEditor
     private void rename(List<String> path, String name)
     {
         Optional<String> column = column(path);
-        refuseIf(column.filter(original.partitionKeys()::contains).isPresent(), "Cannot rename partition column '%s': its name is in the paths of the files".formatted(path.getFirst()));
+        refuseIf(column.filter(original.partitionKeys()::contains).isPresent(), "Cannot rename partition column '%s': its name is in the paths of the files"
+                .formatted(path.getFirst()));
         column.ifPresent(old -> checkRenamable(old, name));
         fields = FieldTree.editSiblings(fields, path, siblings -> {
             Field renamed = FieldTree.get(siblings, path.getLast());
@@ -152,14 +156,17 @@ final class SchemaEditor
         if (!name.equals(name.strip()) || CharMatcher.anyOf(",.[").matchesAnyOf(name)) {
             // A list can hold a name with a dot, but the key of an option cannot
             Options back = ColumnOptions.renamed(ColumnOptions.renamed(options, column, name), name, column);
-            refuseIf(!back.equals(ColumnOptions.renamed(options, column, column)), "Cannot rename column '%s' to '%s': the option '%s' could not spell that name"
-                    .formatted(column, name, ColumnOptions.naming(options, column).orElse("")));
+            refuseIf(
+                    !back.equals(ColumnOptions.renamed(options, column, column)),
+                    "Cannot rename column '%s' to '%s': the option '%s' could not spell that name"
+                            .formatted(column, name, ColumnOptions.naming(options, column).orElse("")));
         }
     }
 
     private void checkNotPinned(String action, String column)
     {
-        ColumnOptions.pinning(options, column).ifPresent(key -> refuseIf(true, "Cannot %s column '%s': the option '%s' needs it as it is".formatted(action, column, key)));
+        ColumnOptions.pinning(options, column)
+                .ifPresent(key -> refuseIf(true, "Cannot %s column '%s': the option '%s' needs it as it is".formatted(action, column, key)));
     }
 
     private void drop(List<String> path)
@@ -182,7 +189,9 @@ final class SchemaEditor
         column(path).filter(_ -> !retyped.equals(fields)).ifPresent(name -> {
             checkNotKey("change the type of", name);
             checkNotPinned("change the type of", name);
-            refuseIf(hasData && OptionKeys.BUCKET_KEY.get(options).contains(name), "Cannot change the type of bucket key column '%s': its rows would be in the wrong buckets".formatted(name));
+            refuseIf(
+                    hasData && OptionKeys.BUCKET_KEY.get(options).contains(name),
+                    "Cannot change the type of bucket key column '%s': its rows would be in the wrong buckets".formatted(name));
         });
         fields = retyped;
     }
@@ -210,13 +219,17 @@ final class SchemaEditor
             refuseIf(FIXED_ONCE_WRITTEN.contains(key) && !isRespelling(key, changed), cannot);
             refuseIf(PARTITION_NAMING.contains(key) && !original.partitionKeys().isEmpty(), cannot);
             refuseIf(StorageRules.BLOB_LISTS.stream().anyMatch(list -> !blobsIn(options, list).equals(blobsIn(changed, list))), cannot);
-            refuseIf(OptionKeys.PK_CLUSTERING_OVERRIDE.get(options) && !OptionKeys.CLUSTERING_COLUMNS.get(options).equals(OptionKeys.CLUSTERING_COLUMNS.get(changed)), cannot);
+            refuseIf(
+                    OptionKeys.PK_CLUSTERING_OVERRIDE.get(options)
+                            && !OptionKeys.CLUSTERING_COLUMNS.get(options).equals(OptionKeys.CLUSTERING_COLUMNS.get(changed)),
+                    cannot);
             refuseIf(key.equals("primary-key.nullable") && original.primaryKeyFields().stream().anyMatch(field -> field.type().nullable()), cannot);
             refuseIf((OptionKeys.BUCKET.get(options) == -1) != (OptionKeys.BUCKET.get(changed) == -1), cannot + " from or to -1");
             refuseIf(MergeOptions.ignoresDeletes(options) && !MergeOptions.ignoresDeletes(changed), cannot + " from true to false");
             refuseIf(OptionKeys.IGNORE_UPDATE_BEFORE.get(options) && !OptionKeys.IGNORE_UPDATE_BEFORE.get(changed), cannot + " from true to false");
             refuseIf(
-                    OptionKeys.DELETION_VECTORS_ENABLED.get(options) != OptionKeys.DELETION_VECTORS_ENABLED.get(changed) && !OptionKeys.DELETION_VECTORS_MODIFIABLE.get(options),
+                    OptionKeys.DELETION_VECTORS_ENABLED.get(options) != OptionKeys.DELETION_VECTORS_ENABLED.get(changed)
+                            && !OptionKeys.DELETION_VECTORS_MODIFIABLE.get(options),
                     cannot + ", unless it is fully compacted and 'deletion-vectors.modifiable' is 'true'");
         }
         options = changed;
@@ -240,7 +253,8 @@ final class SchemaEditor
     // A name that is no BLOB column has shaped no file, and so may leave the list
     private Set<String> blobsIn(Options lists, String key)
     {
-        return fields.stream().filter(field -> TypeParts.holdsBlobs(field.type())).map(Field::name).filter(lists.getList(key)::contains).collect(toImmutableSet());
+        return fields.stream().filter(field -> TypeParts.holdsBlobs(field.type())).map(Field::name).filter(lists.getList(key)::contains)
+                .collect(toImmutableSet());
     }
 
     // The stored name, if the path is a whole column

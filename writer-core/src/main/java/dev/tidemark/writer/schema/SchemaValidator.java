@@ -47,7 +47,8 @@ import static java.util.Locale.ENGLISH;
 final class SchemaValidator
 {
     private static final Set<String> RESERVED_NAMES = Set.of("_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind");
-    private static final Set<String> COMPRESSIONS = Set.of("none", "null", "uncompressed", "zstd", "zstandard", "snappy", "gzip", "zlib", "deflate", "lz4", "lz4_raw", "lzo", "brotli", "bzip2", "xz");
+    private static final Set<String> COMPRESSIONS = Set.of(
+            "none", "null", "uncompressed", "zstd", "zstandard", "snappy", "gzip", "zlib", "deflate", "lz4", "lz4_raw", "lzo", "brotli", "bzip2", "xz");
 
     private final TableSchema schema;
     private final Options options;
@@ -147,10 +148,14 @@ final class SchemaValidator
             case ArrayOf _, MapOf _, RowOf _, Unsupported _ -> true;
         };
         if (!storable) {
-            throw new TrinoException(NOT_SUPPORTED, "Column '%s' cannot be stored: Paimon's %s files have no type for %s".formatted(column.name(), format.suffix(), TypeJson.describe(type)));
+            throw new TrinoException(NOT_SUPPORTED, "Column '%s' cannot be stored: Paimon's %s files have no type for %s"
+                    .formatted(column.name(), format.suffix(), TypeJson.describe(type)));
         }
         switch (type) {
-            case Atomic atomic -> require(atomic.size() > 0 || (atomic.kind() != TypeKind.CHAR && atomic.kind() != TypeKind.VARCHAR), "the length of text in column '%s' must be at least 1", column.name());
+            case Atomic atomic -> require(
+                    atomic.size() > 0 || (atomic.kind() != TypeKind.CHAR && atomic.kind() != TypeKind.VARCHAR),
+                    "the length of text in column '%s' must be at least 1",
+                    column.name());
             case ArrayOf array -> type(column, array.element(), format);
             case MultisetOf multiset -> type(column, multiset.element(), format);
             case MapOf map -> Stream.of(map.key(), map.value()).forEach(part -> type(column, part, format));
@@ -171,24 +176,36 @@ final class SchemaValidator
             }
         }
         catch (RuntimeException e) {
-            require(false, "the default %s of column '%s' is not a %s (%s)", text, column, TypeJson.describe(column.type().withNullable(true)), String.valueOf(e.getMessage()));
+            require(false,
+                    "the default %s of column '%s' is not a %s (%s)",
+                    text,
+                    column,
+                    TypeJson.describe(column.type().withNullable(true)),
+                    String.valueOf(e.getMessage()));
         }
     }
 
     private void compressions()
     {
         for (String key : List.of("file.compression", "changelog-file.compression", "manifest.compression")) {
-            options.get(key).ifPresent(name -> require(COMPRESSIONS.contains(name.strip().toLowerCase(ENGLISH)), "'%s' must be a compression such as zstd, snappy or none, but is '%s'", key, name));
+            options.get(key)
+                    .ifPresent(name -> require(
+                            COMPRESSIONS.contains(name.strip().toLowerCase(ENGLISH)),
+                            "'%s' must be a compression such as zstd, snappy or none, but is '%s'",
+                            key,
+                            name));
         }
         boolean orc = options.get("file.format").filter("orc"::equalsIgnoreCase).isPresent() && !OptionKeys.ORC_COMPRESS.isSet(options);
-        require(!orc || options.get("file.compression").filter("gzip"::equalsIgnoreCase).isEmpty(), "ORC files cannot be compressed with gzip; set 'file.compression' to zlib");
+        require(!orc || options.get("file.compression").filter("gzip"::equalsIgnoreCase).isEmpty(),
+                "ORC files cannot be compressed with gzip; set 'file.compression' to zlib");
     }
 
     private void keys()
     {
         key("the primary key", schema.primaryKeyFields());
         key("the partition key", schema.partitionFields());
-        require(!schema.hasPrimaryKey() || !schema.trimmedKey().isEmpty(), "the primary key must have a column that is not a partition key, or each partition could hold only one row");
+        require(!schema.hasPrimaryKey() || !schema.trimmedKey().isEmpty(),
+                "the primary key must have a column that is not a partition key, or each partition could hold only one row");
         require(!schema.hasPrimaryKey() || !OptionKeys.UPSERT_KEY.isSet(options), "'upsert-key' excludes a primary key");
         boolean binaryPartition = schema.partitionFields().stream().anyMatch(field -> field.type().storedType().equals(DataType.BYTES.storedType()));
         require(!binaryPartition || !OptionKeys.PARTITION_LEGACY_NAME.get(options), "a binary partition key needs 'partition.legacy-name' = 'false'");
@@ -198,7 +215,11 @@ final class SchemaValidator
     {
         require(Set.copyOf(fields).size() == fields.size(), "%s names a column twice", name);
         for (Field field : fields) {
-            require(field.type() instanceof Atomic atomic && atomic.kind() != TypeKind.VARIANT, "%s cannot hold column '%s' of type %s", name, field.name(), TypeJson.describe(field.type()));
+            require(field.type() instanceof Atomic atomic && atomic.kind() != TypeKind.VARIANT,
+                    "%s cannot hold column '%s' of type %s",
+                    name,
+                    field.name(),
+                    TypeJson.describe(field.type()));
         }
     }
 
@@ -206,14 +227,18 @@ final class SchemaValidator
     {
         int count = schema.bucketCount();
         List<String> declared = OptionKeys.BUCKET_KEY.get(options);
-        require(count > 0 || count == -1 || (count == -2 && schema.hasPrimaryKey()), "'bucket' must be positive, -1, or -2 with a primary key, but is %s", count);
+        require(count > 0 || count == -1 || (count == -2 && schema.hasPrimaryKey()),
+                "'bucket' must be positive, -1, or -2 with a primary key, but is %s",
+                count);
         require(count != -1 || !OptionKeys.BUCKET_KEY.isSet(options), "'bucket-key' needs a positive 'bucket'");
         require(count < 0 || !schema.bucketKey().isEmpty(), "a table with buckets needs a primary key or a 'bucket-key'");
         require(Collections.disjoint(declared, schema.partitionKeys()), "'bucket-key' must not hold a partition key");
         key("'bucket-key'", schema.bucketKey());
         require(!schema.hasPrimaryKey() || schema.primaryKeys().containsAll(declared), "'bucket-key' must lie within the primary key");
-        require(schema.bucketMode() != BucketMode.UNAWARE || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options), "'full-compaction.delta-commits' needs a primary key or buckets");
-        require(!OptionKeys.ROW_TRACKING_ENABLED.get(options) || schema.bucketMode() == BucketMode.UNAWARE, "'row-tracking.enabled' needs a table without a primary key or buckets");
+        require(schema.bucketMode() != BucketMode.UNAWARE || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options),
+                "'full-compaction.delta-commits' needs a primary key or buckets");
+        require(!OptionKeys.ROW_TRACKING_ENABLED.get(options) || schema.bucketMode() == BucketMode.UNAWARE,
+                "'row-tracking.enabled' needs a table without a primary key or buckets");
         if (count > 0) {
             BucketFunction.of(schema);
         }
@@ -227,8 +252,11 @@ final class SchemaValidator
                 schema.fieldsNamed(ColumnOptions.subjects(key), key);
             }
             if (ColumnOptions.listsColumns(key)) {
-                schema.fieldsNamed(options.getList(key).stream().map(name -> key.startsWith("file-index.") ? ColumnOptions.withoutMapKey(name) : name).toList(), key);
-                require(key.startsWith("file-index.") || value.equals(String.join(",", options.getList(key))), "option '%s' must list its columns without blanks", key);
+                schema.fieldsNamed(
+                        options.getList(key).stream().map(name -> key.startsWith("file-index.") ? ColumnOptions.withoutMapKey(name) : name).toList(), key);
+                require(key.startsWith("file-index.") || value.equals(String.join(",", options.getList(key))),
+                        "option '%s' must list its columns without blanks",
+                        key);
             }
         });
     }
@@ -239,8 +267,10 @@ final class SchemaValidator
         boolean readsOverwrites = OptionKeys.STREAMING_READ_OVERWRITE.get(options);
         require(schema.hasPrimaryKey() || producer == ChangelogProducer.NONE, "'changelog-producer' needs a primary key");
         require(schema.hasPrimaryKey() || !readsOverwrites, "'streaming-read-overwrite' needs a primary key");
-        require(!readsOverwrites || producer == ChangelogProducer.NONE || producer == ChangelogProducer.INPUT, "'streaming-read-overwrite' excludes the changelog producers lookup and full-compaction");
-        require(producer != ChangelogProducer.LOOKUP || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options), "'changelog-producer' = 'lookup' excludes 'full-compaction.delta-commits'");
+        require(!readsOverwrites || producer == ChangelogProducer.NONE || producer == ChangelogProducer.INPUT,
+                "'streaming-read-overwrite' excludes the changelog producers lookup and full-compaction");
+        require(producer != ChangelogProducer.LOOKUP || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options),
+                "'changelog-producer' = 'lookup' excludes 'full-compaction.delta-commits'");
     }
 
     private void merging()
@@ -249,13 +279,16 @@ final class SchemaValidator
         ChangelogProducer producer = ChangelogProducer.of(options);
         require(!merge.deletionVectors() || producer != ChangelogProducer.FULL_COMPACTION, "deletion vectors exclude 'changelog-producer' = 'full-compaction'");
         if (merge.engine() == MergeEngine.FIRST_ROW) {
-            require(producer == ChangelogProducer.NONE || producer == ChangelogProducer.LOOKUP, "the first-row engine allows only the changelog producers none and lookup");
+            require(producer == ChangelogProducer.NONE || producer == ChangelogProducer.LOOKUP,
+                    "the first-row engine allows only the changelog producers none and lookup");
             require(!merge.deletionVectors() || OptionKeys.PK_CLUSTERING_OVERRIDE.get(options), "the first-row engine excludes deletion vectors");
             require(merge.sequenceFields().isEmpty(), "the first-row engine excludes 'sequence.field'");
         }
         require(Set.copyOf(merge.sequenceFields()).size() == merge.sequenceFields().size(), "'sequence.field' names a column twice");
-        require(merge.sequenceFields().isEmpty() || !schema.hasPrimaryKey() || schema.primaryKeys().containsAll(schema.partitionKeys()), "'sequence.field' needs a primary key that holds all partition keys");
-        merge.sequenceFields().forEach(field -> require(!options.contains("fields." + field.name() + ".aggregate-function"), "sequence field '%s' must not have an aggregate function", field.name()));
+        require(merge.sequenceFields().isEmpty() || !schema.hasPrimaryKey() || schema.primaryKeys().containsAll(schema.partitionKeys()),
+                "'sequence.field' needs a primary key that holds all partition keys");
+        merge.sequenceFields().forEach(field -> require(
+                !options.contains("fields." + field.name() + ".aggregate-function"), "sequence field '%s' must not have an aggregate function", field.name()));
         require(!merge.snapshotOrdering() || (schema.hasPrimaryKey() && merge.sequenceFields().isEmpty() && OptionKeys.WRITE_ONLY.get(options)),
                 "'sequence.snapshot-ordering' needs a primary key and 'write-only', and excludes 'sequence.field'");
         if (!schema.hasPrimaryKey()) {
@@ -264,7 +297,8 @@ final class SchemaValidator
         if (merge.engine() == MergeEngine.PARTIAL_UPDATE) {
             partialUpdate(merge);
         }
-        require(merge.engine() != MergeEngine.AGGREGATION || !merge.removeRecordOnDelete() || merge.ignoringRetractions().isEmpty(), "'aggregation.remove-record-on-delete' excludes 'ignore-retract'");
+        require(merge.engine() != MergeEngine.AGGREGATION || !merge.removeRecordOnDelete() || merge.ignoringRetractions().isEmpty(),
+                "'aggregation.remove-record-on-delete' excludes 'ignore-retract'");
         // Binding the merge finds an unknown aggregate function, and one that does not fit its column
         List<Field> columns = schema.fields().stream().filter(field -> field.type().isSupported()).toList();
         new SortedMerge(schema, List.of(), columns, MergeScope.ALL, newSimpleAggregatedMemoryContext()).close();
@@ -279,12 +313,16 @@ final class SchemaValidator
             group.sequence().forEach(field -> sequences.add(field.name()));
             group.guarded().forEach(field -> require(guarded.add(field), "column '%s' is in two sequence groups", field.name()));
             Stream.concat(group.sequence().stream(), group.guarded().stream())
-                    .forEach(field -> require(!schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name()));
+                    .forEach(field -> require(
+                            !schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name()));
         }
         for (Field field : schema.fields()) {
-            Optional<String> function = options.get("fields." + field.name() + ".aggregate-function").or(() -> OptionKeys.FIELDS_DEFAULT_AGGREGATE_FUNCTION.get(options));
+            Optional<String> function = options.get("fields." + field.name() + ".aggregate-function")
+                    .or(() -> OptionKeys.FIELDS_DEFAULT_AGGREGATE_FUNCTION.get(options));
             boolean exempt = guarded.contains(field) || sequences.contains(field.name()) || schema.primaryKeys().contains(field.name());
-            require(exempt || function.orElse("last_non_null_value").equals("last_non_null_value"), "column '%s' needs a sequence group for its aggregate function", field.name());
+            require(exempt || function.orElse("last_non_null_value").equals("last_non_null_value"),
+                    "column '%s' needs a sequence group for its aggregate function",
+                    field.name());
         }
         require(sequences.containsAll(removing), "'partial-update.remove-record-on-sequence-group' must name sequence columns of groups");
         require(!merge.removeRecordOnDelete() || merge.sequenceGroups().isEmpty(), "'partial-update.remove-record-on-delete' excludes sequence groups");
@@ -295,8 +333,10 @@ final class SchemaValidator
     {
         RetentionRules.validate(options);
         require(schema.topLevel() >= 1, "'num-levels' must be at least 2");
-        require(!OptionKeys.PARTITION_EXPIRATION_TIME.isSet(options) || !schema.partitionKeys().isEmpty(), "'partition.expiration-time' needs a partitioned table");
-        require(!OptionKeys.SCAN_FALLBACK_BRANCH.isSet(options) || !OptionKeys.SCAN_PRIMARY_BRANCH.isSet(options), "'scan.fallback-branch' excludes 'scan.primary-branch'");
+        require(!OptionKeys.PARTITION_EXPIRATION_TIME.isSet(options) || !schema.partitionKeys().isEmpty(),
+                "'partition.expiration-time' needs a partitioned table");
+        require(!OptionKeys.SCAN_FALLBACK_BRANCH.isSet(options) || !OptionKeys.SCAN_PRIMARY_BRANCH.isSet(options),
+                "'scan.fallback-branch' excludes 'scan.primary-branch'");
         require(!OptionKeys.PATH.isSet(options), "'path' cannot be set: the catalog decides where a table lies");
     }
 

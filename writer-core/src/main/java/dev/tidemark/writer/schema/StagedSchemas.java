@@ -27,7 +27,14 @@ final class StagedSchemas
      * @param inForce the schema to go back to if the commit surely fails
      * @param stage writes the schema with its mark, and gives false if its id is taken
      */
-    static <T> T commit(Table table, TableSchema inForce, TableSchema schema, Predicate<TableSchema> stage, CommitRequest request, Function<CommitRequest, T> committer, Clock clock)
+    static <T> T commit(
+            Table table,
+            TableSchema inForce,
+            TableSchema schema,
+            Predicate<TableSchema> stage,
+            CommitRequest request,
+            Function<CommitRequest, T> committer,
+            Clock clock)
     {
         if (!stage.test(schema) && !table.schemas().stillHolds(schema)) {
             throw alteredMeanwhile(table);
@@ -68,6 +75,7 @@ final class StagedSchemas
 
     private static TrinoException alteredMeanwhile(Table table)
     {
-        return new TrinoException(TRANSACTION_CONFLICT, "Cannot change table %s: it has been altered meanwhile. Nothing was changed; try again".formatted(table));
+        return new TrinoException(TRANSACTION_CONFLICT, "Cannot change table %s: it has been altered meanwhile. Nothing was changed; try again"
+                .formatted(table));
     }
 }

@@ -59,7 +59,9 @@ final class StorageRules
         if (!everywhere(schema.options(), "file.format", "parquet").contains("avro")) {
             return;
         }
-        Stream<Field> members = schema.fields().stream().flatMap(column -> TypeParts.of(column.type())).flatMap(type -> type instanceof DataType.RowOf row ? row.fields().stream() : Stream.of());
+        Stream<Field> members = schema.fields().stream()
+                .flatMap(column -> TypeParts.of(column.type()))
+                .flatMap(type -> type instanceof DataType.RowOf row ? row.fields().stream() : Stream.of());
         Stream.concat(schema.fields().stream(), members).map(Field::name).forEach(name -> rules.require(
                 AvroNames.isValid(name),
                 "Avro files cannot have a field named '%s'. Use only letters, digits and '_', or another 'file.format'",
@@ -74,7 +76,9 @@ final class StorageRules
             boolean nests = key.equals("blob-field");
             listed(schema, rules, key, "BLOB", type -> nests ? holdsBlobs(type) : is(type, "BLOB"));
             if (!nests) {
-                options.getList(key).stream().distinct().forEach(name -> rules.require(inline.add(name), "'%s' names '%s', which is stored in another way already", key, name));
+                options.getList(key).stream()
+                        .distinct()
+                        .forEach(name -> rules.require(inline.add(name), "'%s' names '%s', which is stored in another way already", key, name));
             }
         }
         rules.require(OptionKeys.VIDEO_FRAME_FIELD.get(options).isEmpty() || !schema.hasPrimaryKey(), "'video-frame-field' excludes a primary key");
@@ -119,12 +123,22 @@ final class StorageRules
                     column.type() instanceof MapOf map && is(map.key(), TypeKind.VARCHAR) && !map.key().nullable() && map.value().isSupported(),
                     "'map.storage-layout' = 'shared-shredding' needs column '%s' to be a map with keys of STRING NOT NULL",
                     column);
-            rules.require(options.getInt("fields.%s.map.shared-shredding.max-columns".formatted(column.name()), 1) > 0, "'map.shared-shredding.max-columns' of column '%s' must be positive", column);
-            rules.require(!everywhere(options, "file.format", "parquet").contains("avro"), "the 'map.storage-layout' of column '%s' needs Parquet or ORC files", column);
-            rules.require(Set.of("none", "lz4", "zstd").containsAll(everywhere(options, "file.compression", "zstd")), "the 'map.storage-layout' of column '%s' needs the compression none, lz4 or zstd", column);
+            rules.require(
+                    options.getInt("fields.%s.map.shared-shredding.max-columns".formatted(column.name()), 1) > 0,
+                    "'map.shared-shredding.max-columns' of column '%s' must be positive",
+                    column);
+            rules.require(
+                    !everywhere(options, "file.format", "parquet").contains("avro"),
+                    "the 'map.storage-layout' of column '%s' needs Parquet or ORC files",
+                    column);
+            rules.require(
+                    Set.of("none", "lz4", "zstd").containsAll(everywhere(options, "file.compression", "zstd")),
+                    "the 'map.storage-layout' of column '%s' needs the compression none, lz4 or zstd",
+                    column);
             rules.require(schema.bucketCount() != -2, "the 'map.storage-layout' of column '%s' excludes 'bucket' = -2", column);
             holding(schema, type -> is(type, TypeKind.VARIANT) || type instanceof MultisetOf)
-                    .forEach(other -> rules.require(false, "the 'map.storage-layout' of column '%s' excludes the VARIANT or MULTISET in column '%s'", column, other));
+                    .forEach(other -> rules.require(
+                            false, "the 'map.storage-layout' of column '%s' excludes the VARIANT or MULTISET in column '%s'", column, other));
         }
     }
 
@@ -136,8 +150,12 @@ final class StorageRules
         rules.require(admission >= 0 && admission <= 1, "'variant.shredding.minFieldCardinalityRatio' must be between 0 and 1");
         if (options.get("variant.shredding.inferenceMode").filter("adaptive"::equalsIgnoreCase).isPresent()) {
             double retention = OptionKeys.VARIANT_SHREDDING_ADAPTIVE_RETENTION_RATIO.get(options);
-            rules.require(OptionKeys.VARIANT_SHREDDING_ADAPTIVE_MAX_INFER_BUFFER_ROW.get(options) > 0, "'variant.shredding.adaptive.maxInferBufferRow' must be positive");
-            rules.require(retention >= 0 && retention <= admission, "'variant.shredding.adaptive.retentionRatio' must be between 0 and 'variant.shredding.minFieldCardinalityRatio'");
+            rules.require(
+                    OptionKeys.VARIANT_SHREDDING_ADAPTIVE_MAX_INFER_BUFFER_ROW.get(options) > 0,
+                    "'variant.shredding.adaptive.maxInferBufferRow' must be positive");
+            rules.require(
+                    retention >= 0 && retention <= admission,
+                    "'variant.shredding.adaptive.retentionRatio' must be between 0 and 'variant.shredding.minFieldCardinalityRatio'");
         }
     }
 
@@ -145,7 +163,10 @@ final class StorageRules
     {
         Options options = schema.options();
         for (Field column : holding(schema, StorageRules::isGeospatial)) {
-            rules.require(everywhere(options, "file.format", "parquet").stream().allMatch("parquet"::equals), "geospatial column '%s' needs 'file.format' = 'parquet'", column);
+            rules.require(
+                    everywhere(options, "file.format", "parquet").stream().allMatch("parquet"::equals),
+                    "geospatial column '%s' needs 'file.format' = 'parquet'",
+                    column);
             rules.require(
                     Stream.of("clustering.columns", "bucket-key", "sequence.field").noneMatch(key -> options.getList(key).contains(column.name())),
                     "geospatial column '%s' cannot order or place rows",
@@ -160,7 +181,8 @@ final class StorageRules
             return;
         }
         holding(schema, type -> is(type, "BLOB") || is(type, "VECTOR")
-                || (type instanceof Atomic atomic && ((isTimestamp(type) && (atomic.size() < 3 || atomic.size() > 6)) || (is(type, TypeKind.TIME) && atomic.size() > 3))))
+                || (type instanceof Atomic atomic
+                && ((isTimestamp(type) && (atomic.size() < 3 || atomic.size() > 6)) || (is(type, TypeKind.TIME) && atomic.size() > 3))))
                 .forEach(column -> rules.require(false, "'metadata.iceberg.storage' cannot publish the type of column '%s'", column));
         holding(schema, type -> is(type, TypeKind.VARIANT) || isGeospatial(type)).forEach(column -> rules.require(
                 OptionKeys.METADATA_ICEBERG_FORMAT_VERSION.get(schema) >= 3 && !storage.equals("rest-catalog"),

@@ -115,7 +115,8 @@ public final class TableCreation
     private static List<String> keys(List<String> declared, Options options, String option)
     {
         if (!declared.isEmpty() && options.contains(option)) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: the key is given both directly and by the option '%s'".formatted(option));
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: the key is given both directly and by the option '%s'"
+                    .formatted(option));
         }
         return declared.isEmpty() ? options.getList(option) : declared;
     }

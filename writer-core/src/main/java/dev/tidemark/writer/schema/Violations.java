@@ -48,7 +48,9 @@ final class Violations
         if (condition) {
             return true;
         }
-        List<Object> identity = List.of(rule, Stream.of(arguments).map(argument -> argument instanceof Field field ? List.of(field.id(), field.type().withNullable(true)) : argument).toList());
+        List<Object> identity = List.of(rule, Stream.of(arguments)
+                .map(argument -> argument instanceof Field field ? List.of(field.id(), field.type().withNullable(true)) : argument)
+                .toList());
         if (learning) {
             known.add(identity);
         }

@@ -132,12 +132,17 @@ public final class Branching
         long headId = head.map(Snapshot::id).orElse(0L);
         long lastId = source.snapshots().latest().map(Snapshot::id).orElse(0L);
         Timeline history = new Timeline(source);
-        boolean isAncestor = head.isEmpty() || history.commit(headId).or(() -> history.tagOf(headId).map(Tag::snapshot)).filter(head.get()::isSameCommit).isPresent();
+        boolean isAncestor = head.isEmpty()
+                || history.commit(headId).or(() -> history.tagOf(headId).map(Tag::snapshot)).filter(head.get()::isSameCommit).isPresent();
         boolean sameSchemas = table.schemas().all().stream()
-                .allMatch(schema -> source.schemas().ids().contains(schema.id()) && source.schemas().get(schema.id()).withVersion(schema.id(), schema.timeMillis()).equals(schema));
+                .allMatch(schema -> source.schemas().ids().contains(schema.id())
+                        && source.schemas().get(schema.id()).withVersion(schema.id(), schema.timeMillis()).equals(schema));
         if (!isAncestor || !sameSchemas) {
             throw new TrinoException(NOT_SUPPORTED, "Cannot fast-forward %s to branch '%s': it has commits or schema changes that the branch lacks. %s"
-                    .formatted(table, sourceName, sameSchemas ? "Roll it back to where the branch began" : "A rollback keeps schema changes, so copy the branch's rows instead"));
+                    .formatted(
+                            table,
+                            sourceName,
+                            sameSchemas ? "Roll it back to where the branch began" : "A rollback keeps schema changes, so copy the branch's rows instead"));
         }
         List<Snapshot> commits = LongStream.rangeClosed(headId + 1, lastId)
                 .mapToObj(id -> source.snapshots().find(id).orElseThrow(() -> history.noSuchSnapshot(id)))
@@ -145,7 +150,8 @@ public final class Branching
         for (Snapshot commit : commits) {
             copySchemas(source, commit.schemaId());
             if (!table.authority().publish(table, commit.withTime(clock.millis()))) {
-                throw new TrinoException(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before snapshot %s: another writer committed".formatted(table, commit.id()));
+                throw new TrinoException(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before snapshot %s: another writer committed"
+                        .formatted(table, commit.id()));
             }
             table.snapshots().writeLatestHint(commit.id());
         }
@@ -164,7 +170,8 @@ public final class Branching
     // A creation or a drop was cut short. A branch that has been written to since is kept.
     private static boolean isUnfinished(Table branch)
     {
-        return !branch.schemas().exist() || (branch.storage().exists(unfinishedNote(branch)) && branch.snapshots().ids().size() == branch.tags().names().size());
+        return !branch.schemas().exist()
+                || (branch.storage().exists(unfinishedNote(branch)) && branch.snapshots().ids().size() == branch.tags().names().size());
     }
 
     private static String unfinishedNote(Table branch)
@@ -201,7 +208,8 @@ public final class Branching
     {
         for (int number = 1; ; number++) {
             String name = BASE_TAG_PREFIX + branch + (number == 1 ? "" : "." + number);
-            if (new Tagging(table, clock).tryCreate(name, latest, Optional.empty()) || table.tags().find(name).filter(tag -> tag.snapshot().isSameCommit(latest)).isPresent()) {
+            if (new Tagging(table, clock).tryCreate(name, latest, Optional.empty())
+                    || table.tags().find(name).filter(tag -> tag.snapshot().isSameCommit(latest)).isPresent()) {
                 return new Tag(name, latest);
             }
         }

@@ -68,7 +68,8 @@ public final class Expiry
         Options options = options();
         expireConsumers(options);
         RetentionRules rules = new RetentionRules(options.getInt("snapshot.num-retained.min", 1), Integer.MAX_VALUE, age, BATCH);
-        boolean keepsChangelog = RetentionRules.keepsChangelog(options) || OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(Duration.ZERO).compareTo(age) > 0;
+        boolean keepsChangelog = RetentionRules.keepsChangelog(options)
+                || OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(Duration.ZERO).compareTo(age) > 0;
         long total = 0;
         long expired;
         do {
@@ -109,7 +110,8 @@ public final class Expiry
         }
         // A rollback that was cut short leaves a gap in the ids
         Supplier<List<Long>> ids = Suppliers.memoize(snapshots::ids);
-        LongFunction<Optional<Snapshot>> orNext = id -> snapshots.find(id).or(() -> ids.get().stream().filter(later -> later > id).findFirst().flatMap(snapshots::find));
+        LongFunction<Optional<Snapshot>> orNext = id -> snapshots.find(id)
+                .or(() -> ids.get().stream().filter(later -> later > id).findFirst().flatMap(snapshots::find));
         long first = earliest.get().id();
         long end = rules.firstKept(first, latest.get().id(), Long.MAX_VALUE, clock.instant(), orNext);
         if (end > first && !OptionKeys.CONSUMER_CHANGELOG_ONLY.get(options)) {
@@ -119,7 +121,9 @@ public final class Expiry
             return 0;
         }
 
-        List<Snapshot> range = Stream.concat(LongStream.range(first, end).mapToObj(snapshots::find), Stream.of(orNext.apply(end))).flatMap(Optional::stream).toList();
+        List<Snapshot> range = Stream.concat(LongStream.range(first, end).mapToObj(snapshots::find), Stream.of(orNext.apply(end)))
+                .flatMap(Optional::stream)
+                .toList();
         Garbage garbage = new Garbage(table);
         VersionFiles files = garbage.adding();
         for (int index = 0; index < range.size() - 1; index++) {

@@ -72,7 +72,9 @@ final class GroupTagging
     private Instant interruptedAt(List<Table> tagged, Optional<Instant> wanted)
     {
         Map<Table, Instant> notes = new HashMap<>();
-        tables.forEach(table -> table.storage().readOverwritten(notePath(table), text -> Instant.parse(new String(text, UTF_8))).ifPresent(noted -> notes.put(table, noted)));
+        tables.forEach(table -> table.storage()
+                .readOverwritten(notePath(table), text -> Instant.parse(new String(text, UTF_8)))
+                .ifPresent(noted -> notes.put(table, noted)));
         // A tag without a note is somebody else's, unless the call died while it deleted its notes
         boolean ours = tagged.size() == tables.size() || notes.keySet().containsAll(tagged);
         return tagged.stream()
@@ -100,7 +102,10 @@ final class GroupTagging
             deleteNotes();
             return cause;
         }
-        return new TrinoException(cause::getErrorCode, "%s. Tag '%s' could not be taken back from %s; call again to tag the other tables too".formatted(cause.getRawMessage(), name, left), cause);
+        return new TrinoException(
+                cause::getErrorCode,
+                "%s. Tag '%s' could not be taken back from %s; call again to tag the other tables too".formatted(cause.getRawMessage(), name, left),
+                cause);
     }
 
     private void deleteNotes()

@@ -55,7 +55,8 @@ public final class PartitionExpiry
             throw new TrinoException(INVALID_ARGUMENTS, "Table %s has no partitions to expire".formatted(table));
         }
         Duration retention = age.or(() -> schema.options().getDuration(EXPIRATION_TIME))
-                .orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Table %s has no '%s'. Set it, or give a retention".formatted(table, EXPIRATION_TIME)));
+                .orElseThrow(
+                        () -> new TrinoException(INVALID_ARGUMENTS, "Table %s has no '%s'. Set it, or give a retention".formatted(table, EXPIRATION_TIME)));
         return expire(schema, retention, true, Integer.MAX_VALUE);
     }
 
@@ -75,7 +76,8 @@ public final class PartitionExpiry
         new MetadataCommits(table, clock).dropPartitions(files -> {
             due.clear();
             files.allFiles().stream().collect(groupingBy(ManifestEntry::partition)).entrySet().stream()
-                    .flatMap(partition -> (byUpdate ? lastUpdate(partition.getValue()) : times.of(partition.getKey())).map(time -> Map.entry(partition.getKey(), time)).stream())
+                    .flatMap(partition -> (byUpdate ? lastUpdate(partition.getValue()) : times.of(partition.getKey())).map(
+                            time -> Map.entry(partition.getKey(), time)).stream())
                     .filter(partition -> Duration.between(partition.getValue(), now).compareTo(age) > 0)
                     .sorted(Map.Entry.comparingByValue())
                     .limit(limit)

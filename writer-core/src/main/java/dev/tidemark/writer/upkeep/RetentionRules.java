@@ -74,7 +74,8 @@ public record RetentionRules(int min, int max, Duration time, int limit)
         int min = options.getInt(kind + ".num-retained.min", defaults.min);
         int max = options.getInt(kind + ".num-retained.max", defaults.max);
         if (min < 1 || min > max) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "'%1$s.num-retained.min' (%2$s) must be at least 1 and at most '%1$s.num-retained.max' (%3$s)".formatted(kind, min, max));
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, "'%1$s.num-retained.min' (%2$s) must be at least 1 and at most '%1$s.num-retained.max' (%3$s)"
+                    .formatted(kind, min, max));
         }
         return new RetentionRules(min, max, options.getDuration(kind + ".time-retained", defaults.time), defaults.limit);
     }

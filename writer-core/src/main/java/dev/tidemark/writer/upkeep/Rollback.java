@@ -82,18 +82,23 @@ public final class Rollback
         WriteSupport.checkOwnsVersions(table, "roll back");
         List<String> laterTags = table.tags().all().stream().filter(tag -> tag.snapshot().id() > target.id()).map(Tag::name).toList();
         if (!laterTags.isEmpty() && !force) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Rolling table %s back to snapshot %s would destroy the tags %s. Use force => true to do that".formatted(table, target.id(), laterTags));
+            throw new TrinoException(INVALID_ARGUMENTS, "Rolling table %s back to snapshot %s would destroy the tags %s. Use force => true to do that"
+                    .formatted(table, target.id(), laterTags));
         }
         Snapshots snapshots = table.snapshots();
         List<Long> later = snapshots.ids().stream().filter(id -> id > target.id()).toList();
         if (!snapshots.find(target.id()).map(target::isSameCommit).orElse(!later.isEmpty())) {
-            throw new TrinoException(PAIMON_VERSION_NOT_FOUND, "Cannot roll table %s back to snapshot %s: the tagged commit is not in the table's history. Copy its rows instead".formatted(table, target.id()));
+            throw new TrinoException(
+                    PAIMON_VERSION_NOT_FOUND,
+                    "Cannot roll table %s back to snapshot %s: the tagged commit is not in the table's history. Copy its rows instead"
+                            .formatted(table, target.id()));
         }
         List<UnfinishedRollback> earlierRuns = UnfinishedRollback.all(table).stream().filter(run -> run.targetId() >= target.id()).toList();
         UnfinishedRollback run = new UnfinishedRollback(
                 target.id(),
                 erasedFrom(target, later, earlierRuns),
-                earlierRuns.stream().anyMatch(UnfinishedRollback::restoresDefinition) || new Lineage(table).wasReplaced(current, table.schemas().get(target.schemaId())));
+                earlierRuns.stream().anyMatch(UnfinishedRollback::restoresDefinition)
+                        || new Lineage(table).wasReplaced(current, table.schemas().get(target.schemaId())));
         boolean erases = !later.isEmpty() || !earlierRuns.isEmpty();
         run.write(table);
 
@@ -116,7 +121,10 @@ public final class Rollback
             Stream.concat(earlierRuns.stream(), Stream.of(run)).distinct().forEach(done -> done.delete(table));
         }
         catch (TrinoException e) {
-            throw new TrinoException(PAIMON_FAILED_AFTER_COMMIT, "Table %s is rolled back, but a last step failed: %s. Run the rollback again before any write".formatted(table, e.getMessage()), e);
+            throw new TrinoException(
+                    PAIMON_FAILED_AFTER_COMMIT,
+                    "Table %s is rolled back, but a last step failed: %s. Run the rollback again before any write".formatted(table, e.getMessage()),
+                    e);
         }
     }
 
@@ -158,7 +166,10 @@ public final class Rollback
             }
             catch (TrinoException e) {
                 if (tries == MAX_TRIES) {
-                    throw new TrinoException(PAIMON_COMMIT_UNKNOWN, "It is not known whether table %s was rolled back (%s). Run the rollback again".formatted(table, e.getMessage()), e);
+                    throw new TrinoException(
+                            PAIMON_COMMIT_UNKNOWN,
+                            "It is not known whether table %s was rolled back (%s). Run the rollback again".formatted(table, e.getMessage()),
+                            e);
                 }
             }
         }

@@ -58,7 +58,9 @@ record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, D
                 .parseDefaulting(ChronoField.HOUR_OF_DAY, 0)
                 .toFormatter(Locale.ROOT)
                 .withResolverStyle(ResolverStyle.STRICT);
-        ZoneId zone = source == Source.WATERMARK ? zone(options, "sink.watermark-time-zone", UTC) : zone(options, "sink.process-time-zone", ZoneId.systemDefault());
+        ZoneId zone = source == Source.WATERMARK
+                ? zone(options, "sink.watermark-time-zone", UTC)
+                : zone(options, "sink.process-time-zone", ZoneId.systemDefault());
         return Optional.of(new TagPeriods(source, zone, period, delay, names));
     }
 

@@ -64,8 +64,12 @@ public final class Tagging
                 .or(() -> table.snapshots().latest())
                 .orElseThrow(() -> new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has no snapshot to tag".formatted(table)));
         TagPeriods.of(options).filter(periods -> periods.startOf(name).isPresent()).ifPresent(periods -> {
-            if (timeline.tags().stream().anyMatch(tag -> tag.snapshot().id() == snapshot.id() && !tag.name().equals(name) && periods.startOf(tag.name()).isPresent())) {
-                throw new TrinoException(INVALID_ARGUMENTS, "Snapshot %s of table %s has an automatic tag, and Paimon would take '%s' for a second one. Choose another name".formatted(snapshot.id(), table, name));
+            if (timeline.tags().stream()
+                    .anyMatch(tag -> tag.snapshot().id() == snapshot.id() && !tag.name().equals(name) && periods.startOf(tag.name()).isPresent())) {
+                throw new TrinoException(
+                        INVALID_ARGUMENTS,
+                        "Snapshot %s of table %s has an automatic tag, and Paimon would take '%s' for a second one. Choose another name"
+                                .formatted(snapshot.id(), table, name));
             }
         });
         Optional<Duration> retention = retain.or(() -> OptionKeys.TAG_DEFAULT_TIME_RETAINED.get(options));
@@ -108,7 +112,9 @@ public final class Tagging
     {
         Options options = after.options();
         if (TagPeriods.of(options).isPresent() && RetentionRules.keepsChangelog(options) && !RebuildRules.mergeAlike(before, after)) {
-            table.snapshots().latest().ifPresent(latest -> tryCreate("start-of-schema-" + after.id(), latest, Optional.of(RetentionRules.ofChangelog(options).time())));
+            table.snapshots()
+                    .latest()
+                    .ifPresent(latest -> tryCreate("start-of-schema-" + after.id(), latest, Optional.of(RetentionRules.ofChangelog(options).time())));
         }
     }
 
@@ -157,7 +163,9 @@ public final class Tagging
             Optional<Snapshot> snapshot = table.snapshots().find(id);
             Optional<Long> due = snapshot.isEmpty() ? Optional.empty() : periods.dueAt(snapshot.get(), lastStart);
             if (due.isPresent()) {
-                long start = lastStart.filter(_ -> OptionKeys.TAG_AUTOMATIC_COMPLETION.get(options)).map(last -> last + periods.period().toMillis()).orElse(due.get());
+                long start = lastStart.filter(_ -> OptionKeys.TAG_AUTOMATIC_COMPLETION.get(options))
+                        .map(last -> last + periods.period().toMillis())
+                        .orElse(due.get());
                 tryCreate(periods.nameOf(start), snapshot.orElseThrow(), OptionKeys.TAG_DEFAULT_TIME_RETAINED.get(options));
                 lastStart = Optional.of(start);
             }

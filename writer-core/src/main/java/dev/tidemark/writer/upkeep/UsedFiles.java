@@ -119,7 +119,8 @@ final class UsedFiles
 
     private void spareChain(List<Snapshot> versions, Kind kind)
     {
-        ConcurrentReads.map(IntStream.range(0, versions.size()).boxed(), index -> added(kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index)))
+        ConcurrentReads.map(IntStream.range(0, versions.size()).boxed(), index -> added(
+                        kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index)))
                 .gather(Gatherers.windowFixed(FANOUT * FANOUT))
                 .forEach(additions -> {
                     LongSet hashes = new LongOpenHashSet();
@@ -131,7 +132,8 @@ final class UsedFiles
     private long[] added(Kind kind, Optional<Snapshot> previous, Snapshot version)
     {
         String key = "%s#adds#%s#%s#%s".formatted(branch.location(), kind, previous.map(UsedFiles::identity).orElse(""), identity(version));
-        return cache.get(key, () -> new AddedFiles(branch, kind).between(previous, version).stream().mapToLong(UsedFiles::hash).toArray(), hashes -> sizeOf(hashes));
+        return cache.get(
+                key, () -> new AddedFiles(branch, kind).between(previous, version).stream().mapToLong(UsedFiles::hash).toArray(), hashes -> sizeOf(hashes));
     }
 
     private static String identity(Snapshot version)
@@ -166,7 +168,8 @@ final class UsedFiles
                 return;
             }
         }
-        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot tell which files of table %s are unused: its versions expire faster than they can be read".formatted(branch));
+        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot tell which files of table %s are unused: its versions expire faster than they can be read"
+                .formatted(branch));
     }
 
     /**

@@ -49,7 +49,8 @@ final class TestCommitter
         assertThat(commit.commit(CommitRequest.of(9, List.of())).snapshots()).isEmpty();
 
         assertThat(orders.table().snapshots().all())
-                .extracting(Snapshot::commitUser, Snapshot::commitIdentifier, Snapshot::time, Snapshot::watermark, Snapshot::properties, Snapshot::totalRecordCount)
+                .extracting(
+                        Snapshot::commitUser, Snapshot::commitIdentifier, Snapshot::time, Snapshot::watermark, Snapshot::properties, Snapshot::totalRecordCount)
                 .containsExactly(
                         Tuple.tuple("job", 7L, clock.instant(), OptionalLong.of(100), Map.of("offset", "9"), OptionalLong.of(2)),
                         Tuple.tuple("job", 8L, clock.instant(), OptionalLong.of(100), Map.of(), OptionalLong.of(2)));
@@ -203,7 +204,8 @@ final class TestCommitter
         List<CommitMessage> messages = orders.prepare("1,1");
         orders.alter(new SchemaChange.SetOption("bucket", Optional.of("2")));
         orders.write("2,2");
-        assertThatThrownBy(() -> orders.committer().commit(CommitRequest.of(messages))).hasMessageContaining("a partition has 2 buckets, but rows were distributed over 1");
+        assertThatThrownBy(() -> orders.committer().commit(CommitRequest.of(messages)))
+                .hasMessageContaining("a partition has 2 buckets, but rows were distributed over 1");
     }
 
     @Test
@@ -221,7 +223,8 @@ final class TestCommitter
     @Test
     void testManifestsStayFew()
     {
-        orders.create("k,v", Stream.concat(Stream.of(SUMMING), Stream.of("manifest.merge-min-count=4", "manifest.target-file-size=6 kb")).toArray(String[]::new));
+        orders.create("k,v", Stream.concat(Stream.of(SUMMING), Stream.of("manifest.merge-min-count=4", "manifest.target-file-size=6 kb"))
+                .toArray(String[]::new));
         for (int key = 0; key < 40; key++) {
             orders.write(key % 7 + ",1");
         }

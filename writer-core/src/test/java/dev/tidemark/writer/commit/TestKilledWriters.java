@@ -69,7 +69,9 @@ final class TestKilledWriters
                 }
             }
             for (int role = 0; role <= WRITERS; role++) {
-                assertThat(role == WRITERS ? processes.get(role).isAlive() : processes.get(role).exitValue() == 0).as(Files.readString(log(directory, role))).isTrue();
+                assertThat(role == WRITERS ? processes.get(role).isAlive() : processes.get(role).exitValue() == 0)
+                        .as(Files.readString(log(directory, role)))
+                        .isTrue();
             }
         }
         finally {

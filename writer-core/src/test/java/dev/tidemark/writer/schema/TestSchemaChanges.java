@@ -51,12 +51,28 @@ final class TestSchemaChanges
     @Test
     void testOptionsFollowTheirColumns()
     {
-        orders.create("k,a,b,s", "primary-key=k", "bucket=2", "bucket-key=k", "merge-engine=partial-update", "fields.s.sequence-group=a,b", "fields.a.aggregate-function=sum");
+        orders.create(
+                "k,a,b,s",
+                "primary-key=k",
+                "bucket=2",
+                "bucket-key=k",
+                "merge-engine=partial-update",
+                "fields.s.sequence-group=a,b",
+                "fields.a.aggregate-function=sum");
         orders.write("1,1,1,1");
-        orders.alter(new RenameColumn(List.of("K"), "id"), new RenameColumn(List.of("s"), "seq"), new RenameColumn(List.of("a"), "scrap"), new DropColumn(List.of("b")));
+        orders.alter(
+                new RenameColumn(List.of("K"), "id"),
+                new RenameColumn(List.of("s"), "seq"),
+                new RenameColumn(List.of("a"), "scrap"),
+                new DropColumn(List.of("b")));
         assertThat(orders.schema().primaryKeys()).containsExactly("id");
         assertThat(orders.schema().options().asMap())
-                .isEqualTo(Map.of("bucket", "2", "bucket-key", "id", "merge-engine", "partial-update", "fields.seq.sequence-group", "scrap", "fields.scrap.aggregate-function", "sum"));
+                .isEqualTo(Map.of(
+                        "bucket", "2",
+                        "bucket-key", "id",
+                        "merge-engine", "partial-update",
+                        "fields.seq.sequence-group", "scrap",
+                        "fields.scrap.aggregate-function", "sum"));
 
         orders.alter(new AddColumn(List.of("b"), BIGINT, Optional.empty(), Optional.empty(), new After("id")));
         orders.write("1,null,2,2");
@@ -168,7 +184,8 @@ final class TestSchemaChanges
         orders.write("1,2");
         TableSchema first = orders.table().schemas().latest();
         // As Paimon numbers a definition with fewer columns
-        orders.table().schemas().create(new TableSchema(1, first.fields().subList(0, 1), 0, first.partitionKeys(), List.of(), first.options(), Optional.empty(), clock.millis()));
+        orders.table().schemas().create(new TableSchema(
+                1, first.fields().subList(0, 1), 0, first.partitionKeys(), List.of(), first.options(), Optional.empty(), clock.millis()));
 
         new Rollback(orders.table(), clock).toSnapshot(1, false);
         orders.alter(new AddColumn("d", BIGINT));

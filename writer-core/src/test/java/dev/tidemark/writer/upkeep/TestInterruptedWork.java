@@ -52,7 +52,8 @@ final class TestInterruptedWork
         for (int operation = 0; operation < operations; operation++) {
             FaultyFileSystem store = files.copy();
             store.fail(operation, Integer.MAX_VALUE, true);
-            assertThat(catchThrowable(() -> fastForward(store))).satisfiesAnyOf(failure -> assertThat(failure).isNull(), failure -> assertThat(failure).isInstanceOf(TrinoException.class));
+            assertThat(catchThrowable(() -> fastForward(store)))
+                    .satisfiesAnyOf(failure -> assertThat(failure).isNull(), failure -> assertThat(failure).isInstanceOf(TrinoException.class));
             store.heal();
 
             NumberTable table = NumberTable.inMemory(store, clock);

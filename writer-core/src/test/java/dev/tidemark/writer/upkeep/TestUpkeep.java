@@ -102,7 +102,8 @@ final class TestUpkeep
             files.before("delete", "snapshot-1", () -> tagging.create("early", Optional.of(1L), Optional.empty()));
             expireAll(orders.table());
         });
-        assertThatThrownBy(() -> tagging.create("late", Optional.of(2L), Optional.empty())).hasMessageContaining("Snapshot 2 of table plant.orders has expired");
+        assertThatThrownBy(() -> tagging.create("late", Optional.of(2L), Optional.empty()))
+                .hasMessageContaining("Snapshot 2 of table plant.orders has expired");
         assertThat(orders.table().tags().names()).containsExactly("early");
         assertThat(orders.rows(new Version.AtTag("early"))).containsExactly("1,1");
     }
@@ -282,15 +283,20 @@ final class TestUpkeep
         orders.write("1,1");
         TableState pinned = TableState.resolve(orders.table(), Version.LATEST);
         List<Split> splits = Planner.plan(pinned, TupleDomain.all(), PlanOptions.DEFAULT).splits();
-        Supplier<RuntimeException> readFailure = () -> pinned.explain(catchThrowableOfType(TrinoException.class, () -> NumberTable.read(pinned.schema().fields(), splits, (split, memory) ->
-                NumberTable.reader().read(pinned.table(), pinned.schema(), split, pinned.schema().fields(), TupleDomain.all(), ReadOptions.DEFAULT, memory))));
+        Supplier<RuntimeException> readFailure = () -> pinned.explain(
+                catchThrowableOfType(TrinoException.class, () -> NumberTable.read(pinned.schema().fields(), splits, (split, memory) ->
+                        NumberTable.reader()
+                                .read(pinned.table(), pinned.schema(), split, pinned.schema().fields(), TupleDomain.all(), ReadOptions.DEFAULT, memory))));
         orders.storage().delete(splits.getFirst().files().getFirst().path());
-        assertThat(readFailure.get()).isInstanceOfSatisfying(TrinoException.class, e -> assertThat(e.getErrorCode()).isEqualTo(PAIMON_MISSING_FILE.toErrorCode()));
+        assertThat(readFailure.get())
+                .isInstanceOfSatisfying(TrinoException.class, e -> assertThat(e.getErrorCode()).isEqualTo(PAIMON_MISSING_FILE.toErrorCode()));
 
         orders.overwrite("2,2");
         expireAll(orders.table());
-        assertThat(readFailure.get()).isInstanceOfSatisfying(TrinoException.class, e -> assertThat(e.getErrorCode()).isEqualTo(PAIMON_SNAPSHOT_EXPIRED.toErrorCode()));
-        assertThatThrownBy(() -> Planner.plan(pinned, TupleDomain.all(), PlanOptions.DEFAULT)).hasMessageStartingWith("Snapshot 1 of table plant.orders expired");
+        assertThat(readFailure.get())
+                .isInstanceOfSatisfying(TrinoException.class, e -> assertThat(e.getErrorCode()).isEqualTo(PAIMON_SNAPSHOT_EXPIRED.toErrorCode()));
+        assertThatThrownBy(() -> Planner.plan(pinned, TupleDomain.all(), PlanOptions.DEFAULT))
+                .hasMessageStartingWith("Snapshot 1 of table plant.orders expired");
     }
 
     @Test

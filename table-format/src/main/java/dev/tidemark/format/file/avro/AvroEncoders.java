@@ -57,7 +57,8 @@ final class AvroEncoders
         List<ValueEncoder> encoders = new ArrayList<>();
         for (Field field : fields) {
             if (!AvroNames.isValid(field.name())) {
-                throw new TrinoException(NOT_SUPPORTED, "Avro cannot hold a column named '%s'; rename it, or set 'file.format' to parquet".formatted(field.name()));
+                throw new TrinoException(NOT_SUPPORTED, "Avro cannot hold a column named '%s'; rename it, or set 'file.format' to parquet"
+                        .formatted(field.name()));
             }
             Encoding member = encoding(field.type(), name + "_" + field.name());
             schemas.add(new Schema.Field(field.name(), member.schema(), null, field.type().nullable() ? Schema.Field.NULL_DEFAULT_VALUE : null));
@@ -122,7 +123,8 @@ final class AvroEncoders
             schema = Schema.createMap(value.schema());
         }
         else {
-            schema = Schema.createArray(Schema.createRecord(name, null, NAMESPACE, false, List.of(new Schema.Field("key", key.schema()), new Schema.Field("value", value.schema()))));
+            schema = Schema.createArray(Schema.createRecord(
+                    name, null, NAMESPACE, false, List.of(new Schema.Field("key", key.schema()), new Schema.Field("value", value.schema()))));
             schema.addProp("logicalType", "map");
         }
         return new Encoding(schema, (block, position, output) -> {
@@ -145,10 +147,12 @@ final class AvroEncoders
             output.writeBytes(value.byteArray(), value.byteArrayOffset(), value.length());
         };
         return switch (declared.kind()) {
-            case BOOLEAN -> new Encoding(Schema.create(Schema.Type.BOOLEAN), (block, position, output) -> output.writeBoolean(type.getBoolean(block, position)));
+            case BOOLEAN -> new Encoding(
+                    Schema.create(Schema.Type.BOOLEAN), (block, position, output) -> output.writeBoolean(type.getBoolean(block, position)));
             case TINYINT, SMALLINT, INT -> new Encoding(Schema.create(Schema.Type.INT), integer);
             case BIGINT -> new Encoding(Schema.create(Schema.Type.LONG), integer);
-            case FLOAT -> new Encoding(Schema.create(Schema.Type.FLOAT), (block, position, output) -> output.writeFloat(RealType.REAL.getFloat(block, position)));
+            case FLOAT -> new Encoding(
+                    Schema.create(Schema.Type.FLOAT), (block, position, output) -> output.writeFloat(RealType.REAL.getFloat(block, position)));
             case DOUBLE -> new Encoding(Schema.create(Schema.Type.DOUBLE), (block, position, output) -> output.writeDouble(type.getDouble(block, position)));
             case CHAR, VARCHAR -> new Encoding(Schema.create(Schema.Type.STRING), bytes);
             case BINARY, VARBINARY -> new Encoding(Schema.create(Schema.Type.BYTES), bytes);

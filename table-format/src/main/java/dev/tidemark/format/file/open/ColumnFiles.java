@@ -39,7 +39,14 @@ public final class ColumnFiles
     /**
      * @param expectedRows the row count that the manifest gives; a file with another count is damaged
      */
-    public static ColumnFile open(TrinoInputFile file, FileFormat format, List<Field> columns, Options options, OptionalInt expectedRows, FooterCache footers, AggregatedMemoryContext memory)
+    public static ColumnFile open(
+            TrinoInputFile file,
+            FileFormat format,
+            List<Field> columns,
+            Options options,
+            OptionalInt expectedRows,
+            FooterCache footers,
+            AggregatedMemoryContext memory)
     {
         ColumnFile opened = switch (format) {
             case PARQUET -> new ParquetColumnFile(file, columns, footers, memory);

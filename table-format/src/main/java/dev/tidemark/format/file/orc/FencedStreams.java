@@ -28,14 +28,16 @@ record FencedStreams(OrcDataSource source, ColumnMetadata<OrcType> types)
             throws IOException
     {
         ImmutableMap.Builder<K, OrcDataReader> readers = ImmutableMap.builder();
-        source.readFully(ranges).forEach((key, reader) -> readers.put(key, key instanceof StreamId stream && mayHoldIntegers(stream) ? new Fenced(reader) : reader));
+        source.readFully(ranges)
+                .forEach((key, reader) -> readers.put(key, key instanceof StreamId stream && mayHoldIntegers(stream) ? new Fenced(reader) : reader));
         return readers.buildOrThrow();
     }
 
     private boolean mayHoldIntegers(StreamId stream)
     {
         StreamKind kind = stream.getStreamKind();
-        return kind == StreamKind.LENGTH || kind == StreamKind.SECONDARY || (kind == StreamKind.DATA && types.get(stream.getColumnId()).getOrcTypeKind() != OrcTypeKind.DECIMAL);
+        return kind == StreamKind.LENGTH || kind == StreamKind.SECONDARY
+                || (kind == StreamKind.DATA && types.get(stream.getColumnId()).getOrcTypeKind() != OrcTypeKind.DECIMAL);
     }
 
     @Override

@@ -44,7 +44,9 @@ final class LengthLimits
     {
         for (int column = 0; column < Math.min(encodings.size(), statistics.size()); column++) {
             int size = encodings.get(new OrcColumnId(column)).getDictionarySize();
-            checkArgument(size >= 0 && size <= max(ALWAYS_ALLOWED, statistics.get(column).getNumberOfValues()), "a dictionary has more entries than its column has values");
+            checkArgument(
+                    size >= 0 && size <= max(ALWAYS_ALLOWED, statistics.get(column).getNumberOfValues()),
+                    "a dictionary has more entries than its column has values");
         }
     }
 
@@ -73,7 +75,8 @@ final class LengthLimits
         }
         OrcProto.ColumnStatistics totals = statistics.get(column);
         if (totals.getStringStatistics().hasSum() || totals.getBinaryStatistics().hasSum() || totals.getCollectionStatistics().hasTotalChildren()) {
-            return ALWAYS_ALLOWED + totals.getStringStatistics().getSum() + totals.getBinaryStatistics().getSum() + totals.getCollectionStatistics().getTotalChildren();
+            return ALWAYS_ALLOWED + totals.getStringStatistics().getSum() + totals.getBinaryStatistics().getSum()
+                    + totals.getCollectionStatistics().getTotalChildren();
         }
         return Integer.MAX_VALUE;
     }

@@ -46,7 +46,8 @@ import static java.util.Objects.requireNonNullElse;
 final class OrcBinder
 {
     private static final Pattern POSITIONAL_NAME = Pattern.compile("_col\\d+");
-    private static final OrcType WALL_CLOCK = new OrcType(OrcTypeKind.TIMESTAMP, List.of(), List.of(), Optional.empty(), Optional.empty(), Optional.empty(), Map.of());
+    private static final OrcType WALL_CLOCK = new OrcType(
+            OrcTypeKind.TIMESTAMP, List.of(), List.of(), Optional.empty(), Optional.empty(), Optional.empty(), Map.of());
 
     private final OrcDataSourceId file;
     private final ColumnMetadata<OrcType> types;
@@ -91,7 +92,8 @@ final class OrcBinder
             case DataType.ArrayOf array -> {
                 checkKind(physical, OrcTypeKind.LIST, name);
                 Binding element = bind(physical.getFieldTypeIndex(0), array.element(), "item");
-                yield new Binding(column(id, name, physical, List.of(element.column())), new ArrayType(element.type()), BlockConverter.array(element.converter()));
+                yield new Binding(
+                        column(id, name, physical, List.of(element.column())), new ArrayType(element.type()), BlockConverter.array(element.converter()));
             }
             case DataType.MultisetOf multiset -> map(id, type, multiset.element(), DataType.of(TypeKind.INT), name);
             case DataType.MapOf map -> map(id, type, map.key(), map.value(), name);
@@ -141,14 +143,16 @@ final class OrcBinder
             case CHAR, VARCHAR -> new Binding(
                     column,
                     stored,
-                    physical.getOrcTypeKind() == OrcTypeKind.CHAR ? BlockConverter.values(stored, stored, text -> Chars.trimTrailingSpaces((Slice) text)) : IDENTITY);
+                    physical.getOrcTypeKind() == OrcTypeKind.CHAR ? BlockConverter.values(
+                            stored, stored, text -> Chars.trimTrailingSpaces((Slice) text)) : IDENTITY);
             case TIME -> new Binding(column, INTEGER, BlockConverter.longs(INTEGER, stored, millis -> millis * PICOSECONDS_PER_MILLISECOND));
             case TIMESTAMP, TIMESTAMP_LTZ -> {
                 UnaryOperator<Instant> correction = timestampCorrection(physical, name);
                 yield new Binding(
                         column(id, name, WALL_CLOCK, List.of()),
                         TIMESTAMP_NANOS,
-                        BlockConverter.values(TIMESTAMP_NANOS, stored, value -> Instants.fromInstant(stored, correction.apply(Instants.toInstant(TIMESTAMP_NANOS, value)))));
+                        BlockConverter.values(
+                                TIMESTAMP_NANOS, stored, value -> Instants.fromInstant(stored, correction.apply(Instants.toInstant(TIMESTAMP_NANOS, value)))));
             }
             case VARIANT -> throw unsupported("VARIANT");
         };

@@ -87,7 +87,8 @@ public final class OrcFileWriter
         this.legacyInstantZone = OrcTimestamps.hasLegacyInstants(options) ? Optional.of(ZoneId.systemDefault()) : Optional.empty();
         this.columns = addParent(OrcTypeKind.STRUCT, fields, true, Map.of());
 
-        DataSize stripeSize = DataSize.ofBytes(Math.clamp(OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.ORC_STRIPE_SIZE.get(options)), 1, Math.min(1 << 30, Heap.ROW_GROUP_BYTES)));
+        DataSize stripeSize = DataSize.ofBytes(Math.clamp(
+                OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.ORC_STRIPE_SIZE.get(options)), 1, Math.min(1 << 30, Heap.ROW_GROUP_BYTES)));
         // A column has about two streams, each with a buffer of this size
         long bufferBytes = Math.clamp(Long.highestOneBit(2 * Heap.BATCH_BYTES / orcTypes.size()), 8 << 10, 256 << 10);
         this.writer = new OrcWriter(
@@ -172,7 +173,10 @@ public final class OrcFileWriter
             }
             case DataType.RowOf row -> {
                 List<Column> members = addParent(OrcTypeKind.STRUCT, row.fields(), true, attributes);
-                yield new Column(id, RowType.anonymous(members.stream().map(Column::type).toList()), BlockConverter.row(members.stream().map(Column::converter).toList()));
+                yield new Column(
+                        id,
+                        RowType.anonymous(members.stream().map(Column::type).toList()),
+                        BlockConverter.row(members.stream().map(Column::converter).toList()));
             }
             case DataType.MultisetOf _, DataType.Unsupported _ -> throw unsupported(type);
         };
@@ -195,8 +199,10 @@ public final class OrcFileWriter
         Type stored = type.storedType();
         return switch (type.kind()) {
             case TIME -> new Column(id, INTEGER, BlockConverter.longs(stored, INTEGER, picos -> picos / PICOSECONDS_PER_MILLISECOND));
-            case TIMESTAMP -> new Column(id, TIMESTAMP_NANOS, BlockConverter.values(stored, TIMESTAMP_NANOS, value -> wallClock(Instants.toInstant(stored, value))));
-            case TIMESTAMP_LTZ -> new Column(id, TIMESTAMP_TZ_NANOS, BlockConverter.values(stored, TIMESTAMP_TZ_NANOS, value -> instant(Instants.toInstant(stored, value))));
+            case TIMESTAMP -> new Column(
+                    id, TIMESTAMP_NANOS, BlockConverter.values(stored, TIMESTAMP_NANOS, value -> wallClock(Instants.toInstant(stored, value))));
+            case TIMESTAMP_LTZ -> new Column(
+                    id, TIMESTAMP_TZ_NANOS, BlockConverter.values(stored, TIMESTAMP_TZ_NANOS, value -> instant(Instants.toInstant(stored, value))));
             default -> new Column(id, stored, IDENTITY);
         };
     }
@@ -219,7 +225,8 @@ public final class OrcFileWriter
     private static void checkRepresentable(Instant value)
     {
         if (value.getEpochSecond() == -1 && value.getNano() >= NANOSECONDS_PER_MILLISECOND) {
-            throw new TrinoException(PAIMON_INVALID_RECORD, "ORC cannot hold a time in the last second of 1969 (%s); set 'file.format' to parquet".formatted(value));
+            throw new TrinoException(PAIMON_INVALID_RECORD, "ORC cannot hold a time in the last second of 1969 (%s); set 'file.format' to parquet"
+                    .formatted(value));
         }
     }
 
@@ -244,7 +251,14 @@ public final class OrcFileWriter
         };
         boolean decimal = kind == OrcTypeKind.DECIMAL;
         Optional<Integer> length = kind == OrcTypeKind.CHAR || kind == OrcTypeKind.VARCHAR ? Optional.of(type.size()) : Optional.empty();
-        return new OrcType(kind, List.of(), List.of(), length, decimal ? Optional.of(type.size()) : Optional.empty(), decimal ? Optional.of(type.scale()) : Optional.empty(), attributes);
+        return new OrcType(
+                kind,
+                List.of(),
+                List.of(),
+                length,
+                decimal ? Optional.of(type.size()) : Optional.empty(),
+                decimal ? Optional.of(type.scale()) : Optional.empty(),
+                attributes);
     }
 
     private static OrcType orcType(OrcTypeKind kind, List<OrcColumnId> children, List<String> names, Map<String, String> attributes)

@@ -75,7 +75,13 @@ final class OrcPruner
         return candidates;
     }
 
-    private static void addRowGroups(OrcTail tail, StripeInformation stripe, long start, Set<OrcColumn> columns, OrcPredicate predicate, RoaringBitmap candidates)
+    private static void addRowGroups(
+            OrcTail tail,
+            StripeInformation stripe,
+            long start,
+            Set<OrcColumn> columns,
+            OrcPredicate predicate,
+            RoaringBitmap candidates)
             throws IOException
     {
         long end = start + stripe.getNumberOfRows();

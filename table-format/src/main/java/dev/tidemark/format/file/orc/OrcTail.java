@@ -91,7 +91,9 @@ final class OrcTail
         long rows = 0;
         for (StripeInformation stripe : footer.getStripes()) {
             long shortest = min(min(stripe.getOffset(), stripe.getFooterLength()), min(stripe.getIndexLength(), stripe.getDataLength()));
-            checkArgument(shortest >= 0 && stripe.getFooterLength() <= fileLength && stripe.getOffset() + stripe.getTotalLength() <= fileLength, "a stripe lies outside the file");
+            checkArgument(
+                    shortest >= 0 && stripe.getFooterLength() <= fileLength && stripe.getOffset() + stripe.getTotalLength() <= fileLength,
+                    "a stripe lies outside the file");
             rows += stripe.getNumberOfRows();
         }
         checkArgument(rows == footer.getNumberOfRows(), "its stripes have %s rows and its footer %s", rows, footer.getNumberOfRows());
@@ -137,7 +139,17 @@ final class OrcTail
      */
     StripeReader stripeReader(Set<OrcColumn> columns, OrcPredicate predicate)
     {
-        return new StripeReader(new FencedStreams(source, footer.getTypes()), ZoneId.systemDefault(), decompressor, footer.getTypes(), columns, footer.getRowsInRowGroup(), predicate, writerVersion, metadataReader, Optional.empty());
+        return new StripeReader(
+                new FencedStreams(source, footer.getTypes()),
+                ZoneId.systemDefault(),
+                decompressor,
+                footer.getTypes(),
+                columns,
+                footer.getRowsInRowGroup(),
+                predicate,
+                writerVersion,
+                metadataReader,
+                Optional.empty());
     }
 
     private InputStream decompress(Slice bytes)
@@ -160,7 +172,8 @@ final class OrcTail
                 LzoDecompressor lzo = new LzoDecompressor();
                 yield Optional.of((input, offset, length, output) -> lzo.decompress(input, offset, length, output.initialize(bufferSize), 0, bufferSize));
             }
-            case BROTLI -> throw new TrinoException(NOT_SUPPORTED, "ORC compression brotli of %s is not supported; rewrite the table with zstd".formatted(file));
+            case BROTLI -> throw new TrinoException(NOT_SUPPORTED, "ORC compression brotli of %s is not supported; rewrite the table with zstd"
+                    .formatted(file));
         };
     }
 }

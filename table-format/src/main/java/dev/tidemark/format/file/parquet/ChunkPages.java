@@ -115,7 +115,11 @@ final class ChunkPages
         if (values.getNum_values() < 0 || values.getNum_values() > header.getUncompressed_page_size()) {
             throw damaged("an impossible dictionary size");
         }
-        dictionary = new DictionaryPage(inflater.inflate(readBody(header), header.getUncompressed_page_size()), header.getUncompressed_page_size(), values.getNum_values(), encoding(values.getEncoding()));
+        dictionary = new DictionaryPage(
+                inflater.inflate(readBody(header), header.getUncompressed_page_size()),
+                header.getUncompressed_page_size(),
+                values.getNum_values(),
+                encoding(values.getEncoding()));
         if (chunk.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.BINARY && group.textBytes(leaf) < 0) {
             entries = DecodedSizes.Entries.of(dictionary);
         }

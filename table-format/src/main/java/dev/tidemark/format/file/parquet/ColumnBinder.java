@@ -111,7 +111,8 @@ final class ColumnBinder
 
     private ColumnDecoder bindMap(GroupColumnIO column, MapType type)
     {
-        FileErrors.checkMapIsNotShredded(column.getName(), IntStream.range(0, column.getChildrenCount()).mapToObj(child -> column.getChild(child).getName()).toList());
+        FileErrors.checkMapIsNotShredded(
+                column.getName(), IntStream.range(0, column.getChildrenCount()).mapToObj(child -> column.getChild(child).getName()).toList());
         GroupColumnIO entry = ParquetTypeUtils.getMapKeyValueColumn(column);
         return NestedDecoders.map(levels(column, type, 2), bind(entry.getChild(0), type.getKeyType()), bind(entry.getChild(1), type.getValueType()));
     }
@@ -145,7 +146,10 @@ final class ColumnBinder
 
     private static int footerLength(ColumnIO column)
     {
-        return 1 + (column instanceof GroupColumnIO group ? IntStream.range(0, group.getChildrenCount()).map(child -> footerLength(group.getChild(child))).sum() : 0);
+        return 1
+                + (column instanceof GroupColumnIO group
+                ? IntStream.range(0, group.getChildrenCount()).map(child -> footerLength(group.getChild(child))).sum()
+                : 0);
     }
 
     private ColumnDecoder bindLeaf(ColumnIO column, Type type)
@@ -177,7 +181,8 @@ final class ColumnBinder
         if (annotation == null) {
             return column;
         }
-        return new ColumnDescriptor(column.getPath(), physical.withLogicalTypeAnnotation(annotation), column.getMaxRepetitionLevel(), column.getMaxDefinitionLevel());
+        return new ColumnDescriptor(
+                column.getPath(), physical.withLogicalTypeAnnotation(annotation), column.getMaxRepetitionLevel(), column.getMaxDefinitionLevel());
     }
 
     private static TimeUnit unit(int precision)
@@ -190,7 +195,8 @@ final class ColumnBinder
 
     private static GroupField levels(ColumnIO column, Type type, int childCount)
     {
-        return new GroupField(type, column.getRepetitionLevel(), column.getDefinitionLevel(), isRequired(column), Collections.nCopies(childCount, Optional.empty()));
+        return new GroupField(
+                type, column.getRepetitionLevel(), column.getDefinitionLevel(), isRequired(column), Collections.nCopies(childCount, Optional.empty()));
     }
 
     private static boolean isRequired(ColumnIO column)

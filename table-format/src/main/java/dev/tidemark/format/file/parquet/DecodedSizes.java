@@ -143,7 +143,9 @@ final class DecodedSizes
         boolean repeated = field.getRepetitionLevel() > 0;
         double values = max(chunk.getValueCount(), rowCount);
         // A nested value has two levels beside it
-        double slots = values * ((field.getType() instanceof FixedWidthType fixed ? fixed.getFixedSize() : Integer.BYTES) + (ChunkPages.isFlat(field) ? 0 : 2 * Integer.BYTES));
+        double slots =
+                values * ((field.getType() instanceof FixedWidthType fixed ? fixed.getFixedSize() : Integer.BYTES)
+                        + (ChunkPages.isFlat(field) ? 0 : 2 * Integer.BYTES));
         double perRow = repeated ? 0 : slots / rowCount;
         double inPages = repeated ? slots : 0;
         if (field.getType() instanceof FixedWidthType) {

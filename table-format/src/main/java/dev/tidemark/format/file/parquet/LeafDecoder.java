@@ -75,7 +75,8 @@ final class LeafDecoder
     public ColumnChunk read(RowGroup group, int position, int count)
             throws IOException
     {
-        if (reader == null || position >= groupEnd || (position - nextPosition > JUMP_ROWS && !ChunkPages.isFlat(field) && group.hasOffsetIndex(field.getId()))) {
+        if (reader == null || position >= groupEnd
+                || (position - nextPosition > JUMP_ROWS && !ChunkPages.isFlat(field) && group.hasOffsetIndex(field.getId()))) {
             reader = open(group, position);
         }
         // A nested column also loads the pages that it skips, and keeps none of them
@@ -103,8 +104,10 @@ final class LeafDecoder
         if (chunk.getTotalUncompressedSize() / MAX_COMPRESSION_RATIO > chunk.getTotalSize()) {
             throw group.input().damaged("column %s claims more bytes than it could hold".formatted(chunk.getPath().toDotString()));
         }
-        ChunkInput input = new ChunkInput(group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory.newLocalMemoryContext(ChunkInput.class.getSimpleName()));
-        PageInflater inflater = new PageInflater(group.input().getId(), chunk.getCodec().getParquetCompressionCodec(), memory.newLocalMemoryContext(PageInflater.class.getSimpleName()));
+        ChunkInput input = new ChunkInput(
+                group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory.newLocalMemoryContext(ChunkInput.class.getSimpleName()));
+        PageInflater inflater = new PageInflater(
+                group.input().getId(), chunk.getCodec().getParquetCompressionCodec(), memory.newLocalMemoryContext(PageInflater.class.getSimpleName()));
         pages = new ChunkPages(input, group, field, inflater, surge, position - group.start());
         groupEnd = group.end();
         nextPosition = group.start() + pages.firstRow();

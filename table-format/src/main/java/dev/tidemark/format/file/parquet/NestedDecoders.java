@@ -28,7 +28,8 @@ final class NestedDecoders
     {
         return (group, position, count) -> {
             ColumnChunk values = elements.read(group, position, count);
-            ListColumnReader.BlockPositions lists = ListColumnReader.calculateCollectionOffsets(field, values.getDefinitionLevels(), values.getRepetitionLevels());
+            ListColumnReader.BlockPositions lists = ListColumnReader.calculateCollectionOffsets(
+                    field, values.getDefinitionLevels(), values.getRepetitionLevels());
             return withLevels(ArrayBlock.fromElementBlock(lists.offsets().length - 1, lists.valueIsValid(), lists.offsets(), values.getBlock()), values);
         };
     }
@@ -39,7 +40,8 @@ final class NestedDecoders
         return (group, position, count) -> {
             ColumnChunk keyChunk = keys.read(group, position, count);
             Block valueBlock = values.read(group, position, count).getBlock();
-            ListColumnReader.BlockPositions maps = ListColumnReader.calculateCollectionOffsets(field, keyChunk.getDefinitionLevels(), keyChunk.getRepetitionLevels());
+            ListColumnReader.BlockPositions maps = ListColumnReader.calculateCollectionOffsets(
+                    field, keyChunk.getDefinitionLevels(), keyChunk.getRepetitionLevels());
             return withLevels(type.createBlockFromKeyValue(maps.valueIsValid(), maps.offsets(), keyChunk.getBlock(), valueBlock), keyChunk);
         };
     }
@@ -60,7 +62,8 @@ final class NestedDecoders
                 }
             }
             requireNonNull(levels, "row has no member");
-            StructColumnReader.RowBlockPositions rows = StructColumnReader.calculateStructOffsets(field, levels.getDefinitionLevels(), levels.getRepetitionLevels());
+            StructColumnReader.RowBlockPositions rows = StructColumnReader.calculateStructOffsets(
+                    field, levels.getDefinitionLevels(), levels.getRepetitionLevels());
             int[] spread = rows.valueIsValid().map(valid -> spread(valid, rows.positionsCount())).orElse(null);
             for (int i = 0; i < blocks.length; i++) {
                 if (members.get(i).isEmpty()) {

@@ -89,7 +89,8 @@ public final class ParquetColumnFile
             // The cache may let go of the footer while this file is open
             memory.newLocalMemoryContext(Footer.class.getSimpleName()).setBytes(footer.retainedBytes() + (long) leaves.size() * LeafDecoder.INSTANCE_BYTES);
             PageIndexes indexes = new PageIndexes(input, footer.pageIndexes(), cache, memory.newLocalMemoryContext(PageIndexes.class.getSimpleName()));
-            groups = Streams.zip(footer.blocks().stream(), footer.textBytes().stream(), (block, text) -> new RowGroup(input, indexes, block, text)).collect(toImmutableList());
+            groups = Streams.zip(footer.blocks().stream(), footer.textBytes().stream(), (block, text) -> new RowGroup(input, indexes, block, text))
+                    .collect(toImmutableList());
             rowCount = groups.isEmpty() ? 0 : groups.getLast().end();
         }
         catch (RuntimeException e) {

@@ -72,7 +72,8 @@ record RowGroup(ParquetInput input, PageIndexes indexes, BlockMetadata metadata,
         if (reference == null) {
             return Optional.empty();
         }
-        return Optional.ofNullable(ParquetMetadataConverter.fromParquetColumnIndex(chunk(leaf).getPrimitiveType(), Util.readColumnIndex(indexes.read(reference))));
+        return Optional.ofNullable(
+                ParquetMetadataConverter.fromParquetColumnIndex(chunk(leaf).getPrimitiveType(), Util.readColumnIndex(indexes.read(reference))));
     }
 
     /**

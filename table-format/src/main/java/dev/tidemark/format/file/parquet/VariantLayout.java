@@ -103,7 +103,8 @@ final class VariantLayout
                 builder.appendNull();
             }
             else {
-                VariantType.VARIANT.writeObject(builder, read(root, rows.getRow(row), Metadata.from(VARBINARY.getSlice(metadata, row))).orElse(Variant.NULL_VALUE));
+                VariantType.VARIANT.writeObject(builder, read(root, rows.getRow(row), Metadata.from(VARBINARY.getSlice(metadata, row)))
+                        .orElse(Variant.NULL_VALUE));
             }
         }
         return builder.build();

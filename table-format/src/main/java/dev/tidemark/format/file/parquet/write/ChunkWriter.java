@@ -152,8 +152,17 @@ final class ChunkWriter
         Encoding encoding = writeValues(page, limits.dictionaryBytes());
         int textBytes = type == Type.BYTE_ARRAY ? values.plainBytes() - values.count() * Integer.BYTES : 0;
         byte[] body = compressor.compressPage();
-        byte[] header = serialize(new PageHeader(PageType.DATA_PAGE, page.size(), body.length).setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
-        pages.add(new EncodedPage(header, body, encoding, pageRows, levelCount, levelCount - values.count(), textBytes, values.count() == 0 ? Optional.empty() : values.bounds()));
+        byte[] header = serialize(new PageHeader(PageType.DATA_PAGE, page.size(), body.length)
+                .setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
+        pages.add(new EncodedPage(
+                header,
+                body,
+                encoding,
+                pageRows,
+                levelCount,
+                levelCount - values.count(),
+                textBytes,
+                values.count() == 0 ? Optional.empty() : values.bounds()));
         compressedBytes += header.length + body.length;
         uncompressedBytes += header.length + page.size();
         values.clearPage(Math.max(4 * limits.pageBytes(), 4L * limits.dictionaryBytes()));
@@ -188,7 +197,8 @@ final class ChunkWriter
 
         long levels = pages.stream().mapToLong(EncodedPage::levels).sum();
         boolean bounded = pages.stream().allMatch(page -> page.bounds().isPresent() || page.nulls() == page.levels());
-        ColumnMetaData metadata = new ColumnMetaData(type, List.copyOf(encodings.elementSet()), path, compressor.codec(), levels, uncompressedBytes, output.getCount() - start, dataStart)
+        ColumnMetaData metadata = new ColumnMetaData(
+                type, List.copyOf(encodings.elementSet()), path, compressor.codec(), levels, uncompressedBytes, output.getCount() - start, dataStart)
                 .setEncoding_stats(encodingStats)
                 .setStatistics(statistics(bounded));
         if (dictionaryEntries > 0) {
@@ -263,7 +273,8 @@ final class ChunkWriter
         ByteSink page = compressor.newPage();
         values.writeDictionary(dictionaryEntries, page);
         byte[] body = compressor.compressPage();
-        byte[] header = serialize(new PageHeader(PageType.DICTIONARY_PAGE, page.size(), body.length).setDictionary_page_header(new DictionaryPageHeader(dictionaryEntries, PLAIN_DICTIONARY)));
+        byte[] header = serialize(new PageHeader(PageType.DICTIONARY_PAGE, page.size(), body.length)
+                .setDictionary_page_header(new DictionaryPageHeader(dictionaryEntries, PLAIN_DICTIONARY)));
         output.write(header);
         output.write(body);
         uncompressedBytes += header.length + page.size();

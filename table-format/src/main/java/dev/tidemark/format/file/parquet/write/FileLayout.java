@@ -60,7 +60,12 @@ final class FileLayout
         Place child(String name, FieldRepetitionType kind)
         {
             int repeated = kind == REPEATED ? 1 : 0;
-            return new Place(ImmutableList.<String>builder().addAll(path).add(name).build(), repetition + repeated, definition + (kind == REQUIRED ? 0 : 1), fieldId, depth + repeated);
+            return new Place(
+                    ImmutableList.<String>builder().addAll(path).add(name).build(),
+                    repetition + repeated,
+                    definition + (kind == REQUIRED ? 0 : 1),
+                    fieldId,
+                    depth + repeated);
         }
 
         int collectionId(int sign)
@@ -112,7 +117,9 @@ final class FileLayout
         };
         SchemaElement element = schema.get(index).setName(name).setRepetition_type(kind);
         id.ifPresent(element::setField_id);
-        BlockConverter converter = type instanceof DataType.Atomic atomic && atomic.kind() != TypeKind.VARIANT ? LeafType.of(atomic).converter() : BlockConverter.IDENTITY;
+        BlockConverter converter = type instanceof DataType.Atomic atomic && atomic.kind() != TypeKind.VARIANT
+                ? LeafType.of(atomic).converter()
+                : BlockConverter.IDENTITY;
         return (block, slots) -> content.write(slots.enter(converter.convert(block), type.nullable()), slots);
     }
 
@@ -120,7 +127,8 @@ final class FileLayout
     {
         LeafType leaf = LeafType.of(type);
         schema.add(leaf.element());
-        ChunkWriter chunk = new ChunkWriter(place.path(), leaf.element().getType(), place.repetition(), place.definition(), leaf.values(), compressor, dictionaries);
+        ChunkWriter chunk = new ChunkWriter(
+                place.path(), leaf.element().getType(), place.repetition(), place.definition(), leaf.values(), compressor, dictionaries);
         leaves.add(chunk);
         return (block, slots) -> chunk.add((ValueBlock) block, slots);
     }

@@ -57,7 +57,8 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
             case FLOAT -> number(element(Type.FLOAT), IDENTITY);
             case DOUBLE -> number(element(Type.DOUBLE), IDENTITY);
             case DECIMAL -> decimal(type);
-            case CHAR, VARCHAR -> new LeafType(element(Type.BYTE_ARRAY, ConvertedType.UTF8, LogicalType.STRING(new StringType())), IDENTITY, new BinaryValues(BinaryValues.Kind.TEXT));
+            case CHAR, VARCHAR -> new LeafType(
+                    element(Type.BYTE_ARRAY, ConvertedType.UTF8, LogicalType.STRING(new StringType())), IDENTITY, new BinaryValues(BinaryValues.Kind.TEXT));
             case BINARY, VARBINARY -> new LeafType(element(Type.BYTE_ARRAY), IDENTITY, new BinaryValues(BinaryValues.Kind.BYTES));
             case DATE -> number(element(Type.INT32, ConvertedType.DATE, LogicalType.DATE(new DateType())), IDENTITY);
             case TIME -> number(
@@ -70,7 +71,8 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
 
     private static LeafType decimal(DataType.Atomic type)
     {
-        SchemaElement element = element(type.size() <= 9 ? Type.INT32 : Type.INT64, ConvertedType.DECIMAL, LogicalType.DECIMAL(new DecimalType(type.scale(), type.size())))
+        SchemaElement element = element(
+                type.size() <= 9 ? Type.INT32 : Type.INT64, ConvertedType.DECIMAL, LogicalType.DECIMAL(new DecimalType(type.scale(), type.size())))
                 .setPrecision(type.size())
                 .setScale(type.scale());
         if (type.size() <= Decimals.MAX_SHORT_PRECISION) {
@@ -79,7 +81,8 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
         int length = BigInteger.TEN.pow(type.size()).bitLength() / Byte.SIZE + 1;
         return new LeafType(
                 element.setType(Type.FIXED_LEN_BYTE_ARRAY).setType_length(length),
-                BlockConverter.values(type.storedType(), VARBINARY, value -> Slices.wrappedBuffer(((Int128) value).toBigEndianBytes(), Int128.SIZE - length, length)),
+                BlockConverter.values(
+                        type.storedType(), VARBINARY, value -> Slices.wrappedBuffer(((Int128) value).toBigEndianBytes(), Int128.SIZE - length, length)),
                 new BinaryValues(BinaryValues.Kind.DECIMAL));
     }
 
@@ -90,14 +93,18 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
         if (type.size() <= 3) {
             return number(
                     element(Type.INT64, ConvertedType.TIMESTAMP_MILLIS, LogicalType.TIMESTAMP(new TimestampType(instant, TimeUnit.MILLIS(new MilliSeconds())))),
-                    BlockConverter.longs(stored, BIGINT, value -> instant ? DateTimeEncoding.unpackMillisUtc(value) : floorDiv(value, MICROSECONDS_PER_MILLISECOND)));
+                    BlockConverter.longs(
+                            stored, BIGINT, value -> instant ? DateTimeEncoding.unpackMillisUtc(value) : floorDiv(value, MICROSECONDS_PER_MILLISECOND)));
         }
         if (type.size() <= 6) {
             return number(
                     element(Type.INT64, ConvertedType.TIMESTAMP_MICROS, LogicalType.TIMESTAMP(new TimestampType(instant, TimeUnit.MICROS(new MicroSeconds())))),
                     instant ? BlockConverter.values(stored, BIGINT, value -> Instants.toMicros(Instants.toInstant(stored, value))) : IDENTITY);
         }
-        return new LeafType(element(Type.INT96), BlockConverter.values(stored, VARBINARY, value -> int96(Instants.toInstant(stored, value))), new BinaryValues(BinaryValues.Kind.INT96));
+        return new LeafType(
+                element(Type.INT96),
+                BlockConverter.values(stored, VARBINARY, value -> int96(Instants.toInstant(stored, value))),
+                new BinaryValues(BinaryValues.Kind.INT96));
     }
 
     private static Slice int96(Instant instant)
