@@ -7,8 +7,6 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
-import dev.tidemark.format.schema.ChangelogProducer;
-import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.scan.StoredFile;
@@ -22,6 +20,7 @@ import dev.tidemark.writer.file.BucketState;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.RecordLayout;
 import dev.tidemark.writer.file.SelectedRows;
+import dev.tidemark.writer.option.WriterDuties;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
 import org.roaringbitmap.RoaringBitmap;
@@ -153,11 +152,11 @@ public final class Optimizer
     public static List<CommitMessage> maintain(Table table, Set<BucketId> buckets, WriteOptions options, AggregatedMemoryContext memory)
     {
         TableFiles latest = TableFiles.latest(table);
-        if (OptionKeys.WRITE_ONLY.get(latest.schema())) {
+        WriterDuties duties = new WriterDuties(latest.schema());
+        if (!duties.maintainsTable()) {
             return List.of();
         }
-        boolean logsFully = ChangelogProducer.of(latest.schema().options()) == ChangelogProducer.FULL_COMPACTION;
-        return compact(latest, buckets, logsFully ? Compactor::fully : Compactor::asNeeded, options, memory);
+        return compact(latest, buckets, duties.logsOnFullCompaction() ? Compactor::fully : Compactor::asNeeded, options, memory);
     }
 
     private static List<CommitMessage> compact(

@@ -2,9 +2,6 @@ package dev.tidemark.writer;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.memory.MemoryBudget;
-import dev.tidemark.format.schema.ChangelogProducer;
-import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.merge.MergeScope;
@@ -15,6 +12,7 @@ import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.compact.Compactor;
 import dev.tidemark.writer.file.BucketState;
 import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.option.WriterDuties;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
 
@@ -71,12 +69,11 @@ final class WriterSetup
      */
     static List<CommitMessage> withCompactions(FileStore store, TableFiles base, List<CommitMessage> messages, WriteOptions options, long identifier)
     {
-        Options tableOptions = base.schema().options();
-        if (!options.compacts() || OptionKeys.WRITE_ONLY.get(tableOptions)) {
+        WriterDuties duties = new WriterDuties(base.schema());
+        if (!options.compacts() || !duties.maintainsTable()) {
             return messages;
         }
-        int fullEvery = OptionKeys.FULL_COMPACTION_DELTA_COMMITS.get(tableOptions)
-                .orElse(ChangelogProducer.of(tableOptions) == ChangelogProducer.FULL_COMPACTION ? 1 : 0);
+        int fullEvery = duties.fullCompactionInterval();
         boolean full = fullEvery > 0 && (identifier == CommitRequest.BATCH || identifier % fullEvery == 0);
         Compactor compactor = new Compactor(store.forRewriting(base), options.bufferBytes(store.schema()));
         return messages.stream()

@@ -6,6 +6,7 @@ import com.google.common.util.concurrent.UncheckedExecutionException;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.ingest.watch.LoadMetrics;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.TableCommit;
@@ -48,7 +49,7 @@ final class BackgroundCompactor
     {
         this.table = table;
         this.metrics = metrics;
-        this.maxCommitsAhead = table.schemas().latest().options().getInt("num-sorted-run.stop-trigger", DEFAULT_COMMITS_AHEAD);
+        this.maxCommitsAhead = OptionKeys.NUM_SORTED_RUN_STOP_TRIGGER.get(table.schemas().latest()).orElse(DEFAULT_COMMITS_AHEAD);
     }
 
     void written(List<BucketId> buckets)

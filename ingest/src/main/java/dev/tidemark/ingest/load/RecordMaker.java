@@ -14,6 +14,7 @@ import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.reader.aggregate.AggregateFunction;
 import dev.tidemark.reader.aggregate.AggregateFunction.Trait;
+import dev.tidemark.writer.buffer.RecordRules;
 import dev.tidemark.writer.option.PartitionTimes;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
@@ -77,7 +78,7 @@ final class RecordMaker
         this.identity = positions(Stream.concat(schema.primaryKeyFields().stream(), schema.partitionFields().stream()));
         this.required = positions(columns.stream().filter(column -> !column.type().nullable()));
         this.versions = positions(Stream.concat(merge.sequenceFields().stream(), merge.sequenceGroups().stream().flatMap(group -> group.sequence().stream())));
-        this.kindColumn = schema.options().get("rowkind.field").flatMap(schema::field).map(columns::indexOf).orElse(-1);
+        this.kindColumn = RecordRules.kindChannel(schema).orElse(-1);
         this.partitionFields = schema.partitionFields();
         this.partition = positions(partitionFields.stream());
         this.requiredTimes = PartitionTimes.required(schema);
@@ -199,9 +200,7 @@ final class RecordMaker
     private RowKind kindOf(@Nullable Object value)
     {
         String symbol = value instanceof Slice text ? text.toStringUtf8() : "";
-        return Stream.of(RowKind.values())
-                .filter(kind -> kind.symbol().equalsIgnoreCase(symbol))
-                .findFirst()
+        return RecordRules.kindOf(symbol)
                 .orElseThrow(() -> new BadEventException("field '%s': %s is not +I, -U, +U or -D"
                         .formatted(columns.get(kindColumn).name(), BadEventException.quote(symbol))));
     }

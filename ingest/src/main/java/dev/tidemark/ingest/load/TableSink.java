@@ -2,7 +2,6 @@ package dev.tidemark.ingest.load;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
-import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
@@ -29,6 +28,7 @@ import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.WriteSupport;
+import dev.tidemark.writer.option.WriterDuties;
 import io.trino.spi.Page;
 import io.trino.spi.PageBuilder;
 import io.trino.spi.TrinoException;
@@ -241,7 +241,7 @@ final class TableSink
             truncating = false;
             binding = bind(binding.schema());
         }
-        if (compactsBeside(binding.schema())) {
+        if (pace == Pace.STREAM && new WriterDuties(binding.schema()).mayCompactInBackground()) {
             compactor.written(messages.stream().map(CommitMessage::bucket).toList());
         }
     }
@@ -296,7 +296,7 @@ final class TableSink
         WriteSupport.check(table, schema);
         check(table.name(), schema, options);
         WriteOptions writeOptions = WriteOptions.DEFAULT.withBufferBytes(MAX_BUFFER_BYTES);
-        if (compactsBeside(schema)) {
+        if (pace == Pace.STREAM && new WriterDuties(schema).mayCompactInBackground()) {
             writeOptions = writeOptions.withoutCompaction();
         }
         if (truncating) {
@@ -313,16 +313,6 @@ final class TableSink
                 new RecordMaker(schema, mapper, writer::accepts),
                 new PageBuilder(types),
                 options.eventTime().map(column -> EventTimes.of(table.name(), schema, column, options.conventions())));
-    }
-
-    // Where a compaction makes rows visible or produces the changelog, it belongs to the commit
-    private boolean compactsBeside(TableSchema schema)
-    {
-        return pace == Pace.STREAM
-                && !schema.options().getBoolean("write-only", false)
-                && !schema.options().contains("full-compaction.delta-commits")
-                && ChangelogProducer.of(schema.options()) != ChangelogProducer.FULL_COMPACTION
-                && !(schema.hasPrimaryKey() && MergeOptions.of(schema).lookup());
     }
 
     private void checkDefinition(Monitor monitor)

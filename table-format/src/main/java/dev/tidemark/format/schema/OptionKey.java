@@ -1,6 +1,7 @@
 package dev.tidemark.format.schema;
 
 import dev.tidemark.Internal;
+import io.trino.spi.TrinoException;
 
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -22,6 +23,20 @@ public record OptionKey<T>(String key, String kind, Optional<String> defaultValu
     public T get(TableSchema schema)
     {
         return get(schema.options());
+    }
+
+    /**
+     * Takes a value that does not parse for one that is not set. It is for checking definitions, where one rule reports such a value and the
+     * others must still run, so that a table which has it already can be altered.
+     */
+    public T orDefault(Options options)
+    {
+        try {
+            return get(options);
+        }
+        catch (TrinoException _) {
+            return get(Options.EMPTY);
+        }
     }
 
     /**

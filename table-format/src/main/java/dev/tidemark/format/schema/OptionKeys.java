@@ -24,6 +24,7 @@ import static dev.tidemark.format.schema.OptionType.oneOf;
  * <p>
  * A line here is all that an option needs in order to be a table property in SQL, checked by its type, and accepted by {@code --option}.
  * Only one that is refused, has older keys, or is no table property also has a row in {@code options.txt}; see {@link OptionTable}.
+ * To obey an option that is ignored today, add its line here, delete its {@code harmless} row there, and read it where it takes effect.
  */
 @Internal
 public final class OptionKeys

@@ -63,7 +63,7 @@ public final class RecordRules
         Options options = schema.options();
         // The key that is hashed and sorted has to be the key that the declared type can hold
         this.cuts = schema.fields().stream().map(field -> isTimestamp(field.type()) ? SqlValues.toSql(field.type()) : BlockConverter.IDENTITY).toList();
-        this.kindChannel = schema.fieldsNamed(OptionKeys.ROWKIND_FIELD.get(options), "rowkind.field").stream().mapToInt(schema.fields()::indexOf).findFirst();
+        this.kindChannel = kindChannel(schema);
 
         // In a partial update a null says that the record leaves the column alone
         boolean partial = schema.hasPrimaryKey() && MergeOptions.of(schema).engine() == MergeEngine.PARTIAL_UPDATE;
@@ -79,6 +79,19 @@ public final class RecordRules
         for (RowKind kind : Sets.complementOf(ignored, RowKind.class)) {
             Retractions.obstacle(schema, kind).ifPresent(obstacle -> obstacles.put(kind, obstacle));
         }
+    }
+
+    /**
+     * The column that {@code rowkind.field} names, whose text gives each row its kind.
+     */
+    public static OptionalInt kindChannel(TableSchema schema)
+    {
+        return schema.fieldsNamed(OptionKeys.ROWKIND_FIELD.get(schema), OptionKeys.ROWKIND_FIELD.key()).stream().mapToInt(schema.fields()::indexOf).findFirst();
+    }
+
+    public static Optional<RowKind> kindOf(String symbol)
+    {
+        return Arrays.stream(RowKind.values()).filter(kind -> kind.symbol().equalsIgnoreCase(symbol)).findFirst();
     }
 
     public boolean accepts(RowKind kind)
@@ -151,9 +164,7 @@ public final class RecordRules
         byte[] kinds = new byte[column.getPositionCount()];
         for (int position = 0; position < kinds.length; position++) {
             String symbol = column.isNull(position) ? "null" : VARCHAR.getSlice(column, position).toStringUtf8();
-            kinds[position] = Arrays.stream(RowKind.values())
-                    .filter(kind -> kind.symbol().equalsIgnoreCase(symbol))
-                    .findFirst()
+            kinds[position] = kindOf(symbol)
                     .orElseThrow(() -> new TrinoException(
                             PAIMON_INVALID_RECORD,
                             "Column %s is the 'rowkind.field' of table %s and must be +I, -U, +U or -D, but is %s".formatted(

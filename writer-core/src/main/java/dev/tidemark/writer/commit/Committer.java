@@ -6,13 +6,13 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.row.BinaryRow;
-import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.writer.commit.SnapshotDraft.Header;
+import dev.tidemark.writer.option.WriterDuties;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
@@ -321,9 +321,7 @@ public final class Committer
         {
             Set<BucketId> buckets = messages.stream().filter(message -> !message.data().added().isEmpty()).map(CommitMessage::bucket)
                     .filter(bucket -> bucket.bucket() >= 0).collect(toImmutableSet());
-            boolean awaitsCompaction = schema.hidesLevelZero()
-                    || (schema.hasPrimaryKey() && ChangelogProducer.of(schema.options()) == ChangelogProducer.LOOKUP);
-            if (buckets.isEmpty() || !awaitsCompaction || OptionKeys.WRITE_ONLY.get(schema)) {
+            if (buckets.isEmpty() || !new WriterDuties(schema).awaitsCompaction()) {
                 return;
             }
             Set<String> ours = new HashSet<>();

@@ -35,8 +35,8 @@ record Clustering(List<Field> columns, int[] channels, boolean interleaved)
     {
         TableSchema schema = store.schema();
         Options options = schema.options();
-        String key = "clustering.columns";
-        List<Field> columns = schema.fieldsNamed(options.getList(key), key);
+        String key = OptionKeys.CLUSTERING_COLUMNS.key();
+        List<Field> columns = schema.fieldsNamed(OptionKeys.CLUSTERING_COLUMNS.get(options), key);
         // A bucketed table promises the order in which its rows were written
         if (columns.isEmpty() || schema.bucketMode() != BucketMode.UNAWARE) {
             return Optional.empty();

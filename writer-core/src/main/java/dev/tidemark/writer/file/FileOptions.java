@@ -4,6 +4,7 @@ import com.google.common.base.Splitter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -22,12 +23,7 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
     static FileOptions ofData(TableSchema schema, int level)
     {
         Options options = schema.options();
-        return of(
-                schema,
-                OptionKeys.DATA_FILE_PREFIX.get(options),
-                perLevel(options, "file.format", level),
-                perLevel(options, "file.compression", level),
-                perLevel(options, "metadata.stats-mode", level));
+        return of(schema, OptionKeys.DATA_FILE_PREFIX.get(options), format(options, level), compression(options, level), statsMode(options, level));
     }
 
     static FileOptions ofChangelog(TableSchema schema)
@@ -36,9 +32,9 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
         return of(
                 schema,
                 OptionKeys.CHANGELOG_FILE_PREFIX.get(options),
-                OptionKeys.CHANGELOG_FILE_FORMAT.get(options).or(() -> perLevel(options, "file.format", 0)),
-                OptionKeys.CHANGELOG_FILE_COMPRESSION.get(options).or(() -> perLevel(options, "file.compression", 0)),
-                OptionKeys.CHANGELOG_FILE_STATS_MODE.get(options).or(() -> perLevel(options, "metadata.stats-mode", 0)));
+                OptionKeys.CHANGELOG_FILE_FORMAT.get(options).orElseGet(() -> format(options, 0)),
+                OptionKeys.CHANGELOG_FILE_COMPRESSION.get(options).orElseGet(() -> compression(options, 0)),
+                OptionKeys.CHANGELOG_FILE_STATS_MODE.get(options).orElseGet(() -> statsMode(options, 0)));
     }
 
     static long targetBytes(TableSchema schema)
@@ -46,34 +42,46 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
         return OptionKeys.TARGET_FILE_SIZE.get(schema).orElse(schema.hasPrimaryKey() ? 128L << 20 : 256L << 20);
     }
 
-    private static FileOptions of(TableSchema schema, String prefix, Optional<String> formatName, Optional<String> compressionName, Optional<String> statsMode)
+    private static FileOptions of(TableSchema schema, String prefix, String formatName, String compressionName, String statsMode)
     {
-        Options options = schema.options();
-        FileFormat format = FileFormat.named(formatName.orElse("parquet").strip());
-        String formatKey = switch (format) {
-            case PARQUET -> "parquet.compression";
-            case ORC -> "orc.compress";
-            case AVRO -> "avro.codec";
+        FileFormat format = FileFormat.named(formatName.strip());
+        OptionKey<Optional<String>> codec = switch (format) {
+            case PARQUET -> OptionKeys.PARQUET_COMPRESSION;
+            case ORC -> OptionKeys.ORC_COMPRESS;
+            case AVRO -> OptionKeys.AVRO_CODEC;
         };
-        Compression compression = new Compression(
-                options.get(formatKey).or(() -> compressionName).orElse("zstd"), OptionKeys.FILE_COMPRESSION_ZSTD_LEVEL.get(options));
-        String suffix = (OptionKeys.FILE_SUFFIX_INCLUDE_COMPRESSION.get(options) ? "." + compression.name() : "") + "." + format.suffix();
+        Compression compression = new Compression(codec.get(schema).orElse(compressionName), OptionKeys.FILE_COMPRESSION_ZSTD_LEVEL.get(schema));
+        String suffix = (OptionKeys.FILE_SUFFIX_INCLUDE_COMPRESSION.get(schema) ? "." + compression.name() : "") + "." + format.suffix();
         FileNames.checkName("file prefix", prefix + suffix);
-        return new FileOptions(
-                format, compression, prefix, suffix, targetBytes(schema), statsMode.orElse("truncate(16)"), OptionKeys.DATA_FILE_THIN_MODE.get(options));
+        return new FileOptions(format, compression, prefix, suffix, targetBytes(schema), statsMode, OptionKeys.DATA_FILE_THIN_MODE.get(schema));
     }
 
-    private static Optional<String> perLevel(Options options, String key, int level)
+    private static String format(Options options, int level)
     {
-        for (String item : options.getList(key + ".per.level")) {
+        return atLevel(options, level, OptionKeys.FILE_FORMAT_PER_LEVEL, OptionKeys.FILE_FORMAT);
+    }
+
+    private static String compression(Options options, int level)
+    {
+        return atLevel(options, level, OptionKeys.FILE_COMPRESSION_PER_LEVEL, OptionKeys.FILE_COMPRESSION);
+    }
+
+    private static String statsMode(Options options, int level)
+    {
+        return atLevel(options, level, OptionKeys.METADATA_STATS_MODE_PER_LEVEL, OptionKeys.METADATA_STATS_MODE);
+    }
+
+    private static String atLevel(Options options, int level, OptionKey<List<String>> perLevel, OptionKey<String> otherwise)
+    {
+        for (String item : perLevel.get(options)) {
             List<String> pair = Splitter.on(':').trimResults().limit(2).splitToList(item);
             if (pair.size() < 2) {
-                throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s.per.level' must be a list of level:value, but has '%s'".formatted(key, item));
+                throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' must be a list of level:value, but has '%s'".formatted(perLevel, item));
             }
             if (pair.getFirst().equals(String.valueOf(level))) {
-                return Optional.of(pair.getLast());
+                return pair.getLast();
             }
         }
-        return options.get(key);
+        return otherwise.get(options);
     }
 }

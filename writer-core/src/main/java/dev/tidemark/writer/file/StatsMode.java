@@ -30,7 +30,7 @@ record StatsMode(boolean countsNulls, int length)
         Options options = schema.options();
         int kept = OptionKeys.METADATA_STATS_KEEP_FIRST_N_COLUMNS.get(options);
         return IntStream.range(0, schema.fields().size())
-                .mapToObj(column -> options.get("fields.%s.stats-mode".formatted(schema.fields().get(column).name()))
+                .mapToObj(column -> OptionKeys.FIELD_STATS_MODE.of(schema.fields().get(column).name()).get(options)
                         .map(StatsMode::parse)
                         .orElseGet(() -> kept >= 0 && column >= kept ? NONE : parse(tableMode)))
                 .toList();

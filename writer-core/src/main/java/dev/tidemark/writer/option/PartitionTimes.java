@@ -3,6 +3,7 @@ package dev.tidemark.writer.option;
 import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -32,8 +33,8 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 @Internal
 public final class PartitionTimes
 {
-    private static final String FORMATTER = "partition.timestamp-formatter";
-    private static final String PATTERN = "partition.timestamp-pattern";
+    private static final OptionKey<Optional<String>> FORMATTER = OptionKeys.PARTITION_TIMESTAMP_FORMATTER;
+    private static final OptionKey<Optional<String>> PATTERN = OptionKeys.PARTITION_TIMESTAMP_PATTERN;
 
     private final PartitionPaths spelling;
     private final Optional<String> pattern;
@@ -45,8 +46,8 @@ public final class PartitionTimes
     public PartitionTimes(TableSchema schema, boolean readsTemporalTypes)
     {
         Options options = schema.options();
-        this.spelling = new PartitionPaths(schema.partitionFields(), options.with("partition.legacy-name", String.valueOf(!readsTemporalTypes)));
-        this.pattern = options.get(PATTERN);
+        this.spelling = new PartitionPaths(schema.partitionFields(), options.with(OptionKeys.PARTITION_LEGACY_NAME.key(), String.valueOf(!readsTemporalTypes)));
+        this.pattern = PATTERN.get(options);
         this.formatter = formatter(options);
     }
 
@@ -56,7 +57,7 @@ public final class PartitionTimes
     public static Optional<PartitionTimes> required(TableSchema schema)
     {
         Options options = schema.options();
-        boolean applies = !schema.partitionKeys().isEmpty() && (options.contains(FORMATTER) || options.contains(PATTERN));
+        boolean applies = !schema.partitionKeys().isEmpty() && (FORMATTER.isSet(options) || PATTERN.isSet(options));
         return applies && OptionKeys.PARTITION_TIMESTAMP_FORMAT_STRICT.get(options) ? Optional.of(new PartitionTimes(schema, false)) : Optional.empty();
     }
 
@@ -100,7 +101,7 @@ public final class PartitionTimes
     private static DateTimeFormatter formatter(Options options)
     {
         try {
-            return options.get(FORMATTER)
+            return FORMATTER.get(options)
                     .map(custom -> DateTimeFormatter.ofPattern(custom, Locale.ROOT))
                     .orElseGet(() -> new DateTimeFormatterBuilder()
                             .appendPattern("u-M-d[ H:m:s")

@@ -133,8 +133,7 @@ public final class CharKeys
             List<ManifestEntry> all = files.allFiles();
             hasOrc = all.stream().anyMatch(entry -> PaddingHabit.isOrc(entry.file()));
             // Keys that move between partitions are found by reading them, and ORC gives them bare
-            boolean readBare = schema.bucketMode() == BucketMode.CROSS_PARTITION
-                    && schema.options().get("file.format").filter("orc"::equalsIgnoreCase).isPresent();
+            boolean readBare = schema.bucketMode() == BucketMode.CROSS_PARTITION && OptionKeys.FILE_FORMAT.get(schema).equalsIgnoreCase("orc");
             shown = readBare ? Optional.of(BARE) : PaddingHabit.of(store, all, columns).or(() -> OptionKeys.OWNER.get(schema).map(_ -> PADDED));
         }
         if (spellings == null || spellings.habit() != shown.orElse(BARE)) {

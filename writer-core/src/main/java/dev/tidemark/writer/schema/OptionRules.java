@@ -56,8 +56,8 @@ final class OptionRules
                         value);
             }
         });
-        rules.require(OptionKeys.TARGET_FILE_ROW_NUM.get(options) > 0, "'target-file-row-num' must be at least 1");
-        rules.require(!OptionKeys.AUTO_CREATE.get(options), "'auto-create' cannot be set on a table of a catalog");
+        rules.require(OptionKeys.TARGET_FILE_ROW_NUM.orDefault(options) > 0, "'target-file-row-num' must be at least 1");
+        rules.require(!OptionKeys.AUTO_CREATE.orDefault(options), "'auto-create' cannot be set on a table of a catalog");
     }
 
     static void columns(TableSchema schema, Violations rules)
@@ -90,7 +90,7 @@ final class OptionRules
     {
         Options options = schema.options();
         // Paimon infers the mode from any selector but incremental-to-auto-tag
-        String mode = options.get("scan.mode").map(text -> text.toLowerCase(ROOT)).filter(text -> !text.equals("default"))
+        String mode = Optional.of(OptionKeys.SCAN_MODE.get(options).toLowerCase(ROOT)).filter(text -> !text.equals("default"))
                 .or(() -> Stream.of("from-timestamp", "from-snapshot", "from-file-creation-time", "incremental")
                         .filter(implied -> selectors(implied).stream().anyMatch(key -> options.contains(key) && !key.equals("incremental-to-auto-tag"))
                                 || (implied.equals("from-snapshot") && OptionKeys.SCAN_VERSION.isSet(options)))
@@ -109,30 +109,33 @@ final class OptionRules
     static void features(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        rules.require(!OptionKeys.PRIMARY_KEY_NULLABLE.get(options), "'primary-key.nullable' is not supported: the columns of a primary key are NOT NULL");
         rules.require(
-                !OptionKeys.TABLE_READ_SEQUENCE_NUMBER_ENABLED.get(options) || schema.hasPrimaryKey(),
+                !OptionKeys.PRIMARY_KEY_NULLABLE.orDefault(options), "'primary-key.nullable' is not supported: the columns of a primary key are NOT NULL");
+        rules.require(
+                !OptionKeys.TABLE_READ_SEQUENCE_NUMBER_ENABLED.orDefault(options) || schema.hasPrimaryKey(),
                 "'table-read.sequence-number.enabled' needs a primary key");
         rules.require(
-                !OptionKeys.QUERY_AUTH_ENABLED.get(options) || Set.of("table", "materialized-table").contains(OptionKeys.TYPE.get(options).toLowerCase(ROOT)),
+                !OptionKeys.QUERY_AUTH_ENABLED.orDefault(options)
+                        || Set.of("table", "materialized-table").contains(OptionKeys.TYPE.get(options).toLowerCase(ROOT)),
                 "'query-auth.enabled' needs a 'type' of table or materialized-table");
         rules.require(
-                !OptionKeys.DATA_EVOLUTION_NESTED_FIELD_ENABLED.get(options) || OptionKeys.DATA_EVOLUTION_ENABLED.get(options),
+                !OptionKeys.DATA_EVOLUTION_NESTED_FIELD_ENABLED.orDefault(options) || OptionKeys.DATA_EVOLUTION_ENABLED.orDefault(options),
                 "'data-evolution.nested-field.enabled' needs 'data-evolution.enabled'");
-        if (OptionKeys.DATA_EVOLUTION_ENABLED.get(options)) {
-            rules.require(OptionKeys.ROW_TRACKING_ENABLED.get(options), "'data-evolution.enabled' needs 'row-tracking.enabled'");
-            rules.require(!OptionKeys.CLUSTERING_INCREMENTAL.get(options), "'data-evolution.enabled' excludes 'clustering.incremental'");
+        if (OptionKeys.DATA_EVOLUTION_ENABLED.orDefault(options)) {
+            rules.require(OptionKeys.ROW_TRACKING_ENABLED.orDefault(options), "'data-evolution.enabled' needs 'row-tracking.enabled'");
+            rules.require(!OptionKeys.CLUSTERING_INCREMENTAL.orDefault(options), "'data-evolution.enabled' excludes 'clustering.incremental'");
         }
-        if (OptionKeys.CLUSTERING_INCREMENTAL.get(options) && rules.require(!schema.hasPrimaryKey(), "'clustering.incremental' excludes a primary key")
+        if (OptionKeys.CLUSTERING_INCREMENTAL.orDefault(options) && rules.require(!schema.hasPrimaryKey(), "'clustering.incremental' excludes a primary key")
                 && schema.bucketCount() != -1) {
             rules.require(
-                    options.get("bucket-append-ordered").filter("false"::equalsIgnoreCase).isPresent(),
+                    !OptionKeys.BUCKET_APPEND_ORDERED.orDefault(options),
                     "'clustering.incremental' with buckets needs 'bucket-append-ordered' = 'false'");
-            rules.require(!OptionKeys.DELETION_VECTORS_ENABLED.get(options), "'clustering.incremental' with buckets excludes 'deletion-vectors.enabled'");
+            rules.require(!OptionKeys.DELETION_VECTORS_ENABLED.orDefault(options), "'clustering.incremental' with buckets excludes 'deletion-vectors.enabled'");
         }
-        if (OptionKeys.MANIFEST_SORT_ENABLED.get(options)) {
+        if (OptionKeys.MANIFEST_SORT_ENABLED.orDefault(options)) {
             rules.require(
-                    !schema.partitionKeys().isEmpty() || OptionKeys.DATA_EVOLUTION_ENABLED.get(options), "'manifest-sort.enabled' needs a partitioned table");
+                    !schema.partitionKeys().isEmpty() || OptionKeys.DATA_EVOLUTION_ENABLED.orDefault(options),
+                    "'manifest-sort.enabled' needs a partitioned table");
             OptionKeys.MANIFEST_SORT_PARTITION_FIELD.get(options).filter(name -> !name.isEmpty())
                     .ifPresent(name -> rules.require(
                             schema.partitionKeys().contains(name), "'manifest-sort.partition-field' names '%s', which is not a partition key", name));
@@ -142,7 +145,7 @@ final class OptionRules
     static void chain(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        if (!OptionKeys.CHAIN_TABLE_ENABLED.get(options)) {
+        if (!OptionKeys.CHAIN_TABLE_ENABLED.orDefault(options)) {
             return;
         }
         List<String> partitionKeys = schema.partitionKeys();
@@ -156,7 +159,7 @@ final class OptionRules
         }
         rules.require(logsAtMostInput(options), "'chain-table.enabled' allows only the changelog producers none and input");
         rules.require(
-                !OptionKeys.DELETION_VECTORS_ENABLED.get(options) || engine(options) == MergeEngine.DEDUPLICATE,
+                !OptionKeys.DELETION_VECTORS_ENABLED.orDefault(options) || engine(options) == MergeEngine.DEDUPLICATE,
                 "'chain-table.enabled' allows deletion vectors only with the deduplicate engine");
         rules.require(
                 !OptionKeys.PARTITION_EXPIRATION_TIME.isSet(options) || OptionKeys.PARTITION_EXPIRATION_STRATEGY.get(options).equals("values-time"),
@@ -169,25 +172,18 @@ final class OptionRules
     static void clusteredKey(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        if (!OptionKeys.PK_CLUSTERING_OVERRIDE.get(options)) {
+        if (!OptionKeys.PK_CLUSTERING_OVERRIDE.orDefault(options)) {
             return;
         }
         rules.require(!OptionKeys.CLUSTERING_COLUMNS.get(options).isEmpty(), "'pk-clustering-override' needs 'clustering.columns'");
         rules.require(
-                engine(options) == MergeEngine.FIRST_ROW || (engine(options) == MergeEngine.DEDUPLICATE && OptionKeys.DELETION_VECTORS_ENABLED.get(options)),
+                engine(options) == MergeEngine.FIRST_ROW
+                        || (engine(options) == MergeEngine.DEDUPLICATE && OptionKeys.DELETION_VECTORS_ENABLED.orDefault(options)),
                 "'pk-clustering-override' needs the first-row engine, or the deduplicate engine with deletion vectors");
         for (String key : List.of("record-level.expire-time", "sequence.field")) {
             rules.require(!options.contains(key), "'pk-clustering-override' excludes '%s'", key);
         }
         rules.require(logsAtMostInput(options), "'pk-clustering-override' allows only the changelog producers none and input");
-    }
-
-    /**
-     * A switch that does not parse is refused by the rule about values, or was there before.
-     */
-    static boolean isOn(Options options, String key)
-    {
-        return options.get(key).filter("true"::equalsIgnoreCase).isPresent();
     }
 
     private static Optional<String> misspelling(String key, String value)

@@ -2,6 +2,7 @@ package dev.tidemark.writer.schema;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;
@@ -30,7 +31,7 @@ public final class Rescaling
     {
         this.table = table;
         this.clock = clock;
-        this.change = List.of(new SchemaChange.SetOption("bucket", Optional.of(String.valueOf(bucketCount))));
+        this.change = List.of(new SchemaChange.SetOption(OptionKeys.BUCKET.key(), Optional.of(String.valueOf(bucketCount))));
         TableSchema newest = table.schemas().get(table.schemas().ids().getLast());
         this.current = table.schemas().latest();
         this.staged = current.bucketCount() != bucketCount;
@@ -50,7 +51,8 @@ public final class Rescaling
             TableSchema altered = new SchemaChanges(table, clock).alter(change);
             return StagedSchemas.commitOrUndo(
                     () -> committers.apply(altered).apply(request),
-                    () -> new SchemaChanges(table, clock).alter(List.of(new SchemaChange.SetOption("bucket", current.options().get("bucket")))));
+                    () -> new SchemaChanges(table, clock)
+                            .alter(List.of(new SchemaChange.SetOption(OptionKeys.BUCKET.key(), current.options().get(OptionKeys.BUCKET.key())))));
         }
         return StagedSchemas.commit(table, current, rescaled, table.schemas()::createStaged, request.alsoIfEmpty(), committers.apply(rescaled), clock);
     }

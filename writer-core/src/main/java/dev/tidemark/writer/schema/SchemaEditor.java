@@ -126,7 +126,7 @@ final class SchemaEditor
     private int lastPlace()
     {
         int end = fields.size();
-        if (!OptionKeys.ADD_COLUMN_BEFORE_PARTITION.get(options)) {
+        if (!OptionKeys.ADD_COLUMN_BEFORE_PARTITION.orDefault(options)) {
             return end;
         }
         return IntStream.range(0, end).filter(index -> original.partitionKeys().contains(fields.get(index).name())).findFirst().orElse(end);
@@ -220,7 +220,7 @@ final class SchemaEditor
             refuseIf(PARTITION_NAMING.contains(key) && !original.partitionKeys().isEmpty(), cannot);
             refuseIf(StorageRules.BLOB_LISTS.stream().anyMatch(list -> !blobsIn(options, list).equals(blobsIn(changed, list))), cannot);
             refuseIf(
-                    OptionKeys.PK_CLUSTERING_OVERRIDE.get(options)
+                    OptionKeys.PK_CLUSTERING_OVERRIDE.orDefault(options)
                             && !OptionKeys.CLUSTERING_COLUMNS.get(options).equals(OptionKeys.CLUSTERING_COLUMNS.get(changed)),
                     cannot);
             refuseIf(key.equals("primary-key.nullable") && original.primaryKeyFields().stream().anyMatch(field -> field.type().nullable()), cannot);
@@ -238,8 +238,8 @@ final class SchemaEditor
     // Tidemark reads some spellings that Paimon does not, and such a value must be open to correction
     private boolean isRespelling(String key, Options changed)
     {
-        if (key.equals("rowkind.field")) {
-            return options.getList(key).equals(changed.getList(key));
+        if (key.equals(OptionKeys.ROWKIND_FIELD.key())) {
+            return OptionKeys.ROWKIND_FIELD.get(options).equals(OptionKeys.ROWKIND_FIELD.get(changed));
         }
         try {
             return options.get(key).map(value -> KnownOptions.normalize(key, value)).equals(changed.get(key));

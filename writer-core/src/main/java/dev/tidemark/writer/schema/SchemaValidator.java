@@ -21,9 +21,11 @@ import dev.tidemark.format.type.DataType.Unsupported;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.aggregate.AggregateFunction;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.SortedMerge;
 import dev.tidemark.writer.buffer.DefaultText;
+import dev.tidemark.writer.option.WriterDuties;
 import dev.tidemark.writer.upkeep.RetentionRules;
 import io.trino.spi.TrinoException;
 
@@ -117,7 +119,7 @@ final class SchemaValidator
     {
         require(!schema.fields().isEmpty(), "a table needs at least one column");
         names(schema.fields());
-        List<FileFormat> formats = StorageRules.everywhere(options, "file.format", "parquet").stream().map(FileFormat::named).toList();
+        List<FileFormat> formats = StorageRules.formats(options).stream().map(FileFormat::named).toList();
         for (Field column : schema.fields()) {
             require(!RESERVED_NAMES.contains(column.name()) && !column.name().startsWith("_KEY_"), "Paimon reserves the column name '%s'", column.name());
             formats.forEach(format -> type(column, column.type(), format));
@@ -195,8 +197,8 @@ final class SchemaValidator
                             key,
                             name));
         }
-        boolean orc = options.get("file.format").filter("orc"::equalsIgnoreCase).isPresent() && !OptionKeys.ORC_COMPRESS.isSet(options);
-        require(!orc || options.get("file.compression").filter("gzip"::equalsIgnoreCase).isEmpty(),
+        boolean orc = OptionKeys.FILE_FORMAT.get(options).equalsIgnoreCase("orc") && !OptionKeys.ORC_COMPRESS.isSet(options);
+        require(!orc || !OptionKeys.FILE_COMPRESSION.get(options).equalsIgnoreCase("gzip"),
                 "ORC files cannot be compressed with gzip; set 'file.compression' to zlib");
     }
 
@@ -281,15 +283,15 @@ final class SchemaValidator
         if (merge.engine() == MergeEngine.FIRST_ROW) {
             require(producer == ChangelogProducer.NONE || producer == ChangelogProducer.LOOKUP,
                     "the first-row engine allows only the changelog producers none and lookup");
-            require(!merge.deletionVectors() || OptionKeys.PK_CLUSTERING_OVERRIDE.get(options), "the first-row engine excludes deletion vectors");
+            require(!merge.deletionVectors() || OptionKeys.PK_CLUSTERING_OVERRIDE.orDefault(options), "the first-row engine excludes deletion vectors");
             require(merge.sequenceFields().isEmpty(), "the first-row engine excludes 'sequence.field'");
         }
         require(Set.copyOf(merge.sequenceFields()).size() == merge.sequenceFields().size(), "'sequence.field' names a column twice");
         require(merge.sequenceFields().isEmpty() || !schema.hasPrimaryKey() || schema.primaryKeys().containsAll(schema.partitionKeys()),
                 "'sequence.field' needs a primary key that holds all partition keys");
         merge.sequenceFields().forEach(field -> require(
-                !options.contains("fields." + field.name() + ".aggregate-function"), "sequence field '%s' must not have an aggregate function", field.name()));
-        require(!merge.snapshotOrdering() || (schema.hasPrimaryKey() && merge.sequenceFields().isEmpty() && OptionKeys.WRITE_ONLY.get(options)),
+                !OptionKeys.FIELD_AGGREGATE_FUNCTION.of(field.name()).isSet(options), "sequence field '%s' must not have an aggregate function", field.name()));
+        require(!merge.snapshotOrdering() || (schema.hasPrimaryKey() && merge.sequenceFields().isEmpty() && !new WriterDuties(schema).maintainsTable()),
                 "'sequence.snapshot-ordering' needs a primary key and 'write-only', and excludes 'sequence.field'");
         if (!schema.hasPrimaryKey()) {
             return;
@@ -317,10 +319,10 @@ final class SchemaValidator
                             !schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name()));
         }
         for (Field field : schema.fields()) {
-            Optional<String> function = options.get("fields." + field.name() + ".aggregate-function")
+            Optional<String> function = OptionKeys.FIELD_AGGREGATE_FUNCTION.of(field.name()).get(options)
                     .or(() -> OptionKeys.FIELDS_DEFAULT_AGGREGATE_FUNCTION.get(options));
             boolean exempt = guarded.contains(field) || sequences.contains(field.name()) || schema.primaryKeys().contains(field.name());
-            require(exempt || function.orElse("last_non_null_value").equals("last_non_null_value"),
+            require(exempt || function.isEmpty() || function.get().equals(AggregateFunction.LAST_NON_NULL_VALUE.toString()),
                     "column '%s' needs a sequence group for its aggregate function",
                     field.name());
         }

@@ -1,9 +1,10 @@
 package dev.tidemark.writer.schema;
 
-import com.google.common.primitives.Doubles;
+import com.google.common.collect.Streams;
 import dev.tidemark.format.file.avro.AvroNames;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -37,26 +38,26 @@ final class StorageRules
 
     static boolean isShredded(Options options, String column)
     {
-        return options.get("fields.%s.map.storage-layout".formatted(column)).filter("shared-shredding"::equalsIgnoreCase).isPresent();
+        return OptionKeys.FIELD_MAP_STORAGE_LAYOUT.of(column).get(options).filter("shared-shredding"::equalsIgnoreCase).isPresent();
     }
 
     /**
-     * A setting such as {@code file.format}, with its values for levels and for the changelog.
+     * Every format that the table may write, at any level or in its changelog.
      */
-    static List<String> everywhere(Options options, String key, String defaultValue)
+    static List<String> formats(Options options)
     {
-        return Stream.of(
-                        Stream.of(options.get(key).orElse(defaultValue)),
-                        options.get("changelog-" + key).stream(),
-                        options.getList(key + ".per.level").stream().map(level -> level.substring(level.indexOf(':') + 1).strip()))
-                .flatMap(values -> values)
-                .map(value -> value.toLowerCase(ROOT))
-                .toList();
+        return everywhere(options, OptionKeys.FILE_FORMAT, OptionKeys.CHANGELOG_FILE_FORMAT, OptionKeys.FILE_FORMAT_PER_LEVEL);
+    }
+
+    private static List<String> everywhere(Options options, OptionKey<String> data, OptionKey<Optional<String>> changelog, OptionKey<List<String>> perLevel)
+    {
+        Stream<String> ofLevels = perLevel.get(options).stream().map(level -> level.substring(level.indexOf(':') + 1).strip());
+        return Streams.concat(Stream.of(data.get(options)), changelog.get(options).stream(), ofLevels).map(value -> value.toLowerCase(ROOT)).toList();
     }
 
     static void avroNames(TableSchema schema, Violations rules)
     {
-        if (!everywhere(schema.options(), "file.format", "parquet").contains("avro")) {
+        if (!formats(schema.options()).contains("avro")) {
             return;
         }
         Stream<Field> members = schema.fields().stream()
@@ -112,8 +113,10 @@ final class StorageRules
     static void shreddedMaps(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
+        List<String> compressions = everywhere(
+                options, OptionKeys.FILE_COMPRESSION, OptionKeys.CHANGELOG_FILE_COMPRESSION, OptionKeys.FILE_COMPRESSION_PER_LEVEL);
         for (Field column : schema.fields()) {
-            if (options.contains("fields.%s.map.storage-layout".formatted(column.name()))) {
+            if (OptionKeys.FIELD_MAP_STORAGE_LAYOUT.of(column.name()).isSet(options)) {
                 rules.require(column.type() instanceof MapOf, "'map.storage-layout' is set for column '%s', which is not a map", column);
             }
             if (!isShredded(options, column.name())) {
@@ -124,15 +127,15 @@ final class StorageRules
                     "'map.storage-layout' = 'shared-shredding' needs column '%s' to be a map with keys of STRING NOT NULL",
                     column);
             rules.require(
-                    options.getInt("fields.%s.map.shared-shredding.max-columns".formatted(column.name()), 1) > 0,
+                    OptionKeys.FIELD_MAP_SHARED_SHREDDING_MAX_COLUMNS.of(column.name()).get(options).orElse(1) > 0,
                     "'map.shared-shredding.max-columns' of column '%s' must be positive",
                     column);
             rules.require(
-                    !everywhere(options, "file.format", "parquet").contains("avro"),
+                    !formats(options).contains("avro"),
                     "the 'map.storage-layout' of column '%s' needs Parquet or ORC files",
                     column);
             rules.require(
-                    Set.of("none", "lz4", "zstd").containsAll(everywhere(options, "file.compression", "zstd")),
+                    Set.of("none", "lz4", "zstd").containsAll(compressions),
                     "the 'map.storage-layout' of column '%s' needs the compression none, lz4 or zstd",
                     column);
             rules.require(schema.bucketCount() != -2, "the 'map.storage-layout' of column '%s' excludes 'bucket' = -2", column);
@@ -145,13 +148,13 @@ final class StorageRules
     static void shreddedVariants(TableSchema schema, Violations rules)
     {
         Options options = schema.options();
-        double admission = OptionKeys.VARIANT_SHREDDING_MIN_FIELD_CARDINALITY_RATIO.get(options);
-        rules.require(OptionKeys.VARIANT_SHREDDING_MAX_INFER_BUFFER_ROW.get(options) > 0, "'variant.shredding.maxInferBufferRow' must be positive");
+        double admission = OptionKeys.VARIANT_SHREDDING_MIN_FIELD_CARDINALITY_RATIO.orDefault(options);
+        rules.require(OptionKeys.VARIANT_SHREDDING_MAX_INFER_BUFFER_ROW.orDefault(options) > 0, "'variant.shredding.maxInferBufferRow' must be positive");
         rules.require(admission >= 0 && admission <= 1, "'variant.shredding.minFieldCardinalityRatio' must be between 0 and 1");
-        if (options.get("variant.shredding.inferenceMode").filter("adaptive"::equalsIgnoreCase).isPresent()) {
-            double retention = OptionKeys.VARIANT_SHREDDING_ADAPTIVE_RETENTION_RATIO.get(options);
+        if (OptionKeys.VARIANT_SHREDDING_INFERENCE_MODE.get(options).equalsIgnoreCase("adaptive")) {
+            double retention = OptionKeys.VARIANT_SHREDDING_ADAPTIVE_RETENTION_RATIO.orDefault(options);
             rules.require(
-                    OptionKeys.VARIANT_SHREDDING_ADAPTIVE_MAX_INFER_BUFFER_ROW.get(options) > 0,
+                    OptionKeys.VARIANT_SHREDDING_ADAPTIVE_MAX_INFER_BUFFER_ROW.orDefault(options) > 0,
                     "'variant.shredding.adaptive.maxInferBufferRow' must be positive");
             rules.require(
                     retention >= 0 && retention <= admission,
@@ -164,7 +167,7 @@ final class StorageRules
         Options options = schema.options();
         for (Field column : holding(schema, StorageRules::isGeospatial)) {
             rules.require(
-                    everywhere(options, "file.format", "parquet").stream().allMatch("parquet"::equals),
+                    formats(options).stream().allMatch("parquet"::equals),
                     "geospatial column '%s' needs 'file.format' = 'parquet'",
                     column);
             rules.require(
@@ -185,17 +188,9 @@ final class StorageRules
                 && ((isTimestamp(type) && (atomic.size() < 3 || atomic.size() > 6)) || (is(type, TypeKind.TIME) && atomic.size() > 3))))
                 .forEach(column -> rules.require(false, "'metadata.iceberg.storage' cannot publish the type of column '%s'", column));
         holding(schema, type -> is(type, TypeKind.VARIANT) || isGeospatial(type)).forEach(column -> rules.require(
-                OptionKeys.METADATA_ICEBERG_FORMAT_VERSION.get(schema) >= 3 && !storage.equals("rest-catalog"),
+                OptionKeys.METADATA_ICEBERG_FORMAT_VERSION.orDefault(schema.options()) >= 3 && !storage.equals("rest-catalog"),
                 "'metadata.iceberg.storage' can publish column '%s' only with 'metadata.iceberg.format-version' = 3, and not to a REST catalog",
                 column));
-    }
-
-    /**
-     * A number that does not parse is refused by the rule about values, or was there before.
-     */
-    static double number(Options options, String key, double defaultValue)
-    {
-        return options.get(key).map(String::strip).map(Doubles::tryParse).orElse(defaultValue);
     }
 
     private static void listed(TableSchema schema, Violations rules, String key, String type, Predicate<DataType> fits)

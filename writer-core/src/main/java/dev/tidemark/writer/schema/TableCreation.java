@@ -4,6 +4,8 @@ import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.schema.OptionKey;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -100,25 +102,25 @@ public final class TableCreation
 
     private static TableSchema toSchema(TableSchema definition, long id, int highestFieldId, Clock clock)
     {
-        List<String> primaryKeys = keys(definition.primaryKeys(), definition.options(), "primary-key");
-        List<String> partitionKeys = keys(definition.partitionKeys(), definition.options(), "partition");
+        List<String> primaryKeys = keys(definition.primaryKeys(), definition.options(), OptionKeys.PRIMARY_KEY);
+        List<String> partitionKeys = keys(definition.partitionKeys(), definition.options(), OptionKeys.PARTITION);
         FieldTree tree = new FieldTree(highestFieldId);
         List<Field> fields = definition.fields().stream()
                 .map(field -> tree.numbered(primaryKeys.contains(field.name()) ? field.withType(field.type().withNullable(false)) : field))
                 .toList();
-        Options options = definition.options().without("primary-key").without("partition");
+        Options options = definition.options().without(OptionKeys.PRIMARY_KEY.key()).without(OptionKeys.PARTITION.key());
         TableSchema schema = new TableSchema(id, fields, tree.highestId(), partitionKeys, primaryKeys, options, definition.comment(), clock.millis());
         SchemaValidator.validate(schema);
         return schema;
     }
 
-    private static List<String> keys(List<String> declared, Options options, String option)
+    private static List<String> keys(List<String> declared, Options options, OptionKey<List<String>> option)
     {
-        if (!declared.isEmpty() && options.contains(option)) {
+        if (!declared.isEmpty() && option.isSet(options)) {
             throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: the key is given both directly and by the option '%s'"
                     .formatted(option));
         }
-        return declared.isEmpty() ? options.getList(option) : declared;
+        return declared.isEmpty() ? option.get(options) : declared;
     }
 
     /**

@@ -67,7 +67,8 @@ public final class Expiry
     {
         Options options = options();
         expireConsumers(options);
-        RetentionRules rules = new RetentionRules(options.getInt("snapshot.num-retained.min", 1), Integer.MAX_VALUE, age, BATCH);
+        int min = OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.isSet(options) ? OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.get(options) : 1;
+        RetentionRules rules = new RetentionRules(min, Integer.MAX_VALUE, age, BATCH);
         boolean keepsChangelog = RetentionRules.keepsChangelog(options)
                 || OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(Duration.ZERO).compareTo(age) > 0;
         long total = 0;

@@ -66,7 +66,7 @@ public final class HistoryOptions
             // Paimon looks for the old files in today's folder. The owner tells that Spark pads the table's CHAR keys.
             case "data-file.path-directory", "owner" -> true;
             // It stops all expiry, but also the compactions without which some tables show no rows
-            case "write-only", "write.compaction-skip" -> next.get("write-only").isEmpty()
+            case "write-only", "write.compaction-skip" -> !OptionKeys.WRITE_ONLY.isSet(next)
                     && !OptionKeys.DELETION_VECTORS_ENABLED.get(next)
                     && OptionKeys.MERGE_ENGINE.get(next) != MergeEngine.FIRST_ROW;
             // It would override the new period

@@ -31,8 +31,6 @@ import static java.util.stream.Collectors.groupingBy;
 @Api
 public final class PartitionExpiry
 {
-    static final String EXPIRATION_TIME = "partition.expiration-time";
-
     private final Table table;
     private final Clock clock;
 
@@ -54,15 +52,16 @@ public final class PartitionExpiry
         if (schema.partitionKeys().isEmpty()) {
             throw new TrinoException(INVALID_ARGUMENTS, "Table %s has no partitions to expire".formatted(table));
         }
-        Duration retention = age.or(() -> schema.options().getDuration(EXPIRATION_TIME))
+        Duration retention = age.or(() -> OptionKeys.PARTITION_EXPIRATION_TIME.get(schema))
                 .orElseThrow(
-                        () -> new TrinoException(INVALID_ARGUMENTS, "Table %s has no '%s'. Set it, or give a retention".formatted(table, EXPIRATION_TIME)));
+                        () -> new TrinoException(INVALID_ARGUMENTS, "Table %s has no 'partition.expiration-time'. Set it, or give a retention"
+                                .formatted(table)));
         return expire(schema, retention, true, Integer.MAX_VALUE);
     }
 
     void expireByOptions(TableSchema schema)
     {
-        schema.options().getDuration(EXPIRATION_TIME)
+        OptionKeys.PARTITION_EXPIRATION_TIME.get(schema)
                 .filter(_ -> !schema.partitionKeys().isEmpty())
                 .ifPresent(age -> expire(schema, age, false, OptionKeys.PARTITION_EXPIRATION_MAX_NUM.get(schema)));
     }

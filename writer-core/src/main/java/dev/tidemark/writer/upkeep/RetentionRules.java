@@ -6,13 +6,13 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.option.PartitionTimes;
-import io.trino.spi.TrinoException;
 
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.function.LongFunction;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 
 /**
@@ -36,12 +36,21 @@ public record RetentionRules(int min, int max, Duration time, int limit)
 
     static RetentionRules ofSnapshots(Options options)
     {
-        return of(options, "snapshot", new RetentionRules(10, Integer.MAX_VALUE, Duration.ofHours(1), OptionKeys.SNAPSHOT_EXPIRE_LIMIT.get(options)));
+        return new RetentionRules(
+                OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.get(options),
+                OptionKeys.SNAPSHOT_NUM_RETAINED_MAX.get(options),
+                OptionKeys.SNAPSHOT_TIME_RETAINED.get(options),
+                OptionKeys.SNAPSHOT_EXPIRE_LIMIT.get(options)).checked("snapshot");
     }
 
     static RetentionRules ofChangelog(Options options)
     {
-        return of(options, "changelog", ofSnapshots(options));
+        RetentionRules snapshots = ofSnapshots(options);
+        return new RetentionRules(
+                OptionKeys.CHANGELOG_NUM_RETAINED_MIN.get(options).orElse(snapshots.min),
+                OptionKeys.CHANGELOG_NUM_RETAINED_MAX.get(options).orElse(snapshots.max),
+                OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(snapshots.time),
+                snapshots.limit).checked("changelog");
     }
 
     /**
@@ -69,14 +78,12 @@ public record RetentionRules(int min, int max, Duration time, int limit)
         return Math.min(id, cap);
     }
 
-    private static RetentionRules of(Options options, String kind, RetentionRules defaults)
+    private RetentionRules checked(String kind)
     {
-        int min = options.getInt(kind + ".num-retained.min", defaults.min);
-        int max = options.getInt(kind + ".num-retained.max", defaults.max);
         if (min < 1 || min > max) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "'%1$s.num-retained.min' (%2$s) must be at least 1 and at most '%1$s.num-retained.max' (%3$s)"
-                    .formatted(kind, min, max));
+            throw error(
+                    PAIMON_INVALID_DEFINITION, "'%1$s.num-retained.min' (%2$s) must be at least 1 and at most '%1$s.num-retained.max' (%3$s)", kind, min, max);
         }
-        return new RetentionRules(min, max, options.getDuration(kind + ".time-retained", defaults.time), defaults.limit);
+        return this;
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -59,8 +60,8 @@ record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, D
                 .toFormatter(Locale.ROOT)
                 .withResolverStyle(ResolverStyle.STRICT);
         ZoneId zone = source == Source.WATERMARK
-                ? zone(options, "sink.watermark-time-zone", UTC)
-                : zone(options, "sink.process-time-zone", ZoneId.systemDefault());
+                ? zone(OptionKeys.SINK_WATERMARK_TIME_ZONE, OptionKeys.SINK_WATERMARK_TIME_ZONE.get(options))
+                : zone(OptionKeys.SINK_PROCESS_TIME_ZONE, OptionKeys.SINK_PROCESS_TIME_ZONE.get(options).orElse(ZoneId.systemDefault().getId()));
         return Optional.of(new TagPeriods(source, zone, period, delay, names));
     }
 
@@ -99,10 +100,10 @@ record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, D
                 .map(time -> time / length * length - length);
     }
 
-    private static ZoneId zone(Options options, String key, ZoneId defaultZone)
+    private static ZoneId zone(OptionKey<?> key, String name)
     {
         try {
-            return options.get(key).map(ZoneId::of).orElse(defaultZone);
+            return ZoneId.of(name);
         }
         catch (DateTimeException e) {
             throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is not a time zone: %s".formatted(key, e.getMessage()), e);

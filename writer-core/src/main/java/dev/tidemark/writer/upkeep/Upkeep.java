@@ -5,6 +5,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.writer.option.WriterDuties;
 
 import java.time.Clock;
 import java.time.Duration;
@@ -38,7 +39,7 @@ public final class Upkeep
     {
         TableSchema schema = table.schemas().latest();
         supersedeAbandoned(schema);
-        if (OptionKeys.WRITE_ONLY.get(schema)) {
+        if (!new WriterDuties(schema).maintainsTable()) {
             return;
         }
         new Tagging(table, clock).maintain();

@@ -205,6 +205,18 @@ final class TestSchemaChanges
         assertThat(orders.rows()).containsExactly("7,8,9");
     }
 
+    @Test
+    void testValueThatNeverParsedDoesNotStopAnAlter()
+    {
+        TableSchema valid = orders.create("k,a", "primary-key=k").schema();
+        for (String key : List.of("auto-create", "manifest-sort.enabled", "target-file-row-num", "variant.shredding.maxInferBufferRow")) {
+            TableSchema faulty = valid.withOptions(valid.options().with(key, "yes"));
+            assertThat(SchemaChanges.apply(faulty, List.of(new AddColumn("b", BIGINT)), true).field("b")).isPresent();
+            assertThatThrownBy(() -> orders.alter(new SetOption(key, Optional.of("yes"))))
+                    .hasMessageStartingWith("Invalid table definition: Option '%s' is 'yes'", key);
+        }
+    }
+
     private void replace(Consumer<TableFiles> precondition)
     {
         PendingTable pending = new TableCreation(orders.catalog(), clock).begin(NumberTable.NAME, Definitions.schema("a,b,c", "primary-key=a"), true);
