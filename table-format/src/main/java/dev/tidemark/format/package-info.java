@@ -1,9 +1,10 @@
 /**
  * What a Paimon table keeps on disk.
  * <p>
- * The API is {@link dev.tidemark.format.catalog.Catalog}, which leads to a {@link dev.tidemark.format.Table}; the
- * {@link dev.tidemark.format.io.Storage} that both work on; and the records that they return, in {@code schema}, {@code type},
- * {@code snapshot}, {@code manifest} and {@code row}. The packages {@code file}, {@code fileindex} and {@code index} are internal.
+ * A program starts at {@link dev.tidemark.format.catalog.Catalog}, which leads to a {@link dev.tidemark.format.Table}. Both work on a
+ * {@link dev.tidemark.format.io.Storage}. The API is every type marked {@link dev.tidemark.Api}: those three; nearly all of {@code schema},
+ * {@code type}, {@code snapshot}, {@code manifest} and {@code row}; {@link dev.tidemark.format.fileindex.FileIndex}; and the few types of
+ * {@code io}, {@code file} and {@code index} that appear in the signatures of others, such as {@link dev.tidemark.format.file.ColumnFile}.
  */
 @NullMarked
 package dev.tidemark.format;

@@ -1,6 +1,7 @@
 package dev.tidemark.ingest.value;
 
 import com.google.common.base.CharMatcher;
+import dev.tidemark.format.type.DecimalValues;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Json;
@@ -8,19 +9,17 @@ import dev.tidemark.ingest.event.Limits;
 import dev.tidemark.ingest.value.Conventions.DebeziumDecimals;
 import dev.tidemark.ingest.value.Conventions.DecimalMark;
 import io.trino.spi.type.DecimalType;
-import io.trino.spi.type.Int128;
 import io.trino.spi.type.Type;
 
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.math.MathContext;
-import java.math.RoundingMode;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.regex.Pattern;
 
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.util.Locale.ENGLISH;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Reads numbers, as programs and people spell them.
@@ -61,8 +60,7 @@ final class Numbers
         if (number.signum() != 0 && (number.scale() > type.getScale() || (long) number.precision() - number.scale() > type.getPrecision() - type.getScale())) {
             throw new BadEventException("%s does not fit %s without loss".formatted(quote(Json.spell(number)), type));
         }
-        BigInteger unscaled = number.setScale(type.getScale(), RoundingMode.UNNECESSARY).unscaledValue();
-        return type.isShort() ? (Object) unscaled.longValueExact() : Int128.valueOf(unscaled);
+        return requireNonNull(DecimalValues.of(type).encode(number));
     }
 
     double toDouble(Object value, Dialect dialect)
@@ -157,14 +155,13 @@ final class Numbers
     private static String normalize(String original)
     {
         // Only full-width forms are folded, since a superscript is not a digit
-        String text = CharMatcher.ascii().matchesAllOf(original) ? original : original.chars()
-                                                                              .map(character ->
-                                                                                      character >= '！' && character <= '～' ? character - '！' + '!' : character)
-                                                                              .collect(
-                                                                                      StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-                                                                              .toString()
-                                                                              .replace('−', '-')
-                                                                              .replace('’', '\'');
+        char[] characters = original.toCharArray();
+        for (int index = 0; index < characters.length; index++) {
+            if (characters[index] >= '！' && characters[index] <= '～') {
+                characters[index] -= '！' - '!';
+            }
+        }
+        String text = new String(characters).replace('−', '-').replace('’', '\'');
         text = CharMatcher.whitespace().trimAndCollapseFrom(text, ' ');
         if (text.startsWith("(") && text.endsWith(")")) {
             return "-" + text.substring(1, text.length() - 1);

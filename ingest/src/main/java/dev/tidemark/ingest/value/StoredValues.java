@@ -1,6 +1,8 @@
 package dev.tidemark.ingest.value;
 
 import dev.tidemark.Internal;
+import dev.tidemark.format.type.DecimalValues;
+import dev.tidemark.format.type.Instants;
 import dev.tidemark.ingest.event.Json;
 import io.airlift.slice.Slice;
 import io.trino.spi.block.Block;
@@ -9,9 +11,6 @@ import io.trino.spi.block.SqlRow;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.DateType;
 import io.trino.spi.type.DecimalType;
-import io.trino.spi.type.Int128;
-import io.trino.spi.type.LongTimestamp;
-import io.trino.spi.type.LongTimestampWithTimeZone;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.RealType;
 import io.trino.spi.type.RowType;
@@ -26,17 +25,16 @@ import io.trino.spi.variant.Variant;
 import org.jspecify.annotations.Nullable;
 
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-import static io.trino.spi.type.DateTimeEncoding.unpackMillisUtc;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
 import static java.util.Objects.requireNonNull;
 
@@ -60,18 +58,13 @@ public final class StoredValues
         }
         return switch (type) {
             case RealType _ -> Float.intBitsToFloat(((Long) value).intValue());
-            case DecimalType decimal -> new BigDecimal(
-                    value instanceof Int128 wide ? wide.toBigInteger() : BigInteger.valueOf((long) value), decimal.getScale());
+            case DecimalType decimal -> DecimalValues.of(decimal).decode(value);
             case VarcharType _ -> ((Slice) value).toStringUtf8();
             case VarbinaryType _ -> ((Slice) value).getBytes();
             case DateType _ -> LocalDate.ofEpochDay((long) value);
             case TimeType _ -> Duration.ofNanos((long) value / 1_000);
-            case TimestampType _ -> value instanceof LongTimestamp wide
-                    ? EncodedValues.timestamp(wide.getEpochMicros(), Conventions.EpochUnit.MICROS).plusNanos(wide.getPicosOfMicro() / 1_000)
-                    : EncodedValues.timestamp((long) value, Conventions.EpochUnit.MICROS);
-            case TimestampWithTimeZoneType _ -> value instanceof LongTimestampWithTimeZone wide
-                    ? Instant.ofEpochMilli(wide.getEpochMillis()).plusNanos(wide.getPicosOfMilli() / 1_000)
-                    : Instant.ofEpochMilli(unpackMillisUtc((long) value));
+            case TimestampType _ -> LocalDateTime.ofInstant(Instants.toInstant(type, value), ZoneOffset.UTC);
+            case TimestampWithTimeZoneType _ -> Instants.toInstant(type, value);
             case VariantType _ -> ((Variant) value).toObject();
             case ArrayType array -> elements(array, (Block) value);
             case MapType map -> entries(map, (SqlMap) value);

@@ -1,11 +1,10 @@
 package dev.tidemark.ingest.value;
 
 import com.google.common.math.IntMath;
+import dev.tidemark.format.type.Instants;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.value.Conventions.EpochUnit;
-import io.trino.spi.type.LongTimestamp;
-import io.trino.spi.type.LongTimestampWithTimeZone;
 import org.jspecify.annotations.Nullable;
 
 import java.math.BigDecimal;
@@ -21,8 +20,8 @@ import java.util.EnumSet;
 import java.util.regex.Pattern;
 
 import static dev.tidemark.ingest.event.BadEventException.quote;
-import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
-import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
+import static io.trino.spi.type.TimestampType.createTimestampType;
+import static io.trino.spi.type.TimestampWithTimeZoneType.createTimestampWithTimeZoneType;
 import static java.time.ZoneOffset.UTC;
 import static java.util.Locale.ENGLISH;
 
@@ -80,18 +79,14 @@ final class Temporals
     {
         LocalDateTime local = checkYear(local(read(value, dialect, precision)), value);
         checkDigits(local.getNano(), precision, value);
-        long micros = local.toEpochSecond(UTC) * 1_000_000 + local.getNano() / 1_000;
-        return precision <= 6 ? (Object) micros : new LongTimestamp(micros, local.getNano() % 1_000 * 1_000);
+        return Instants.fromInstant(createTimestampType(precision), local.toInstant(UTC));
     }
 
     Object toTimestampWithZone(Object value, Dialect dialect, int precision)
     {
         Instant instant = toInstant(value, dialect, precision);
         checkDigits(instant.getNano(), precision, value);
-        if (precision <= 3) {
-            return packDateTimeWithZone(instant.toEpochMilli(), UTC_KEY);
-        }
-        return LongTimestampWithTimeZone.fromEpochMillisAndFraction(instant.toEpochMilli(), instant.getNano() % 1_000_000 * 1_000, UTC_KEY);
+        return Instants.fromInstant(createTimestampWithTimeZoneType(precision), instant);
     }
 
     Instant toInstant(Object value, Dialect dialect, int precision)
@@ -125,10 +120,10 @@ final class Temporals
 
     private Temporal count(BigDecimal count, Dialect dialect, int precision)
     {
-        EpochUnit unit = dialect == Dialect.WORKBOOK
-                ? EpochUnit.SPREADSHEET
-                : conventions.epochUnit().orElseGet(
-                () -> dialect.isDebezium() && precision > 3 ? debeziumUnit(count, dialect, precision) : likelyUnit(count, dialect, precision));
+        EpochUnit unit = dialect == Dialect.WORKBOOK ? EpochUnit.SPREADSHEET : conventions.epochUnit().orElse(null);
+        if (unit == null) {
+            unit = dialect.isDebezium() && precision > 3 ? debeziumUnit(count, dialect, precision) : likelyUnit(count, dialect, precision);
+        }
         if (unit == EpochUnit.SPREADSHEET) {
             return EncodedValues.spreadsheetTimestamp(count);
         }

@@ -12,12 +12,12 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.format.type.LosslessChanges.integerDigits;
+import static dev.tidemark.format.type.LosslessChanges.isLossless;
 import static dev.tidemark.format.type.TypeKind.BIGINT;
 import static dev.tidemark.format.type.TypeKind.DECIMAL;
 import static dev.tidemark.format.type.TypeKind.DOUBLE;
@@ -29,9 +29,6 @@ import static dev.tidemark.format.type.TypeKind.DOUBLE;
 public final class TypeInference
 {
     private static final int MAX_PRECISION = 38;
-    private static final int DOUBLE_DIGITS = 15;
-    private static final List<TypeKind> INTEGERS = List.of(TypeKind.TINYINT, TypeKind.SMALLINT, TypeKind.INT, BIGINT);
-    private static final List<Integer> INTEGER_DIGITS = List.of(3, 5, 10, 19);
     // No leading zero or sign: 007 and +4930123 are text
     private static final Pattern NUMBER = Pattern.compile("-?(0|[1-9]\\d{0,37})(\\.\\d{1,37})?");
     private static final Pattern DATE_CELL = Pattern.compile("\\d{4}-\\d{2}-\\d{2}");
@@ -64,7 +61,7 @@ public final class TypeInference
     public static DataType narrowest(Object value, Dialect dialect, DataType column)
     {
         DataType type = of(value, dialect);
-        boolean exactColumn = column instanceof Atomic atomic && digits(atomic).isPresent();
+        boolean exactColumn = column instanceof Atomic atomic && integerDigits(atomic).isPresent();
         if (exactColumn && type instanceof Atomic atomic && atomic.kind() == DOUBLE && !(value instanceof Double || value instanceof Float)) {
             return exact(value instanceof BigDecimal number ? number : new BigDecimal(value.toString()));
         }
@@ -99,46 +96,35 @@ public final class TypeInference
         return widen(column, other).orElse(DataType.STRING);
     }
 
+    /**
+     * Types widen within their family: numbers, text or bytes. So a number never becomes text, although that would lose nothing.
+     */
     private static Optional<DataType> widenAtomic(Atomic left, Atomic right)
     {
-        if (INTEGERS.contains(left.kind()) && INTEGERS.contains(right.kind())) {
-            return Optional.of(INTEGERS.indexOf(left.kind()) >= INTEGERS.indexOf(right.kind()) ? left : right);
-        }
-        if (digits(left).isPresent() && digits(right).isPresent()) {
+        if (integerDigits(left).isPresent() && integerDigits(right).isPresent()) {
+            if (left.kind() != DECIMAL && right.kind() != DECIMAL) {
+                return Optional.of(isLossless(right, left) ? left : right);
+            }
             int scale = Math.max(left.scale(), right.scale());
-            int precision = Math.max(digits(left).orElseThrow(), digits(right).orElseThrow()) + scale;
+            int precision = Math.max(integerDigits(left).orElseThrow(), integerDigits(right).orElseThrow()) + scale;
             return precision <= MAX_PRECISION ? Optional.of(new Atomic(DECIMAL, precision, scale, true)) : Optional.empty();
         }
         if (left.kind() == right.kind()) {
             return Optional.of(left.size() >= right.size() ? left : right);
         }
-        if (fitsDouble(left) && fitsDouble(right)) {
-            return Optional.of(DataType.of(DOUBLE));
-        }
-        Set<TypeKind> kinds = EnumSet.of(left.kind(), right.kind());
-        if (kinds.equals(EnumSet.of(TypeKind.CHAR, TypeKind.VARCHAR))) {
-            return Optional.of(DataType.of(TypeKind.VARCHAR, Math.max(left.size(), right.size())));
-        }
-        if (kinds.equals(EnumSet.of(TypeKind.BINARY, TypeKind.VARBINARY))) {
-            return Optional.of(DataType.of(TypeKind.VARBINARY, Math.max(left.size(), right.size())));
-        }
-        return Optional.empty();
+        TypeKind family = family(left);
+        Atomic wider = DataType.of(family, family == DOUBLE ? 0 : Math.max(left.size(), right.size()));
+        return family == family(right) && isLossless(left, wider) && isLossless(right, wider) ? Optional.of(wider) : Optional.empty();
     }
 
-    private static boolean fitsDouble(Atomic type)
+    private static TypeKind family(Atomic type)
     {
-        return type.kind() == DOUBLE || type.kind() == TypeKind.FLOAT || digits(type).orElse(MAX_PRECISION) + type.scale() <= DOUBLE_DIGITS;
-    }
-
-    /**
-     * The digits before the point, of an exact number type.
-     */
-    private static OptionalInt digits(Atomic type)
-    {
-        if (type.kind() == DECIMAL) {
-            return OptionalInt.of(type.size() - type.scale());
-        }
-        return INTEGERS.contains(type.kind()) ? OptionalInt.of(INTEGER_DIGITS.get(INTEGERS.indexOf(type.kind()))) : OptionalInt.empty();
+        return switch (type.kind()) {
+            case TINYINT, SMALLINT, INT, BIGINT, DECIMAL, FLOAT -> DOUBLE;
+            case CHAR -> TypeKind.VARCHAR;
+            case BINARY -> TypeKind.VARBINARY;
+            default -> type.kind();
+        };
     }
 
     private static DataType exact(BigDecimal number)

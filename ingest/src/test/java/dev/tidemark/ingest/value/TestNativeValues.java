@@ -36,7 +36,8 @@ final class TestNativeValues
     @CsvSource({"1.255", "10"})
     void testDecimalIsNeverRounded(BigDecimal number)
     {
-        assertThatThrownBy(() -> numbers.toDecimal(number, Dialect.PLAIN, createDecimalType(3, 2))).hasMessageEndingWith("does not fit decimal(3,2) without loss");
+        assertThatThrownBy(() -> numbers.toDecimal(number, Dialect.PLAIN, createDecimalType(3, 2)))
+                .hasMessageEndingWith("does not fit decimal(3,2) without loss");
     }
 
     @ParameterizedTest

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.aggregate;
 
 import com.google.common.math.LongMath;
+import dev.tidemark.format.type.DecimalValues;
 import io.trino.spi.type.DecimalType;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ final class DecimalSum
         if (!(declaration.field().type().storedType() instanceof DecimalType type)) {
             throw declaration.invalid("a numeric type");
         }
-        this.decimals = new DecimalValues(type);
+        this.decimals = DecimalValues.of(type);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.format.type.DecimalValues;
 import dev.tidemark.format.type.TypeKind;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
@@ -29,7 +30,7 @@ final class Product
             return state == null ? input : state;
         }
         if (type instanceof DecimalType decimalType) {
-            DecimalValues decimals = new DecimalValues(decimalType);
+            DecimalValues decimals = DecimalValues.of(decimalType);
             return decimals.encode(decimals.decode(state).multiply(decimals.decode(input)));
         }
         if (type.equals(DOUBLE)) {
@@ -48,7 +49,7 @@ final class Product
             return state;
         }
         if (type instanceof DecimalType decimalType) {
-            DecimalValues decimals = new DecimalValues(decimalType);
+            DecimalValues decimals = DecimalValues.of(decimalType);
             return decimals.encode(decimals.decode(state).divide(decimals.decode(input)));
         }
         if (type.equals(DOUBLE)) {

@@ -4,11 +4,11 @@ import dev.tidemark.Api;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.DecimalValues;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.trino.spi.type.Decimals;
-import io.trino.spi.type.Int128;
 import org.jspecify.annotations.Nullable;
 
 import java.math.BigDecimal;
@@ -23,7 +23,6 @@ import static io.trino.spi.type.Chars.padSpaces;
 import static io.trino.spi.type.Varchars.truncateToLength;
 import static java.lang.Float.floatToRawIntBits;
 import static java.lang.Float.intBitsToFloat;
-import static java.math.RoundingMode.HALF_UP;
 
 /**
  * Paimon's casts, which apply to old files after a column changed its type. They are not SQL's: integers wrap, and a
@@ -135,7 +134,7 @@ public final class Casts
     static Number number(Object value, Atomic type)
     {
         if (type.kind() == TypeKind.DECIMAL) {
-            return value instanceof Int128 wide ? new BigDecimal(wide.toBigInteger(), type.scale()) : BigDecimal.valueOf((long) value, type.scale());
+            return DecimalValues.of(type).decode(value);
         }
         if (type.kind() == TypeKind.FLOAT) {
             return intBitsToFloat((int) (long) value);
@@ -178,14 +177,7 @@ public final class Casts
         if (exact.signum() != 0 && integerDigits > to.size()) {
             return null;
         }
-        BigDecimal rounded = (exact.signum() == 0 || integerDigits < -to.scale() ? BigDecimal.ZERO : exact).setScale(to.scale(), HALF_UP);
-        if (rounded.precision() > to.size()) {
-            return null;
-        }
-        if (to.size() <= Decimals.MAX_SHORT_PRECISION) {
-            return rounded.unscaledValue().longValue();
-        }
-        return Int128.valueOf(rounded.unscaledValue());
+        return DecimalValues.of(to).encode(exact.signum() == 0 || integerDigits < -to.scale() ? BigDecimal.ZERO : exact);
     }
 
     private static long wrap(long value, Atomic to)

@@ -7,13 +7,11 @@ import dev.tidemark.Api;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.Instants;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.trino.spi.type.Int128;
-import io.trino.spi.type.LongTimestamp;
-import io.trino.spi.type.LongTimestampWithTimeZone;
-import io.trino.spi.type.TimestampType;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
@@ -23,13 +21,7 @@ import java.util.HexFormat;
 import java.util.List;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
-import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
-import static io.trino.spi.type.Timestamps.MICROSECONDS_PER_MILLISECOND;
-import static io.trino.spi.type.Timestamps.NANOSECONDS_PER_MICROSECOND;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
-import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_NANOSECOND;
-import static java.lang.Math.multiplyExact;
 
 /**
  * A key, a partition or a row of bounds, as manifests hold it. Rows are equal if their bytes are, as in Paimon. The bytes do
@@ -135,9 +127,7 @@ public final class BinaryRow
             case DOUBLE -> row.getDouble(slot);
             case CHAR, VARCHAR, BINARY, VARBINARY -> variable(row, slot).copy();
             case DECIMAL -> atomic.size() <= MAX_COMPACT_DECIMAL ? (Object) row.getLong(slot) : Int128.fromBigEndian(variable(row, slot).getBytes());
-            case TIMESTAMP, TIMESTAMP_LTZ -> atomic.size() <= MAX_COMPACT_TIMESTAMP
-                    ? timestamp(atomic, row.getLong(slot), 0)
-                    : timestamp(atomic, range(row, row.getInt(slot + Integer.BYTES), Long.BYTES).getLong(0), row.getInt(slot));
+            case TIMESTAMP, TIMESTAMP_LTZ -> timestamp(atomic, row, slot);
             case VARIANT -> null;
         };
     }
@@ -165,19 +155,11 @@ public final class BinaryRow
         return row.slice(offset, length);
     }
 
-    private static Object timestamp(Atomic type, long millis, int nanosOfMilli)
+    private static Object timestamp(Atomic type, Slice row, int slot)
     {
-        if (type.kind() == TypeKind.TIMESTAMP_LTZ) {
-            if (type.size() <= MAX_COMPACT_TIMESTAMP) {
-                return packDateTimeWithZone(millis, UTC_KEY);
-            }
-            return LongTimestampWithTimeZone.fromEpochMillisAndFraction(millis, nanosOfMilli * PICOSECONDS_PER_NANOSECOND, UTC_KEY);
-        }
-        long micros = multiplyExact(millis, MICROSECONDS_PER_MILLISECOND) + nanosOfMilli / NANOSECONDS_PER_MICROSECOND;
-        if (type.size() <= TimestampType.MAX_SHORT_PRECISION) {
-            return micros;
-        }
-        return new LongTimestamp(micros, nanosOfMilli % NANOSECONDS_PER_MICROSECOND * PICOSECONDS_PER_NANOSECOND);
+        boolean compact = type.size() <= MAX_COMPACT_TIMESTAMP;
+        long millis = compact ? row.getLong(slot) : range(row, row.getInt(slot + Integer.BYTES), Long.BYTES).getLong(0);
+        return Instants.fromMillis(type.kind() == TypeKind.TIMESTAMP_LTZ, type.size(), millis, compact ? 0 : row.getInt(slot));
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.DecimalValues;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
@@ -119,7 +120,7 @@ public final class BucketFunction
                 yield hash;
             }
             case DECIMAL -> {
-                BigDecimal stripped = PartitionPaths.decimal(type, value).stripTrailingZeros();
+                BigDecimal stripped = DecimalValues.of(type).decode(value).stripTrailingZeros();
                 yield stripped.setScale(Math.max(stripped.scale(), 0)).hashCode();
             }
             case TIMESTAMP, TIMESTAMP_LTZ, VARIANT -> throw new IllegalArgumentException("No Hive hash for " + type);

@@ -8,16 +8,14 @@ import dev.tidemark.Api;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.DataType.Atomic;
+import dev.tidemark.format.type.DecimalValues;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.Instants;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import io.trino.spi.TrinoException;
-import io.trino.spi.type.Int128;
-import io.trino.spi.type.LongTimestamp;
-import io.trino.spi.type.LongTimestampWithTimeZone;
 import org.jspecify.annotations.Nullable;
 
-import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -30,10 +28,8 @@ import java.util.List;
 import java.util.Map;
 
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
-import static io.trino.spi.type.DateTimeEncoding.unpackMillisUtc;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_NANOSECOND;
-import static java.time.temporal.ChronoUnit.MICROS;
 import static java.util.Locale.ROOT;
 
 /**
@@ -82,18 +78,13 @@ public final class PartitionPaths
         return texts.buildOrThrow();
     }
 
-    static BigDecimal decimal(Atomic type, Object value)
-    {
-        return value instanceof Int128 wide ? new BigDecimal(wide.toBigInteger(), type.scale()) : BigDecimal.valueOf((Long) value, type.scale());
-    }
-
     private String text(Field field, Object value)
     {
         Atomic type = (Atomic) field.type();
         return switch (type.kind()) {
             case BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, DOUBLE, VARIANT -> value.toString();
             case FLOAT -> Float.toString(Float.intBitsToFloat(((Long) value).intValue()));
-            case DECIMAL -> decimal(type, value).toPlainString();
+            case DECIMAL -> DecimalValues.of(type).decode(value).toPlainString();
             case CHAR, VARCHAR -> ((Slice) value).toStringUtf8();
             case BINARY, VARBINARY -> {
                 if (legacy) {
@@ -106,7 +97,7 @@ public final class PartitionPaths
             }
             case DATE -> legacy ? value.toString() : LocalDate.ofEpochDay((Long) value).toString();
             case TIME -> legacy ? String.valueOf((Long) value / PICOSECONDS_PER_MILLISECOND) : timeText((Long) value, type.size());
-            case TIMESTAMP, TIMESTAMP_LTZ -> timestampText(type, instant(type, value));
+            case TIMESTAMP, TIMESTAMP_LTZ -> timestampText(type, Instants.toInstant(type.storedType(), value));
         };
     }
 
@@ -133,17 +124,6 @@ public final class PartitionPaths
     private static String nineDigits(int nanos)
     {
         return Strings.padStart(Integer.toString(nanos), 9, '0');
-    }
-
-    private static Instant instant(Atomic type, Object value)
-    {
-        return switch (value) {
-            case LongTimestamp timestamp -> Instant.EPOCH.plus(timestamp.getEpochMicros(), MICROS)
-                    .plusNanos(timestamp.getPicosOfMicro() / PICOSECONDS_PER_NANOSECOND);
-            case LongTimestampWithTimeZone instant -> Instant.ofEpochMilli(instant.getEpochMillis())
-                    .plusNanos(instant.getPicosOfMilli() / PICOSECONDS_PER_NANOSECOND);
-            default -> type.kind() == TypeKind.TIMESTAMP ? Instant.EPOCH.plus((Long) value, MICROS) : Instant.ofEpochMilli(unpackMillisUtc((Long) value));
-        };
     }
 
     private static String escape(String text)

@@ -52,7 +52,7 @@ public record MergeOptions(
         Options options = schema.options();
         MergeEngine engine = OptionKeys.MERGE_ENGINE.get(options);
         boolean deletionVectors = OptionKeys.DELETION_VECTORS_ENABLED.get(options);
-        List<Field> sequenceFields = schema.fieldsNamed(OptionKeys.SEQUENCE_FIELD.get(options), "sequence.field");
+        List<Field> sequenceFields = schema.fieldsNamed(OptionKeys.SEQUENCE_FIELD.get(options), OptionKeys.SEQUENCE_FIELD.key());
         List<SequenceGroup> groups = engine == MergeEngine.PARTIAL_UPDATE ? sequenceGroups(schema) : List.of();
 
         Map<Integer, String> functions = new HashMap<>();

@@ -30,14 +30,15 @@ public final class SchemaJson
         if (version > VERSION) {
             throw new TrinoException(NOT_SUPPORTED, "Schema version %s is not supported; the newest known is %s".formatted(version, VERSION));
         }
-        // Two defaults have changed, and a file keeps those of its day
+        // Fails if the options are absent, which textMap would allow
         json.get("options");
+        // The defaults of two options have changed, and a file of an older version keeps the old ones
         Map<String, String> options = new LinkedHashMap<>(json.textMap("options"));
         if (version <= 1) {
-            options.putIfAbsent("bucket", "1");
+            options.putIfAbsent(OptionKeys.BUCKET.key(), "1");
         }
         if (version <= 2) {
-            options.putIfAbsent("file.format", "orc");
+            options.putIfAbsent(OptionKeys.FILE_FORMAT.key(), "orc");
         }
         TableSchema schema = new TableSchema(
                 json.getLong("id"),

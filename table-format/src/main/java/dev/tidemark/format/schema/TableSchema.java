@@ -75,12 +75,12 @@ public record TableSchema(
 
     public List<Field> partitionFields()
     {
-        return fieldsNamed(partitionKeys, "partition");
+        return fieldsNamed(partitionKeys, OptionKeys.PARTITION.key());
     }
 
     public List<Field> primaryKeyFields()
     {
-        return fieldsNamed(primaryKeys, "primary-key");
+        return fieldsNamed(primaryKeys, OptionKeys.PRIMARY_KEY.key());
     }
 
     /**
@@ -88,13 +88,13 @@ public record TableSchema(
      */
     public List<Field> trimmedKey()
     {
-        return fieldsNamed(primaryKeys.stream().filter(name -> !partitionKeys.contains(name)).toList(), "primary-key");
+        return fieldsNamed(primaryKeys.stream().filter(name -> !partitionKeys.contains(name)).toList(), OptionKeys.PRIMARY_KEY.key());
     }
 
     public List<Field> bucketKey()
     {
         List<String> names = OptionKeys.BUCKET_KEY.get(options);
-        return names.isEmpty() ? trimmedKey() : fieldsNamed(names, "bucket-key");
+        return names.isEmpty() ? trimmedKey() : fieldsNamed(names, OptionKeys.BUCKET_KEY.key());
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.tidemark.format.type;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import io.trino.spi.type.LongTimestamp;
 import io.trino.spi.type.LongTimestampWithTimeZone;
 import io.trino.spi.type.TimestampType;
@@ -41,26 +42,30 @@ public final class Instants
     }
 
     /**
-     * The value of a type of precision 3, 6 or 9. Finer digits are dropped.
+     * The native value of a type. Digits beyond its precision, rounded up to 3, 6 or 9, are dropped.
      */
     public static Object fromInstant(Type type, Instant instant)
     {
-        if (type instanceof TimestampType timestamp) {
-            if (timestamp.getPrecision() <= 3) {
-                return multiplyExact(instant.toEpochMilli(), MICROSECONDS_PER_MILLISECOND);
-            }
-            long micros = toMicros(instant);
-            return timestamp.isShort() ? micros : new LongTimestamp(micros, instant.getNano() % NANOSECONDS_PER_MICROSECOND * PICOSECONDS_PER_NANOSECOND);
+        int precision = type instanceof TimestampType timestamp ? timestamp.getPrecision() : ((TimestampWithTimeZoneType) type).getPrecision();
+        int nanosOfMilli = precision <= 3 ? 0 : instant.getNano() % NANOSECONDS_PER_MILLISECOND;
+        int dropped = precision <= 6 ? nanosOfMilli % NANOSECONDS_PER_MICROSECOND : 0;
+        return fromMillis(!(type instanceof TimestampType), precision, instant.toEpochMilli(), nanosOfMilli - dropped);
+    }
+
+    /**
+     * The native value of a type, with all the digits that its native form can hold.
+     */
+    @Internal
+    public static Object fromMillis(boolean withZone, int precision, long millis, int nanosOfMilli)
+    {
+        if (withZone) {
+            return precision <= TimestampWithTimeZoneType.MAX_SHORT_PRECISION
+                    ? (Object) packDateTimeWithZone(millis, UTC_KEY)
+                    : LongTimestampWithTimeZone.fromEpochMillisAndFraction(millis, nanosOfMilli * PICOSECONDS_PER_NANOSECOND, UTC_KEY);
         }
-        TimestampWithTimeZoneType timestamp = (TimestampWithTimeZoneType) type;
-        if (timestamp.isShort()) {
-            return packDateTimeWithZone(instant.toEpochMilli(), UTC_KEY);
-        }
-        int nanos = instant.getNano() % NANOSECONDS_PER_MILLISECOND;
-        if (timestamp.getPrecision() <= 6) {
-            nanos -= nanos % NANOSECONDS_PER_MICROSECOND;
-        }
-        return LongTimestampWithTimeZone.fromEpochMillisAndFraction(instant.toEpochMilli(), nanos * PICOSECONDS_PER_NANOSECOND, UTC_KEY);
+        long micros = addExact(multiplyExact(millis, MICROSECONDS_PER_MILLISECOND), nanosOfMilli / NANOSECONDS_PER_MICROSECOND);
+        int picosOfMicro = nanosOfMilli % NANOSECONDS_PER_MICROSECOND * PICOSECONDS_PER_NANOSECOND;
+        return precision <= TimestampType.MAX_SHORT_PRECISION ? (Object) micros : new LongTimestamp(micros, picosOfMicro);
     }
 
     public static Instant ofMicros(long micros)

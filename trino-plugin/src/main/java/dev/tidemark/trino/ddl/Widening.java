@@ -8,10 +8,10 @@ import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.DataType.MapOf;
 import dev.tidemark.format.type.DataType.RowOf;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.LosslessChanges;
 import dev.tidemark.format.type.TypeKind;
 
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -20,10 +20,6 @@ import java.util.Optional;
  */
 final class Widening
 {
-    private static final Map<TypeKind, Integer> INTEGER_DIGITS = Map.of(TypeKind.TINYINT, 3, TypeKind.SMALLINT, 5, TypeKind.INT, 10, TypeKind.BIGINT, 19);
-    private static final int EXACT_FLOAT_DIGITS = 7;
-    private static final int EXACT_DOUBLE_DIGITS = 15;
-
     private Widening() {}
 
     /**
@@ -65,24 +61,9 @@ final class Widening
                 .map(Field::type);
     }
 
+    // SQL takes a DOUBLE for an approximate number, so a DECIMAL stays a DECIMAL however few its digits
     private static boolean keepsValues(Atomic from, Atomic to)
     {
-        Integer digits = INTEGER_DIGITS.get(from.kind());
-        if (digits != null) {
-            return digits <= switch (to.kind()) {
-                case DECIMAL -> to.size() - to.scale();
-                case FLOAT -> EXACT_FLOAT_DIGITS;
-                case DOUBLE -> EXACT_DOUBLE_DIGITS;
-                case VARCHAR -> to.size() - "-".length();
-                default -> INTEGER_DIGITS.getOrDefault(to.kind(), 0);
-            };
-        }
-        return switch (from.kind()) {
-            case FLOAT -> to.kind() == TypeKind.FLOAT || to.kind() == TypeKind.DOUBLE;
-            case DECIMAL -> to.kind() == TypeKind.DECIMAL && to.scale() >= from.scale() && to.size() - to.scale() >= from.size() - from.scale();
-            case CHAR -> (to.kind() == TypeKind.CHAR || to.kind() == TypeKind.VARCHAR) && to.size() >= from.size();
-            case BINARY -> to.kind() == TypeKind.VARBINARY;
-            default -> to.kind() == from.kind() && to.size() >= from.size();
-        };
+        return LosslessChanges.isLossless(from, to) && (from.kind() != TypeKind.DECIMAL || to.kind() == TypeKind.DECIMAL);
     }
 }
