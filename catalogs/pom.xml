@@ -24,6 +24,11 @@
         </dependency>
 
         <dependency>
+            <groupId>dev.failsafe</groupId>
+            <artifactId>failsafe</artifactId>
+        </dependency>
+
+        <dependency>
             <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-table-format</artifactId>
         </dependency>

@@ -1,7 +1,9 @@
 package dev.tidemark.catalogs.hive;
 
-import com.google.common.base.Stopwatch;
 import com.google.common.collect.Comparators;
+import dev.failsafe.Failsafe;
+import dev.failsafe.FailsafeException;
+import dev.failsafe.RetryPolicy;
 import dev.tidemark.format.CommitAuthority;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
@@ -23,6 +25,7 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
 
 /**
@@ -75,7 +78,7 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
         }
     }
 
-    // Nothing is written without the lock, so the outcome of the commit is known
+    // Nothing has been written before the lock is held, so a failure here is a commit that surely failed, not one of unknown outcome
     private static LockResponse beforeCommit(Supplier<LockResponse> call)
     {
         try {
@@ -101,29 +104,31 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
 
     private void await(String what, LockResponse lock)
     {
-        Stopwatch waited = Stopwatch.createStarted();
-        Duration sleep = FIRST_SLEEP;
-        LockState state = lock.getState();
-        while (state == LockState.WAITING && waited.elapsed().compareTo(config.acquireTimeout()) < 0) {
-            try {
-                Thread.sleep(sleep);
-            }
-            catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw new TrinoException(PAIMON_COMMIT_FAILED, "Interrupted while waiting to " + what, e);
-            }
-            sleep = Comparators.min(sleep.multipliedBy(2), config.maxSleep());
-            state = beforeCommit(() -> metastore.ask(what, client -> client.checkLock(lock.getLockid()))).getState();
+        RetryPolicy<LockState> whileWaiting = RetryPolicy.<LockState>builder()
+                .handleIf((state, _) -> state == LockState.WAITING)
+                .withMaxRetries(-1)
+                // Failsafe refuses a limit of zero
+                .withMaxDuration(Comparators.max(config.acquireTimeout(), Duration.ofNanos(1)))
+                .withDelayFn(checks -> Comparators.min(FIRST_SLEEP.multipliedBy(1L << Math.min(checks.getAttemptCount() - 1, 20)), config.maxSleep()))
+                .build();
+        Supplier<LockResponse> check = () -> metastore.ask(what, client -> client.checkLock(lock.getLockid()));
+        LockState state;
+        try {
+            state = Failsafe.with(whileWaiting).get(attempt -> (attempt.isFirstAttempt() ? lock : beforeCommit(check)).getState());
+        }
+        catch (FailsafeException e) {
+            throw error(PAIMON_COMMIT_FAILED, e.getCause(), "Interrupted while waiting to %s", what);
         }
         if (state != LockState.ACQUIRED) {
-            throw new TrinoException(
+            throw error(
                     PAIMON_COMMIT_FAILED,
-                    "Cannot %s within %s (lock-acquire-timeout): another writer holds the lock. SHOW LOCKS in Hive names it"
-                            .formatted(what, config.getLockAcquireTimeout()));
+                    "Cannot %s within %s (lock-acquire-timeout): another writer holds the lock. SHOW LOCKS in Hive names it",
+                    what,
+                    config.getLockAcquireTimeout());
         }
     }
 
-    // The outcome of the commit is settled by now, and must not be reported as a failure
+    // The commit may have succeeded, so a failure to unlock is only logged
     private void release(Table table, long lockId)
     {
         try {

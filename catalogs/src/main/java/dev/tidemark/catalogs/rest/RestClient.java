@@ -7,8 +7,12 @@ import com.google.common.base.Splitter;
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.primitives.Longs;
+import dev.failsafe.Failsafe;
+import dev.failsafe.FailsafeException;
+import dev.failsafe.RetryPolicy;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.JsonObject;
 import io.trino.spi.TrinoException;
@@ -33,13 +37,17 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_CATALOG_ERROR;
 import static io.trino.spi.StandardErrorCode.CONFIGURATION_INVALID;
 import static java.lang.Math.min;
+import static java.net.HttpURLConnection.HTTP_BAD_GATEWAY;
+import static java.net.HttpURLConnection.HTTP_GATEWAY_TIMEOUT;
 import static java.net.HttpURLConnection.HTTP_NOT_FOUND;
 import static java.net.HttpURLConnection.HTTP_UNAUTHORIZED;
 import static java.net.HttpURLConnection.HTTP_UNAVAILABLE;
@@ -48,9 +56,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 
 /**
- * The requests of the protocol. Paths are lists of names, which are encoded here. A read is repeated after any passing
- * failure; a change only if the server turned it away or was never reached. A gateway can answer 503 to a change that the server
- * has made, so no later refusal of that change shows that it was not made.
+ * Sends the requests of the protocol. Paths are lists of names, which are encoded here.
+ * <p>
+ * A read is repeated after a lost connection, or the status 429, 502, 503 or 504. A change is repeated only if it never left, or the server
+ * turned it away with 429 or 503. A gateway can also answer 503 to a change that the server has made. So if a repeat fails after a 503,
+ * the error is no {@link RestException}, which callers take for the server's verdict, and says that the change may have been made.
  */
 final class RestClient
 {
@@ -58,6 +68,8 @@ final class RestClient
     static final int HTTP_TOO_MANY_REQUESTS = 429;
 
     private static final String CONFIG_PATH = "/v1/config";
+    private static final Set<Integer> REPEATED_FOR_CHANGE = Set.of(HTTP_TOO_MANY_REQUESTS, HTTP_UNAVAILABLE);
+    private static final Set<Integer> REPEATED_FOR_READ = Set.of(HTTP_TOO_MANY_REQUESTS, HTTP_UNAVAILABLE, HTTP_BAD_GATEWAY, HTTP_GATEWAY_TIMEOUT);
     private static final long FIRST_PAUSE_MILLIS = 100;
     private static final long MAX_PAUSE_MILLIS = 30_000;
     private static final int MIN_SECRET_LENGTH = 6;
@@ -75,7 +87,8 @@ final class RestClient
         this.http = requireNonNull(http, "http is null");
         this.server = CharMatcher.is('/').trimTrailingFrom(config.getUri().orElseThrow().toString());
         this.timeout = config.getRequestTimeout().toJavaTime();
-        this.maxRetries = config.getMaxRetries();
+        // To Failsafe, -1 would mean for ever
+        this.maxRetries = Math.max(0, config.getMaxRetries());
         this.authenticator = requireNonNull(authenticator, "authenticator is null");
         this.options = Suppliers.memoize(() -> negotiate(clientOptions));
     }
@@ -91,7 +104,7 @@ final class RestClient
     }
 
     /**
-     * The catalog file's options over the server's defaults, and under its overrides.
+     * The options in force. The server's overrides win over the catalog file, which wins over the server's defaults.
      */
     Map<String, String> options()
     {
@@ -128,7 +141,7 @@ final class RestClient
                 return items;
             }
             if (!tokens.add(next.orElseThrow())) {
-                throw new TrinoException(PAIMON_CATALOG_ERROR, "%s repeats a page of its list".formatted(describe(request)));
+                throw error(PAIMON_CATALOG_ERROR, "%s repeats a page of its list", describe(request));
             }
             query = Map.of("pageToken", next.orElseThrow());
         }
@@ -169,54 +182,57 @@ final class RestClient
     {
         byte[] body = send(request, requestOptions);
         // The parser's message would quote the answer, which may hold credentials
-        JsonObject json = parse(body).orElseThrow(() -> new TrinoException(
-                PAIMON_CATALOG_ERROR, "%s answered with something other than JSON. Check catalog property 'uri'".formatted(describe(request))));
+        JsonObject json = parse(body)
+                .orElseThrow(() -> error(PAIMON_CATALOG_ERROR, "%s answered with something other than JSON. Check catalog property 'uri'", describe(request)));
         try {
             return decoder.apply(json);
         }
         catch (IllegalArgumentException e) {
-            throw new TrinoException(PAIMON_CATALOG_ERROR, "%s gave an invalid answer: %s".formatted(describe(request), e.getMessage()), e);
+            throw error(PAIMON_CATALOG_ERROR, e, "%s gave an invalid answer: %s", describe(request), e.getMessage());
         }
     }
 
     private byte[] send(RestRequest request, Map<String, String> requestOptions)
     {
         boolean read = request.method().equals("GET");
-        boolean maybeMade = false;
+        Set<Integer> repeated = read ? REPEATED_FOR_READ : REPEATED_FOR_CHANGE;
+        AtomicBoolean maybeMade = new AtomicBoolean();
+        RetryPolicy<HttpResponse<byte[]>> retries = RetryPolicy.<HttpResponse<byte[]>>builder()
+                .handleResultIf(response -> response != null && repeated.contains(response.statusCode()))
+                .handleIf(failure -> read ? failure instanceof IOException : wasNeverSent(failure))
+                .withMaxRetries(maxRetries)
+                .withDelayFn(attempts -> pause(attempts.getAttemptCount(), attempts.getLastResult()))
+                .onRetry(retry -> {
+                    if (!read && retry.getLastResult() != null && retry.getLastResult().statusCode() == HTTP_UNAVAILABLE) {
+                        maybeMade.set(true);
+                    }
+                })
+                .build();
+        HttpResponse<byte[]> response;
         try {
-            for (int attempt = 0; ; attempt++) {
-                long pause = FIRST_PAUSE_MILLIS << min(attempt, 10);
-                Map<String, String> headers = headers(request, requestOptions);
-                try {
-                    HttpResponse<byte[]> response = exchange(request, headers);
-                    int status = response.statusCode();
-                    if (status / 100 == 2) {
-                        return response.body();
-                    }
-                    boolean passing = status == HTTP_TOO_MANY_REQUESTS || status == HTTP_UNAVAILABLE || (read && Set.of(502, 504).contains(status));
-                    if (!passing || attempt >= maxRetries) {
-                        RestException refusal = refusal(request, headers, response);
-                        throw maybeMade ? mayHaveBeenMade(refusal) : refusal;
-                    }
-                    maybeMade |= !read && status == HTTP_UNAVAILABLE;
-                    pause = response.headers().firstValue("Retry-After").map(Longs::tryParse).map(TimeUnit.SECONDS::toMillis).orElse(pause);
-                }
-                catch (IOException e) {
-                    boolean harmless = read || wasNeverSent(e);
-                    if (!harmless || attempt >= maxRetries) {
-                        String advice = wasNeverSent(e) ? ". Check catalog property 'uri', and that the catalog is running" : "";
-                        TrinoException silence = new TrinoException(
-                                PAIMON_CATALOG_ERROR, "%s did not answer (%s)%s".formatted(describe(request), e, advice), e);
-                        throw maybeMade || !harmless ? mayHaveBeenMade(silence) : silence;
-                    }
-                }
-                Thread.sleep(Math.clamp(pause, 0, MAX_PAUSE_MILLIS));
+            response = Failsafe.with(retries).get(() -> exchange(request, headers(request, requestOptions)));
+        }
+        catch (FailsafeException e) {
+            Throwable cause = e.getCause();
+            if (cause instanceof InterruptedException) {
+                throw error(PAIMON_CATALOG_ERROR, cause, "%s was interrupted", describe(request));
             }
+            String advice = wasNeverSent(cause) ? ". Check catalog property 'uri', and that the catalog is running" : "";
+            TrinoException silence = error(PAIMON_CATALOG_ERROR, cause, "%s did not answer (%s)%s", describe(request), cause, advice);
+            throw maybeMade.get() || !(read || wasNeverSent(cause)) ? mayHaveBeenMade(silence) : silence;
         }
-        catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new TrinoException(PAIMON_CATALOG_ERROR, "%s was interrupted".formatted(describe(request)), e);
+        if (response.statusCode() / 100 != 2) {
+            throw maybeMade.get() ? mayHaveBeenMade(refusal(request, response)) : refusal(request, response);
         }
+        return response.body();
+    }
+
+    // The server's Retry-After, or else 100 ms, 200 ms, 400 ms and so on
+    private static Duration pause(int attempts, @Nullable HttpResponse<?> last)
+    {
+        Optional<Long> seconds = Optional.ofNullable(last).flatMap(response -> response.headers().firstValue("Retry-After")).map(Longs::tryParse);
+        long millis = seconds.map(TimeUnit.SECONDS::toMillis).orElse(FIRST_PAUSE_MILLIS << min(attempts - 1, 10));
+        return Duration.ofMillis(Math.clamp(millis, 0, MAX_PAUSE_MILLIS));
     }
 
     private static TrinoException mayHaveBeenMade(TrinoException failure)
@@ -242,16 +258,15 @@ final class RestClient
     private HttpResponse<byte[]> exchange(RestRequest request, Map<String, String> headers)
             throws IOException, InterruptedException
     {
-        HttpRequest.Builder builder = HttpRequest.newBuilder(
-                        URI.create(server + request.path() + (request.query().isEmpty() ? "" : "?" + request.queryString(RestRequest::encode))))
+        String query = request.query().isEmpty() ? "" : "?" + request.queryString(RestRequest::encode);
+        HttpRequest.Builder builder = HttpRequest.newBuilder(URI.create(server + request.path() + query))
                 .method(request.method(), request.body().isEmpty() ? HttpRequest.BodyPublishers.noBody() : HttpRequest.BodyPublishers.ofString(request.body()));
         headers.forEach((name, value) -> {
             try {
                 builder.header(name, value);
             }
             catch (IllegalArgumentException _) {
-                throw new TrinoException(CONFIGURATION_INVALID, "Cannot send header '%s' to the REST catalog: its name or value is not allowed in HTTP"
-                        .formatted(name));
+                throw error(CONFIGURATION_INVALID, "Cannot send header '%s' to the REST catalog: its name or value is not allowed in HTTP", name);
             }
         });
         // A request's own time limit ends with the headers of the answer, and would let a stalled body hang
@@ -270,12 +285,12 @@ final class RestClient
         }
     }
 
-    private RestException refusal(RestRequest request, Map<String, String> sent, HttpResponse<byte[]> response)
+    private RestException refusal(RestRequest request, HttpResponse<byte[]> response)
     {
-        Optional<JsonObject> error = parse(response.body());
-        String reason = error.flatMap(json -> json.find("message")).map(JsonNode::asText).orElse("no reason given");
+        Optional<JsonObject> body = parse(response.body());
+        String reason = body.flatMap(json -> json.find("message")).map(JsonNode::asText).orElse("no reason given");
         // A server may quote the credentials that it rejects
-        for (String value : sent.values()) {
+        for (String value : Iterables.concat(response.request().headers().map().values())) {
             for (String word : Splitter.on(' ').split(value)) {
                 reason = word.length() < MIN_SECRET_LENGTH || word.equals("Bearer") ? reason : reason.replace(word, "***");
             }
@@ -288,7 +303,7 @@ final class RestClient
         }
         return new RestException(
                 response.statusCode(),
-                error.flatMap(json -> json.find("resourceType")).map(JsonNode::asText).orElse(""),
+                body.flatMap(json -> json.find("resourceType")).map(JsonNode::asText).orElse(""),
                 "%s failed with HTTP status %s: %s".formatted(describe(request), response.statusCode(), reason));
     }
 
