@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.format.Errors.error;
 import static io.airlift.configuration.ConfigurationUtils.replaceEnvironmentVariables;
 import static io.trino.spi.StandardErrorCode.CONFIGURATION_INVALID;
 import static java.util.stream.Collectors.joining;
@@ -68,7 +69,7 @@ public final class CatalogFile
             return open(written, cache);
         }
         catch (TrinoException e) {
-            throw new TrinoException(e::getErrorCode, "Invalid catalog file %s: %s".formatted(file, e.getRawMessage()), e);
+            throw error(e::getErrorCode, e, "Invalid catalog file %s: %s", file, e.getRawMessage());
         }
     }
 
@@ -99,10 +100,8 @@ public final class CatalogFile
             written.load(input);
         }
         catch (IOException | IllegalArgumentException e) {
-            throw new TrinoException(
-                    CONFIGURATION_INVALID,
-                    "Cannot read catalog file %s: %s".formatted(file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage()),
-                    e);
+            throw error(
+                    CONFIGURATION_INVALID, e, "Cannot read catalog file %s: %s", file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage());
         }
         return Maps.transformValues(Maps.fromProperties(written), String::strip);
     }
@@ -112,21 +111,18 @@ public final class CatalogFile
         if (!written.getOrDefault("connector.name", NAME).equals(NAME)) {
             throw new TrinoException(CONFIGURATION_INVALID, "Catalog property 'connector.name' must be " + NAME);
         }
-        Map<String, String> properties =
-                replaceEnvironmentVariables(Maps.filterKeys(written, key -> !SERVER_ONLY.matcher(key).matches()), System.getenv(), (key, _) -> {
-                    throw new TrinoException(CONFIGURATION_INVALID, "Catalog property '%s' refers to an environment variable that is not set: %s"
-                            .formatted(key, variables(written.getOrDefault(key, ""))));
-                });
-
-        return CatalogProperties.translate(properties);
+        Map<String, String> wanted = Maps.filterKeys(written, key -> !SERVER_ONLY.matcher(key).matches());
+        return CatalogProperties.translate(replaceEnvironmentVariables(wanted, System.getenv(), (key, _) -> {
+            String names = variables(written.getOrDefault(key, ""));
+            throw error(CONFIGURATION_INVALID, "Catalog property '%s' refers to an environment variable that is not set: %s", key, names);
+        }));
     }
 
     private static CatalogFile open(Map<String, String> written, MetadataCache cache)
     {
         Map<String, String> translated = translate(written);
         if (Boolean.parseBoolean(translated.get("fs.hadoop.enabled")) && CatalogFile.class.getResource("/io/trino/hdfs/HdfsModule.class") == null) {
-            throw new TrinoException(
-                    CONFIGURATION_INVALID, "Its store needs Hadoop's client. Unpack the archive tidemark-hdfs in the folder 'plugins' of the command line");
+            throw error(CONFIGURATION_INVALID, "Its store needs Hadoop's client. Unpack the archive tidemark-hdfs in the folder 'plugins' of the command line");
         }
 
         StandaloneContext context = new StandaloneContext();

@@ -15,7 +15,7 @@ import static io.trino.spi.StandardErrorCode.CONFIGURATION_INVALID;
 import static java.util.stream.Collectors.joining;
 
 /**
- * Airlift and Guice report a bad property in pages that name classes and methods. This keeps the sentences.
+ * Starts a catalog, and reports bad properties in one line. Airlift and Guice would add pages of class and method names.
  */
 @Internal
 public final class ConfigurationErrors
@@ -40,9 +40,7 @@ public final class ConfigurationErrors
 
     private static TrinoException invalid(Collection<Message> errors, Exception cause)
     {
-        return new TrinoException(
-                CONFIGURATION_INVALID,
-                errors.stream().map(error -> INTERNALS.matcher(error.getMessage()).replaceAll("")).distinct().collect(joining("; ")),
-                cause);
+        String message = errors.stream().map(error -> INTERNALS.matcher(error.getMessage()).replaceAll("")).distinct().collect(joining("; "));
+        return new TrinoException(CONFIGURATION_INVALID, message, cause);
     }
 }

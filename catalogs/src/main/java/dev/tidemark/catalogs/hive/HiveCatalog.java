@@ -16,9 +16,10 @@ import java.util.List;
 import java.util.Optional;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.SCHEMA_ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_EMPTY;
 import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_FOUND;
@@ -63,7 +64,7 @@ final class HiveCatalog
     {
         String stored = checkName("schema", name);
         if (findDatabase(stored).isPresent()) {
-            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
+            throw error(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists", name);
         }
         Database database = new Database().setName(stored).setOwnerName(metastore.user()).setOwnerType(PrincipalType.USER);
         warehouse.ifPresent(root -> database.setLocationUri(child(root, stored + ".db")));
@@ -77,17 +78,20 @@ final class HiveCatalog
         List<io.trino.hive.thrift.metastore.Table> tables = metastore.list(name, false);
         List<TableName> views = listViews(name);
         if (!cascade && !(tables.isEmpty() && views.isEmpty())) {
-            throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'".formatted(name));
+            throw error(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'", name);
         }
         for (io.trino.hive.thrift.metastore.Table table : tables) {
             if (HiveTables.kind(table) != Kind.PAIMON) {
-                throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop schema '%s': '%s' is not a Paimon table. Drop that in its own catalog first"
-                        .formatted(name, table.getTableName()));
+                throw error(
+                        SCHEMA_NOT_EMPTY,
+                        "Cannot drop schema '%s': '%s' is not a Paimon table. Drop that in its own catalog first",
+                        name,
+                        table.getTableName());
             }
         }
         views.forEach(this::dropView);
         tables.forEach(table -> dropTable(HiveTables.name(table)));
-        // The folder may hold external tables, or files that are none of the metastore's
+        // The folder is deleted only if it is empty: it may hold external tables, or files that the metastore does not know
         boolean empty = database.isSetLocationUri() && storage.listFiles(database.getLocationUri()).isEmpty();
         metastore.change("drop schema '%s'".formatted(name), client -> client.dropDatabase(database.getName(), empty, false));
     }
@@ -153,12 +157,13 @@ final class HiveCatalog
     {
         Table table = plannedTable(name).orElseThrow();
         checkFree(name);
-        // The schema file is the claim on the folder, and comes first so that no registered table lacks one
+        // Whoever creates the schema file owns the folder. It is written before the metastore's entry, so that every listed table has a schema.
         if (!table.snapshots().ids().isEmpty() || !commits.locked(table, () -> table.schemas().create(schema))) {
-            throw new TrinoException(
+            throw error(
                     ALREADY_EXISTS,
-                    "Cannot create table '%s': %s holds a table that the metastore does not know by this name. Choose another name, or delete that folder"
-                            .formatted(name, table.location()));
+                    "Cannot create table '%s': %s holds a table that the metastore does not know by this name. Choose another name, or delete that folder",
+                    name,
+                    table.location());
         }
         boolean external = config.getTableType() == HiveCatalogConfig.TableType.EXTERNAL;
         try {
@@ -170,7 +175,7 @@ final class HiveCatalog
                 storage.delete(table.schemas().path(schema.id()));
                 throw e;
             }
-            // The reply may be all that was lost
+            // The metastore may have created the table, and only its reply was lost
             if (metastore.findTable(name).filter(entry -> HiveTables.kind(entry) == Kind.PAIMON).isEmpty()) {
                 throw e;
             }
@@ -195,11 +200,10 @@ final class HiveCatalog
         TableName renamed = plannedTable(target).orElseThrow().name();
         checkFree(target);
         if (!HiveTables.isExternal(entry) && !Storage.renamesDirectories(HiveTables.location(entry))) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': the metastore would move its folder, and this store cannot do that in one step"
-                    .formatted(source));
+            throw unsupported("Cannot rename table '%s': the metastore would move its folder, and this store cannot do that in one step", source);
         }
-        metastore.alter(
-                "rename table '%s'".formatted(source), HiveTables.name(entry), entry.deepCopy().setDbName(renamed.database()).setTableName(renamed.table()));
+        io.trino.hive.thrift.metastore.Table replacement = entry.deepCopy().setDbName(renamed.database()).setTableName(renamed.table());
+        metastore.alter("rename table '%s'".formatted(source), HiveTables.name(entry), replacement);
     }
 
     @Override
@@ -231,7 +235,7 @@ final class HiveCatalog
     public void dropView(TableName name)
     {
         if (findView(name).isEmpty()) {
-            throw new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name));
+            throw error(TABLE_NOT_FOUND, "View '%s' does not exist", name);
         }
         metastore.change("drop view '%s'".formatted(name), client -> client.dropTable(name.database(), name.table(), false));
     }
@@ -262,18 +266,18 @@ final class HiveCatalog
 
     private io.trino.hive.thrift.metastore.Table getEntry(TableName name)
     {
-        return findEntry(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table '%s' does not exist".formatted(name)));
+        return findEntry(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "Table '%s' does not exist", name));
     }
 
     private Database getDatabase(String name)
     {
-        return metastore.findDatabase(name).orElseThrow(() -> new TrinoException(SCHEMA_NOT_FOUND, "Schema %s not found".formatted(name)));
+        return metastore.findDatabase(name).orElseThrow(() -> error(SCHEMA_NOT_FOUND, "Schema %s not found", name));
     }
 
     private void checkFree(TableName name)
     {
         if (metastore.findTable(name).isPresent()) {
-            throw new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
+            throw error(TABLE_ALREADY_EXISTS, "Table '%s' already exists", name);
         }
     }
 
@@ -293,15 +297,13 @@ final class HiveCatalog
     private static String checkName(String kind, String name)
     {
         if (!Metastore.isValidName(name)) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Invalid %s name '%s': the Hive Metastore allows up to 128 letters, digits and underscores"
-                    .formatted(kind, name));
+            throw error(INVALID_ARGUMENTS, "Invalid %s name '%s': the Hive Metastore allows up to 128 letters, digits and underscores", kind, name);
         }
         return name.toLowerCase(ENGLISH);
     }
 
     private static TrinoException notPaimon(TableName name, String property)
     {
-        return new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table. Query it through its own catalog, or name that catalog in %s"
-                .formatted(name, property));
+        return error(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table. Query it through its own catalog, or name that catalog in %s", name, property);
     }
 }

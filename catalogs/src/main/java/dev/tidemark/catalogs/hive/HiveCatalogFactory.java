@@ -10,27 +10,14 @@ import io.trino.spi.security.ConnectorIdentity;
 
 import java.util.Optional;
 
-import static java.util.Objects.requireNonNull;
-
 @Internal
-public final class HiveCatalogFactory
+public record HiveCatalogFactory(IdentityAwareMetastoreClientFactory clients, ThriftMetastoreConfig thrift, HiveCatalogConfig config, StorageFactory stores)
 {
-    private final IdentityAwareMetastoreClientFactory clients;
-    private final ThriftMetastoreConfig thriftConfig;
-    private final HiveCatalogConfig config;
-    private final StorageFactory stores;
-
     @Inject
-    HiveCatalogFactory(IdentityAwareMetastoreClientFactory clients, ThriftMetastoreConfig thriftConfig, HiveCatalogConfig config, StorageFactory stores)
-    {
-        this.clients = requireNonNull(clients, "clients is null");
-        this.thriftConfig = requireNonNull(thriftConfig, "thriftConfig is null");
-        this.config = requireNonNull(config, "config is null");
-        this.stores = requireNonNull(stores, "stores is null");
-    }
+    public HiveCatalogFactory {}
 
     public Catalog create(ConnectorIdentity identity, Optional<String> warehouse)
     {
-        return new HiveCatalog(new Metastore(clients, thriftConfig, identity), stores.create(identity), warehouse, config);
+        return new HiveCatalog(new Metastore(clients, thrift, identity), stores.create(identity), warehouse, config);
     }
 }

@@ -10,7 +10,6 @@ import io.trino.hive.thrift.metastore.FieldSchema;
 import io.trino.hive.thrift.metastore.SerDeInfo;
 import io.trino.hive.thrift.metastore.StorageDescriptor;
 import io.trino.hive.thrift.metastore.Table;
-import io.trino.spi.TrinoException;
 
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +19,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
@@ -74,7 +74,7 @@ final class HiveTables
         // Paimon's location-in-properties serves a metastore that cannot reach the store
         return Optional.ofNullable(parameters(table).get("paimon_location"))
                 .or(() -> Optional.ofNullable(table.getSd()).map(StorageDescriptor::getLocation))
-                .orElseThrow(() -> new TrinoException(PAIMON_BAD_METADATA, "The Hive Metastore has no location for table '%s'".formatted(name(table))));
+                .orElseThrow(() -> error(PAIMON_BAD_METADATA, "The Hive Metastore has no location for table '%s'", name(table)));
     }
 
     static boolean isExternal(Table table)
@@ -160,11 +160,11 @@ final class HiveTables
     {
         Map<String, String> options = new HashMap<>(schema.options().asMap());
         if (schema.hasPrimaryKey()) {
-            options.put("primary-key", String.join(",", schema.primaryKeys()));
-            options.putIfAbsent("bucket-key", schema.trimmedKey().stream().map(Field::name).collect(joining(",")));
+            options.put(OptionKeys.PRIMARY_KEY.key(), String.join(",", schema.primaryKeys()));
+            options.putIfAbsent(OptionKeys.BUCKET_KEY.key(), schema.trimmedKey().stream().map(Field::name).collect(joining(",")));
         }
         if (!schema.partitionKeys().isEmpty()) {
-            options.put("partition", String.join(",", schema.partitionKeys()));
+            options.put(OptionKeys.PARTITION.key(), String.join(",", schema.partitionKeys()));
         }
         options.entrySet().removeIf(option -> RESERVED.matcher(option.getKey()).matches()
                 || option.getKey().length() > MAX_KEY_LENGTH

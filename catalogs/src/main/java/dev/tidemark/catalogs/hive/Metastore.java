@@ -30,6 +30,7 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_CATALOG_ERROR;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static java.util.Objects.requireNonNull;
@@ -182,7 +183,7 @@ final class Metastore
             return call.call();
         }
         catch (AlreadyExistsException e) {
-            throw new TrinoException(ALREADY_EXISTS, "Cannot %s: it already exists".formatted(action), e);
+            throw error(ALREADY_EXISTS, e, "Cannot %s: it already exists", action);
         }
         catch (Exception e) {
             Throwables.throwIfInstanceOf(e, TrinoException.class);
@@ -190,10 +191,13 @@ final class Metastore
                 Thread.currentThread().interrupt();
             }
             String advice = Throwables.getRootCause(e) instanceof IOException ? ". Check catalog property 'uri', and that the metastore is running" : "";
-            throw new TrinoException(
+            throw error(
                     PAIMON_CATALOG_ERROR,
-                    "Cannot %s in the Hive Metastore: %s%s".formatted(action, requireNonNullElse(e.getMessage(), e.getClass().getSimpleName()), advice),
-                    e);
+                    e,
+                    "Cannot %s in the Hive Metastore: %s%s",
+                    action,
+                    requireNonNullElse(e.getMessage(), e.getClass().getSimpleName()),
+                    advice);
         }
     }
 

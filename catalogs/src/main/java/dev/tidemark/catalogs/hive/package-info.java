@@ -1,5 +1,5 @@
 /**
- * Tables registered in a Hive Metastore. It knows their names and locations; their schemas and snapshots are in their folders.
+ * Tables registered in a Hive Metastore. It knows their names and locations; their schemas and snapshots are in their folders. Internal.
  */
 @NullMarked
 package dev.tidemark.catalogs.hive;

@@ -46,7 +46,7 @@ final class DataTokens
     }
 
     /**
-     * The catalog has no keys to an external table. A worker has only the table's name and location, so it has to ask.
+     * Whether a table is external, in which case the catalog has no credentials for it. Workers ask, since a split holds only the name and location.
      */
     boolean isExternal(TableName table, String location)
     {

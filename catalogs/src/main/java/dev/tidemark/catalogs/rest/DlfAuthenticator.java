@@ -3,7 +3,6 @@ package dev.tidemark.catalogs.rest;
 import com.google.common.base.Joiner;
 import com.google.common.hash.Hashing;
 import dev.tidemark.catalogs.rest.DlfConfig.SigningAlgorithm;
-import io.trino.spi.TrinoException;
 
 import java.net.URI;
 import java.net.URLDecoder;
@@ -19,6 +18,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.CONFIGURATION_INVALID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.ZoneOffset.UTC;
@@ -41,7 +41,7 @@ final class DlfAuthenticator
     private static final DateTimeFormatter HTTP_TIME = DateTimeFormatter.ofPattern("EEE, dd MMM yyyy HH:mm:ss 'GMT'", ENGLISH).withZone(UTC);
 
     private final DlfKeys keys;
-    // Only DLF's own scheme has one
+    // Empty for Alibaba Cloud's scheme, which signs no region
     private final Optional<String> region;
 
     DlfAuthenticator(DlfConfig config, URI uri, DlfKeys keys)
@@ -52,7 +52,7 @@ final class DlfAuthenticator
             case OPENAPI -> Optional.empty();
             case DEFAULT -> Optional.of(config.getRegion()
                     .or(() -> REGION.matcher(host).results().map(match -> match.group(1)).findFirst())
-                    .orElseThrow(() -> new TrinoException(CONFIGURATION_INVALID, "Set catalog property 'dlf.region': 'uri' does not show the region")));
+                    .orElseThrow(() -> error(CONFIGURATION_INVALID, "Set catalog property 'dlf.region': 'uri' does not show the region")));
         };
     }
 

@@ -1,7 +1,6 @@
 package dev.tidemark.catalogs.rest;
 
 import dev.tidemark.format.io.JsonObject;
-import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -16,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_CATALOG_ERROR;
 import static java.net.HttpURLConnection.HTTP_OK;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -50,8 +50,8 @@ final class DlfKeys
     {
         boolean ecs = config.getTokenLoader().equals(Optional.of(DlfConfig.TokenLoader.ECS));
         if (!ecs && config.getTokenPath().isEmpty()) {
-            return new Expiring<>(
-                    new Key(config.getAccessKeyId().orElseThrow(), config.getAccessKeySecret().orElseThrow(), config.getSecurityToken()), Instant.MAX);
+            Key fixed = new Key(config.getAccessKeyId().orElseThrow(), config.getAccessKeySecret().orElseThrow(), config.getSecurityToken());
+            return new Expiring<>(fixed, Instant.MAX);
         }
         String source = ecs ? "dlf.token-ecs-metadata-url" : "dlf.token-path";
         try {
@@ -60,17 +60,18 @@ final class DlfKeys
             return json.findText("Expiration").map(expiry -> Expiring.at(key, Instant.parse(expiry))).orElseGet(() -> new Expiring<>(key, Instant.MAX));
         }
         catch (IOException e) {
-            throw new TrinoException(PAIMON_CATALOG_ERROR, "Cannot load the access key from %s: %s".formatted(source, e), e);
+            throw error(PAIMON_CATALOG_ERROR, e, "Cannot load the access key from %s: %s", source, e);
         }
         catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw new TrinoException(PAIMON_CATALOG_ERROR, "Interrupted while loading the access key", e);
+            throw error(PAIMON_CATALOG_ERROR, e, "Interrupted while loading the access key");
         }
         catch (IllegalArgumentException | DateTimeException _) {
             // The parser's message would quote the secret
-            throw new TrinoException(
+            throw error(
                     PAIMON_CATALOG_ERROR,
-                    "Cannot load the access key from %s: it is not JSON with AccessKeyId, AccessKeySecret and a valid Expiration".formatted(source));
+                    "Cannot load the access key from %s: it is not JSON with AccessKeyId, AccessKeySecret and a valid Expiration",
+                    source);
         }
     }
 

@@ -13,7 +13,7 @@ record Expiring<T>(T value, Instant due)
     private static final Duration MARGIN = Duration.ofHours(1);
 
     /**
-     * Leaves an hour, or half of a shorter life, for the files that are open under the credential.
+     * Due an hour before it expires, or halfway if it lasts under two hours, so that files opened with it can still be read to their end.
      */
     static <T> Expiring<T> at(T value, Instant expiry)
     {

@@ -26,8 +26,9 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.SCHEMA_ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_EMPTY;
 import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_FOUND;
@@ -82,7 +83,7 @@ final class RestCatalog
     public void createDatabase(String name)
     {
         if (findDatabase(FileNames.checkName("schema", name)).isPresent()) {
-            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
+            throw error(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists", name);
         }
         ObjectNode request = JsonObject.newNode().put("name", name);
         request.putObject("options");
@@ -94,7 +95,7 @@ final class RestCatalog
     {
         String database = getDatabase(name);
         if (!cascade && !(names(database, TABLES).isEmpty() && names(database, VIEWS).isEmpty())) {
-            throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'".formatted(name));
+            throw error(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'", name);
         }
         client.delete(List.of(DATABASES, database));
     }
@@ -109,8 +110,8 @@ final class RestCatalog
     public List<Table> tables(String database)
     {
         return findDatabase(database).stream()
-                .flatMap(stored ->
-                        client.list(List.of(DATABASES, stored, "table-details"), "tableDetails", json -> Entry.read(stored, new JsonObject(json))).stream())
+                .map(stored -> client.list(List.of(DATABASES, stored, "table-details"), "tableDetails", json -> Entry.read(stored, new JsonObject(json))))
+                .flatMap(List::stream)
                 .filter(entry -> entry.refusal().isEmpty())
                 .map(this::table)
                 .collect(toImmutableList());
@@ -183,7 +184,7 @@ final class RestCatalog
             return;
         }
         if (!replace) {
-            throw new TrinoException(ALREADY_EXISTS, "View '%s' already exists".formatted(name));
+            throw error(ALREADY_EXISTS, "View '%s' already exists", name);
         }
         // The protocol cannot replace a view's query in one step
         StoredView old = earlier.orElseThrow();
@@ -205,8 +206,8 @@ final class RestCatalog
     @Override
     public void dropView(TableName name)
     {
-        client.delete(
-                path(findStoredView(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name))).name(), VIEWS));
+        StoredView view = findStoredView(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "View '%s' does not exist", name));
+        client.delete(path(view.name(), VIEWS));
     }
 
     private void postView(TableName name, JsonNode schema)
@@ -238,7 +239,7 @@ final class RestCatalog
 
     private Entry getEntry(TableName name)
     {
-        return findEntry(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table '%s' does not exist".formatted(name)));
+        return findEntry(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "Table '%s' does not exist", name));
     }
 
     private <T> Optional<T> find(TableName name, String kind, BiFunction<TableName, JsonObject, T> decoder)
@@ -269,14 +270,14 @@ final class RestCatalog
     {
         FileSystemCatalog.checkTableName(name.table());
         if (findEntry(name).isPresent() || findStoredView(name).isPresent()) {
-            throw new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
+            throw error(TABLE_ALREADY_EXISTS, "Table '%s' already exists", name);
         }
         return new TableName(getDatabase(name.database()), name.table());
     }
 
     private String getDatabase(String name)
     {
-        return findDatabase(name).orElseThrow(() -> new TrinoException(SCHEMA_NOT_FOUND, "Schema %s not found".formatted(name)));
+        return findDatabase(name).orElseThrow(() -> error(SCHEMA_NOT_FOUND, "Schema %s not found", name));
     }
 
     private Table table(Entry entry)
@@ -333,11 +334,10 @@ final class RestCatalog
         {
             String type = OptionKeys.TYPE.get(options);
             if (!type.equalsIgnoreCase("table") && !type.equalsIgnoreCase("materialized-table")) {
-                return Optional.of(new TrinoException(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table: its type is %s".formatted(name, type)));
+                return Optional.of(error(UNSUPPORTED_TABLE_TYPE, "'%s' is not a Paimon table: its type is %s", name, type));
             }
             if (OptionKeys.QUERY_AUTH_ENABLED.get(options)) {
-                return Optional.of(new TrinoException(
-                        NOT_SUPPORTED, "Table '%s' has query-auth.enabled, and the catalog's row filters and column masks are not supported".formatted(name)));
+                return Optional.of(unsupported("Table '%s' has query-auth.enabled, and the catalog's row filters and column masks are not supported", name));
             }
             return Optional.empty();
         }

@@ -46,7 +46,7 @@ public final class RestCatalogModule
     }
 
     /**
-     * The catalog file's say in the options that the server may give defaults for, or override.
+     * The options that the catalog file sets. They replace the server's defaults, and the server's overrides replace them.
      */
     record ClientOptions(Map<String, String> values)
     {

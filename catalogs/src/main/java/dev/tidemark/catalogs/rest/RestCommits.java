@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToLongFunction;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
 import static java.net.HttpURLConnection.HTTP_BAD_REQUEST;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
@@ -78,7 +79,7 @@ record RestCommits(RestClient client, Optional<String> tableId, boolean external
     @Override
     public boolean publish(Table table, TableSchema schema)
     {
-        // The protocol takes changes by column name and has no condition, so this check is as near as it gets
+        // The protocol has no conditional change of schema. Checking the id first makes a race with another ALTER short, but cannot rule it out.
         if (client.get(path(table), json -> json.getLong("schemaId")) != schema.id() - 1) {
             return false;
         }
@@ -117,7 +118,7 @@ record RestCommits(RestClient client, Optional<String> tableId, boolean external
 
     private static TrinoException notCommitted(Table table, TrinoException cause)
     {
-        return new TrinoException(PAIMON_COMMIT_FAILED, "Cannot commit to table '%s': %s".formatted(table, cause.getRawMessage()), cause);
+        return error(PAIMON_COMMIT_FAILED, cause, "Cannot commit to table '%s': %s", table, cause.getRawMessage());
     }
 
     // The catalog keeps running totals for each partition

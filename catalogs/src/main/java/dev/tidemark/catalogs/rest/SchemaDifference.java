@@ -9,7 +9,6 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
-import io.trino.spi.TrinoException;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +16,7 @@ import java.util.Map;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 
 /**
  * The changes, in the protocol's words, that lead from one schema to the next. Columns are matched by id.
@@ -32,7 +31,7 @@ final class SchemaDifference
     static List<ObjectNode> between(TableSchema before, TableSchema after)
     {
         if (!before.primaryKeyFields().stream().map(Field::id).toList().equals(after.primaryKeyFields().stream().map(Field::id).toList())) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot change a primary key through a REST catalog");
+            throw unsupported("Cannot change a primary key through a REST catalog");
         }
         SchemaDifference difference = new SchemaDifference();
         difference.compareFields(List.of(), before.fields(), after.fields());
@@ -82,7 +81,7 @@ final class SchemaDifference
             compareField(parent, old, field);
             if (order.get(position) != field.id()) {
                 if (!parent.isEmpty()) {
-                    throw new TrinoException(NOT_SUPPORTED, "Cannot move field '%s' through a REST catalog".formatted(String.join(".", path)));
+                    throw unsupported("Cannot move field '%s' through a REST catalog", String.join(".", path));
                 }
                 add("updateColumnPosition").set("move", move(after, position));
                 order.remove(Integer.valueOf(field.id()));

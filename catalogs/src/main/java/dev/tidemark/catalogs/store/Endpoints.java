@@ -30,7 +30,7 @@ import static com.google.common.base.Throwables.getRootCause;
 import static java.lang.Math.toIntExact;
 
 /**
- * Tries once each address that a catalog file names. The clients of stores and catalogs would try for minutes without a word.
+ * Tries once each address that a catalog file names. The real clients would retry a wrong address for minutes before they report it.
  * No request carries a key, and no message holds one.
  */
 @Internal

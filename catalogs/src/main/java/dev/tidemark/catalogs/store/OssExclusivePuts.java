@@ -3,7 +3,6 @@ package dev.tidemark.catalogs.store;
 import io.trino.filesystem.FileMayHaveAlreadyExistedException;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
-import io.trino.spi.TrinoException;
 import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
@@ -22,7 +21,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.UUID.randomUUID;
@@ -79,9 +78,8 @@ final class OssExclusivePuts
         finally {
             fileSystem.deleteFile(trial);
         }
-        throw new TrinoException(NOT_SUPPORTED, ("Cannot commit to bucket '%s': it ignores x-oss-forbid-overwrite, as a bucket with versioning does. "
-                + "Use a bucket without versioning, or a REST catalog")
-                .formatted(trial.host().orElseThrow()));
+        throw unsupported("Cannot commit to bucket '%s': it ignores x-oss-forbid-overwrite, as a bucket with versioning does. "
+                + "Use a bucket without versioning, or a REST catalog", trial.host().orElseThrow());
     }
 
     private void put(Location location, byte[] data, AwsCredentials credentials)

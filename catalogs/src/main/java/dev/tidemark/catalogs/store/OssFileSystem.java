@@ -4,9 +4,7 @@ import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.FileIterator;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
-import io.trino.filesystem.TrinoInput;
 import io.trino.filesystem.TrinoInputFile;
-import io.trino.filesystem.TrinoInputStream;
 import io.trino.filesystem.TrinoOutputFile;
 import io.trino.memory.context.AggregatedMemoryContext;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
@@ -28,19 +26,19 @@ record OssFileSystem(TrinoFileSystem s3, OssExclusivePuts exclusivePuts, AwsCred
     @Override
     public TrinoInputFile newInputFile(Location location)
     {
-        return new InputFile(location, s3.newInputFile(toS3(location)));
+        return Forwarding.at(location, s3.newInputFile(toS3(location)));
     }
 
     @Override
     public TrinoInputFile newInputFile(Location location, long length)
     {
-        return new InputFile(location, s3.newInputFile(toS3(location), length));
+        return Forwarding.at(location, s3.newInputFile(toS3(location), length));
     }
 
     @Override
     public TrinoInputFile newInputFile(Location location, long length, Instant lastModified)
     {
-        return new InputFile(location, s3.newInputFile(toS3(location), length, lastModified));
+        return Forwarding.at(location, s3.newInputFile(toS3(location), length, lastModified));
     }
 
     @Override
@@ -171,44 +169,5 @@ record OssFileSystem(TrinoFileSystem s3, OssExclusivePuts exclusivePuts, AwsCred
     private static Location toOss(Location location)
     {
         return Location.of("oss" + location.toString().substring("s3".length()));
-    }
-
-    private record InputFile(Location location, TrinoInputFile file)
-            implements TrinoInputFile
-    {
-        @Override
-        public TrinoInput newInput()
-                throws IOException
-        {
-            return file.newInput();
-        }
-
-        @Override
-        public TrinoInputStream newStream()
-                throws IOException
-        {
-            return file.newStream();
-        }
-
-        @Override
-        public long length()
-                throws IOException
-        {
-            return file.length();
-        }
-
-        @Override
-        public Instant lastModified()
-                throws IOException
-        {
-            return file.lastModified();
-        }
-
-        @Override
-        public boolean exists()
-                throws IOException
-        {
-            return file.exists();
-        }
     }
 }

@@ -15,11 +15,13 @@ import software.amazon.awssdk.auth.credentials.AwsCredentials;
 import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 
 import java.net.URI;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_ACCESS_KEY_PROPERTY;
 import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_SECRET_KEY_PROPERTY;
 import static io.trino.filesystem.s3.S3FileSystemConstants.EXTRA_CREDENTIALS_SESSION_TOKEN_PROPERTY;
@@ -56,12 +58,12 @@ final class OssFileSystemFactory
         AwsCredentials credentials = credentials(vended);
         Endpoint endpoint = endpoints.computeIfAbsent(StoreKeys.endpoint(address), this::connect);
 
-        Map<String, String> session = credentials instanceof AwsSessionCredentials temporary
-                ? Map.of(
-                EXTRA_CREDENTIALS_ACCESS_KEY_PROPERTY, temporary.accessKeyId(),
-                EXTRA_CREDENTIALS_SECRET_KEY_PROPERTY, temporary.secretAccessKey(),
-                EXTRA_CREDENTIALS_SESSION_TOKEN_PROPERTY, temporary.sessionToken())
-                : Map.of();
+        Map<String, String> session = new HashMap<>();
+        if (credentials instanceof AwsSessionCredentials temporary) {
+            session.put(EXTRA_CREDENTIALS_ACCESS_KEY_PROPERTY, temporary.accessKeyId());
+            session.put(EXTRA_CREDENTIALS_SECRET_KEY_PROPERTY, temporary.secretAccessKey());
+            session.put(EXTRA_CREDENTIALS_SESSION_TOKEN_PROPERTY, temporary.sessionToken());
+        }
         TrinoFileSystem s3 = endpoint.fileSystems().create(ConnectorIdentity.forUser(identity.getUser()).withExtraCredentials(session).build());
         return new OssFileSystem(s3, endpoint.exclusivePuts(), credentials);
     }
@@ -105,7 +107,7 @@ final class OssFileSystemFactory
 
     private static TrinoException unset(String key)
     {
-        return new TrinoException(CONFIGURATION_INVALID, "Cannot reach OSS: set catalog property '%s'".formatted(key));
+        return error(CONFIGURATION_INVALID, "Cannot reach OSS: set catalog property '%s'", key);
     }
 
     private record Endpoint(S3FileSystemFactory fileSystems, OssExclusivePuts exclusivePuts) {}

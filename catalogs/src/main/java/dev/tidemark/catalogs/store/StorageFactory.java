@@ -57,7 +57,7 @@ public final class StorageFactory
      */
     public Storage create(ConnectorIdentity identity, Supplier<Map<String, String>> credentials)
     {
-        return new Storage(new RenewingFileSystem(() -> fileSystems.create(withCredentials(identity, credentials.get()))), localRoot, cache);
+        return new Storage(Forwarding.toCurrent(() -> fileSystems.create(withCredentials(identity, credentials.get()))), localRoot, cache);
     }
 
     private static ConnectorIdentity withCredentials(ConnectorIdentity identity, Map<String, String> credentials)

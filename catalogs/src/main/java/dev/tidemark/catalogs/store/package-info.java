@@ -1,5 +1,5 @@
 /**
- * Trino's file systems, and what Paimon's tables need beside them: OSS, and a rule for the file cache.
+ * Trino's file systems, and what Paimon's tables need beside them: OSS, and a rule for the file cache. Internal.
  */
 @NullMarked
 package dev.tidemark.catalogs.store;
