@@ -1,14 +1,16 @@
 package dev.tidemark.trino;
 
 import dev.tidemark.format.memory.Heap;
-import io.trino.spi.TrinoException;
 import io.trino.spi.catalog.CatalogName;
 
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionHandler;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
+import static dev.tidemark.format.Errors.error;
 import static io.airlift.concurrent.Threads.daemonThreadsNamed;
 import static io.trino.spi.StandardErrorCode.GENERIC_INSUFFICIENT_RESOURCES;
 import static io.trino.spi.StandardErrorCode.SERVER_SHUTTING_DOWN;
@@ -29,7 +31,7 @@ final class BoundedPools
     private BoundedPools() {}
 
     /**
-     * Planning mostly waits for the store.
+     * At least 32 threads whatever the cores, since planning mostly waits for the store.
      */
     static ExecutorService planning(CatalogName catalog)
     {
@@ -43,21 +45,14 @@ final class BoundedPools
 
     static ExecutorService create(String name, int threads, int maxWaiting)
     {
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(
-                        threads,
-                        threads,
-                        1,
-                        TimeUnit.MINUTES,
-                        new LinkedBlockingQueue<>(maxWaiting),
-                        daemonThreadsNamed(name + "-%s"),
-                        (_, full) -> {
-                            if (full.isShutdown()) {
-                                throw new TrinoException(SERVER_SHUTTING_DOWN, "The threads %s have been stopped".formatted(name));
-                            }
-                            throw new TrinoException(GENERIC_INSUFFICIENT_RESOURCES, "%s tasks are waiting for the threads %s; try again when less is running"
-                                    .formatted(maxWaiting, name));
-                        });
+        RejectedExecutionHandler refusal = (_, full) -> {
+            if (full.isShutdown()) {
+                throw error(SERVER_SHUTTING_DOWN, "The threads %s have been stopped", name);
+            }
+            throw error(GENERIC_INSUFFICIENT_RESOURCES, "%s tasks are waiting for the threads %s; try again when less is running", maxWaiting, name);
+        };
+        ThreadFactory factory = daemonThreadsNamed(name + "-%s");
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(threads, threads, 1, TimeUnit.MINUTES, new LinkedBlockingQueue<>(maxWaiting), factory, refusal);
         pool.allowCoreThreadTimeOut(true);
         return pool;
     }

@@ -6,23 +6,14 @@ import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.reader.MergeCache;
 import org.weakref.jmx.Managed;
 
-import static java.util.Objects.requireNonNull;
-
 /**
  * The caches of one catalog on one node, for JMX.
  */
 @Internal
-public final class CacheStatistics
+public record CacheStatistics(MergeCache merges, MetadataCache metadata)
 {
-    private final MergeCache merges;
-    private final MetadataCache metadata;
-
     @Inject
-    CacheStatistics(MergeCache merges, MetadataCache metadata)
-    {
-        this.merges = requireNonNull(merges, "merges is null");
-        this.metadata = requireNonNull(metadata, "metadata is null");
-    }
+    public CacheStatistics {}
 
     @Managed
     public long getMergeHits()

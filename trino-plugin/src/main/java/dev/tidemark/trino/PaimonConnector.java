@@ -1,13 +1,15 @@
 package dev.tidemark.trino;
 
-import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
 import com.google.inject.Inject;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.ddl.BranchStatements;
 import dev.tidemark.trino.ddl.TableProperties;
+import dev.tidemark.trino.function.TableChangesFunction;
+import dev.tidemark.trino.function.TableDiffFunction;
 import dev.tidemark.trino.procedure.TableProcedure;
+import dev.tidemark.trino.procedure.TagSchemaProcedure;
 import dev.tidemark.trino.system.SystemTables;
 import io.airlift.bootstrap.LifeCycleManager;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
@@ -42,47 +44,22 @@ import static io.trino.spi.connector.ConnectorCapabilities.DEFAULT_COLUMN_VALUE;
 import static io.trino.spi.connector.ConnectorCapabilities.NOT_NULL_COLUMN_CONSTRAINT;
 import static io.trino.spi.transaction.IsolationLevel.REPEATABLE_READ;
 import static io.trino.spi.transaction.IsolationLevel.checkConnectorSupports;
-import static java.util.Objects.requireNonNull;
 
-final class PaimonConnector
+record PaimonConnector(
+        LifeCycleManager lifeCycle,
+        Transactions transactions,
+        SystemTables systemTables,
+        ExecutorService executor,
+        PaimonSessionProperties sessionProperties,
+        PaimonSplitManager splitManager,
+        PaimonPageSourceProvider pageSourceProvider,
+        PaimonPageSinkProvider pageSinkProvider)
         implements Connector
 {
-    private final ClassLoader classLoader = PaimonConnector.class.getClassLoader();
-    private final LifeCycleManager lifeCycle;
-    private final Transactions transactions;
-    private final SystemTables systemTables;
-    private final ExecutorService executor;
-    private final PaimonSessionProperties sessionProperties;
-    private final PaimonSplitManager splitManager;
-    private final PaimonPageSourceProvider pageSourceProvider;
-    private final PaimonPageSinkProvider pageSinkProvider;
-    private final Set<ConnectorTableFunction> tableFunctions;
-    private final Set<Procedure> procedures;
+    private static final ClassLoader CLASS_LOADER = PaimonConnector.class.getClassLoader();
 
     @Inject
-    PaimonConnector(
-            LifeCycleManager lifeCycle,
-            Transactions transactions,
-            SystemTables systemTables,
-            ExecutorService executor,
-            PaimonSessionProperties sessionProperties,
-            PaimonSplitManager splitManager,
-            PaimonPageSourceProvider pageSourceProvider,
-            PaimonPageSinkProvider pageSinkProvider,
-            Set<ConnectorTableFunction> tableFunctions,
-            Set<Procedure> procedures)
-    {
-        this.lifeCycle = requireNonNull(lifeCycle, "lifeCycle is null");
-        this.transactions = requireNonNull(transactions, "transactions is null");
-        this.systemTables = requireNonNull(systemTables, "systemTables is null");
-        this.executor = requireNonNull(executor, "executor is null");
-        this.sessionProperties = requireNonNull(sessionProperties, "sessionProperties is null");
-        this.splitManager = requireNonNull(splitManager, "splitManager is null");
-        this.pageSourceProvider = requireNonNull(pageSourceProvider, "pageSourceProvider is null");
-        this.pageSinkProvider = requireNonNull(pageSinkProvider, "pageSinkProvider is null");
-        this.tableFunctions = ImmutableSet.copyOf(tableFunctions);
-        this.procedures = ImmutableSet.copyOf(procedures);
-    }
+    PaimonConnector {}
 
     @Override
     public ConnectorTransactionHandle beginTransaction(IsolationLevel isolationLevel, boolean readOnly, boolean autoCommit)
@@ -94,8 +71,8 @@ final class PaimonConnector
     @Override
     public ConnectorMetadata getMetadata(ConnectorSession session, ConnectorTransactionHandle transaction)
     {
-        try (ThreadContextClassLoader _ = new ThreadContextClassLoader(classLoader)) {
-            return new ClassLoaderSafeConnectorMetadata(new PaimonMetadata(transactions.tables(transaction, session), systemTables, executor), classLoader);
+        try (ThreadContextClassLoader _ = new ThreadContextClassLoader(CLASS_LOADER)) {
+            return new ClassLoaderSafeConnectorMetadata(new PaimonMetadata(transactions.tables(transaction, session), systemTables, executor), CLASS_LOADER);
         }
     }
 
@@ -114,31 +91,31 @@ final class PaimonConnector
     @Override
     public ConnectorSplitManager getSplitManager()
     {
-        return new ClassLoaderSafeConnectorSplitManager(splitManager, classLoader);
+        return new ClassLoaderSafeConnectorSplitManager(splitManager, CLASS_LOADER);
     }
 
     @Override
     public ConnectorPageSourceProvider getPageSourceProvider()
     {
-        return new ClassLoaderSafeConnectorPageSourceProvider(pageSourceProvider, classLoader);
+        return new ClassLoaderSafeConnectorPageSourceProvider(pageSourceProvider, CLASS_LOADER);
     }
 
     @Override
     public ConnectorPageSinkProvider getPageSinkProvider()
     {
-        return new ClassLoaderSafeConnectorPageSinkProvider(pageSinkProvider, classLoader);
+        return new ClassLoaderSafeConnectorPageSinkProvider(pageSinkProvider, CLASS_LOADER);
     }
 
     @Override
     public ConnectorNodePartitioningProvider getNodePartitioningProvider()
     {
-        return new ClassLoaderSafeNodePartitioningProvider(new PaimonNodePartitioningProvider(), classLoader);
+        return new ClassLoaderSafeNodePartitioningProvider(new PaimonNodePartitioningProvider(), CLASS_LOADER);
     }
 
     @Override
     public Set<Procedure> getProcedures()
     {
-        return procedures;
+        return Set.of(new TagSchemaProcedure(transactions).procedure());
     }
 
     @Override
@@ -156,7 +133,9 @@ final class PaimonConnector
     @Override
     public Set<ConnectorTableFunction> getTableFunctions()
     {
-        return tableFunctions.stream().map(function -> new ClassLoaderSafeConnectorTableFunction(function, classLoader)).collect(toImmutableSet());
+        return Stream.<ConnectorTableFunction>of(new TableChangesFunction(transactions), new TableDiffFunction(transactions))
+                .map(function -> new ClassLoaderSafeConnectorTableFunction(function, CLASS_LOADER))
+                .collect(toImmutableSet());
     }
 
     @Override

@@ -17,6 +17,7 @@ import org.weakref.jmx.guice.MBeanModule;
 
 import java.util.Map;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.plugin.base.Versions.checkStrictSpiVersionMatch;
 
 final class PaimonConnectorFactory
@@ -48,7 +49,7 @@ final class PaimonConnectorFactory
             return ConfigurationErrors.initialize(bootstrap).getInstance(PaimonConnector.class);
         }
         catch (TrinoException e) {
-            throw new TrinoException(e::getErrorCode, "Invalid catalog '%s': %s".formatted(catalogName, e.getRawMessage()), e);
+            throw error(e::getErrorCode, e, "Invalid catalog '%s': %s", catalogName, e.getRawMessage());
         }
     }
 }

@@ -4,27 +4,20 @@ import com.google.inject.Binder;
 import com.google.inject.Key;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
-import com.google.inject.multibindings.Multibinder;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.config.PaimonSessionProperties;
-import dev.tidemark.trino.function.TableChangesFunction;
-import dev.tidemark.trino.function.TableDiffFunction;
-import dev.tidemark.trino.procedure.TagSchemaProcedure;
 import dev.tidemark.trino.read.ForRewrites;
 import dev.tidemark.trino.system.SystemTables;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.trino.spi.catalog.CatalogName;
-import io.trino.spi.function.table.ConnectorTableFunction;
-import io.trino.spi.procedure.Procedure;
 
 import java.util.concurrent.ExecutorService;
 
 import static com.google.inject.Scopes.SINGLETON;
-import static com.google.inject.multibindings.Multibinder.newSetBinder;
 import static io.airlift.bootstrap.ClosingBinder.closingBinder;
 import static io.airlift.configuration.ConfigBinder.configBinder;
 import static org.weakref.jmx.guice.ExportBinder.newExporter;
@@ -44,11 +37,6 @@ final class PaimonModule
         binder.bind(PaimonPageSourceProvider.class).in(SINGLETON);
         binder.bind(PaimonPageSinkProvider.class).in(SINGLETON);
         binder.bind(SystemTables.class).in(SINGLETON);
-
-        Multibinder<ConnectorTableFunction> functions = newSetBinder(binder, ConnectorTableFunction.class);
-        functions.addBinding().to(TableChangesFunction.class).in(SINGLETON);
-        functions.addBinding().to(TableDiffFunction.class).in(SINGLETON);
-        newSetBinder(binder, Procedure.class).addBinding().toProvider(TagSchemaProcedure.class).in(SINGLETON);
 
         binder.bind(CacheStatistics.class).in(SINGLETON);
         newExporter(binder).export(CacheStatistics.class).withGeneratedName();

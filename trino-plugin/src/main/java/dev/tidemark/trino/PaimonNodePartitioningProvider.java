@@ -1,7 +1,6 @@
 package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableList;
-import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
@@ -30,8 +29,7 @@ import java.util.stream.IntStream;
 /**
  * Decides which writer gets a row.
  */
-@Internal
-public final class PaimonNodePartitioningProvider
+final class PaimonNodePartitioningProvider
         implements ConnectorNodePartitioningProvider
 {
     @Override
@@ -49,8 +47,7 @@ public final class PaimonNodePartitioningProvider
             return (_, _) -> 0;
         }
         if (!handle.ofRowIds()) {
-            StoredPages stored = new StoredPages(routing.columns());
-            return new Router(stored::convert, routing::hash, bucketCount);
+            return new Router(new StoredPages(routing.columns())::convert, routing::hash, bucketCount);
         }
         if (!routing.columns().isEmpty()) {
             return new Router(members(schema, routing.columns()), routing::hash, bucketCount);
@@ -58,10 +55,8 @@ public final class PaimonNodePartitioningProvider
         // One writer must see all deletions from a file, and all changes to an index file, which may serve a whole partition
         List<Field> owner = MergeOptions.of(schema).deletionVectors() ? schema.partitionFields() : ImmutableList.of(SplitReader.PATH);
         BinaryRowWriter rows = new BinaryRowWriter(owner);
-        return new Router(
-                members(schema, owner),
-                (page, position) -> rows.hash(IntStream.range(0, owner.size()).mapToObj(page::getBlock).toArray(Block[]::new), position),
-                bucketCount);
+        ToIntBiFunction<Page, Integer> hash = (page, row) -> rows.hash(IntStream.range(0, owner.size()).mapToObj(page::getBlock).toArray(Block[]::new), row);
+        return new Router(members(schema, owner), hash, bucketCount);
     }
 
     private static UnaryOperator<Page> members(TableSchema schema, List<Field> members)

@@ -1,15 +1,18 @@
 package dev.tidemark.trino;
 
 import com.google.inject.Inject;
-import dev.tidemark.Internal;
 import dev.tidemark.catalogs.CatalogFactory;
+import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.procedure.RewriteSink;
 import dev.tidemark.trino.write.LateTable;
 import dev.tidemark.trino.write.PaimonMergeHandle;
 import dev.tidemark.trino.write.PaimonMergeSink;
 import dev.tidemark.trino.write.PaimonPageSink;
 import dev.tidemark.trino.write.PaimonWriteHandle;
+import dev.tidemark.writer.RowChangeWriter;
+import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.ConnectorInsertTableHandle;
 import io.trino.spi.connector.ConnectorMergeSink;
 import io.trino.spi.connector.ConnectorMergeTableHandle;
@@ -24,24 +27,18 @@ import io.trino.spi.connector.ConnectorTransactionHandle;
 
 import java.util.Optional;
 
-import static java.util.Objects.requireNonNull;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 
-@Internal
-public final class PaimonPageSinkProvider
+record PaimonPageSinkProvider(CatalogFactory catalogs)
         implements ConnectorPageSinkProvider
 {
     // Trino runs up to one writer for each core, and they should not take more than a quarter of the heap between them
     private static final long MAX_BUFFER_BYTES = Runtime.getRuntime().maxMemory() / 4 / Runtime.getRuntime().availableProcessors();
-    // Trino has filled in the defaults, and a NULL that it sends was asked for
+    // Trino has filled in the defaults already, so the writer must keep each NULL that arrives
     private static final WriteOptions OPTIONS = WriteOptions.DEFAULT.withoutDefaults().withBufferBytes(MAX_BUFFER_BYTES);
 
-    private final CatalogFactory catalogs;
-
     @Inject
-    public PaimonPageSinkProvider(CatalogFactory catalogs)
-    {
-        this.catalogs = requireNonNull(catalogs, "catalogs is null");
-    }
+    PaimonPageSinkProvider {}
 
     @Override
     public ConnectorPageSink createPageSink(
@@ -84,11 +81,16 @@ public final class PaimonPageSinkProvider
             Optional<ConnectorTableCredentials> credentials,
             ConnectorPageSinkId id)
     {
-        return new PaimonMergeSink(((PaimonMergeHandle) handle).table().table().open(catalogs.create(session.getIdentity())), OPTIONS);
+        TableState state = ((PaimonMergeHandle) handle).table().table().open(catalogs.create(session.getIdentity()));
+        // Trino does not ask a merge sink for its memory; the writer counts it against the node's budget
+        return new PaimonMergeSink(state, new RowChangeWriter(state.table(), state.schema(), state.snapshot(), OPTIONS, newSimpleAggregatedMemoryContext()));
     }
 
     private ConnectorPageSink pageSink(ConnectorSession session, PaimonWriteHandle handle)
     {
-        return new PaimonPageSink(handle.table().open(catalogs.create(session.getIdentity())), handle.overwriting() ? OPTIONS.overwriting() : OPTIONS);
+        TableState state = handle.table().open(catalogs.create(session.getIdentity()));
+        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        WriteOptions options = handle.overwriting() ? OPTIONS.overwriting() : OPTIONS;
+        return new PaimonPageSink(state, new TableWriter(state.table(), state.schema(), options, memory), memory);
     }
 }

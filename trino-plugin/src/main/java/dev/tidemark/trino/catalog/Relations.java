@@ -3,8 +3,10 @@ package dev.tidemark.trino.catalog;
 import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.TableState;
@@ -52,13 +54,15 @@ public final class Relations
     private static final Logger log = Logger.get(Relations.class);
     private static final int THREADS = 8;
 
+    private final Tables tables;
     private final Catalog catalog;
     private final Function<SchemaTableName, Optional<ConnectorViewDefinition>> views;
     private final Executor executor;
 
-    public Relations(Catalog catalog, Function<SchemaTableName, Optional<ConnectorViewDefinition>> views, Executor executor)
+    public Relations(Tables tables, Function<SchemaTableName, Optional<ConnectorViewDefinition>> views, Executor executor)
     {
-        this.catalog = requireNonNull(catalog, "catalog is null");
+        this.tables = requireNonNull(tables, "tables is null");
+        this.catalog = tables.catalog();
         this.views = requireNonNull(views, "views is null");
         this.executor = new BoundedExecutor(executor, THREADS);
     }
@@ -71,15 +75,20 @@ public final class Relations
     public Map<SchemaTableName, RelationType> types(Optional<String> schema)
     {
         Map<SchemaTableName, RelationType> types = new LinkedHashMap<>();
-        databases(schema).flatMap(database -> catalog.listTables(database).stream()).forEach(name -> types.put(toSchemaTableName(name), RelationType.TABLE));
+        names(schema, catalog::listTables).forEach(name -> types.put(name, RelationType.TABLE));
         viewNames(schema).forEach(name -> types.put(name, RelationType.VIEW));
         return types;
     }
 
     public List<SchemaTableName> viewNames(Optional<String> schema)
     {
-        return databases(schema).flatMap(database -> catalog.listViews(database).stream()).map(RelationName::toSchemaTableName).distinct()
-                .collect(toImmutableList());
+        return names(schema, catalog::listViews).asList();
+    }
+
+    public Optional<ConnectorViewDefinition> findView(SchemaTableName name)
+    {
+        // A table hides a view of its name, which spares most queries a search for one
+        return RelationName.parse(name).flatMap(tables::find).isPresent() ? Optional.empty() : views.apply(name);
     }
 
     public Map<SchemaTableName, ConnectorViewDefinition> views(Optional<String> schema)
@@ -96,23 +105,25 @@ public final class Relations
             Function<SchemaTableName, T> describeRedirected)
     {
         Optional<Version> version = PaimonSessionProperties.pin(session).map(Pin::version);
-        Map<SchemaTableName, Table> tables = new LinkedHashMap<>();
-        databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> tables.putIfAbsent(toSchemaTableName(table.name()), table));
-        Set<SchemaTableName> redirected = databases(schema).flatMap(database -> catalog.listRedirected(database).stream()).map(RelationName::toSchemaTableName)
-                .collect(toImmutableSet());
-        Set<SchemaTableName> names = filter.apply(
-                ImmutableSet.<SchemaTableName>builder().addAll(tables.keySet()).addAll(redirected).addAll(viewNames(schema)).build());
-        return load(names, name -> {
+        Map<SchemaTableName, Table> listed = new LinkedHashMap<>();
+        databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> listed.putIfAbsent(toSchemaTableName(table.name()), table));
+        Set<SchemaTableName> redirected = names(schema, catalog::listRedirected);
+        return load(filter.apply(ImmutableSet.copyOf(Iterables.concat(listed.keySet(), redirected, viewNames(schema)))), name -> {
             if (redirected.contains(name)) {
                 return Optional.of(describeRedirected.apply(name));
             }
-            Table table = tables.get(name);
+            Table table = listed.get(name);
             if (table == null) {
                 return views.apply(name).map(view -> describeView.apply(name, view));
             }
-            return Optional.of(
-                    describeTable.apply(name, version.map(pinned -> TableState.resolve(table, pinned).schema()).orElseGet(() -> table.schemas().latest())));
+            TableSchema definition = version.map(pinned -> TableState.resolve(table, pinned).schema()).orElseGet(() -> table.schemas().latest());
+            return Optional.of(describeTable.apply(name, definition));
         }).iterator();
+    }
+
+    private ImmutableSet<SchemaTableName> names(Optional<String> schema, Function<String, List<TableName>> listing)
+    {
+        return databases(schema).map(listing).flatMap(List::stream).map(RelationName::toSchemaTableName).collect(toImmutableSet());
     }
 
     private Stream<String> databases(Optional<String> schema)

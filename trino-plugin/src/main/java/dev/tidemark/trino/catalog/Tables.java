@@ -1,5 +1,6 @@
 package dev.tidemark.trino.catalog;
 
+import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
@@ -15,6 +16,7 @@ import dev.tidemark.trino.handle.TableReference;
 import dev.tidemark.trino.handle.UnreadableTableHandle;
 import io.airlift.slice.Slice;
 import io.trino.spi.TrinoException;
+import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorTableVersion;
@@ -24,19 +26,19 @@ import io.trino.spi.type.Type;
 import io.trino.spi.type.VarcharType;
 
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 import static io.trino.spi.StandardErrorCode.BRANCH_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 /**
  * The tables of one transaction. A version of a table is resolved once, so every mention of it sees the same snapshot.
@@ -105,7 +107,7 @@ public final class Tables
     {
         // A later commit could still change the answer. Trino checks this for AS OF, but not for session properties and functions.
         if (version instanceof Version.AtInstant(Instant instant) && instant.isAfter(session.getStart())) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Cannot read table '%s' as of %s: that time is not in the past".formatted(table.name(), instant));
+            throw error(INVALID_ARGUMENTS, "Cannot read table '%s' as of %s: that time is not in the past", table.name(), instant);
         }
         return states.computeIfAbsent(new StateKey(table.location(), table.branch(), version), _ -> TableState.resolve(table, version));
     }
@@ -115,24 +117,40 @@ public final class Tables
         return reference.state().on(table(reference));
     }
 
-    public Optional<ConnectorTableHandle> handle(ConnectorSession session, SchemaTableName name, Optional<ConnectorTableVersion> version)
+    /**
+     * The name of a Hive or Iceberg table in the Trino catalog that reads it.
+     */
+    public Optional<CatalogSchemaTableName> redirect(SchemaTableName name)
     {
-        Optional<RelationName> parsed = RelationName.parse(name).filter(relation -> relation.suffix().stream().allMatch(READ_OPTIMIZED_SUFFIX::equals));
-        if (parsed.isEmpty()) {
-            return Optional.empty();
+        return RelationName.parse(name)
+                .flatMap(relation -> catalog.redirect(toTableName(relation.table())))
+                .map(otherCatalog -> new CatalogSchemaTableName(otherCatalog, name));
+    }
+
+    public Optional<ConnectorTableHandle> handle(
+            ConnectorSession session,
+            SchemaTableName name,
+            Optional<ConnectorTableVersion> startVersion,
+            Optional<ConnectorTableVersion> version)
+    {
+        if (startVersion.isPresent()) {
+            throw unsupported("Read table with start version is not supported");
         }
-        RelationName relation = parsed.orElseThrow();
-        if (!relation.table().equals(name) && !config.isSuffixedTablesEnabled()) {
-            throw new TrinoException(
-                    PERMISSION_DENIED,
-                    "The name '%s' is turned off by paimon.suffixed-tables.enabled. Use FOR VERSION AS OF 'branch', or the session property read_optimized."
-                            .formatted(name));
+        return RelationName.parse(name)
+                .filter(relation -> relation.suffix().stream().allMatch(READ_OPTIMIZED_SUFFIX::equals))
+                .flatMap(relation -> handle(session, name, relation, version));
+    }
+
+    private Optional<ConnectorTableHandle> handle(ConnectorSession session, SchemaTableName name, RelationName parsed, Optional<ConnectorTableVersion> version)
+    {
+        if (!parsed.table().equals(name) && !config.isSuffixedTablesEnabled()) {
+            throw error(PERMISSION_DENIED, "The name '%s' is turned off by paimon.suffixed-tables.enabled. "
+                    + "Use FOR VERSION AS OF 'branch', or the session property read_optimized.", name);
         }
-        boolean readOptimized = relation.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(querySession(session));
-        return find(relation).map(table -> {
+        Scan rows = new Scan.Rows(parsed.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(querySession(session)));
+        return find(parsed).map(table -> {
             try {
-                return PaimonTableHandle.of(
-                        name, version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)), new Scan.Rows(readOptimized));
+                return PaimonTableHandle.of(name, version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)), rows);
             }
             catch (TrinoException e) {
                 if (version.isPresent() || pin(session).isPresent()) {
@@ -143,17 +161,22 @@ public final class Tables
         });
     }
 
+    public Catalog writableCatalog(ConnectorSession session)
+    {
+        checkWritable(session);
+        return catalog;
+    }
+
     /**
-     * Refuses a change to the warehouse where the catalog or the session does not allow one.
+     * Fails if the catalog is read-only or the session is pinned to the past.
      */
     public void checkWritable(ConnectorSession session)
     {
         if (config.isReadOnly()) {
-            throw new TrinoException(PERMISSION_DENIED, "Cannot write: the catalog is read-only (paimon.read-only)");
+            throw error(PERMISSION_DENIED, "Cannot write: the catalog is read-only (paimon.read-only)");
         }
         PaimonSessionProperties.pin(session).ifPresent(pin -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot write while the session is pinned to the past by %s. Reset that property first."
-                    .formatted(pin.property()));
+            throw unsupported("Cannot write while the session is pinned to the past by %s. Reset that property first.", pin.property());
         });
     }
 
@@ -169,24 +192,24 @@ public final class Tables
     {
         checkWritable(session);
         if (RelationName.parse(name).flatMap(RelationName::suffix).isPresent()) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot change '%s': it is a system table".formatted(name));
+            throw unsupported("Cannot change '%s': it is a system table", name);
         }
         return get(name);
     }
 
     /**
-     * The name to drop or rename, which a branch must not stand in for.
+     * The stored name of a table that is to be dropped or renamed. Refuses {@code t$branch_b}, which would otherwise drop all of {@code t}.
      */
     public TableName wholeTable(ConnectorSession session, SchemaTableName name)
     {
         if (RelationName.parse(name).flatMap(RelationName::branch).isPresent()) {
-            throw new TrinoException(NOT_SUPPORTED, "'%s' is a branch, not a table. Use DROP BRANCH or CREATE BRANCH.".formatted(name));
+            throw unsupported("'%s' is a branch, not a table. Use DROP BRANCH or CREATE BRANCH.", name);
         }
         return forWrite(session, name).name();
     }
 
     /**
-     * The table as the catalog gave it, which may take part in its commits.
+     * The table from the catalog, with the catalog's lock or commit service. Unlike that of {@link TableReference#open}, it is safe to commit to.
      */
     public Table table(TableReference reference)
     {
@@ -194,7 +217,7 @@ public final class Tables
     }
 
     /**
-     * Lets the rest of the transaction see what it has changed.
+     * Drops the remembered tables and versions, so that later statements of the transaction see its own changes.
      */
     public void forget()
     {
@@ -203,7 +226,7 @@ public final class Tables
     }
 
     /**
-     * Trino analyzes the body of a view in a session that has lost its properties, so a pin would stop at each view.
+     * The session that began the query. Trino analyzes the body of a view in a session without properties, where {@code as_of} would be lost.
      */
     private ConnectorSession querySession(ConnectorSession session)
     {
@@ -228,20 +251,30 @@ public final class Tables
             return state(session, table, new Version.AtTag(name));
         }
         if (table.tags().find(name).isPresent()) {
-            throw new TrinoException(
+            throw error(
                     AMBIGUOUS_NAME,
-                    "'%s' is both a tag and a branch of table '%s'. Use \"%s$branch_%s\" for the branch, or the session property as_of_tag for the tag."
-                            .formatted(name, table.name(), table.name().table(), name));
+                    "'%s' is both a tag and a branch of table '%s'. Use \"%s$branch_%s\" for the branch, or the session property as_of_tag for the tag.",
+                    name,
+                    table.name(),
+                    table.name().table(),
+                    name);
         }
         return state(session, table.onBranch(branch.orElseThrow()), Version.LATEST);
     }
 
     public static Table branch(Table table, String name)
     {
-        return table.onBranch(table.branches().resolve(name).orElseThrow(() -> new TrinoException(
+        return table.onBranch(table.branches().resolve(name).orElseThrow(() -> error(
                 BRANCH_NOT_FOUND,
-                "Branch '%s' of table '%s' does not exist. Its branches are: %s".formatted(
-                        name, table.name(), Stream.concat(Stream.of(Table.MAIN_BRANCH), table.branches().names().stream()).collect(joining(", "))))));
+                "Branch '%s' of table '%s' does not exist. Its branches are: %s",
+                name,
+                table.name(),
+                String.join(", ", branchNames(table)))));
+    }
+
+    public static List<String> branchNames(Table table)
+    {
+        return ImmutableList.<String>builder().add(Table.MAIN_BRANCH).addAll(table.branches().names()).build();
     }
 
     private record StateKey(String location, String branch, Version version) {}

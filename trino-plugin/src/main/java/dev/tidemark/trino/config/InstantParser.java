@@ -1,7 +1,6 @@
 package dev.tidemark.trino.config;
 
 import dev.tidemark.Internal;
-import io.trino.spi.TrinoException;
 
 import java.time.Instant;
 import java.time.LocalDateTime;
@@ -15,6 +14,7 @@ import java.time.temporal.TemporalQueries;
 import java.time.zone.ZoneOffsetTransition;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.time.temporal.ChronoField.HOUR_OF_DAY;
 import static java.util.Locale.ENGLISH;
@@ -46,9 +46,8 @@ public final class InstantParser
      */
     public static Instant parse(String what, String text, ZoneId zone)
     {
-        return tryParse(text, zone).orElseThrow(() -> new TrinoException(
-                INVALID_ARGUMENTS,
-                "%s must be an ISO-8601 time such as 2026-03-01T14:00+01:00, but is '%s'".formatted(what, text)));
+        return tryParse(text, zone)
+                .orElseThrow(() -> error(INVALID_ARGUMENTS, "%s must be an ISO-8601 time such as 2026-03-01T14:00+01:00, but is '%s'", what, text));
     }
 
     public static Optional<Instant> tryParse(String text, ZoneId zone)
@@ -69,14 +68,9 @@ public final class InstantParser
     {
         ZoneOffsetTransition change = zone.getRules().getTransition(time);
         if (change != null) {
-            throw new TrinoException(INVALID_ARGUMENTS, "The time %s is ambiguous in %s: a clock change %s it. Give an offset: %s%s or %s%s".formatted(
-                    time,
-                    zone,
-                    change.isGap() ? "skips" : "repeats",
-                    time,
-                    change.getOffsetBefore(),
-                    time,
-                    change.getOffsetAfter()));
+            String effect = change.isGap() ? "skips" : "repeats";
+            String exact = "%s%s or %s%s".formatted(time, change.getOffsetBefore(), time, change.getOffsetAfter());
+            throw error(INVALID_ARGUMENTS, "The time %s is ambiguous in %s: a clock change %s it. Give an offset: %s", time, zone, effect, exact);
         }
         return time.atZone(zone).toInstant();
     }

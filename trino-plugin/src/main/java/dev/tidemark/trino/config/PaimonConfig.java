@@ -21,6 +21,14 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 @Internal
 public class PaimonConfig
 {
+    // These also describe the session properties of the same meaning
+    static final String SPLIT_SIZE_HELP = "Bytes of data files that one split aims to read";
+    static final String SPLIT_WEIGHT_HELP = "Scheduling weight of the smallest splits";
+    static final String FILTER_WAIT_HELP = "How long planning waits for a join's other side before it lists files";
+    static final String STATISTICS_HELP = "Give table statistics to the optimizer";
+    static final String SNAPSHOT_RETENTION_HELP = "The shortest retention_threshold that expire_snapshots accepts";
+    static final String ORPHAN_RETENTION_HELP = "The shortest retention_threshold that remove_orphan_files accepts";
+
     private boolean readOnly;
     private boolean suffixedTablesEnabled = true;
     private Optional<String> asOf = Optional.empty();
@@ -125,7 +133,7 @@ public class PaimonConfig
     }
 
     @Config("paimon.target-split-size")
-    @ConfigDescription("Bytes of data files that one split aims to read")
+    @ConfigDescription(SPLIT_SIZE_HELP)
     public PaimonConfig setTargetSplitSize(DataSize targetSplitSize)
     {
         this.targetSplitSize = targetSplitSize;
@@ -140,7 +148,7 @@ public class PaimonConfig
     }
 
     @Config("paimon.minimum-split-weight")
-    @ConfigDescription("Scheduling weight of the smallest splits")
+    @ConfigDescription(SPLIT_WEIGHT_HELP)
     public PaimonConfig setMinimumSplitWeight(double minimumSplitWeight)
     {
         this.minimumSplitWeight = minimumSplitWeight;
@@ -153,7 +161,7 @@ public class PaimonConfig
     }
 
     @Config("paimon.dynamic-filtering.wait-timeout")
-    @ConfigDescription("How long planning waits for a join's other side before it lists files")
+    @ConfigDescription(FILTER_WAIT_HELP)
     public PaimonConfig setDynamicFilteringWaitTimeout(Duration dynamicFilteringWaitTimeout)
     {
         this.dynamicFilteringWaitTimeout = dynamicFilteringWaitTimeout;
@@ -166,7 +174,7 @@ public class PaimonConfig
     }
 
     @Config("paimon.table-statistics-enabled")
-    @ConfigDescription("Give table statistics to the optimizer")
+    @ConfigDescription(STATISTICS_HELP)
     public PaimonConfig setStatisticsEnabled(boolean statisticsEnabled)
     {
         this.statisticsEnabled = statisticsEnabled;
@@ -179,7 +187,7 @@ public class PaimonConfig
     }
 
     @Config("paimon.expire-snapshots.min-retention")
-    @ConfigDescription("The shortest retention_threshold that expire_snapshots accepts")
+    @ConfigDescription(SNAPSHOT_RETENTION_HELP)
     public PaimonConfig setExpireSnapshotsMinRetention(Duration expireSnapshotsMinRetention)
     {
         this.expireSnapshotsMinRetention = expireSnapshotsMinRetention;
@@ -192,7 +200,7 @@ public class PaimonConfig
     }
 
     @Config("paimon.remove-orphan-files.min-retention")
-    @ConfigDescription("The shortest retention_threshold that remove_orphan_files accepts")
+    @ConfigDescription(ORPHAN_RETENTION_HELP)
     public PaimonConfig setRemoveOrphanFilesMinRetention(Duration removeOrphanFilesMinRetention)
     {
         this.removeOrphanFilesMinRetention = removeOrphanFilesMinRetention;

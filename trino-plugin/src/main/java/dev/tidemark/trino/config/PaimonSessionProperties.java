@@ -11,10 +11,12 @@ import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.session.PropertyMetadata;
 
 import java.time.Instant;
+import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 import static io.trino.plugin.base.session.PropertyMetadataUtil.dataSizeProperty;
 import static io.trino.plugin.base.session.PropertyMetadataUtil.durationProperty;
@@ -24,6 +26,7 @@ import static io.trino.spi.session.PropertyMetadata.doubleProperty;
 import static io.trino.spi.session.PropertyMetadata.enumProperty;
 import static io.trino.spi.session.PropertyMetadata.longProperty;
 import static io.trino.spi.session.PropertyMetadata.stringProperty;
+import static java.util.function.Predicate.not;
 import static java.util.stream.Collectors.joining;
 
 @Internal
@@ -56,39 +59,19 @@ public final class PaimonSessionProperties
     public PaimonSessionProperties(PaimonConfig config)
     {
         config.getAsOf().ifPresent(text -> InstantParser.parse("paimon.as-of", text, ZoneOffset.UTC));
+        Consumer<String> validTime = text -> Optional.of(text).filter(not(String::isEmpty)).ifPresent(time -> InstantParser.parse(AS_OF, time, ZoneOffset.UTC));
+        Consumer<DataSize> validSize = size -> check(size.toBytes() > 0, TARGET_SPLIT_SIZE + " must be positive");
+        Consumer<Double> validWeight = weight -> check(weight > 0 && weight <= 1, MINIMUM_SPLIT_WEIGHT + " must be above 0 and at most 1");
         properties = ImmutableList.of(
-                stringProperty(
-                        AS_OF,
-                        "Read every table as it was at this ISO-8601 time; empty for now",
-                        config.getAsOf().orElse(null),
-                        text -> {
-                            if (!text.isEmpty()) {
-                                InstantParser.parse(AS_OF, text, ZoneOffset.UTC);
-                            }
-                        },
-                        false),
+                stringProperty(AS_OF, "Read every table as it was at this ISO-8601 time; empty for now", config.getAsOf().orElse(null), validTime, false),
                 stringProperty(AS_OF_TAG, "Read every table at this tag; empty for none", config.getAsOfTag().orElse(null), false),
                 longProperty(SCAN_SNAPSHOT_ID, "Read every table at this snapshot id", null, false),
                 longProperty(SCAN_TIMESTAMP_MILLIS, "Read every table as it was at this time, in milliseconds since 1970", null, false),
                 booleanProperty(READ_OPTIMIZED, "Read only fully compacted rows, which may be stale", false, false),
-                dataSizeProperty(
-                        TARGET_SPLIT_SIZE,
-                        "Bytes of data files that one split aims to read",
-                        config.getTargetSplitSize(),
-                        size -> check(size.toBytes() > 0, TARGET_SPLIT_SIZE + " must be positive"),
-                        false),
-                doubleProperty(
-                        MINIMUM_SPLIT_WEIGHT,
-                        "Scheduling weight of the smallest splits",
-                        config.getMinimumSplitWeight(),
-                        weight -> check(weight > 0 && weight <= 1, MINIMUM_SPLIT_WEIGHT + " must be above 0 and at most 1"),
-                        false),
-                durationProperty(
-                        DYNAMIC_FILTERING_WAIT_TIMEOUT,
-                        "How long planning waits for a join's other side before it lists files",
-                        config.getDynamicFilteringWaitTimeout(),
-                        false),
-                booleanProperty(STATISTICS_ENABLED, "Give table statistics to the optimizer", config.isStatisticsEnabled(), false),
+                dataSizeProperty(TARGET_SPLIT_SIZE, PaimonConfig.SPLIT_SIZE_HELP, config.getTargetSplitSize(), validSize, false),
+                doubleProperty(MINIMUM_SPLIT_WEIGHT, PaimonConfig.SPLIT_WEIGHT_HELP, config.getMinimumSplitWeight(), validWeight, false),
+                durationProperty(DYNAMIC_FILTERING_WAIT_TIMEOUT, PaimonConfig.FILTER_WAIT_HELP, config.getDynamicFilteringWaitTimeout(), false),
+                booleanProperty(STATISTICS_ENABLED, PaimonConfig.STATISTICS_HELP, config.isStatisticsEnabled(), false),
                 booleanProperty(PROJECTION_PUSHDOWN_ENABLED, "Read only the members of a row that a query uses", true, false),
                 enumProperty(
                         INSERT_EXISTING_PARTITIONS_BEHAVIOR,
@@ -96,16 +79,8 @@ public final class PaimonSessionProperties
                         InsertExistingPartitionsBehavior.class,
                         InsertExistingPartitionsBehavior.APPEND,
                         false),
-                durationProperty(
-                        EXPIRE_SNAPSHOTS_MIN_RETENTION,
-                        "The shortest retention_threshold that expire_snapshots accepts",
-                        config.getExpireSnapshotsMinRetention(),
-                        false),
-                durationProperty(
-                        REMOVE_ORPHAN_FILES_MIN_RETENTION,
-                        "The shortest retention_threshold that remove_orphan_files accepts",
-                        config.getRemoveOrphanFilesMinRetention(),
-                        false));
+                durationProperty(EXPIRE_SNAPSHOTS_MIN_RETENTION, PaimonConfig.SNAPSHOT_RETENTION_HELP, config.getExpireSnapshotsMinRetention(), false),
+                durationProperty(REMOVE_ORPHAN_FILES_MIN_RETENTION, PaimonConfig.ORPHAN_RETENTION_HELP, config.getRemoveOrphanFilesMinRetention(), false));
     }
 
     public List<PropertyMetadata<?>> properties()
@@ -118,13 +93,12 @@ public final class PaimonSessionProperties
      */
     public static Optional<Pin> pin(ConnectorSession session)
     {
+        ZoneId zone = session.getTimeZoneKey().getZoneId();
         List<Pin> pins = new ArrayList<>();
-        text(session, AS_OF)
-                .ifPresent(time -> pins.add(new Pin(AS_OF, new Version.AtInstant(InstantParser.parse(AS_OF, time, session.getTimeZoneKey().getZoneId())))));
+        text(session, AS_OF).ifPresent(time -> pins.add(new Pin(AS_OF, new Version.AtInstant(InstantParser.parse(AS_OF, time, zone)))));
         text(session, AS_OF_TAG).ifPresent(tag -> pins.add(new Pin(AS_OF_TAG, new Version.AtTag(tag))));
         number(session, SCAN_SNAPSHOT_ID).ifPresent(id -> pins.add(new Pin(SCAN_SNAPSHOT_ID, new Version.AtSnapshot(id))));
-        number(session, SCAN_TIMESTAMP_MILLIS)
-                .ifPresent(millis -> pins.add(new Pin(SCAN_TIMESTAMP_MILLIS, new Version.AtInstant(Instant.ofEpochMilli(millis)))));
+        number(session, SCAN_TIMESTAMP_MILLIS).map(Instant::ofEpochMilli).ifPresent(at -> pins.add(new Pin(SCAN_TIMESTAMP_MILLIS, new Version.AtInstant(at))));
         check(pins.size() <= 1, "Set only one of the session properties " + pins.stream().map(Pin::property).collect(joining(" and ")));
         return pins.stream().findFirst();
     }

@@ -8,7 +8,6 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.writer.schema.SchemaChange;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ColumnPosition;
 import io.trino.spi.type.Type;
@@ -19,8 +18,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
  * The changes of schema that the longer forms of {@code ALTER TABLE} stand for.
@@ -33,7 +33,7 @@ public final class Alterations
     public static List<SchemaChange> addColumn(TableSchema schema, ColumnMetadata column, ColumnPosition position)
     {
         if (!column.isNullable()) {
-            throw new TrinoException(NOT_SUPPORTED, "This connector does not support adding not null columns");
+            throw unsupported("This connector does not support adding not null columns");
         }
         Field field = SqlDefinitions.toField(column, () -> 0);
         field.defaultValue().ifPresent(_ -> DefaultValues.checkAllowed(schema, field.name()));
@@ -57,16 +57,20 @@ public final class Alterations
         return new SchemaChange.AddColumn(path, PaimonTypes.toDataType(type, () -> 0), Optional.empty(), Optional.empty(), SchemaChange.Position.LAST);
     }
 
+    public static SchemaChange dropField(PaimonColumnHandle column, List<String> fieldPath)
+    {
+        return new SchemaChange.DropColumn(ImmutableList.<String>builder().add(column.name()).addAll(fieldPath).build());
+    }
+
     public static SchemaChange setType(TableSchema schema, List<String> path, Type type)
     {
         DataType target = PaimonTypes.toDataType(type, () -> 0);
         Widening.typeAt(new DataType.RowOf(schema.fields(), false), path).filter(current -> !Widening.keepsValues(current, target)).ifPresent(current -> {
-            throw new TrinoException(
-                    NOT_SUPPORTED,
-                    "Cannot change the type of '%s' from %s to %s: stored values might not fit. Add a column and fill it with UPDATE.".formatted(
-                            String.join(".", path),
-                            TypeJson.describe(current.withNullable(true)),
-                            TypeJson.describe(target)));
+            throw unsupported(
+                    "Cannot change the type of '%s' from %s to %s: stored values might not fit. Add a column and fill it with UPDATE.",
+                    String.join(".", path),
+                    TypeJson.describe(current.withNullable(true)),
+                    TypeJson.describe(target));
         });
         return new SchemaChange.SetType(path, target);
     }
@@ -82,13 +86,11 @@ public final class Alterations
     {
         for (String fixed : List.of(TableProperties.PRIMARY_KEY, TableProperties.PARTITIONED_BY)) {
             if (properties.containsKey(fixed)) {
-                throw new TrinoException(INVALID_TABLE_PROPERTY, "The property %s cannot be changed, since the files are laid out by it. Use CREATE TABLE AS."
-                        .formatted(fixed));
+                throw error(INVALID_TABLE_PROPERTY, "The property %s cannot be changed, since the files are laid out by it. Use CREATE TABLE AS.", fixed);
             }
         }
         if (Stream.of(TableProperties.EXTRA_PROPERTIES, TableProperties.EXTRA_OPTIONS).map(properties::get).anyMatch(Optional.empty()::equals)) {
-            throw new TrinoException(
-                    INVALID_TABLE_PROPERTY, "To remove one of the extra_properties, set it to NULL: extra_properties = MAP(ARRAY['key'], ARRAY[NULL])");
+            throw error(INVALID_TABLE_PROPERTY, "To remove one of the extra_properties, set it to NULL: extra_properties = MAP(ARRAY['key'], ARRAY[NULL])");
         }
         return TableProperties.toOptions(properties, schema.fields()).entrySet().stream()
                 .map(option -> new SchemaChange.SetOption(option.getKey(), option.getValue()))

@@ -5,7 +5,6 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.writer.upkeep.Branching;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.SaveMode;
 import io.trino.spi.session.PropertyMetadata;
 
@@ -14,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.session.PropertyMetadata.stringProperty;
 
 /**
@@ -37,8 +36,7 @@ public record BranchStatements(Table table, Clock clock)
                 return;
             }
             if (saveMode == SaveMode.REPLACE) {
-                throw new TrinoException(NOT_SUPPORTED, "Cannot replace branch '%s' of table '%s' in one step, since a branch is a folder. Drop it first."
-                        .formatted(name, table.name()));
+                throw unsupported("Cannot replace branch '%s' of table '%s' in one step, since a branch is a folder. Drop it first.", name, table.name());
             }
         }
         new Branching(from.map(this::branch).orElse(table), clock).create(name, Optional.ofNullable((String) properties.get(TAG)));
@@ -55,7 +53,7 @@ public record BranchStatements(Table table, Clock clock)
     }
 
     /**
-     * Moves the source up to the target, as Trino names them.
+     * Gives the branch {@code source} the commits of {@code target}. The names are those of Trino's {@code ALTER BRANCH source FAST FORWARD TO target}.
      */
     public void fastForward(String source, String target)
     {

@@ -15,8 +15,9 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.INVALID_DEFAULT_COLUMN_VALUE;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 
@@ -40,7 +41,7 @@ public final class DefaultValues
             return Optional.empty();
         }
         if (!(type instanceof DataType.Atomic atomic)) {
-            throw unsupported(column, type);
+            throw noExactForm(column, type);
         }
         Matcher quoted = QUOTED.matcher(literal);
         String text = quoted.matches() ? quoted.group(1).replace("''", "'") : literal;
@@ -52,11 +53,11 @@ public final class DefaultValues
                 case DATE, TIME, TIMESTAMP -> text.strip();
                 case CHAR, VARCHAR -> "'" + text + "'";
                 // Paimon would read a zoned time in whatever zone each writer runs in, and has no text for bytes
-                case TIMESTAMP_LTZ, BINARY, VARBINARY, VARIANT -> throw unsupported(column, type);
+                case TIMESTAMP_LTZ, BINARY, VARBINARY, VARIANT -> throw noExactForm(column, type);
             });
         }
         catch (NumberFormatException | ArithmeticException e) {
-            throw new TrinoException(INVALID_DEFAULT_COLUMN_VALUE, "The default of column '%s' is not an integer: %s".formatted(column, literal), e);
+            throw error(INVALID_DEFAULT_COLUMN_VALUE, e, "The default of column '%s' is not an integer: %s", column, literal);
         }
     }
 
@@ -66,9 +67,7 @@ public final class DefaultValues
     static void checkAllowed(TableSchema schema, String column)
     {
         if (!isAllowed(schema, column)) {
-            throw new TrinoException(
-                    NOT_SUPPORTED,
-                    "Column '%s' cannot have a default: with this merge engine, an INSERT that leaves it out must leave its value alone".formatted(column));
+            throw unsupported("Column '%s' cannot have a default: with this merge engine, an INSERT that leaves it out must leave its value alone", column);
         }
     }
 
@@ -125,9 +124,8 @@ public final class DefaultValues
         return "'" + text.replace("'", "''") + "'";
     }
 
-    private static TrinoException unsupported(String column, DataType type)
+    private static TrinoException noExactForm(String column, DataType type)
     {
-        return new TrinoException(NOT_SUPPORTED, "Column '%s' cannot have a default: Paimon has no exact form for one of type %s"
-                .formatted(column, type.sqlType().getDisplayName()));
+        return unsupported("Column '%s' cannot have a default: Paimon has no exact form for one of type %s", column, type.sqlType().getDisplayName());
     }
 }

@@ -24,9 +24,12 @@ import io.trino.spi.type.VarcharType;
 
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntSupplier;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.DUPLICATE_COLUMN_NAME;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -64,11 +67,11 @@ public final class PaimonTypes
     private PaimonTypes() {}
 
     /**
-     * The type that a column declared with this one will have.
+     * The type that a column declared with this one will have, if it differs: {@code time(0)} becomes {@code time(3)}.
      */
-    public static Type supportedType(Type type)
+    public static Optional<Type> substitute(Type type)
     {
-        return toDataType(type, () -> 0).sqlType();
+        return Optional.of(toDataType(type, () -> 0).sqlType()).filter(supported -> !supported.equals(type));
     }
 
     /**
@@ -100,8 +103,7 @@ public final class PaimonTypes
     private static DataType temporal(Type type, TypeKind kind, int precision, int maxPrecision)
     {
         if (precision > maxPrecision) {
-            throw new TrinoException(NOT_SUPPORTED, "Type not supported for Paimon: %s. Use a precision of at most %s."
-                    .formatted(type.getDisplayName(), maxPrecision));
+            throw unsupported("Type not supported for Paimon: %s. Use a precision of at most %s.", type.getDisplayName(), maxPrecision);
         }
         return DataType.of(kind, precision);
     }
@@ -113,7 +115,7 @@ public final class PaimonTypes
         for (RowType.Field member : row.getFields()) {
             String name = member.getName().orElseThrow(() -> new TrinoException(NOT_SUPPORTED, "Row type field does not have a name: " + row.getDisplayName()));
             if (!names.add(name.toLowerCase(ENGLISH))) {
-                throw new TrinoException(DUPLICATE_COLUMN_NAME, "Field name '%s' specified more than once".formatted(name.toLowerCase(ENGLISH)));
+                throw error(DUPLICATE_COLUMN_NAME, "Field name '%s' specified more than once", name.toLowerCase(ENGLISH));
             }
             fields.add(new Field(ids.getAsInt(), name, toDataType(member.getType(), ids)));
         }

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
- * Converts whole definitions. Each direction undoes the other, so {@code SHOW CREATE TABLE} recreates a table.
+ * Converts between Trino's definition of a table and Paimon's schema. Each direction undoes the other, so {@code SHOW CREATE TABLE} recreates a table.
  */
 @Internal
 public final class SqlDefinitions
@@ -43,13 +43,8 @@ public final class SqlDefinitions
                 .map(field -> primaryKey.contains(field.name()) ? field.withType(field.type().withNullable(false)) : field)
                 .collect(toImmutableList());
 
-        Options options = Options.EMPTY;
-        for (Map.Entry<String, Optional<String>> option : TableProperties.toOptions(Maps.transformValues(table.getProperties(), Optional::of), fields)
-                .entrySet()) {
-            if (option.getValue().isPresent()) {
-                options = options.with(option.getKey(), option.getValue().orElseThrow());
-            }
-        }
+        Map<String, Optional<String>> given = TableProperties.toOptions(Maps.transformValues(table.getProperties(), Optional::of), fields);
+        Options options = Options.of(Maps.transformValues(Maps.filterValues(given, Optional::isPresent), Optional::orElseThrow));
         for (ColumnMetadata column : table.getColumns()) {
             options = TableProperties.withColumn(options, column, fields);
         }
@@ -60,9 +55,8 @@ public final class SqlDefinitions
 
     public static ConnectorTableMetadata toMetadata(SchemaTableName name, TableSchema schema)
     {
-        List<ColumnMetadata> columns = Stream.concat(toColumns(schema).stream(), HiddenColumns.of(schema).stream().map(column -> toColumn(schema, column)))
-                .toList();
-        return new ConnectorTableMetadata(name, columns, TableProperties.of(schema), schema.comment());
+        Stream<ColumnMetadata> hidden = HiddenColumns.of(schema).stream().map(column -> toColumn(schema, column));
+        return new ConnectorTableMetadata(name, Stream.concat(toColumns(schema).stream(), hidden).toList(), TableProperties.of(schema), schema.comment());
     }
 
     public static List<ColumnMetadata> toColumns(TableSchema schema)
@@ -98,12 +92,7 @@ public final class SqlDefinitions
     {
         int id = ids.getAsInt();
         DataType type = PaimonTypes.toDataType(column.getType(), ids).withNullable(column.isNullable());
-        return new Field(
-                id,
-                column.getName(),
-                type,
-                column.getComment(),
-                column.getDefaultValue()
-                        .flatMap(literal -> DefaultValues.toPaimon(column.getName(), type, literal)));
+        Optional<String> defaultValue = column.getDefaultValue().flatMap(literal -> DefaultValues.toPaimon(column.getName(), type, literal));
+        return new Field(id, column.getName(), type, column.getComment(), defaultValue);
     }
 }

@@ -2,9 +2,11 @@ package dev.tidemark.trino.ddl;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import dev.tidemark.Internal;
 import dev.tidemark.format.io.StoredNames;
 import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -15,6 +17,7 @@ import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.session.PropertyMetadata;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.MapType;
+import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.util.LinkedHashMap;
@@ -28,7 +31,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.type.TrinoTypes.TYPE_OPERATORS;
 import static io.trino.spi.StandardErrorCode.INVALID_COLUMN_PROPERTY;
 import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
@@ -51,27 +54,27 @@ public final class TableProperties
     static final String SEQUENCE_GROUP = "sequence_group";
     static final String AGGREGATE_FUNCTION = "aggregate_function";
 
+    // The options whose values name columns, as those of sequence groups do too
     private static final Set<String> COLUMN_LISTS = Set.of(
-            "bucket-key", "sequence.field", "rowkind.field", "changelog-producer.row-deduplicate-ignore-fields", "record-level.time-field");
+            OptionKeys.BUCKET_KEY.key(),
+            OptionKeys.SEQUENCE_FIELD.key(),
+            OptionKeys.ROWKIND_FIELD.key(),
+            OptionKeys.CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS.key(),
+            OptionKeys.RECORD_LEVEL_TIME_FIELD.key());
+    private static final Set<String> RESERVED = Set.of(OptionKeys.PRIMARY_KEY.key(), OptionKeys.PARTITION.key(), OptionKeys.PATH.key());
     private static final Pattern FIELD_OPTION = Pattern.compile("fields\\.(.+)\\.([^.]+)");
 
     private TableProperties() {}
 
     public static List<PropertyMetadata<?>> tableProperties()
     {
+        Type map = new MapType(VARCHAR, VARCHAR, TYPE_OPERATORS);
         ImmutableList.Builder<PropertyMetadata<?>> properties = ImmutableList.<PropertyMetadata<?>>builder()
                 .add(textList(PRIMARY_KEY, "Columns of the primary key"))
                 .add(textList(PARTITIONED_BY, "Partition columns"))
                 .add(textList(EXTRA_OPTIONS, "Other options, each as key=value"))
                 .add(new PropertyMetadata<>(
-                        EXTRA_PROPERTIES,
-                        "Other options, under Paimon's names",
-                        new MapType(VARCHAR, VARCHAR, TYPE_OPERATORS),
-                        Map.class,
-                        null,
-                        false,
-                        value -> (Map<?, ?>) value,
-                        value -> value));
+                        EXTRA_PROPERTIES, "Other options, under Paimon's names", map, Map.class, null, false, Map.class::cast, value -> value));
         KnownOptions.keysByProperty().forEach((property, key) -> properties.add(stringProperty(property, "Paimon's option " + key, null, false)));
         return properties.build();
     }
@@ -96,9 +99,14 @@ public final class TableProperties
             }
         });
         BiConsumer<Object, @Nullable Object> putExtra = (key, value) -> {
-            if (key.equals("primary-key") || key.equals("partition") || key.equals("path")) {
-                throw new TrinoException(INVALID_TABLE_PROPERTY, "%s cannot hold '%s'. Keys are set by %s and %s, and the location by the catalog."
-                        .formatted(EXTRA_PROPERTIES, key, PRIMARY_KEY, PARTITIONED_BY));
+            if (RESERVED.contains(key)) {
+                throw error(
+                        INVALID_TABLE_PROPERTY,
+                        "%s cannot hold '%s'. Keys are set by %s and %s, and the location by the catalog.",
+                        EXTRA_PROPERTIES,
+                        key,
+                        PRIMARY_KEY,
+                        PARTITIONED_BY);
             }
             put(options, (String) key, Optional.ofNullable(value), fields);
         };
@@ -106,7 +114,7 @@ public final class TableProperties
         for (Object item : (List<?>) properties.getOrDefault(EXTRA_OPTIONS, Optional.empty()).orElse(List.of())) {
             List<String> option = Splitter.on('=').limit(2).splitToList((String) item);
             if (option.size() != 2) {
-                throw new TrinoException(INVALID_TABLE_PROPERTY, "Each item of %s must be key=value, but one is '%s'".formatted(EXTRA_OPTIONS, item));
+                throw error(INVALID_TABLE_PROPERTY, "Each item of %s must be key=value, but one is '%s'", EXTRA_OPTIONS, item);
             }
             putExtra.accept(option.getFirst(), option.getLast());
         }
@@ -114,7 +122,7 @@ public final class TableProperties
     }
 
     /**
-     * Adds what a column's properties say.
+     * Adds the options that a column's {@code aggregate_function} and {@code sequence_group} stand for.
      */
     static Options withColumn(Options options, ColumnMetadata column, List<Field> fields)
     {
@@ -130,14 +138,14 @@ public final class TableProperties
         }
         if (column.getProperties().get(SEQUENCE_GROUP) instanceof String sequence) {
             checkEngine(column, SEQUENCE_GROUP, engine, MergeEngine.PARTIAL_UPDATE);
-            String key = "fields.%s.sequence-group".formatted(storedNames(sequence, fields));
-            result = result.with(key, result.get(key).map(guarded -> guarded + ",").orElse("") + column.getName());
+            OptionKey<List<String>> group = OptionKeys.FIELD_SEQUENCE_GROUP.of(storedNames(sequence, fields));
+            result = result.with(group.key(), String.join(",", Iterables.concat(group.get(result), List.of(column.getName()))));
         }
         return result;
     }
 
     /**
-     * The properties that recreate a table, given those of its columns. Column names lose their case, as the columns do.
+     * The table properties for {@code SHOW CREATE TABLE}, without the options that are shown as column properties. Column names are in lower case.
      */
     static Map<String, Object> of(TableSchema schema)
     {
@@ -145,7 +153,7 @@ public final class TableProperties
         Map<String, String> extra = new TreeMap<>();
         List<Field> lowerCase = schema.fields().stream().map(field -> field.withName(field.name().toLowerCase(ENGLISH))).toList();
         schema.options().asMap().forEach((key, value) -> {
-            if (!key.equals("path") && schema.fields().stream().noneMatch(field -> isColumnProperty(schema, field, key))) {
+            if (!key.equals(OptionKeys.PATH.key()) && schema.fields().stream().noneMatch(field -> isColumnProperty(schema, field, key))) {
                 String text = storedValue(key, value, lowerCase);
                 KnownOptions.property(key).ifPresentOrElse(property -> properties.put(property, text), () -> extra.put(storedKey(key, lowerCase), text));
             }
@@ -164,8 +172,8 @@ public final class TableProperties
     static Map<String, Object> of(TableSchema schema, Field column)
     {
         Map<String, Object> properties = new TreeMap<>();
-        schema.options().get(functionKey(column.name())).filter(_ -> mergesColumns(schema.options())).ifPresent(function -> properties.put(
-                AGGREGATE_FUNCTION, function));
+        Optional<String> function = OptionKeys.FIELD_AGGREGATE_FUNCTION.of(column.name()).get(schema);
+        function.filter(_ -> mergesColumns(schema.options())).ifPresent(name -> properties.put(AGGREGATE_FUNCTION, name));
         for (String key : schema.options().asMap().keySet()) {
             sequenceOf(schema, column, key).ifPresent(sequence -> properties.put(SEQUENCE_GROUP, sequence.toLowerCase(ENGLISH)));
         }
@@ -182,9 +190,7 @@ public final class TableProperties
 
     static List<String> columnList(Map<String, Object> properties, String property, List<Field> fields)
     {
-        return ((List<?>) properties.getOrDefault(property, List.of())).stream()
-                .map(name -> storedName((String) name, fields))
-                .collect(toImmutableList());
+        return ((List<?>) properties.getOrDefault(property, List.of())).stream().map(name -> storedName((String) name, fields)).toList();
     }
 
     private static PropertyMetadata<?> textList(String name, String description)
@@ -204,10 +210,8 @@ public final class TableProperties
     private static void checkEngine(ColumnMetadata column, String property, MergeEngine engine, MergeEngine... needed)
     {
         if (!List.of(needed).contains(engine)) {
-            throw new TrinoException(INVALID_COLUMN_PROPERTY, "The %s of column '%s' needs merge_engine = %s".formatted(
-                    property,
-                    column.getName(),
-                    Stream.of(needed).map(name -> "'" + Options.spelling(name) + "'").collect(joining(" or "))));
+            String engines = Stream.of(needed).map(name -> "'" + Options.spelling(name) + "'").collect(joining(" or "));
+            throw error(INVALID_COLUMN_PROPERTY, "The %s of column '%s' needs merge_engine = %s", property, column.getName(), engines);
         }
     }
 
@@ -216,13 +220,19 @@ public final class TableProperties
         return (key.equals(functionKey(column.name())) && mergesColumns(schema.options())) || sequenceOf(schema, column, key).isPresent();
     }
 
+    // The columns that order the updates of this column, if the key is that of its sequence group
     private static Optional<String> sequenceOf(TableSchema schema, Field column, String key)
     {
-        if (!key.endsWith(".sequence-group") || engine(schema.options()) != MergeEngine.PARTIAL_UPDATE) {
-            return Optional.empty();
-        }
+        return sequenceColumns(key)
+                .filter(_ -> engine(schema.options()) == MergeEngine.PARTIAL_UPDATE)
+                .filter(sequence -> OptionKeys.FIELD_SEQUENCE_GROUP.of(sequence).get(schema).contains(column.name()));
+    }
+
+    // "a,b" for the key fields.a,b.sequence-group
+    private static Optional<String> sequenceColumns(String key)
+    {
         Matcher option = FIELD_OPTION.matcher(key);
-        return option.matches() && schema.options().getList(key).contains(column.name()) ? Optional.of(option.group(1)) : Optional.empty();
+        return option.matches() ? Optional.of(option.group(1)).filter(names -> OptionKeys.FIELD_SEQUENCE_GROUP.of(names).key().equals(key)) : Optional.empty();
     }
 
     private static MergeEngine engine(Options options)
@@ -232,7 +242,7 @@ public final class TableProperties
 
     private static String functionKey(String column)
     {
-        return "fields.%s.aggregate-function".formatted(column);
+        return OptionKeys.FIELD_AGGREGATE_FUNCTION.of(column).key();
     }
 
     private static String storedKey(String key, List<Field> fields)
@@ -243,7 +253,7 @@ public final class TableProperties
 
     private static String storedValue(String key, String value, List<Field> fields)
     {
-        return COLUMN_LISTS.contains(key) || key.endsWith(".sequence-group") ? storedNames(value, fields) : value;
+        return COLUMN_LISTS.contains(key) || sequenceColumns(key).isPresent() ? storedNames(value, fields) : value;
     }
 
     private static String storedNames(String names, List<Field> fields)
@@ -259,6 +269,6 @@ public final class TableProperties
 
     private static TrinoException setTwice(String key)
     {
-        return new TrinoException(INVALID_TABLE_PROPERTY, "Option '%s' is set both by a property and in %s".formatted(key, EXTRA_PROPERTIES));
+        return error(INVALID_TABLE_PROPERTY, "Option '%s' is set both by a property and in %s", key, EXTRA_PROPERTIES);
     }
 }

@@ -7,7 +7,6 @@ import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import io.airlift.slice.Slice;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTransactionHandle;
@@ -23,6 +22,7 @@ import io.trino.spi.function.table.TableFunctionAnalysis;
 import java.util.Map;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 import static io.trino.spi.function.table.ReturnTypeSpecification.GenericTable.GENERIC_TABLE;
 import static io.trino.spi.type.VarcharType.VARCHAR;
@@ -70,7 +70,7 @@ abstract class HistoryFunction
     {
         return find(arguments, name)
                 .filter(value -> !value.isEmpty())
-                .orElseThrow(() -> new TrinoException(INVALID_FUNCTION_ARGUMENT, "%s cannot be null or empty".formatted(name.toLowerCase(ENGLISH))));
+                .orElseThrow(() -> error(INVALID_FUNCTION_ARGUMENT, "%s cannot be null or empty", name.toLowerCase(ENGLISH)));
     }
 
     abstract PaimonTableHandle scan(ConnectorSession session, Tables tables, SchemaTableName name, Table table, Map<String, Argument> arguments);

@@ -3,7 +3,6 @@ package dev.tidemark.trino.function;
 import com.google.common.base.Enums;
 import com.google.common.base.Splitter;
 import com.google.common.primitives.Longs;
-import com.google.inject.Inject;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.TableState;
@@ -15,7 +14,6 @@ import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.InstantParser;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.function.table.Argument;
@@ -25,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 import static java.util.Locale.ENGLISH;
 
@@ -39,7 +38,6 @@ public final class TableChangesFunction
     private static final String BETWEEN = "INCREMENTAL_BETWEEN";
     private static final String BETWEEN_TIMESTAMP = "INCREMENTAL_BETWEEN_TIMESTAMP";
 
-    @Inject
     public TableChangesFunction(Transactions transactions)
     {
         super(transactions,
@@ -57,7 +55,7 @@ public final class TableChangesFunction
         Optional<String> between = find(arguments, BETWEEN);
         Optional<String> times = find(arguments, BETWEEN_TIMESTAMP);
         if (between.isPresent() == times.isPresent()) {
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "Give exactly one of incremental_between and incremental_between_timestamp");
+            throw error(INVALID_FUNCTION_ARGUMENT, "Give exactly one of incremental_between and incremental_between_timestamp");
         }
         ChangeRange range = between.map(ends -> ChangeRange.between(table, mode, ends))
                 .orElseGet(() -> betweenTimes(session, table, mode, times.orElseThrow()));
@@ -79,16 +77,15 @@ public final class TableChangesFunction
                         .orElseGet(() -> InstantParser.parse("Each end of incremental_between_timestamp", text, session.getTimeZoneKey().getZoneId())))
                 .toList();
         if (ends.size() != 2) {
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between_timestamp must be two times with a comma between them, but is '%s'"
-                    .formatted(times));
+            throw error(INVALID_FUNCTION_ARGUMENT, "incremental_between_timestamp must be two times with a comma between them, but is '%s'", times);
         }
         return ChangeRange.between(table, mode, ends.getFirst(), ends.getLast());
     }
 
     private static ScanMode mode(String text)
     {
-        return Enums.getIfPresent(ScanMode.class, text.toUpperCase(ENGLISH)).toJavaUtil().orElseThrow(() -> new TrinoException(
-                INVALID_FUNCTION_ARGUMENT,
-                "incremental_between_scan_mode must be auto, delta, changelog or diff, but is '%s'".formatted(text)));
+        return Enums.getIfPresent(ScanMode.class, text.toUpperCase(ENGLISH))
+                .toJavaUtil()
+                .orElseThrow(() -> error(INVALID_FUNCTION_ARGUMENT, "incremental_between_scan_mode must be auto, delta, changelog or diff, but is '%s'", text));
     }
 }

@@ -1,6 +1,5 @@
 package dev.tidemark.trino.function;
 
-import com.google.inject.Inject;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.TableState;
@@ -27,7 +26,6 @@ public final class TableDiffFunction
     private static final String FROM_VERSION = "FROM_VERSION";
     private static final String TO_VERSION = "TO_VERSION";
 
-    @Inject
     public TableDiffFunction(Transactions transactions)
     {
         super(transactions, "table_diff", "The rows that differ between two snapshots, tags or times", required(FROM_VERSION), required(TO_VERSION));

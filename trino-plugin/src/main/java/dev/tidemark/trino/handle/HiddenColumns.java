@@ -26,7 +26,7 @@ public final class HiddenColumns
     private HiddenColumns() {}
 
     /**
-     * Those that a query can name: the ones whose names the table does not use itself.
+     * The hidden columns that a query can name: {@code $path} and {@code $bucket}, unless the table has a column of that name.
      */
     public static List<PaimonColumnHandle> of(TableSchema schema)
     {

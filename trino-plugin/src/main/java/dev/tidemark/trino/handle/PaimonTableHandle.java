@@ -1,18 +1,24 @@
 package dev.tidemark.trino.handle;
 
+import com.google.common.collect.Iterables;
 import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
+import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.function.table.ConnectorTableFunctionHandle;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
+import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -59,6 +65,21 @@ public record PaimonTableHandle(
         return fields.stream().map(PaimonColumnHandle::of).collect(toImmutableList());
     }
 
+    /**
+     * The columns that a query can name, hidden ones included.
+     */
+    public Map<String, ColumnHandle> columnsByName()
+    {
+        Map<String, ColumnHandle> columns = new LinkedHashMap<>();
+        for (PaimonColumnHandle column : Iterables.concat(columns(), HiddenColumns.of(schema()))) {
+            if (columns.put(column.name(), column) != null) {
+                throw error(
+                        AMBIGUOUS_NAME, "Table '%s' has several columns whose names differ from '%s' only by case. Rename all but one.", name, column.name());
+            }
+        }
+        return columns;
+    }
+
     public TupleDomain<PaimonColumnHandle> allFilters()
     {
         return partitionFilter.intersect(filter);
@@ -72,13 +93,8 @@ public record PaimonTableHandle(
     @Override
     public String toString()
     {
-        StringBuilder text = new StringBuilder(table.toString()).append(' ').append(scan.describe(table.state()));
-        if (allFilters().isNone()) {
-            text.append(" constraint=FALSE");
-        }
-        allFilters().getDomains().filter(domains -> !domains.isEmpty()).ifPresent(domains -> text
-                .append(" constraint on ")
-                .append(domains.keySet().stream().map(PaimonColumnHandle::name).toList()));
-        return text.toString();
+        List<String> constrained = allFilters().getDomains().orElse(Map.of()).keySet().stream().map(PaimonColumnHandle::name).toList();
+        String constraint = constrained.isEmpty() ? "" : " constraint on " + constrained;
+        return table + " " + scan.describe(table.state()) + (allFilters().isNone() ? " constraint=FALSE" : constraint);
     }
 }

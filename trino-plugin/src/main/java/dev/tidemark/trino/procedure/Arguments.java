@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 
 /**
@@ -51,6 +52,6 @@ public record Arguments(Map<String, String> values)
 
     static Supplier<TrinoException> missing(String name)
     {
-        return () -> new TrinoException(INVALID_PROCEDURE_ARGUMENT, "The argument %s is required".formatted(name));
+        return () -> error(INVALID_PROCEDURE_ARGUMENT, "The argument %s is required", name);
     }
 }

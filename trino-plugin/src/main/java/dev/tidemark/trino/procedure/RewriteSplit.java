@@ -5,6 +5,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.writer.Optimizer;
+import dev.tidemark.writer.Optimizer.Task;
 import io.trino.spi.connector.ConnectorSplit;
 
 import java.util.List;
@@ -17,7 +18,7 @@ import static java.util.Objects.requireNonNull;
  * One bucket or partition for a worker to rewrite.
  */
 @Internal
-public record RewriteSplit(Optimizer.Task task)
+public record RewriteSplit(Task task)
         implements ConnectorSplit
 {
     private static final int OVERHEAD_BYTES = 128;
@@ -32,9 +33,7 @@ public record RewriteSplit(Optimizer.Task task)
      */
     public static List<RewriteSplit> plan(Table table, Predicate<BinaryRow> partitions, OptionalInt bucketCount)
     {
-        List<Optimizer.Task> tasks = bucketCount.isEmpty()
-                ? Optimizer.compactions(table, partitions)
-                : Optimizer.rescales(table, partitions, bucketCount.orElseThrow());
+        List<Task> tasks = bucketCount.isEmpty() ? Optimizer.compactions(table, partitions) : Optimizer.rescales(table, partitions, bucketCount.orElseThrow());
         return Lists.transform(tasks, RewriteSplit::new);
     }
 

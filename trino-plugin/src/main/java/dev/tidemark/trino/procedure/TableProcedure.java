@@ -46,8 +46,8 @@ public enum TableProcedure
 
     public TableProcedureMetadata metadata()
     {
-        return new TableProcedureMetadata(
-                name(), this == OPTIMIZE || this == RESCALE ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
+        boolean rewritesFiles = this == OPTIMIZE || this == RESCALE;
+        return new TableProcedureMetadata(name(), rewritesFiles ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
     }
 
     /**
@@ -63,8 +63,8 @@ public enum TableProcedure
         switch (this) {
             case OPTIMIZE, OPTIMIZE_MANIFESTS, CREATE_TAG -> accessControl.checkCanInsertIntoTable(null, name, branch);
             case RESCALE -> accessControl.checkCanSetTableProperties(null, name, Map.of(BUCKET, Optional.empty()));
-            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS, DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(
-                    null, name, branch);
+            case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> accessControl.checkCanDeleteFromTable(null, name, branch);
+            case DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(null, name, branch);
         }
     }
 

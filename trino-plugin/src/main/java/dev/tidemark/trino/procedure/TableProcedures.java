@@ -24,7 +24,6 @@ import dev.tidemark.writer.upkeep.PartitionExpiry;
 import dev.tidemark.writer.upkeep.Rollback;
 import dev.tidemark.writer.upkeep.Tagging;
 import io.airlift.slice.Slice;
-import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;
 
@@ -38,8 +37,9 @@ import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.trino.config.PaimonSessionProperties.EXPIRE_SNAPSHOTS_MIN_RETENTION;
 import static dev.tidemark.trino.config.PaimonSessionProperties.REMOVE_ORPHAN_FILES_MIN_RETENTION;
 import static dev.tidemark.trino.procedure.Arguments.missing;
@@ -50,39 +50,21 @@ import static dev.tidemark.trino.procedure.TableProcedure.RETENTION_THRESHOLD;
 import static dev.tidemark.trino.procedure.TableProcedure.SNAPSHOT_ID;
 import static dev.tidemark.trino.procedure.TableProcedure.TAG;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.lang.Math.toIntExact;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Carries out {@code ALTER TABLE EXECUTE}.
  */
 @Internal
-public final class TableProcedures
+public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts)
 {
     private static final Duration DEFAULT_ORPHAN_AGE = Duration.ofDays(1);
 
-    private final Tables tables;
-    private final Clock clock;
-    private final Function<ConnectorSession, StatementAttempts> attempts;
-
-    public TableProcedures(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts)
-    {
-        this.attempts = requireNonNull(attempts, "attempts is null");
-        this.tables = requireNonNull(tables, "tables is null");
-        this.clock = requireNonNull(clock, "clock is null");
-    }
-
-    public PaimonExecuteHandle prepare(
-            ConnectorSession session,
-            ConnectorAccessControl accessControl,
-            PaimonTableHandle table,
-            String name,
-            Map<String, Object> arguments)
+    public PaimonExecuteHandle prepare(ConnectorSession session, ConnectorAccessControl access, PaimonTableHandle table, String name, Map<String, Object> given)
     {
         TableProcedure procedure = TableProcedure.valueOf(name);
-        procedure.checkAccess(accessControl, tables.forWrite(session, table));
-        return new PaimonExecuteHandle(table.table(), procedure, Arguments.of(arguments));
+        procedure.checkAccess(access, tables.forWrite(session, table));
+        return new PaimonExecuteHandle(table.table(), procedure, Arguments.of(given));
     }
 
     /**
@@ -92,16 +74,18 @@ public final class TableProcedures
     {
         WriteSupport.check(tables.table(call.table()), source.schema());
         if (!source.filter().isAll()) {
-            throw new TrinoException(NOT_SUPPORTED, "The WHERE clause of %s may use only partition columns".formatted(call));
+            throw unsupported("The WHERE clause of %s may use only partition columns", call);
         }
         if (call.procedure() == TableProcedure.OPTIMIZE) {
             return source.withScan(new Scan.Rewrite(OptionalInt.empty()));
         }
         if (source.schema().bucketMode() != BucketMode.FIXED || bucketCount(call) < 1) {
-            throw new TrinoException(
+            throw error(
                     INVALID_PROCEDURE_ARGUMENT,
-                    "Cannot rescale '%s' from bucket = %s to %s: both must be positive. To change the kind of bucketing, use CREATE TABLE AS."
-                            .formatted(source.name(), source.schema().bucketCount(), bucketCount(call)));
+                    "Cannot rescale '%s' from bucket = %s to %s: both must be positive. To change the kind of bucketing, use CREATE TABLE AS.",
+                    source.name(),
+                    source.schema().bucketCount(),
+                    bucketCount(call));
         }
         return source.withScan(new Scan.Rewrite(OptionalInt.of(bucketCount(call))));
     }
@@ -113,18 +97,15 @@ public final class TableProcedures
         List<CommitMessage> messages = Fragments.decode(fragments);
         StatementAttempts statement = attempts.apply(session);
         Supplier<CommitRequest> request = () -> statement.once("request", () -> Optimizer.request(table, tasks, messages));
+        Supplier<Rescaling> rescaling = () -> statement.once("rescaling", () -> new Rescaling(table, bucketCount(call), clock));
         CommitResult result = call.procedure() == TableProcedure.RESCALE
-                ? statement.attemptUnlessUndone(() -> statement.once("rescaling", () -> new Rescaling(table, bucketCount(call), clock))
-                                                      .commit(request.get(), schema -> statement.committer(table, schema, clock)::commit))
+                ? statement.attemptUnlessUndone(() -> rescaling.get().commit(request.get(), schema -> statement.committer(table, schema, clock)::commit))
                 : statement.attempt(() -> statement.committer(table, call.table().schema(), clock).commit(request.get()));
-        return ImmutableMap.of(
-                "added_data_files_count", messages.stream()
-                        .flatMap(message -> result.droppedCompactions().contains(message.bucket())
-                                ? Stream.of(message.data())
-                                : Stream.of(message.data(), message.compaction()))
-                        .mapToLong(changes -> changes.added().size())
-                        .sum(),
-                "conflicting_buckets_count", (long) result.droppedCompactions().size());
+        long addedFiles = 0;
+        for (CommitMessage message : messages) {
+            addedFiles += message.data().added().size() + (result.droppedCompactions().contains(message.bucket()) ? 0 : message.compaction().added().size());
+        }
+        return ImmutableMap.of("added_data_files_count", addedFiles, "conflicting_buckets_count", (long) result.droppedCompactions().size());
     }
 
     public Map<String, Long> execute(ConnectorSession session, PaimonExecuteHandle call)
@@ -177,8 +158,8 @@ public final class TableProcedures
     {
         Expiry expiry = new Expiry(table, clock);
         if (threshold.isPresent()) {
-            return expiry.expireOlderThan(
-                    checkThreshold(session, threshold.orElseThrow(), EXPIRE_SNAPSHOTS_MIN_RETENTION, "paimon.expire-snapshots.min-retention"));
+            checkThreshold(session, threshold.orElseThrow(), EXPIRE_SNAPSHOTS_MIN_RETENTION, "paimon.expire-snapshots.min-retention");
+            return expiry.expireOlderThan(threshold.orElseThrow());
         }
         // One run stops at snapshot.expire.limit
         return LongStream.generate(expiry::expire).takeWhile(expired -> expired > 0).sum();
@@ -187,22 +168,17 @@ public final class TableProcedures
     private long removeOrphanFiles(ConnectorSession session, Table table, Optional<Duration> threshold)
     {
         Duration age = threshold.orElseGet(() -> Comparators.max(DEFAULT_ORPHAN_AGE, minimum(session, REMOVE_ORPHAN_FILES_MIN_RETENTION).toJavaTime()));
-        return new OrphanFiles(table, clock)
-                .remove(checkThreshold(session, age, REMOVE_ORPHAN_FILES_MIN_RETENTION, "paimon.remove-orphan-files.min-retention"));
+        checkThreshold(session, age, REMOVE_ORPHAN_FILES_MIN_RETENTION, "paimon.remove-orphan-files.min-retention");
+        return new OrphanFiles(table, clock).remove(age);
     }
 
-    private static Duration checkThreshold(ConnectorSession session, Duration threshold, String sessionProperty, String catalogProperty)
+    private static void checkThreshold(ConnectorSession session, Duration threshold, String sessionProperty, String catalogProperty)
     {
-        if (threshold.compareTo(minimum(session, sessionProperty).toJavaTime()) < 0) {
-            throw new TrinoException(
-                    INVALID_PROCEDURE_ARGUMENT,
-                    "The retention_threshold is shorter than the minimum retention of %s. Change that with the catalog property %s or the session property %s."
-                            .formatted(
-                                    minimum(session, sessionProperty),
-                                    catalogProperty,
-                                    sessionProperty));
+        io.airlift.units.Duration minimum = minimum(session, sessionProperty);
+        if (threshold.compareTo(minimum.toJavaTime()) < 0) {
+            String advice = "Change that with the catalog property %s or the session property %s.".formatted(catalogProperty, sessionProperty);
+            throw error(INVALID_PROCEDURE_ARGUMENT, "The retention_threshold is shorter than the minimum retention of %s. %s", minimum, advice);
         }
-        return threshold;
     }
 
     private static io.airlift.units.Duration minimum(ConnectorSession session, String property)

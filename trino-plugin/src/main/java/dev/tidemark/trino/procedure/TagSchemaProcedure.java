@@ -1,8 +1,5 @@
 package dev.tidemark.trino.procedure;
 
-import com.google.common.collect.ImmutableList;
-import com.google.inject.Inject;
-import com.google.inject.Provider;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.Tables;
@@ -15,9 +12,10 @@ import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaNotFoundException;
 import io.trino.spi.procedure.Procedure;
+import io.trino.spi.procedure.Procedure.Argument;
 import org.jspecify.annotations.Nullable;
 
-import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodType;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
@@ -28,43 +26,24 @@ import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 import static java.lang.invoke.MethodHandles.lookup;
 import static java.lang.invoke.MethodType.methodType;
-import static java.util.Objects.requireNonNull;
 
 /**
- * {@code CALL system.tag_schema}: the same tag on every table of a schema, for one instant, or on none.
+ * {@code CALL system.tag_schema}: gives every table of a schema the same tag, at its state of one instant. If one table cannot be tagged, none is.
  */
 @Internal
-public final class TagSchemaProcedure
-        implements Provider<Procedure>
+public record TagSchemaProcedure(Transactions transactions)
 {
-    private final Transactions transactions;
-
-    @Inject
-    public TagSchemaProcedure(Transactions transactions)
-    {
-        this.transactions = requireNonNull(transactions, "transactions is null");
-    }
-
-    @Override
     @SuppressWarnings("NullAway")
-    public Procedure get()
+    public Procedure procedure()
     {
-        MethodHandle method;
+        List<Argument> arguments = List.of(new Argument("SCHEMA_NAME", VARCHAR), new Argument("TAG", VARCHAR), new Argument("AS_OF", VARCHAR, false, null));
+        MethodType type = methodType(void.class, ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, String.class);
         try {
-            method = lookup().bind(
-                    this, "tagSchema", methodType(void.class, ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, String.class));
+            return new Procedure("system", "tag_schema", arguments, lookup().bind(this, "tagSchema", type));
         }
         catch (ReflectiveOperationException e) {
             throw new LinkageError(e.getMessage(), e);
         }
-        return new Procedure(
-                "system",
-                "tag_schema",
-                ImmutableList.of(
-                        new Procedure.Argument("SCHEMA_NAME", VARCHAR),
-                        new Procedure.Argument("TAG", VARCHAR),
-                        new Procedure.Argument("AS_OF", VARCHAR, false, null)),
-                method);
     }
 
     void tagSchema(ConnectorSession session, ConnectorAccessControl accessControl, @Nullable String schemaName, @Nullable String tag, @Nullable String asOf)

@@ -38,7 +38,7 @@ public final class Filters
     }
 
     /**
-     * The part of a filter that treats all versions of a row alike.
+     * The part of a filter that is on the primary key, or on the partition columns of a table without one. An update never changes its answer.
      */
     public static TupleDomain<Integer> onKey(TableSchema schema, TupleDomain<Integer> filter)
     {
@@ -53,7 +53,7 @@ public final class Filters
     }
 
     /**
-     * Whether a scan applies a filter on this column exactly. A difference does not, since a key may change its partition.
+     * Whether a scan applies a filter on this column exactly. That of {@code table_diff} does not, since a key may move to another partition.
      */
     static boolean isEnforced(PaimonTableHandle table, PaimonColumnHandle column)
     {

@@ -9,7 +9,6 @@ import io.trino.spi.SplitWeight;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplit;
 
-import java.util.List;
 import java.util.Optional;
 
 import static java.util.Comparator.comparingLong;
@@ -37,19 +36,8 @@ public record PaimonSplit(Split split, SplitWeight weight)
         return SplitWeight.fromProportion(Math.clamp(share, PaimonSessionProperties.minimumSplitWeight(session), 1));
     }
 
-    static long retainedSize(List<SplitFile> files)
-    {
-        long bytes = 0;
-        for (SplitFile entry : files) {
-            DataFile file = entry.file();
-            bytes += FILE_OVERHEAD_BYTES + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes() + file.valueStats().minValues().sizeInBytes()
-                    + file.valueStats().maxValues().sizeInBytes();
-        }
-        return bytes;
-    }
-
     /**
-     * Prefers the worker that has merged this section before. Its largest file outlives the commits that add to it.
+     * Sends a section to the worker whose merge cache holds it. The key is the section's largest file, which stays while commits add small ones.
      */
     @Override
     public Optional<String> getAffinityKey()
@@ -69,7 +57,13 @@ public record PaimonSplit(Split split, SplitWeight weight)
     @Override
     public long getRetainedSizeInBytes()
     {
-        return retainedSize(split.files());
+        long bytes = 0;
+        for (SplitFile entry : split.files()) {
+            DataFile file = entry.file();
+            bytes += FILE_OVERHEAD_BYTES + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes();
+            bytes += file.valueStats().minValues().sizeInBytes() + file.valueStats().maxValues().sizeInBytes();
+        }
+        return bytes;
     }
 
     @Override

@@ -33,7 +33,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Decides whole partitions by the values that a query sees, which makes it exact for every type. Not thread safe.
+ * Whether a partition passes a query's filter. It compares SQL values rather than stored ones, so it is exact for every type. Not thread safe.
  */
 @Internal
 public final class PartitionFilter

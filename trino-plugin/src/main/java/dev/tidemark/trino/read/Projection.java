@@ -16,7 +16,6 @@ import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.RowId;
 import io.trino.spi.Page;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.RowBlock;
 import io.trino.spi.connector.SourcePage;
@@ -28,11 +27,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.ObjLongConsumer;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -71,10 +71,8 @@ public final class Projection
      */
     public static Projection from(TableState state, List<Field> fields, List<PaimonColumnHandle> columns)
     {
-        return new Projection(
-                state,
-                fields,
-                columns.stream().map(column -> column.fieldId() == RowId.FIELD_ID ? rowId(state.schema(), fields) : output(fields, column)).toList());
+        Function<PaimonColumnHandle, Output> output = column -> column.fieldId() == RowId.FIELD_ID ? rowId(state.schema(), fields) : output(fields, column);
+        return new Projection(state, fields, columns.stream().map(output).toList());
     }
 
     /**
@@ -101,8 +99,11 @@ public final class Projection
     {
         Field field = HiddenColumns.field(state.schema(), id);
         if (!field.type().isSupported()) {
-            throw new TrinoException(NOT_SUPPORTED, "Column '%s' of table '%s' has the unsupported type %s. Select the other columns by name."
-                    .formatted(field.name(), state.table().name(), TypeJson.describe(field.type())));
+            throw unsupported(
+                    "Column '%s' of table '%s' has the unsupported type %s. Select the other columns by name.",
+                    field.name(),
+                    state.table().name(),
+                    TypeJson.describe(field.type()));
         }
         return field;
     }
@@ -115,10 +116,7 @@ public final class Projection
         RowOf row = (RowOf) field.type();
         ImmutableList.Builder<Field> members = ImmutableList.builder();
         for (Field member : row.fields()) {
-            List<List<Integer>> inside = paths.stream()
-                    .filter(path -> path.getFirst() == member.id())
-                    .map(path -> path.subList(1, path.size()))
-                    .toList();
+            List<List<Integer>> inside = paths.stream().filter(path -> path.getFirst() == member.id()).map(path -> path.subList(1, path.size())).toList();
             if (!inside.isEmpty()) {
                 members.add(prune(member, inside));
             }

@@ -5,6 +5,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.reader.SplitReader;
+import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
@@ -12,10 +13,13 @@ import io.trino.plugin.base.filter.UtcConstraintExtractor;
 import io.trino.plugin.base.projection.ApplyProjectionUtil.ProjectedColumnRepresentation;
 import io.trino.spi.connector.Assignment;
 import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorTableProperties;
 import io.trino.spi.connector.Constraint;
 import io.trino.spi.connector.ConstraintApplicationResult;
 import io.trino.spi.connector.ProjectionApplicationResult;
+import io.trino.spi.connector.TableFunctionApplicationResult;
 import io.trino.spi.expression.ConnectorExpression;
 import io.trino.spi.expression.Variable;
 import io.trino.spi.predicate.TupleDomain;
@@ -27,7 +31,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.base.projection.ApplyProjectionUtil.createProjectedColumnRepresentation;
 import static io.trino.plugin.base.projection.ApplyProjectionUtil.extractSupportedProjectedColumns;
@@ -35,7 +38,7 @@ import static io.trino.plugin.base.projection.ApplyProjectionUtil.replaceWithNew
 import static java.util.Objects.requireNonNull;
 
 /**
- * Moves filters and the selection of ROW members into a scan.
+ * Moves filters, table functions and the selection of ROW members into a scan.
  */
 @Internal
 public final class Pushdown
@@ -59,11 +62,25 @@ public final class Pushdown
         if (pushed.equals(table)) {
             return Optional.empty();
         }
-        return Optional.of(
-                new ConstraintApplicationResult<>(pushed, remaining.transformKeys(ColumnHandle.class::cast), extracted.remainingExpression(), false));
+        TupleDomain<ColumnHandle> unenforced = remaining.transformKeys(ColumnHandle.class::cast);
+        return Optional.of(new ConstraintApplicationResult<>(pushed, unenforced, extracted.remainingExpression(), false));
+    }
+
+    /**
+     * Tells the optimizer of the filter on partitions, which holds for every row of the scan.
+     */
+    public static ConnectorTableProperties enforcedProperties(PaimonTableHandle table)
+    {
+        return new ConnectorTableProperties(table.partitionFilter().transformKeys(ColumnHandle.class::cast), Optional.empty(), Optional.empty(), List.of());
+    }
+
+    public static TableFunctionApplicationResult<ConnectorTableHandle> applyTableFunction(PaimonTableHandle table)
+    {
+        return new TableFunctionApplicationResult<>(table, ImmutableList.copyOf(table.columns()));
     }
 
     public static Optional<ProjectionApplicationResult<ConnectorTableHandle>> applyProjection(
+            ConnectorSession session,
             PaimonTableHandle table,
             List<ConnectorExpression> projections,
             Map<String, ColumnHandle> assignments)
@@ -71,7 +88,7 @@ public final class Pushdown
         Set<ConnectorExpression> inputs = projections.stream()
                 .flatMap(projection -> extractSupportedProjectedColumns(projection).stream())
                 .collect(toImmutableSet());
-        if (inputs.stream().allMatch(Variable.class::isInstance)) {
+        if (!PaimonSessionProperties.isProjectionPushdownEnabled(session) || inputs.stream().allMatch(Variable.class::isInstance)) {
             return Optional.empty();
         }
 
@@ -91,9 +108,7 @@ public final class Pushdown
             Assignment assignment = scanned.computeIfAbsent(column, handle -> new Assignment(handle.name() + "#" + scanned.size(), handle, handle.type()));
             replacements.put(input, new Variable(assignment.getVariable(), input.getType()));
         }
-        List<ConnectorExpression> rewritten = projections.stream()
-                .map(projection -> replaceWithNewVariables(projection, replacements))
-                .collect(toImmutableList());
+        List<ConnectorExpression> rewritten = projections.stream().map(projection -> replaceWithNewVariables(projection, replacements)).toList();
         return Optional.of(new ProjectionApplicationResult<>(table, rewritten, ImmutableList.copyOf(scanned.values()), false));
     }
 }

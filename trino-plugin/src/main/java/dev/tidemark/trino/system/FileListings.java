@@ -12,6 +12,7 @@ import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -63,7 +64,7 @@ final class FileListings
         this.state = requireNonNull(state, "state is null");
         this.schema = state.schema();
         this.manifests = state.table().manifests();
-        this.partitionNames = new PartitionPaths(schema.partitionFields(), schema.options().with("partition.legacy-name", "false"));
+        this.partitionNames = new PartitionPaths(schema.partitionFields(), schema.options().with(OptionKeys.PARTITION_LEGACY_NAME.key(), "false"));
     }
 
     SystemContent files()
@@ -81,10 +82,8 @@ final class FileListings
                 .text("min_key", entry -> keyText(entry.file(), entry.file().minKey()))
                 .text("max_key", entry -> keyText(entry.file(), entry.file().maxKey()))
                 .text("null_value_counts", entry -> statisticsText(entry.file(), (_, index) -> nullCountText(entry.file(), index)))
-                .text("min_value_stats", entry -> statisticsText(
-                        entry.file(), (field, index) -> valueText(field, entry.file().valueStats().minValues(), index)))
-                .text("max_value_stats", entry -> statisticsText(
-                        entry.file(), (field, index) -> valueText(field, entry.file().valueStats().maxValues(), index)))
+                .text("min_value_stats", entry -> boundsText(entry.file(), entry.file().valueStats().minValues()))
+                .text("max_value_stats", entry -> boundsText(entry.file(), entry.file().valueStats().maxValues()))
                 .bigint("min_sequence_number", entry -> entry.file().minSequenceNumber())
                 .bigint("max_sequence_number", entry -> entry.file().maxSequenceNumber())
                 .wallClock("creation_time", entry -> entry.file().creationTime())
@@ -110,7 +109,7 @@ final class FileListings
 
     /**
      * Superset and other users of SQLAlchemy take the columns of {@code SELECT *} here for the partition key, as in Hive.
-     * So those are the visible ones, and Paimon's columns are selected by name.
+     * So only the partition columns are visible. Paimon's own columns, such as {@code record_count}, are hidden and must be selected by name.
      */
     SystemContent partitions(ConnectorSession session)
     {
@@ -151,17 +150,16 @@ final class FileListings
                 .text("file_name", IndexEntry::fileName)
                 .bigint("file_size", IndexEntry::fileSize)
                 .bigint("row_count", IndexEntry::rowCount)
-                .column("dv_ranges", VECTOR_RANGES, entry -> entry.vectors().isEmpty() ? null : entry.vectors().stream()
-                                                                                                .map(range -> List.of(
-                                                                                                        range.dataFileName(),
-                                                                                                        range.offset(),
-                                                                                                        range.length(),
-                                                                                                        range.cardinality()))
-                                                                                                .toList())
+                .column("dv_ranges", VECTOR_RANGES, entry -> entry.vectors().isEmpty() ? null : vectorRanges(entry))
                 .bigint("row_range_start", entry -> entry.globalIndex().map(IndexEntry.GlobalIndex::rowRangeStart))
                 .bigint("row_range_end", entry -> entry.globalIndex().map(IndexEntry.GlobalIndex::rowRangeEnd))
                 .integer("index_field_id", entry -> entry.globalIndex().map(IndexEntry.GlobalIndex::indexFieldId))
                 .text("index_field_name", entry -> entry.globalIndex().flatMap(index -> schema.fieldById(index.indexFieldId())).map(Field::name));
+    }
+
+    private static List<?> vectorRanges(IndexEntry entry)
+    {
+        return entry.vectors().stream().map(range -> List.of(range.dataFileName(), range.offset(), range.length(), range.cardinality())).toList();
     }
 
     private static Listing<List<ManifestEntry>> totals(Listing<List<ManifestEntry>> listing)
@@ -203,6 +201,11 @@ final class FileListings
     private @Nullable String keyText(DataFile file, BinaryRow key)
     {
         return key.arity() == 0 ? null : rowText(state.table().schemas().get(file.schemaId()).trimmedKey(), key, "[", "]");
+    }
+
+    private String boundsText(DataFile file, BinaryRow bounds)
+    {
+        return statisticsText(file, (field, index) -> valueText(field, bounds, index));
     }
 
     private String statisticsText(DataFile file, BiFunction<Field, Integer, String> text)

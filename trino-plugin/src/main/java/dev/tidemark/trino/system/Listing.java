@@ -1,6 +1,5 @@
 package dev.tidemark.trino.system;
 
-import com.google.common.collect.AbstractIterator;
 import dev.tidemark.format.io.Cancellation;
 import io.trino.spi.Page;
 import io.trino.spi.PageBuilder;
@@ -24,6 +23,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.airlift.slice.Slices.utf8Slice;
@@ -114,15 +114,7 @@ final class Listing<T>
     public ConnectorPageSource read(TupleDomain<Integer> filter)
     {
         Iterator<T> rows = items.get().iterator();
-        Iterator<Page> pages = new AbstractIterator<>()
-        {
-            @Override
-            protected @Nullable Page computeNext()
-            {
-                return rows.hasNext() ? page(rows) : endOfData();
-            }
-        };
-        return new FixedPageSource(pages, 0);
+        return new FixedPageSource(Stream.generate(() -> page(rows)).takeWhile(page -> page.getPositionCount() > 0).iterator(), 0);
     }
 
     // A page ends at 1 MB, since the statistics of a file of 1,000 columns make a long row

@@ -11,6 +11,7 @@ import dev.tidemark.reader.history.TableHealth;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
+import io.trino.plugin.base.classloader.ClassLoaderSafeSystemTable;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.connector.ConnectorSession;
@@ -25,21 +26,15 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 import static io.trino.spi.connector.SystemTable.Distribution.SINGLE_COORDINATOR;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Finds the system table for a name.
  */
 @Internal
-public final class SystemTables
+public record SystemTables(SplitReader reader)
 {
-    private final SplitReader reader;
-
     @Inject
-    public SystemTables(SplitReader reader)
-    {
-        this.reader = requireNonNull(reader, "reader is null");
-    }
+    public SystemTables {}
 
     public Optional<SystemTable> find(ConnectorSession session, Tables tables, SchemaTableName name)
     {
@@ -47,7 +42,8 @@ public final class SystemTables
             Supplier<TableState> state = () -> tables.state(session, table);
             // The definition can be looked at even where reading rows is refused
             Supplier<TableSchema> schema = Suppliers.memoize(() -> tables.pin(session).isPresent() ? state.get().schema() : table.schemas().latest());
-            return content(session, suffix, table, state, schema).map(content -> new GuardedTable(name, table, content));
+            return content(session, suffix, table, state, schema)
+                    .map(content -> new ClassLoaderSafeSystemTable(new GuardedTable(name, table, content), getClass().getClassLoader()));
         })));
     }
 

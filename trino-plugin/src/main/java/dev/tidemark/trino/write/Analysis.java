@@ -1,6 +1,5 @@
 package dev.tidemark.trino.write;
 
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
@@ -9,9 +8,14 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.writer.commit.MetadataCommits;
 import io.trino.spi.block.Block;
+import io.trino.spi.connector.ConnectorAnalyzeMetadata;
+import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.statistics.ColumnStatisticMetadata;
 import io.trino.spi.statistics.ColumnStatisticType;
 import io.trino.spi.statistics.ComputedStatistics;
@@ -38,23 +42,25 @@ import static java.lang.Math.max;
 import static java.lang.Math.min;
 
 /**
- * {@code ANALYZE}: asks Trino for what manifests do not tell, and stores it where Paimon does.
+ * {@code ANALYZE}: has Trino count the rows and the distinct values, which manifests lack, and stores them in Paimon's statistics file.
  */
 @Internal
 public final class Analysis
 {
     private Analysis() {}
 
-    public static TableStatisticsMetadata wanted(TableSchema schema)
+    public static ConnectorAnalyzeMetadata prepare(ConnectorSession session, Tables tables, PaimonTableHandle table)
     {
+        tables.forWrite(session, table);
         ImmutableSet.Builder<ColumnStatisticMetadata> wanted = ImmutableSet.builder();
-        for (Field field : analyzed(schema)) {
+        for (Field field : analyzed(table.schema())) {
             wanted.add(statistic(field, NUMBER_OF_NON_NULL_VALUES), statistic(field, NUMBER_OF_DISTINCT_VALUES));
             if (!(field.type().sqlType() instanceof FixedWidthType)) {
                 wanted.add(statistic(field, TOTAL_SIZE_IN_BYTES), statistic(field, MAX_VALUE_SIZE_IN_BYTES));
             }
         }
-        return new TableStatisticsMetadata(wanted.build(), ImmutableSet.of(TableStatisticType.ROW_COUNT), ImmutableList.of());
+        TableStatisticsMetadata statistics = new TableStatisticsMetadata(wanted.build(), ImmutableSet.of(TableStatisticType.ROW_COUNT), List.of());
+        return new ConnectorAnalyzeMetadata(table.withScan(new Scan.Rows(false)), statistics);
     }
 
     public static void store(TableState state, Collection<ComputedStatistics> results, Clock clock)

@@ -1,7 +1,6 @@
 package dev.tidemark.trino.write;
 
 import dev.tidemark.Internal;
-import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import io.airlift.slice.Slice;
 
@@ -27,10 +26,5 @@ public final class Fragments
     public static List<CommitMessage> decode(Collection<Slice> fragments)
     {
         return fragments.stream().flatMap(fragment -> CommitMessage.fromBytes(fragment.getBytes()).stream()).collect(toImmutableList());
-    }
-
-    static long writtenBytes(List<CommitMessage> messages)
-    {
-        return messages.stream().flatMap(message -> message.data().added().stream()).mapToLong(DataFile::fileSize).sum();
     }
 }

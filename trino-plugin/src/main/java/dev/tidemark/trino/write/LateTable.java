@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_ALREADY_ABORTED;
 import static java.util.Objects.requireNonNull;
 
@@ -35,13 +36,13 @@ public final class LateTable
     /**
      * @param creation creates the table, and fails if it exists
      */
-    public LateTable(Catalog catalog, Supplier<PaimonWriteHandle> creation)
+    LateTable(Catalog catalog, Supplier<PaimonWriteHandle> creation)
     {
         this.catalog = requireNonNull(catalog, "catalog is null");
         this.creation = requireNonNull(creation, "creation is null");
     }
 
-    public static boolean isNeeded(Catalog catalog, TableName name)
+    static boolean isNeeded(Catalog catalog, TableName name)
     {
         return catalog.findTable(name).isEmpty() && catalog.plannedTable(name).isEmpty();
     }
@@ -49,10 +50,10 @@ public final class LateTable
     /**
      * Creates the table, unless an earlier task or attempt has.
      */
-    public synchronized Place place()
+    synchronized Place place()
     {
         if (ended) {
-            throw new TrinoException(TRANSACTION_ALREADY_ABORTED, "The statement has ended");
+            throw error(TRANSACTION_ALREADY_ABORTED, "The statement has ended");
         }
         if (created == null) {
             created = creation.get();
@@ -60,7 +61,7 @@ public final class LateTable
         return new Place(created);
     }
 
-    public synchronized void finish(Consumer<PaimonWriteHandle> commit)
+    synchronized void finish(Consumer<PaimonWriteHandle> commit)
     {
         commit.accept(place().handle());
         finished = true;
@@ -69,7 +70,7 @@ public final class LateTable
     /**
      * Drops the table if the statement did not finish. A table that has a commit stays, since its rows may be another writer's.
      */
-    public synchronized void end()
+    synchronized void end()
     {
         boolean abandoned = !ended && !finished;
         ended = true;

@@ -5,11 +5,7 @@ import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.TableState;
-import dev.tidemark.trino.ddl.DefaultValues;
 import dev.tidemark.writer.RowChangeWriter;
-import dev.tidemark.writer.WriteOptions;
-import dev.tidemark.writer.buffer.ColumnDefaults;
-import dev.tidemark.writer.commit.CommitMessage;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.RowBlock;
@@ -19,7 +15,6 @@ import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.plugin.base.util.Closables.closeAllSuppress;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
@@ -29,17 +24,13 @@ public final class PaimonMergeSink
         implements ConnectorMergeSink
 {
     private final TableSchema schema;
-    private final StoredPages stored;
-    private final ColumnDefaults defaults;
     private final RowChangeWriter writer;
 
-    public PaimonMergeSink(TableState state, WriteOptions options)
+    public PaimonMergeSink(TableState state, RowChangeWriter writer)
     {
+        super(state, writer::prepare, writer::close);
         this.schema = state.schema();
-        this.stored = new StoredPages(schema.fields());
-        this.defaults = DefaultValues.withoutLiteral(state.table().name(), state.schema());
-        // Trino does not ask a merge sink for its memory; the writer counts it against the node's budget
-        this.writer = new RowChangeWriter(state.table(), schema, state.snapshot(), options, newSimpleAggregatedMemoryContext());
+        this.writer = writer;
     }
 
     /**
@@ -85,19 +76,7 @@ public final class PaimonMergeSink
         }
     }
 
-    @Override
-    List<CommitMessage> prepare()
-    {
-        return writer.prepare();
-    }
-
-    @Override
-    void closeWriter()
-    {
-        writer.close();
-    }
-
-    // A huge row comes alone, and is not copied
+    // A page whose rows are all wanted is not copied. That matters for a huge row, which always has a page to itself.
     private static Page select(Page page, IntArrayList positions)
     {
         return positions.size() == page.getPositionCount() ? page : page.copyPositions(positions.elements(), 0, positions.size());

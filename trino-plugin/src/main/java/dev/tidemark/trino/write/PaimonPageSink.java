@@ -4,35 +4,26 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.reader.TableState;
-import dev.tidemark.trino.ddl.DefaultValues;
 import dev.tidemark.writer.TableWriter;
-import dev.tidemark.writer.WriteOptions;
-import dev.tidemark.writer.buffer.ColumnDefaults;
-import dev.tidemark.writer.commit.CommitMessage;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.connector.ConnectorPageSink;
 
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 
 @Internal
 public final class PaimonPageSink
         extends PreparingSink
         implements ConnectorPageSink
 {
-    private final AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
-    private final StoredPages stored;
-    private final ColumnDefaults defaults;
     private final TableWriter writer;
+    private final AggregatedMemoryContext memory;
 
-    public PaimonPageSink(TableState state, WriteOptions options)
+    public PaimonPageSink(TableState state, TableWriter writer, AggregatedMemoryContext memory)
     {
-        this.stored = new StoredPages(state.schema().fields());
-        this.defaults = DefaultValues.withoutLiteral(state.table().name(), state.schema());
-        this.writer = new TableWriter(state.table(), state.schema(), options, memory);
+        super(state, writer::prepare, writer::close);
+        this.writer = writer;
+        this.memory = memory;
     }
 
     @Override
@@ -46,17 +37,5 @@ public final class PaimonPageSink
     public long getMemoryUsage()
     {
         return memory.getBytes();
-    }
-
-    @Override
-    List<CommitMessage> prepare()
-    {
-        return writer.prepare();
-    }
-
-    @Override
-    void closeWriter()
-    {
-        writer.close();
     }
 }

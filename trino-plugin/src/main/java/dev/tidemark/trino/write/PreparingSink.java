@@ -1,25 +1,39 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.ddl.DefaultValues;
+import dev.tidemark.writer.buffer.ColumnDefaults;
 import dev.tidemark.writer.commit.CommitMessage;
 import io.airlift.slice.Slice;
 
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /**
- * How Trino's two kinds of sink end: they send the coordinator what their writer has prepared, and close it.
+ * What Trino's two kinds of sink share. Both convert rows to their stored types, and end by sending the coordinator what their writer has prepared.
  */
 abstract class PreparingSink
 {
+    final StoredPages stored;
+    final ColumnDefaults defaults;
+
+    private final Supplier<List<CommitMessage>> prepare;
+    private final Runnable closeWriter;
     private long writtenBytes;
 
-    abstract List<CommitMessage> prepare();
-
     /**
-     * Deletes whatever has not been prepared.
+     * @param closeWriter deletes whatever has not been prepared
      */
-    abstract void closeWriter();
+    PreparingSink(TableState state, Supplier<List<CommitMessage>> prepare, Runnable closeWriter)
+    {
+        this.stored = new StoredPages(state.schema().fields());
+        this.defaults = DefaultValues.withoutLiteral(state.table().name(), state.schema());
+        this.prepare = prepare;
+        this.closeWriter = closeWriter;
+    }
 
     public final long getCompletedBytes()
     {
@@ -29,17 +43,17 @@ abstract class PreparingSink
     public final CompletableFuture<Collection<Slice>> finish()
     {
         try {
-            List<CommitMessage> messages = prepare();
-            writtenBytes = Fragments.writtenBytes(messages);
+            List<CommitMessage> messages = prepare.get();
+            writtenBytes = messages.stream().flatMap(message -> message.data().added().stream()).mapToLong(DataFile::fileSize).sum();
             return CompletableFuture.completedFuture(Fragments.encode(messages));
         }
         finally {
-            closeWriter();
+            closeWriter.run();
         }
     }
 
     public final void abort()
     {
-        closeWriter();
+        closeWriter.run();
     }
 }

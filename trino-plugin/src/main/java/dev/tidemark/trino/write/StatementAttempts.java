@@ -20,7 +20,7 @@ import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
  * after any failure that is not the user's, even one that came after the commit, and perhaps while the failed attempt still runs.
  * <p>
  * Attempts take turns, and share one committer, so the statement has one identity and applies once. After a success, later attempts
- * only repeat its result. After a failure that says that the change is or may be committed, no later error says otherwise.
+ * only repeat its result. Once an attempt has failed with "committed" or "outcome unknown", later failures report that same error.
  */
 @Internal
 public final class StatementAttempts
@@ -42,7 +42,7 @@ public final class StatementAttempts
     }
 
     /**
-     * The value that the first attempt to get this far has worked out.
+     * Computes the value of a name in the first attempt that asks for it, and gives later attempts the same value.
      */
     @SuppressWarnings("unchecked")
     public synchronized <T> T once(String name, Supplier<T> supplier)

@@ -2,10 +2,12 @@ package dev.tidemark.trino.write;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
@@ -29,27 +31,31 @@ import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.schema.TableCreation;
 import io.airlift.slice.Slice;
-import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorOutputTableHandle;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableCredentials;
 import io.trino.spi.connector.ConnectorTableLayout;
 import io.trino.spi.connector.ConnectorTableMetadata;
+import io.trino.spi.connector.ConnectorWritableTableHandle;
 import io.trino.spi.connector.SaveMode;
 import io.trino.spi.connector.TableNotFoundException;
 
 import java.time.Clock;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.concurrent.ConcurrentHashMap;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
 import static dev.tidemark.trino.config.PaimonSessionProperties.insertExistingPartitionsBehavior;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -60,13 +66,18 @@ public final class Writes
 {
     private final Tables tables;
     private final Clock clock;
-    private final Function<ConnectorSession, StatementAttempts> attempts;
+    private final Map<String, StatementAttempts> attemptsByQuery = new ConcurrentHashMap<>();
+    private final Map<String, LateTable> lateTablesByQuery = new ConcurrentHashMap<>();
 
-    public Writes(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts)
+    public Writes(Tables tables, Clock clock)
     {
-        this.attempts = requireNonNull(attempts, "attempts is null");
         this.tables = requireNonNull(tables, "tables is null");
         this.clock = requireNonNull(clock, "clock is null");
+    }
+
+    public StatementAttempts attempts(ConnectorSession session)
+    {
+        return attemptsByQuery.computeIfAbsent(session.getQueryId(), _ -> new StatementAttempts());
     }
 
     public static Optional<ConnectorTableLayout> layout(TableSchema schema)
@@ -90,26 +101,59 @@ public final class Writes
 
     public void create(ConnectorSession session, ConnectorTableMetadata table, SaveMode saveMode)
     {
-        tables.checkWritable(session);
         if (saveMode == SaveMode.REPLACE) {
             finishCreate(session, beginCreate(session, table, true), List.of());
             return;
         }
-        new TableCreation(tables.catalog(), clock).create(toTableName(table.getTable()), SqlDefinitions.toSchema(table));
+        new TableCreation(tables.writableCatalog(session), clock).create(toTableName(table.getTable()), SqlDefinitions.toSchema(table));
         tables.forget();
     }
 
-    public PaimonWriteHandle beginCreate(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
+    public ConnectorOutputTableHandle beginCreateAs(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
     {
-        tables.checkWritable(session);
-        TableCreation.PendingTable pending = new TableCreation(tables.catalog(), clock)
-                .begin(toTableName(table.getTable()), SqlDefinitions.toSchema(table), replace);
+        TableName name = toTableName(table.getTable());
+        if (!LateTable.isNeeded(tables.catalog(), name)) {
+            return beginCreate(session, table, replace);
+        }
+        lateTablesByQuery.put(session.getQueryId(), new LateTable(tables.catalog(), () -> beginCreate(session, table, false)));
+        return new LateTable.Handle(name);
+    }
+
+    public Optional<ConnectorTableCredentials> placeLateTable(ConnectorSession session, ConnectorWritableTableHandle handle)
+    {
+        return handle instanceof LateTable.Handle ? Optional.of(lateTable(session).place()) : Optional.empty();
+    }
+
+    public void finishCreateAs(ConnectorSession session, ConnectorOutputTableHandle handle, Collection<Slice> fragments)
+    {
+        if (handle instanceof PaimonWriteHandle placed) {
+            finishCreate(session, placed, fragments);
+        }
+        else {
+            lateTable(session).finish(placed -> finishCreate(session, placed, fragments));
+        }
+    }
+
+    public void endQuery(ConnectorSession session)
+    {
+        Optional.ofNullable(lateTablesByQuery.get(session.getQueryId())).ifPresent(LateTable::end);
+    }
+
+    private LateTable lateTable(ConnectorSession session)
+    {
+        return requireNonNull(lateTablesByQuery.get(session.getQueryId()), "the statement has not begun");
+    }
+
+    private PaimonWriteHandle beginCreate(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
+    {
+        TableCreation creation = new TableCreation(tables.writableCatalog(session), clock);
+        TableCreation.PendingTable pending = creation.begin(toTableName(table.getTable()), SqlDefinitions.toSchema(table), replace);
         return new PaimonWriteHandle(TableReference.of(new TableState(pending.table(), pending.schema(), Optional.empty())), true);
     }
 
-    public void finishCreate(ConnectorSession session, PaimonWriteHandle handle, Collection<Slice> fragments)
+    private void finishCreate(ConnectorSession session, PaimonWriteHandle handle, Collection<Slice> fragments)
     {
-        StatementAttempts statement = attempts.apply(session);
+        StatementAttempts statement = attempts(session);
         statement.attemptUnlessUndone(() -> commitNewTable(statement, handle.table(), CommitRequest.of(Fragments.decode(fragments))));
     }
 
@@ -131,10 +175,9 @@ public final class Writes
         WriteSupport.check(tables.forWrite(session, handle), handle.schema());
         boolean overwriting = insertExistingPartitionsBehavior(session) == InsertExistingPartitionsBehavior.OVERWRITE;
         if (overwriting && handle.schema().bucketMode() == BucketMode.CROSS_PARTITION) {
-            throw new TrinoException(
-                    NOT_SUPPORTED,
-                    "Cannot overwrite partitions of '%s': its key can move between partitions, so a key could end up in two. Use DELETE and INSERT, or MERGE."
-                            .formatted(handle.name()));
+            throw unsupported(
+                    "Cannot overwrite partitions of '%s': its key can move between partitions, so a key could end up in two. Use DELETE and INSERT, or MERGE.",
+                    handle.name());
         }
         return new PaimonWriteHandle(handle.table(), overwriting);
     }
@@ -162,6 +205,14 @@ public final class Writes
     }
 
     /**
+     * Whether a {@code DELETE} chooses rows by partition columns alone, and needs no changelog, which dropping partitions would not write.
+     */
+    public static boolean canDeletePartitions(PaimonTableHandle handle)
+    {
+        return handle.filter().isAll() && !OptionKeys.DELETE_FORCE_PRODUCE_CHANGELOG.get(handle.schema());
+    }
+
+    /**
      * Drops the partitions that the handle's filter chooses, without reading them.
      *
      * @return the number of rows, if it is known without a merge
@@ -176,20 +227,19 @@ public final class Writes
     {
         WriteSupport.check(tables.forWrite(session, handle), handle.schema());
         if (handle.scan() instanceof Scan.Rows(boolean readOptimized) && readOptimized) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot change rows of '%s' while the session property read_optimized hides the newest ones"
-                    .formatted(handle.name()));
+            throw unsupported("Cannot change rows of '%s' while the session property read_optimized hides the newest ones", handle.name());
         }
         handle.table().state().otherBranch().ifPresent(other -> {
-            throw new TrinoException(
-                    NOT_SUPPORTED,
-                    "Cannot change rows of '%s': some of its partitions come from the branch '%s' (scan.fallback-branch or scan.primary-branch)"
-                            .formatted(handle.name(), other.name()));
+            throw unsupported(
+                    "Cannot change rows of '%s': some of its partitions come from the branch '%s' (scan.fallback-branch or scan.primary-branch)",
+                    handle.name(),
+                    other.name());
         });
     }
 
     private CommitResult commit(ConnectorSession session, TableReference target, CommitRequest request)
     {
-        StatementAttempts statement = attempts.apply(session);
+        StatementAttempts statement = attempts(session);
         try {
             return statement.attempt(() -> statement.committer(tables.table(target), target.schema(), clock).commit(request));
         }
@@ -205,8 +255,11 @@ public final class Writes
         for (BinaryRow partition : partitions) {
             if (!latest.buckets(partition).isEmpty()) {
                 String path = new PartitionPaths(latest.schema().partitionFields(), latest.schema().options()).path(partition);
-                throw new TrinoException(ALREADY_EXISTS, "Cannot insert into '%s': %s has rows, and insert_existing_partitions_behavior is ERROR"
-                        .formatted(latest.table().name(), path.isEmpty() ? "it" : "its partition " + path));
+                throw error(
+                        ALREADY_EXISTS,
+                        "Cannot insert into '%s': %s has rows, and insert_existing_partitions_behavior is ERROR",
+                        latest.table().name(),
+                        path.isEmpty() ? "it" : "its partition " + path);
             }
         }
     }

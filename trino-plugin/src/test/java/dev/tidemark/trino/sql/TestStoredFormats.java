@@ -33,7 +33,8 @@ final class TestStoredFormats
         write(Sql.ROOT.resolve("test.db/.views/view-stored_view"),
                 """
                 {"sql": "SELECT 7 n", "properties": {"trino.definition":
-                 "{\\"originalSql\\": \\"SELECT 7 n\\", \\"columns\\": [{\\"name\\": \\"n\\", \\"type\\": \\"integer\\"}], \\"runAsInvoker\\": true, \\"path\\": []}"}}
+                 "{\\"originalSql\\": \\"SELECT 7 n\\", \\"columns\\": [{\\"name\\": \\"n\\", \\"type\\": \\"integer\\"}], \
+                \\"runAsInvoker\\": true, \\"path\\": []}"}}
                 """);
         assertThat(SQL.value("TABLE stored_view")).isEqualTo(7L);
         SQL.run("DROP VIEW stored_view");
