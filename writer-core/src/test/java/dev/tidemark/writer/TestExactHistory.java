@@ -46,7 +46,6 @@ import java.util.stream.Stream;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.DateTimeEncoding.unpackMillisUtc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -310,9 +309,9 @@ final class TestExactHistory
         return NumberTable.read(history.columns(), history.plan(filter), (task, memory) -> history.read(NumberTable.reader(), task, filter, memory));
     }
 
-    private static long millis(String packed)
+    private static long millis(String instant)
     {
-        return packed.equals("null") ? Long.MAX_VALUE : unpackMillisUtc(Long.parseLong(packed));
+        return instant.equals("null") ? Long.MAX_VALUE : Instant.parse(instant).toEpochMilli();
     }
 
     // Columns are only ever added at the end

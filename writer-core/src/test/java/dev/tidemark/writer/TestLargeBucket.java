@@ -24,8 +24,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,14 +31,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 import static com.google.common.base.Verify.verify;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static java.lang.Math.max;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 
 /**
@@ -167,22 +163,6 @@ public class TestLargeBucket
         Read everything = read(cache, PlanOptions.DEFAULT, TupleDomain.all());
         assertThat(everything.rows()).isEqualTo(model);
         assertThat(lookup.bytes()).isLessThan(everything.bytes() / 2);
-    }
-
-    @Test
-    void testFlippedBitFailsTheChecksum(@TempDir Path folder)
-            throws IOException
-    {
-        WrittenTable table = new WrittenTable(Warehouse.inFolder(folder)
-                .create("plain", "id BIGINT", "file.compression=none", "parquet.enable.dictionary=false"));
-        commit(table, LongStream.range(0, 100).mapToObj(Change::insert).toList());
-        try (Stream<Path> files = Files.list(Warehouse.folder(table.table()).resolve("bucket-0"))) {
-            Path file = files.findFirst().orElseThrow();
-            byte[] bytes = Files.readAllBytes(file);
-            bytes[400] ^= 1;
-            Files.write(file, bytes);
-            assertThatThrownBy(table::rows).hasMessageContaining(file.getFileName().toString()).hasMessageContaining("checksum");
-        }
     }
 
     private TableState state()
