@@ -94,6 +94,80 @@ final class TestSortedMerge
     }
 
     @Test
+    void testUpdateBeforeRetractsLikeADelete()
+    {
+        String files =
+                """
+                L0: +I 1 10 _ | +I 2 20 _
+                L0: -U 1 10 _ | -U 2 20 _
+                L0:             +U 2 21 _
+                """;
+        assertMerge("", files, "2 21 _");
+        assertMerge("ignore-delete=true", files, "1 10 _ | 2 21 _");
+        assertMerge(SUMMED, files, "1 0 _ | 2 21 _");
+    }
+
+    @Test
+    void testPartialUpdate()
+    {
+        String files =
+                """
+                L5: +I 1 10 _ | +I 2 20 2 | +I 3 _ _ | +I 4 40 4
+                L0: +I 1 _ 1  | +I 2 21 _ | +I 3 _ _ | -D 4 41 5
+                """;
+        assertMerge("merge-engine=partial-update ignore-delete=true", files, "1 10 1 | 2 21 2 | 3 _ _ | 4 40 4");
+        assertMerge("merge-engine=partial-update ignore-delete=true sequence.field=g", files, "1 10 1 | 2 20 2 | 3 _ _ | 4 40 4");
+    }
+
+    @Test
+    void testAggregateOfASequenceGroup()
+    {
+        // Key 1 gets a newer record, key 2 an older one, key 3 one without a sequence value, and key 4 an older retraction
+        String files =
+                """
+                L0: +I 1 10 5 | +I 2 10 5 | +I 3 10 5 | +I 4 10 5
+                L0: +I 1 1 6  | +I 2 1 4  | +I 3 1 _  | -D 4 1 4
+                """;
+        String function = GROUPED + " fields.a.aggregate-function=";
+        assertMerge(function + "sum", files, "1 11 6 | 2 11 5 | 3 10 5 | 4 9 5");
+        assertMerge(function + "sum fields.a.ignore-retract=true", files, "1 11 6 | 2 11 5 | 3 10 5 | 4 10 5");
+        assertMerge(function + "last_value fields.a.ignore-retract=true", files, "1 1 6 | 2 10 5 | 3 10 5 | 4 10 5");
+    }
+
+    @Test
+    void testFunctionsThatPickAnInput()
+    {
+        String files =
+                """
+                L0: +I 1 5 _ | +I 2 _ _ | +I 3 5 _
+                L0: +I 1 9 _ | +I 2 7 _ | +I 3 6 _
+                L0: +I 1 2 _ | +I 2 8 _ | +I 3 _ _
+                """;
+        String function = "merge-engine=aggregation fields.a.aggregate-function=";
+        assertMerge(function + "min", files, "1 2 _ | 2 7 _ | 3 5 _");
+        assertMerge(function + "max", files, "1 9 _ | 2 8 _ | 3 6 _");
+        assertMerge(function + "first_value", files, "1 5 _ | 2 _ _ | 3 5 _");
+        assertMerge(function + "first_non_null_value", files, "1 5 _ | 2 7 _ | 3 5 _");
+        assertMerge(function + "last_value", files, "1 2 _ | 2 8 _ | 3 _ _");
+        assertMerge(function + "last_non_null_value", files, "1 2 _ | 2 8 _ | 3 6 _");
+        assertMerge("merge-engine=aggregation", files, "1 2 _ | 2 8 _ | 3 6 _");
+    }
+
+    @Test
+    void testRetractedPick()
+    {
+        String files =
+                """
+                L0: +I 1 5 _ | +I 2 5 _
+                L0: -D 1 5 _ | -D 2 _ _
+                """;
+        String function = "merge-engine=aggregation fields.a.aggregate-function=";
+        assertMerge(function + "last_value", files, "1 _ _ | 2 _ _");
+        assertMerge(function + "last_non_null_value", files, "1 _ _ | 2 5 _");
+        assertMerge(function + "max fields.a.ignore-retract=true", files, "1 5 _ | 2 5 _");
+    }
+
+    @Test
     void testSequenceGroup()
     {
         assertMerge(
