@@ -24,7 +24,8 @@ final class TestDefinitions
                     due date WITH (sequence_group = 'erp_seq'), erp_seq bigint,
                     scrap bigint WITH (sequence_group = 'qa_seq', aggregate_function = 'sum'), qa_seq bigint)
                 COMMENT 'Orders'
-                WITH (primary_key = ARRAY['Order_Id'], merge_engine = 'PARTIAL_UPDATE', bucket = '4', snapshot_time_retained = '7 d', extra_properties = MAP(ARRAY['owner.team'], ARRAY['planning']))
+                WITH (primary_key = ARRAY['Order_Id'], merge_engine = 'PARTIAL_UPDATE', bucket = '4', snapshot_time_retained = '7 d',
+                    extra_properties = MAP(ARRAY['owner.team'], ARRAY['planning']))
                 """);
         Map<String, String> options = Map.of(
                 "bucket", "4",

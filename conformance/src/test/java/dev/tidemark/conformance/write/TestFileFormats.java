@@ -48,7 +48,8 @@ final class TestFileFormats
 {
     private static final String COMMON_COLUMNS =
             """
-            b BOOLEAN, t TINYINT, s SMALLINT, i INT NOT NULL, l BIGINT, f FLOAT, d DOUBLE, m1 DECIMAL(5, 2), m2 DECIMAL(18, 3), m3 DECIMAL(19, 0), m4 DECIMAL(38, 10),
+            b BOOLEAN, t TINYINT, s SMALLINT, i INT NOT NULL, l BIGINT, f FLOAT, d DOUBLE, m1 DECIMAL(5, 2), m2 DECIMAL(18, 3), \
+            m3 DECIMAL(19, 0), m4 DECIMAL(38, 10),
             v STRING, w VARCHAR(40) NOT NULL, y BYTES, day DATE, tm TIME(3), t0 TIMESTAMP(0), t3 TIMESTAMP(3), t6 TIMESTAMP(6),
             z3 TIMESTAMP(3) WITH LOCAL TIME ZONE, z6 TIMESTAMP(6) WITH LOCAL TIME ZONE, a ARRAY<ARRAY<INT NOT NULL>>, ms MAP<STRING, TIMESTAMP(3)>,
             mi MAP<INT, ARRAY<STRING>>, r ROW<x INT NOT NULL, y ROW<z TIME(0), u ARRAY<ROW<a BOOLEAN, b DECIMAL(30, 2)>>>>""".replace('\n', ' ');
