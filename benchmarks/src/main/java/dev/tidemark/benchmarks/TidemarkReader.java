@@ -1,5 +1,6 @@
 package dev.tidemark.benchmarks;
 
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import dev.tidemark.benchmarks.Scan.Between;
 import dev.tidemark.benchmarks.Scan.Condition;
@@ -9,14 +10,14 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
-import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.reader.plan.LazySplits;
 import dev.tidemark.reader.plan.PlanOptions;
-import dev.tidemark.reader.plan.Planner;
-import io.trino.spi.connector.SourcePage;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
 import io.trino.spi.predicate.TupleDomain;
@@ -86,14 +87,10 @@ final class TidemarkReader
                 condition -> fields.get(condition.column().ordinal()).id(),
                 condition -> domain(fields.get(condition.column().ordinal()).type().storedType(), condition))));
 
-        return Lists.transform(Planner.plan(state, filter, PlanOptions.DEFAULT).splits(), split -> () -> {
+        return Lists.transform(ImmutableList.copyOf(new LazySplits(state, filter, PlanOptions.DEFAULT)), split -> () -> {
             PageConsumer consumer = new PageConsumer(scan);
-            try (PageStream pages = splitReader.read(
-                    state.table(), state.schema(), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
-                    consumer.accept(page);
-                }
-            }
+            AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+            PageChain.ofSplits(splitReader, state, List.of(split).iterator(), columns, filter, ReadOptions.DEFAULT, memory).forEach(consumer::accept);
             return consumer.checksum();
         });
     }

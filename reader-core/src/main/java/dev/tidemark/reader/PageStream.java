@@ -5,7 +5,7 @@ import io.trino.spi.connector.SourcePage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows of one split. Every row is a live row of the table; rows that fail the filter may be among them.
+ * Rows, a page at a time. From a {@link TableScan} they are exactly those asked for; from a {@link SplitReader}, rows that fail the filter may be among them.
  */
 @Api
 public interface PageStream

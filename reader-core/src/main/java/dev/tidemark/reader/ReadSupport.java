@@ -1,6 +1,7 @@
 package dev.tidemark.reader;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.OptionTable;
@@ -33,12 +34,29 @@ public final class ReadSupport
     }
 
     /**
+     * The schema to read a past state with, or a refusal.
+     */
+    @Internal
+    public static TableSchema checked(Table table, long schemaId)
+    {
+        TableSchema schema = table.schemas().get(schemaId);
+        check(table, schema);
+        return withUnreadableColumnsMarked(schema);
+    }
+
+    @Internal
+    public static List<Field> readableColumns(TableSchema schema)
+    {
+        return schema.fields().stream().filter(field -> field.type().isSupported()).toList();
+    }
+
+    /**
      * A table that is under the catalog's row filters now must not be read through a version from before they applied.
      */
     static void checkPastIsReadable(Table table, TableSchema current)
     {
         if (OptionKeys.QUERY_AUTH_ENABLED.get(current)) {
-            throw refusal(table, current.options(), "query-auth.enabled");
+            throw refusal(table, current.options(), OptionKeys.QUERY_AUTH_ENABLED.key());
         }
     }
 

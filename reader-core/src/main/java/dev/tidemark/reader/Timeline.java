@@ -9,6 +9,7 @@ import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.lineage.PastCommits;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
 import io.trino.spi.TrinoException;
 
@@ -52,8 +53,7 @@ public final class Timeline
      */
     public Optional<Snapshot> commit(long id)
     {
-        // Expiry writes the record before it deletes the snapshot
-        return table.snapshots().find(id).or(() -> table.changelogs().find(id));
+        return PastCommits.of(table).find(id);
     }
 
     /**

@@ -2,12 +2,14 @@ package dev.tidemark.reader;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
-import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.OptionKey;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState.OtherBranch;
 import dev.tidemark.reader.lineage.Lineage;
+import dev.tidemark.reader.lineage.PastCommits;
 import io.trino.spi.TrinoException;
 
 import java.time.Instant;
@@ -22,9 +24,6 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
  */
 final class VersionResolver
 {
-    private static final String PRIMARY_BRANCH = "scan.primary-branch";
-    private static final String FALLBACK_BRANCH = "scan.fallback-branch";
-
     private final Table table;
     private final Timeline timeline;
     private final Lineage lineage;
@@ -40,7 +39,7 @@ final class VersionResolver
     {
         TableState state = switch (version) {
             case Version.Latest _ -> latest();
-            case Version.AtSnapshot(long id) -> at(table.snapshots().find(id).orElseThrow(() -> timeline.noSuchSnapshot(id)));
+            case Version.AtSnapshot(long id) -> at(PastCommits.of(table).findReadable(id).orElseThrow(() -> timeline.noSuchSnapshot(id)));
             case Version.AtTag(String name) -> at(table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot());
             case Version.AtInstant(Instant instant) -> at(instant).orElseThrow(() -> timeline.beforeFirstCommit(instant));
         };
@@ -99,9 +98,10 @@ final class VersionResolver
 
     private Optional<OtherBranch> otherBranch(TableState state, Version version)
     {
-        Options options = state.schema().options();
-        String option = options.get(PRIMARY_BRANCH).filter(name -> !name.isBlank()).isPresent() ? PRIMARY_BRANCH : FALLBACK_BRANCH;
-        return options.get(option).filter(name -> !name.isBlank() && !name.equals(table.branch())).map(name -> {
+        boolean preferred = OptionKeys.SCAN_PRIMARY_BRANCH.get(state.schema()).filter(name -> !name.isBlank()).isPresent();
+        OptionKey<Optional<String>> key = preferred ? OptionKeys.SCAN_PRIMARY_BRANCH : OptionKeys.SCAN_FALLBACK_BRANCH;
+        String option = key.key();
+        return key.get(state.schema()).filter(name -> !name.isBlank() && !name.equals(table.branch())).map(name -> {
             Table branch = table.onBranch(name);
             if (!branch.schemas().exist()) {
                 throw new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has '%s' = '%s', but there is no such branch. Create it or remove the option"
@@ -123,7 +123,7 @@ final class VersionResolver
                         "Cannot read table %s: branch '%s', which '%s' names, has other columns or partition keys. Alter both alike"
                                 .formatted(table, name, option));
             }
-            return new OtherBranch(name, option.equals(PRIMARY_BRANCH), ReadSupport.withUnreadableColumnsMarked(other.schema()), other.snapshot());
+            return new OtherBranch(name, preferred, ReadSupport.withUnreadableColumnsMarked(other.schema()), other.snapshot());
         });
     }
 

@@ -6,11 +6,13 @@ import com.google.inject.Inject;
 import dev.tidemark.Internal;
 import dev.tidemark.catalogs.CatalogFactory;
 import dev.tidemark.format.memory.MemoryBudget;
-import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.KeyScope;
 import dev.tidemark.reader.history.TableDiff;
+import dev.tidemark.reader.plan.Split;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
@@ -83,12 +85,13 @@ public final class PaimonPageSourceProvider
             return new RewriteSource(state.table(), rewrite, memory, executor);
         }
         if (handle.scan() instanceof Scan.Difference(TableDiff diff, boolean onlyNewRows)) {
-            Iterator<PageStream> streams = Iterators.transform(
-                    Iterators.singletonIterator((KeyScopeSplit) split),
-                    keys -> diff.read(state.table(), reader, keys.scope(), Filters.onKey(handle.schema(), filter), onlyNewRows, memory));
-            return new PaimonPageSource(streams, Projection.from(state, diff.columns(), wanted), state, memory);
+            TupleDomain<Integer> keys = Filters.onKey(handle.schema(), filter);
+            Iterator<KeyScope> scopes = Iterators.singletonIterator(((KeyScopeSplit) split).scope());
+            PageChain pages = new PageChain(state, scopes, scope -> diff.read(state.table(), reader, scope, keys, onlyNewRows, memory));
+            return new PaimonPageSource(pages, Projection.from(state, diff.columns(), wanted), memory);
         }
-        return PaimonPageSource.ofSplits(
-                reader, state, List.of(((PaimonSplit) split).split()), Projection.of(state, wanted), filter, ReadOptions.DEFAULT, memory);
+        Projection projection = Projection.of(state, wanted);
+        Iterator<Split> splits = Iterators.singletonIterator(((PaimonSplit) split).split());
+        return new PaimonPageSource(PageChain.ofSplits(reader, state, splits, projection.fields(), filter, ReadOptions.DEFAULT, memory), projection, memory);
     }
 }

@@ -1,12 +1,12 @@
 package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Lists;
+import com.google.common.collect.Iterators;
 import com.google.inject.Inject;
 import dev.tidemark.Internal;
-import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.KeyScope;
+import dev.tidemark.reader.plan.LazySplits;
 import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
@@ -20,9 +20,10 @@ import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.procedure.RewriteSplit;
 import dev.tidemark.trino.read.Filters;
 import dev.tidemark.trino.read.KeyScopeSplit;
-import dev.tidemark.trino.read.PaimonSplit;
 import dev.tidemark.trino.read.PaimonSplitSource;
+import dev.tidemark.trino.read.PaimonSplitSource.Planned;
 import dev.tidemark.trino.read.PartitionFilter;
+import dev.tidemark.trino.read.PlannedSplits;
 import io.trino.plugin.base.metrics.LongCount;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
@@ -42,7 +43,6 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Predicate;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
 import static io.trino.spi.type.IntegerType.INTEGER;
 import static java.util.Objects.requireNonNull;
 
@@ -81,7 +81,7 @@ public final class PaimonSplitManager
                 executor);
     }
 
-    private static PaimonSplitSource.Planned plan(
+    private static Planned plan(
             ConnectorSession session,
             PaimonTableHandle handle,
             TableState state,
@@ -94,34 +94,24 @@ public final class PaimonSplitManager
         Predicate<Split> wanted = split -> partitions.test(split.partition()) && buckets.includesNullableValue((long) split.bucket());
         try {
             return switch (handle.scan()) {
-                case Scan.Rows rows -> planned(session, Planner.plan(state, filter, new PlanOptions(splitBytes, rows.readOptimized())), wanted);
-                case Scan.Changes changes -> planned(
-                        session, Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false)), wanted);
-                case Scan.Rewrite(OptionalInt bucketCount) -> new PaimonSplitSource.Planned(
-                        RewriteSplit.plan(state.table(), partitions, bucketCount), Metrics.EMPTY);
+                case Scan.Rows rows -> {
+                    LazySplits splits = new LazySplits(state, filter, new PlanOptions(splitBytes, rows.readOptimized()));
+                    yield PlannedSplits.of(session, splits, splits.fileCount(), wanted);
+                }
+                case Scan.Changes changes -> {
+                    Plan plan = Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false));
+                    yield PlannedSplits.of(session, plan.splits().iterator(), plan.filesSkipped() + plan.filesScanned(), wanted);
+                }
+                case Scan.Rewrite(OptionalInt count) -> new Planned(RewriteSplit.plan(state.table(), partitions, count).iterator(), () -> Metrics.EMPTY);
                 case Scan.Difference difference -> {
                     List<KeyScope> scopes = filter.isNone() ? List.of() : difference.diff().plan(state.table(), Filters.onKey(handle.schema(), filter));
-                    yield new PaimonSplitSource.Planned(
-                            Lists.transform(scopes, KeyScopeSplit::new), new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size()))));
+                    Metrics metrics = new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size())));
+                    yield new Planned(Iterators.transform(scopes.iterator(), KeyScopeSplit::new), () -> metrics);
                 }
             };
         }
         catch (RuntimeException e) {
             throw state.explain(e);
         }
-    }
-
-    private static PaimonSplitSource.Planned planned(ConnectorSession session, Plan all, Predicate<Split> wanted)
-    {
-        Plan plan = new Plan(all.splits().stream().filter(wanted).toList(), 0);
-        long files = all.filesSkipped() + all.filesScanned() + all.filesMerged();
-        return new PaimonSplitSource.Planned(
-                plan.splits().stream().map(split -> new PaimonSplit(split, PaimonSplit.weight(session, split.bytes()))).collect(toImmutableList()),
-                new Metrics(ImmutableMap.of(
-                        "filesSkipped", new LongCount(files - plan.filesScanned() - plan.filesMerged()),
-                        "filesScanned", new LongCount(plan.filesScanned()),
-                        "filesMerged", new LongCount(plan.filesMerged()),
-                        "partitionsRead", new LongCount(plan.splits().stream().map(Split::partition).distinct().count()),
-                        "bucketsRead", new LongCount(plan.splits().stream().map(split -> new BucketId(split.partition(), split.bucket())).distinct().count()))));
     }
 }

@@ -10,31 +10,32 @@ import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
-import dev.tidemark.reader.history.KeyScope;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange;
 import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.plan.Split;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
-import io.trino.spi.connector.SourcePage;
+import io.trino.spi.block.Block;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -91,9 +92,9 @@ public final class Changes
         this.snapshot = snapshot;
         this.previous = previous;
         this.basis = basis;
-        this.schema = schemaOf(table, snapshot);
+        this.schema = ReadSupport.checked(table, snapshot.schemaId());
         this.producer = ChangelogProducer.of(schema.options());
-        this.columns = schema.fields().stream().filter(field -> field.type().isSupported()).toList();
+        this.columns = ReadSupport.readableColumns(schema);
     }
 
     static Changes ofState(Table table, SplitReader reader, Snapshot snapshot)
@@ -208,20 +209,15 @@ public final class Changes
     private boolean visitSplits(Plan plan, List<Field> wanted, boolean withKinds, Visitor visitor)
     {
         List<Field> read = withKinds ? Stream.concat(wanted.stream(), Stream.of(Field.VALUE_KIND)).toList() : wanted;
-        for (Split split : plan.splits()) {
-            try (PageStream pages = reader.read(table, schema, split, read, TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-                for (SourcePage source = pages.nextPage(); source != null; source = pages.nextPage()) {
-                    Page page = source.getPage();
-                    for (int position = 0; position < page.getPositionCount(); position++) {
-                        RowKind kind = withKinds ? RowKind.fromCode(TINYINT.getByte(page.getBlock(wanted.size()), position)) : RowKind.INSERT;
-                        if (!visitor.visit(kind, page, position)) {
-                            return false;
-                        }
-                    }
-                }
-            }
-        }
-        return true;
+        TableState state = new TableState(table, schema, Optional.of(snapshot));
+        return PageChain.ofSplits(reader, state, plan.splits().iterator(), read, TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())
+                .forEachWhile(source -> visitRows(source.getPage(), visitor, position ->
+                        withKinds ? RowKind.fromCode(TINYINT.getByte(source.getBlock(wanted.size()), position)) : RowKind.INSERT));
+    }
+
+    private static boolean visitRows(Page page, Visitor visitor, IntFunction<RowKind> kinds)
+    {
+        return IntStream.range(0, page.getPositionCount()).allMatch(position -> visitor.visit(kinds.apply(position), page, position));
     }
 
     private boolean visitDifference(TupleDomain<Integer> keys, Visitor visitor)
@@ -238,29 +234,19 @@ public final class Changes
         TableState before = published(previous);
         TableDiff diff = TableDiff.of(before, published(Optional.of(snapshot)));
         int[] channels = IntStream.rangeClosed(1, columns.size()).toArray();
+        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
         try {
-            for (KeyScope scope : diff.plan(table, keys)) {
-                try (PageStream pages = diff.read(table, reader, scope, keys, false, newSimpleAggregatedMemoryContext())) {
-                    for (SourcePage source = pages.nextPage(); source != null; source = pages.nextPage()) {
-                        Page page = source.getColumns(channels);
-                        for (int position = 0; position < page.getPositionCount(); position++) {
-                            if (!visitor.visit(kindOf(VARCHAR.getSlice(source.getBlock(0), position).toStringUtf8()), page, position)) {
-                                return false;
-                            }
-                        }
-                    }
-                }
-            }
-            return true;
+            return new PageChain(before, diff.plan(table, keys).iterator(), scope -> diff.read(table, reader, scope, keys, false, memory))
+                    .forEachWhile(source -> visitRows(source.getColumns(channels), visitor, position -> kindOf(source.getBlock(0), position)));
         }
         catch (TrinoException e) {
             throw before.explain(e);
         }
     }
 
-    private static RowKind kindOf(String change)
+    private static RowKind kindOf(Block changes, int position)
     {
-        return RowKind.valueOf(change.toUpperCase(ENGLISH));
+        return RowKind.valueOf(VARCHAR.getSlice(changes, position).toStringUtf8().toUpperCase(ENGLISH));
     }
 
     /**
@@ -268,9 +254,9 @@ public final class Changes
      */
     private TableState published(Optional<Snapshot> at)
     {
-        TableSchema then = at.map(past -> schemaOf(table, past)).orElse(schema);
+        TableSchema then = at.map(past -> ReadSupport.checked(table, past.schemaId())).orElse(schema);
         // Written records are published at once, even where deletion vectors hide them from queries
-        Options options = publishedLevel() == 0 ? then.options().with("deletion-vectors.merge-on-read", "true") : then.options();
+        Options options = publishedLevel() == 0 ? then.options().with(OptionKeys.DELETION_VECTORS_MERGE_ON_READ.key(), "true") : then.options();
         return new TableState(table, then.withOptions(options), at).fromLevel(publishedLevel());
     }
 
@@ -282,12 +268,5 @@ public final class Changes
             case LOOKUP -> 1;
             case FULL_COMPACTION -> schema.topLevel();
         };
-    }
-
-    private static TableSchema schemaOf(Table table, Snapshot snapshot)
-    {
-        TableSchema schema = table.schemas().get(snapshot.schemaId());
-        ReadSupport.check(table, schema);
-        return ReadSupport.withUnreadableColumnsMarked(schema);
     }
 }

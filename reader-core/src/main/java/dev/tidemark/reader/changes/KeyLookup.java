@@ -6,19 +6,18 @@ import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
-import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.keys.Padding;
+import dev.tidemark.reader.plan.LazySplits;
 import dev.tidemark.reader.plan.PlanOptions;
-import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.plan.Split;
 import io.airlift.slice.Slice;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
-import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
@@ -65,7 +64,7 @@ public final class KeyLookup
         this.state = state;
         this.reader = reader;
         this.key = state.schema().primaryKeyFields();
-        this.columns = state.schema().fields().stream().filter(field -> field.type().isSupported()).toList();
+        this.columns = ReadSupport.readableColumns(state.schema());
     }
 
     /**
@@ -99,27 +98,18 @@ public final class KeyLookup
         ListMultimap<List<@Nullable Object>, List<Object>> wanted = Multimaps.index(keys, values -> Padding.BARE.spell(key, values));
         int[] keyChannels = key.stream().mapToInt(columns::indexOf).toArray();
         Map<List<Object>, Page> rows = new HashMap<>();
-        try {
-            for (Split split : Planner.plan(state, filter, PlanOptions.DEFAULT).splits()) {
-                try (PageStream pages = reader.read(
-                        state.table(), state.schemaOf(split.branch()), split, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-                    for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
-                        Page keyPage = page.getColumns(keyChannels);
-                        for (int position = 0; position < page.getPositionCount(); position++) {
-                            List<Object> found = keyAt(keyPage, position);
-                            for (List<Object> given : wanted.get(Padding.BARE.spell(key, found))) {
-                                if (given.equals(found) || !rows.containsKey(given)) {
-                                    rows.put(given, page.getPage().getSingleValuePage(position));
-                                }
-                            }
-                        }
+        LazySplits splits = new LazySplits(state, filter, PlanOptions.DEFAULT);
+        PageChain.ofSplits(reader, state, splits, columns, filter, ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext()).forEach(page -> {
+            Page keyPage = page.getColumns(keyChannels);
+            for (int position = 0; position < page.getPositionCount(); position++) {
+                List<Object> found = keyAt(keyPage, position);
+                for (List<Object> given : wanted.get(Padding.BARE.spell(key, found))) {
+                    if (given.equals(found) || !rows.containsKey(given)) {
+                        rows.put(given, page.getPage().getSingleValuePage(position));
                     }
                 }
             }
-        }
-        catch (TrinoException e) {
-            throw state.explain(e);
-        }
+        });
         return rows;
     }
 

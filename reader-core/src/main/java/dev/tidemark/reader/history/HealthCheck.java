@@ -1,6 +1,8 @@
 package dev.tidemark.reader.history;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.manifest.DataFile;
@@ -12,7 +14,7 @@ import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
-import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.SplitReader;
@@ -21,7 +23,7 @@ import dev.tidemark.reader.history.TableHealth.Bucket;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.reader.plan.Split;
-import io.trino.spi.connector.SourcePage;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.time.Duration;
@@ -33,6 +35,7 @@ import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
@@ -122,19 +125,14 @@ final class HealthCheck
         List<Split> splits = Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits();
         double total = splits.stream().mapToDouble(HealthCheck::storedRows).sum();
         long step = Math.max(1, (long) Math.ceil(total / MAX_COUNTED_ROWS));
-        double stored = 0;
-        long live = 0;
-        for (long index = 0; index < splits.size(); index += step) {
-            Split split = splits.get((int) index);
-            stored += storedRows(split);
-            try (PageStream pages = reader.read(table, schema, split, List.of(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
-                    Cancellation.check();
-                    live += page.getPositionCount();
-                }
-            }
-        }
-        return step == 1 ? live : Math.round(live * total / stored);
+        List<Split> sample = Lists.partition(splits, Ints.saturatedCast(step)).stream().map(List::getFirst).toList();
+        LongAdder live = new LongAdder();
+        AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        PageChain.ofSplits(reader, state, sample.iterator(), List.of(), TupleDomain.all(), ReadOptions.DEFAULT, memory).forEach(page -> {
+            Cancellation.check();
+            live.add(page.getPositionCount());
+        });
+        return step == 1 ? live.sum() : Math.round(live.sum() * total / sample.stream().mapToDouble(HealthCheck::storedRows).sum());
     }
 
     private static double storedRows(Split split)

@@ -16,6 +16,7 @@ import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.lineage.Lineage;
+import dev.tidemark.reader.lineage.PastCommits;
 import dev.tidemark.reader.plan.Split;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
@@ -73,7 +74,7 @@ public final class KeyVersions
      */
     public List<Field> columns()
     {
-        return Stream.concat(LEADING_COLUMNS.stream(), RowShape.columnsOf(last.schema()).stream()).toList();
+        return Stream.concat(LEADING_COLUMNS.stream(), ReadSupport.readableColumns(last.schema()).stream()).toList();
     }
 
     /**
@@ -111,12 +112,12 @@ public final class KeyVersions
         TupleDomain<Integer> scoped = keyFilter(filter).intersect(task.scope().filter(last.schema()));
         RowShape shape = new RowShape(last.schema());
         Function<Step, StateRows> opener = step -> {
-            Snapshot snapshot = last.table().snapshots().find(step.snapshotId())
+            Snapshot snapshot = PastCommits.of(last.table()).findReadable(step.snapshotId())
                     .filter(found -> found.timeMillis() == step.commitMillis())
                     .orElseThrow(() -> TableState.expired(last.table(), step.snapshotId(), null));
             TableState state = state(step, snapshot);
-            return new StateRows(
-                    reader, state, StateRows.plan(state, scoped).stream().filter(task.scope()::holds).toList(), shape, task.scope(), scoped, memory);
+            List<Split> splits = StateRows.plan(state, scoped).stream().filter(task.scope()::holds).toList();
+            return new StateRows(reader, state, splits, shape, task.scope(), scoped, memory);
         };
         return new VersionPages(shape, task.steps(), opener, memory);
     }
@@ -125,12 +126,13 @@ public final class KeyVersions
     private List<Snapshot> keptSnapshots(Lineage lineage, Snapshot end)
     {
         Table table = last.table();
+        PastCommits commits = PastCommits.of(table);
         List<Snapshot> snapshots = new ArrayList<>();
-        Optional<Snapshot> snapshot = table.snapshots().find(end.id()).filter(end::isSameCommit);
+        Optional<Snapshot> snapshot = commits.findReadable(end.id()).filter(end::isSameCommit);
         while (snapshot.isPresent() && lineage.readsAs(last.schema(), table.schemas().get(snapshot.get().schemaId()), snapshot)) {
             Cancellation.check();
             snapshots.add(snapshot.get());
-            snapshot = table.snapshots().find(snapshot.get().id() - 1);
+            snapshot = commits.findReadable(snapshot.get().id() - 1);
         }
         // Paimon's replacement may give the table other keys before its first commit, and then there is no history yet
         if (snapshots.isEmpty() && snapshot.isEmpty()) {
@@ -162,9 +164,7 @@ public final class KeyVersions
 
     private TableState state(Step step, Snapshot snapshot)
     {
-        TableSchema schema = last.table().schemas().get(step.schemaId());
-        ReadSupport.check(last.table(), schema);
-        return new TableState(last.table(), ReadSupport.withUnreadableColumnsMarked(schema), Optional.of(snapshot));
+        return new TableState(last.table(), ReadSupport.checked(last.table(), step.schemaId()), Optional.of(snapshot));
     }
 
     // A filter on any other column would hide the state that ends a version

@@ -4,6 +4,7 @@ import com.google.common.base.Throwables;
 import com.google.common.primitives.Ints;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.ReadSupport;
 import io.airlift.slice.XxHash64;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -33,7 +34,7 @@ final class RowShape
 
     RowShape(TableSchema schema)
     {
-        columns = columnsOf(schema);
+        columns = ReadSupport.readableColumns(schema);
         keyChannels = IntStream.range(0, columns.size())
                 .filter(channel -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(columns.get(channel).name()))
                 .toArray();
@@ -47,19 +48,14 @@ final class RowShape
                 .toArray(MethodHandle[]::new);
     }
 
-    static List<Field> columnsOf(TableSchema schema)
-    {
-        return schema.fields().stream().filter(field -> field.type().isSupported()).toList();
-    }
-
     List<Field> columns()
     {
         return columns;
     }
 
-    boolean isKey(int channel)
+    boolean isKey(Field column)
     {
-        return Arrays.binarySearch(keyChannels, channel) >= 0;
+        return Arrays.stream(keyChannels).anyMatch(channel -> columns.get(channel).id() == column.id());
     }
 
     long keyHash(Page page, int position)

@@ -1,8 +1,9 @@
 package dev.tidemark.reader.history;
 
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Booleans;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
@@ -19,14 +20,9 @@ import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
 
-import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
-
-import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static dev.tidemark.format.file.ColumnFile.MAX_BATCH_ROWS;
 
 /**
  * The rows that one state has in a scope. They are merged under the state's own schema, and only then given the columns of the comparison.
@@ -34,20 +30,16 @@ import static dev.tidemark.format.file.ColumnFile.MAX_BATCH_ROWS;
 final class StateRows
         implements AutoCloseable
 {
-    private final SplitReader reader;
     private final TableState state;
-    private final List<Split> allSplits;
     private final RowShape shape;
     private final KeyScope scope;
-    private final TupleDomain<Integer> filter;
-    private final AggregatedMemoryContext memory;
     private final PageEvolution evolution;
-
+    private final Supplier<PageChain> opener;
     // For each column that is read, whether it is part of the key
     private final boolean[] keyInputs;
-    private Iterator<Split> splits;
+
+    private PageChain pages;
     private KeyShare share = KeyShare.ALL;
-    private @Nullable PageStream current;
     private long bytesRead;
 
     StateRows(
@@ -59,18 +51,13 @@ final class StateRows
             TupleDomain<Integer> filter,
             AggregatedMemoryContext memory)
     {
-        this.reader = reader;
         this.state = state;
-        this.allSplits = splits;
-        this.splits = splits.iterator();
         this.shape = shape;
         this.scope = scope;
-        this.filter = filter;
-        this.memory = memory;
         this.evolution = new PageEvolution(state.table(), state.schema(), shape.columns());
-        Set<Integer> keyIds = IntStream.range(0, shape.columns().size()).filter(shape::isKey).mapToObj(channel -> shape.columns().get(channel).id())
-                .collect(toImmutableSet());
-        this.keyInputs = Booleans.toArray(evolution.inputs().stream().map(input -> keyIds.contains(input.id())).toList());
+        this.opener = () -> PageChain.ofSplits(reader, state, splits.iterator(), evolution.inputs(), filter, ReadOptions.DEFAULT, memory);
+        this.pages = opener.get();
+        this.keyInputs = Booleans.toArray(Lists.transform(evolution.inputs(), shape::isKey));
     }
 
     /**
@@ -79,7 +66,8 @@ final class StateRows
     void restart(KeyShare newShare)
     {
         close();
-        splits = allSplits.iterator();
+        bytesRead = bytesRead();
+        pages = opener.get();
         share = newShare;
     }
 
@@ -97,20 +85,9 @@ final class StateRows
     @Nullable
     Page next()
     {
+        SourcePage page = pages.nextPage();
         try {
-            while (current != null || splits.hasNext()) {
-                if (current == null) {
-                    Split split = splits.next();
-                    current = reader.read(
-                            state.table(), state.schemaOf(split.branch()), split, evolution.inputs(), filter, new ReadOptions(false, MAX_BATCH_ROWS), memory);
-                }
-                SourcePage page = current.nextPage();
-                if (page != null) {
-                    return inShare(page);
-                }
-                close();
-            }
-            return null;
+            return page == null ? null : inShare(page);
         }
         catch (TrinoException e) {
             throw state.explain(e);
@@ -119,18 +96,13 @@ final class StateRows
 
     long bytesRead()
     {
-        return bytesRead + (current == null ? 0 : current.statistics().bytesRead());
+        return bytesRead + pages.statistics().bytesRead();
     }
 
     @Override
     public void close()
     {
-        PageStream open = current;
-        if (open != null) {
-            bytesRead = bytesRead();
-            current = null;
-            open.close();
-        }
+        pages.close();
     }
 
     private Page inShare(SourcePage page)
@@ -142,8 +114,9 @@ final class StateRows
         List<Field> inputs = evolution.inputs();
         Block[] blocks = new Block[inputs.size()];
         int count = page.getPositionCount();
-        Arrays.setAll(
-                blocks, input -> keyInputs[input] ? page.getBlock(input) : RunLengthEncodedBlock.create(inputs.get(input).type().storedType(), null, count));
+        for (int input = 0; input < blocks.length; input++) {
+            blocks[input] = keyInputs[input] ? page.getBlock(input) : RunLengthEncodedBlock.create(inputs.get(input).type().storedType(), null, count);
+        }
         Page keys = evolution.convert(new Page(count, blocks));
         int[] positions = IntStream.range(0, count).filter(position -> {
             long hash = shape.keyHash(keys, position);

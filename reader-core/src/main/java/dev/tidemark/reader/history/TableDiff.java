@@ -10,6 +10,7 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
+import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
@@ -57,7 +58,7 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
      */
     public List<Field> columns()
     {
-        return Stream.concat(Stream.of(CHANGE), RowShape.columnsOf(schema).stream()).toList();
+        return Stream.concat(Stream.of(CHANGE), ReadSupport.readableColumns(schema).stream()).toList();
     }
 
     /**

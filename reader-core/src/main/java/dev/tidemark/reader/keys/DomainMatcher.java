@@ -1,6 +1,5 @@
 package dev.tidemark.reader.keys;
 
-import dev.tidemark.Internal;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.predicate.Domain;
@@ -16,8 +15,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
 /**
  * Tests a column that has no nulls against a domain, exactly.
  */
-@Internal
-public final class DomainMatcher
+final class DomainMatcher
 {
     private final Domain domain;
     private final Type type;
@@ -26,7 +24,7 @@ public final class DomainMatcher
     private final Keys lows;
     private final Keys highs;
 
-    public DomainMatcher(Domain domain)
+    DomainMatcher(Domain domain)
     {
         this.domain = domain;
         this.type = domain.getType();
@@ -44,7 +42,7 @@ public final class DomainMatcher
     /**
      * Keeps, of the first {@code count} positions, those that match, and returns how many they are.
      */
-    public int filter(Block block, int[] positions, int count)
+    int filter(Block block, int[] positions, int count)
     {
         // SQL's order of zeros and NaN is not the order of keys
         if (TypeUtils.typeHasNaN(type)) {

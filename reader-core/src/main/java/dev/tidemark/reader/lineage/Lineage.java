@@ -2,6 +2,7 @@ package dev.tidemark.reader.lineage;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -34,7 +35,8 @@ public final class Lineage
 {
     private static final String REPLACING_USER = "replace-table-";
     // These decide which bucket a key is in, and what its records mean
-    private static final List<String> FIXED_OPTIONS = List.of("bucket-key", "bucket-function.type", "merge-engine");
+    private static final List<String> FIXED_OPTIONS = List.of(
+            OptionKeys.BUCKET_KEY.key(), OptionKeys.BUCKET_FUNCTION_TYPE.key(), OptionKeys.MERGE_ENGINE.key());
 
     private final Table table;
     private final Map<Long, Boolean> replacements = new HashMap<>();
@@ -155,7 +157,7 @@ public final class Lineage
         Optional<Snapshot> found = Optional.empty();
         while (low <= high) {
             long middle = (low + high) / 2;
-            Optional<Snapshot> commit = table.snapshots().find(middle).or(() -> table.changelogs().find(middle));
+            Optional<Snapshot> commit = PastCommits.of(table).find(middle);
             if (commit.isPresent() && !test.test(commit.get())) {
                 high = middle - 1;
             }

@@ -1,7 +1,7 @@
 package dev.tidemark.reader.plan;
 
 import com.google.common.collect.ImmutableSet;
-import dev.tidemark.Internal;
+import com.google.common.collect.Iterables;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.index.DeletionFile;
@@ -9,6 +9,7 @@ import dev.tidemark.format.index.DeletionVectors;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.row.BinaryRow;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -35,8 +37,7 @@ import static java.util.Comparator.comparingLong;
 /**
  * Chooses the files of one branch that a read needs, and decides which of them must be merged. For use by one thread.
  */
-@Internal
-public final class BranchScan
+final class BranchScan
 {
     private final Table table;
     private final TableSchema schema;
@@ -52,7 +53,7 @@ public final class BranchScan
     /**
      * @param filter domains of stored types by field id; must not be none
      */
-    public BranchScan(Table table, TableSchema schema, TupleDomain<Integer> filter, PlanOptions options)
+    BranchScan(Table table, TableSchema schema, TupleDomain<Integer> filter, PlanOptions options)
     {
         this.table = table;
         this.schema = schema;
@@ -67,36 +68,47 @@ public final class BranchScan
     }
 
     /**
-     * The visible files of a snapshot that can hold a key of the filter.
+     * The visible files of a snapshot that can hold a key of the filter. Each batch of manifests is read when the iterator reaches it.
      */
-    public Map<BucketId, List<SplitFile>> files(Snapshot snapshot, int lowestLevel)
+    Iterable<Map<BucketId, List<SplitFile>>> filesInBatches(Snapshot snapshot, int lowestLevel, int firstBatch)
     {
-        Map<BucketId, List<SplitFile>> buckets = byBucket(
-                liveFiles(snapshot).stream().filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry)).toList(), vectors(snapshot));
-        filter.excludedByIndex(snapshot, buckets.keySet()).forEach(buckets::remove);
-        return buckets;
+        Manifests manifests = table.manifests();
+        List<ManifestFile> matching = manifests.dataManifests(snapshot).stream().filter(filter::mayMatch).toList();
+        List<Set<String>> batches = ManifestBatches.of(matching, schema, firstBatch);
+        // A primary-key table has the addition and the deletion of a file in one batch. An append table may not.
+        List<ManifestFile> deleting = matching.stream().filter(manifest -> key.isEmpty() && batches.size() > 1 && manifest.deletedFiles() > 0).toList();
+        Set<ManifestEntry.Identity> deleted = manifests.entries(deleting).filter(entry -> !entry.adds()).map(ManifestEntry::identity).collect(toImmutableSet());
+        Map<BucketId, Map<String, DeletionFile>> vectors = vectors(snapshot);
+        return Iterables.transform(batches, batch -> {
+            List<ManifestEntry> entries = liveFiles(snapshot, manifest -> batch.contains(manifest.fileName())).stream()
+                    .filter(entry -> entry.file().level() >= lowestLevel && isVisible(entry) && (deleted.isEmpty() || !deleted.contains(entry.identity())))
+                    .toList();
+            Map<BucketId, List<SplitFile>> buckets = byBucket(entries, vectors);
+            filter.excludedByIndex(snapshot, buckets.keySet()).forEach(buckets::remove);
+            return buckets;
+        });
     }
 
     /**
-     * Also those that are hidden.
+     * The files of a snapshot, those that readers do not see yet included.
      */
     Map<BucketId, List<SplitFile>> filesOfAllLevels(Snapshot snapshot)
     {
-        return byBucket(liveFiles(snapshot), vectors(snapshot));
+        return byBucket(liveFiles(snapshot, filter::mayMatch), vectors(snapshot));
     }
 
     /**
-     * Those of all levels, for a snapshot whose index files are gone.
+     * The files of all levels of a snapshot whose index files are gone.
      */
     Map<BucketId, List<SplitFile>> filesWithoutVectors(Snapshot snapshot)
     {
-        return byBucket(liveFiles(snapshot), Map.of());
+        return byBucket(liveFiles(snapshot, filter::mayMatch), Map.of());
     }
 
     /**
      * The files that a delta or changelog list adds and that can hold a key of the filter, in their order.
      */
-    public Map<BucketId, List<SplitFile>> addedFiles(ManifestList list)
+    Map<BucketId, List<SplitFile>> addedFiles(ManifestList list)
     {
         Manifests manifests = table.manifests();
         return byBucket(
@@ -109,7 +121,7 @@ public final class BranchScan
     /**
      * @param files all visible files of the bucket that can hold a key of the filter
      */
-    public List<Split> splits(BucketId bucket, List<SplitFile> files)
+    List<Split> splits(BucketId bucket, List<SplitFile> files)
     {
         SplitPacker packer = new SplitPacker(table.branch(), bucket, options.splitBytes());
         List<SplitFile> plain = new ArrayList<>();
@@ -143,12 +155,12 @@ public final class BranchScan
      */
     Set<BinaryRow> partitions(Snapshot snapshot)
     {
-        return liveFiles(snapshot).stream().map(ManifestEntry::partition).collect(toImmutableSet());
+        return liveFiles(snapshot, filter::mayMatch).stream().map(ManifestEntry::partition).collect(toImmutableSet());
     }
 
-    private List<ManifestEntry> liveFiles(Snapshot snapshot)
+    private List<ManifestEntry> liveFiles(Snapshot snapshot, Predicate<ManifestFile> manifests)
     {
-        return table.manifests().liveFiles(snapshot, filter::mayMatch, entry -> filter.matchesPartition(entry.partition()));
+        return table.manifests().liveFiles(snapshot, manifests, entry -> filter.matchesPartition(entry.partition()));
     }
 
     private Map<BucketId, Map<String, DeletionFile>> vectors(Snapshot snapshot)

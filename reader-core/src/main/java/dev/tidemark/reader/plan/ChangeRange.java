@@ -112,9 +112,7 @@ public sealed interface ChangeRange
 
     private static TableState.Pinned state(Table table, Optional<Snapshot> snapshot, TableSchema current)
     {
-        TableSchema schema = snapshot.map(past -> table.schemas().get(past.schemaId())).orElse(current);
-        ReadSupport.check(table, schema);
-        return new TableState(table, ReadSupport.withUnreadableColumnsMarked(schema), snapshot).pinned();
+        return new TableState(table, snapshot.map(past -> ReadSupport.checked(table, past.schemaId())).orElse(current), snapshot).pinned();
     }
 
     private static void checkOrder(long start, long end, String between)

@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static com.google.common.collect.Iterables.getOnlyElement;
 
 /**
  * Plans the read of an expired snapshot from a tag and the commits since, or refuses it by the rules of {@link RebuildRules}.
@@ -61,7 +62,7 @@ final class RebuildPlanner
     {
         Map<BucketId, History> histories = new LinkedHashMap<>();
         // With whole rows in the changelog the hidden level 0 arrives later through it; otherwise it is part of the input
-        base.map(tag -> RebuildRules.holdsImages(schema) ? scan.files(tag, 0) : scan.filesOfAllLevels(tag))
+        base.map(tag -> RebuildRules.holdsImages(schema) ? getOnlyElement(scan.filesInBatches(tag, 0, Integer.MAX_VALUE)) : scan.filesOfAllLevels(tag))
                 .ifPresent(files -> files.forEach((bucket, tagged) -> histories.put(bucket, new History(tagged))));
         long lastCompaction = -1;
         for (Snapshot commit : commits()) {
@@ -85,8 +86,8 @@ final class RebuildPlanner
                 throw refusal("snapshot %s is an overwrite, which leaves no changelog".formatted(commit.id()));
             }
         }
-        if (!commits.stream().map(Snapshot::schemaId).distinct().map(table.schemas()::get).map(ReadSupport::withUnreadableColumnsMarked).allMatch(earlier ->
-                RebuildRules.mergeAlike(earlier, schema))) {
+        Stream<TableSchema> schemas = commits.stream().map(Snapshot::schemaId).distinct().map(table.schemas()::get);
+        if (!schemas.allMatch(earlier -> RebuildRules.mergeAlike(ReadSupport.withUnreadableColumnsMarked(earlier), schema))) {
             throw refusal("the merge options or column types changed after the last tag");
         }
         return commits;
@@ -106,7 +107,7 @@ final class RebuildPlanner
 
     private List<Split> splits(BucketId bucket, History history, List<SplitFile> listed)
     {
-        List<SplitFile> all = Stream.concat(history.tagged.stream(), history.replayed.stream()).toList();
+        List<SplitFile> all = Stream.concat(history.tagged.stream(), history.later.stream()).toList();
         if (!schema.hasPrimaryKey()) {
             return scan.splits(bucket, all);
         }
@@ -128,11 +129,11 @@ final class RebuildPlanner
                 throw refusal("what this table's merge gives depends on compactions whose files are gone");
             }
         }
-        List<SplitFile> replayed = without(history.replayed, hidden);
-        List<SplitFile> files = Stream.concat(without(history.tagged, hidden).stream(), replayed.stream()).toList();
+        List<SplitFile> later = without(history.later, hidden);
+        List<SplitFile> files = Stream.concat(without(history.tagged, hidden).stream(), later.stream()).toList();
         return files.isEmpty()
                 ? List.of()
-                : List.of(new Split(table.branch(), bucket.partition(), bucket.bucket(), Split.Mode.REPLAY, files, 0, 1, replayed.size()));
+                : List.of(new Split(table.branch(), bucket.partition(), bucket.bucket(), Split.Mode.REPLAY, files, 0, 1, later.size()));
     }
 
     private static List<SplitFile> without(List<SplitFile> files, Set<String> paths)
@@ -151,7 +152,7 @@ final class RebuildPlanner
     private final class History
     {
         private final List<SplitFile> tagged;
-        private final List<SplitFile> replayed = new ArrayList<>();
+        private final List<SplitFile> later = new ArrayList<>();
         private final List<DataFile> numbered = new ArrayList<>();
         private long highestNumber = Long.MIN_VALUE;
         private long firstRetraction = Long.MAX_VALUE;
@@ -172,7 +173,7 @@ final class RebuildPlanner
             if (schema.hasPrimaryKey() && !mayReuseNumbers && files.stream().map(SplitFile::file).anyMatch(this::isOvertaken)) {
                 inCommitOrder = false;
             }
-            replayed.addAll(files);
+            later.addAll(files);
             note(commitId, files);
         }
 

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.plan;
 
+import com.google.common.collect.Comparators;
 import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.KeyOrder;
@@ -8,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 
@@ -28,30 +30,30 @@ public final class Sections
         if (files.size() == 1) {
             return List.of(List.copyOf(files));
         }
-        KeyOrder order = new KeyOrder(key);
         List<KeyRange<T>> ranges = files.stream()
-                .map(file -> KeyRange.of(key, file, dataFile.apply(file)))
-                .sorted((left, right) -> order.compareValues(left.first(), right.first()))
+                .map(file -> new KeyRange<>(file, dataFile.apply(file).minKey().values(key), dataFile.apply(file).maxKey().values(key)))
                 .toList();
-        List<List<T>> sections = new ArrayList<>();
-        List<@Nullable Object> end = null;
-        for (KeyRange<T> range : ranges) {
-            if (end == null || order.compareValues(range.first(), end) > 0) {
+        return of(ranges, KeyRange::first, KeyRange::last, new KeyOrder(key)::compareValues).stream()
+                .map(section -> section.stream().map(KeyRange::file).toList())
+                .toList();
+    }
+
+    /**
+     * Groups ranges that overlap, directly or through others. Both ends belong to a range.
+     */
+    static <R, V> List<List<R>> of(List<R> ranges, Function<R, V> first, Function<R, V> last, Comparator<V> order)
+    {
+        List<List<R>> sections = new ArrayList<>();
+        V end = null;
+        for (R range : ranges.stream().sorted(Comparator.comparing(first, order)).toList()) {
+            if (end == null || order.compare(first.apply(range), end) > 0) {
                 sections.add(new ArrayList<>());
             }
-            sections.getLast().add(range.file());
-            if (end == null || order.compareValues(range.last(), end) > 0) {
-                end = range.last();
-            }
+            sections.getLast().add(range);
+            end = end == null ? last.apply(range) : Comparators.max(end, last.apply(range), order);
         }
         return sections;
     }
 
-    private record KeyRange<T>(T file, List<@Nullable Object> first, List<@Nullable Object> last)
-    {
-        static <T> KeyRange<T> of(List<Field> key, T file, DataFile dataFile)
-        {
-            return new KeyRange<>(file, dataFile.minKey().values(key), dataFile.maxKey().values(key));
-        }
-    }
+    private record KeyRange<T>(T file, List<@Nullable Object> first, List<@Nullable Object> last) {}
 }

@@ -10,9 +10,11 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.ReadStatistics;
+import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.evolution.PageEvolution;
-import dev.tidemark.reader.keys.DomainMatcher;
+import dev.tidemark.reader.keys.KeyMatcher;
+import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.reader.merge.KeyRange;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.MergedBatch;
@@ -30,10 +32,8 @@ import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -41,7 +41,7 @@ import java.util.stream.Stream;
 import static io.trino.spi.type.IntegerType.INTEGER;
 
 /**
- * Reads a {@link Split.Mode#REPLAY} split: folds the replayed records, and merges them over the files of the tag.
+ * Reads a {@link Split.Mode#REPLAY} split: merges the records that were committed after the tag among themselves, and the result with the files of the tag.
  */
 @Internal
 public final class RebuiltPages
@@ -54,14 +54,13 @@ public final class RebuiltPages
     private final LocalMemoryContext foldMemory;
     private final List<Field> layout;
     private final List<StoredFile> tagged;
-    private final Iterator<StoredFile> replayed;
+    private final Iterator<StoredFile> later;
     private final FoldedRecords records;
-    private final TupleDomain<Integer> keyFilter;
-    private final Map<Integer, DomainMatcher> keyMatchers = new HashMap<>();
+    private final KeyMatcher keyFilter;
     private final List<Function<Page, Block>> outputs;
 
     private @Nullable SortedMerge merge;
-    private long bytesReplayed;
+    private long laterBytes;
 
     public RebuiltPages(
             Table table,
@@ -78,30 +77,26 @@ public final class RebuiltPages
         this.options = options;
         this.memory = memory;
         this.foldMemory = memory.newLocalMemoryContext(RebuiltPages.class.getSimpleName());
-        this.layout = Stream.concat(schema.fields().stream().filter(field -> field.type().isSupported()), Stream.of(Field.VALUE_KIND, Field.SEQUENCE_NUMBER))
-                .toList();
+        this.layout = Stream.concat(ReadSupport.readableColumns(schema).stream(), Stream.of(Field.VALUE_KIND, Field.SEQUENCE_NUMBER)).toList();
 
         List<StoredFile> files = StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
         this.tagged = files.subList(0, files.size() - split.replayed());
-        this.replayed = files.subList(tagged.size(), files.size()).iterator();
+        this.later = files.subList(tagged.size(), files.size()).iterator();
         this.records = new FoldedRecords(
                 table.name(), mergeSchema, layout, tagged.stream().mapToLong(StoredFile::maxSequenceNumber).max().orElse(0) + 1, foldMemory);
 
-        List<Field> key = schema.trimmedKey();
-        List<Integer> keyIds = key.stream().map(Field::id).toList();
-        this.keyFilter = filter.filter((id, _) -> keyIds.contains(id)).transformKeys(keyIds::indexOf);
-        keyFilter.getDomains().orElse(Map.of()).forEach((column, domain) -> keyMatchers.put(layout.indexOf(key.get(column)), new DomainMatcher(domain)));
+        this.keyFilter = new KeyMatcher(schema, filter, layout);
         this.outputs = columns.stream().map(column -> output(table, schema, column)).toList();
     }
 
     @Override
     public @Nullable SourcePage nextPage()
     {
-        if (keyFilter.isNone()) {
+        if (keyFilter.domains().isNone()) {
             return null;
         }
-        if (replayed.hasNext()) {
-            replay(replayed.next());
+        if (later.hasNext()) {
+            addRecords(later.next());
             return project(new Page(0, layout.stream().map(field -> field.type().storedType().createBlockBuilder(null, 0).build()).toArray(Block[]::new)));
         }
         if (merge == null) {
@@ -110,7 +105,7 @@ public final class RebuiltPages
             if (records.rowCount() > 0) {
                 runs.add(records);
             }
-            merge = new SortedMerge(mergeSchema, runs, layout, new MergeScope(KeyRange.ALL, keyFilter, options.batchRows()), memory);
+            merge = new SortedMerge(mergeSchema, runs, layout, new MergeScope(KeyRange.ALL, keyFilter.domains(), options.batchRows()), memory);
         }
         MergedBatch batch = merge.next();
         return batch == null ? null : project(matchKeys(FoldedRecords.liveRows(batch, layout.size(), options.keepRetractions())));
@@ -119,7 +114,7 @@ public final class RebuiltPages
     @Override
     public ReadStatistics statistics()
     {
-        return new ReadStatistics(bytesReplayed + (merge == null ? 0 : merge.bytesRead()), 0, 0, 0);
+        return new ReadStatistics(laterBytes + (merge == null ? 0 : merge.bytesRead()), 0, 0, 0);
     }
 
     @Override
@@ -131,7 +126,7 @@ public final class RebuiltPages
         }
     }
 
-    private void replay(StoredFile stored)
+    private void addRecords(StoredFile stored)
     {
         List<Field> columns = layout.subList(0, layout.size() - 1);
         try (ColumnFile file = stored.open(columns, memory)) {
@@ -141,21 +136,17 @@ public final class RebuiltPages
                 records.add(matchKeys(new Page(count, IntStream.range(0, columns.size()).mapToObj(batch::column).toArray(Block[]::new))));
                 position += count;
             }
-            bytesReplayed += file.bytesRead();
+            laterBytes += file.bytesRead();
         }
     }
 
     private Page matchKeys(Page page)
     {
-        if (keyMatchers.isEmpty()) {
+        if (keyFilter.domains().isAll()) {
             return page;
         }
-        int[] positions = IntStream.range(0, page.getPositionCount()).toArray();
-        int count = positions.length;
-        for (Map.Entry<Integer, DomainMatcher> matcher : keyMatchers.entrySet()) {
-            count = count == 0 ? 0 : matcher.getValue().filter(page.getBlock(matcher.getKey()), positions, count);
-        }
-        return page.getPositions(positions, 0, count);
+        int[] positions = KeySlots.sequence(page.getPositionCount());
+        return page.getPositions(positions, 0, keyFilter.apply(page::getBlock, positions, positions.length));
     }
 
     private Function<Page, Block> output(Table table, TableSchema schema, Field column)

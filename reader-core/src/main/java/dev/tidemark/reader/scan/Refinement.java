@@ -68,7 +68,7 @@ final class Refinement
     static Optional<Refinement> find(ScanRequest request, MergeIdentity identity, Decisions decisions)
     {
         MergeOptions options = MergeOptions.of(request.schema());
-        if (options.engine() != MergeEngine.DEDUPLICATE || options.ignoreDelete() || !options.sequenceFields().isEmpty() || !request.keyFilter().isAll()) {
+        if (options.engine() != MergeEngine.DEDUPLICATE || options.ignoreDelete() || !options.sequenceFields().isEmpty() || request.filtersKey()) {
             return Optional.empty();
         }
         MergeIdentity earlier = decisions.find(lineage(request, identity)).orElse(null);

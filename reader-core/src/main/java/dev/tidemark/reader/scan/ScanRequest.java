@@ -4,6 +4,7 @@ import com.google.common.collect.Iterables;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.keys.KeyMatcher;
 import dev.tidemark.reader.merge.KeyRange;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.plan.Split;
@@ -24,6 +25,7 @@ record ScanRequest(
         List<StoredFile> files,
         List<Field> columns,
         TupleDomain<Integer> filter,
+        KeyMatcher keyFilter,
         ReadOptions options,
         AggregatedMemoryContext memory)
 {
@@ -32,17 +34,13 @@ record ScanRequest(
         return Iterables.indexOf(columns, field -> field.id() == fieldId);
     }
 
-    /**
-     * The filter on the key, by key column number.
-     */
-    TupleDomain<Integer> keyFilter()
+    boolean filtersKey()
     {
-        List<Integer> key = schema.trimmedKey().stream().map(Field::id).toList();
-        return filter.filter((id, _) -> key.contains(id)).transformKeys(key::indexOf);
+        return !keyFilter.domains().isAll();
     }
 
     MergeScope mergeScope()
     {
-        return new MergeScope(KeyRange.part(schema.trimmedKey(), files, split.part(), split.parts(), memory), keyFilter(), options.batchRows());
+        return new MergeScope(KeyRange.part(schema.trimmedKey(), files, split.part(), split.parts(), memory), keyFilter.domains(), options.batchRows());
     }
 }

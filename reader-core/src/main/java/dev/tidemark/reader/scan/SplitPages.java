@@ -9,7 +9,7 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.ReadStatistics;
-import dev.tidemark.reader.keys.DomainMatcher;
+import dev.tidemark.reader.keys.KeyMatcher;
 import dev.tidemark.reader.merge.Alignment;
 import dev.tidemark.reader.plan.Split;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -21,7 +21,6 @@ import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,7 +42,6 @@ public final class SplitPages
     private final int channelCount;
     private final ScanRequest request;
     private final Decisions decisions;
-    private final Map<Integer, DomainMatcher> keyMatchers = new LinkedHashMap<>();
 
     private @Nullable RowSource source;
     private boolean finished;
@@ -75,10 +73,8 @@ public final class SplitPages
         this.channelCount = columns.size();
         this.decisions = decisions;
         this.finished = filter.isNone();
-        this.request = new ScanRequest(
-                schema, split, StoredFile.of(table, schema, split.partition(), split.bucket(), split.files()), allColumns, rowFilter, options, memory);
-        request.keyFilter().getDomains().orElse(Map.of())
-                .forEach((keyColumn, domain) -> keyMatchers.put(request.columnOf(schema.trimmedKey().get(keyColumn).id()), new DomainMatcher(domain)));
+        List<StoredFile> files = StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
+        this.request = new ScanRequest(schema, split, files, allColumns, rowFilter, new KeyMatcher(schema, rowFilter, allColumns), options, memory);
     }
 
     @Override
@@ -113,8 +109,8 @@ public final class SplitPages
             case DEDUPLICATE, FIRST_ROW -> new DecideThenFetch(request, identity, counted(decisions.find(DecideThenFetch.key(identity))), decisions);
             case PARTIAL_UPDATE, AGGREGATION -> {
                 folds = true;
-                // an alignment would replay every key, where a filter on the key reads a few pages
-                Optional<Alignment> alignment = counted(keyMatchers.isEmpty() ? decisions.find(FoldFromKeys.key(identity)) : Optional.empty());
+                // An alignment covers every key, while a filter on the key needs only a few pages
+                Optional<Alignment> alignment = counted(request.filtersKey() ? Optional.empty() : decisions.find(FoldFromKeys.key(identity)));
                 yield alignment.isPresent() ? new FoldFromAlignment(request, alignment.get()) : new FoldFromKeys(request, identity, decisions);
             }
         };
@@ -130,14 +126,11 @@ public final class SplitPages
 
     private Rows matchKeys(Rows rows)
     {
-        if (keyMatchers.isEmpty() || rows.count() == 0) {
+        if (!request.filtersKey() || rows.count() == 0) {
             return rows;
         }
         int[] positions = rows.positionsOrSequence();
-        int count = rows.count();
-        for (Map.Entry<Integer, DomainMatcher> matcher : keyMatchers.entrySet()) {
-            count = matcher.getValue().filter(rows.batch().column(matcher.getKey()), positions, count);
-        }
+        int count = request.keyFilter().apply(rows.batch(), positions, rows.count());
         return count == rows.count() ? rows : new Rows(rows.batch(), positions, count);
     }
 

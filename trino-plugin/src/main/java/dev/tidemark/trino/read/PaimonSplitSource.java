@@ -1,6 +1,7 @@
 package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterators;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import dev.tidemark.Internal;
@@ -13,19 +14,23 @@ import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
-import static com.google.common.util.concurrent.MoreExecutors.directExecutor;
+import static com.google.common.util.concurrent.Futures.immediateFuture;
 import static io.airlift.concurrent.MoreFutures.toCompletableFuture;
-import static java.lang.Math.min;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 /**
- * Plans when the first batch is asked for, which Trino delays until the dynamic filter is complete or the wait is over.
+ * Plans one batch of splits each time Trino asks, off the scheduler's thread. Trino delays the first batch until the dynamic filter is complete
+ * or the wait is over. It closes the source when a {@code LIMIT} is met or the query is cancelled, which interrupts the batch under way.
  */
 @Internal
 public final class PaimonSplitSource
@@ -36,9 +41,9 @@ public final class PaimonSplitSource
     private final Optional<List<Object>> recordedSplits;
     private final Executor executor;
 
-    private @Nullable ListenableFuture<Planned> plan;
+    private volatile @Nullable Planned plan;
+    private @Nullable Future<?> running;
     private Metrics metrics = Metrics.EMPTY;
-    private int nextSplit;
     private boolean finished;
 
     public PaimonSplitSource(Function<TupleDomain<PaimonColumnHandle>, Planned> planner, long dynamicFilterWaitMillis, boolean recordsSplits, Executor executor)
@@ -52,10 +57,9 @@ public final class PaimonSplitSource
     @Override
     public synchronized CompletableFuture<List<ConnectorSplit>> getNextBatch(int maxSize, DynamicFilterSnapshot dynamicFilter)
     {
-        if (plan == null) {
-            plan = Futures.submit(() -> planner.apply(Filters.cast(dynamicFilter.currentPredicate())), executor);
-        }
-        return toCompletableFuture(Futures.transform(plan, planned -> take(planned, maxSize), directExecutor()));
+        ListenableFuture<List<ConnectorSplit>> batch = finished ? immediateFuture(List.of()) : Futures.submit(() -> take(maxSize, dynamicFilter), executor);
+        running = batch;
+        return toCompletableFuture(batch);
     }
 
     @Override
@@ -86,26 +90,28 @@ public final class PaimonSplitSource
     public synchronized void close()
     {
         finished = true;
-        if (plan != null) {
-            plan.cancel(true);
+        if (running != null) {
+            running.cancel(true);
         }
-        plan = Futures.immediateFuture(new Planned(List.of(), metrics));
-        nextSplit = 0;
+        plan = null;
     }
 
-    private synchronized List<ConnectorSplit> take(Planned planned, int maxSize)
+    // Trino asks for one batch at a time. No lock is held while planning, so that close() can interrupt it.
+    private List<ConnectorSplit> take(int maxSize, DynamicFilterSnapshot dynamicFilter)
     {
-        if (finished) {
-            return List.of();
+        Planned planned = requireNonNullElseGet(plan, () -> planner.apply(Filters.cast(dynamicFilter.currentPredicate())));
+        List<ConnectorSplit> batch = ImmutableList.copyOf(Iterators.limit(planned.splits(), maxSize));
+        synchronized (this) {
+            finished |= batch.size() < maxSize;
+            plan = finished ? null : planned;
+            metrics = planned.metrics().get();
+            recordedSplits.ifPresent(splits -> splits.addAll(batch));
         }
-        metrics = planned.metrics();
-        int start = nextSplit;
-        nextSplit += min(maxSize, planned.splits().size() - start);
-        finished = nextSplit == planned.splits().size();
-        List<ConnectorSplit> batch = ImmutableList.copyOf(planned.splits().subList(start, nextSplit));
-        recordedSplits.ifPresent(splits -> splits.addAll(batch));
         return batch;
     }
 
-    public record Planned(List<? extends ConnectorSplit> splits, Metrics metrics) {}
+    /**
+     * @param metrics of the splits that have been taken so far
+     */
+    public record Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics) {}
 }

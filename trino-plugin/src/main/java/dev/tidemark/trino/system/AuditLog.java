@@ -5,15 +5,18 @@ import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadOptions;
+import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.plan.LazySplits;
 import dev.tidemark.reader.plan.PlanOptions;
-import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.read.Filters;
 import dev.tidemark.trino.read.PaimonPageSource;
 import dev.tidemark.trino.read.Projection;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.block.ArrayBlock;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
@@ -22,6 +25,7 @@ import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.Type;
 
 import java.util.Arrays;
 import java.util.List;
@@ -57,7 +61,7 @@ final class AuditLog
             fields.add(Field.SEQUENCE_NUMBER);
         }
         this.firstValue = fields.size();
-        state.schema().fields().stream().filter(field -> field.type().isSupported()).forEach(fields::add);
+        fields.addAll(ReadSupport.readableColumns(state.schema()));
         this.columns = fields.stream().map(PaimonColumnHandle::of).collect(toImmutableList());
     }
 
@@ -65,10 +69,11 @@ final class AuditLog
     public List<ColumnMetadata> columns()
     {
         return IntStream.range(0, columns.size())
-                .mapToObj(channel -> channel == 0
-                        ? new ColumnMetadata("rowkind", VARCHAR)
-                        : new ColumnMetadata(
-                        columns.get(channel).name(), isArray(channel) ? new ArrayType(columns.get(channel).type()) : columns.get(channel).type()))
+                .mapToObj(channel -> {
+                    PaimonColumnHandle column = columns.get(channel);
+                    Type type = isArray(channel) ? new ArrayType(column.type()) : column.type();
+                    return channel == 0 ? new ColumnMetadata("rowkind", VARCHAR) : new ColumnMetadata(column.name(), type);
+                })
                 .collect(toImmutableList());
     }
 
@@ -77,14 +82,11 @@ final class AuditLog
     {
         TupleDomain<Integer> filter = Filters.toStored(state.schema(), constraint.filter((channel, _) -> channel >= firstValue && !valuesAsArrays)
                 .transformKeys(columns::get));
-        return PaimonPageSource.ofSplits(
-                reader,
-                state,
-                Planner.plan(state, filter, PlanOptions.DEFAULT).splits(),
-                Projection.of(state, columns).andThen(this::present),
-                filter,
-                new ReadOptions(true, ReadOptions.DEFAULT.batchRows()),
-                MemoryBudget.NODE.open(state.table().name()));
+        Projection projection = Projection.of(state, columns).andThen(this::present);
+        LazySplits splits = new LazySplits(state, filter, PlanOptions.DEFAULT);
+        ReadOptions options = new ReadOptions(true, ReadOptions.DEFAULT.batchRows());
+        AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name());
+        return new PaimonPageSource(PageChain.ofSplits(reader, state, splits, projection.fields(), filter, options, memory), projection, memory);
     }
 
     private boolean isArray(int channel)

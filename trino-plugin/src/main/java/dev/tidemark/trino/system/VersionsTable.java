@@ -1,7 +1,7 @@
 package dev.tidemark.trino.system;
 
-import com.google.common.collect.Iterators;
 import dev.tidemark.format.memory.MemoryBudget;
+import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.KeyVersions;
@@ -50,10 +50,7 @@ final class VersionsTable
         TupleDomain<Integer> filter = Filters.toStored(state.schema(), constraint.transformKeys(columns::get));
         // Trino gives a system table no memory context, and does not ask its page source
         AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name());
-        return new PaimonPageSource(
-                Iterators.transform(versions.plan(filter).iterator(), task -> versions.read(reader, task, filter, memory)),
-                Projection.from(state, versions.columns(), columns),
-                state,
-                memory);
+        PageChain pages = new PageChain(state, versions.plan(filter).iterator(), task -> versions.read(reader, task, filter, memory));
+        return new PaimonPageSource(pages, Projection.from(state, versions.columns(), columns), memory);
     }
 }

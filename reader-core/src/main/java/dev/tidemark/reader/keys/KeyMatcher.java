@@ -1,0 +1,56 @@
+package dev.tidemark.reader.keys;
+
+import com.google.common.collect.Iterables;
+import dev.tidemark.Internal;
+import dev.tidemark.format.file.ColumnBatch;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import io.trino.spi.predicate.TupleDomain;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The part of a filter that is on the primary key. Files and pages are skipped by it before a merge, so a key that fails it may have
+ * lost its newest record. Whoever skips by {@link #domains} must therefore {@link #apply} it to the result.
+ */
+@Internal
+public final class KeyMatcher
+{
+    private final TupleDomain<Integer> domains;
+    private final Map<Integer, DomainMatcher> matchers = new LinkedHashMap<>();
+
+    /**
+     * @param filter by field id
+     * @param columns of the batches that it will be applied to
+     */
+    public KeyMatcher(TableSchema schema, TupleDomain<Integer> filter, List<Field> columns)
+    {
+        List<Integer> key = schema.trimmedKey().stream().map(Field::id).toList();
+        TupleDomain<Integer> byId = filter.filter((id, _) -> key.contains(id));
+        this.domains = byId.transformKeys(key::indexOf);
+        byId.getDomains().orElse(Map.of())
+                .forEach((id, domain) -> matchers.put(Iterables.indexOf(columns, column -> column.id() == id), new DomainMatcher(domain)));
+    }
+
+    /**
+     * By key column number.
+     */
+    public TupleDomain<Integer> domains()
+    {
+        return domains;
+    }
+
+    /**
+     * Keeps, of the first {@code count} positions, those that match, and returns how many they are.
+     */
+    public int apply(ColumnBatch batch, int[] positions, int count)
+    {
+        int kept = count;
+        for (Map.Entry<Integer, DomainMatcher> matcher : matchers.entrySet()) {
+            kept = kept == 0 ? 0 : matcher.getValue().filter(batch.column(matcher.getKey()), positions, kept);
+        }
+        return kept;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.tidemark.reader.plan;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.AbstractIterator;
+import com.google.common.collect.Iterators;
+import dev.tidemark.Internal;
+import dev.tidemark.format.io.Cancellation;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.reader.TableState;
+import io.trino.spi.predicate.TupleDomain;
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+import static java.util.Collections.emptyIterator;
+
+/**
+ * The splits of a state, planned as they are asked for: manifests one {@linkplain ManifestBatches batch} at a time, and the files of
+ * a batch one bucket at a time. For use by one thread at a time.
+ */
+@Internal
+public final class LazySplits
+        extends AbstractIterator<Split>
+{
+    private static final int FIRST_BATCH_MANIFESTS = 16;
+
+    private final TableState state;
+    private final Supplier<Iterator<Split>> splits;
+
+    public LazySplits(TableState state, TupleDomain<Integer> filter, PlanOptions options)
+    {
+        this(state, filter, options, FIRST_BATCH_MANIFESTS);
+    }
+
+    LazySplits(TableState state, TupleDomain<Integer> filter, PlanOptions options, int firstBatch)
+    {
+        this.state = state;
+        this.splits = Suppliers.memoize(() -> {
+            if (filter.isNone()) {
+                return emptyIterator();
+            }
+            // Not lazy, so that a rebuild that must be refused returns no row first
+            if (state.replay().isPresent()) {
+                return new RebuildPlanner(state, filter, options).plan().iterator();
+            }
+            List<TableState> branches = branchesByPreference();
+            return flatMap(branches, branch -> splitsOf(branch, branches.getFirst(), filter, options, firstBatch));
+        });
+    }
+
+    /**
+     * How many files the state has, whatever the filter. It reads no manifest.
+     */
+    public long fileCount()
+    {
+        return Planner.explained(state, () -> branchesByPreference().stream()
+                .filter(branch -> branch.replay().isEmpty())
+                .flatMap(branch -> branch.table().manifests().dataManifests(branch.snapshot().orElseThrow()).stream())
+                .mapToLong(manifest -> manifest.addedFiles() - manifest.deletedFiles())
+                .sum());
+    }
+
+    @Override
+    protected @Nullable Split computeNext()
+    {
+        return Planner.explained(state, () -> splits.get().hasNext()) ? splits.get().next() : endOfData();
+    }
+
+    // A partition comes from the preferred branch if that has it
+    private static Iterator<Split> splitsOf(TableState branch, TableState preferred, TupleDomain<Integer> filter, PlanOptions options, int firstBatch)
+    {
+        Set<BinaryRow> taken = branch == preferred
+                ? Set.of()
+                : new BranchScan(preferred.table(), preferred.schema(), filter, options).partitions(preferred.snapshot().orElseThrow());
+        BranchScan scan = new BranchScan(branch.table(), branch.schema(), filter, options);
+        return flatMap(scan.filesInBatches(branch.snapshot().orElseThrow(), branch.lowestLevel(), firstBatch), batch ->
+                flatMap(batch.entrySet(), bucket ->
+                        taken.contains(bucket.getKey().partition()) ? emptyIterator() : scan.splits(bucket.getKey(), bucket.getValue()).iterator()));
+    }
+
+    private List<TableState> branchesByPreference()
+    {
+        List<TableState> branches = new ArrayList<>(List.of(state));
+        state.otherBranch().ifPresent(other ->
+                branches.add(other.preferred() ? 0 : 1, new TableState(state.table().onBranch(other.name()), other.schema(), other.snapshot())));
+        return branches.stream().filter(branch -> branch.snapshot().isPresent()).toList();
+    }
+
+    // Stream.flatMap would work out all of an inner stream as soon as its iterator is asked for one element
+    private static <T> Iterator<Split> flatMap(Iterable<T> items, Function<T, Iterator<Split>> mapping)
+    {
+        return Iterators.concat(Iterators.transform(items.iterator(), item -> {
+            Cancellation.check();
+            return mapping.apply(item);
+        }));
+    }
+}
