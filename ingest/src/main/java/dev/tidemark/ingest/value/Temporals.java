@@ -142,8 +142,8 @@ final class Temporals
     }
 
     /**
-     * A source column has one unit, so a count that could be in either takes that of the counts before it. Failing those, the
-     * first hours of 1970, a common default, are likelier than the years up to 1973.
+     * A column of the source has one unit, so a count that could be in either of two takes the unit of the counts before it. With none before
+     * it, a count below 10^11 is read as microseconds: the first hours of 1970, a common default, are likelier than milliseconds up to 1973.
      */
     private EpochUnit debeziumUnit(BigDecimal count, Dialect dialect, int precision)
     {

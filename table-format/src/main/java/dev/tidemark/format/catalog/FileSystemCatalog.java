@@ -16,10 +16,11 @@ import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.io.FileNames.checkName;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.SCHEMA_ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_EMPTY;
 import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_FOUND;
@@ -56,7 +57,7 @@ public final class FileSystemCatalog
     {
         checkName("table", name);
         if (name.contains("$") || name.equalsIgnoreCase(VIEWS_FOLDER)) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Invalid table name '%s': '$' and the name '%s' are reserved".formatted(name, VIEWS_FOLDER));
+            throw error(INVALID_ARGUMENTS, "Invalid table name '%s': '$' and the name '%s' are reserved", name, VIEWS_FOLDER);
         }
     }
 
@@ -93,7 +94,7 @@ public final class FileSystemCatalog
     {
         String database = getDatabase(name);
         if (!cascade && !(listTables(database).isEmpty() && listViews(database).isEmpty())) {
-            throw new TrinoException(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'".formatted(name));
+            throw error(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'", name);
         }
         storage.deleteDirectory(databaseLocation(database));
     }
@@ -104,8 +105,7 @@ public final class FileSystemCatalog
         String location = databaseLocation(getDatabase(source));
         checkNewDatabase(target);
         if (!Storage.renamesDirectories(location)) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot rename schema '%s': its name is its folder, and this store cannot rename a folder in one step"
-                    .formatted(source));
+            throw unsupported("Cannot rename schema '%s': its name is its folder, and this store cannot rename a folder in one step", source);
         }
         storage.renameDirectory(location, databaseLocation(target));
     }
@@ -162,10 +162,11 @@ public final class FileSystemCatalog
         Table table = plannedTable(name).orElseThrow();
         checkFree(name);
         if (!table.snapshots().ids().isEmpty()) {
-            throw new TrinoException(
+            throw error(
                     ALREADY_EXISTS,
-                    "Cannot create table '%s': %s holds snapshots of a table that was not dropped completely. Delete that folder"
-                            .formatted(name, table.location()));
+                    "Cannot create table '%s': %s holds snapshots of a table that was not dropped completely. Delete that folder",
+                    name,
+                    table.location());
         }
         if (!table.schemas().create(schema)) {
             throw alreadyExists(name);
@@ -189,11 +190,10 @@ public final class FileSystemCatalog
         Table renamed = plannedTable(target).orElseThrow();
         checkFree(target);
         if (!Storage.renamesDirectories(table.location())) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot rename table '%s': its name is its folder, and this store cannot rename a folder in one step"
-                    .formatted(source));
+            throw unsupported("Cannot rename table '%s': its name is its folder, and this store cannot rename a folder in one step", source);
         }
         if (storage.directoryExists(renamed.location())) {
-            throw new TrinoException(ALREADY_EXISTS, "Cannot rename table '%s': the folder %s exists".formatted(source, renamed.location()));
+            throw error(ALREADY_EXISTS, "Cannot rename table '%s': the folder %s exists", source, renamed.location());
         }
         storage.renameDirectory(table.location(), renamed.location());
     }
@@ -232,14 +232,14 @@ public final class FileSystemCatalog
             storage.overwrite(path, JsonObject.toBytes(json));
         }
         else if (existing.isPresent() || !storage.createIfAbsent(path, JsonObject.toBytes(json))) {
-            throw new TrinoException(ALREADY_EXISTS, "View '%s' already exists".formatted(name));
+            throw error(ALREADY_EXISTS, "View '%s' already exists", name);
         }
     }
 
     @Override
     public void dropView(TableName name)
     {
-        storage.delete(findViewPath(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "View '%s' does not exist".formatted(name))));
+        storage.delete(findViewPath(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "View '%s' does not exist", name)));
     }
 
     // A folder that cannot be looked into may well be a table; whoever opens it gets the error
@@ -260,7 +260,7 @@ public final class FileSystemCatalog
             throw new TrinoException(INVALID_ARGUMENTS, "Invalid schema name 'sys': Paimon reserves it");
         }
         if (findDatabase(name).isPresent()) {
-            throw new TrinoException(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists".formatted(name));
+            throw error(SCHEMA_ALREADY_EXISTS, "Schema '%s' already exists", name);
         }
     }
 
@@ -294,12 +294,12 @@ public final class FileSystemCatalog
 
     private String getDatabase(String name)
     {
-        return findDatabase(name).orElseThrow(() -> new TrinoException(SCHEMA_NOT_FOUND, "Schema %s not found".formatted(name)));
+        return findDatabase(name).orElseThrow(() -> error(SCHEMA_NOT_FOUND, "Schema %s not found", name));
     }
 
     private Table getTable(TableName name)
     {
-        return findTable(name).orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table '%s' does not exist".formatted(name)));
+        return findTable(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "Table '%s' does not exist", name));
     }
 
     private Table table(String database, String name)
@@ -314,6 +314,6 @@ public final class FileSystemCatalog
 
     private static TrinoException alreadyExists(TableName name)
     {
-        return new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
+        return error(TABLE_ALREADY_EXISTS, "Table '%s' already exists", name);
     }
 }

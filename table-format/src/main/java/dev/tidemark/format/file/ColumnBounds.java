@@ -170,10 +170,8 @@ public final class ColumnBounds
 
     private static int compare(Slice bytes, VariableWidthBlock values, int left, int right)
     {
-        return left == right
-                ? 0
-                : bytes.compareTo(
-                values.getRawSliceOffset(left), values.getSliceLength(left), bytes, values.getRawSliceOffset(right), values.getSliceLength(right));
+        int start = values.getRawSliceOffset(left);
+        return left == right ? 0 : bytes.compareTo(start, values.getSliceLength(left), bytes, values.getRawSliceOffset(right), values.getSliceLength(right));
     }
 
     private void add(@Nullable Object value, int count)

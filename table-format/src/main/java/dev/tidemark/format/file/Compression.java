@@ -3,6 +3,7 @@ package dev.tidemark.format.file;
 import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Locale.ENGLISH;
 
@@ -21,7 +22,6 @@ public record Compression(String name, int zstdLevel)
 
     public TrinoException unsupported(FileFormat format, String supported)
     {
-        return new TrinoException(NOT_SUPPORTED, "Writing %s with compression '%s' is not supported; set 'file.compression' to %s"
-                .formatted(format.suffix(), name, supported));
+        return error(NOT_SUPPORTED, "Writing %s with compression '%s' is not supported; set 'file.compression' to %s", format.suffix(), name, supported);
     }
 }

@@ -17,6 +17,7 @@ import java.nio.file.NoSuchFileException;
 import java.util.List;
 
 import static com.google.common.base.Throwables.getCausalChain;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_DATA;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
@@ -37,16 +38,13 @@ public final class FileErrors
         List<Throwable> causes = getCausalChain(failure);
         for (Throwable cause : causes) {
             if (cause instanceof UnsupportedLayoutException) {
-                return new TrinoException(NOT_SUPPORTED, "Cannot read %s: %s".formatted(file, cause.getMessage()), failure);
+                return error(NOT_SUPPORTED, failure, "Cannot read %s: %s", file, cause.getMessage());
             }
             if (cause instanceof TrinoException known && isExplained(known.getErrorCode())) {
                 return known;
             }
             if (cause instanceof FileNotFoundException || cause instanceof NoSuchFileException || StoreFailures.isVersionGone(cause)) {
-                return new TrinoException(
-                        PAIMON_MISSING_FILE,
-                        "File %s is missing; its snapshot may have expired, or the file was deleted from outside".formatted(file),
-                        failure);
+                return error(PAIMON_MISSING_FILE, failure, "File %s is missing; its snapshot may have expired, or the file was deleted from outside", file);
             }
         }
         String reason = requireNonNullElse(
@@ -54,7 +52,7 @@ public final class FileErrors
                 failure instanceof EOFException ? "it is shorter than its manifest or its own metadata says" : failure.getClass().getSimpleName());
         if ((causes.stream().anyMatch(IOException.class::isInstance) || StoreFailures.isOfClient(failure))
                 && causes.stream().noneMatch(FileErrors::isCorruption)) {
-            return new TrinoException(PAIMON_FILESYSTEM_ERROR, "Cannot read %s: %s".formatted(file, StoreFailures.describe(failure)), failure);
+            return error(PAIMON_FILESYSTEM_ERROR, failure, "Cannot read %s: %s", file, StoreFailures.describe(failure));
         }
         return new TrinoException(PAIMON_BAD_DATA, damage(file, reason), failure);
     }

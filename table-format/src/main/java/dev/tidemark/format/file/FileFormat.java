@@ -1,12 +1,11 @@
 package dev.tidemark.format.file;
 
 import dev.tidemark.Internal;
-import io.trino.spi.TrinoException;
 
 import java.util.Arrays;
 import java.util.Optional;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static java.util.Locale.ENGLISH;
 
 @Internal
@@ -21,7 +20,7 @@ public enum FileFormat
      */
     public static FileFormat named(String name)
     {
-        return find(name).orElseThrow(() -> new TrinoException(NOT_SUPPORTED, "File format '%s' is not supported; use parquet, orc or avro".formatted(name)));
+        return find(name).orElseThrow(() -> unsupported("File format '%s' is not supported; use parquet, orc or avro", name));
     }
 
     /**
@@ -30,9 +29,8 @@ public enum FileFormat
     public static FileFormat ofFile(String path)
     {
         String name = path.substring(path.lastIndexOf('/') + 1);
-        return find(name.substring(name.lastIndexOf('.') + 1)).orElseThrow(() -> new TrinoException(
-                NOT_SUPPORTED,
-                "File format '%s' of %s is not supported; rewrite the table as parquet, orc or avro".formatted(name.substring(name.indexOf('.') + 1), path)));
+        return find(name.substring(name.lastIndexOf('.') + 1)).orElseThrow(() -> unsupported(
+                "File format '%s' of %s is not supported; rewrite the table as parquet, orc or avro", name.substring(name.indexOf('.') + 1), path));
     }
 
     public String suffix()

@@ -23,21 +23,8 @@ import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 /**
  * The rows of each distinct value of a column in one file. It lists the values, so it answers ranges as well as equality.
  */
-final class BitmapIndex
+record BitmapIndex(ByteBuffer body, DataType.Atomic declared, int rowCount)
 {
-    private final ByteBuffer body;
-    private final DataType.Atomic declared;
-    private final Type type;
-    private final int rowCount;
-
-    BitmapIndex(ByteBuffer body, DataType.Atomic declared, int rowCount)
-    {
-        this.body = body;
-        this.declared = declared;
-        this.type = declared.storedType();
-        this.rowCount = rowCount;
-    }
-
     static boolean canAnswer(DataType.Atomic type)
     {
         return switch (type.kind()) {
@@ -106,6 +93,7 @@ final class BitmapIndex
 
     private Range span(List<Object> firstValues, int block)
     {
+        Type type = declared.storedType();
         if (block + 1 == firstValues.size()) {
             return Range.greaterThanOrEqual(type, firstValues.get(block));
         }
@@ -170,7 +158,7 @@ final class BitmapIndex
             case DOUBLE -> body.getDouble();
             case TIME -> (long) body.getInt() * PICOSECONDS_PER_MILLISECOND;
             case TIMESTAMP, TIMESTAMP_LTZ -> Instants.fromInstant(
-                    type, declared.size() <= 3 ? Instant.ofEpochMilli(body.getLong()) : Instants.ofMicros(body.getLong()));
+                    declared.storedType(), declared.size() <= 3 ? Instant.ofEpochMilli(body.getLong()) : Instants.ofMicros(body.getLong()));
             case VARCHAR -> {
                 int length = body.getInt();
                 Slice text = Slices.wrappedHeapBuffer(body.slice(body.position(), length));

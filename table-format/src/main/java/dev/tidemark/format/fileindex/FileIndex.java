@@ -89,9 +89,8 @@ public final class FileIndex
             for (int indexes = header.readInt(); indexes > 0; indexes--) {
                 Section section = new Section(column, header.readUTF(), header.readInt(), header.readInt());
                 if (section.start() != -1) {
-                    checkArgument(
-                            section.start() >= headerLength && section.length() >= 0 && section.length() <= fileLength - section.start(),
-                            "an index lies outside the file");
+                    boolean inside = section.start() >= headerLength && section.length() >= 0 && section.length() <= fileLength - section.start();
+                    checkArgument(inside, "an index lies outside the file");
                     sections.add(section);
                     end += section.length();
                 }

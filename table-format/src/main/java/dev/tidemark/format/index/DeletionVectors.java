@@ -1,5 +1,6 @@
 package dev.tidemark.format.index;
 
+import com.google.common.hash.Hashing;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
@@ -9,7 +10,6 @@ import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.IndexEntry.VectorRange;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
-import io.trino.spi.TrinoException;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.io.ByteArrayOutputStream;
@@ -20,15 +20,12 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.zip.CRC32;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static java.lang.Math.toIntExact;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
-import static java.util.UUID.randomUUID;
 
 /**
  * Reads and writes the positions of deleted rows. A vector is a length, a magic number, a bitmap and a checksum.
@@ -64,18 +61,18 @@ public final class DeletionVectors
     public static RoaringBitmap read(Storage storage, DeletionFile file)
     {
         return Storage.decode(file.path(), () -> {
-            checkArgument(
-                    file.offset() > 0 && file.length() >= FRAME_BYTES, "no deletion vector can lie at byte %s with length %s", file.offset(), file.length());
-            ByteBuffer vector = ByteBuffer.wrap(readVector(storage, file));
+            long offset = file.offset();
+            checkArgument(offset > 0 && file.length() >= FRAME_BYTES, "no deletion vector can lie at byte %s with length %s", offset, file.length());
+            // The recorded length leaves out the frame of a 32-bit vector, and includes that of a 64-bit one, which may end the file
+            ByteBuffer vector = ByteBuffer.wrap(storage.readAtMost(file.path(), offset, toIntExact(file.length() + FRAME_BYTES)));
             int length = vector.getInt();
             checkArgument(length >= Integer.BYTES && length <= vector.capacity() - FRAME_BYTES, "a deletion vector has the wrong length");
             checkArgument(checksum(vector.array(), length) == vector.getInt(Integer.BYTES + length), "a deletion vector fails its checksum");
             int magic = vector.getInt();
             RoaringBitmap positions = decode(magic, vector.limit(Integer.BYTES + length).slice().order(LITTLE_ENDIAN));
             checkArgument(length == (magic == MAGIC_32 ? file.length() : file.length() - FRAME_BYTES), "a deletion vector has the wrong length");
-            checkArgument(
-                    file.cardinality().orElse(positions.getLongCardinality()) == positions.getLongCardinality(),
-                    "a deletion vector does not have the number of rows that its manifest records");
+            long rows = positions.getLongCardinality();
+            checkArgument(file.cardinality().orElse(rows) == rows, "a deletion vector does not have the number of rows that its manifest records");
             return positions;
         });
     }
@@ -93,34 +90,17 @@ public final class DeletionVectors
         List<VectorRange> ranges = new ArrayList<>();
         vectors.forEach((dataFileName, positions) -> {
             byte[] vector = encode(positions, wide);
-            ranges.add(new VectorRange(
-                    dataFileName, content.size(), wide ? vector.length : vector.length - FRAME_BYTES, OptionalLong.of(positions.getLongCardinality())));
+            int length = wide ? vector.length : vector.length - FRAME_BYTES;
+            ranges.add(new VectorRange(dataFileName, content.size(), length, OptionalLong.of(positions.getLongCardinality())));
             content.writeBytes(vector);
         });
-        String fileName = "index-" + randomUUID() + "-0";
-        table.storage().writeNew(table.paths(schema).indexFile(bucket.partition(), bucket.bucket(), fileName), content.toByteArray());
-        return new IndexEntry(
-                bucket.partition(),
-                bucket.bucket(),
-                IndexEntry.DELETION_VECTORS,
-                fileName,
-                content.size(),
-                ranges.size(),
-                ranges,
-                Optional.empty(),
-                Optional.empty());
-    }
-
-    // The recorded length leaves out the frame of a 32-bit vector, and includes that of a 64-bit one, which may end the file
-    private static byte[] readVector(Storage storage, DeletionFile file)
-    {
-        return storage.readAtMost(file.path(), file.offset(), toIntExact(file.length() + FRAME_BYTES));
+        return IndexFiles.write(table, schema, bucket, IndexEntry.DELETION_VECTORS, content.toByteArray(), ranges.size(), ranges);
     }
 
     private static RoaringBitmap decode(int magic, ByteBuffer content)
     {
         if (magic != MAGIC_32 && magic != MAGIC_64) {
-            throw new TrinoException(NOT_SUPPORTED, "Deletion vectors with the magic number %08x are not supported".formatted(magic));
+            throw unsupported("Deletion vectors with the magic number %08x are not supported", magic);
         }
         RoaringBitmap positions = new RoaringBitmap();
         if (magic == MAGIC_64) {
@@ -154,8 +134,6 @@ public final class DeletionVectors
 
     private static int checksum(byte[] vector, int length)
     {
-        CRC32 checksum = new CRC32();
-        checksum.update(vector, Integer.BYTES, length);
-        return (int) checksum.getValue();
+        return Hashing.crc32().hashBytes(vector, Integer.BYTES, length).asInt();
     }
 }

@@ -9,9 +9,6 @@ import dev.tidemark.format.schema.TableSchema;
 
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Optional;
-
-import static java.util.UUID.randomUUID;
 
 /**
  * Reads and writes the hashes of all keys that were ever sent to a dynamic bucket.
@@ -40,17 +37,6 @@ public final class HashIndexes
     {
         ByteBuffer content = ByteBuffer.allocate(Math.multiplyExact(hashes.length, Integer.BYTES));
         content.asIntBuffer().put(hashes);
-        String fileName = "index-" + randomUUID() + "-0";
-        table.storage().writeNew(table.paths(schema).indexFile(bucket.partition(), bucket.bucket(), fileName), content.array());
-        return new IndexEntry(
-                bucket.partition(),
-                bucket.bucket(),
-                IndexEntry.HASH,
-                fileName,
-                content.capacity(),
-                hashes.length,
-                List.of(),
-                Optional.empty(),
-                Optional.empty());
+        return IndexFiles.write(table, schema, bucket, IndexEntry.HASH, content.array(), hashes.length, List.of());
     }
 }

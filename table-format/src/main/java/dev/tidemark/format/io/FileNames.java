@@ -2,8 +2,9 @@ package dev.tidemark.format.io;
 
 import com.google.common.base.CharMatcher;
 import dev.tidemark.Internal;
-import io.trino.spi.TrinoException;
 
+import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -27,9 +28,8 @@ public final class FileNames
     public static String checkName(String kind, String name)
     {
         if (!isValid(name)) {
-            throw new TrinoException(INVALID_ARGUMENTS, ("Invalid %s name '%s': it must be shorter than or equal to %s bytes, must not be blank, '.' or "
-                    + "'..', and must not hold a slash, a backslash or a control character")
-                    .formatted(kind, name, MAX_BYTES));
+            String rule = "must not be blank, '.' or '..', and must not hold a slash, a backslash or a control character";
+            throw error(INVALID_ARGUMENTS, "Invalid %s name '%s': it must be shorter than or equal to %s bytes, %s", kind, name, MAX_BYTES, rule);
         }
         return name;
     }
@@ -39,9 +39,7 @@ public final class FileNames
      */
     public static String checkStoredName(String name)
     {
-        if (!staysInFolder(name)) {
-            throw new IllegalArgumentException("'%s' is not a file name".formatted(name));
-        }
+        checkArgument(staysInFolder(name), "'%s' is not a file name", name);
         return name;
     }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -67,7 +68,7 @@ public record JsonObject(JsonNode node)
 
     public JsonNode get(String key)
     {
-        return find(key).orElseThrow(() -> absent(key));
+        return find(key).orElseThrow(() -> new IllegalArgumentException("'%s' is absent".formatted(key)));
     }
 
     public Optional<String> findText(String key)
@@ -119,11 +120,8 @@ public record JsonObject(JsonNode node)
      */
     public Map<String, String> textMap(String key)
     {
-        if (find(key).isEmpty()) {
-            return ImmutableMap.of();
-        }
         ImmutableMap.Builder<String, String> map = ImmutableMap.builder();
-        for (Map.Entry<String, JsonNode> entry : object(key).node().properties()) {
+        for (Map.Entry<String, JsonNode> entry : find(key).map(JsonObject::new).map(object -> object.node().properties()).orElse(Set.of())) {
             checkArgument(entry.getValue().isValueNode(), "'%s' is not text", entry.getKey());
             if (!entry.getValue().isNull()) {
                 map.put(entry.getKey(), entry.getValue().asText());
@@ -136,10 +134,5 @@ public record JsonObject(JsonNode node)
     {
         checkArgument(value.isTextual(), "'%s' is not text", key);
         return value.textValue();
-    }
-
-    private static IllegalArgumentException absent(String key)
-    {
-        return new IllegalArgumentException("'%s' is absent".formatted(key));
     }
 }

@@ -1,6 +1,5 @@
 package dev.tidemark.format.io;
 
-import dev.tidemark.Internal;
 import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.FileIterator;
 import io.trino.filesystem.Location;
@@ -38,11 +37,10 @@ import static java.util.UUID.randomUUID;
  * Trino's local file system with what commits need: a file is on disk once it is closed, small files appear whole,
  * create-if-absent has one winner among processes, and a listing survives files that vanish under it.
  */
-@Internal
-public final class LocalDisk
+final class LocalDisk
         extends LocalFileSystem
 {
-    public LocalDisk(Path root)
+    LocalDisk(Path root)
     {
         super(root);
     }
@@ -153,50 +151,42 @@ public final class LocalDisk
         public void createOrOverwrite(byte[] data)
                 throws IOException
         {
-            Path temporary = temporaryPath();
-            try {
-                writeNew(temporary, data);
-                Files.move(temporary, path, ATOMIC_MOVE);
-            }
-            finally {
-                Files.deleteIfExists(temporary);
-            }
-            syncParent(path);
+            publish(data, false);
         }
 
-        // A rename would replace the target; a hard link fails if it exists
         @Override
         public void createExclusive(byte[] data)
                 throws IOException
         {
-            Path temporary = temporaryPath();
+            publish(data, true);
+        }
+
+        // A rename replaces the target; a hard link fails if it exists
+        private void publish(byte[] data, boolean exclusive)
+                throws IOException
+        {
+            Path temporary = path.resolveSibling("." + randomUUID() + ".tmp");
             try {
-                writeNew(temporary, data);
-                Files.createLink(path, temporary);
+                createParents(temporary);
+                try (FileChannel channel = FileChannel.open(temporary, CREATE_NEW, WRITE)) {
+                    Channels.newOutputStream(channel).write(data);
+                    channel.force(false);
+                }
+                if (exclusive) {
+                    Files.createLink(path, temporary);
+                }
+                else {
+                    Files.move(temporary, path, ATOMIC_MOVE);
+                }
             }
             catch (IOException e) {
                 // Over NFS a link can be made and yet fail, so the failure is sure only if the file is not there
-                throw e instanceof FileAlreadyExistsException || Files.exists(path) ? e : new NotCreatedException(e);
+                throw !exclusive || e instanceof FileAlreadyExistsException || Files.exists(path) ? e : new NotCreatedException(e);
             }
             finally {
                 Files.deleteIfExists(temporary);
             }
             syncParent(path);
-        }
-
-        private Path temporaryPath()
-        {
-            return path.resolveSibling("." + randomUUID() + ".tmp");
-        }
-
-        private static void writeNew(Path file, byte[] data)
-                throws IOException
-        {
-            createParents(file);
-            try (FileChannel channel = FileChannel.open(file, CREATE_NEW, WRITE)) {
-                Channels.newOutputStream(channel).write(data);
-                channel.force(false);
-            }
         }
     }
 }

@@ -42,12 +42,8 @@ final class SlowCalls
         String bucket = location.scheme().orElse("") + "://" + location.host().orElse("");
         if (WARNED_BUCKETS.add(bucket)) {
             CompletableFuture.delayedExecutor(QUIET_TIME.toMillis(), MILLISECONDS).execute(() -> WARNED_BUCKETS.remove(bucket));
-            log.warn(
-                    "Still trying to %s %s after %s seconds, and may go on for some minutes. %s",
-                    verb,
-                    location,
-                    PATIENCE.toSeconds(),
-                    StoreFailures.addressAdvice(location));
+            String advice = StoreFailures.addressAdvice(location);
+            log.warn("Still trying to %s %s after %s seconds, and may go on for some minutes. %s", verb, location, PATIENCE.toSeconds(), advice);
         }
     }
 }

@@ -33,6 +33,7 @@ import java.util.function.Supplier;
 import static com.google.common.base.Throwables.getCausalChain;
 import static com.google.common.base.Throwables.throwIfInstanceOf;
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
@@ -80,7 +81,7 @@ public final class Storage
             return Location.of(path.startsWith("/") ? "file://" + path : withLowerCaseScheme(path));
         }
         catch (IllegalArgumentException e) {
-            throw new TrinoException(PAIMON_FILESYSTEM_ERROR, "'%s' is neither an absolute path nor a URI such as s3://bucket/folder".formatted(path), e);
+            throw error(PAIMON_FILESYSTEM_ERROR, e, "'%s' is neither an absolute path nor a URI such as s3://bucket/folder", path);
         }
     }
 
@@ -106,14 +107,12 @@ public final class Storage
 
     public static TrinoException missing(String path, @Nullable Throwable cause)
     {
-        return new TrinoException(
-                PAIMON_MISSING_FILE, "File %s is missing. Restore it, or read a version of the table that does not need it".formatted(path), cause);
+        return error(PAIMON_MISSING_FILE, cause, "File %s is missing. Restore it, or read a version of the table that does not need it", path);
     }
 
     public static TrinoException damaged(String path, String reason, @Nullable Throwable cause)
     {
-        return new TrinoException(
-                PAIMON_BAD_METADATA, "File %s is damaged: %s. Restore it, or read a version of the table that does not need it".formatted(path, reason), cause);
+        return error(PAIMON_BAD_METADATA, cause, "File %s is damaged: %s. Restore it, or read a version of the table that does not need it", path, reason);
     }
 
     /**
@@ -128,7 +127,7 @@ public final class Storage
             if (e.getRawMessage().contains(path)) {
                 throw e;
             }
-            throw new TrinoException(e::getErrorCode, "Cannot read %s: %s".formatted(path, e.getRawMessage()), e);
+            throw error(e::getErrorCode, e, "Cannot read %s: %s", path, e.getRawMessage());
         }
         catch (RuntimeException e) {
             throw damaged(path, requireNonNullElse(e.getMessage(), e.getClass().getSimpleName()), e);
@@ -390,7 +389,7 @@ public final class Storage
             if (verb.equals("read") && isMissingFile(e)) {
                 throw missing(path, e);
             }
-            throw new TrinoException(PAIMON_FILESYSTEM_ERROR, "Cannot %s %s: %s".formatted(verb, path, StoreFailures.describe(e)), e);
+            throw error(PAIMON_FILESYSTEM_ERROR, e, "Cannot %s %s: %s", verb, path, StoreFailures.describe(e));
         }
     }
 

@@ -1,13 +1,13 @@
 package dev.tidemark.format.io;
 
 import dev.tidemark.Internal;
-import io.trino.spi.TrinoException;
 
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 
 /**
@@ -29,8 +29,7 @@ public final class StoredNames
         String folded = name.toLowerCase(Locale.ENGLISH);
         List<String> matches = stored.stream().filter(candidate -> candidate.toLowerCase(Locale.ENGLISH).equals(folded)).toList();
         if (matches.size() > 1) {
-            throw new TrinoException(AMBIGUOUS_NAME, "The %s name '%s' is ambiguous: %s differ only by case. Rename all but one"
-                    .formatted(kind, name, matches));
+            throw error(AMBIGUOUS_NAME, "The %s name '%s' is ambiguous: %s differ only by case. Rename all but one", kind, name, matches);
         }
         return matches.stream().findFirst();
     }

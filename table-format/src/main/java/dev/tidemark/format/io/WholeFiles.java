@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.util.concurrent.Uninterruptibles.sleepUninterruptibly;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.net.HttpURLConnection.HTTP_CONFLICT;
 import static java.net.HttpURLConnection.HTTP_FORBIDDEN;
@@ -192,8 +193,7 @@ final class WholeFiles
             system.newOutputFile(location).createExclusive(data);
         }
         catch (UnsupportedOperationException e) {
-            throw new TrinoException(
-                    NOT_SUPPORTED, "Cannot commit %s: its store has no atomic way to create a file only if it is absent".formatted(location), e);
+            throw error(NOT_SUPPORTED, e, "Cannot commit %s: its store has no atomic way to create a file only if it is absent", location);
         }
     }
 

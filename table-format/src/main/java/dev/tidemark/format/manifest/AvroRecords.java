@@ -13,16 +13,9 @@ import static com.google.common.base.Preconditions.checkArgument;
 /**
  * Decodes the records of an Avro manifest by the file's own schema. Avro's generic reader would allocate whatever a length says.
  */
-final class AvroRecords
+record AvroRecords(AvroInput input)
 {
     private static final int MAX_DEPTH = 16;
-
-    private final AvroInput input;
-
-    private AvroRecords(AvroInput input)
-    {
-        this.input = input;
-    }
 
     static void decodeBlock(Schema schema, AvroInput block, int count, Consumer<ManifestRecord> consumer)
     {

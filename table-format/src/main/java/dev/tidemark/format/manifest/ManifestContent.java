@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +60,7 @@ final class ManifestContent
     {
         try (AvroContainer container = new AvroContainer(new ByteArrayInputStream(content), content.length, Storage.location(path))) {
             for (AvroContainer.AvroBlock block = container.nextBlock(); block != null; block = container.nextBlock()) {
-                AvroRecords.decodeBlock(container.schema(), new AvroInput(block.decompress()), block.rows(), consumer);
+                AvroRecords.decodeBlock(container.schema(), new AvroInput(block.decompress(_ -> {})), block.rows(), consumer);
             }
         }
         catch (IOException e) {
@@ -100,13 +99,7 @@ final class ManifestContent
         return switch (TypeUtils.readNativeValue(type.storedType(), block, position)) {
             case null -> null;
             case SqlRow row -> record(((RowOf) type).fields(), row.getRawFieldBlocks(), row.getRawIndex());
-            case Block items -> {
-                List<@Nullable Object> values = new ArrayList<>();
-                for (int item = 0; item < items.getPositionCount(); item++) {
-                    values.add(value(((ArrayOf) type).element(), items, item));
-                }
-                yield values;
-            }
+            case Block items -> IntStream.range(0, items.getPositionCount()).mapToObj(item -> value(((ArrayOf) type).element(), items, item)).toList();
             case Slice slice -> type.equals(DataType.STRING) ? slice.toStringUtf8() : slice.getBytes();
             case Long micros when ((Atomic) type).kind() == TypeKind.TIMESTAMP -> Math.floorDiv(micros, MICROSECONDS_PER_MILLISECOND);
             case Object number -> number;
@@ -116,18 +109,16 @@ final class ManifestContent
     private static List<Field> fields(Schema record)
     {
         return record.getFields().stream()
-                .map(field -> new Field(
-                        field.pos(),
-                        field.name(),
-                        TINY_FIELDS.contains(field.name()) ? DataType.of(TypeKind.TINYINT) : type(ManifestLayouts.withoutNull(field.schema()))))
+                .map(field -> new Field(field.pos(), field.name(), TINY_FIELDS.contains(field.name()) ? DataType.of(TypeKind.TINYINT) : type(field.schema())))
                 .toList();
     }
 
     private static DataType type(Schema schema)
     {
         return switch (schema.getType()) {
+            case UNION -> type(schema.getTypes().getLast());
             case RECORD -> new RowOf(fields(schema), true);
-            case ARRAY -> new ArrayOf(type(ManifestLayouts.withoutNull(schema.getElementType())), true);
+            case ARRAY -> new ArrayOf(type(schema.getElementType()), true);
             case STRING -> DataType.STRING;
             case BYTES -> DataType.BYTES;
             case INT -> DataType.of(TypeKind.INT);

@@ -1,19 +1,19 @@
 package dev.tidemark.format.manifest;
 
+import com.google.common.collect.Lists;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.manifest.IndexEntry.GlobalIndex;
 import dev.tidemark.format.manifest.IndexEntry.VectorRange;
 import dev.tidemark.format.row.BinaryRow;
-import io.trino.spi.TrinoException;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.format.manifest.ColumnStats.UNKNOWN;
 import static java.lang.Math.toIntExact;
 
 /**
@@ -75,9 +75,8 @@ final class ManifestDecoder
                         index.findList("_EXTRA_FIELD_IDS", Long.class).map(ids -> ids.stream().map(Math::toIntExact).collect(toImmutableList())),
                         index.findBytes("_INDEX_META"),
                         index.findBytes("_SOURCE_META"))));
-        boolean holdsVectors = entry.indexType().equals(IndexEntry.DELETION_VECTORS);
-        checkArgument(
-                entry.vectors().size() == (holdsVectors ? entry.rowCount() : 0), "index file %s has the wrong number of deletion vectors", entry.fileName());
+        long vectors = entry.indexType().equals(IndexEntry.DELETION_VECTORS) ? entry.rowCount() : 0;
+        checkArgument(entry.vectors().size() == vectors, "index file %s has the wrong number of deletion vectors", entry.fileName());
         return entry;
     }
 
@@ -114,10 +113,7 @@ final class ManifestDecoder
     private static ColumnStats stats(ManifestRecord parent, String name)
     {
         ManifestRecord stats = parent.get(name, ManifestRecord.class);
-        List<Long> nullCounts = new ArrayList<>();
-        for (Object count : stats.findItems("_NULL_COUNTS").orElse(List.of())) {
-            nullCounts.add(count instanceof Long known ? known : ColumnStats.UNKNOWN);
-        }
+        List<Long> nullCounts = Lists.transform(stats.findItems("_NULL_COUNTS").orElse(List.of()), count -> count instanceof Long known ? known : UNKNOWN);
         return new ColumnStats(stats.row("_MIN_VALUES"), stats.row("_MAX_VALUES"), nullCounts);
     }
 
@@ -131,7 +127,7 @@ final class ManifestDecoder
     {
         int version = record.getInt("_VERSION");
         if (version != expected) {
-            throw new TrinoException(NOT_SUPPORTED, "Manifest version %s is not supported; only %s is".formatted(version, expected));
+            throw unsupported("Manifest version %s is not supported; only %s is", version, expected);
         }
     }
 }

@@ -14,20 +14,14 @@ import java.util.function.Function;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static java.lang.Math.toIntExact;
+import static java.util.Objects.requireNonNull;
 
 /**
  * A decoded record of any kind of manifest. Fields are found by name, and one that the file lacks is null. Numbers are
  * {@code Long}, text is {@code String}, binary is {@code byte[]} and arrays are lists.
  */
-final class ManifestRecord
+record ManifestRecord(Function<String, @Nullable Object> values)
 {
-    private final Function<String, @Nullable Object> values;
-
-    ManifestRecord(Function<String, @Nullable Object> values)
-    {
-        this.values = values;
-    }
-
     <T> Optional<T> find(String name, Class<T> type)
     {
         return Optional.ofNullable(values.apply(name)).map(value -> cast(name, value, type));
@@ -87,15 +81,12 @@ final class ManifestRecord
 
     Optional<List<?>> findItems(String name)
     {
-        Object value = values.apply(name);
-        return value == null ? Optional.empty() : Optional.of((List<?>) cast(name, value, List.class));
+        return find(name, List.class).map(items -> (List<?>) items);
     }
 
     private static <T> T cast(String name, @Nullable Object value, Class<T> type)
     {
-        if (value == null || !type.isInstance(value)) {
-            throw new IllegalArgumentException("%s is absent or has the wrong type".formatted(name));
-        }
-        return type.cast(value);
+        checkArgument(type.isInstance(value), "%s is absent or has the wrong type", name);
+        return type.cast(requireNonNull(value));
     }
 }

@@ -1,8 +1,6 @@
 package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Iterators;
-import com.google.common.collect.Lists;
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.BinaryRow;
@@ -12,7 +10,6 @@ import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
-import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
@@ -57,7 +54,7 @@ public final class ManifestWriter
         ListIterator<ManifestEntry> remaining = entries.listIterator();
         while (remaining.hasNext()) {
             int start = remaining.nextIndex();
-            byte[] content = ManifestEncoder.encode(ManifestLayouts.MANIFEST, Iterators.transform(remaining, ManifestEncoder::values), targetSize);
+            byte[] content = ManifestLayouts.MANIFEST.encode(remaining, targetSize);
             manifests.add(describe(write("manifest", content), content.length, entries.subList(start, remaining.nextIndex())));
         }
         return manifests.build();
@@ -65,13 +62,13 @@ public final class ManifestWriter
 
     public ManifestList writeList(List<ManifestFile> manifests)
     {
-        byte[] content = encodeAll(ManifestLayouts.LIST, Lists.transform(manifests, ManifestEncoder::values));
+        byte[] content = ManifestLayouts.LIST.encode(manifests.iterator(), Long.MAX_VALUE);
         return new ManifestList(write("manifest-list", content), OptionalLong.of(content.length));
     }
 
     public String writeIndexManifest(List<IndexEntry> entries)
     {
-        return write("index-manifest", encodeAll(ManifestLayouts.INDEX, Lists.transform(entries, ManifestEncoder::values)));
+        return write("index-manifest", ManifestLayouts.INDEX.encode(entries.iterator(), Long.MAX_VALUE));
     }
 
     /**
@@ -80,11 +77,6 @@ public final class ManifestWriter
     public List<String> writtenPaths()
     {
         return ImmutableList.copyOf(written);
-    }
-
-    private static byte[] encodeAll(Schema layout, List<List<?>> records)
-    {
-        return ManifestEncoder.encode(layout, records.iterator(), Long.MAX_VALUE);
     }
 
     private String write(String kind, byte[] content)

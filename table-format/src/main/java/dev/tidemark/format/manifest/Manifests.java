@@ -1,12 +1,12 @@
 package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import dev.tidemark.Api;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
-import org.apache.avro.Schema;
 
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -21,6 +21,9 @@ import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.manifest.ManifestLayouts.INDEX;
+import static dev.tidemark.format.manifest.ManifestLayouts.LIST;
+import static dev.tidemark.format.manifest.ManifestLayouts.MANIFEST;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -48,8 +51,7 @@ public final class Manifests
 
     public List<ManifestFile> list(ManifestList list)
     {
-        return read(list.fileName(), list.fileSize(), ManifestLayouts.LIST, ManifestDecoder::manifestFile, manifest -> manifest.partitionStats()
-                .retainedBytes());
+        return read(list.fileName(), list.fileSize(), LIST, ManifestDecoder::manifestFile, manifest -> manifest.partitionStats().retainedBytes());
     }
 
     /**
@@ -57,23 +59,18 @@ public final class Manifests
      */
     public List<ManifestFile> dataManifests(Snapshot snapshot)
     {
-        return ImmutableList.<ManifestFile>builder()
-                .addAll(list(snapshot.baseManifestList()))
-                .addAll(list(snapshot.deltaManifestList()))
-                .build();
+        return ImmutableList.copyOf(Iterables.concat(list(snapshot.baseManifestList()), list(snapshot.deltaManifestList())));
     }
 
     public List<ManifestEntry> entries(ManifestFile manifest)
     {
-        List<ManifestEntry> entries = read(manifest.fileName(), OptionalLong.of(manifest.fileSize()), ManifestLayouts.MANIFEST, ManifestDecoder::entry, entry ->
-                entry.file().retainedBytes());
+        OptionalLong size = OptionalLong.of(manifest.fileSize());
+        List<ManifestEntry> entries = read(manifest.fileName(), size, MANIFEST, ManifestDecoder::entry, entry -> entry.file().retainedBytes());
         long added = entries.stream().filter(ManifestEntry::adds).count();
         if (added != manifest.addedFiles() || entries.size() - added != manifest.deletedFiles()) {
-            throw Storage.damaged(
-                    path(manifest.fileName()),
-                    "it adds %s files and deletes %s, but its list says %s and %s"
-                            .formatted(added, entries.size() - added, manifest.addedFiles(), manifest.deletedFiles()),
-                    null);
+            String reason = "it adds %s files and deletes %s, but its list says %s and %s"
+                    .formatted(added, entries.size() - added, manifest.addedFiles(), manifest.deletedFiles());
+            throw Storage.damaged(path(manifest.fileName()), reason, null);
         }
         return entries;
     }
@@ -84,9 +81,7 @@ public final class Manifests
     public Stream<ManifestEntry> entries(List<ManifestFile> manifests)
     {
         long absent = manifests.stream().filter(manifest -> !storage.cache().contains(path(manifest.fileName()))).limit(2).count();
-        Stream<List<ManifestEntry>> contents = absent < 2
-                ? manifests.stream().map(this::entries)
-                : ConcurrentReads.map(manifests.stream(), this::entries);
+        Stream<List<ManifestEntry>> contents = absent < 2 ? manifests.stream().map(this::entries) : ConcurrentReads.map(manifests.stream(), this::entries);
         return contents.flatMap(List::stream);
     }
 
@@ -139,31 +134,28 @@ public final class Manifests
     public List<IndexEntry> indexEntries(Snapshot snapshot)
     {
         return snapshot.indexManifest()
-                .map(name -> read(
-                        name, OptionalLong.empty(), ManifestLayouts.INDEX, ManifestDecoder::indexEntry, entry -> ENTRY_OVERHEAD * entry.vectors().size()))
+                .map(name -> read(name, OptionalLong.empty(), INDEX, ManifestDecoder::indexEntry, entry -> ENTRY_OVERHEAD * entry.vectors().size()))
                 .orElse(List.of());
     }
 
-    // Lists had no recorded size before Paimon 1.1. The count of records is the only witness to one that lost its end.
+    // Lists had no recorded size before Paimon 1.1. Only the snapshot's count of records shows that such a list has lost its end.
     private void checkListsAreWhole(Snapshot snapshot, List<ManifestFile> manifests)
     {
-        String key = path(snapshot.deltaManifestList().fileName()) + "#records";
-        long rows = storage.cache()
-                .get(key, () -> entries(manifests).mapToLong(entry -> entry.adds() ? entry.file().rowCount() : -entry.file().rowCount()).sum(), _ -> 32);
+        String delta = path(snapshot.deltaManifestList().fileName());
+        Supplier<Long> count = () -> entries(manifests).mapToLong(entry -> entry.adds() ? entry.file().rowCount() : -entry.file().rowCount()).sum();
+        long rows = storage.cache().get(delta + "#records", count, _ -> 32);
         if (rows != snapshot.totalRecordCount().orElse(rows)) {
-            throw Storage.damaged(
-                    path(snapshot.baseManifestList().fileName()) + " or " + path(snapshot.deltaManifestList().fileName()),
-                    "they list %s records, but snapshot %s has %s".formatted(rows, snapshot.id(), snapshot.totalRecordCount().orElse(0)),
-                    null);
+            String reason = "they list %s records, but snapshot %s has %s".formatted(rows, snapshot.id(), snapshot.totalRecordCount().orElse(0));
+            throw Storage.damaged(path(snapshot.baseManifestList().fileName()) + " or " + delta, reason, null);
         }
     }
 
     private <T> List<T> read(
             String fileName,
             OptionalLong size,
-            Schema layout,
+            Layout<T> layout,
             BiFunction<ManifestDecoder, ManifestRecord, T> decode,
-            ToLongFunction<T> retainedBytes)
+            ToLongFunction<T> bytes)
     {
         Cancellation.check();
         String path = path(fileName);
@@ -172,9 +164,9 @@ public final class Manifests
             checkArgument(content.length == size.orElse(content.length), "it has %s bytes instead of %s", content.length, size.orElse(0));
             ManifestDecoder decoder = new ManifestDecoder();
             ImmutableList.Builder<T> items = ImmutableList.builder();
-            ManifestContent.read(path, content, layout, record -> items.add(decode.apply(decoder, record)));
+            ManifestContent.read(path, content, layout.schema(), record -> items.add(decode.apply(decoder, record)));
             return items.build();
         });
-        return storage.cache().get(path, loader, items -> items.stream().mapToLong(item -> ENTRY_OVERHEAD + retainedBytes.applyAsLong(item)).sum());
+        return storage.cache().get(path, loader, items -> items.stream().mapToLong(item -> ENTRY_OVERHEAD + bytes.applyAsLong(item)).sum());
     }
 }

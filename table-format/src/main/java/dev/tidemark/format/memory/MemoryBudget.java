@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 import static com.google.common.util.concurrent.Futures.immediateVoidFuture;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.memory.context.AggregatedMemoryContext.newRootAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.EXCEEDED_LOCAL_MEMORY_LIMIT;
 import static java.lang.Math.clamp;
@@ -185,16 +186,12 @@ public final class MemoryBudget
 
         private TrinoException refusal(long needed, long others)
         {
-            return new TrinoException(
-                    EXCEEDED_LOCAL_MEMORY_LIMIT,
-                    "Not enough memory for table %s: the work needs %s, other work holds %s, and this node's budget is %s. %s".formatted(
-                            table,
-                            Heap.describe(needed),
-                            Heap.describe(others),
-                            Heap.describe(limit),
-                            needed > limit
-                                    ? "Give the JVM a larger heap (-Xmx); the budget is half of it"
-                                    : "Try again when less is running, or give the JVM a larger heap (-Xmx)"));
+            String sizes = "the work needs %s, other work holds %s, and this node's budget is %s"
+                    .formatted(Heap.describe(needed), Heap.describe(others), Heap.describe(limit));
+            String advice = needed > limit
+                    ? "Give the JVM a larger heap (-Xmx); the budget is half of it"
+                    : "Try again when less is running, or give the JVM a larger heap (-Xmx)";
+            return error(EXCEEDED_LOCAL_MEMORY_LIMIT, "Not enough memory for table %s: %s. %s", table, sizes, advice);
         }
     }
 

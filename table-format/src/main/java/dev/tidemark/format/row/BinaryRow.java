@@ -143,10 +143,7 @@ public final class BinaryRow
     private static Slice variable(Slice row, int slot)
     {
         byte mark = row.getByte(slot + 7);
-        if (mark < 0) {
-            return range(row, slot, mark & 0x7F);
-        }
-        return range(row, row.getInt(slot + Integer.BYTES), row.getInt(slot));
+        return mark < 0 ? range(row, slot, mark & 0x7F) : range(row, row.getInt(slot + Integer.BYTES), row.getInt(slot));
     }
 
     private static Slice range(Slice row, int offset, int length)

@@ -169,10 +169,8 @@ public final class BinaryRowWriter
 
     private void writeTimestamp(int field, long micros, int nanosOfMicro)
     {
-        writeMillis(
-                field,
-                floorDiv(micros, MICROSECONDS_PER_MILLISECOND),
-                floorMod(micros, MICROSECONDS_PER_MILLISECOND) * NANOSECONDS_PER_MICROSECOND + nanosOfMicro);
+        int nanosOfMilli = floorMod(micros, MICROSECONDS_PER_MILLISECOND) * NANOSECONDS_PER_MICROSECOND + nanosOfMicro;
+        writeMillis(field, floorDiv(micros, MICROSECONDS_PER_MILLISECOND), nanosOfMilli);
     }
 
     private void writeMillis(int field, long millis, int nanosOfMilli)

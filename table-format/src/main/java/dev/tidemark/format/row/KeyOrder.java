@@ -7,14 +7,13 @@ import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.format.type.TypeKind;
-import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Comparator;
 import java.util.List;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static java.lang.Float.intBitsToFloat;
 
 /**
@@ -39,7 +38,7 @@ public final class KeyOrder
     public static Comparator<@Nullable Object> ofValues(DataType type)
     {
         if (!(type instanceof Atomic atomic) || atomic.kind() == TypeKind.VARIANT) {
-            throw new TrinoException(NOT_SUPPORTED, "Ordering by a value of type %s is not supported".formatted(TypeJson.describe(type)));
+            throw unsupported("Ordering by a value of type %s is not supported", TypeJson.describe(type));
         }
         if (atomic.kind() == TypeKind.FLOAT) {
             return Comparator.nullsFirst((left, right) -> Float.compare(intBitsToFloat(((Long) left).intValue()), intBitsToFloat(((Long) right).intValue())));

@@ -13,7 +13,6 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.Instants;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
-import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Instant;
@@ -26,8 +25,9 @@ import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_NANOSECOND;
 import static java.util.Locale.ROOT;
@@ -38,7 +38,7 @@ import static java.util.Locale.ROOT;
 @Api
 public final class PartitionPaths
 {
-    private static final CharMatcher ESCAPED = CharMatcher.inRange('\0', '\u001F').or(CharMatcher.anyOf("\u007F\"#%'*/:=?\\{}[]^")).precomputed();
+    private static final Pattern ESCAPED = Pattern.compile("[\\p{Cntrl}\"#%'*/:=?\\\\{}\\[\\]^]");
     private static final DateTimeFormatter DATE_TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", ROOT);
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("HH:mm:ss", ROOT);
 
@@ -88,10 +88,9 @@ public final class PartitionPaths
             case CHAR, VARCHAR -> ((Slice) value).toStringUtf8();
             case BINARY, VARBINARY -> {
                 if (legacy) {
-                    throw new TrinoException(
-                            NOT_SUPPORTED,
-                            "Binary partition column '%s' needs 'partition.legacy-name' = 'false': Paimon gives its folders random names otherwise"
-                                    .formatted(field.name()));
+                    throw unsupported(
+                            "Binary partition column '%s' needs 'partition.legacy-name' = 'false': Paimon gives its folders random names otherwise",
+                            field.name());
                 }
                 yield ((Slice) value).toStringUtf8();
             }
@@ -128,16 +127,6 @@ public final class PartitionPaths
 
     private static String escape(String text)
     {
-        StringBuilder escaped = new StringBuilder(text.length());
-        for (int index = 0; index < text.length(); index++) {
-            char character = text.charAt(index);
-            if (ESCAPED.matches(character)) {
-                escaped.append('%').append(HexFormat.of().withUpperCase().toHexDigits((byte) character));
-            }
-            else {
-                escaped.append(character);
-            }
-        }
-        return escaped.toString();
+        return ESCAPED.matcher(text).replaceAll(match -> "%" + HexFormat.of().withUpperCase().toHexDigits((byte) match.group().charAt(0)));
     }
 }

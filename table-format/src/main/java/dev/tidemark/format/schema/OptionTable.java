@@ -65,7 +65,7 @@ public final class OptionTable
         return options.asMap().entrySet().stream()
                 .filter(option -> matching(option.getKey())
                         .filter(row -> row.handling() == handling)
-                        // An alias says nothing beside the key that has replaced it
+                        // An older key is ignored if the key that has replaced it is set too
                         .filter(row -> row.isFamily() || options.storedKey(row.key()).equals(option.getKey()))
                         .anyMatch(row -> row.refuses(option.getValue(), schema, branch)))
                 .map(Map.Entry::getKey)

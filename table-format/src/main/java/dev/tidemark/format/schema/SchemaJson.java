@@ -6,13 +6,12 @@ import dev.tidemark.Api;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
-import io.trino.spi.TrinoException;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 
 /**
  * The content of a schema file.
@@ -28,7 +27,7 @@ public final class SchemaJson
     {
         long version = json.findLong("version").orElse(1);
         if (version > VERSION) {
-            throw new TrinoException(NOT_SUPPORTED, "Schema version %s is not supported; the newest known is %s".formatted(version, VERSION));
+            throw unsupported("Schema version %s is not supported; the newest known is %s", version, VERSION);
         }
         // Fails if the options are absent, which textMap would allow
         json.get("options");

@@ -17,14 +17,7 @@ import static java.util.Locale.ROOT;
  * @param property whether SQL has a table property for it
  */
 @Internal
-public record TableOption(
-        String key,
-        Handling handling,
-        String kind,
-        List<String> accepted,
-        Condition condition,
-        List<String> aliases,
-        boolean property)
+public record TableOption(String key, Handling handling, String kind, List<String> accepted, Condition condition, List<String> aliases, boolean property)
 {
     public enum Handling
     {

@@ -7,13 +7,13 @@ import com.google.common.math.IntMath;
 import dev.tidemark.Api;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.type.Field;
-import io.trino.spi.TrinoException;
 
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -165,7 +165,7 @@ public record TableSchema(
     {
         return names.stream()
                 .map(name -> field(name).orElseThrow(
-                        () -> new TrinoException(PAIMON_INVALID_DEFINITION, "'%s' names '%s', which is not a column of the table".formatted(option, name))))
+                        () -> error(PAIMON_INVALID_DEFINITION, "'%s' names '%s', which is not a column of the table", option, name)))
                 .collect(toImmutableList());
     }
 

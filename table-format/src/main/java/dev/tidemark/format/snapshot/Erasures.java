@@ -12,8 +12,8 @@ import java.util.Objects;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
- * The spans of time whose commits a rollback has deleted. Without a note of them, the snapshot before such a span would pass
- * for what readers saw during it. Paimon neither writes nor reads these files.
+ * The spans of time whose commits a rollback has deleted. Without these notes, a query of a time in such a span would
+ * return the snapshot before it, which is not what readers saw then. Paimon neither writes nor reads these files.
  */
 @Api
 public final class Erasures

@@ -6,11 +6,10 @@ import dev.tidemark.Api;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.manifest.ManifestList;
-import io.trino.spi.TrinoException;
 
 import java.util.OptionalLong;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 
 /**
  * The content of a snapshot file.
@@ -26,7 +25,7 @@ public final class SnapshotJson
     {
         long version = json.findLong("version").orElse(1);
         if (version > VERSION) {
-            throw new TrinoException(NOT_SUPPORTED, "Snapshot version %s is not supported; the newest known is %s".formatted(version, VERSION));
+            throw unsupported("Snapshot version %s is not supported; the newest known is %s", version, VERSION);
         }
         String kind = json.text("commitKind");
         OptionalLong watermark = json.findLong("watermark");
@@ -41,7 +40,7 @@ public final class SnapshotJson
                 json.text("commitUser"),
                 json.getLong("commitIdentifier"),
                 Enums.getIfPresent(CommitKind.class, kind).toJavaUtil()
-                        .orElseThrow(() -> new TrinoException(NOT_SUPPORTED, "Commit kind '%s' is not supported".formatted(kind))),
+                        .orElseThrow(() -> unsupported("Commit kind '%s' is not supported", kind)),
                 json.getLong("timeMillis"),
                 json.findLong("totalRecordCount"),
                 json.findLong("deltaRecordCount"),

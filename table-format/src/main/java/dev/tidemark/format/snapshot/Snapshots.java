@@ -2,11 +2,9 @@ package dev.tidemark.format.snapshot;
 
 import com.google.common.primitives.Longs;
 import dev.tidemark.Api;
-import dev.tidemark.format.PaimonErrorCode;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
-import io.trino.spi.TrinoException;
 
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +14,8 @@ import java.util.stream.LongStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
@@ -101,10 +101,7 @@ public final class Snapshots
 
     public Optional<Snapshot> earliest()
     {
-        return readHint(EARLIEST)
-                .filter(id -> !exists(id - 1))
-                .flatMap(this::find)
-                .or(() -> listed(List::getFirst));
+        return readHint(EARLIEST).filter(id -> !exists(id - 1)).flatMap(this::find).or(() -> listed(List::getFirst));
     }
 
     /**
@@ -140,21 +137,24 @@ public final class Snapshots
 
     private Optional<Snapshot> latestInFolder()
     {
-        // Successors are looked for first: had expiry taken them, the hinted snapshot would be gone too. Looking for two keeps
-        // a stale hint from passing where the one after it has been lost.
+        // With LATEST at 7, snapshot 7 is the latest if 8 and 9 are absent and 7 is then still there. In the other order, expiry could
+        // delete all three in between. 9 is checked so that a stale hint is not believed where only the file of 8 has been lost.
         Optional<Long> hint = readHint(LATEST);
         Optional<Snapshot> hinted = hint.map(this::lastInRowFrom).filter(id -> id > 0 && !exists(id + 2)).flatMap(this::find);
         if (hinted.isPresent()) {
             return hinted;
         }
         Optional<Snapshot> listed = listed(List::getLast);
-        // A hint follows its commit. One that is just ahead of the files shows that the newest snapshot is lost, and the
-        // one before must not pass for it; one further off is itself the damage. A rollback lowers or deletes the hint first.
+        // LATEST is written after its commit, and a rollback lowers or deletes it first. So if it says 8 and the files end at 7, snapshot 8
+        // is lost and 7 must not be read in its place. If it says 20, the hint itself is taken to be damaged.
         if (neverEmptied && hint.isPresent() && listed.map(last -> last.id() + 1 == hint.get()).orElse(true) && hint.equals(readHint(LATEST))) {
-            throw new TrinoException(
-                    PaimonErrorCode.PAIMON_MISSING_FILE,
-                    "File %s is missing, though %s/%s says that it was committed. Restore it, or delete %s to go on without that commit"
-                            .formatted(path(hint.get()), directory, LATEST, LATEST));
+            throw error(
+                    PAIMON_MISSING_FILE,
+                    "File %s is missing, though %s/%s says that it was committed. Restore it, or delete %s to go on without that commit",
+                    path(hint.get()),
+                    directory,
+                    LATEST,
+                    LATEST);
         }
         return listed;
     }
@@ -182,8 +182,6 @@ public final class Snapshots
 
     private Optional<Long> readHint(String name)
     {
-        return storage.readIfExists(directory + "/" + name, bytes -> new String(bytes, UTF_8).strip())
-                .map(Longs::tryParse)
-                .filter(id -> id > 0);
+        return storage.readIfExists(directory + "/" + name, bytes -> new String(bytes, UTF_8).strip()).map(Longs::tryParse).filter(id -> id > 0);
     }
 }

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -69,16 +70,10 @@ public final class Tags
     public boolean create(Tag tag)
     {
         ObjectNode json = SnapshotJson.write(tag.snapshot());
-        tag.createTime().ifPresent(time -> json.putArray(CREATE_TIME)
-                .add(time.getYear())
-                .add(time.getMonthValue())
-                .add(time.getDayOfMonth())
-                .add(time.getHour())
-                .add(time.getMinute())
-                .add(time.getSecond())
-                .add(time.getNano()));
-        tag.timeRetained()
-                .ifPresent(time -> json.put(TIME_RETAINED, BigDecimal.valueOf(time.getSeconds()).add(BigDecimal.valueOf(time.getNano(), NANO_DIGITS))));
+        tag.createTime().ifPresent(time -> IntStream
+                .of(time.getYear(), time.getMonthValue(), time.getDayOfMonth(), time.getHour(), time.getMinute(), time.getSecond(), time.getNano())
+                .forEach(json.putArray(CREATE_TIME)::add));
+        tag.timeRetained().ifPresent(time -> json.put(TIME_RETAINED, new BigDecimal(time.getSeconds()).add(BigDecimal.valueOf(time.getNano(), NANO_DIGITS))));
         return storage.createIfAbsent(path(FileNames.checkName("tag", tag.name())), JsonObject.toBytes(json));
     }
 
@@ -106,14 +101,8 @@ public final class Tags
     private static LocalDateTime readTime(JsonNode parts)
     {
         checkArgument(parts.isArray() && parts.size() >= 5, "'%s' is not a time", CREATE_TIME);
-        return LocalDateTime.of(
-                parts.path(0).asInt(),
-                parts.path(1).asInt(),
-                parts.path(2).asInt(),
-                parts.path(3).asInt(),
-                parts.path(4).asInt(),
-                parts.path(5).asInt(),
-                parts.path(6).asInt());
+        int[] part = IntStream.range(0, 7).map(index -> parts.path(index).asInt()).toArray();
+        return LocalDateTime.of(part[0], part[1], part[2], part[3], part[4], part[5], part[6]);
     }
 
     private static Duration readDuration(JsonNode seconds)

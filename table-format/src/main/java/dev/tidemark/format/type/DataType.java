@@ -47,7 +47,7 @@ public sealed interface DataType
      */
     default Type storedType()
     {
-        return TrinoTypes.stored(this);
+        return TrinoTypes.convert(this, TrinoTypes::storedAtomic);
     }
 
     /**
@@ -55,7 +55,7 @@ public sealed interface DataType
      */
     default Type sqlType()
     {
-        return TrinoTypes.sql(this);
+        return TrinoTypes.convert(this, TrinoTypes::sqlAtomic);
     }
 
     /**

@@ -7,7 +7,6 @@ import dev.tidemark.format.type.DataType.MapOf;
 import dev.tidemark.format.type.DataType.MultisetOf;
 import dev.tidemark.format.type.DataType.RowOf;
 import dev.tidemark.format.type.DataType.Unsupported;
-import io.trino.spi.TrinoException;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.CharType;
 import io.trino.spi.type.MapType;
@@ -18,7 +17,7 @@ import io.trino.spi.type.VarcharType;
 
 import java.util.function.Function;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.CharType.createCharType;
@@ -47,31 +46,19 @@ public final class TrinoTypes
 
     private TrinoTypes() {}
 
-    static Type stored(DataType type)
-    {
-        return convert(type, TrinoTypes::storedAtomic);
-    }
-
-    static Type sql(DataType type)
-    {
-        return convert(type, TrinoTypes::sqlAtomic);
-    }
-
-    private static Type convert(DataType type, Function<Atomic, Type> atomics)
+    static Type convert(DataType type, Function<Atomic, Type> atomics)
     {
         return switch (type) {
             case Atomic atomic -> atomics.apply(atomic);
             case ArrayOf array -> new ArrayType(convert(array.element(), atomics));
             case MultisetOf multiset -> new MapType(convert(multiset.element(), atomics), INTEGER, TYPE_OPERATORS);
             case MapOf map -> new MapType(convert(map.key(), atomics), convert(map.value(), atomics), TYPE_OPERATORS);
-            case RowOf row -> RowType.from(row.fields().stream()
-                    .map(field -> RowType.field(field.name(), convert(field.type(), atomics)))
-                    .toList());
-            case Unsupported unsupported -> throw new TrinoException(NOT_SUPPORTED, "Paimon type %s is not supported".formatted(unsupported.name()));
+            case RowOf row -> RowType.from(row.fields().stream().map(field -> RowType.field(field.name(), convert(field.type(), atomics))).toList());
+            case Unsupported unsupported -> throw unsupported("Paimon type %s is not supported", unsupported.name());
         };
     }
 
-    private static Type storedAtomic(Atomic type)
+    static Type storedAtomic(Atomic type)
     {
         return switch (type.kind()) {
             case BOOLEAN -> BOOLEAN;
@@ -92,21 +79,15 @@ public final class TrinoTypes
         };
     }
 
-    private static Type sqlAtomic(Atomic type)
+    static Type sqlAtomic(Atomic type)
     {
-        if (type.kind() == TypeKind.CHAR && type.size() <= CharType.MAX_LENGTH) {
-            return createCharType(type.size());
-        }
-        if ((type.kind() == TypeKind.CHAR || type.kind() == TypeKind.VARCHAR) && type.size() <= VarcharType.MAX_LENGTH) {
-            return createVarcharType(type.size());
-        }
-        if (type.kind() == TypeKind.TIMESTAMP) {
-            return createTimestampType(type.size());
-        }
-        if (type.kind() == TypeKind.TIMESTAMP_LTZ) {
-            return createTimestampWithTimeZoneType(type.size());
-        }
-        return storedAtomic(type);
+        return switch (type.kind()) {
+            case TypeKind kind when kind == TypeKind.CHAR && type.size() <= CharType.MAX_LENGTH -> createCharType(type.size());
+            case CHAR, VARCHAR -> type.size() <= VarcharType.MAX_LENGTH ? createVarcharType(type.size()) : VARCHAR;
+            case TIMESTAMP -> createTimestampType(type.size());
+            case TIMESTAMP_LTZ -> createTimestampWithTimeZoneType(type.size());
+            default -> storedAtomic(type);
+        };
     }
 
     private static int storedPrecision(int precision)

@@ -1,7 +1,7 @@
 package dev.tidemark.writer.schema;
 
 import com.google.common.collect.Streams;
-import dev.tidemark.format.file.avro.AvroNames;
+import dev.tidemark.format.file.avro.AvroFileWriter;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.OptionKey;
@@ -64,7 +64,7 @@ final class StorageRules
                 .flatMap(column -> TypeParts.of(column.type()))
                 .flatMap(type -> type instanceof DataType.RowOf row ? row.fields().stream() : Stream.of());
         Stream.concat(schema.fields().stream(), members).map(Field::name).forEach(name -> rules.require(
-                AvroNames.isValid(name),
+                AvroFileWriter.isValidName(name),
                 "Avro files cannot have a field named '%s'. Use only letters, digits and '_', or another 'file.format'",
                 name));
     }

@@ -23,13 +23,13 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.LongConsumer;
-import java.util.zip.CRC32;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.hash.Hashing.crc32;
 import static java.util.Locale.ENGLISH;
 
 /**
@@ -94,7 +94,7 @@ enum AvroCodec
                 SnappyCompressor snappy = SnappyCompressor.create();
                 byte[] buffer = new byte[snappy.maxCompressedLength(block.length)];
                 result.write(buffer, 0, snappy.compress(block, 0, block.length, buffer, 0, buffer.length));
-                result.write(Ints.toByteArray(checksum(block)));
+                result.write(Ints.toByteArray(crc32().hashBytes(block).asInt()));
             }
             case ZSTANDARD -> result.write(Zstd.compress(block, zstdLevel));
             case BZIP2 -> {
@@ -110,13 +110,6 @@ enum AvroCodec
             }
         }
         return result.toByteArray();
-    }
-
-    private static int checksum(byte[] bytes)
-    {
-        CRC32 checksum = new CRC32();
-        checksum.update(bytes);
-        return (int) checksum.getValue();
     }
 
     private static byte[] inflate(byte[] block, LongConsumer reserve)
@@ -135,7 +128,8 @@ enum AvroCodec
         reserve.accept(length);
         byte[] result = new byte[length];
         snappy.decompress(block, 0, block.length - Integer.BYTES, result, 0, length);
-        checkArgument(checksum(result) == ByteBuffer.wrap(block).getInt(block.length - Integer.BYTES), "a snappy block has the wrong checksum");
+        int checksum = ByteBuffer.wrap(block).getInt(block.length - Integer.BYTES);
+        checkArgument(crc32().hashBytes(result).asInt() == checksum, "a snappy block has the wrong checksum");
         return result;
     }
 

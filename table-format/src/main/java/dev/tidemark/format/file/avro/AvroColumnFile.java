@@ -45,7 +45,7 @@ import static java.util.Objects.checkFromIndexSize;
 public final class AvroColumnFile
         implements ColumnFile
 {
-    // A number in a collection may take one byte in the file and eight in a block, and text grows by nothing
+    // How many times larger nested values are taken to be once decoded: a number may grow from one byte to eight, and text keeps its size
     private static final int NESTED_GROWTH = 4;
 
     private final TrinoInputFile file;
@@ -63,7 +63,6 @@ public final class AvroColumnFile
     private long batchBytes = Heap.BATCH_BYTES;
     private long heldBytes;
     private Rows current = new Rows(new AvroInput(new byte[0]), 0, 0);
-    private AvroInput input = new AvroInput(new byte[0]);
     private int next;
     private int blockEnd;
     // Where the last block ends that has been taken from the file
@@ -156,8 +155,8 @@ public final class AvroColumnFile
             }
             for (int row = position; row < position + count; row++) {
                 moveTo(row);
-                checkArgument(!schema.isUnion() || input.readInt() == schema.getTypes().size() - 1, "a row is null");
-                decoder.decode(input, builders);
+                checkArgument(!schema.isUnion() || current.input().readInt() == schema.getTypes().size() - 1, "a row is null");
+                decoder.decode(current.input(), builders);
                 next++;
                 if (next == blockEnd) {
                     checkBlockEnd();
@@ -196,18 +195,16 @@ public final class AvroColumnFile
         while (position >= blockEnd) {
             heldBytes -= current.bytes();
             current = new Rows(new AvroInput(new byte[0]), 0, 0);
-            input = current.input();
             if (ahead.isEmpty()) {
                 Rows found = readAhead(position);
                 blockEnd = takenEnd - found.count();
             }
             current = ahead.removeFirst();
-            input = current.input();
             next = blockEnd;
             blockEnd += current.count();
         }
         for (; next < position; next++) {
-            input.skip(schema);
+            current.input().skip(schema);
         }
     }
 
@@ -244,7 +241,7 @@ public final class AvroColumnFile
     private void checkBlockEnd()
             throws IOException
     {
-        checkArgument(input.remaining() == 0, "a block has bytes after its last row");
+        checkArgument(current.input().remaining() == 0, "a block has bytes after its last row");
         if (next == rowCount && countRows(container) > 0) {
             throw wrongRowCount();
         }

@@ -3,7 +3,6 @@ package dev.tidemark.format.file.avro;
 import com.google.common.io.CountingInputStream;
 import dev.tidemark.Internal;
 import io.trino.filesystem.Location;
-import io.trino.spi.TrinoException;
 import org.apache.avro.NameValidator;
 import org.apache.avro.Schema;
 import org.apache.avro.io.BinaryDecoder;
@@ -20,7 +19,7 @@ import java.util.Map;
 import java.util.function.LongConsumer;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static java.lang.Math.toIntExact;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.avro.file.DataFileConstants.CODEC;
@@ -63,9 +62,8 @@ public final class AvroContainer
         checkArgument(metadata.containsKey(SCHEMA), "it has no schema");
         this.schema = new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false).parse(metadata.get(SCHEMA));
         String codecName = metadata.getOrDefault(CODEC, NULL_CODEC);
-        this.codec = AvroCodec.named(codecName).orElseThrow(() -> new TrinoException(
-                NOT_SUPPORTED,
-                "Avro compression '%s' of %s is not supported; rewrite the table with zstd".formatted(codecName, location)));
+        this.codec = AvroCodec.named(codecName).orElseThrow(() -> unsupported(
+                "Avro compression '%s' of %s is not supported; rewrite the table with zstd", codecName, location));
     }
 
     public Schema schema()
@@ -130,33 +128,13 @@ public final class AvroContainer
         return bytes;
     }
 
-    public static final class AvroBlock
+    @SuppressWarnings("ArrayRecordComponent")
+    public record AvroBlock(int rows, AvroCodec codec, byte[] compressed)
     {
-        private final int rows;
-        private final AvroCodec codec;
-        private final byte[] compressed;
-
-        private AvroBlock(int rows, AvroCodec codec, byte[] compressed)
-        {
-            this.rows = rows;
-            this.codec = codec;
-            this.compressed = compressed;
-        }
-
-        public int rows()
-        {
-            return rows;
-        }
-
-        public byte[] decompress()
-        {
-            return decompress(_ -> {});
-        }
-
         /**
          * @param reserve is told how much memory a large block needs, as that becomes known
          */
-        byte[] decompress(LongConsumer reserve)
+        public byte[] decompress(LongConsumer reserve)
         {
             return codec.decompress(compressed, bytes -> reserve.accept(compressed.length + bytes));
         }

@@ -26,6 +26,7 @@ import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
@@ -229,6 +230,6 @@ final class AvroDecoders
 
     private static TrinoException unsupported(String type)
     {
-        return new TrinoException(NOT_SUPPORTED, "Type %s in Avro files is not supported; select the other columns".formatted(type));
+        return error(NOT_SUPPORTED, "Type %s in Avro files is not supported; select the other columns", type);
     }
 }

@@ -27,9 +27,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
+import static org.apache.avro.Schema.create;
 
 /**
  * The Avro schema that Paimon gives to each type, and the code that writes its values.
@@ -56,9 +58,8 @@ final class AvroEncoders
         List<Schema.Field> schemas = new ArrayList<>();
         List<ValueEncoder> encoders = new ArrayList<>();
         for (Field field : fields) {
-            if (!AvroNames.isValid(field.name())) {
-                throw new TrinoException(NOT_SUPPORTED, "Avro cannot hold a column named '%s'; rename it, or set 'file.format' to parquet"
-                        .formatted(field.name()));
+            if (!AvroFileWriter.isValidName(field.name())) {
+                throw error(NOT_SUPPORTED, "Avro cannot hold a column named '%s'; rename it, or set 'file.format' to parquet", field.name());
             }
             Encoding member = encoding(field.type(), name + "_" + field.name());
             schemas.add(new Schema.Field(field.name(), member.schema(), null, field.type().nullable() ? Schema.Field.NULL_DEFAULT_VALUE : null));
@@ -89,7 +90,7 @@ final class AvroEncoders
                 present.encoder().encode(block, position, output);
             });
         }
-        return new Encoding(Schema.createUnion(Schema.create(Schema.Type.NULL), present.schema()), (block, position, output) -> {
+        return new Encoding(Schema.createUnion(create(Schema.Type.NULL), present.schema()), (block, position, output) -> {
             boolean isNull = block.isNull(position);
             output.writeIndex(isNull ? 0 : 1);
             if (!isNull) {
@@ -147,21 +148,19 @@ final class AvroEncoders
             output.writeBytes(value.byteArray(), value.byteArrayOffset(), value.length());
         };
         return switch (declared.kind()) {
-            case BOOLEAN -> new Encoding(
-                    Schema.create(Schema.Type.BOOLEAN), (block, position, output) -> output.writeBoolean(type.getBoolean(block, position)));
-            case TINYINT, SMALLINT, INT -> new Encoding(Schema.create(Schema.Type.INT), integer);
-            case BIGINT -> new Encoding(Schema.create(Schema.Type.LONG), integer);
-            case FLOAT -> new Encoding(
-                    Schema.create(Schema.Type.FLOAT), (block, position, output) -> output.writeFloat(RealType.REAL.getFloat(block, position)));
-            case DOUBLE -> new Encoding(Schema.create(Schema.Type.DOUBLE), (block, position, output) -> output.writeDouble(type.getDouble(block, position)));
-            case CHAR, VARCHAR -> new Encoding(Schema.create(Schema.Type.STRING), bytes);
-            case BINARY, VARBINARY -> new Encoding(Schema.create(Schema.Type.BYTES), bytes);
+            case BOOLEAN -> new Encoding(create(Schema.Type.BOOLEAN), (block, position, output) -> output.writeBoolean(type.getBoolean(block, position)));
+            case TINYINT, SMALLINT, INT -> new Encoding(create(Schema.Type.INT), integer);
+            case BIGINT -> new Encoding(create(Schema.Type.LONG), integer);
+            case FLOAT -> new Encoding(create(Schema.Type.FLOAT), (block, position, output) -> output.writeFloat(RealType.REAL.getFloat(block, position)));
+            case DOUBLE -> new Encoding(create(Schema.Type.DOUBLE), (block, position, output) -> output.writeDouble(type.getDouble(block, position)));
+            case CHAR, VARCHAR -> new Encoding(create(Schema.Type.STRING), bytes);
+            case BINARY, VARBINARY -> new Encoding(create(Schema.Type.BYTES), bytes);
             case DECIMAL -> new Encoding(
-                    LogicalTypes.decimal(declared.size(), declared.scale()).addToSchema(Schema.create(Schema.Type.BYTES)),
+                    LogicalTypes.decimal(declared.size(), declared.scale()).addToSchema(create(Schema.Type.BYTES)),
                     (block, position, output) -> output.writeBytes(Decimals.readBigDecimal((DecimalType) type, block, position).unscaledValue().toByteArray()));
-            case DATE -> new Encoding(LogicalTypes.date().addToSchema(Schema.create(Schema.Type.INT)), integer);
+            case DATE -> new Encoding(LogicalTypes.date().addToSchema(create(Schema.Type.INT)), integer);
             case TIME -> new Encoding(
-                    LogicalTypes.timeMillis().addToSchema(Schema.create(Schema.Type.INT)),
+                    LogicalTypes.timeMillis().addToSchema(create(Schema.Type.INT)),
                     (block, position, output) -> output.writeLong(type.getLong(block, position) / PICOSECONDS_PER_MILLISECOND));
             case TIMESTAMP, TIMESTAMP_LTZ -> timestamp(declared);
             case VARIANT -> throw unsupported(declared);
@@ -175,7 +174,7 @@ final class AvroEncoders
         }
         Type type = declared.storedType();
         boolean millis = declared.size() <= 3;
-        Schema schema = Schema.create(Schema.Type.LONG);
+        Schema schema = create(Schema.Type.LONG);
         schema.addProp("logicalType", (declared.kind() == TypeKind.TIMESTAMP_LTZ ? "local-timestamp-" : "timestamp-") + (millis ? "millis" : "micros"));
         return new Encoding(schema, (block, position, output) -> {
             Instant instant = Instants.toInstant(type, readNativeValue(type, block, position));
@@ -185,6 +184,6 @@ final class AvroEncoders
 
     private static TrinoException unsupported(DataType type)
     {
-        return new TrinoException(NOT_SUPPORTED, "Avro cannot hold type %s; set 'file.format' to parquet".formatted(TypeJson.describe(type)));
+        return error(NOT_SUPPORTED, "Avro cannot hold type %s; set 'file.format' to parquet", TypeJson.describe(type));
     }
 }

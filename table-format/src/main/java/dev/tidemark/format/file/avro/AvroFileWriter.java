@@ -18,6 +18,7 @@ import java.io.OutputStream;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
 
 import static org.apache.avro.file.DataFileConstants.CODEC;
 import static org.apache.avro.file.DataFileConstants.DEFAULT_SYNC_INTERVAL;
@@ -29,6 +30,7 @@ import static org.apache.avro.file.DataFileConstants.SYNC_SIZE;
 public final class AvroFileWriter
         implements ColumnFileWriter
 {
+    private static final Pattern VALID_NAME = Pattern.compile("[\\p{L}_][\\p{L}\\p{Nd}_]*");
     private static final int MAX_KEPT_BYTES = 2 * DEFAULT_SYNC_INTERVAL;
 
     private final CountingOutputStream output;
@@ -62,6 +64,14 @@ public final class AvroFileWriter
         }
         frames.writeMapEnd();
         frames.writeFixed(sync);
+    }
+
+    /**
+     * Whether Paimon's Avro library accepts this name for a field.
+     */
+    public static boolean isValidName(String name)
+    {
+        return VALID_NAME.matcher(name).matches();
     }
 
     @Override

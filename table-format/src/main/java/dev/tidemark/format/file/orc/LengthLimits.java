@@ -26,27 +26,17 @@ import static java.lang.Math.max;
  * Trino's column readers allocate whatever a length stream asks for. This holds those lengths against the totals in
  * the footer, so that a damaged stream is an error and not an allocation, and counts the sound ones as memory.
  */
-final class LengthLimits
+record LengthLimits(List<OrcProto.ColumnStatistics> statistics, Surge surge)
 {
     // Lengths this small are harmless, and are allowed whatever the footer says
     private static final long ALWAYS_ALLOWED = 1 << 22;
-
-    private final List<OrcProto.ColumnStatistics> statistics;
-    private final Surge surge;
-
-    LengthLimits(List<OrcProto.ColumnStatistics> statistics, Surge surge)
-    {
-        this.surge = surge;
-        this.statistics = statistics;
-    }
 
     void checkDictionaries(ColumnMetadata<ColumnEncoding> encodings)
     {
         for (int column = 0; column < Math.min(encodings.size(), statistics.size()); column++) {
             int size = encodings.get(new OrcColumnId(column)).getDictionarySize();
-            checkArgument(
-                    size >= 0 && size <= max(ALWAYS_ALLOWED, statistics.get(column).getNumberOfValues()),
-                    "a dictionary has more entries than its column has values");
+            long limit = max(ALWAYS_ALLOWED, statistics.get(column).getNumberOfValues());
+            checkArgument(size >= 0 && size <= limit, "a dictionary has more entries than its column has values");
         }
     }
 

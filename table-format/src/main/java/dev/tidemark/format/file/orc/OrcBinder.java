@@ -32,6 +32,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.type.BlockConverter.IDENTITY;
 import static dev.tidemark.format.type.TrinoTypes.TYPE_OPERATORS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -43,16 +44,10 @@ import static java.util.Objects.requireNonNullElse;
 /**
  * Matches declared types with the columns of one ORC file.
  */
-final class OrcBinder
+record OrcBinder(OrcDataSourceId file, ColumnMetadata<OrcType> types, Supplier<TimeZone> writerZone, Optional<Supplier<TimeZone>> legacyInstantZone)
 {
     private static final Pattern POSITIONAL_NAME = Pattern.compile("_col\\d+");
-    private static final OrcType WALL_CLOCK = new OrcType(
-            OrcTypeKind.TIMESTAMP, List.of(), List.of(), Optional.empty(), Optional.empty(), Optional.empty(), Map.of());
-
-    private final OrcDataSourceId file;
-    private final ColumnMetadata<OrcType> types;
-    private final Supplier<TimeZone> writerZone;
-    private final Optional<Supplier<TimeZone>> legacyInstantZone;
+    private static final OrcType WALL_CLOCK = OrcFileWriter.orcType(OrcTypeKind.TIMESTAMP, List.of(), List.of(), Map.of());
 
     /**
      * @param column the part of the file to decode, without the members that were not asked for
@@ -61,19 +56,11 @@ final class OrcBinder
      */
     record Binding(OrcColumn column, Type type, BlockConverter converter) {}
 
-    OrcBinder(OrcDataSourceId file, ColumnMetadata<OrcType> types, Supplier<TimeZone> writerZone, Optional<Supplier<TimeZone>> legacyInstantZone)
-    {
-        this.file = file;
-        this.types = types;
-        this.writerZone = writerZone;
-        this.legacyInstantZone = legacyInstantZone;
-    }
-
     Optional<Binding> bind(Field field)
     {
         OrcType root = types.get(OrcColumnId.ROOT_COLUMN);
         if (!root.getFieldNames().contains(field.name()) && root.getFieldNames().stream().allMatch(POSITIONAL_NAME.asMatchPredicate())) {
-            throw new TrinoException(NOT_SUPPORTED, "ORC file %s has no column names; compact the table with Paimon to rewrite it".formatted(file));
+            throw error(NOT_SUPPORTED, "ORC file %s has no column names; compact the table with Paimon to rewrite it", file);
         }
         return member(root, field, field.name());
     }
@@ -140,19 +127,14 @@ final class OrcBinder
         Type stored = type.storedType();
         return switch (type.kind()) {
             case BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, DECIMAL, BINARY, VARBINARY, DATE -> new Binding(column, stored, IDENTITY);
-            case CHAR, VARCHAR -> new Binding(
-                    column,
-                    stored,
-                    physical.getOrcTypeKind() == OrcTypeKind.CHAR ? BlockConverter.values(
-                            stored, stored, text -> Chars.trimTrailingSpaces((Slice) text)) : IDENTITY);
+            case CHAR, VARCHAR -> physical.getOrcTypeKind() == OrcTypeKind.CHAR
+                    ? new Binding(column, stored, BlockConverter.values(stored, stored, text -> Chars.trimTrailingSpaces((Slice) text)))
+                    : new Binding(column, stored, IDENTITY);
             case TIME -> new Binding(column, INTEGER, BlockConverter.longs(INTEGER, stored, millis -> millis * PICOSECONDS_PER_MILLISECOND));
             case TIMESTAMP, TIMESTAMP_LTZ -> {
                 UnaryOperator<Instant> correction = timestampCorrection(physical, name);
-                yield new Binding(
-                        column(id, name, WALL_CLOCK, List.of()),
-                        TIMESTAMP_NANOS,
-                        BlockConverter.values(
-                                TIMESTAMP_NANOS, stored, value -> Instants.fromInstant(stored, correction.apply(Instants.toInstant(TIMESTAMP_NANOS, value)))));
+                UnaryOperator<Object> convert = value -> Instants.fromInstant(stored, correction.apply(Instants.toInstant(TIMESTAMP_NANOS, value)));
+                yield new Binding(column(id, name, WALL_CLOCK, List.of()), TIMESTAMP_NANOS, BlockConverter.values(TIMESTAMP_NANOS, stored, convert::apply));
             }
             case VARIANT -> throw unsupported("VARIANT");
         };
@@ -178,7 +160,7 @@ final class OrcBinder
 
     private TrinoException unsupported(String type)
     {
-        return new TrinoException(NOT_SUPPORTED, "Type %s in ORC file %s is not supported; select the other columns".formatted(type, file));
+        return error(NOT_SUPPORTED, "Type %s in ORC file %s is not supported; select the other columns", type, file);
     }
 
     private static void checkKind(OrcType physical, OrcTypeKind expected, String name)

@@ -8,6 +8,7 @@ import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.file.orc.OrcBinder.Binding;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.memory.Surge;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.Field;
@@ -214,7 +215,7 @@ public final class OrcColumnFile
         if (declared != null) {
             return Optional.of(Suppliers.ofInstance(TimeZone.getTimeZone(declared.toStringUtf8())));
         }
-        return OrcTimestamps.hasLegacyInstants(options) ? Optional.of(() -> writerZone) : Optional.empty();
+        return OptionKeys.ORC_TIMESTAMP_LTZ_LEGACY_TYPE.get(options) ? Optional.of(() -> writerZone) : Optional.empty();
     }
 
     private ColumnBatch lazyBatch(int position, int count)

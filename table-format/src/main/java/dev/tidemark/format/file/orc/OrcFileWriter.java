@@ -48,6 +48,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TimeZone;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
 import static dev.tidemark.format.type.BlockConverter.IDENTITY;
 import static dev.tidemark.format.type.TrinoTypes.TYPE_OPERATORS;
@@ -84,11 +85,11 @@ public final class OrcFileWriter
     {
         this.stream = stream;
         this.output = new OutputStreamSliceOutput(stream);
-        this.legacyInstantZone = OrcTimestamps.hasLegacyInstants(options) ? Optional.of(ZoneId.systemDefault()) : Optional.empty();
+        this.legacyInstantZone = OptionKeys.ORC_TIMESTAMP_LTZ_LEGACY_TYPE.get(options) ? Optional.of(ZoneId.systemDefault()) : Optional.empty();
         this.columns = addParent(OrcTypeKind.STRUCT, fields, true, Map.of());
 
-        DataSize stripeSize = DataSize.ofBytes(Math.clamp(
-                OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.ORC_STRIPE_SIZE.get(options)), 1, Math.min(1 << 30, Heap.ROW_GROUP_BYTES)));
+        long blockBytes = OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.ORC_STRIPE_SIZE.get(options));
+        DataSize stripeSize = DataSize.ofBytes(Math.clamp(blockBytes, 1, Math.min(1 << 30, Heap.ROW_GROUP_BYTES)));
         // A column has about two streams, each with a buffer of this size
         long bufferBytes = Math.clamp(Long.highestOneBit(2 * Heap.BATCH_BYTES / orcTypes.size()), 8 << 10, 256 << 10);
         this.writer = new OrcWriter(
@@ -173,10 +174,8 @@ public final class OrcFileWriter
             }
             case DataType.RowOf row -> {
                 List<Column> members = addParent(OrcTypeKind.STRUCT, row.fields(), true, attributes);
-                yield new Column(
-                        id,
-                        RowType.anonymous(members.stream().map(Column::type).toList()),
-                        BlockConverter.row(members.stream().map(Column::converter).toList()));
+                RowType rowType = RowType.anonymous(members.stream().map(Column::type).toList());
+                yield new Column(id, rowType, BlockConverter.row(members.stream().map(Column::converter).toList()));
             }
             case DataType.MultisetOf _, DataType.Unsupported _ -> throw unsupported(type);
         };
@@ -225,8 +224,7 @@ public final class OrcFileWriter
     private static void checkRepresentable(Instant value)
     {
         if (value.getEpochSecond() == -1 && value.getNano() >= NANOSECONDS_PER_MILLISECOND) {
-            throw new TrinoException(PAIMON_INVALID_RECORD, "ORC cannot hold a time in the last second of 1969 (%s); set 'file.format' to parquet"
-                    .formatted(value));
+            throw error(PAIMON_INVALID_RECORD, "ORC cannot hold a time in the last second of 1969 (%s); set 'file.format' to parquet", value);
         }
     }
 
@@ -249,19 +247,12 @@ public final class OrcFileWriter
             case TIMESTAMP_LTZ -> OrcTypeKind.TIMESTAMP_INSTANT;
             case VARIANT -> throw unsupported(type);
         };
-        boolean decimal = kind == OrcTypeKind.DECIMAL;
-        Optional<Integer> length = kind == OrcTypeKind.CHAR || kind == OrcTypeKind.VARCHAR ? Optional.of(type.size()) : Optional.empty();
-        return new OrcType(
-                kind,
-                List.of(),
-                List.of(),
-                length,
-                decimal ? Optional.of(type.size()) : Optional.empty(),
-                decimal ? Optional.of(type.scale()) : Optional.empty(),
-                attributes);
+        Optional<Integer> length = Optional.of(type.size()).filter(_ -> kind == OrcTypeKind.CHAR || kind == OrcTypeKind.VARCHAR);
+        Optional<DataType.Atomic> decimal = Optional.of(type).filter(_ -> kind == OrcTypeKind.DECIMAL);
+        return new OrcType(kind, List.of(), List.of(), length, decimal.map(DataType.Atomic::size), decimal.map(DataType.Atomic::scale), attributes);
     }
 
-    private static OrcType orcType(OrcTypeKind kind, List<OrcColumnId> children, List<String> names, Map<String, String> attributes)
+    static OrcType orcType(OrcTypeKind kind, List<OrcColumnId> children, List<String> names, Map<String, String> attributes)
     {
         return new OrcType(kind, children, names, Optional.empty(), Optional.empty(), Optional.empty(), attributes);
     }
@@ -280,7 +271,7 @@ public final class OrcFileWriter
 
     private static TrinoException unsupported(DataType type)
     {
-        return new TrinoException(NOT_SUPPORTED, "ORC cannot hold type %s; set 'file.format' to parquet".formatted(TypeJson.describe(type)));
+        return error(NOT_SUPPORTED, "ORC cannot hold type %s; set 'file.format' to parquet", TypeJson.describe(type));
     }
 
     private final class Sink

@@ -1,6 +1,5 @@
 package dev.tidemark.format.file.orc;
 
-import com.google.common.collect.Sets;
 import io.trino.orc.OrcColumn;
 import io.trino.orc.OrcPredicate;
 import io.trino.orc.RowGroup;
@@ -27,17 +26,6 @@ import static java.lang.Math.min;
  */
 final class OrcPruner
 {
-    // Left out: timestamps, whose statistics depend on the writer's zone; CHAR, which is padded; floats, for NaN and negative zero
-    private static final Set<OrcTypeKind> TRUSTED = Sets.immutableEnumSet(
-            OrcTypeKind.BOOLEAN,
-            OrcTypeKind.BYTE,
-            OrcTypeKind.SHORT,
-            OrcTypeKind.INT,
-            OrcTypeKind.LONG,
-            OrcTypeKind.DECIMAL,
-            OrcTypeKind.DATE,
-            OrcTypeKind.STRING,
-            OrcTypeKind.VARCHAR);
     private static final int MAX_BLOOM_PROBES = 100;
 
     private OrcPruner() {}
@@ -50,7 +38,7 @@ final class OrcPruner
                 .setDomainCompactionThreshold(MAX_BLOOM_PROBES);
         Set<OrcColumn> columns = new HashSet<>();
         filter.forEach((binding, domain) -> {
-            if (binding.converter().isIdentity() && TRUSTED.contains(binding.column().getColumnType().getOrcTypeKind())) {
+            if (binding.converter().isIdentity() && hasExactStatistics(binding.column().getColumnType().getOrcTypeKind())) {
                 builder.addColumn(binding.column().getColumnId(), domain);
                 columns.add(binding.column());
             }
@@ -75,24 +63,27 @@ final class OrcPruner
         return candidates;
     }
 
-    private static void addRowGroups(
-            OrcTail tail,
-            StripeInformation stripe,
-            long start,
-            Set<OrcColumn> columns,
-            OrcPredicate predicate,
-            RoaringBitmap candidates)
+    // Left out: timestamps, whose statistics depend on the writer's zone; CHAR, which is padded; floats, for NaN and negative zero
+    private static boolean hasExactStatistics(OrcTypeKind kind)
+    {
+        return switch (kind) {
+            case BOOLEAN, BYTE, SHORT, INT, LONG, DECIMAL, DATE, STRING, VARCHAR -> true;
+            default -> false;
+        };
+    }
+
+    private static void addRowGroups(OrcTail tail, StripeInformation stripe, long start, Set<OrcColumn> columns, OrcPredicate predicate, RoaringBitmap rows)
             throws IOException
     {
         long end = start + stripe.getNumberOfRows();
         if (stripe.getNumberOfRows() <= tail.footer().getRowsInRowGroup().orElse(Integer.MAX_VALUE)) {
-            candidates.add(start, end);
+            rows.add(start, end);
             return;
         }
         Stripe matching = tail.stripeReader(columns, predicate).readStripe(stripe, newSimpleAggregatedMemoryContext());
         if (matching != null) {
             for (RowGroup group : matching.getRowGroups()) {
-                candidates.add(start + group.getRowOffset(), min(end, start + group.getRowOffset() + group.getRowCount()));
+                rows.add(start + group.getRowOffset(), min(end, start + group.getRowOffset() + group.getRowCount()));
             }
         }
     }

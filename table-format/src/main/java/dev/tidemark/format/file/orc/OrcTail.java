@@ -20,7 +20,6 @@ import io.trino.orc.metadata.PostScript.HiveWriterVersion;
 import io.trino.orc.metadata.StripeInformation;
 import io.trino.orc.stream.OrcChunkLoader;
 import io.trino.orc.stream.OrcInputStream;
-import io.trino.spi.TrinoException;
 import org.apache.orc.OrcProto;
 import org.apache.orc.protobuf.InvalidProtocolBufferException;
 
@@ -32,9 +31,10 @@ import java.util.Optional;
 import java.util.Set;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.orc.OrcDecompressor.createOrcDecompressor;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static java.lang.Math.max;
 import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
 
@@ -84,16 +84,13 @@ final class OrcTail
         this.footerBytes = tail.slice(start + metadataLength, footerLength);
         this.decompressor = decompressor(source.getId(), postScript);
         this.writerVersion = postScript.getWriterVersion() >= 1 ? HiveWriterVersion.ORC_HIVE_8732 : HiveWriterVersion.ORIGINAL;
-        try (InputStream input = decompress(footerBytes)) {
-            this.footer = metadataReader.readFooter(writerVersion, input);
-        }
+        this.footer = metadataReader.readFooter(writerVersion, decompress(footerBytes));
 
         long rows = 0;
         for (StripeInformation stripe : footer.getStripes()) {
             long shortest = min(min(stripe.getOffset(), stripe.getFooterLength()), min(stripe.getIndexLength(), stripe.getDataLength()));
-            checkArgument(
-                    shortest >= 0 && stripe.getFooterLength() <= fileLength && stripe.getOffset() + stripe.getTotalLength() <= fileLength,
-                    "a stripe lies outside the file");
+            long longest = max(stripe.getFooterLength(), stripe.getOffset() + stripe.getTotalLength());
+            checkArgument(shortest >= 0 && longest <= fileLength, "a stripe lies outside the file");
             rows += stripe.getNumberOfRows();
         }
         checkArgument(rows == footer.getNumberOfRows(), "its stripes have %s rows and its footer %s", rows, footer.getNumberOfRows());
@@ -110,9 +107,7 @@ final class OrcTail
     List<OrcProto.ColumnStatistics> rawStatistics()
             throws IOException
     {
-        try (InputStream input = decompress(footerBytes)) {
-            return OrcProto.Footer.parseFrom(input).getStatisticsList();
-        }
+        return OrcProto.Footer.parseFrom(decompress(footerBytes)).getStatisticsList();
     }
 
     /**
@@ -121,17 +116,13 @@ final class OrcTail
     List<OrcProto.StripeStatistics> rawStripeStatistics()
             throws IOException
     {
-        try (InputStream input = decompress(metadataBytes)) {
-            return OrcProto.Metadata.parseFrom(input).getStripeStatsList();
-        }
+        return OrcProto.Metadata.parseFrom(decompress(metadataBytes)).getStripeStatsList();
     }
 
     Metadata stripeStatistics()
             throws IOException
     {
-        try (InputStream input = decompress(metadataBytes)) {
-            return metadataReader.readMetadata(writerVersion, input);
-        }
+        return metadataReader.readMetadata(writerVersion, decompress(metadataBytes));
     }
 
     /**
@@ -152,6 +143,7 @@ final class OrcTail
                 Optional.empty());
     }
 
+    // The stream is over memory, and closing it does nothing
     private InputStream decompress(Slice bytes)
     {
         return new OrcInputStream(OrcChunkLoader.create(source.getId(), bytes, decompressor, newSimpleAggregatedMemoryContext()));
@@ -172,8 +164,7 @@ final class OrcTail
                 LzoDecompressor lzo = new LzoDecompressor();
                 yield Optional.of((input, offset, length, output) -> lzo.decompress(input, offset, length, output.initialize(bufferSize), 0, bufferSize));
             }
-            case BROTLI -> throw new TrinoException(NOT_SUPPORTED, "ORC compression brotli of %s is not supported; rewrite the table with zstd"
-                    .formatted(file));
+            case BROTLI -> throw unsupported("ORC compression brotli of %s is not supported; rewrite the table with zstd", file);
         };
     }
 }

@@ -1,8 +1,5 @@
 package dev.tidemark.format.file.orc;
 
-import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.format.schema.Options;
-
 import java.time.Instant;
 import java.util.TimeZone;
 
@@ -14,6 +11,7 @@ import static io.trino.spi.type.Timestamps.NANOSECONDS_PER_MILLISECOND;
  * A file holds seconds since 2015 and nanoseconds. For a wall clock, the seconds count from 2015 in the writer's zone.
  * Before 1970 the Apache writer adds a second when the fraction has whole milliseconds, and Trino's reader takes one off
  * when there is any fraction. So Trino decodes as if all were UTC, and the stored second is recovered here.
+ * With {@code orc.timestamp-ltz.legacy.type}, an instant is stored as its UTC wall clock, taken as a time in the writer's zone.
  */
 final class OrcTimestamps
 {
@@ -25,14 +23,6 @@ final class OrcTimestamps
     private static final long ORC_EPOCH_MILLIS = Instant.parse("2015-01-01T00:00:00Z").toEpochMilli();
 
     private OrcTimestamps() {}
-
-    /**
-     * Whether an instant is stored as its UTC wall clock, taken as a time in the writer's zone.
-     */
-    static boolean hasLegacyInstants(Options options)
-    {
-        return OptionKeys.ORC_TIMESTAMP_LTZ_LEGACY_TYPE.get(options);
-    }
 
     static Instant wallClock(Instant decoded, TimeZone writerZone)
     {

@@ -7,10 +7,11 @@ import io.trino.parquet.predicate.TupleDomainParquetPredicate;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeUtils;
+import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.statistics.Statistics;
 import org.apache.parquet.internal.column.columnindex.ColumnIndex;
 import org.apache.parquet.internal.column.columnindex.OffsetIndex;
-import org.joda.time.DateTimeZone;
+import org.apache.parquet.io.api.Binary;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.io.IOException;
@@ -19,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+
+import static org.joda.time.DateTimeZone.UTC;
 
 /**
  * The rows of a row group that its statistics, bloom filter and page index leave for a filter on one column.
@@ -62,8 +65,8 @@ final class CandidatePages
             Domain values = Domain.onlyNull(field.getType());
             if (!nullPages.get(page)) {
                 Statistics<?> statistics = Statistics.getBuilderForReading(field.getDescriptor().getPrimitiveType())
-                        .withMin(bytes(minimums.get(page)))
-                        .withMax(bytes(maximums.get(page)))
+                        .withMin(Binary.fromConstantByteBuffer(minimums.get(page)).getBytes())
+                        .withMax(Binary.fromConstantByteBuffer(maximums.get(page)).getBytes())
                         .withNumNulls(nullCounts == null ? -1 : nullCounts.get(page))
                         .build();
                 values = domain(group, field, end - first, statistics);
@@ -81,23 +84,14 @@ final class CandidatePages
         if (!BloomFilterStore.hasBloomFilter(chunk) || TypeUtils.typeHasNaN(field.getType())) {
             return true;
         }
-        TupleDomainParquetPredicate predicate = new TupleDomainParquetPredicate(
-                TupleDomain.withColumnDomains(Map.of(field.getDescriptor(), filter)),
-                List.of(field.getDescriptor()),
-                DateTimeZone.UTC);
+        ColumnDescriptor column = field.getDescriptor();
+        TupleDomainParquetPredicate predicate = new TupleDomainParquetPredicate(TupleDomain.withColumnDomains(Map.of(column, filter)), List.of(column), UTC);
         return predicate.matches(new BloomFilterStore(group.input(), group.metadata(), Set.of(chunk.getPath()), Optional.empty()), MAX_BLOOM_PROBES);
     }
 
     private static Domain domain(RowGroup group, PrimitiveField field, long valueCount, Statistics<?> statistics)
             throws IOException
     {
-        return TupleDomainParquetPredicate.getDomain(field.getDescriptor(), field.getType(), valueCount, statistics, group.input().getId(), DateTimeZone.UTC);
-    }
-
-    private static byte[] bytes(ByteBuffer buffer)
-    {
-        byte[] bytes = new byte[buffer.remaining()];
-        buffer.duplicate().get(bytes);
-        return bytes;
+        return TupleDomainParquetPredicate.getDomain(field.getDescriptor(), field.getType(), valueCount, statistics, group.input().getId(), UTC);
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
+import com.google.common.collect.Lists;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.memory.Surge;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -7,7 +8,6 @@ import io.trino.parquet.GroupField;
 import io.trino.parquet.ParquetTypeUtils;
 import io.trino.parquet.PrimitiveField;
 import io.trino.parquet.reader.ColumnChunk;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.RowBlock;
 import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.MapType;
@@ -34,7 +34,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static java.util.Locale.ENGLISH;
 import static org.apache.parquet.schema.Type.Repetition.OPTIONAL;
 
@@ -67,12 +67,9 @@ final class ColumnBinder
     {
         // Trino has lower-cased the file's names
         String wanted = name.toLowerCase(ENGLISH);
-        List<ColumnIO> matches = IntStream.range(0, parent.getChildrenCount())
-                .mapToObj(parent::getChild)
-                .filter(child -> child.getName().equals(wanted))
-                .toList();
+        List<ColumnIO> matches = children(parent).stream().filter(child -> child.getName().equals(wanted)).toList();
         if (matches.size() > 1) {
-            throw new TrinoException(NOT_SUPPORTED, "several columns are named '%s' but for their case; rename one and rewrite the file".formatted(wanted));
+            throw unsupported("several columns are named '%s' but for their case; rename one and rewrite the file", wanted);
         }
         return matches.stream().findFirst().map(column -> bind(column, type));
     }
@@ -111,8 +108,7 @@ final class ColumnBinder
 
     private ColumnDecoder bindMap(GroupColumnIO column, MapType type)
     {
-        FileErrors.checkMapIsNotShredded(
-                column.getName(), IntStream.range(0, column.getChildrenCount()).mapToObj(child -> column.getChild(child).getName()).toList());
+        FileErrors.checkMapIsNotShredded(column.getName(), Lists.transform(children(column), ColumnIO::getName));
         GroupColumnIO entry = ParquetTypeUtils.getMapKeyValueColumn(column);
         return NestedDecoders.map(levels(column, type, 2), bind(entry.getChild(0), type.getKeyType()), bind(entry.getChild(1), type.getValueType()));
     }
@@ -141,15 +137,17 @@ final class ColumnBinder
         if (parent == null) {
             return 0;
         }
-        return footerIndex(parent) + 1 + IntStream.range(0, column.getIndex()).map(sibling -> footerLength(parent.getChild(sibling))).sum();
+        return footerIndex(parent) + 1 + children(parent).subList(0, column.getIndex()).stream().mapToInt(ColumnBinder::footerLength).sum();
     }
 
     private static int footerLength(ColumnIO column)
     {
-        return 1
-                + (column instanceof GroupColumnIO group
-                ? IntStream.range(0, group.getChildrenCount()).map(child -> footerLength(group.getChild(child))).sum()
-                : 0);
+        return 1 + children(column).stream().mapToInt(ColumnBinder::footerLength).sum();
+    }
+
+    static List<ColumnIO> children(ColumnIO column)
+    {
+        return column instanceof GroupColumnIO group ? IntStream.range(0, group.getChildrenCount()).mapToObj(group::getChild).toList() : List.of();
     }
 
     private ColumnDecoder bindLeaf(ColumnIO column, Type type)

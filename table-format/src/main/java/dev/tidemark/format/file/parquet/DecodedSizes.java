@@ -71,7 +71,7 @@ final class DecodedSizes
 
     /**
      * @param firstRows of each page, and then the row count
-     * @param bytesBefore each of those rows
+     * @param bytesBefore the decoded bytes of the leaf that lie before each of those rows
      */
     @SuppressWarnings("ArrayRecordComponent")
     private record Pages(long[] firstRows, double[] bytesBefore)
@@ -88,8 +88,8 @@ final class DecodedSizes
     }
 
     /**
-     * @param perRow bytes that every row has alike
-     * @param inPages bytes of which every page has about as many, because a writer ends a page at a size
+     * @param perRow decoded bytes that are the same for every row
+     * @param inPages the other decoded bytes of the chunk, which are spread evenly over its pages because a writer ends a page at a size
      */
     private record Leaf(PrimitiveField field, double perRow, double inPages, boolean measured) {}
 
@@ -143,9 +143,8 @@ final class DecodedSizes
         boolean repeated = field.getRepetitionLevel() > 0;
         double values = max(chunk.getValueCount(), rowCount);
         // A nested value has two levels beside it
-        double slots =
-                values * ((field.getType() instanceof FixedWidthType fixed ? fixed.getFixedSize() : Integer.BYTES)
-                        + (ChunkPages.isFlat(field) ? 0 : 2 * Integer.BYTES));
+        int levelBytes = ChunkPages.isFlat(field) ? 0 : 2 * Integer.BYTES;
+        double slots = values * ((field.getType() instanceof FixedWidthType fixed ? fixed.getFixedSize() : Integer.BYTES) + levelBytes);
         double perRow = repeated ? 0 : slots / rowCount;
         double inPages = repeated ? slots : 0;
         if (field.getType() instanceof FixedWidthType) {

@@ -3,7 +3,9 @@ package dev.tidemark.format.file.parquet;
 import io.trino.parquet.GroupField;
 import io.trino.parquet.reader.ColumnChunk;
 import io.trino.parquet.reader.ListColumnReader;
+import io.trino.parquet.reader.ListColumnReader.BlockPositions;
 import io.trino.parquet.reader.StructColumnReader;
+import io.trino.parquet.reader.StructColumnReader.RowBlockPositions;
 import io.trino.spi.block.ArrayBlock;
 import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
@@ -28,8 +30,7 @@ final class NestedDecoders
     {
         return (group, position, count) -> {
             ColumnChunk values = elements.read(group, position, count);
-            ListColumnReader.BlockPositions lists = ListColumnReader.calculateCollectionOffsets(
-                    field, values.getDefinitionLevels(), values.getRepetitionLevels());
+            BlockPositions lists = ListColumnReader.calculateCollectionOffsets(field, values.getDefinitionLevels(), values.getRepetitionLevels());
             return withLevels(ArrayBlock.fromElementBlock(lists.offsets().length - 1, lists.valueIsValid(), lists.offsets(), values.getBlock()), values);
         };
     }
@@ -40,8 +41,7 @@ final class NestedDecoders
         return (group, position, count) -> {
             ColumnChunk keyChunk = keys.read(group, position, count);
             Block valueBlock = values.read(group, position, count).getBlock();
-            ListColumnReader.BlockPositions maps = ListColumnReader.calculateCollectionOffsets(
-                    field, keyChunk.getDefinitionLevels(), keyChunk.getRepetitionLevels());
+            BlockPositions maps = ListColumnReader.calculateCollectionOffsets(field, keyChunk.getDefinitionLevels(), keyChunk.getRepetitionLevels());
             return withLevels(type.createBlockFromKeyValue(maps.valueIsValid(), maps.offsets(), keyChunk.getBlock(), valueBlock), keyChunk);
         };
     }
@@ -62,8 +62,7 @@ final class NestedDecoders
                 }
             }
             requireNonNull(levels, "row has no member");
-            StructColumnReader.RowBlockPositions rows = StructColumnReader.calculateStructOffsets(
-                    field, levels.getDefinitionLevels(), levels.getRepetitionLevels());
+            RowBlockPositions rows = StructColumnReader.calculateStructOffsets(field, levels.getDefinitionLevels(), levels.getRepetitionLevels());
             int[] spread = rows.valueIsValid().map(valid -> spread(valid, rows.positionsCount())).orElse(null);
             for (int i = 0; i < blocks.length; i++) {
                 if (members.get(i).isEmpty()) {

@@ -1,6 +1,6 @@
 package dev.tidemark.format.file.parquet;
 
-import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Streams;
 import io.airlift.slice.Slice;
 import io.trino.parquet.ParquetTypeUtils;
 import io.trino.spi.TrinoException;
@@ -37,7 +37,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -80,10 +82,7 @@ final class VariantLayout
     {
         this.storedNames = storedNames;
         this.root = node(column);
-        this.type = RowType.from(ImmutableList.<RowType.Field>builder()
-                .addAll(root.type().getFields())
-                .add(RowType.field(METADATA, VARBINARY))
-                .build());
+        this.type = RowType.from(Stream.concat(root.type().getFields().stream(), Stream.of(RowType.field(METADATA, VARBINARY))).toList());
     }
 
     RowType physicalType()
@@ -103,8 +102,8 @@ final class VariantLayout
                 builder.appendNull();
             }
             else {
-                VariantType.VARIANT.writeObject(builder, read(root, rows.getRow(row), Metadata.from(VARBINARY.getSlice(metadata, row)))
-                        .orElse(Variant.NULL_VALUE));
+                Optional<Variant> value = read(root, rows.getRow(row), Metadata.from(VARBINARY.getSlice(metadata, row)));
+                VariantType.VARIANT.writeObject(builder, value.orElse(Variant.NULL_VALUE));
             }
         }
         return builder.build();
@@ -165,12 +164,10 @@ final class VariantLayout
 
     private Shredded object(GroupColumnIO column)
     {
-        List<ColumnIO> children = IntStream.range(0, column.getChildrenCount()).mapToObj(column::getChild).toList();
+        List<ColumnIO> children = ColumnBinder.children(column);
         List<Slice> names = children.stream().map(child -> utf8Slice(storedNames.apply(child))).toList();
         List<Node> nodes = children.stream().map(this::node).toList();
-        RowType rowType = RowType.from(IntStream.range(0, nodes.size())
-                .mapToObj(index -> RowType.field(children.get(index).getName(), nodes.get(index).type()))
-                .toList());
+        RowType rowType = RowType.from(Streams.zip(children.stream(), nodes.stream(), (child, node) -> RowType.field(child.getName(), node.type())).toList());
         return new Shredded(rowType, (block, position, metadata) -> {
             SqlRow row = rowType.getObject(block, position);
             Map<Slice, Variant> members = new HashMap<>();
@@ -225,6 +222,6 @@ final class VariantLayout
 
     private static TrinoException unsupported(PrimitiveType column)
     {
-        return new TrinoException(NOT_SUPPORTED, "A VARIANT shredded as '%s' is not supported. Leave the column out of the query".formatted(column));
+        return error(NOT_SUPPORTED, "A VARIANT shredded as '%s' is not supported. Leave the column out of the query", column);
     }
 }

@@ -17,9 +17,8 @@ import static io.airlift.slice.SizeOf.sizeOf;
  * Text, bytes, wide decimals and INT96 timestamps. Values and dictionary are both kept in their plain encoding.
  */
 final class BinaryValues
-        implements PageValues
+        extends PageValues
 {
-    private static final int INITIAL_SIZE = 64;
     private static final int MAX_BOUND_LENGTH = 128;
 
     enum Kind
@@ -36,11 +35,9 @@ final class BinaryValues
 
     private final ByteSink plain = new ByteSink();
     private int[] starts = new int[INITIAL_SIZE + 1];
-    private int count;
 
     private ByteSink dictionary = new ByteSink();
     private int[] dictionaryStarts = new int[INITIAL_SIZE + 1];
-    private int dictionarySize;
     // Open addressing, at most half full; a slot holds a hash in its high half and an id plus one in its low half
     private long[] slots = new long[2 * INITIAL_SIZE];
 
@@ -51,7 +48,7 @@ final class BinaryValues
     }
 
     @Override
-    public void add(ValueBlock block, int[] positions, int added)
+    void add(ValueBlock block, int[] positions, int added)
     {
         if (count + added >= starts.length) {
             starts = Arrays.copyOf(starts, Math.max(count + added + 1, starts.length + starts.length / 2));
@@ -77,25 +74,19 @@ final class BinaryValues
     }
 
     @Override
-    public int count()
-    {
-        return count;
-    }
-
-    @Override
-    public int plainBytes()
+    int plainBytes()
     {
         return plain.size();
     }
 
     @Override
-    public void writePlain(ByteSink output)
+    void writePlain(ByteSink output)
     {
         output.write(plain.array(), 0, plain.size());
     }
 
     @Override
-    public boolean toDictionaryIds(int[] ids, int maxDictionaryBytes)
+    boolean toDictionaryIds(int[] ids, int maxDictionaryBytes)
     {
         byte[] bytes = plain.array();
         for (int i = 0; i < count; i++) {
@@ -126,25 +117,19 @@ final class BinaryValues
     }
 
     @Override
-    public int dictionarySize()
-    {
-        return dictionarySize;
-    }
-
-    @Override
-    public int dictionaryBytes()
+    int dictionaryBytes()
     {
         return dictionary.size();
     }
 
     @Override
-    public void writeDictionary(int entries, ByteSink output)
+    void writeDictionary(int entries, ByteSink output)
     {
         output.write(dictionary.array(), 0, dictionaryStarts[entries]);
     }
 
     @Override
-    public Optional<Bounds> bounds()
+    Optional<Bounds> bounds()
     {
         if (kind == Kind.INT96) {
             return Optional.empty();
@@ -171,20 +156,20 @@ final class BinaryValues
     }
 
     @Override
-    public int compare(byte[] left, byte[] right)
+    int compare(byte[] left, byte[] right)
     {
         return kind == Kind.DECIMAL && left[0] != right[0] ? Byte.compare(left[0], right[0]) : Arrays.compareUnsigned(left, right);
     }
 
     @Override
-    public void clearPage(long maxKeptBytes)
+    void clearPage(long maxKeptBytes)
     {
         plain.clear(maxKeptBytes);
         count = 0;
     }
 
     @Override
-    public void clearDictionary()
+    void clearDictionary()
     {
         dictionary = new ByteSink();
         dictionaryStarts = new int[INITIAL_SIZE + 1];
@@ -193,7 +178,7 @@ final class BinaryValues
     }
 
     @Override
-    public long retainedBytes()
+    long retainedBytes()
     {
         return sizeOf(plain.array()) + sizeOf(starts) + sizeOf(dictionary.array()) + sizeOf(dictionaryStarts) + sizeOf(slots);
     }

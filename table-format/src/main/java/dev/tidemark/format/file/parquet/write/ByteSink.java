@@ -67,12 +67,6 @@ final class ByteSink
         bytes[start] = (byte) value;
     }
 
-    void writeInt(int value)
-    {
-        int start = claim(Integer.BYTES);
-        INTS.set(bytes, start, value);
-    }
-
     void writeVarInt(int value)
     {
         int rest = value;

@@ -91,7 +91,7 @@ final class ChunkWriter
     }
 
     /**
-     * Adds whole rows. The slots' positions are used up.
+     * Adds whole rows, and overwrites the positions in the slots.
      */
     void add(ValueBlock block, Slots slots)
     {
@@ -137,7 +137,7 @@ final class ChunkWriter
      */
     long chunkBytes()
     {
-        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.dictionaryBytes() + (long) values.dictionarySize() * DICTIONARY_ENTRY_BYTES;
+        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.dictionaryBytes() + (long) values.dictionarySize * DICTIONARY_ENTRY_BYTES;
     }
 
     void endPage(PageLimits limits)
@@ -150,19 +150,12 @@ final class ChunkWriter
         writeLevels(repetitions, maxRepetition, page);
         writeLevels(definitions, maxDefinition, page);
         Encoding encoding = writeValues(page, limits.dictionaryBytes());
-        int textBytes = type == Type.BYTE_ARRAY ? values.plainBytes() - values.count() * Integer.BYTES : 0;
+        int textBytes = type == Type.BYTE_ARRAY ? values.plainBytes() - values.count * Integer.BYTES : 0;
         byte[] body = compressor.compressPage();
         byte[] header = serialize(new PageHeader(PageType.DATA_PAGE, page.size(), body.length)
                 .setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
-        pages.add(new EncodedPage(
-                header,
-                body,
-                encoding,
-                pageRows,
-                levelCount,
-                levelCount - values.count(),
-                textBytes,
-                values.count() == 0 ? Optional.empty() : values.bounds()));
+        Optional<Bounds> bounds = values.count == 0 ? Optional.empty() : values.bounds();
+        pages.add(new EncodedPage(header, body, encoding, pageRows, levelCount, levelCount - values.count, textBytes, bounds));
         compressedBytes += header.length + body.length;
         uncompressedBytes += header.length + page.size();
         values.clearPage(Math.max(4 * limits.pageBytes(), 4L * limits.dictionaryBytes()));
@@ -214,10 +207,8 @@ final class ChunkWriter
                     .setRepetition_level_histogram(List.of())
                     .setDefinition_level_histogram(List.of()));
         }
-        WrittenChunk written = new WrittenChunk(
-                new ColumnChunk(0).setMeta_data(metadata),
-                bounded && type != Type.INT96 ? Optional.of(columnIndex()) : Optional.empty(),
-                offsets);
+        Optional<ColumnIndex> columnIndex = bounded && type != Type.INT96 ? Optional.of(columnIndex()) : Optional.empty();
+        WrittenChunk written = new WrittenChunk(new ColumnChunk(0).setMeta_data(metadata), columnIndex, offsets);
 
         pages.clear();
         values.clearDictionary();
@@ -230,17 +221,17 @@ final class ChunkWriter
 
     private Encoding writeValues(ByteSink page, int maxDictionaryBytes)
     {
-        int count = values.count();
+        int count = values.count;
         if (useDictionary && count > 0) {
             if (ids.length < count) {
                 ids = new int[count];
             }
             boolean first = dictionaryEntries == 0;
             useDictionary = values.toDictionaryIds(ids, first ? Math.min(maxDictionaryBytes, values.plainBytes()) : maxDictionaryBytes);
-            int width = bitWidth(values.dictionarySize() - 1);
+            int width = bitWidth(values.dictionarySize - 1);
             useDictionary &= !first || values.dictionaryBytes() + (long) count * width / Byte.SIZE < values.plainBytes();
             if (useDictionary) {
-                dictionaryEntries = values.dictionarySize();
+                dictionaryEntries = values.dictionarySize;
                 page.writeByte(width);
                 HybridEncoder.encode(ids, count, width, page);
                 return PLAIN_DICTIONARY;

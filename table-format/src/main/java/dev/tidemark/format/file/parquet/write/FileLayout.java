@@ -5,7 +5,6 @@ import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.ArrayBlock;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.MapBlock;
@@ -23,7 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static org.apache.parquet.format.FieldRepetitionType.OPTIONAL;
 import static org.apache.parquet.format.FieldRepetitionType.REPEATED;
 import static org.apache.parquet.format.FieldRepetitionType.REQUIRED;
@@ -46,7 +45,7 @@ final class FileLayout
     interface Shredder
     {
         /**
-         * The slots are used up.
+         * Changes the slots, so a caller that needs them again passes a copy.
          */
         void write(Block block, Slots slots);
     }
@@ -60,12 +59,8 @@ final class FileLayout
         Place child(String name, FieldRepetitionType kind)
         {
             int repeated = kind == REPEATED ? 1 : 0;
-            return new Place(
-                    ImmutableList.<String>builder().addAll(path).add(name).build(),
-                    repetition + repeated,
-                    definition + (kind == REQUIRED ? 0 : 1),
-                    fieldId,
-                    depth + repeated);
+            List<String> childPath = ImmutableList.<String>builder().addAll(path).add(name).build();
+            return new Place(childPath, repetition + repeated, definition + (kind == REQUIRED ? 0 : 1), fieldId, depth + repeated);
         }
 
         int collectionId(int sign)
@@ -113,7 +108,7 @@ final class FileLayout
             case DataType.MultisetOf multiset -> map(place, multiset.element(), DataType.of(TypeKind.INT).withNullable(false));
             case DataType.MapOf map -> map(place, map.key(), map.value());
             case DataType.RowOf row -> row(place, row);
-            case DataType.Unsupported unsupported -> throw new TrinoException(NOT_SUPPORTED, "Writing type %s is not supported".formatted(unsupported.name()));
+            case DataType.Unsupported unsupported -> throw unsupported("Writing type %s is not supported", unsupported.name());
         };
         SchemaElement element = schema.get(index).setName(name).setRepetition_type(kind);
         id.ifPresent(element::setField_id);

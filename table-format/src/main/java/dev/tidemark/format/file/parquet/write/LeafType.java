@@ -101,10 +101,8 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
                     element(Type.INT64, ConvertedType.TIMESTAMP_MICROS, LogicalType.TIMESTAMP(new TimestampType(instant, TimeUnit.MICROS(new MicroSeconds())))),
                     instant ? BlockConverter.values(stored, BIGINT, value -> Instants.toMicros(Instants.toInstant(stored, value))) : IDENTITY);
         }
-        return new LeafType(
-                element(Type.INT96),
-                BlockConverter.values(stored, VARBINARY, value -> int96(Instants.toInstant(stored, value))),
-                new BinaryValues(BinaryValues.Kind.INT96));
+        BlockConverter converter = BlockConverter.values(stored, VARBINARY, value -> int96(Instants.toInstant(stored, value)));
+        return new LeafType(element(Type.INT96), converter, new BinaryValues(BinaryValues.Kind.INT96));
     }
 
     private static Slice int96(Instant instant)

@@ -18,18 +18,14 @@ import static io.airlift.slice.SizeOf.sizeOf;
  * Booleans, integers and the bits of floating-point numbers.
  */
 final class NumberValues
-        implements PageValues
+        extends PageValues
 {
-    private static final int INITIAL_SIZE = 64;
-
     private final Type type;
     private final int width;
 
     private long[] values = new long[INITIAL_SIZE];
-    private int count;
 
     private long[] dictionary = new long[INITIAL_SIZE];
-    private int dictionarySize;
     // Open addressing, at most half full; a slot holds an id plus one
     private int[] slots = new int[2 * INITIAL_SIZE];
 
@@ -40,7 +36,7 @@ final class NumberValues
     }
 
     @Override
-    public void add(ValueBlock block, int[] positions, int added)
+    void add(ValueBlock block, int[] positions, int added)
     {
         if (count + added > values.length) {
             values = Arrays.copyOf(values, Math.max(count + added, values.length + values.length / 2));
@@ -76,19 +72,13 @@ final class NumberValues
     }
 
     @Override
-    public int count()
-    {
-        return count;
-    }
-
-    @Override
-    public int plainBytes()
+    int plainBytes()
     {
         return type == Type.BOOLEAN ? Math.ceilDiv(count, Byte.SIZE) : count * width;
     }
 
     @Override
-    public void writePlain(ByteSink output)
+    void writePlain(ByteSink output)
     {
         if (type != Type.BOOLEAN) {
             write(values, count, output);
@@ -103,7 +93,7 @@ final class NumberValues
     }
 
     @Override
-    public boolean toDictionaryIds(int[] ids, int maxDictionaryBytes)
+    boolean toDictionaryIds(int[] ids, int maxDictionaryBytes)
     {
         for (int i = 0; i < count; i++) {
             long value = values[i];
@@ -125,25 +115,19 @@ final class NumberValues
     }
 
     @Override
-    public int dictionarySize()
-    {
-        return dictionarySize;
-    }
-
-    @Override
-    public int dictionaryBytes()
+    int dictionaryBytes()
     {
         return dictionarySize * width;
     }
 
     @Override
-    public void writeDictionary(int entries, ByteSink output)
+    void writeDictionary(int entries, ByteSink output)
     {
         write(dictionary, entries, output);
     }
 
     @Override
-    public Optional<Bounds> bounds()
+    Optional<Bounds> bounds()
     {
         if (type == Type.FLOAT || type == Type.DOUBLE) {
             return floatingPointBounds();
@@ -158,7 +142,7 @@ final class NumberValues
     }
 
     @Override
-    public int compare(byte[] left, byte[] right)
+    int compare(byte[] left, byte[] right)
     {
         if (type == Type.FLOAT || type == Type.DOUBLE) {
             return Double.compare(toDouble(decode(left)), toDouble(decode(right)));
@@ -167,13 +151,13 @@ final class NumberValues
     }
 
     @Override
-    public void clearPage(long maxKeptBytes)
+    void clearPage(long maxKeptBytes)
     {
         count = 0;
     }
 
     @Override
-    public void clearDictionary()
+    void clearDictionary()
     {
         dictionary = new long[INITIAL_SIZE];
         slots = new int[2 * INITIAL_SIZE];
@@ -181,7 +165,7 @@ final class NumberValues
     }
 
     @Override
-    public long retainedBytes()
+    long retainedBytes()
     {
         return sizeOf(values) + sizeOf(dictionary) + sizeOf(slots);
     }

@@ -7,51 +7,52 @@ import java.util.Optional;
 /**
  * The non-null values of the page that is being filled, and the dictionary of their column chunk.
  */
-sealed interface PageValues
+abstract sealed class PageValues
         permits NumberValues, BinaryValues
 {
+    static final int INITIAL_SIZE = 64;
+
+    int count;
+    int dictionarySize;
+
     /**
      * @param positions of values that are not null
      */
-    void add(ValueBlock block, int[] positions, int count);
+    abstract void add(ValueBlock block, int[] positions, int added);
 
-    int count();
+    abstract int plainBytes();
 
-    int plainBytes();
-
-    void writePlain(ByteSink output);
+    abstract void writePlain(ByteSink output);
 
     /**
      * Looks up every value, adding those that are new.
      *
      * @return false if the dictionary outgrew the limit; it must then not be asked again
      */
-    boolean toDictionaryIds(int[] ids, int maxDictionaryBytes);
+    abstract boolean toDictionaryIds(int[] ids, int maxDictionaryBytes);
 
-    int dictionarySize();
+    abstract int dictionaryBytes();
 
-    int dictionaryBytes();
-
-    void writeDictionary(int entries, ByteSink output);
+    abstract void writeDictionary(int entries, ByteSink output);
 
     /**
      * The bounds of the page, which must have a value; empty if its values have no order.
      */
-    Optional<Bounds> bounds();
+    abstract Optional<Bounds> bounds();
 
     /**
      * The order of the encoded bounds.
      */
-    int compare(byte[] left, byte[] right);
+    abstract int compare(byte[] left, byte[] right);
 
     /**
      * @param maxKeptBytes the largest buffer of text that stays for the next page
      */
-    void clearPage(long maxKeptBytes);
+    abstract void clearPage(long maxKeptBytes);
 
-    void clearDictionary();
+    abstract void clearDictionary();
 
-    long retainedBytes();
+    abstract long retainedBytes();
 
     @SuppressWarnings("ArrayRecordComponent")
     record Bounds(byte[] min, byte[] max) {}
