@@ -22,7 +22,7 @@ import java.util.Optional;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
 
 /**
- * The steps that all writers share.
+ * The steps that {@link TableWriter}, {@link RowChangeWriter} and {@link Optimizer} share: checking the table, finding its files and compacting.
  */
 final class WriterSetup
 {

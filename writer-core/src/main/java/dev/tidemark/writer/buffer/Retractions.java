@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Which retractions a table can take. Paimon's writer takes all, and its reader then fails on the key for good.
+ * Says which DELETE and UPDATE_BEFORE records a table must refuse. Paimon's writer takes them all, and every later read of such a key then fails.
  */
 final class Retractions
 {

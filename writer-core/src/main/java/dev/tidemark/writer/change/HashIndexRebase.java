@@ -42,8 +42,8 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
- * Brings the hash index changes of one partition up to date with what other writers have indexed since. Buckets whose
- * index file is the one that the writer saw cannot disagree with it, so only the others are read.
+ * Brings a write's changes to the hash indexes of one partition up to date. If the writer added a key to bucket 0's index, and another writer has
+ * since replaced that index file, a new one is written with the keys of both. Index files that are still those the writer saw are not read.
  */
 final class HashIndexRebase
 {

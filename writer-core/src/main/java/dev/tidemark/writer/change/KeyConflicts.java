@@ -33,8 +33,8 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 /**
- * Tells whether other commits have changed any of some keys. An append changes the keys of the files that it adds, and a
- * compaction changes none. What an overwrite changes cannot be told from its files, so the rows before and after it are compared.
+ * Tells whether the commits since a snapshot have changed any of the given keys. An append changes the keys in the files that it adds, and a
+ * compaction changes none. The files of an overwrite do not show what it changed, so the rows of the keys before and after it are compared.
  */
 final class KeyConflicts
 {

@@ -28,17 +28,17 @@ import static io.trino.spi.type.BigintType.BIGINT;
 import static java.lang.Math.addExact;
 
 /**
- * Makes the later commit win. Two writers that start from the same snapshot take the same sequence numbers; the one
- * that commits second rewrites its files with numbers above those of every live file that could hold one of its keys.
+ * Makes the later commit win. Two writers that start from the same snapshot take the same sequence numbers, say from 100. If the first commits
+ * 100 to 149 and their files overlap in keys, the second copies its files with numbers from 150.
  * <p>
- * At first it takes the very next numbers, because a Paimon writer beside it counts on from its own and would lose to a
- * leap for as long as it runs. Only a writer that keeps being overtaken while it rewrites leaves room, more each time.
+ * It takes the very next numbers, because a running Paimon writer keeps its own counter. If we jumped from 100 to 5,000, its later updates
+ * (101, 102, …) would look older than ours and lose. Only a writer that is overtaken again while it copies leaves a gap, 8 times as wide each time.
  */
 final class Renumbering
 {
     private static final long MAX_ROOM = 1L << 36;
 
-    // By the name of the first file, for the messages of the last call
+    // How often each message of the last call has been renumbered, by the name of its first file
     private Map<String, Integer> timesRenumbered = Map.of();
 
     List<CommitMessage> apply(FileStore store, TableFiles latest, List<CommitMessage> messages)

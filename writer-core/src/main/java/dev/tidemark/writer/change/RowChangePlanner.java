@@ -36,11 +36,11 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Turns the row changes of a bucket into changes of files that mean what SQL says.
+ * Turns the rows that a DELETE, UPDATE or MERGE changes in one bucket into changes of files.
  * <p>
- * Where a newer record can say it, records are added, and streaming readers see them as they see any other. Where the
- * engine would merge such a record with the old ones, or prefer an old one, every record of the key is taken out of the
- * files that hold it. The replacement is then its key's only record, and reads back as it was written.
+ * Where the newest record of a key wins, it just adds records, and streaming readers see them like any others. That fails under other engines:
+ * with {@code sum}, {@code SET n = 5} on a row that holds 3 would read back as 8. There, every old record of the key is cut out of its file or masked
+ * by a deletion vector, and the new row becomes the key's only record. In a table without a key, rows are cut or masked by their positions.
  */
 @Internal
 public final class RowChangePlanner

@@ -41,8 +41,8 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 /**
- * Makes prepared messages valid on top of a later snapshot. Plain writes are repaired, and never conflict. Row changes
- * were computed from rows that were read, so they fail if one of their keys has changed, and are repaired otherwise.
+ * Makes prepared messages valid on top of a later snapshot. A plain write is always repaired: its rows are routed again or renumbered. A DELETE, UPDATE
+ * or MERGE was computed from rows that it read, so it fails if another commit has changed one of its keys, and is repaired otherwise.
  */
 @Internal
 public final class WriteReconciler

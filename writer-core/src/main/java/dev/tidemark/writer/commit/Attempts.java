@@ -16,7 +16,8 @@ import java.util.function.Supplier;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
 
 /**
- * Repeats a step of a commit on the latest snapshot until it wins its race. The time it takes is real time, whatever clock stamps the snapshots.
+ * Runs one step of a commit on the latest snapshot, again and again until no other writer comes first. By default it waits a random time of
+ * up to 10 ms, then 20, 40 and so on up to 500 ms, and gives up after 10 minutes. Those are real times, whatever clock stamps the snapshots.
  */
 final class Attempts
 {

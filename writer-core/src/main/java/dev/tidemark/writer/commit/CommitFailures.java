@@ -8,7 +8,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 
 /**
- * The errors that say whether a change has reached the table.
+ * Makes and recognises the errors after which a change is, or may be, in the table although its call failed.
  */
 @Internal
 public final class CommitFailures

@@ -16,10 +16,10 @@ import java.util.function.Predicate;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
- * One logical commit.
+ * The messages to commit together, and how. It becomes one snapshot of data, and perhaps further snapshots of compactions.
  *
- * @param identifier must grow from one commit of a user to the next; a request whose identifier has been reached is not applied again
- * @param overwrite the partitions whose present files go, whoever wrote them
+ * @param identifier must grow from one commit of a user to the next. If the user has committed this identifier or a higher one, the request is skipped.
+ * @param overwrite picks the partitions whose present files are all removed, whoever wrote them
  * @param properties stored in the first snapshot of the commit
  * @param precondition sees the snapshot that each attempt builds on, and throws to stop the commit
  * @param evenIfEmpty whether to make a snapshot when no file changes

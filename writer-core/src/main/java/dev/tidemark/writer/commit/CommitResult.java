@@ -15,7 +15,7 @@ import java.util.Set;
  *
  * @param snapshots those that this call made, oldest first: the data, then any compactions
  * @param repeated whether the request had been committed before, and was not applied again
- * @param removedRows the rows that an overwrite removed, where files alone tell: in an append table
+ * @param removedRows the rows that an overwrite removed. It is known only in a table without a key, where each record is one row.
  * @param droppedCompactions the buckets whose prepared compaction lost a race
  */
 @Api

@@ -38,14 +38,22 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.partitioningBy;
 
 /**
- * Commits for one user. For use by one thread.
+ * Turns a {@link CommitRequest} into snapshots, under one commit user. For use by one thread.
  * <p>
- * A request makes one snapshot for all its data, which is the commit, and then snapshots for compactions, which change no row
- * and may be dropped. Every attempt starts from the latest snapshot and is checked against it, and only one attempt can take
- * the next id, so a history is as if its commits had been prepared one after the other.
+ * The invariant: snapshot n + 1 is built from snapshot n and checked against it, and only one writer can create it ({@link Publisher}). So the
+ * table's history is what it would be if its writers had taken turns. All data of a request goes into one snapshot. Its compactions follow in
+ * further snapshots, which change no row and may be dropped.
  * <p>
- * A failure is of one of three kinds. After {@code PAIMON_FAILED_AFTER_COMMIT} the data is committed. After
- * {@code PAIMON_COMMIT_UNKNOWN} it may be. After any other it is not. In all three the same request can be given again, and applies once.
+ * Say writers A and B both start from snapshot 7, where a bucket's sequence numbers end at 99. Each writes key 5 with the number 100, and
+ * prepares a compaction of the bucket.
+ * <ol>
+ * <li>A creates snapshot 8 with its data, and snapshot 9 with its compaction.
+ * <li>B has built a snapshot 8 too, and finds the id taken. It deletes that attempt's manifests, waits up to 10 ms and starts again from 9.
+ * <li>The {@link Reconciler} copies B's file with the number 101, so that the later commit wins. {@link Conflicts} finds none, and B creates 10.
+ * <li>B's first file is deleted, and so is the output of its compaction, which had read that file.
+ * </ol>
+ * After {@code PAIMON_FAILED_AFTER_COMMIT} the data is committed, after {@code PAIMON_COMMIT_UNKNOWN} it may be, and after any other failure it
+ * is not. The same request can always be given again and applies once: B would find its own user and identifier in snapshot 10, and add nothing.
  */
 @Internal
 public final class Committer

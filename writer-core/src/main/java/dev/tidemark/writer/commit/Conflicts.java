@@ -24,11 +24,11 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static java.util.stream.Collectors.groupingBy;
 
 /**
- * Finds out whether changes that were prepared on one snapshot still hold on a later one.
+ * Finds out whether changes that were prepared on one snapshot can still be applied to a later one.
  * <p>
- * Every snapshot keeps these true of each bucket: a file is added once and removed once; files of one level above 0 do not
- * overlap; there is one hash index, and one deletion vector for a data file; and all files of a partition were distributed
- * over the same number of buckets.
+ * They can if every bucket keeps these rules: a file is added once and removed once; in a table with a key, the files of one level above 0 do not
+ * overlap; a bucket has one hash index, and a data file one deletion vector; and all files of a partition were written for the same number of
+ * buckets. So of two compactions that both remove file f, the second is a conflict.
  */
 final class Conflicts
 {
@@ -59,8 +59,8 @@ final class Conflicts
     }
 
     /**
-     * Whether a prepared compaction is still right. Besides its inputs it relies on what lies beneath them, and on having
-     * taken the newest runs: a file that another writer slipped in between its inputs would end up above newer records.
+     * Whether a prepared compaction is still right. Its inputs must be live, and the files above level 0 and the deletion vectors unchanged. Nor may
+     * it have missed an older level-0 file: if it moves sequence number 120 of a key to level 4, a record 110 left in level 0 would count as newer.
      */
     static boolean compactionHolds(TableFiles base, CommitMessage message)
     {

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What one snapshot changes.
+ * The manifest entries and index files that one snapshot adds to, and removes from, the snapshot before it.
  */
 record Delta(
         List<ManifestEntry> removed,
@@ -38,7 +38,7 @@ record Delta(
     }
 
     /**
-     * Also removes all that some partitions hold. Their changelog is left out, as Paimon leaves it out of an overwrite.
+     * This delta, plus the removal of every file of some partitions. It has no changelog, as Paimon writes none for an overwrite.
      */
     Delta overwriting(TableFiles base, Predicate<BinaryRow> partitions)
     {
@@ -54,7 +54,7 @@ record Delta(
     }
 
     /**
-     * For {@code sequence.snapshot-ordering}, under which the records of a new file are as new as its snapshot.
+     * For {@code sequence.snapshot-ordering}, under which the sequence number of a new file is the id of its snapshot.
      */
     Delta numberedBy(long snapshotId)
     {

@@ -16,8 +16,9 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
- * Finds out whether prepared files are in a commit already, which a request that is given twice under two users can bring about.
- * It reads the commits since the snapshot that the files were prepared on, which are usually none. For use by one thread.
+ * Finds out whether prepared files have been committed already, as happens when a request is given again under another commit user. For files
+ * prepared on snapshot 7, with 9 the latest, it looks for their names in what 8 and 9 added. Usually there is no such snapshot to read.
+ * For use by one thread.
  */
 final class LaterCommits
 {

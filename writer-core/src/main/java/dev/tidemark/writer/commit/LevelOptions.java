@@ -15,8 +15,8 @@ import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toSet;
 
 /**
- * The options that say what the levels of a bucket and its deletion vectors mean. Files that were written under one setting read
- * right under another only once they are fully compacted.
+ * The options that change how the levels of a bucket are read. With deletion vectors, for example, readers skip level 0 and do not merge the other
+ * levels, so switching them on over existing files could hide rows or show a key twice. Such a switch is safe once the table is fully compacted.
  */
 @Internal
 public final class LevelOptions

@@ -15,7 +15,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Keeps the number of manifests small. It changes no state: only how the files of a snapshot are listed.
+ * Joins manifests while a snapshot is built, so that their number stays small. The snapshot's files stay the same. By default, neighbours are joined
+ * once they add up to 8 MB or are 30 in number. Once the manifests that are small or list deletions reach 16 MB, all deletions are merged away.
  */
 final class ManifestMerger
 {

@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * Commits that write no rows.
+ * Makes the snapshots that need no data file: dropping partitions, joining manifests, recording statistics, and the empty commit.
  */
 @Internal
 public final class MetadataCommits

@@ -25,10 +25,11 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 
 /**
- * The commit point. A snapshot is committed if and only if its file is created while that id has never been used.
+ * Creates the snapshot file, which is the moment of commit. A snapshot counts as committed only if its id has never been used before.
  * <p>
- * Create-if-absent alone does not give that: a writer that stalls while others commit and expire finds its id free again,
- * below the earliest snapshot. Expiry deletes in order, so the id is fresh if its predecessor still exists afterwards.
+ * Creating the file only if it is absent does not prove that. Say a writer builds snapshot 8 and stalls, while others commit 8 to 30 and expire all
+ * below 21. Its file 8 can now be created, and no reader would ever see it. Expiry deletes the oldest snapshot first, so the writer looks for
+ * snapshot 7 after it has created 8: if 7 is still there, the id was unused.
  */
 final class Publisher
 {
@@ -116,7 +117,7 @@ final class Publisher
         return holder;
     }
 
-    // Not so after an expiry, or after a rollback, which would otherwise be undone
+    // The base snapshot may have expired, or a rollback may have deleted it. A commit on top of it would undo that rollback.
     private static boolean isStillThere(TableFiles base)
     {
         return base.snapshot()
@@ -159,7 +160,7 @@ final class Publisher
 
     private static void writeHint(Table table, Snapshot snapshot)
     {
-        // Readers find the commits after a hint, so one that the store would make this commit wait for is left out
+        // Readers look beyond the LATEST hint, so it is left stale where the store's limit on rewriting one file would delay this commit
         if (RewriteLimit.isReached(Storage.location(table.snapshots().path(snapshot.id())).sibling("LATEST").toString())) {
             return;
         }

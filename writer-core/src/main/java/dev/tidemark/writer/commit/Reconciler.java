@@ -9,8 +9,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * The part of a commit that has to read and write rows. The committer owns whatever files these methods write, and deletes
- * those that end up unused; the methods must not delete any file that they are given.
+ * The steps of a commit that read and write rows, which {@link Committer} itself cannot do. The committer owns whatever files these methods
+ * write, and deletes those that end up unused. The methods must not delete any file that they are given.
  */
 @Internal
 public interface Reconciler

@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * What a DELETE, UPDATE or MERGE does to one bucket. The data of its message follows from this and from the files of the
- * bucket, and is worked out again if those have changed. Files that do not end up in the data are scratch.
+ * The rows that a DELETE, UPDATE or MERGE changes in one bucket. {@link CommitMessage#data} is computed from them and from the bucket's files,
+ * and is computed again if another writer changes those files first. The files here that the data does not use are deleted after the commit.
  *
  * @param deletes level-0 files of delete records
  * @param replacements level-0 files of rows that take the place of whatever their keys hold

@@ -21,7 +21,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * The next snapshot after a given one, with the manifests that are written for it. For one attempt.
+ * Builds the snapshot that follows a given one: writes its manifests, and has {@link Publisher} create it. It serves one attempt.
  */
 final class SnapshotDraft
 {

@@ -11,7 +11,8 @@ import java.util.OptionalLong;
 import java.util.stream.LongStream;
 
 /**
- * How far one commit user has come. It is found by walking back through the snapshots once, and then kept up to date.
+ * Knows the highest identifier that one commit user has committed, so that a request which is given twice applies once. For a user that may have
+ * committed before, it walks back from the latest snapshot to that user's last one. Later calls read only the snapshots that are new.
  */
 final class UserHistory
 {

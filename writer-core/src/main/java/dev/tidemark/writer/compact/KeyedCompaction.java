@@ -32,10 +32,10 @@ import java.util.stream.IntStream;
 import static dev.tidemark.reader.merge.MergedBatch.NO_RECORD;
 
 /**
- * One compaction of a bucket with a key.
+ * Runs one compaction of a bucket with a key.
  * <p>
- * In a lookup table a record above level 0 is the complete state of its key. So a key that leaves level 0 is looked up in
- * the levels below the output, and what is found joins the merge; with deletion vectors it is also masked where it lies.
+ * In a lookup table ({@link MergeOptions#lookup()}), a record above level 0 must hold the complete state of its key. So when level 0 is compacted
+ * into level 3, its keys are looked up in levels 4 and 5, and the records found there join the merge. With deletion vectors they are also masked.
  */
 final class KeyedCompaction
 {

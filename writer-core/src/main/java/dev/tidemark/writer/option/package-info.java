@@ -1,5 +1,5 @@
 /**
- * The names and values that table options may have. Internal.
+ * The names and values that table options may have, and what they ask of a writer. Internal.
  */
 @NullMarked
 package dev.tidemark.writer.option;

@@ -32,10 +32,11 @@ import java.util.Set;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 
 /**
- * Routes the rows of a table whose keys can move between partitions. Nothing on disk says where a key is, so the keys of
- * each batch of rows are looked for in all buckets; memory follows the batch and not the table.
+ * Routes the rows of a table whose primary key lacks a partition column, so that a key can move between partitions. Nothing on disk says where
+ * a key is, so the keys of each batch of rows are looked for in all buckets. Memory grows with the batch, not with the table.
  * <p>
- * A key that lives in another partition moves if the new row replaces the old, and otherwise draws the row to itself.
+ * Say key 5 is in partition A and a row for it names B. If the row replaces the old one, as under {@code deduplicate}, A gets a delete and B the row.
+ * If the two are merged, the row is written to A.
  */
 @Internal
 public final class KeyLocator

@@ -35,8 +35,8 @@ import java.util.function.Supplier;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
- * Routes rows whose own values decide where they go, which is in every mode but that of keys across partitions.
- * It lives as long as its writer, so that hash indexes are not read again for each commit.
+ * Finds the partition and the bucket of each row, in all tables but those that need a {@link KeyLocator}. It lives as long as its writer, so that
+ * hash indexes are not read again for each commit.
  */
 @Internal
 public final class Router

@@ -15,7 +15,8 @@ import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**
- * Commits a snapshot together with a schema that is passed over until then.
+ * Makes a new schema and a snapshot take effect together, for a replacement or a rescale. The schema file is written first, with a mark that makes
+ * Tidemark ignore it until a snapshot uses it.
  */
 final class StagedSchemas
 {

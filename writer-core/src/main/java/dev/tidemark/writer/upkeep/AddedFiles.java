@@ -26,8 +26,8 @@ import static dev.tidemark.writer.upkeep.VersionFiles.recordKeepsData;
 import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
 
 /**
- * Lists the files that one version uses and another does not, by name. The two need not be neighbours, nor related at all: the
- * answer comes from the manifests that only one of them has.
+ * Lists, by name, the files that one version uses and another does not. It reads only the manifests that the two do not share: if snapshot 8 has
+ * manifests m1 and m2, and snapshot 9 has m1, m2 and m3, it reads m3. The two versions need not be neighbours, nor related at all.
  */
 final class AddedFiles
 {
@@ -38,15 +38,15 @@ final class AddedFiles
     enum Kind
     {
         /**
-         * Keeps its state and its changelog.
+         * Uses the files of its rows, and its changelog files.
          */
         SNAPSHOT,
         /**
-         * Keeps its state.
+         * Uses the files of its rows.
          */
         TAG,
         /**
-         * A record of the long-lived changelog. It keeps its changelog or, for want of one, its manifests and appended files.
+         * A changelog record. It uses its changelog files or, in a table without a changelog producer, its manifests and appended files.
          */
         RECORD,
     }

@@ -26,8 +26,24 @@ import java.util.stream.Stream;
 import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
 
 /**
- * Expires the snapshots and the long-lived changelog of one branch. It keeps what consumers have not read, and the files of
- * every tag and of every branch.
+ * Deletes the old snapshots and changelog records of one branch, with the files that only they used. A changelog record is the copy of an
+ * expired snapshot's file that stays if the table keeps its changelog for longer than its snapshots. What a consumer has not read is kept.
+ * <p>
+ * The invariant: as long as a snapshot or a tag exists, in any branch, all its rows can be read. So a snapshot's own file is deleted first, and
+ * another file only after every remaining version has been found not to use it. Expiry that is cut short leaves orphans at worst.
+ * <p>
+ * Say it is 11:30, {@code snapshot.time-retained} is 1 h, {@code snapshot.num-retained.min} is 1, and a tag holds snapshot 1:
+ * <pre>
+ * snapshot    1        2        3                   4
+ * committed   09:00    09:30    10:15               10:40
+ * change      adds a   adds b   compacts a, b to c  adds d
+ * </pre>
+ * <ol>
+ * <li>Snapshots 1 and 2 expire, as their successors are over an hour old. Snapshot 3 is that old itself, but it was the table's state at 10:30.
+ * <li>The candidates are what their successors removed, a and b, and their own manifests, indexes and changelog.
+ * <li>The files of snapshots 1 and 2 are deleted, in that order, on which a commit relies to tell a new id from an expired one.
+ * <li>{@link Garbage} finds that the tag uses a. It deletes b, and the other candidates that neither the tag nor 3 and 4 use.
+ * </ol>
  */
 @Api
 public final class Expiry

@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Files that may have become unused. Each is deleted only if no remaining version of any branch is found to use it; a
- * version that exists but cannot be read stops the deletion. Files are told apart by name, as names are never reused.
+ * Collects files that may have become unused, and deletes those that no remaining snapshot, tag or changelog record of any branch uses. If a version
+ * exists but cannot be read, nothing is deleted. Files are compared by name, as names are never reused.
  */
 final class Garbage
 {
@@ -76,7 +76,7 @@ final class Garbage
         return table.storage().deleteUnused(pathsByName.values());
     }
 
-    // Versions turn from snapshots into tags and records, so they are looked at in that order
+    // A snapshot may get a tag or a changelog record and then expire. Looking at snapshots first means that one of the two is seen.
     private Optional<Snapshot> spareVersions(Table branch, boolean listed)
     {
         UsedFiles used = new UsedFiles(branch, pathsByName.keySet());

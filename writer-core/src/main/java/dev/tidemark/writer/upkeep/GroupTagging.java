@@ -22,10 +22,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.MILLIS;
 
 /**
- * Gives several tables the same tag for one instant, or none of them.
+ * Gives several tables the same tag, each on the snapshot that it had at one instant. If one table fails, the tags of the others are deleted again.
  * <p>
- * Each table gets a note with the instant before any gets the tag, and the notes go once all have it. A failure takes the tags back.
- * If the process dies instead, the notes stay, and the same call finishes the work for the instant that they hold.
+ * Before any table is tagged, each gets a note: the file {@code tag/.for-<name>}, which holds the instant. The notes are deleted once all are tagged.
+ * If the process dies after tagging 2 of 5 tables, the same call finds the notes, and tags the other 3 for that same instant.
  */
 final class GroupTagging
 {

@@ -17,7 +17,8 @@ import java.util.Set;
 import static java.util.Comparator.comparingInt;
 
 /**
- * The options that say how much of a table's past is kept. A new definition inherits them, since the defaults would expire that past at once.
+ * The options that say how long snapshots, changelog and tags are kept. {@code CREATE OR REPLACE} carries them over to the new definition.
+ * Otherwise a table that kept 30 days would fall back to the default of 1 hour, and the replacement's own commit would expire its history.
  */
 @Internal
 public final class HistoryOptions
@@ -53,7 +54,7 @@ public final class HistoryOptions
     }
 
     /**
-     * Some options, with their history options exchanged for those of others.
+     * The history options of {@code source}, with all other options from {@code options}.
      */
     static Options takenFrom(Options source, Options options)
     {
@@ -65,7 +66,7 @@ public final class HistoryOptions
         return switch (key) {
             // Paimon looks for the old files in today's folder. The owner tells that Spark pads the table's CHAR keys.
             case "data-file.path-directory", "owner" -> true;
-            // It stops all expiry, but also the compactions without which some tables show no rows
+            // write-only stops all expiry, so it is kept, unless the new table needs compactions to show its rows
             case "write-only", "write.compaction-skip" -> !OptionKeys.WRITE_ONLY.isSet(next)
                     && !OptionKeys.DELETION_VECTORS_ENABLED.get(next)
                     && OptionKeys.MERGE_ENGINE.get(next) != MergeEngine.FIRST_ROW;

@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 /**
  * Deletes the files that no version of any branch refers to: what failed writes, rollbacks and interrupted expiries leave behind.
  * <p>
- * Only kinds of file whose every reference is read here are looked at: manifests, statistics, hash indexes, deletion vectors, and data
- * and changelog files with their file indexes. Anything else may be in use through a reference that is not read, as a BLOB payload is.
+ * It deletes only manifests, statistics, hash indexes, deletion vectors, temporary files, and data and changelog files with their file indexes.
+ * Any other file stays, since Tidemark may not read the reference to it. A BLOB payload, for one, is named only inside a data file.
  */
 @Api
 public final class OrphanFiles

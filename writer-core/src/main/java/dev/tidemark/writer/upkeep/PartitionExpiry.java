@@ -26,7 +26,8 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.util.stream.Collectors.groupingBy;
 
 /**
- * Drops the partitions that are too old, by their values or by their last write, in one overwrite.
+ * Drops the partitions that are older than a given age, all in one snapshot. A partition's age comes from its values, as in {@code day=2026-03-01},
+ * or from its newest file, as {@code partition.expiration-strategy} says.
  */
 @Api
 public final class PartitionExpiry

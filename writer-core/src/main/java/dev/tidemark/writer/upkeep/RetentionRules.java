@@ -16,7 +16,8 @@ import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 
 /**
- * How many snapshots, or records of the changelog, are kept and for how long.
+ * How many snapshots, or changelog records, are kept and for how long. The newest {@code min} always stay. One beyond the newest {@code max}
+ * expires whatever its age, and one in between once its successor is older than {@code time}.
  *
  * @param limit the most that one run expires
  */

@@ -39,11 +39,11 @@ import static java.util.Comparator.naturalOrder;
  * <p>
  * The head, which is the latest snapshot, is deleted last, and that one deletion is the rollback. To go from snapshots 1 to 9 back to 3:
  * <ol>
- * <li>A note is written, and the later tags and the {@code LATEST} hint are deleted. Readers list the folder, and find 9.
+ * <li>An {@link UnfinishedRollback} file is written, and the later tags and the {@code LATEST} hint are deleted. Readers list the folder, and find 9.
  * <li>Snapshots 8 to 4 are deleted. Readers still find 9.
- * <li>If snapshot 3 needs an earlier definition, that is written with a mark that keeps it out of force.
+ * <li>If snapshot 3 needs an earlier definition, that is written with a mark that makes Tidemark ignore it while 9 is the latest.
  * <li>Snapshot 9 is deleted. Readers find 3, and its definition.
- * <li>The hint is written, and the note deleted.
+ * <li>The hint is written, and the file of step 1 deleted.
  * </ol>
  * So wherever it is cut short, the table reads as before or as after, can be written, and running the rollback again finishes it.
  */
@@ -156,7 +156,7 @@ public final class Rollback
         }
     }
 
-    // Paimon takes a restored definition at once, so this step follows it closely and does not give up lightly
+    // Paimon ignores the mark on a restored schema, and reads the head with the wrong one until the head is gone. So a failure is tried again.
     private void deleteHead(long id)
     {
         for (int tries = 1; ; tries++) {

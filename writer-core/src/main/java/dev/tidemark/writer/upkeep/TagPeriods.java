@@ -24,8 +24,9 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static java.time.ZoneOffset.UTC;
 
 /**
- * The calendar of automatic tags. A tag is named after the start of the period that has just ended, and any tag whose name
- * parses counts as automatic. Times are wall clocks, in milliseconds as if they were UTC.
+ * Says when an automatic tag is due, and what it is called. With daily periods and no delay, the first commit on 2 March gets the tag {@code 2026-03-01}:
+ * the start of the period that has just ended. Any tag whose name parses as such a time counts as automatic. The times here are local times in
+ * {@code zone}, held as milliseconds as if that zone were UTC.
  */
 record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, DateTimeFormatter names)
 {

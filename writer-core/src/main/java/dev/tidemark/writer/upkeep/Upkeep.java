@@ -12,13 +12,13 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * What a table's options ask of every writer after it commits. For use by one thread, beside any number of others.
+ * Makes the automatic tags and runs the expiries that a table's options ask for after each commit. For use by one thread; other writers may run theirs meanwhile.
  */
 @Api
 public final class Upkeep
 {
     /**
-     * A schema that waits for a commit is written just before it, so one that has waited this long never gets it.
+     * A replacement or a rescale writes its schema just before its snapshot. If the snapshot is still missing after this long, its writer has died.
      */
     public static final Duration ABANDONED_AFTER = Duration.ofMinutes(15);
 

@@ -33,15 +33,15 @@ import static io.airlift.slice.SizeOf.sizeOf;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**
- * Finds which of some files the versions of one branch use. Nothing is assumed about where in the history a file is used: Paimon can
- * commit an old state anew, so a file that snapshot 4 removed may be back in snapshot 9.
+ * Removes, from a set of candidates for deletion, the files that some version of one branch uses. Every version counts, not only the neighbours of
+ * those that expired: Paimon can commit an old state anew, so a file that snapshot 4 removed may be back in snapshot 9.
  * <p>
- * The invariant: a file is used by a row of versions if and only if the first of them uses it, or a later one adds it to what its
- * predecessor uses. The first is read whole. What the others add never changes, so it is cached, summed up in blocks of 16, 256 and
- * 4,096 ids. With snapshots 30 to 290 kept, that takes snapshot 30, the blocks that end at 256, 272 and 288, and what 289 and 290 add.
- * A process thus reads each commit once, and after that a few dozen snapshot files for each deletion.
+ * The invariant: a series of versions uses a file if and only if the first version uses it, or a later one adds it to what its predecessor uses.
+ * The first version is read whole. What the others add never changes, so it is cached, and summed up in blocks of 16, 256 and 4,096 ids. With
+ * snapshots 30 to 290 kept, a check takes snapshot 30, the blocks that end at 256, 272 and 288, and what 289 and 290 add. A process thus reads the
+ * manifests of each commit once, and after that a few dozen snapshot files for each check.
  * <p>
- * The cache holds 64-bit hashes of names. A collision leaves an orphan.
+ * The cache holds 64-bit hashes of names. If two names collide, an unused file stays as an orphan.
  */
 final class UsedFiles
 {
@@ -69,12 +69,12 @@ final class UsedFiles
      */
     Optional<Snapshot> spareSnapshots(boolean listed)
     {
-        return spareRow(branch.snapshots(), Kind.SNAPSHOT, listed);
+        return spareSeries(branch.snapshots(), Kind.SNAPSHOT, listed);
     }
 
     void spareRecords(boolean listed)
     {
-        spareRow(branch.changelogs(), Kind.RECORD, listed);
+        spareSeries(branch.changelogs(), Kind.RECORD, listed);
     }
 
     void spareTags()
@@ -87,7 +87,7 @@ final class UsedFiles
         });
     }
 
-    private Optional<Snapshot> spareRow(Snapshots versions, Kind kind, boolean listed)
+    private Optional<Snapshot> spareSeries(Snapshots versions, Kind kind, boolean listed)
     {
         AtomicReference<Snapshot> seen = new AtomicReference<>();
         untilStable(() -> {
@@ -98,7 +98,7 @@ final class UsedFiles
             Optional<Snapshot> last = versions.latest();
             seen.set(last.orElse(null));
             return unlessVanished(() -> {
-                if (listed || last.isEmpty() || !new Row(versions, kind, first.get(), last.get()).spare()) {
+                if (listed || last.isEmpty() || !new Series(versions, kind, first.get(), last.get()).spare()) {
                     spareListed(versions, kind);
                 }
             }, () -> versions.exists(first.get().id()));
@@ -183,7 +183,7 @@ final class UsedFiles
     /**
      * Versions with consecutive ids.
      */
-    private final class Row
+    private final class Series
     {
         private final Snapshots versions;
         private final Kind kind;
@@ -191,7 +191,7 @@ final class UsedFiles
         private final Snapshot last;
         private final Map<Long, Snapshot> known = new ConcurrentHashMap<>();
 
-        Row(Snapshots versions, Kind kind, Snapshot first, Snapshot last)
+        Series(Snapshots versions, Kind kind, Snapshot first, Snapshot last)
         {
             this.versions = versions;
             this.kind = kind;

@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Walks over the paths of the files that a version refers to.
+ * Hands a consumer the paths of the files that a snapshot, tag or changelog record refers to, one kind of file at a time.
  */
 final class VersionFiles
 {
@@ -41,7 +41,7 @@ final class VersionFiles
     }
 
     /**
-     * Whether a record of the long-lived changelog keeps the appended data files and the manifests of its commit, for want of changelog files.
+     * Whether a changelog record keeps the appended data files and the manifests of its commit. Without a changelog producer, they are its changelog.
      */
     static boolean recordKeepsData(Table table, Snapshot record)
     {
