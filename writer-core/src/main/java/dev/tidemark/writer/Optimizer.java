@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import com.google.common.collect.Lists;
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
@@ -7,8 +8,9 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
@@ -35,7 +37,6 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -69,14 +70,10 @@ public final class Optimizer
         TableFiles latest = TableFiles.latest(table);
         WriteSupport.check(table, latest.schema());
         Compactor compactor = new Compactor(new FileStore(table, latest.schema(), Clock.systemUTC(), newSimpleAggregatedMemoryContext()), 1);
+        int totalBuckets = latest.schema().bucketCount();
         return buckets(latest, partitions).stream()
                 .filter(compactor::isFullCompactionUseful)
-                .map(state -> new Task(
-                        state.id().partition(),
-                        OptionalInt.of(state.id().bucket()),
-                        latest.schema().bucketCount(),
-                        latest.snapshotId(),
-                        bytes(state.files().stream())))
+                .map(state -> new Task(state.id().partition(), OptionalInt.of(state.id().bucket()), totalBuckets, latest.snapshotId(), bytes(state.files())))
                 .toList();
     }
 
@@ -108,8 +105,7 @@ public final class Optimizer
                         OptionalInt.empty(),
                         totalBuckets,
                         latest.snapshotId(),
-                        bytes(partition.getValue().stream()
-                                .map(ManifestEntry::file))))
+                        bytes(Lists.transform(partition.getValue(), ManifestEntry::file))))
                 .toList();
     }
 
@@ -134,7 +130,7 @@ public final class Optimizer
         Set<BinaryRow> partitions = rescales.stream().map(Task::partition).collect(toImmutableSet());
         Set<BucketState> read = Set.copyOf(buckets(planned(table, rescales.getFirst()), partitions::contains));
         // After a rollback the id that the tasks name can be that of another snapshot
-        Map<BinaryRow, Long> sizes = read.stream().collect(toImmutableMap(state -> state.id().partition(), state -> bytes(state.files().stream()), Long::sum));
+        Map<BinaryRow, Long> sizes = read.stream().collect(toImmutableMap(state -> state.id().partition(), state -> bytes(state.files()), Long::sum));
         boolean asPlanned = rescales.stream().allMatch(task -> task.bytes() == sizes.getOrDefault(task.partition(), 0L));
         return CommitRequest.of(messages).overwriting(partitions::contains).onlyIf(latest -> {
             if (!asPlanned || !Set.copyOf(buckets(latest, partitions::contains)).equals(read)) {
@@ -166,16 +162,11 @@ public final class Optimizer
             WriteOptions options,
             AggregatedMemoryContext memory)
     {
-        FileStore store = WriterSetup.open(latest.table(), latest.schema(), options, memory);
-        try {
+        try (FileStore store = WriterSetup.open(latest.table(), latest.schema(), options, memory)) {
             Compactor compactor = new Compactor(store, options.bufferBytes(latest.schema()));
             latest.load(buckets.stream().map(BucketId::partition).toList());
             return store.handOver(
                     buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, state -> how.apply(compactor, state)).stream()).toList());
-        }
-        finally {
-            store.deleteAll();
-            store.memory().close();
         }
     }
 
@@ -189,8 +180,7 @@ public final class Optimizer
                 BucketState state = BucketState.of(planned, new BucketId(partition, bucket));
                 List<StoredFile> files = store.open(state, state.files().stream().sorted(Comparator.comparingLong(DataFile::minSequenceNumber)).toList());
                 if (schema.hasPrimaryKey()) {
-                    store.merge(
-                            schema, files, layout.fields(), MergeScope.ALL, batch -> writer.copy(layout.rows(layout.results(batch, batch.liveKeys(false)))));
+                    store.merge(schema, files, layout.fields(), batch -> writer.copy(layout.rows(layout.results(batch, batch.liveKeys(false)))));
                 }
                 else {
                     files.forEach(file -> store.scan(SelectedRows.without(file, new RoaringBitmap()), layout.fields(), writer::copy));
@@ -203,10 +193,8 @@ public final class Optimizer
     private static TableFiles planned(Table table, Task task)
     {
         TableSchema schema = table.schemas().latest();
-        return new TableFiles(
-                table,
-                schema.withOptions(schema.options().with("bucket", String.valueOf(task.totalBuckets()))),
-                Optional.of(table.snapshots().get(task.snapshotId())));
+        Options rescaled = schema.options().with(OptionKeys.BUCKET.key(), String.valueOf(task.totalBuckets()));
+        return new TableFiles(table, schema.withOptions(rescaled), Optional.of(table.snapshots().get(task.snapshotId())));
     }
 
     /**
@@ -214,14 +202,14 @@ public final class Optimizer
      */
     private static List<BucketState> buckets(TableFiles files, Predicate<BinaryRow> partitions)
     {
-        List<BucketId> buckets = files.allFiles().stream().filter(entry -> entry.bucket() >= 0 && partitions.test(entry.partition()))
-                .map(ManifestEntry::bucketId).distinct().toList();
+        List<BucketId> buckets = files.allFiles().stream()
+                .filter(entry -> entry.bucket() >= 0 && partitions.test(entry.partition())).map(ManifestEntry::bucketId).distinct().toList();
         files.load(buckets.stream().map(BucketId::partition).toList());
         return buckets.stream().map(bucket -> BucketState.of(files, bucket)).toList();
     }
 
-    private static long bytes(Stream<DataFile> files)
+    private static long bytes(List<DataFile> files)
     {
-        return files.mapToLong(DataFile::fileSize).sum();
+        return files.stream().mapToLong(DataFile::fileSize).sum();
     }
 }

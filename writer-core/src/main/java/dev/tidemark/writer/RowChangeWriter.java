@@ -33,6 +33,7 @@ import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import org.roaringbitmap.RoaringBitmap;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -81,7 +82,7 @@ public final class RowChangeWriter
         this.store = WriterSetup.open(table, schema, options, memory);
         this.options = options;
         this.rules = new RecordRules(table.name(), schema, options.fillsDefaults());
-        this.limits = new RowLimits(table.name(), schema);
+        this.limits = new RowLimits(table.name(), schema.fields());
         this.positionsMemory = store.memory().newLocalMemoryContext(RowChangeWriter.class.getSimpleName());
         this.base = new TableFiles(table, schema, snapshot);
         this.charKeys = new CharKeys(store, () -> base);
@@ -153,22 +154,18 @@ public final class RowChangeWriter
     {
         Map<BucketId, WrittenBucket> written = new LinkedHashMap<>(Maps.uniqueIndex(batch.finish(), WrittenBucket::bucket));
         Map<BucketId, Map<String, Bytes>> positions = positionsByBucket();
-        positions.keySet()
-                .forEach(bucket -> written.putIfAbsent(bucket, new WrittenBucket(bucket, store.schema().bucketCount(), Map.of(), List.of(), FileChanges.NONE)));
+        for (BucketId bucket : positions.keySet()) {
+            written.putIfAbsent(bucket, new WrittenBucket(bucket, store.schema().bucketCount(), Map.of(), List.of(), FileChanges.NONE));
+        }
 
         RowChangePlanner planner = new RowChangePlanner(store, options.bufferBytes(store.schema()));
-        List<CommitMessage> messages = written.values().stream()
-                .map(bucket -> {
-                    RowChanges changes = new RowChanges(
-                            bucket.files(Lane.DELETE),
-                            bucket.files(Lane.REPLACE),
-                            bucket.files(Lane.UPSERT),
-                            bucket.changelog(),
-                            positions.getOrDefault(bucket.bucket(), Map.of()),
-                            0);
-                    return planner.plan(base, bucket.bucket(), bucket.totalBuckets(), changes, bucket.hashIndex());
-                })
-                .toList();
+        List<CommitMessage> messages = new ArrayList<>();
+        written.forEach((id, bucket) -> {
+            Map<String, Bytes> deleted = positions.getOrDefault(id, Map.of());
+            RowChanges changes = new RowChanges(
+                    bucket.files(Lane.DELETE), bucket.files(Lane.REPLACE), bucket.files(Lane.UPSERT), bucket.changelog(), deleted, 0);
+            messages.add(planner.plan(base, id, bucket.totalBuckets(), changes, bucket.hashIndex()));
+        });
         // Joining the files of a table without a key would only make other statements conflict
         return store.handOver(store.schema().hasPrimaryKey() ? WriterSetup.withCompactions(store, base, messages, options, CommitRequest.BATCH) : messages);
     }
@@ -181,8 +178,7 @@ public final class RowChangeWriter
     {
         batch.close();
         router.close();
-        store.deleteAll();
-        store.memory().close();
+        store.close();
     }
 
     private Map<BucketId, Map<String, Bytes>> positionsByBucket()

@@ -8,13 +8,13 @@ import dev.tidemark.format.row.BucketFunction;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.writer.file.RecordLayout;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.type.TypeUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -67,8 +67,7 @@ public final class RowRouting
      */
     public int hash(Page page, int position)
     {
-        Block[] partition = new Block[partitionColumns];
-        Arrays.setAll(partition, page::getBlock);
+        Block[] partition = RecordLayout.blocks(partitionColumns, page::getBlock);
         int hash = partitionColumns == 0 ? 0 : partitionWriter.hash(partition, position) >>> 2;
         if (function.isEmpty()) {
             return hash;

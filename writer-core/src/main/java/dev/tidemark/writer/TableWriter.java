@@ -54,7 +54,7 @@ public final class TableWriter
         this.store = WriterSetup.open(table, schema, options, memory);
         this.options = options;
         this.rules = new RecordRules(table.name(), schema, options.fillsDefaults());
-        this.limits = new RowLimits(table.name(), schema);
+        this.limits = new RowLimits(table.name(), schema.fields());
         this.charKeys = new CharKeys(store, () -> WriterSetup.latest(store));
         this.router = new Router(store);
     }
@@ -164,8 +164,7 @@ public final class TableWriter
             batch = null;
         }
         router.close();
-        store.deleteAll();
-        store.memory().close();
+        store.close();
     }
 
     /**

@@ -4,7 +4,6 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
-import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.TableFiles;
@@ -38,11 +37,11 @@ final class WriterSetup
         try {
             store.checkFormats();
             if (schema.hasPrimaryKey()) {
-                store.merge(schema, List.of(), store.layout().fields(), MergeScope.ALL, _ -> {});
+                store.merge(schema, List.of(), store.layout().fields(), _ -> {});
             }
         }
         catch (RuntimeException e) {
-            store.memory().close();
+            store.close();
             throw e;
         }
         return store;

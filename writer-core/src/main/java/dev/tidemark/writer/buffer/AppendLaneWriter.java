@@ -66,12 +66,6 @@ final class AppendLaneWriter
     }
 
     @Override
-    public List<DataFile> changelog()
-    {
-        return List.of();
-    }
-
-    @Override
     public void close()
     {
         writer.close();

@@ -5,13 +5,13 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.writer.file.RecordLayout;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.ValueBlock;
 
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -47,8 +47,7 @@ public final class ColumnDefaults
      */
     public Page fill(Page rows)
     {
-        Block[] blocks = new Block[rows.getChannelCount()];
-        Arrays.setAll(blocks, rows::getBlock);
+        Block[] blocks = RecordLayout.blocks(rows);
         defaults.forEach((channel, value) -> {
             Block block = blocks[channel];
             if (RecordRules.hasNull(block)) {

@@ -122,9 +122,6 @@ final class KeyedLaneWriter
         return List.copyOf(changelog);
     }
 
-    @Override
-    public void close() {}
-
     private Page numbered(Page buffered)
     {
         RecordLayout layout = store.layout();

@@ -46,8 +46,11 @@ sealed interface LaneWriter
 
     List<DataFile> files();
 
-    List<DataFile> changelog();
+    default List<DataFile> changelog()
+    {
+        return List.of();
+    }
 
     @Override
-    void close();
+    default void close() {}
 }

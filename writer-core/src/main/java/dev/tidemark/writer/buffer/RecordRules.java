@@ -17,7 +17,6 @@ import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.evolution.SqlValues;
 import dev.tidemark.writer.option.PartitionTimes;
 import io.trino.spi.Page;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.ColumnarArray;
 import io.trino.spi.block.ColumnarMap;
@@ -34,6 +33,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
 import static io.trino.spi.StandardErrorCode.CONSTRAINT_VIOLATION;
 import static io.trino.spi.type.VarcharType.VARCHAR;
@@ -112,7 +112,7 @@ public final class RecordRules
         for (int position = 0; position < kept.length; position++) {
             RowKind kind = RowKind.fromCode(kinds[position]);
             if (obstacles.containsKey(kind)) {
-                throw new TrinoException(PAIMON_INVALID_RECORD, "Table %s cannot take a %s record: %s".formatted(table, kind.symbol(), obstacles.get(kind)));
+                throw error(PAIMON_INVALID_RECORD, "Table %s cannot take a %s record: %s", table, kind.symbol(), obstacles.get(kind));
             }
             kept[count] = position;
             keptKinds[count] = kinds[position];
@@ -139,12 +139,8 @@ public final class RecordRules
 
     private void checkShape(Page rows)
     {
-        checkArgument(
-                rows.getChannelCount() == schema.fields().size(),
-                "Table %s has %s columns, but the page has %s",
-                table,
-                schema.fields().size(),
-                rows.getChannelCount());
+        int columns = schema.fields().size();
+        checkArgument(rows.getChannelCount() == columns, "Table %s has %s columns, but the page has %s", table, columns, rows.getChannelCount());
     }
 
     private void checkPartitions(PartitionTimes times, Page rows)
@@ -155,23 +151,19 @@ public final class RecordRules
                 .mapToObj(position -> writer.row(columns, position))
                 .distinct()
                 .forEach(partition -> times.obstacle(partition).ifPresent(obstacle -> {
-                    throw new TrinoException(PAIMON_INVALID_RECORD, "Table %s cannot take a row: %s".formatted(table, obstacle));
+                    throw error(PAIMON_INVALID_RECORD, "Table %s cannot take a row: %s", table, obstacle);
                 }));
     }
 
     private byte[] kindsInColumn(Block column)
     {
+        String name = schema.fields().get(kindChannel.orElseThrow()).name();
         byte[] kinds = new byte[column.getPositionCount()];
         for (int position = 0; position < kinds.length; position++) {
             String symbol = column.isNull(position) ? "null" : VARCHAR.getSlice(column, position).toStringUtf8();
-            kinds[position] = kindOf(symbol)
-                    .orElseThrow(() -> new TrinoException(
-                            PAIMON_INVALID_RECORD,
-                            "Column %s is the 'rowkind.field' of table %s and must be +I, -U, +U or -D, but is %s".formatted(
-                                    schema.fields().get(kindChannel.orElseThrow()).name(),
-                                    table,
-                                    symbol)))
-                    .code();
+            RowKind kind = kindOf(symbol).orElseThrow(() -> error(
+                    PAIMON_INVALID_RECORD, "Column %s is the 'rowkind.field' of table %s and must be +I, -U, +U or -D, but is %s", name, table, symbol));
+            kinds[position] = kind.code();
         }
         return kinds;
     }
@@ -179,7 +171,7 @@ public final class RecordRules
     private void checkNulls(DataType type, Block block, String name)
     {
         if (!type.nullable() && hasNull(block)) {
-            throw new TrinoException(CONSTRAINT_VIOLATION, "NULL value not allowed for NOT NULL column: %s of table %s".formatted(name, table));
+            throw error(CONSTRAINT_VIOLATION, "NULL value not allowed for NOT NULL column: %s of table %s", name, table);
         }
         switch (type) {
             case DataType.ArrayOf array -> checkNulls(array.element(), ColumnarArray.toColumnarArray(block).getElementsBlock(), name + ".element");

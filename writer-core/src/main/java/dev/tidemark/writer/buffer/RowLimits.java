@@ -5,7 +5,6 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.memory.FlatSizes.Span;
 import dev.tidemark.format.memory.Heap;
-import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
@@ -19,21 +18,12 @@ import static java.lang.Math.min;
  * Refuses rows that are too large to write, and cuts the others into batches before anything copies them.
  */
 @Internal
-public final class RowLimits
+public record RowLimits(TableName table, List<Field> columns)
 {
     // A block of Trino, a page of Parquet and a block of Avro are each one Java array
     private static final long FORMAT_BYTES = 2000L << 20;
     // A write holds four copies of a row, and the budget is half of the heap
     private static final long MAX_ROW_BYTES = Heap.BYTES / 8;
-
-    private final TableName table;
-    private final List<Field> columns;
-
-    public RowLimits(TableName table, TableSchema schema)
-    {
-        this.table = table;
-        this.columns = schema.fields();
-    }
 
     /**
      * At least one span.
@@ -54,10 +44,8 @@ public final class RowLimits
     private void check(Page row, long bytes)
     {
         if (bytes > MAX_ROW_BYTES) {
-            throw refusal(
-                    row,
-                    bytes,
-                    "for a row is %s, an eighth of the heap. Shorten the value, or give the JVM a larger heap (-Xmx)".formatted(Heap.describe(MAX_ROW_BYTES)));
+            String limit = Heap.describe(MAX_ROW_BYTES);
+            throw refusal(row, bytes, "for a row is %s, an eighth of the heap. Shorten the value, or give the JVM a larger heap (-Xmx)".formatted(limit));
         }
         if (FlatSizes.of(row.getBlock(FlatSizes.largestChannel(row))) > FORMAT_BYTES) {
             throw refusal(row, bytes, "for a value is %s. Shorten it".formatted(Heap.describe(FORMAT_BYTES)));

@@ -37,6 +37,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static java.lang.Math.max;
 import static java.lang.Math.min;
 import static java.util.Comparator.comparing;
@@ -100,13 +101,12 @@ public final class WriteBatch
 
     public static TrinoException duplicateKey(FileStore store)
     {
-        return new TrinoException(
+        return error(
                 StandardErrorCode.CONSTRAINT_VIOLATION,
-                ("The statement would give two rows of table %s the same primary key (%s). "
-                        + "Nothing was changed; delete one of them first, or use INSERT to merge them")
-                        .formatted(
-                                store.table().name(),
-                                String.join(", ", store.schema().primaryKeys())));
+                "The statement would give two rows of table %s the same primary key (%s). "
+                        + "Nothing was changed; delete one of them first, or use INSERT to merge them",
+                store.table().name(),
+                String.join(", ", store.schema().primaryKeys()));
     }
 
     public TableFiles base()

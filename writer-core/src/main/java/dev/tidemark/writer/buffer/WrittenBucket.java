@@ -28,10 +28,7 @@ public record WrittenBucket(BucketId bucket, int totalBuckets, Map<Lane, List<Da
      */
     public CommitMessage toMessage(long baseSnapshotId)
     {
-        return CommitMessage.ofData(
-                bucket,
-                totalBuckets,
-                baseSnapshotId,
-                new FileChanges(files(Lane.UPSERT), List.of(), changelog, hashIndex.addedIndexes(), hashIndex.removedIndexes()));
+        FileChanges data = new FileChanges(files(Lane.UPSERT), List.of(), changelog, hashIndex.addedIndexes(), hashIndex.removedIndexes());
+        return CommitMessage.ofData(bucket, totalBuckets, baseSnapshotId, data);
     }
 }

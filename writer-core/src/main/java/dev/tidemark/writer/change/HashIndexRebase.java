@@ -1,6 +1,7 @@
 package dev.tidemark.writer.change;
 
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.index.HashIndexes;
@@ -10,7 +11,6 @@ import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.FileChanges;
@@ -45,21 +45,10 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  * Brings a write's changes to the hash indexes of one partition up to date. If the writer added a key to bucket 0's index, and another writer has
  * since replaced that index file, a new one is written with the keys of both. Index files that are still those the writer saw are not read.
  */
-final class HashIndexRebase
+record HashIndexRebase(FileStore store, TableFiles latest, BinaryRow partition)
 {
     // A slot of the map of owners at its emptiest, a place in a bucket's list, and the file's bytes
     private static final int BYTES_PER_HASH = 28;
-
-    private final FileStore store;
-    private final TableFiles latest;
-    private final BinaryRow partition;
-
-    HashIndexRebase(FileStore store, TableFiles latest, BinaryRow partition)
-    {
-        this.store = store;
-        this.latest = latest;
-        this.partition = partition;
-    }
 
     /**
      * @return empty if a key now belongs to another bucket than the one that it was written to
@@ -85,7 +74,7 @@ final class HashIndexRebase
         }
     }
 
-    private static List<DataFile> keyFiles(CommitMessage message)
+    static List<DataFile> keyFiles(CommitMessage message)
     {
         return message.rowChanges().map(RowChanges::records).orElse(message.data().added());
     }
@@ -122,33 +111,23 @@ final class HashIndexRebase
             // The first message of a bucket carries the index for all
             IntArrayList all = hashes.remove(bucket);
             Optional<IndexEntry> present = Optional.ofNullable(current.get(bucket));
-            boolean grown = all != null && all.size() > present.map(IndexEntry::rowCount).orElse(0L);
-            rebased.add(
-                    all != null && grown
-                            ? withHashIndex(message, List.of(store.writeHashes(message.bucket(), all.toIntArray())), present.stream().toList())
-                            : withHashIndex(message, List.of(), List.of()));
+            rebased.add(all != null && all.size() > present.map(IndexEntry::rowCount).orElse(0L)
+                    ? withHashIndex(message, List.of(store.writeHashes(message.bucket(), all.toIntArray())), present.stream().toList())
+                    : withHashIndex(message, List.of(), List.of()));
         }
         return Optional.of(rebased);
     }
 
     static FileChanges hashIndexOf(List<CommitMessage> messages)
     {
-        return new FileChanges(
-                List.of(),
-                List.of(),
-                List.of(),
-                messages.stream().flatMap(message -> message.data().addedIndexes().stream()).filter(HashIndexRebase::isHash).toList(),
-                messages.stream().flatMap(message -> message.data().removedIndexes().stream()).filter(HashIndexRebase::isHash).toList());
+        List<IndexEntry> added = messages.stream().flatMap(message -> message.data().addedIndexes().stream()).filter(HashIndexRebase::isHash).toList();
+        List<IndexEntry> removed = messages.stream().flatMap(message -> message.data().removedIndexes().stream()).filter(HashIndexRebase::isHash).toList();
+        return new FileChanges(List.of(), List.of(), List.of(), added, removed);
     }
 
     private Set<Integer> changedBuckets(ListMultimap<Integer, CommitMessage> byBucket, Map<Integer, IndexEntry> current)
     {
-        Set<Integer> changed = new HashSet<>();
-        byBucket.asMap().forEach((bucket, messages) -> {
-            if (messages.size() > 1) {
-                changed.add(bucket);
-            }
-        });
+        Set<Integer> changed = new HashSet<>(Maps.filterValues(byBucket.asMap(), messages -> messages.size() > 1).keySet());
         for (long baseId : byBucket.values().stream().map(CommitMessage::baseSnapshotId).collect(toImmutableSet())) {
             if (baseId == latest.snapshotId()) {
                 continue;
@@ -185,12 +164,11 @@ final class HashIndexRebase
     private IntSet keyHashes(CommitMessage message)
     {
         List<Field> key = store.schema().trimmedKey();
-        int[] channels = KeySlots.sequence(key.size());
         BinaryRowWriter writer = new BinaryRowWriter(key);
         IntSet hashes = new IntOpenHashSet();
         for (StoredFile file : store.open(message.bucket(), keyFiles(message))) {
             store.scan(file, key, keys -> {
-                Block[] columns = RecordLayout.blocks(keys, channels);
+                Block[] columns = RecordLayout.blocks(keys);
                 for (int position = 0; position < keys.getPositionCount(); position++) {
                     hashes.add(writer.hash(columns, position));
                 }

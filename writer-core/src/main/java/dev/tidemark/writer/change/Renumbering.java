@@ -5,7 +5,6 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
 import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.type.BlockConverter;
-import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.FileChanges;
@@ -50,17 +49,15 @@ final class Renumbering
         for (CommitMessage message : messages) {
             BucketState state = states.computeIfAbsent(message.bucket(), bucket -> BucketState.of(latest, bucket));
             List<DataFile> ours = message.data().added();
-            List<DataFile> ahead = state.files().stream()
-                    .filter(live -> ours.stream().anyMatch(file -> live.maxSequenceNumber() >= file.minSequenceNumber()
-                            && !live.fileName().equals(file.fileName()) && KeyMatches.overlap(order, live, file)))
-                    .toList();
+            boolean overtaken = state.files().stream().anyMatch(live -> ours.stream().anyMatch(file -> live.maxSequenceNumber() >= file.minSequenceNumber()
+                    && !live.fileName().equals(file.fileName()) && KeyMatches.overlap(order, live, file)));
             CommitMessage valid = message;
             if (!ours.isEmpty()) {
                 int before = timesRenumbered.getOrDefault(ours.getFirst().fileName(), 0);
-                if (!ahead.isEmpty()) {
+                if (overtaken) {
                     valid = renumber(store, message, addExact(state.nextSequenceNumber(), room(ours, before)));
                 }
-                times.put(valid.data().added().getFirst().fileName(), ahead.isEmpty() ? before : before + 1);
+                times.put(valid.data().added().getFirst().fileName(), overtaken ? before + 1 : before);
             }
             states.put(message.bucket(), state.after(FileChanges.adding(valid.data().added())));
             result.add(valid);
@@ -81,12 +78,9 @@ final class Renumbering
         BucketId bucket = message.bucket();
         long shift = first - Stream.concat(data.added().stream(), data.changelog().stream()).mapToLong(DataFile::minSequenceNumber).min().orElseThrow();
         try (DataFileWriter files = store.newWriter(bucket, 0, FileSource.APPEND); DataFileWriter changelog = store.newChangelogWriter(bucket)) {
-            FileChanges shifted = new FileChanges(
-                    copy(store, bucket, data.added(), shift, files),
-                    List.of(),
-                    copy(store, bucket, data.changelog(), shift, changelog),
-                    data.addedIndexes(),
-                    data.removedIndexes());
+            List<DataFile> added = copy(store, bucket, data.added(), shift, files);
+            List<DataFile> logged = copy(store, bucket, data.changelog(), shift, changelog);
+            FileChanges shifted = new FileChanges(added, List.of(), logged, data.addedIndexes(), data.removedIndexes());
             return CommitMessage.ofData(bucket, message.totalBuckets(), message.baseSnapshotId(), shifted);
         }
     }
@@ -95,11 +89,10 @@ final class Renumbering
     {
         RecordLayout layout = store.layout();
         BlockConverter shifter = BlockConverter.longs(BIGINT, BIGINT, number -> addExact(number, shift));
-        int[] channels = KeySlots.sequence(layout.fields().size());
         List<DataFile> copies = new ArrayList<>();
         for (StoredFile file : store.open(bucket, files)) {
             store.scan(file, layout.fields(), records -> {
-                Block[] blocks = RecordLayout.blocks(records, channels);
+                Block[] blocks = RecordLayout.blocks(records);
                 blocks[layout.sequenceChannel()] = shifter.convert(blocks[layout.sequenceChannel()]);
                 writer.write(new Page(blocks));
             });

@@ -4,7 +4,6 @@ import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.buffer.Lane;
 import dev.tidemark.writer.buffer.WriteBatch;
@@ -51,7 +50,7 @@ final class Rerouting
 
     private static void addOutcomes(FileStore store, CommitMessage message, boolean retractions, WriteBatch batch)
     {
-        store.merge(store.schema(), store.open(message.bucket(), message.data().added()), store.layout().fields(), MergeScope.ALL, merged -> {
+        store.merge(store.schema(), store.open(message.bucket(), message.data().added()), store.layout().fields(), merged -> {
             int[] keys = IntStream.range(0, merged.keyCount()).filter(key -> merged.hasResult(key) && merged.isRetraction(key) == retractions).toArray();
             add(store, store.layout().results(merged, keys), batch);
         });

@@ -10,8 +10,6 @@ import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.FileChanges;
@@ -31,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.reader.merge.MergedBatch.NO_RECORD;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.util.Objects.requireNonNull;
@@ -43,32 +42,18 @@ import static java.util.Objects.requireNonNull;
  * by a deletion vector, and the new row becomes the key's only record. In a table without a key, rows are cut or masked by their positions.
  */
 @Internal
-public final class RowChangePlanner
+public record RowChangePlanner(FileStore store, long bufferBytes)
 {
-    private final FileStore store;
-    private final TableSchema schema;
-    private final long bufferBytes;
-
-    public RowChangePlanner(FileStore store, long bufferBytes)
-    {
-        this.store = store;
-        this.schema = store.schema();
-        this.bufferBytes = bufferBytes;
-    }
-
     /**
      * @param hashIndex the changes to the bucket's hash index, which pass through
      */
     public CommitMessage plan(TableFiles base, BucketId bucket, int totalBuckets, RowChanges changes, FileChanges hashIndex)
     {
         BucketState state = BucketState.of(base, bucket);
-        FileChanges files = schema.hasPrimaryKey() ? byKey(state, changes) : byPosition(state, changes);
-        FileChanges data = new FileChanges(
-                files.added(),
-                files.removed(),
-                files.changelog(),
-                concat(files.addedIndexes(), hashIndex.addedIndexes()),
-                concat(files.removedIndexes(), hashIndex.removedIndexes()));
+        FileChanges files = store.schema().hasPrimaryKey() ? byKey(state, changes) : byPosition(state, changes);
+        List<IndexEntry> addedIndexes = concat(files.addedIndexes(), hashIndex.addedIndexes());
+        List<IndexEntry> removedIndexes = concat(files.removedIndexes(), hashIndex.removedIndexes());
+        FileChanges data = new FileChanges(files.added(), files.removed(), files.changelog(), addedIndexes, removedIndexes);
         RowChanges planned = new RowChanges(
                 changes.deletes(), changes.replacements(), changes.inserts(), changes.changelog(), changes.deletedPositions(), state.fingerprint());
         return new CommitMessage(bucket, totalBuckets, base.snapshotId(), data, FileChanges.NONE, 0, Optional.of(planned)).basedOn(base);
@@ -92,18 +77,14 @@ public final class RowChangePlanner
 
     private FileChanges byKey(BucketState state, RowChanges changes)
     {
-        MergeOptions merge = MergeOptions.of(schema);
-        boolean hidden = schema.hidesLevelZero();
+        MergeOptions merge = MergeOptions.of(store.schema());
+        boolean hidden = store.schema().hidesLevelZero();
         boolean newestWins = merge.engine() == MergeEngine.DEDUPLICATE && !merge.ignoreDelete();
         // Where level 0 is hidden, all buckets must choose alike for the statement to become visible at once
         if (newestWins && (merge.sequenceFields().isEmpty() || (!hidden && replacementsWin(state.id(), changes)))) {
             List<DataFile> records = concat(store.mergeLevelZero(store.plainSchema(), state.id(), changes.edits()), changes.inserts());
-            return new FileChanges(
-                    merge.snapshotOrdering() ? store.mergeLevelZero(schema, state.id(), records) : records,
-                    List.of(),
-                    changes.changelog(),
-                    List.of(),
-                    List.of());
+            List<DataFile> added = merge.snapshotOrdering() ? store.mergeLevelZero(store.schema(), state.id(), records) : records;
+            return new FileChanges(added, List.of(), changes.changelog(), List.of(), List.of());
         }
 
         BucketEdit edit = new BucketEdit(store, state);
@@ -118,10 +99,10 @@ public final class RowChangePlanner
         edit.replace(List.of(), concat(changes.replacements(), changes.inserts()));
         BucketState edited = state.after(edit.finish());
         // The producers that work at compaction will log the replacements, as new keys
-        List<DataFile> changelog = switch (ChangelogProducer.of(schema.options())) {
+        List<DataFile> changelog = switch (ChangelogProducer.of(store.schema().options())) {
             case NONE -> List.of();
             case INPUT -> changes.changelog();
-            case LOOKUP, FULL_COMPACTION -> OptionKeys.CHANGELOG_PRODUCER_IGNORE_DELETE.get(schema) ? List.of() : changes.deletes();
+            case LOOKUP, FULL_COMPACTION -> OptionKeys.CHANGELOG_PRODUCER_IGNORE_DELETE.get(store.schema()) ? List.of() : changes.deletes();
         };
         FileChanges compaction = hidden ? new Compactor(store, bufferBytes).asNeeded(edited) : FileChanges.NONE;
         return state.changesTo(edited.after(compaction), concat(changelog, compaction.changelog()));
@@ -138,7 +119,7 @@ public final class RowChangePlanner
         }
         List<StoredFile> deletes = store.open(bucket, changes.deletes());
         AtomicBoolean allWin = new AtomicBoolean(true);
-        store.merge(schema, concat(deletes, store.open(bucket, changes.replacements())), List.of(), MergeScope.ALL, batch -> {
+        store.merge(store.schema(), concat(deletes, store.open(bucket, changes.replacements())), List.of(), batch -> {
             int[] deleted = batch.lowestLevelRecords(deletes::contains);
             int[] replaced = batch.lowestLevelRecords(file -> !deletes.contains(file));
             for (int key = 0; key < replaced.length; key++) {
@@ -166,7 +147,7 @@ public final class RowChangePlanner
             if (emptied) {
                 edit.replace(List.of(file.file().file()), List.of());
             }
-            else if (OptionKeys.DELETION_VECTORS_ENABLED.get(schema)) {
+            else if (OptionKeys.DELETION_VECTORS_ENABLED.get(store.schema())) {
                 edit.mask(file, rows);
             }
             else {
@@ -179,8 +160,7 @@ public final class RowChangePlanner
 
     static TrinoException conflict(FileStore store, String reason)
     {
-        return new TrinoException(TRANSACTION_CONFLICT, "Cannot commit the statement to table %s: %s. Nothing was changed; try again"
-                .formatted(store.table().name(), reason));
+        return error(TRANSACTION_CONFLICT, "Cannot commit the statement to table %s: %s. Nothing was changed; try again", store.table().name(), reason);
     }
 
     private static <T> List<T> concat(List<T> first, List<T> second)

@@ -7,9 +7,7 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.BucketMode;
-import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.buffer.WriteBatch;
 import dev.tidemark.writer.commit.CommitMessage;
@@ -38,19 +36,8 @@ import static java.util.stream.Collectors.groupingBy;
  * Refuses an update, or an overwrite of some partitions, that would give a row the key of another. It needs all
  * messages of the statement, since the row that holds a key may be deleted or moved by another writer.
  */
-final class UniqueKeys
+record UniqueKeys(FileStore store, TableFiles latest)
 {
-    private final FileStore store;
-    private final TableSchema schema;
-    private final TableFiles latest;
-
-    UniqueKeys(FileStore store, TableFiles latest)
-    {
-        this.store = store;
-        this.schema = store.schema();
-        this.latest = latest;
-    }
-
     void check(List<CommitMessage> messages)
     {
         messages.stream().collect(groupingBy(message -> keySpace(message.bucket()))).forEach((space, members) -> {
@@ -76,7 +63,7 @@ final class UniqueKeys
     {
         AtomicLong distinct = new AtomicLong();
         AtomicBoolean anyNew = new AtomicBoolean();
-        store.merge(store.plainSchema(), ImmutableList.copyOf(Iterables.concat(deletes, replacements)), List.of(), MergeScope.ALL, batch -> {
+        store.merge(store.plainSchema(), ImmutableList.copyOf(Iterables.concat(deletes, replacements)), List.of(), batch -> {
             int[] replaced = batch.lowestLevelRecords(replacements::contains);
             int[] deleted = batch.lowestLevelRecords(deletes::contains);
             distinct.addAndGet(Arrays.stream(replaced).filter(record -> record != NO_RECORD).count());
@@ -95,7 +82,7 @@ final class UniqueKeys
         KeyMatches.find(store, deletes, List.copyOf(holders.keySet()))
                 .forEach((file, rows) -> holders.computeIfPresent(file, (_, held) -> RoaringBitmap.andNot(held, rows)));
         holders.values().removeIf(RoaringBitmap::isEmpty);
-        store.merge(schema, SelectedRows.of(holders), List.of(), MergeScope.ALL, batch -> {
+        store.merge(store.schema(), SelectedRows.of(holders), List.of(), batch -> {
             int[] live = batch.liveKeys(false);
             if (live == null || live.length > 0) {
                 throw WriteBatch.duplicateKey(store);
@@ -108,19 +95,19 @@ final class UniqueKeys
      */
     private Object keySpace(BucketId bucket)
     {
-        if (schema.bucketMode() != BucketMode.CROSS_PARTITION) {
+        if (store.schema().bucketMode() != BucketMode.CROSS_PARTITION) {
             return bucket;
         }
-        List<Field> partition = schema.partitionFields();
+        List<Field> partition = store.schema().partitionFields();
         return IntStream.range(0, partition.size())
-                .filter(column -> schema.primaryKeys().contains(partition.get(column).name()))
+                .filter(column -> store.schema().primaryKeys().contains(partition.get(column).name()))
                 .mapToObj(column -> Optional.ofNullable(bucket.partition().value(column, partition.get(column).type())))
                 .toList();
     }
 
     private List<BucketId> buckets(Object space, List<CommitMessage> members)
     {
-        if (schema.bucketMode() != BucketMode.CROSS_PARTITION) {
+        if (store.schema().bucketMode() != BucketMode.CROSS_PARTITION) {
             return List.of(members.getFirst().bucket());
         }
         return latest.allFiles().stream().map(ManifestEntry::bucketId).distinct().filter(bucket -> keySpace(bucket).equals(space)).toList();

@@ -141,9 +141,8 @@ public final class WriteReconciler
                 throw conflict(store, "a row that it changes has been changed since it was read");
             }
             if (keys.anyHidden(new TableFiles(table, schema, table.snapshots().find(base)))) {
-                throw conflict(
-                        store,
-                        "a row that it changes has newer records that only a compaction will make visible; if no writer is about to do that, run optimize");
+                throw conflict(store, "a row that it changes has newer records that only a compaction will make visible; "
+                        + "if no writer is about to do that, run optimize");
             }
             // While none of the keys changes, the answer does not either
             List<DataFile> replacements = messages.stream().flatMap(message -> message.rowChanges().orElseThrow().replacements().stream()).toList();
@@ -212,7 +211,7 @@ public final class WriteReconciler
     private static KeyConflicts keys(FileStore store, List<CommitMessage> messages)
     {
         Multimap<BucketId, DataFile> files = ArrayListMultimap.create();
-        messages.forEach(message -> files.putAll(message.bucket(), message.rowChanges().map(RowChanges::records).orElse(message.data().added())));
+        messages.forEach(message -> files.putAll(message.bucket(), HashIndexRebase.keyFiles(message)));
         return new KeyConflicts(store, files);
     }
 
@@ -223,13 +222,8 @@ public final class WriteReconciler
 
     private List<CommitMessage> inNewStore(Function<FileStore, List<CommitMessage>> work)
     {
-        FileStore store = new FileStore(table, schema, clock, MemoryBudget.NODE.open(table.name()));
-        try {
+        try (FileStore store = new FileStore(table, schema, clock, MemoryBudget.NODE.open(table.name()))) {
             return store.handOver(work.apply(store));
-        }
-        finally {
-            store.memory().close();
-            store.deleteAll();
         }
     }
 }

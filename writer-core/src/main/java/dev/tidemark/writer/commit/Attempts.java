@@ -37,7 +37,6 @@ final class Attempts
     {
         this.table = table;
         this.latest = latest;
-        // Paimon gives up after 10 retries, which a few busy writers of one table soon use up
         this.maxRetries = OptionKeys.COMMIT_MAX_RETRIES.get(options);
         this.timeout = OptionKeys.COMMIT_TIMEOUT.get(options);
         this.minWait = OptionKeys.COMMIT_MIN_RETRY_WAIT.get(options);

@@ -28,6 +28,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
 import static dev.tidemark.writer.commit.LaterCommits.Verdict.COMMITTED;
@@ -74,11 +75,7 @@ public final class Committer
      */
     public Committer(Table table, TableSchema schema, Clock clock, Reconciler reconciler)
     {
-        this(table,
-                schema,
-                clock,
-                reconciler,
-                new UserHistory(table, OptionKeys.COMMIT_USER_PREFIX.get(schema).map(prefix -> prefix + "_").orElse("") + UUID.randomUUID(), true));
+        this(table, schema, clock, reconciler, new UserHistory(table, randomUser(schema), true));
     }
 
     /**
@@ -98,9 +95,9 @@ public final class Committer
         this.history = history;
     }
 
-    public String user()
+    private static String randomUser(TableSchema schema)
     {
-        return history.user();
+        return OptionKeys.COMMIT_USER_PREFIX.get(schema).map(prefix -> prefix + "_").orElse("") + UUID.randomUUID();
     }
 
     /**
@@ -174,7 +171,7 @@ public final class Committer
 
     private TrinoException conflict(String reason)
     {
-        return new TrinoException(TRANSACTION_CONFLICT, "Cannot commit to table %s: %s. Nothing was changed; try again".formatted(table, reason));
+        return error(TRANSACTION_CONFLICT, "Cannot commit to table %s: %s. Nothing was changed; try again", table, reason);
     }
 
     /**
@@ -307,7 +304,7 @@ public final class Committer
                 if (snapshots.isEmpty() && !repeated) {
                     request.precondition().accept(base);
                 }
-                remaining.retainAll(Set.copyOf(StaleCompactions.drop(base, remaining, message -> drop(base, message))));
+                remaining.retainAll(Set.copyOf(Conflicts.withoutStaleCompactions(base, remaining, message -> drop(base, message))));
                 return remaining.isEmpty()
                         ? Optional.of(true)
                         : publish(new SnapshotDraft(base, header()), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
@@ -371,8 +368,8 @@ public final class Committer
         private Header header()
         {
             boolean first = snapshots.isEmpty() && !repeated;
-            return new Header(
-                    user(), request.identifier(), clock, request.watermark(), first ? request.properties() : Map.of(), request.operation().filter(_ -> first));
+            Map<String, String> properties = first ? request.properties() : Map.of();
+            return new Header(history.user(), request.identifier(), clock, request.watermark(), properties, request.operation().filter(_ -> first));
         }
 
         // Given again under another user, the files would be taken for a concurrent write, and apply twice
@@ -399,7 +396,7 @@ public final class Committer
             long earliest = table.snapshots().earliest().map(Snapshot::id).orElse(1L);
             if (request.messages().stream().anyMatch(message -> message.baseSnapshotId() + 1 < earliest)) {
                 handedOver = prepared;
-                throw conflict("the snapshots that would tell whether user '%s' has committed these files before have expired".formatted(user()));
+                throw conflict("the snapshots that would tell whether user '%s' has committed these files before have expired".formatted(history.user()));
             }
             prepared.stream().filter(path -> !table.storage().exists(path)).findFirst().ifPresent(path -> {
                 throw conflict("the prepared file %s is gone".formatted(path));

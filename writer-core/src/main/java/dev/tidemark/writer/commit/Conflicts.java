@@ -1,5 +1,7 @@
 package dev.tidemark.writer.commit;
 
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
@@ -14,10 +16,12 @@ import dev.tidemark.reader.plan.Sections;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -39,18 +43,13 @@ final class Conflicts
      */
     static Optional<String> find(TableFiles base, Delta delta)
     {
-        Map<BucketId, List<ManifestEntry>> entries = delta.entries().stream().collect(groupingBy(ManifestEntry::bucketId));
-        Map<BucketId, List<IndexEntry>> removedIndexes = delta.removedIndexes().stream().collect(groupingBy(IndexEntry::bucketId));
-        Map<BucketId, List<IndexEntry>> addedIndexes = delta.addedIndexes().stream().collect(groupingBy(IndexEntry::bucketId));
+        ListMultimap<BucketId, ManifestEntry> entries = Multimaps.index(delta.entries(), ManifestEntry::bucketId);
+        ListMultimap<BucketId, IndexEntry> removedIndexes = Multimaps.index(delta.removedIndexes(), IndexEntry::bucketId);
+        ListMultimap<BucketId, IndexEntry> addedIndexes = Multimaps.index(delta.addedIndexes(), IndexEntry::bucketId);
         Set<BucketId> buckets = Sets.union(entries.keySet(), Sets.union(removedIndexes.keySet(), addedIndexes.keySet()));
         base.load(buckets.stream().map(BucketId::partition).collect(toImmutableSet()));
         for (BucketId bucket : buckets) {
-            Optional<String> conflict = inBucket(
-                    base,
-                    bucket,
-                    entries.getOrDefault(bucket, List.of()),
-                    removedIndexes.getOrDefault(bucket, List.of()),
-                    addedIndexes.getOrDefault(bucket, List.of()));
+            Optional<String> conflict = inBucket(base, bucket, entries.get(bucket), removedIndexes.get(bucket), addedIndexes.get(bucket));
             if (conflict.isPresent()) {
                 return conflict;
             }
@@ -59,10 +58,36 @@ final class Conflicts
     }
 
     /**
+     * The messages whose compactions can be committed together on a snapshot.
+     *
+     * @param dropped told of each of the others
+     */
+    static List<CommitMessage> withoutStaleCompactions(TableFiles base, List<CommitMessage> messages, Consumer<CommitMessage> dropped)
+    {
+        base.load(messages.stream().map(message -> message.bucket().partition()).toList());
+        Map<BucketId, List<CommitMessage>> accepted = new LinkedHashMap<>();
+        for (CommitMessage message : messages) {
+            List<CommitMessage> ofBucket = accepted.computeIfAbsent(message.bucket(), _ -> new ArrayList<>());
+            ofBucket.add(message);
+            if (!fitTogether(base, ofBucket) || !compactionHolds(base, message)) {
+                ofBucket.removeLast();
+                dropped.accept(message);
+            }
+        }
+        return accepted.values().stream().flatMap(List::stream).toList();
+    }
+
+    // In a table with a key, one compaction changes the levels that the other relies on
+    private static boolean fitTogether(TableFiles base, List<CommitMessage> ofBucket)
+    {
+        return ofBucket.size() == 1 || (!base.schema().hasPrimaryKey() && find(base, Delta.of(ofBucket, CommitMessage::compaction)).isEmpty());
+    }
+
+    /**
      * Whether a prepared compaction is still right. Its inputs must be live, and the files above level 0 and the deletion vectors unchanged. Nor may
      * it have missed an older level-0 file: if it moves sequence number 120 of a key to level 4, a record 110 left in level 0 would count as newer.
      */
-    static boolean compactionHolds(TableFiles base, CommitMessage message)
+    private static boolean compactionHolds(TableFiles base, CommitMessage message)
     {
         if (!message.compactionFound(base.fingerprint(message.bucket())) || find(base, Delta.of(List.of(message), CommitMessage::compaction)).isPresent()) {
             return false;
@@ -81,12 +106,7 @@ final class Conflicts
                         && order.compare(file.minKey(), input.maxKey()) <= 0));
     }
 
-    private static Optional<String> inBucket(
-            TableFiles base,
-            BucketId bucket,
-            List<ManifestEntry> entries,
-            List<IndexEntry> removedIndexes,
-            List<IndexEntry> addedIndexes)
+    private static Optional<String> inBucket(TableFiles base, BucketId bucket, List<ManifestEntry> entries, List<IndexEntry> removed, List<IndexEntry> added)
     {
         Map<String, DataFile> live = new HashMap<>();
         base.files(bucket).forEach(file -> live.put(file.fileName(), file));
@@ -106,7 +126,7 @@ final class Conflicts
                 return Optional.of("another writer has compacted or removed file " + file.fileName());
             }
         }
-        Set<Integer> levels = entries.stream().filter(ManifestEntry::adds).map(entry -> entry.file().level()).filter(level -> level > 0)
+        Set<Integer> levels = entries.stream().filter(entry -> entry.adds() && entry.file().level() > 0).map(entry -> entry.file().level())
                 .collect(toImmutableSet());
         for (int level : base.schema().hasPrimaryKey() ? levels : Set.<Integer>of()) {
             List<DataFile> run = live.values().stream().filter(file -> file.level() == level).toList();
@@ -114,10 +134,10 @@ final class Conflicts
                 return Optional.of("another writer has put files with the same keys into level %s of bucket %s".formatted(level, bucket.bucket()));
             }
         }
-        if (gone.isEmpty() && removedIndexes.isEmpty() && addedIndexes.isEmpty()) {
+        if (gone.isEmpty() && removed.isEmpty() && added.isEmpty()) {
             return Optional.empty();
         }
-        return inIndexes(base, bucket, live.keySet(), gone, removedIndexes, addedIndexes);
+        return inIndexes(base, bucket, live.keySet(), gone, removed, added);
     }
 
     private static Optional<String> inIndexes(
@@ -166,10 +186,9 @@ final class Conflicts
     {
         Set<String> removed = delta.removed().stream().map(entry -> entry.file().fileName()).collect(toImmutableSet());
         for (Map.Entry<BinaryRow, List<ManifestEntry>> partition : delta.added().stream().collect(groupingBy(ManifestEntry::partition)).entrySet()) {
-            Stream<ManifestEntry> kept = base.buckets(partition.getKey()).values().stream().flatMap(List::stream).filter(entry -> !removed.contains(entry.file()
-                    .fileName()));
-            List<Integer> counts = Stream.concat(kept, partition.getValue().stream()).map(ManifestEntry::totalBuckets).filter(count -> count > 0).distinct()
-                    .toList();
+            Stream<ManifestEntry> live = base.buckets(partition.getKey()).values().stream().flatMap(List::stream);
+            Stream<ManifestEntry> after = Stream.concat(live.filter(entry -> !removed.contains(entry.file().fileName())), partition.getValue().stream());
+            List<Integer> counts = after.map(ManifestEntry::totalBuckets).filter(count -> count > 0).distinct().toList();
             if (counts.size() > 1) {
                 return Optional.of("a partition has %s buckets, but rows were distributed over %s. Rescale or overwrite it first"
                         .formatted(counts.getFirst(), counts.getLast()));

@@ -5,7 +5,6 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestWriter;
 import dev.tidemark.format.row.BinaryRow;
-import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.AnalyzedStatistics;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -21,17 +20,8 @@ import java.util.function.Function;
  * Makes the snapshots that need no data file: dropping partitions, joining manifests, recording statistics, and the empty commit.
  */
 @Internal
-public final class MetadataCommits
+public record MetadataCommits(Table table, Clock clock)
 {
-    private final Table table;
-    private final Clock clock;
-
-    public MetadataCommits(Table table, Clock clock)
-    {
-        this.table = table;
-        this.clock = clock;
-    }
-
     /**
      * Removes the files of the partitions that are chosen anew on each attempt.
      */
@@ -83,8 +73,6 @@ public final class MetadataCommits
 
     private Attempts attempts()
     {
-        TableSchema schema = table.schemas().latest();
-        WriteSupport.check(table, schema);
-        return new Attempts(table, schema.options(), () -> TableFiles.latest(table));
+        return new Attempts(table, WriteSupport.checkedSchema(table).options(), () -> TableFiles.latest(table));
     }
 }

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -83,10 +84,8 @@ final class Publisher
     {
         String message = "It is not known whether snapshot %s of table %s was committed%s. Nothing was deleted. "
                 + "Look for the commit user '%s' in the table's snapshots before writing the same rows again";
-        return new TrinoException(
-                PAIMON_COMMIT_UNKNOWN,
-                message.formatted(snapshot.id(), table, cause == null ? "" : " (" + cause.getMessage() + ")", snapshot.commitUser()),
-                cause);
+        String reason = cause == null ? "" : " (" + cause.getMessage() + ")";
+        return new TrinoException(PAIMON_COMMIT_UNKNOWN, message.formatted(snapshot.id(), table, reason, snapshot.commitUser()), cause);
     }
 
     private static boolean create(Table table, Snapshot snapshot, boolean triedBefore)
@@ -101,7 +100,7 @@ final class Publisher
             }
             if (!triedBefore && StoreFailures.leftNoFile(e)) {
                 throw new RefusedException(
-                        new TrinoException(PAIMON_COMMIT_FAILED, "Nothing was committed to table %s. %s".formatted(table, e.getRawMessage()), e));
+                        error(PAIMON_COMMIT_FAILED, e, "Nothing was committed to table %s. %s", table, e.getRawMessage()));
             }
             throw e;
         }

@@ -3,13 +3,11 @@ package dev.tidemark.writer.commit;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionTable;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableOption.Handling;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.ReadSupport;
-import io.trino.spi.TrinoException;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 
 /**
  * Refuses to change a table whose options ask every writer for upkeep that Tidemark leaves to Flink and Spark.
@@ -19,17 +17,23 @@ public final class WriteSupport
 {
     private WriteSupport() {}
 
+    /**
+     * The latest schema, after {@link #check}.
+     */
+    public static TableSchema checkedSchema(Table table)
+    {
+        TableSchema schema = table.schemas().latest();
+        check(table, schema);
+        return schema;
+    }
+
     public static void check(Table table, TableSchema schema)
     {
         ReadSupport.check(table, schema);
-        Options options = schema.options();
-        OptionTable.refused(schema, table.branch(), Handling.REFUSED_WRITES).stream()
-                .findFirst()
-                .ifPresent(key -> {
-                    throw new TrinoException(NOT_SUPPORTED, ("Cannot change table %s: the upkeep that the option '%s' = '%s' asks for is not supported. "
-                            + "Write it with Flink or Spark, or remove the option if Paimon allows that")
-                            .formatted(table, key, options.get(key).orElseThrow()));
-                });
+        OptionTable.refused(schema, table.branch(), Handling.REFUSED_WRITES).stream().findFirst().ifPresent(key -> {
+            throw unsupported("Cannot change table %s: the upkeep that the option '%s' = '%s' asks for is not supported. "
+                    + "Write it with Flink or Spark, or remove the option if Paimon allows that", table, key, schema.options().get(key).orElseThrow());
+        });
     }
 
     /**
@@ -38,8 +42,7 @@ public final class WriteSupport
     public static void checkOwnsVersions(Table table, String action)
     {
         table.authority().versionKeeper().ifPresent(keeper -> {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot %s table %s: the %s catalog keeps its versions. Do that through Flink or Spark"
-                    .formatted(action, table, keeper));
+            throw unsupported("Cannot %s table %s: the %s catalog keeps its versions. Do that through Flink or Spark", action, table, keeper);
         });
     }
 }

@@ -13,7 +13,6 @@ import dev.tidemark.writer.file.RecordLayout;
 import dev.tidemark.writer.file.RowBuffer;
 import dev.tidemark.writer.file.RowComparison;
 import io.trino.spi.Page;
-import io.trino.spi.block.Block;
 import io.trino.spi.block.ByteArrayBlock;
 import it.unimi.dsi.fastutil.bytes.ByteArrayList;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
@@ -65,9 +64,7 @@ final class ChangelogWriter
         }
         int[] logged = batch.lowestLevelRecords(unlogged.negate());
         int[] earlier = Arrays.stream(keys).map(key -> logged[key]).toArray();
-        Block[] beforeBlocks = new Block[layout.fields().size()];
-        Arrays.setAll(beforeBlocks, channel -> batch.storedColumn(channel, earlier));
-        Page before = new Page(beforeBlocks);
+        Page before = new Page(RecordLayout.blocks(layout.fields().size(), channel -> batch.storedColumn(channel, earlier)));
         Page after = layout.results(batch, keys);
 
         // Positions in the rows before, followed by the rows after
@@ -76,7 +73,7 @@ final class ChangelogWriter
         for (int index = 0; index < keys.length; index++) {
             boolean existed = earlier[index] != NO_RECORD && !RowKind.isRetraction(TINYINT.getByte(before.getBlock(layout.kindChannel()), index));
             boolean exists = batch.hasResult(keys[index]) && !batch.isRetraction(keys[index]);
-            if (existed && exists && (onlyNewKeys || (comparison.isPresent() && comparison.orElseThrow().identical(before, after, index)))) {
+            if (existed && exists && (onlyNewKeys || (comparison.isPresent() && comparison.orElseThrow().identical(before, index, after, index)))) {
                 continue;
             }
             if (existed && (exists ? logsOldValues : logsDeletes)) {

@@ -12,8 +12,6 @@ import dev.tidemark.reader.keys.KeySorter;
 import dev.tidemark.reader.keys.Keys;
 import dev.tidemark.writer.file.FileStore;
 import io.trino.spi.Page;
-import io.trino.spi.StandardErrorCode;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.LongArrayBlock;
 import io.trino.spi.type.BigintType;
@@ -22,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.unsupported;
 import static java.lang.Math.min;
 
 /**
@@ -43,8 +42,7 @@ record Clustering(List<Field> columns, int[] channels, boolean interleaved)
         }
         for (Field column : columns) {
             if (!(column.type() instanceof DataType.Atomic type) || type.kind() == TypeKind.VARIANT) {
-                throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "Option '%s' of table %s names column %s, whose type has no order"
-                        .formatted(key, store.table().name(), column.name()));
+                throw unsupported("Option '%s' of table %s names column %s, whose type has no order", key, store.table().name(), column.name());
             }
         }
         String strategy = OptionKeys.CLUSTERING_STRATEGY.get(options);

@@ -26,8 +26,6 @@ import static java.util.Objects.requireNonNull;
 @Internal
 public final class Compactor
 {
-    private static final double SMALL_FILE_RATIO = 0.7;
-
     private final FileStore store;
     private final TableSchema schema;
     private final long bufferBytes;

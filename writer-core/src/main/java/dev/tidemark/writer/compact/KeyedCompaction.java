@@ -7,7 +7,6 @@ import dev.tidemark.format.manifest.FileSource;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
-import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.RunFile;
 import dev.tidemark.reader.plan.Sections;
@@ -96,7 +95,7 @@ final class KeyedCompaction
         boolean logs = inputs.stream().anyMatch(this::isUnlogged);
         try (DataFileWriter writer = store.newWriter(state.id(), pick.outputLevel(), FileSource.COMPACT);
                 ChangelogWriter changelog = new ChangelogWriter(store, state.id(), this::isUnlogged, merge.engine() == MergeEngine.FIRST_ROW)) {
-            store.merge(store.schema(), ImmutableList.copyOf(Iterables.concat(inputs, earlierStates)), layout.fields(), MergeScope.ALL, batch -> {
+            store.merge(store.schema(), ImmutableList.copyOf(Iterables.concat(inputs, earlierStates)), layout.fields(), batch -> {
                 writer.write(layout.results(batch, keysToWrite(batch, !earlierStates.isEmpty())));
                 if (logs) {
                     changelog.write(batch);

@@ -24,9 +24,9 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_WRITE_FAILED;
 import static io.trino.plugin.base.util.Closables.closeAllSuppress;
 import static java.lang.Math.clamp;
@@ -238,8 +238,7 @@ public final class DataFileWriter
      */
     private static Page compact(Page page)
     {
-        Block[] blocks = new Block[page.getChannelCount()];
-        Arrays.setAll(blocks, channel -> switch (page.getBlock(channel)) {
+        Block[] blocks = RecordLayout.blocks(page.getChannelCount(), channel -> switch (page.getBlock(channel)) {
             case DictionaryBlock one when one.getPositionCount() == 1 -> one.getDictionary().getRegion(one.getId(0), 1);
             case DictionaryBlock dictionary -> Blocks.flat(dictionary);
             case Block other -> other;
@@ -249,9 +248,6 @@ public final class DataFileWriter
 
     private TrinoException failure(String path, Exception cause)
     {
-        return new TrinoException(
-                PAIMON_WRITE_FAILED,
-                "Cannot write %s of table %s, and nothing is committed: %s".formatted(path, store.table().name(), cause.getMessage()),
-                cause);
+        return error(PAIMON_WRITE_FAILED, cause, "Cannot write %s of table %s, and nothing is committed: %s", path, store.table().name(), cause.getMessage());
     }
 }

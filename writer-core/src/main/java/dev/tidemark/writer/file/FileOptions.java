@@ -8,11 +8,11 @@ import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
-import io.trino.spi.TrinoException;
 
 import java.util.List;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 
 /**
@@ -76,7 +76,7 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
         for (String item : perLevel.get(options)) {
             List<String> pair = Splitter.on(':').trimResults().limit(2).splitToList(item);
             if (pair.size() < 2) {
-                throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' must be a list of level:value, but has '%s'".formatted(perLevel, item));
+                throw error(PAIMON_INVALID_DEFINITION, "Option '%s' must be a list of level:value, but has '%s'", perLevel, item);
             }
             if (pair.getFirst().equals(String.valueOf(level))) {
                 return pair.getLast();

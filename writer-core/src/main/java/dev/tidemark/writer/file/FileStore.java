@@ -4,7 +4,6 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.PaimonErrorCode;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
-import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.index.DeletionFile;
 import dev.tidemark.format.index.DeletionVectors;
@@ -30,13 +29,10 @@ import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.TableFiles;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
-import io.trino.spi.TrinoException;
-import io.trino.spi.block.Block;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.time.Clock;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -49,6 +45,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.format.Errors.error;
 
 /**
  * Writes and reads the files of a table under one schema, and remembers every file that it made, so that none is left
@@ -56,6 +53,7 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
  */
 @Internal
 public final class FileStore
+        implements AutoCloseable
 {
     private final Table table;
     private final TableSchema schema;
@@ -212,13 +210,15 @@ public final class FileStore
             while (position < reader.rowCount()) {
                 Cancellation.check();
                 int count = reader.batchRows(position);
-                ColumnBatch batch = reader.read(position, count);
-                Block[] blocks = new Block[columns.size()];
-                Arrays.setAll(blocks, batch::column);
-                consumer.accept(new Page(count, blocks));
+                consumer.accept(new Page(count, RecordLayout.blocks(columns.size(), reader.read(position, count)::column)));
                 position += count;
             }
         }
+    }
+
+    public void merge(TableSchema rules, List<? extends RunFile> files, List<Field> outputs, Consumer<MergedBatch> consumer)
+    {
+        merge(rules, files, outputs, MergeScope.ALL, consumer);
     }
 
     public void merge(TableSchema rules, List<? extends RunFile> files, List<Field> outputs, MergeScope scope, Consumer<MergedBatch> consumer)
@@ -226,7 +226,7 @@ public final class FileStore
         try (SortedMerge merge = new SortedMerge(rules, files, outputs, scope, memory)) {
             for (MergedBatch batch = merge.next(); batch != null; batch = merge.next()) {
                 if (Thread.currentThread().isInterrupted()) {
-                    throw new TrinoException(PaimonErrorCode.PAIMON_WRITE_FAILED, "Writing table %s was interrupted".formatted(table.name()));
+                    throw error(PaimonErrorCode.PAIMON_WRITE_FAILED, "Writing table %s was interrupted", table.name());
                 }
                 consumer.accept(batch);
             }
@@ -242,7 +242,7 @@ public final class FileStore
         try (DataFileWriter writer = newWriter(bucket, 0, FileSource.APPEND)) {
             for (List<DataFile> section : Sections.of(schema.trimmedKey(), files, file -> file)) {
                 if (section.size() > 1) {
-                    merge(rules, open(bucket, section), layout.fields(), MergeScope.ALL, batch -> writer.write(layout.results(batch, batch.liveKeys(true))));
+                    merge(rules, open(bucket, section), layout.fields(), batch -> writer.write(layout.results(batch, batch.liveKeys(true))));
                 }
                 run.addAll(section.size() > 1 ? writer.finish() : section);
             }
@@ -268,7 +268,17 @@ public final class FileStore
         return messages;
     }
 
-    public void deleteAll()
+    /**
+     * Deletes the files that were not handed over, and closes the store's memory.
+     */
+    @Override
+    public void close()
+    {
+        deleteAll();
+        memory.close();
+    }
+
+    private void deleteAll()
     {
         table.storage().deleteUnused(made);
         made.clear();

@@ -34,7 +34,6 @@ public final class KeyFilter
 {
     // With more keys than this hardly a page is skipped, and their range serves as well
     private static final int MAX_LISTED_KEYS = 500;
-
     private static final int MAX_LISTED_BYTES = 1 << 20;
 
     private final List<Field> key;

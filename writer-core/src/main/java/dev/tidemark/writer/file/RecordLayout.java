@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -25,18 +26,25 @@ public final class RecordLayout
 
     public RecordLayout(TableSchema schema)
     {
-        ImmutableList.Builder<Field> all = ImmutableList.<Field>builder().addAll(schema.fields());
-        if (schema.hasPrimaryKey()) {
-            all.add(Field.SEQUENCE_NUMBER, Field.VALUE_KIND);
-        }
-        this.fields = all.build();
+        List<Field> system = schema.hasPrimaryKey() ? List.of(Field.SEQUENCE_NUMBER, Field.VALUE_KIND) : List.of();
+        this.fields = ImmutableList.<Field>builder().addAll(schema.fields()).addAll(system).build();
         this.columnCount = schema.fields().size();
+    }
+
+    public static Block[] blocks(Page page)
+    {
+        return blocks(page.getChannelCount(), page::getBlock);
     }
 
     public static Block[] blocks(Page page, int[] channels)
     {
-        Block[] blocks = new Block[channels.length];
-        Arrays.setAll(blocks, index -> page.getBlock(channels[index]));
+        return blocks(channels.length, index -> page.getBlock(channels[index]));
+    }
+
+    public static Block[] blocks(int count, IntFunction<Block> block)
+    {
+        Block[] blocks = new Block[count];
+        Arrays.setAll(blocks, block);
         return blocks;
     }
 
@@ -90,8 +98,6 @@ public final class RecordLayout
      */
     public Page results(MergedBatch batch, int @Nullable [] keys)
     {
-        Block[] blocks = new Block[fields.size()];
-        Arrays.setAll(blocks, channel -> keys == null ? batch.column(channel) : batch.column(channel).getPositions(keys, 0, keys.length));
-        return new Page(blocks);
+        return new Page(blocks(fields.size(), channel -> keys == null ? batch.column(channel) : batch.column(channel).getPositions(keys, 0, keys.length)));
     }
 }

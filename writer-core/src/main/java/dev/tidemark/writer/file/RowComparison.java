@@ -34,11 +34,6 @@ public final class RowComparison
         }
     }
 
-    public boolean identical(Page left, Page right, int position)
-    {
-        return identical(left, position, right, position);
-    }
-
     public boolean identical(Page left, int leftPosition, Page right, int rightPosition)
     {
         try {

@@ -3,13 +3,13 @@ package dev.tidemark.writer.file;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
-import io.trino.spi.TrinoException;
 
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static java.util.Locale.ROOT;
 
@@ -47,7 +47,7 @@ record StatsMode(boolean countsNulls, int length)
             case "none" -> NONE;
             case "counts" -> new StatsMode(true, 0);
             case "full" -> new StatsMode(true, Integer.MAX_VALUE);
-            default -> throw new TrinoException(PAIMON_INVALID_DEFINITION, "Statistics mode '%s' must be none, counts, truncate(n) or full".formatted(text));
+            default -> throw error(PAIMON_INVALID_DEFINITION, "Statistics mode '%s' must be none, counts, truncate(n) or full", text);
         };
     }
 }

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
 import static java.util.Locale.ENGLISH;
 
@@ -40,9 +41,7 @@ public final class KnownOptions
         given.forEach((name, value) -> {
             String key = KEYS_BY_PROPERTY.getOrDefault(name, name);
             if (key.equals("path") || OptionTable.find(key).isEmpty()) {
-                throw new TrinoException(
-                        INVALID_TABLE_PROPERTY,
-                        "'%s' is not an option of Paimon, such as 'merge-engine' or 'fields.<column>.aggregate-function'".formatted(name));
+                throw error(INVALID_TABLE_PROPERTY, "'%s' is not an option of Paimon, such as 'merge-engine' or 'fields.<column>.aggregate-function'", name);
             }
             options.put(key, value.isEmpty() ? value : normalize(key, value));
         });
@@ -84,7 +83,6 @@ public final class KnownOptions
         return allowed.stream()
                 .filter(constant -> constant.replace('_', '-').equalsIgnoreCase(value.replace('_', '-')))
                 .findFirst()
-                .orElseThrow(() -> new TrinoException(INVALID_TABLE_PROPERTY, "Option '%s' cannot be '%s'. It is one of: %s"
-                        .formatted(key, value, String.join(", ", allowed))));
+                .orElseThrow(() -> error(INVALID_TABLE_PROPERTY, "Option '%s' cannot be '%s'. It is one of: %s", key, value, String.join(", ", allowed)));
     }
 }

@@ -7,7 +7,6 @@ import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
-import io.trino.spi.TrinoException;
 
 import java.time.DateTimeException;
 import java.time.LocalDate;
@@ -25,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 
 /**
@@ -110,7 +110,7 @@ public final class PartitionTimes
                             .withResolverStyle(ResolverStyle.LENIENT));
         }
         catch (IllegalArgumentException e) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is not a pattern of a time: %s".formatted(FORMATTER, e.getMessage()), e);
+            throw error(PAIMON_INVALID_DEFINITION, e, "Option '%s' is not a pattern of a time: %s", FORMATTER, e.getMessage());
         }
     }
 }

@@ -2,10 +2,10 @@ package dev.tidemark.writer.route;
 
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
-import io.trino.spi.TrinoException;
 
 import java.util.function.IntToLongFunction;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_WRITE_FAILED;
 
 /**
@@ -36,7 +36,7 @@ final class BucketAllocator
             return firstWithRoom;
         }
         if (maxBuckets <= 0) {
-            throw new TrinoException(PAIMON_WRITE_FAILED, "A partition has filled all %s buckets; raise 'dynamic-bucket.target-row-num'".formatted(limit));
+            throw error(PAIMON_WRITE_FAILED, "A partition has filled all %s buckets; raise 'dynamic-bucket.target-row-num'", limit);
         }
         return Math.floorMod(keyHash, limit);
     }

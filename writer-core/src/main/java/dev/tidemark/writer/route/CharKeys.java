@@ -11,6 +11,7 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.Padding;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.FileStore;
+import dev.tidemark.writer.file.RecordLayout;
 import io.airlift.slice.Slice;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -19,7 +20,6 @@ import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -64,8 +64,8 @@ public final class CharKeys
         this.store = store;
         this.schema = store.schema();
         this.latest = latest;
-        this.columns = Stream.of(schema.primaryKeyFields(), schema.partitionFields(), schema.bucketKey()).flatMap(List::stream).filter(Padding::isChar)
-                .distinct().toList();
+        this.columns = Stream.of(schema.primaryKeyFields(), schema.partitionFields(), schema.bucketKey())
+                .flatMap(List::stream).filter(Padding::isChar).distinct().toList();
     }
 
     /**
@@ -146,7 +146,7 @@ public final class CharKeys
 
     private Page byHabit(Page rows, List<Field> chars)
     {
-        Block[] blocks = blocks(rows);
+        Block[] blocks = RecordLayout.blocks(rows);
         shown.ifPresent(habit -> chars.forEach(column -> {
             int channel = schema.fields().indexOf(column);
             blocks[channel] = BlockConverter.values(VARCHAR, VARCHAR, text -> habit.spell(column, (Slice) text)).convert(blocks[channel]);
@@ -188,8 +188,8 @@ public final class CharKeys
     {
         List<BinaryRow> partitions = wanted.distinct().toList();
         files.load(partitions);
-        return partitions.stream().flatMap(partition -> files.buckets(partition).values().stream()).flatMap(List::stream).filter(entry -> entry.bucket() >= 0)
-                .toList();
+        return partitions.stream()
+                .flatMap(partition -> files.buckets(partition).values().stream()).flatMap(List::stream).filter(entry -> entry.bucket() >= 0).toList();
     }
 
     private boolean follows(Padding habit, Page rows)
@@ -239,7 +239,7 @@ public final class CharKeys
      */
     private Page replaced(Page rows, List<Field> fields, List<List<@Nullable Object>> keys, Map<List<@Nullable Object>, List<@Nullable Object>> replacements)
     {
-        Block[] blocks = blocks(rows);
+        Block[] blocks = RecordLayout.blocks(rows);
         for (int column = 0; column < fields.size() && !replacements.isEmpty(); column++) {
             if (Padding.isChar(fields.get(column))) {
                 int channel = schema.fields().indexOf(fields.get(column));
@@ -252,12 +252,5 @@ public final class CharKeys
             }
         }
         return new Page(rows.getPositionCount(), blocks);
-    }
-
-    private static Block[] blocks(Page rows)
-    {
-        Block[] blocks = new Block[rows.getChannelCount()];
-        Arrays.setAll(blocks, rows::getBlock);
-        return blocks;
     }
 }

@@ -24,6 +24,7 @@ import it.unimi.dsi.fastutil.ints.IntSet;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -86,13 +87,13 @@ public final class KeyLocator
         Block[] partitions = RecordLayout.blocks(rows, partitionChannels);
         // A row's position plus the row count stands for the delete that it leaves behind
         int count = rows.getPositionCount();
-        Routes routes = new Routes();
+        Map<BucketId, IntArrayList> routes = new LinkedHashMap<>();
         for (int position = 0; position < count; position++) {
             BinaryRow key = keyWriter.row(keys, position);
             BinaryRow partition = partitionWriter.row(partitions, position);
             BucketId location = locations.get(key);
             if (location != null && moves && !RowKind.isRetraction(kinds[position]) && !location.partition().equals(partition)) {
-                routes.of(location).add(count + position);
+                routes.computeIfAbsent(location, _ -> new IntArrayList()).add(count + position);
                 formerLocations.put(List.of(location.partition(), key), location);
                 location = null;
             }
@@ -100,7 +101,7 @@ public final class KeyLocator
                 location = Objects.requireNonNullElseGet(formerLocations.get(List.of(partition, key)), () -> allocate(partition, key));
                 locations.put(key, location);
             }
-            routes.of(location).add(position);
+            routes.computeIfAbsent(location, _ -> new IntArrayList()).add(position);
         }
 
         byte[] deletes = new byte[count];
@@ -138,8 +139,7 @@ public final class KeyLocator
         MergeScope scope = filter.scope();
         for (BucketState bucket : buckets) {
             store.merge(schema, store.open(bucket, bucket.files()), schema.primaryKeyFields(), scope, merged -> {
-                Block[] keys = new Block[keyChannels.length];
-                Arrays.setAll(keys, merged::column);
+                Block[] keys = RecordLayout.blocks(keyChannels.length, merged::column);
                 for (int slot = 0; slot < merged.keyCount(); slot++) {
                     if (!merged.hasResult(slot) || !hashes.contains(keyWriter.hash(keys, slot)) || !wanted.contains(keyWriter.row(keys, slot))) {
                         continue;
@@ -167,8 +167,7 @@ public final class KeyLocator
 
     private Page inPartition(Page rows, BinaryRow partition)
     {
-        Block[] blocks = new Block[rows.getChannelCount()];
-        Arrays.setAll(blocks, rows::getBlock);
+        Block[] blocks = RecordLayout.blocks(rows);
         for (int column = 0; column < partitionChannels.length; column++) {
             DataType type = schema.partitionFields().get(column).type();
             blocks[partitionChannels[column]] = RunLengthEncodedBlock.create(

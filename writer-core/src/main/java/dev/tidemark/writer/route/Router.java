@@ -18,7 +18,6 @@ import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.RecordLayout;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.Page;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +31,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Supplier;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 
 /**
  * Finds the partition and the bucket of each row, in all tables but those that need a {@link KeyLocator}. It lives as long as its writer, so that
@@ -88,20 +87,21 @@ public final class Router
         partitions.values().removeIf(partition -> partition.hashes == null || batch - partition.batch > IDLE_BATCHES);
     }
 
-    public Routes route(Page rows)
+    /**
+     * The positions of the rows of each bucket.
+     */
+    public Map<BucketId, IntArrayList> route(Page rows)
     {
-        Routes routes = new Routes();
+        Map<BucketId, IntArrayList> routes = new LinkedHashMap<>();
         Map<BinaryRow, IntArrayList> byPartition = byPartition(rows);
         base.load(byPartition.keySet());
         byPartition.forEach((partition, positions) -> {
-            int[] buckets = buckets(
-                    partition(partition),
-                    byPartition.size() == 1 ? rows.getColumns(keyChannels) : rows.getColumns(keyChannels)
-                                                                             .getPositions(positions.elements(), 0, positions.size()));
+            Page keys = rows.getColumns(keyChannels);
+            int[] buckets = buckets(partition(partition), byPartition.size() == 1 ? keys : keys.getPositions(positions.elements(), 0, positions.size()));
             IntArrayList[] lists = new IntArrayList[Arrays.stream(buckets).max().orElseThrow() + 1];
             for (int index = 0; index < buckets.length; index++) {
                 if (lists[buckets[index]] == null) {
-                    lists[buckets[index]] = routes.of(new BucketId(partition, buckets[index]));
+                    lists[buckets[index]] = routes.computeIfAbsent(new BucketId(partition, buckets[index]), _ -> new IntArrayList());
                 }
                 lists[buckets[index]].add(positions.getInt(index));
             }
@@ -148,8 +148,7 @@ public final class Router
 
     private int[] buckets(Partition partition, Page keys)
     {
-        Block[] columns = new Block[keys.getChannelCount()];
-        Arrays.setAll(columns, keys::getBlock);
+        Block[] columns = RecordLayout.blocks(keys);
         if (partition.totalBuckets > 1) {
             return function.get().buckets(columns, keys.getPositionCount(), partition.totalBuckets);
         }
@@ -178,19 +177,19 @@ public final class Router
 
     private int findTotalBuckets(BinaryRow partition)
     {
-        OptionalInt present = base.buckets(partition).values().stream().flatMap(List::stream).mapToInt(ManifestEntry::totalBuckets).filter(total -> total > 0)
-                .findAny();
+        OptionalInt present = base.buckets(partition).values().stream()
+                .flatMap(List::stream).mapToInt(ManifestEntry::totalBuckets).filter(total -> total > 0).findAny();
         if (mode == BucketMode.POSTPONE) {
             return present.orElse(Math.max(1, OptionKeys.POSTPONE_DEFAULT_BUCKET_NUM.get(schema)));
         }
         if (mode == BucketMode.FIXED && present.isPresent() && present.orElseThrow() != schema.bucketCount()) {
-            throw new TrinoException(
-                    NOT_SUPPORTED,
-                    "Table %s has 'bucket' = %s, but its files in %s were written for %s buckets; rescale the table before writing to it".formatted(
-                            store.table().name(),
-                            schema.bucketCount(),
-                            store.paths().bucketDirectory(partition, 0).replaceFirst("/bucket-0$", ""),
-                            present.orElseThrow()));
+            String folder = store.paths().bucketDirectory(partition, 0).replaceFirst("/bucket-0$", "");
+            throw unsupported(
+                    "Table %s has 'bucket' = %s, but its files in %s were written for %s buckets; rescale the table before writing to it",
+                    store.table().name(),
+                    schema.bucketCount(),
+                    folder,
+                    present.orElseThrow());
         }
         return schema.bucketCount();
     }

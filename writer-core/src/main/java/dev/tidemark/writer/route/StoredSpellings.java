@@ -17,6 +17,7 @@ import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.BucketState;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.KeyFilter;
+import dev.tidemark.writer.file.RecordLayout;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
@@ -35,6 +36,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.reader.keys.Padding.BARE;
 import static dev.tidemark.reader.keys.Padding.PADDED;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
@@ -52,7 +54,7 @@ final class StoredSpellings
     private final List<Field> key;
     private final Padding habit;
     // By file name, whether all keys of a file follow the habit. It holds only files that were live when they were last asked about.
-    private Map<String, Boolean> following = new HashMap<>();
+    private final Map<String, Boolean> following = new HashMap<>();
 
     StoredSpellings(FileStore store, Padding habit)
     {
@@ -74,12 +76,7 @@ final class StoredSpellings
      */
     boolean allFollowHabit(TableFiles base, List<ManifestEntry> files)
     {
-        for (ManifestEntry entry : files) {
-            if (!following.computeIfAbsent(entry.file().fileName(), _ -> followsHabit(base, entry))) {
-                return false;
-            }
-        }
-        return true;
+        return files.stream().allMatch(entry -> following.computeIfAbsent(entry.file().fileName(), _ -> followsHabit(base, entry)));
     }
 
     /**
@@ -88,10 +85,7 @@ final class StoredSpellings
     void retain(TableFiles base)
     {
         if (!following.isEmpty()) {
-            Map<String, Boolean> live = new HashMap<>();
-            base.allFiles().stream().map(entry -> entry.file().fileName()).filter(following::containsKey).forEach(name -> live.put(
-                    name, following.getOrDefault(name, false)));
-            following = live;
+            following.keySet().retainAll(base.allFiles().stream().map(entry -> entry.file().fileName()).collect(toImmutableSet()));
         }
     }
 
@@ -151,8 +145,7 @@ final class StoredSpellings
                 ? spellingInOrc(bucket, entries.getFirst().totalBuckets())
                 : values -> values;
         store.merge(schema, store.open(bucket, files), key, scope, merged -> {
-            Block[] columns = new Block[key.size()];
-            Arrays.setAll(columns, merged::column);
+            Block[] columns = RecordLayout.blocks(key.size(), merged::column);
             for (int slot = 0; slot < merged.keyCount(); slot++) {
                 if (merged.hasResult(slot)) {
                     List<@Nullable Object> values = new ArrayList<>(key.size());
@@ -204,9 +197,7 @@ final class StoredSpellings
     {
         BucketFunction function = BucketFunction.of(schema);
         List<Field> bucketKey = schema.bucketKey();
-        Set<Integer> buckets = new HashSet<>();
-        keys.forEach(values -> buckets.add(function.bucket(part(values, bucketKey), total)));
-        return buckets;
+        return keys.stream().map(values -> function.bucket(part(values, bucketKey), total)).collect(toImmutableSet());
     }
 
     private MergeScope scope(Set<List<@Nullable Object>> keys)

@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.COLUMN_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
@@ -77,7 +79,7 @@ final class FieldTree
 
     static Field get(List<Field> fields, String name)
     {
-        return find(fields, name).orElseThrow(() -> new TrinoException(COLUMN_NOT_FOUND, "Column or field '%s' does not exist".formatted(name)));
+        return find(fields, name).orElseThrow(() -> error(COLUMN_NOT_FOUND, "Column or field '%s' does not exist", name));
     }
 
     /**
@@ -95,7 +97,7 @@ final class FieldTree
     {
         return editType(columns, path.subList(0, path.size() - 1), parent -> {
             if (!(parent instanceof RowOf row)) {
-                throw new TrinoException(NOT_SUPPORTED, "'%s' is not a field of a ROW".formatted(String.join(".", path)));
+                throw unsupported("'%s' is not a field of a ROW", String.join(".", path));
             }
             return new RowOf(edit.apply(row.fields()), row.nullable());
         });
@@ -118,7 +120,7 @@ final class FieldTree
             case ArrayOf array when step.equalsIgnoreCase("element") -> new ArrayOf(editType(array.element(), rest, edit), array.nullable());
             case MapOf map when step.equalsIgnoreCase("value") -> new MapOf(map.key(), editType(map.value(), rest, edit), map.nullable());
             case MapOf _ when step.equalsIgnoreCase("key") -> throw new TrinoException(NOT_SUPPORTED, "Paimon cannot change the key type of a map");
-            default -> throw new TrinoException(COLUMN_NOT_FOUND, "Type %s has no field '%s'".formatted(TypeJson.describe(type), step));
+            default -> throw error(COLUMN_NOT_FOUND, "Type %s has no field '%s'", TypeJson.describe(type), step);
         };
     }
 

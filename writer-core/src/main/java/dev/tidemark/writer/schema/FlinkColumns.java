@@ -23,6 +23,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.writer.schema.TypeParts.is;
 import static dev.tidemark.writer.schema.TypeParts.isText;
 import static dev.tidemark.writer.schema.TypeParts.isTimestamp;
@@ -132,8 +133,7 @@ final class FlinkColumns
     private static void checkFree(List<Field> fields, String name, int place)
     {
         if (fields.stream().anyMatch(field -> field.name().equals(name))) {
-            throw new TrinoException(COLUMN_ALREADY_EXISTS, "Column '%s' already exists for Flink, which has it from the option 'schema.%s.name'"
-                    .formatted(name, place));
+            throw error(COLUMN_ALREADY_EXISTS, "Column '%s' already exists for Flink, which has it from the option 'schema.%s.name'", name, place);
         }
     }
 

@@ -3,7 +3,6 @@ package dev.tidemark.writer.schema;
 import com.google.common.base.Splitter;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.ArrayOf;
@@ -18,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import static dev.tidemark.format.type.TypeKind.BINARY;
 import static dev.tidemark.format.type.TypeKind.BOOLEAN;
@@ -34,6 +34,7 @@ import static dev.tidemark.writer.schema.TypeParts.isTimestamp;
  * Paimon's rules for the indexes that a table asks for. Tidemark builds none of them, but Paimon will not open a table that breaks one.
  */
 final class IndexRules
+        extends Rules
 {
     static final List<String> KEY_INDEXES = List.of(
             "pk-bitmap.index.columns",
@@ -47,73 +48,76 @@ final class IndexRules
     private static final Pattern COLUMNS = Pattern.compile("file-index\\.(.*)\\.columns");
     private static final Pattern SETTING = Pattern.compile("file-index\\.([^.]*)\\.([^.]*)\\.[^.]+");
 
-    private IndexRules() {}
-
-    static void fileIndexes(TableSchema schema, Violations rules)
+    IndexRules(TableSchema schema, Violations violations)
     {
-        Options options = schema.options();
+        super(schema, violations);
+    }
+
+    @Override
+    Stream<Runnable> all()
+    {
+        return Stream.of(this::fileIndexes, this::keyIndexes);
+    }
+
+    private void fileIndexes()
+    {
         options.asMap().forEach((key, value) -> {
             Matcher columns = COLUMNS.matcher(key);
             Matcher setting = SETTING.matcher(key);
             if (columns.matches()) {
                 String index = columns.group(1);
-                rules.require(!value.isBlank() && !value.matches("(?s)(.*,)?\\s*,.*[^,].*"), "option '%s' lists an empty column", key);
-                if (rules.require(FILE_INDEXES.contains(index), "option '%s' names no type of index; the types are %s", key, FILE_INDEXES)) {
-                    options.getList(key).forEach(entry -> fileIndex(schema, rules, key, index, entry));
+                require(!value.isBlank() && !value.matches("(?s)(.*,)?\\s*,.*[^,].*"), "option '%s' lists an empty column", key);
+                if (require(FILE_INDEXES.contains(index), "option '%s' names no type of index; the types are %s", key, FILE_INDEXES)) {
+                    options.getList(key).forEach(entry -> fileIndex(key, index, entry));
                 }
             }
             else if (setting.matches()) {
                 String list = "file-index.%s.columns".formatted(setting.group(1));
-                rules.require(
-                        options.getList(list).stream()
-                                .anyMatch(entry -> entry.equals(setting.group(2)) || ColumnOptions.withoutMapKey(entry).equals(setting.group(2))),
-                        "option '%s' is about a column that '%s' does not list",
-                        key,
-                        list);
+                String column = setting.group(2);
+                boolean listed = options.getList(list).stream().anyMatch(entry -> entry.equals(column) || ColumnOptions.withoutMapKey(entry).equals(column));
+                require(listed, "option '%s' is about a column that '%s' does not list", key, list);
             }
         });
     }
 
-    static void keyIndexes(TableSchema schema, Violations rules)
+    private void keyIndexes()
     {
-        Options options = schema.options();
         Set<String> indexed = new HashSet<>();
         for (String key : KEY_INDEXES.stream().filter(options::contains).toList()) {
             List<String> names = Splitter.on(',').trimResults().splitToList(options.get(key).orElseThrow());
             boolean single = key.equals("pk-full-text.index.columns") || key.equals("pk-vector.index.columns");
             boolean vectors = OptionKeys.DELETION_VECTORS_ENABLED.get(options);
-            rules.require(schema.hasPrimaryKey() && schema.bucketCount() != -1, "'%s' needs a primary key, and fixed or postponed buckets", key);
-            rules.require(vectors || (single && OptionKeys.MERGE_ENGINE.get(options) == MergeEngine.FIRST_ROW), "'%s' needs 'deletion-vectors.enabled'", key);
-            rules.require(!vectors || !OptionKeys.DELETION_VECTORS_MERGE_ON_READ.get(options), "'%s' excludes 'deletion-vectors.merge-on-read'", key);
-            rules.require(!OptionKeys.PK_CLUSTERING_OVERRIDE.get(options), "'%s' excludes 'pk-clustering-override'", key);
-            rules.require(!single || names.size() == 1, "'%s' must name exactly one column", key);
+            require(schema.hasPrimaryKey() && schema.bucketCount() != -1, "'%s' needs a primary key, and fixed or postponed buckets", key);
+            require(vectors || (single && OptionKeys.MERGE_ENGINE.get(options) == MergeEngine.FIRST_ROW), "'%s' needs 'deletion-vectors.enabled'", key);
+            require(!vectors || !OptionKeys.DELETION_VECTORS_MERGE_ON_READ.get(options), "'%s' excludes 'deletion-vectors.merge-on-read'", key);
+            require(!OptionKeys.PK_CLUSTERING_OVERRIDE.get(options), "'%s' excludes 'pk-clustering-override'", key);
+            require(!single || names.size() == 1, "'%s' must name exactly one column", key);
             for (String name : names) {
                 Optional<Field> column = schema.field(name);
-                if (rules.require(column.isPresent(), "'%s' names '%s', which is not a column of the table", key, name)) {
-                    rules.require(indexed.add(name), "'%s' gives column '%s' a second index", key, column.orElseThrow());
-                    rules.require(fitsKeyIndex(key, column.orElseThrow().type()), "'%s' cannot index the type of column '%s'", key, column.orElseThrow());
+                if (require(column.isPresent(), "'%s' names '%s', which is not a column of the table", key, name)) {
+                    require(indexed.add(name), "'%s' gives column '%s' a second index", key, column.orElseThrow());
+                    require(fitsKeyIndex(key, column.orElseThrow().type()), "'%s' cannot index the type of column '%s'", key, column.orElseThrow());
                 }
                 if (key.equals("pk-vector.index.columns")) {
-                    rules.require(options.contains("fields.%s.pk-vector.index.type".formatted(name)), "'%s' needs 'fields.%s.pk-vector.index.type'", key, name);
+                    require(options.contains("fields.%s.pk-vector.index.type".formatted(name)), "'%s' needs 'fields.%s.pk-vector.index.type'", key, name);
                 }
             }
         }
     }
 
-    private static void fileIndex(TableSchema schema, Violations rules, String key, String index, String entry)
+    private void fileIndex(String key, String index, String entry)
     {
         String name = ColumnOptions.withoutMapKey(entry);
         Field column = schema.fieldsNamed(List.of(name), key).getFirst();
         DataType type = column.type();
         if (!name.equals(entry)) {
-            if (!rules.require(
-                    type instanceof MapOf map && isText(map.key()), "'%s' names a key of column '%s', which is not a map with text keys", key, column)) {
+            if (!require(type instanceof MapOf map && isText(map.key()), "'%s' names a key of column '%s', which is not a map with text keys", key, column)) {
                 return;
             }
-            rules.require(!StorageRules.isShredded(schema.options(), name), "'%s' cannot index a key of column '%s', which is shredded", key, column);
+            require(!StorageRules.isShredded(options, name), "'%s' cannot index a key of column '%s', which is shredded", key, column);
             type = ((MapOf) type).value();
         }
-        rules.require(fitsFileIndex(index, type), "'%s' cannot index column '%s' of type %s", key, column, TypeJson.describe(type.withNullable(true)));
+        require(fitsFileIndex(index, type), "'%s' cannot index column '%s' of type %s", key, column, TypeJson.describe(type.withNullable(true)));
     }
 
     private static boolean fitsFileIndex(String index, DataType type)

@@ -2,6 +2,8 @@ package dev.tidemark.writer.schema;
 
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.OptionKey;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -15,7 +17,9 @@ import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.util.List;
+import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
@@ -64,7 +68,7 @@ public final class SchemaChanges
                     continue;
                 }
                 if (schemas.isReplacement(newest.id()) && clock.millis() - newest.timeMillis() < Upkeep.ABANDONED_AFTER.toMillis()) {
-                    throw new TrinoException(TRANSACTION_CONFLICT, "Cannot alter table %s while it is being replaced".formatted(table));
+                    throw error(TRANSACTION_CONFLICT, "Cannot alter table %s while it is being replaced", table);
                 }
             }
             TableSchema next = apply(current, changes, files.snapshot().isPresent(), newest, clock.millis());
@@ -77,7 +81,7 @@ public final class SchemaChanges
                 return next;
             }
         }
-        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot alter table %s: other changes keep coming first".formatted(table));
+        throw error(TRANSACTION_CONFLICT, "Cannot alter table %s: other changes keep coming first", table);
     }
 
     private static TableSchema apply(TableSchema schema, List<SchemaChange> changes, boolean hasData, TableSchema newest, long timeMillis)
@@ -105,12 +109,12 @@ public final class SchemaChanges
         if (next.fields().stream().anyMatch(field -> current.fieldById(field.id()).filter(old -> !old.type().equals(field.type())).isPresent())) {
             // A file is converted straight from the type that it was written with
             List<Field> columns = next.fields().stream().filter(field -> field.type().isSupported()).toList();
-            files.allFiles().stream().map(entry -> entry.file().schemaId()).distinct().forEach(id -> new PageEvolution(
-                    table, table.schemas().get(id), columns));
+            files.allFiles().stream().map(entry -> entry.file().schemaId()).distinct()
+                    .forEach(id -> new PageEvolution(table, table.schemas().get(id), columns));
         }
-        for (String option : List.of("scan.fallback-branch", "scan.primary-branch")) {
-            next.options().get(option).filter(branch -> !branch.isBlank() && !table.onBranch(branch).schemas().exist()).ifPresent(branch -> {
-                throw new TrinoException(PAIMON_INVALID_DEFINITION, "Cannot set '%s': table %s has no branch '%s'".formatted(option, table, branch));
+        for (OptionKey<Optional<String>> option : List.of(OptionKeys.SCAN_FALLBACK_BRANCH, OptionKeys.SCAN_PRIMARY_BRANCH)) {
+            option.get(next).filter(branch -> !branch.isBlank() && !table.onBranch(branch).schemas().exist()).ifPresent(branch -> {
+                throw error(PAIMON_INVALID_DEFINITION, "Cannot set '%s': table %s has no branch '%s'", option, table, branch);
             });
         }
         LevelOptions.misreading(files, next).ifPresent(harm -> {

@@ -29,6 +29,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.COLUMN_ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
@@ -135,8 +136,8 @@ final class SchemaEditor
     private void rename(List<String> path, String name)
     {
         Optional<String> column = column(path);
-        refuseIf(column.filter(original.partitionKeys()::contains).isPresent(), "Cannot rename partition column '%s': its name is in the paths of the files"
-                .formatted(path.getFirst()));
+        boolean partitions = column.filter(original.partitionKeys()::contains).isPresent();
+        refuseIf(partitions, "Cannot rename partition column '%s': its name is in the paths of the files".formatted(path.getFirst()));
         column.ifPresent(old -> checkRenamable(old, name));
         fields = FieldTree.editSiblings(fields, path, siblings -> {
             Field renamed = FieldTree.get(siblings, path.getLast());
@@ -219,17 +220,14 @@ final class SchemaEditor
             refuseIf(FIXED_ONCE_WRITTEN.contains(key) && !isRespelling(key, changed), cannot);
             refuseIf(PARTITION_NAMING.contains(key) && !original.partitionKeys().isEmpty(), cannot);
             refuseIf(StorageRules.BLOB_LISTS.stream().anyMatch(list -> !blobsIn(options, list).equals(blobsIn(changed, list))), cannot);
-            refuseIf(
-                    OptionKeys.PK_CLUSTERING_OVERRIDE.orDefault(options)
-                            && !OptionKeys.CLUSTERING_COLUMNS.get(options).equals(OptionKeys.CLUSTERING_COLUMNS.get(changed)),
-                    cannot);
+            boolean reclusters = !OptionKeys.CLUSTERING_COLUMNS.get(options).equals(OptionKeys.CLUSTERING_COLUMNS.get(changed));
+            refuseIf(reclusters && OptionKeys.PK_CLUSTERING_OVERRIDE.orDefault(options), cannot);
             refuseIf(key.equals("primary-key.nullable") && original.primaryKeyFields().stream().anyMatch(field -> field.type().nullable()), cannot);
             refuseIf((OptionKeys.BUCKET.get(options) == -1) != (OptionKeys.BUCKET.get(changed) == -1), cannot + " from or to -1");
             refuseIf(MergeOptions.ignoresDeletes(options) && !MergeOptions.ignoresDeletes(changed), cannot + " from true to false");
             refuseIf(OptionKeys.IGNORE_UPDATE_BEFORE.get(options) && !OptionKeys.IGNORE_UPDATE_BEFORE.get(changed), cannot + " from true to false");
-            refuseIf(
-                    OptionKeys.DELETION_VECTORS_ENABLED.get(options) != OptionKeys.DELETION_VECTORS_ENABLED.get(changed)
-                            && !OptionKeys.DELETION_VECTORS_MODIFIABLE.get(options),
+            boolean switchesVectors = !OptionKeys.DELETION_VECTORS_ENABLED.get(options).equals(OptionKeys.DELETION_VECTORS_ENABLED.get(changed));
+            refuseIf(switchesVectors && !OptionKeys.DELETION_VECTORS_MODIFIABLE.get(options),
                     cannot + ", unless it is fully compacted and 'deletion-vectors.modifiable' is 'true'");
         }
         options = changed;
@@ -272,7 +270,7 @@ final class SchemaEditor
     private static void checkFree(List<Field> siblings, String name)
     {
         if (siblings.stream().anyMatch(field -> field.name().equalsIgnoreCase(name))) {
-            throw new TrinoException(COLUMN_ALREADY_EXISTS, "Column or field '%s' already exists".formatted(name));
+            throw error(COLUMN_ALREADY_EXISTS, "Column or field '%s' already exists", name);
         }
     }
 

@@ -1,6 +1,6 @@
 package dev.tidemark.writer.schema;
 
-import com.google.errorprone.annotations.FormatMethod;
+import com.google.common.collect.Iterables;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.row.BucketFunction;
 import dev.tidemark.format.schema.BucketMode;
@@ -8,7 +8,6 @@ import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.SequenceGroup;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -27,19 +26,16 @@ import dev.tidemark.reader.merge.SortedMerge;
 import dev.tidemark.writer.buffer.DefaultText;
 import dev.tidemark.writer.option.WriterDuties;
 import dev.tidemark.writer.upkeep.RetentionRules;
-import io.trino.spi.TrinoException;
 
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Locale.ENGLISH;
 
 /**
@@ -47,25 +43,20 @@ import static java.util.Locale.ENGLISH;
  * the stricter counts. The rules about columns, keys and merging are here, and the others in the classes that {@link #rules} lists.
  */
 final class SchemaValidator
+        extends Rules
 {
     private static final Set<String> RESERVED_NAMES = Set.of("_SEQUENCE_NUMBER", "_VALUE_KIND", "_LEVEL", "_ROW_ID", "rowkind");
     private static final Set<String> COMPRESSIONS = Set.of(
             "none", "null", "uncompressed", "zstd", "zstandard", "snappy", "gzip", "zlib", "deflate", "lz4", "lz4_raw", "lzo", "brotli", "bzip2", "xz");
 
-    private final TableSchema schema;
-    private final Options options;
-    private final Violations violations;
-
     private SchemaValidator(TableSchema schema, Violations violations)
     {
-        this.violations = violations;
-        this.schema = schema;
-        this.options = schema.options();
+        super(schema, violations);
     }
 
     static void validate(TableSchema schema)
     {
-        validate(schema, new Violations());
+        rules(schema, new Violations()).forEach(Runnable::run);
     }
 
     /**
@@ -74,45 +65,24 @@ final class SchemaValidator
     static void validateChange(TableSchema before, TableSchema after)
     {
         Violations violations = new Violations();
-        violations.tolerate(rules(before));
-        validate(after, violations);
+        violations.tolerate(rules(before, violations));
+        rules(after, violations).forEach(Runnable::run);
     }
 
-    private static void validate(TableSchema schema, Violations violations)
+    private static List<Runnable> rules(TableSchema schema, Violations violations)
     {
-        rules(schema).forEach(rule -> rule.accept(violations));
+        Stream<Rules> groups = Stream.of(
+                new SchemaValidator(schema, violations),
+                new OptionRules(schema, violations),
+                new IndexRules(schema, violations),
+                new StorageRules(schema, violations));
+        return Stream.concat(groups.flatMap(Rules::all), Stream.<Runnable>of(() -> FlinkColumns.validate(schema, violations))).toList();
     }
 
-    private static List<Consumer<Violations>> rules(TableSchema schema)
+    @Override
+    Stream<Runnable> all()
     {
-        Stream<BiConsumer<TableSchema, Violations>> own = Stream.<Consumer<SchemaValidator>>of(
-                        SchemaValidator::columns,
-                        SchemaValidator::compressions,
-                        SchemaValidator::keys,
-                        SchemaValidator::buckets,
-                        SchemaValidator::columnOptions,
-                        SchemaValidator::changelog,
-                        SchemaValidator::merging,
-                        SchemaValidator::upkeep)
-                .map(rule -> (checked, violations) -> rule.accept(new SchemaValidator(checked, violations)));
-        Stream<BiConsumer<TableSchema, Violations>> others = Stream.of(
-                OptionRules::values,
-                OptionRules::columns,
-                OptionRules::scanMode,
-                OptionRules::features,
-                OptionRules::chain,
-                OptionRules::clusteredKey,
-                IndexRules::fileIndexes,
-                IndexRules::keyIndexes,
-                StorageRules::avroNames,
-                StorageRules::blobs,
-                StorageRules::vectors,
-                StorageRules::shreddedMaps,
-                StorageRules::shreddedVariants,
-                StorageRules::geospatial,
-                StorageRules::iceberg,
-                FlinkColumns::validate);
-        return Stream.concat(own, others).<Consumer<Violations>>map(rule -> violations -> rule.accept(schema, violations)).toList();
+        return Stream.of(this::columns, this::compressions, this::keys, this::buckets, this::columnOptions, this::changelog, this::merging, this::upkeep);
     }
 
     private void columns()
@@ -150,14 +120,10 @@ final class SchemaValidator
             case ArrayOf _, MapOf _, RowOf _, Unsupported _ -> true;
         };
         if (!storable) {
-            throw new TrinoException(NOT_SUPPORTED, "Column '%s' cannot be stored: Paimon's %s files have no type for %s"
-                    .formatted(column.name(), format.suffix(), TypeJson.describe(type)));
+            throw unsupported("Column '%s' cannot be stored: Paimon's %s files have no type for %s", column.name(), format.suffix(), TypeJson.describe(type));
         }
         switch (type) {
-            case Atomic atomic -> require(
-                    atomic.size() > 0 || (atomic.kind() != TypeKind.CHAR && atomic.kind() != TypeKind.VARCHAR),
-                    "the length of text in column '%s' must be at least 1",
-                    column.name());
+            case Atomic atomic -> require(atomic.size() > 0 || !TypeParts.isText(type), "the length of text in column '%s' must be at least 1", column.name());
             case ArrayOf array -> type(column, array.element(), format);
             case MultisetOf multiset -> type(column, multiset.element(), format);
             case MapOf map -> Stream.of(map.key(), map.value()).forEach(part -> type(column, part, format));
@@ -178,26 +144,18 @@ final class SchemaValidator
             }
         }
         catch (RuntimeException e) {
-            require(false,
-                    "the default %s of column '%s' is not a %s (%s)",
-                    text,
-                    column,
-                    TypeJson.describe(column.type().withNullable(true)),
-                    String.valueOf(e.getMessage()));
+            String type = TypeJson.describe(column.type().withNullable(true));
+            require(false, "the default %s of column '%s' is not a %s (%s)", text, column, type, String.valueOf(e.getMessage()));
         }
     }
 
     private void compressions()
     {
         for (String key : List.of("file.compression", "changelog-file.compression", "manifest.compression")) {
-            options.get(key)
-                    .ifPresent(name -> require(
-                            COMPRESSIONS.contains(name.strip().toLowerCase(ENGLISH)),
-                            "'%s' must be a compression such as zstd, snappy or none, but is '%s'",
-                            key,
-                            name));
+            options.get(key).filter(name -> !COMPRESSIONS.contains(name.strip().toLowerCase(ENGLISH)))
+                    .ifPresent(name -> require(false, "'%s' must be a compression such as zstd, snappy or none, but is '%s'", key, name));
         }
-        boolean orc = OptionKeys.FILE_FORMAT.get(options).equalsIgnoreCase("orc") && !OptionKeys.ORC_COMPRESS.isSet(options);
+        boolean orc = OptionKeys.FILE_FORMAT.get(options).equalsIgnoreCase("orc") && !isSet(OptionKeys.ORC_COMPRESS);
         require(!orc || !OptionKeys.FILE_COMPRESSION.get(options).equalsIgnoreCase("gzip"),
                 "ORC files cannot be compressed with gzip; set 'file.compression' to zlib");
     }
@@ -208,7 +166,7 @@ final class SchemaValidator
         key("the partition key", schema.partitionFields());
         require(!schema.hasPrimaryKey() || !schema.trimmedKey().isEmpty(),
                 "the primary key must have a column that is not a partition key, or each partition could hold only one row");
-        require(!schema.hasPrimaryKey() || !OptionKeys.UPSERT_KEY.isSet(options), "'upsert-key' excludes a primary key");
+        require(!schema.hasPrimaryKey() || !isSet(OptionKeys.UPSERT_KEY), "'upsert-key' excludes a primary key");
         boolean binaryPartition = schema.partitionFields().stream().anyMatch(field -> field.type().storedType().equals(DataType.BYTES.storedType()));
         require(!binaryPartition || !OptionKeys.PARTITION_LEGACY_NAME.get(options), "a binary partition key needs 'partition.legacy-name' = 'false'");
     }
@@ -217,11 +175,8 @@ final class SchemaValidator
     {
         require(Set.copyOf(fields).size() == fields.size(), "%s names a column twice", name);
         for (Field field : fields) {
-            require(field.type() instanceof Atomic atomic && atomic.kind() != TypeKind.VARIANT,
-                    "%s cannot hold column '%s' of type %s",
-                    name,
-                    field.name(),
-                    TypeJson.describe(field.type()));
+            boolean comparable = field.type() instanceof Atomic atomic && atomic.kind() != TypeKind.VARIANT;
+            require(comparable, "%s cannot hold column '%s' of type %s", name, field.name(), TypeJson.describe(field.type()));
         }
     }
 
@@ -232,12 +187,12 @@ final class SchemaValidator
         require(count > 0 || count == -1 || (count == -2 && schema.hasPrimaryKey()),
                 "'bucket' must be positive, -1, or -2 with a primary key, but is %s",
                 count);
-        require(count != -1 || !OptionKeys.BUCKET_KEY.isSet(options), "'bucket-key' needs a positive 'bucket'");
+        require(count != -1 || !isSet(OptionKeys.BUCKET_KEY), "'bucket-key' needs a positive 'bucket'");
         require(count < 0 || !schema.bucketKey().isEmpty(), "a table with buckets needs a primary key or a 'bucket-key'");
         require(Collections.disjoint(declared, schema.partitionKeys()), "'bucket-key' must not hold a partition key");
         key("'bucket-key'", schema.bucketKey());
         require(!schema.hasPrimaryKey() || schema.primaryKeys().containsAll(declared), "'bucket-key' must lie within the primary key");
-        require(schema.bucketMode() != BucketMode.UNAWARE || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options),
+        require(schema.bucketMode() != BucketMode.UNAWARE || !isSet(OptionKeys.FULL_COMPACTION_DELTA_COMMITS),
                 "'full-compaction.delta-commits' needs a primary key or buckets");
         require(!OptionKeys.ROW_TRACKING_ENABLED.get(options) || schema.bucketMode() == BucketMode.UNAWARE,
                 "'row-tracking.enabled' needs a table without a primary key or buckets");
@@ -254,11 +209,10 @@ final class SchemaValidator
                 schema.fieldsNamed(ColumnOptions.subjects(key), key);
             }
             if (ColumnOptions.listsColumns(key)) {
-                schema.fieldsNamed(
-                        options.getList(key).stream().map(name -> key.startsWith("file-index.") ? ColumnOptions.withoutMapKey(name) : name).toList(), key);
-                require(key.startsWith("file-index.") || value.equals(String.join(",", options.getList(key))),
-                        "option '%s' must list its columns without blanks",
-                        key);
+                List<String> names = options.getList(key);
+                boolean index = key.startsWith("file-index.");
+                schema.fieldsNamed(index ? names.stream().map(ColumnOptions::withoutMapKey).toList() : names, key);
+                require(index || value.equals(String.join(",", names)), "option '%s' must list its columns without blanks", key);
             }
         });
     }
@@ -271,7 +225,7 @@ final class SchemaValidator
         require(schema.hasPrimaryKey() || !readsOverwrites, "'streaming-read-overwrite' needs a primary key");
         require(!readsOverwrites || producer == ChangelogProducer.NONE || producer == ChangelogProducer.INPUT,
                 "'streaming-read-overwrite' excludes the changelog producers lookup and full-compaction");
-        require(producer != ChangelogProducer.LOOKUP || !OptionKeys.FULL_COMPACTION_DELTA_COMMITS.isSet(options),
+        require(producer != ChangelogProducer.LOOKUP || !isSet(OptionKeys.FULL_COMPACTION_DELTA_COMMITS),
                 "'changelog-producer' = 'lookup' excludes 'full-compaction.delta-commits'");
     }
 
@@ -283,14 +237,14 @@ final class SchemaValidator
         if (merge.engine() == MergeEngine.FIRST_ROW) {
             require(producer == ChangelogProducer.NONE || producer == ChangelogProducer.LOOKUP,
                     "the first-row engine allows only the changelog producers none and lookup");
-            require(!merge.deletionVectors() || OptionKeys.PK_CLUSTERING_OVERRIDE.orDefault(options), "the first-row engine excludes deletion vectors");
+            require(!merge.deletionVectors() || isOn(OptionKeys.PK_CLUSTERING_OVERRIDE), "the first-row engine excludes deletion vectors");
             require(merge.sequenceFields().isEmpty(), "the first-row engine excludes 'sequence.field'");
         }
         require(Set.copyOf(merge.sequenceFields()).size() == merge.sequenceFields().size(), "'sequence.field' names a column twice");
         require(merge.sequenceFields().isEmpty() || !schema.hasPrimaryKey() || schema.primaryKeys().containsAll(schema.partitionKeys()),
                 "'sequence.field' needs a primary key that holds all partition keys");
         merge.sequenceFields().forEach(field -> require(
-                !OptionKeys.FIELD_AGGREGATE_FUNCTION.of(field.name()).isSet(options), "sequence field '%s' must not have an aggregate function", field.name()));
+                !isSet(OptionKeys.FIELD_AGGREGATE_FUNCTION.of(field.name())), "sequence field '%s' must not have an aggregate function", field.name()));
         require(!merge.snapshotOrdering() || (schema.hasPrimaryKey() && merge.sequenceFields().isEmpty() && !new WriterDuties(schema).maintainsTable()),
                 "'sequence.snapshot-ordering' needs a primary key and 'write-only', and excludes 'sequence.field'");
         if (!schema.hasPrimaryKey()) {
@@ -314,17 +268,16 @@ final class SchemaValidator
         for (SequenceGroup group : merge.sequenceGroups()) {
             group.sequence().forEach(field -> sequences.add(field.name()));
             group.guarded().forEach(field -> require(guarded.add(field), "column '%s' is in two sequence groups", field.name()));
-            Stream.concat(group.sequence().stream(), group.guarded().stream())
-                    .forEach(field -> require(
-                            !schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name()));
+            for (Field field : Iterables.concat(group.sequence(), group.guarded())) {
+                require(!schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name());
+            }
         }
         for (Field field : schema.fields()) {
             Optional<String> function = OptionKeys.FIELD_AGGREGATE_FUNCTION.of(field.name()).get(options)
                     .or(() -> OptionKeys.FIELDS_DEFAULT_AGGREGATE_FUNCTION.get(options));
             boolean exempt = guarded.contains(field) || sequences.contains(field.name()) || schema.primaryKeys().contains(field.name());
-            require(exempt || function.isEmpty() || function.get().equals(AggregateFunction.LAST_NON_NULL_VALUE.toString()),
-                    "column '%s' needs a sequence group for its aggregate function",
-                    field.name());
+            boolean overwrites = function.map(AggregateFunction.LAST_NON_NULL_VALUE.toString()::equals).orElse(true);
+            require(exempt || overwrites, "column '%s' needs a sequence group for its aggregate function", field.name());
         }
         require(sequences.containsAll(removing), "'partial-update.remove-record-on-sequence-group' must name sequence columns of groups");
         require(!merge.removeRecordOnDelete() || merge.sequenceGroups().isEmpty(), "'partial-update.remove-record-on-delete' excludes sequence groups");
@@ -335,16 +288,8 @@ final class SchemaValidator
     {
         RetentionRules.validate(options);
         require(schema.topLevel() >= 1, "'num-levels' must be at least 2");
-        require(!OptionKeys.PARTITION_EXPIRATION_TIME.isSet(options) || !schema.partitionKeys().isEmpty(),
-                "'partition.expiration-time' needs a partitioned table");
-        require(!OptionKeys.SCAN_FALLBACK_BRANCH.isSet(options) || !OptionKeys.SCAN_PRIMARY_BRANCH.isSet(options),
-                "'scan.fallback-branch' excludes 'scan.primary-branch'");
-        require(!OptionKeys.PATH.isSet(options), "'path' cannot be set: the catalog decides where a table lies");
-    }
-
-    @FormatMethod
-    private void require(boolean condition, String rule, Object... arguments)
-    {
-        violations.require(condition, rule, arguments);
+        require(!isSet(OptionKeys.PARTITION_EXPIRATION_TIME) || !schema.partitionKeys().isEmpty(), "'partition.expiration-time' needs a partitioned table");
+        require(!isSet(OptionKeys.SCAN_FALLBACK_BRANCH) || !isSet(OptionKeys.SCAN_PRIMARY_BRANCH), "'scan.fallback-branch' excludes 'scan.primary-branch'");
+        require(!isSet(OptionKeys.PATH), "'path' cannot be set: the catalog decides where a table lies");
     }
 }

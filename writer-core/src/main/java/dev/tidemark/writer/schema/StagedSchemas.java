@@ -10,6 +10,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
@@ -76,7 +77,6 @@ final class StagedSchemas
 
     private static TrinoException alteredMeanwhile(Table table)
     {
-        return new TrinoException(TRANSACTION_CONFLICT, "Cannot change table %s: it has been altered meanwhile. Nothing was changed; try again"
-                .formatted(table));
+        return error(TRANSACTION_CONFLICT, "Cannot change table %s: it has been altered meanwhile. Nothing was changed; try again", table);
     }
 }

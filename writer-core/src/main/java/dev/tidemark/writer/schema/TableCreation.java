@@ -12,7 +12,6 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.upkeep.HistoryOptions;
-import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.util.List;
@@ -20,6 +19,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static io.trino.spi.StandardErrorCode.TABLE_ALREADY_EXISTS;
 
@@ -67,11 +67,10 @@ public final class TableCreation
         }
         Table table = existing.get();
         if (!replace) {
-            throw new TrinoException(TABLE_ALREADY_EXISTS, "Table '%s' already exists".formatted(name));
+            throw error(TABLE_ALREADY_EXISTS, "Table '%s' already exists", name);
         }
         WriteSupport.checkOwnsVersions(table, "replace");
-        TableSchema replaced = table.schemas().latest();
-        WriteSupport.check(table, replaced);
+        TableSchema replaced = WriteSupport.checkedSchema(table);
         TableSchema newest = table.schemas().get(table.schemas().ids().getLast());
         TableSchema inheriting = definition.withOptions(HistoryOptions.inherit(replaced.options(), definition.options()));
         return new PendingTable(table, toSchema(inheriting, newest.id() + 1, newest.highestFieldId(), clock));
@@ -117,8 +116,7 @@ public final class TableCreation
     private static List<String> keys(List<String> declared, Options options, OptionKey<List<String>> option)
     {
         if (!declared.isEmpty() && option.isSet(options)) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Invalid table definition: the key is given both directly and by the option '%s'"
-                    .formatted(option));
+            throw error(PAIMON_INVALID_DEFINITION, "Invalid table definition: the key is given both directly and by the option '%s'", option);
         }
         return declared.isEmpty() ? option.get(options) : declared;
     }

@@ -7,7 +7,6 @@ import io.trino.spi.TrinoException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
@@ -24,12 +23,12 @@ final class Violations
     /**
      * Runs rules without refusing, and tolerates from then on what they find.
      */
-    void tolerate(List<Consumer<Violations>> rules)
+    void tolerate(List<Runnable> rules)
     {
         learning = true;
-        for (Consumer<Violations> rule : rules) {
+        for (Runnable rule : rules) {
             try {
-                rule.accept(this);
+                rule.run();
             }
             catch (TrinoException _) {
                 // A definition that cannot even be read excuses nothing: the change has to mend it

@@ -8,7 +8,6 @@ import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestList;
-import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.snapshot.Snapshot;
 import io.trino.spi.TrinoException;
 
@@ -29,12 +28,8 @@ import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
  * Lists, by name, the files that one version uses and another does not. It reads only the manifests that the two do not share: if snapshot 8 has
  * manifests m1 and m2, and snapshot 9 has m1, m2 and m3, it reads m3. The two versions need not be neighbours, nor related at all.
  */
-final class AddedFiles
+record AddedFiles(Table branch, Kind kind)
 {
-    private final Table branch;
-    private final Manifests manifests;
-    private final Kind kind;
-
     enum Kind
     {
         /**
@@ -49,13 +44,6 @@ final class AddedFiles
          * A changelog record. It uses its changelog files or, in a table without a changelog producer, its manifests and appended files.
          */
         RECORD,
-    }
-
-    AddedFiles(Table branch, Kind kind)
-    {
-        this.branch = branch;
-        this.manifests = branch.manifests();
-        this.kind = kind;
     }
 
     /**
@@ -84,8 +72,8 @@ final class AddedFiles
     private void addChangelog(ManifestList list, Set<String> names)
     {
         names.add(list.fileName());
-        manifests.list(list).forEach(manifest -> names.add(manifest.fileName()));
-        manifests.entries(list).forEach(entry -> addData(entry.identity(), names));
+        branch.manifests().list(list).forEach(manifest -> names.add(manifest.fileName()));
+        branch.manifests().entries(list).forEach(entry -> addData(entry.identity(), names));
     }
 
     private void addState(Optional<Snapshot> other, Snapshot version, Set<String> names)
@@ -106,16 +94,16 @@ final class AddedFiles
 
     private void addDifference(Optional<Snapshot> other, Snapshot version, Set<String> names)
     {
-        List<ManifestFile> before = other.map(manifests::dataManifests).orElse(List.of());
-        List<ManifestFile> after = manifests.dataManifests(version);
+        List<ManifestFile> before = other.map(branch.manifests()::dataManifests).orElse(List.of());
+        List<ManifestFile> after = branch.manifests().dataManifests(version);
         List<ManifestFile> gained = without(after, before);
         gained.forEach(manifest -> names.add(manifest.fileName()));
 
         // A file comes to life by a new entry that adds it, or when the entry that deleted it goes
         Map<ManifestEntry.Identity, Integer> balance = new HashMap<>();
         Predicate<ManifestEntry> kept = entry -> kind != Kind.RECORD || VersionFiles.isAppended(entry);
-        manifests.entries(gained).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? 1 : -1, Integer::sum));
-        manifests.entries(without(before, after)).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? -1 : 1, Integer::sum));
+        branch.manifests().entries(gained).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? 1 : -1, Integer::sum));
+        branch.manifests().entries(without(before, after)).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? -1 : 1, Integer::sum));
         Maps.filterValues(balance, count -> count > 0).keySet().forEach(file -> addData(file, names));
 
         if (kind != Kind.RECORD) {
@@ -129,7 +117,7 @@ final class AddedFiles
 
     private Set<String> indexNames(Snapshot version)
     {
-        return manifests.indexEntries(version).stream()
+        return branch.manifests().indexEntries(version).stream()
                 .flatMap(index -> Stream.concat(Stream.of(index.fileName()), index.externalPath().map(FileNames::nameOf).stream()))
                 .collect(toImmutableSet());
     }

@@ -4,6 +4,8 @@ import com.google.common.base.CharMatcher;
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.schema.OptionKey;
+import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
@@ -17,10 +19,11 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**
@@ -52,7 +55,7 @@ public final class Branching
         checkSupported();
         FileNames.checkName("branch", name);
         if (CharMatcher.inRange('0', '9').matchesAllOf(name) || name.contains("$")) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Invalid branch name '%s': it must not be a number or hold '$'".formatted(name));
+            throw error(INVALID_ARGUMENTS, "Invalid branch name '%s': it must not be a number or hold '$'", name);
         }
         Optional<Table> present = table.branches().resolve(name).map(table::onBranch);
         Optional<Table> unfinished = present.filter(branch -> branch.branch().equals(name) && !branch.isMainBranch() && isUnfinished(branch));
@@ -104,12 +107,12 @@ public final class Branching
         checkSupported();
         Table branch = existing(name);
         if (branch.isMainBranch()) {
-            throw new TrinoException(NOT_SUPPORTED, "The main branch of table %s cannot be dropped".formatted(table.name()));
+            throw unsupported("The main branch of table %s cannot be dropped", table.name());
         }
         Table main = table.onBranch(Table.MAIN_BRANCH);
-        for (String option : List.of("scan.fallback-branch", "scan.primary-branch")) {
-            if (main.schemas().latest().options().get(option).filter(branch.branch()::equals).isPresent()) {
-                throw new TrinoException(NOT_SUPPORTED, "Cannot drop branch '%s' of table %s: the option '%s' names it".formatted(name, main, option));
+        for (OptionKey<Optional<String>> option : List.of(OptionKeys.SCAN_FALLBACK_BRANCH, OptionKeys.SCAN_PRIMARY_BRANCH)) {
+            if (option.get(main.schemas().latest()).filter(branch.branch()::equals).isPresent()) {
+                throw unsupported("Cannot drop branch '%s' of table %s: the option '%s' names it", name, main, option);
             }
         }
         // The folder goes last, so that a drop that is cut short can be run again
@@ -138,11 +141,8 @@ public final class Branching
                 .allMatch(schema -> source.schemas().ids().contains(schema.id())
                         && source.schemas().get(schema.id()).withVersion(schema.id(), schema.timeMillis()).equals(schema));
         if (!isAncestor || !sameSchemas) {
-            throw new TrinoException(NOT_SUPPORTED, "Cannot fast-forward %s to branch '%s': it has commits or schema changes that the branch lacks. %s"
-                    .formatted(
-                            table,
-                            sourceName,
-                            sameSchemas ? "Roll it back to where the branch began" : "A rollback keeps schema changes, so copy the branch's rows instead"));
+            String advice = sameSchemas ? "Roll it back to where the branch began" : "A rollback keeps schema changes, so copy the branch's rows instead";
+            throw unsupported("Cannot fast-forward %s to branch '%s': it has commits or schema changes that the branch lacks. %s", table, sourceName, advice);
         }
         List<Snapshot> commits = LongStream.rangeClosed(headId + 1, lastId)
                 .mapToObj(id -> source.snapshots().find(id).orElseThrow(() -> history.noSuchSnapshot(id)))
@@ -150,8 +150,7 @@ public final class Branching
         for (Snapshot commit : commits) {
             copySchemas(source, commit.schemaId());
             if (!table.authority().publish(table, commit.withTime(clock.millis()))) {
-                throw new TrinoException(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before snapshot %s: another writer committed"
-                        .formatted(table, commit.id()));
+                throw error(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before snapshot %s: another writer committed", table, commit.id());
             }
             table.snapshots().writeLatestHint(commit.id());
         }
@@ -198,7 +197,7 @@ public final class Branching
         for (long id = table.schemas().ids().getLast() + 1; id <= lastId; id++) {
             TableSchema schema = source.schemas().get(id).withVersion(id, clock.millis());
             if (!(source.schemas().isImmediate(id) ? table.authority().publish(table, schema) : table.schemas().createLike(schema, source.schemas()))) {
-                throw new TrinoException(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before schema %s: the table was altered".formatted(table, id));
+                throw error(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before schema %s: the table was altered", table, id);
             }
         }
     }
@@ -234,17 +233,17 @@ public final class Branching
     private Table existing(String name)
     {
         return table.onBranch(table.branches().resolve(name)
-                .orElseThrow(() -> new TrinoException(PAIMON_VERSION_NOT_FOUND, "Branch '%s' of table %s does not exist".formatted(name, table.name()))));
+                .orElseThrow(() -> error(PAIMON_VERSION_NOT_FOUND, "Branch '%s' of table %s does not exist", name, table.name())));
     }
 
     private void checkSupported()
     {
-        WriteSupport.check(table, table.schemas().latest());
+        WriteSupport.checkedSchema(table);
         WriteSupport.checkOwnsVersions(table, "change the branches of");
     }
 
     private TrinoException alreadyExists(String name)
     {
-        return new TrinoException(ALREADY_EXISTS, "Branch '%s' of table %s already exists".formatted(name, table.name()));
+        return error(ALREADY_EXISTS, "Branch '%s' of table %s already exists", name, table.name());
     }
 }

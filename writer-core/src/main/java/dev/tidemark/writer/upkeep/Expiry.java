@@ -6,7 +6,6 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
-import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
@@ -41,7 +40,7 @@ import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
  * <ol>
  * <li>Snapshots 1 and 2 expire, as their successors are over an hour old. Snapshot 3 is that old itself, but it was the table's state at 10:30.
  * <li>The candidates are what their successors removed, a and b, and their own manifests, indexes and changelog.
- * <li>The files of snapshots 1 and 2 are deleted, in that order, on which a commit relies to tell a new id from an expired one.
+ * <li>{@code snapshot-1} and then {@code snapshot-2} are deleted. A commit relies on that order to tell a new id from an expired one.
  * <li>{@link Garbage} finds that the tag uses a. It deletes b, and the other candidates that neither the tag nor 3 and 4 use.
  * </ol>
  */
@@ -66,7 +65,7 @@ public final class Expiry
      */
     public long expire()
     {
-        Options options = options();
+        Options options = WriteSupport.checkedSchema(table).options();
         expireConsumers(options);
         long expired = expireSnapshots(options, RetentionRules.ofSnapshots(options), RetentionRules.keepsChangelog(options));
         expireChangelog(options);
@@ -81,7 +80,7 @@ public final class Expiry
      */
     public long expireOlderThan(Duration age)
     {
-        Options options = options();
+        Options options = WriteSupport.checkedSchema(table).options();
         expireConsumers(options);
         int min = OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.isSet(options) ? OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.get(options) : 1;
         RetentionRules rules = new RetentionRules(min, Integer.MAX_VALUE, age, BATCH);
@@ -96,13 +95,6 @@ public final class Expiry
         while (expired == BATCH);
         expireChangelog(options);
         return total;
-    }
-
-    private Options options()
-    {
-        TableSchema schema = table.schemas().latest();
-        WriteSupport.check(table, schema);
-        return schema.options();
     }
 
     private void expireConsumers(Options options)

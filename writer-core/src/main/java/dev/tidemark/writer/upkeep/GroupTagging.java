@@ -1,7 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
-import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.writer.commit.MetadataCommits;
@@ -27,22 +26,11 @@ import static java.time.temporal.ChronoUnit.MILLIS;
  * Before any table is tagged, each gets a note: the file {@code tag/.for-<name>}, which holds the instant. The notes are deleted once all are tagged.
  * If the process dies after tagging 2 of 5 tables, the same call finds the notes, and tags the other 3 for that same instant.
  */
-final class GroupTagging
+record GroupTagging(List<Table> tables, String name, Clock clock)
 {
-    private final List<Table> tables;
-    private final String name;
-    private final Clock clock;
-
-    GroupTagging(List<Table> tables, String name, Clock clock)
-    {
-        this.tables = tables;
-        this.name = FileNames.checkName("tag", name);
-        this.clock = clock;
-    }
-
     void run(Optional<Instant> instant)
     {
-        tables.forEach(table -> WriteSupport.check(table, table.schemas().latest()));
+        tables.forEach(WriteSupport::checkedSchema);
         List<Table> tagged = new ArrayList<>(tables.stream().filter(table -> table.tags().find(name).isPresent()).toList());
         Instant moment = tagged.isEmpty() ? instant.orElseGet(() -> clock.instant().truncatedTo(MILLIS)) : interruptedAt(tagged, instant);
         try {

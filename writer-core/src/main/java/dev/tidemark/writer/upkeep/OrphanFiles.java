@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * Deletes the files that no version of any branch refers to: what failed writes, rollbacks and interrupted expiries leave behind.
  * <p>
  * It deletes only manifests, statistics, hash indexes, deletion vectors, temporary files, and data and changelog files with their file indexes.
- * Any other file stays, since Tidemark may not read the reference to it. A BLOB payload, for one, is named only inside a data file.
+ * Any other file stays, since it may be in use through a reference that Tidemark does not read, as the payload of a BLOB column is.
  */
 @Api
 public final class OrphanFiles
@@ -47,8 +47,7 @@ public final class OrphanFiles
     public int remove(Duration age)
     {
         Instant now = clock.instant();
-        TableSchema schema = table.schemas().latest();
-        WriteSupport.check(table, schema);
+        TableSchema schema = WriteSupport.checkedSchema(table);
         String dataRoot = table.paths(schema).dataRoot();
         List<FileEntry> files = table.storage().listFiles(table.location());
         Garbage garbage = new Garbage(table);

@@ -8,7 +8,6 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.option.PartitionTimes;
-import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.time.Duration;
@@ -16,12 +15,14 @@ import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.util.stream.Collectors.groupingBy;
 
@@ -51,12 +52,11 @@ public final class PartitionExpiry
     {
         TableSchema schema = table.schemas().latest();
         if (schema.partitionKeys().isEmpty()) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Table %s has no partitions to expire".formatted(table));
+            throw error(INVALID_ARGUMENTS, "Table %s has no partitions to expire", table);
         }
         Duration retention = age.or(() -> OptionKeys.PARTITION_EXPIRATION_TIME.get(schema))
                 .orElseThrow(
-                        () -> new TrinoException(INVALID_ARGUMENTS, "Table %s has no 'partition.expiration-time'. Set it, or give a retention"
-                                .formatted(table)));
+                        () -> error(INVALID_ARGUMENTS, "Table %s has no 'partition.expiration-time'. Set it, or give a retention", table));
         return expire(schema, retention, true, Integer.MAX_VALUE);
     }
 
@@ -75,9 +75,10 @@ public final class PartitionExpiry
         Set<BinaryRow> due = new HashSet<>();
         new MetadataCommits(table, clock).dropPartitions(files -> {
             due.clear();
-            files.allFiles().stream().collect(groupingBy(ManifestEntry::partition)).entrySet().stream()
-                    .flatMap(partition -> (byUpdate ? lastUpdate(partition.getValue()) : times.of(partition.getKey())).map(
-                            time -> Map.entry(partition.getKey(), time)).stream())
+            Map<BinaryRow, LocalDateTime> partitions = new HashMap<>();
+            files.allFiles().stream().collect(groupingBy(ManifestEntry::partition))
+                    .forEach((partition, entries) -> (byUpdate ? lastUpdate(entries) : times.of(partition)).ifPresent(time -> partitions.put(partition, time)));
+            partitions.entrySet().stream()
                     .filter(partition -> Duration.between(partition.getValue(), now).compareTo(age) > 0)
                     .sorted(Map.Entry.comparingByValue())
                     .limit(limit)

@@ -26,6 +26,7 @@ import java.util.OptionalLong;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
@@ -77,8 +78,7 @@ public final class Rollback
 
     private void to(Snapshot target, boolean force)
     {
-        TableSchema current = table.schemas().latest();
-        WriteSupport.check(table, current);
+        TableSchema current = WriteSupport.checkedSchema(table);
         WriteSupport.checkOwnsVersions(table, "roll back");
         List<String> laterTags = table.tags().all().stream().filter(tag -> tag.snapshot().id() > target.id()).map(Tag::name).toList();
         if (!laterTags.isEmpty() && !force) {
@@ -166,10 +166,8 @@ public final class Rollback
             }
             catch (TrinoException e) {
                 if (tries == MAX_TRIES) {
-                    throw new TrinoException(
-                            PAIMON_COMMIT_UNKNOWN,
-                            "It is not known whether table %s was rolled back (%s). Run the rollback again".formatted(table, e.getMessage()),
-                            e);
+                    throw error(
+                            PAIMON_COMMIT_UNKNOWN, e, "It is not known whether table %s was rolled back (%s). Run the rollback again", table, e.getMessage());
                 }
             }
         }
@@ -195,7 +193,7 @@ public final class Rollback
         }
         TableSchema restored = wanted.withOptions(HistoryOptions.takenFrom(current.options(), suited)).restoredAfter(newest, clock.millis());
         if (!schemas.createRestored(restored, suited.equals(wanted.options()) ? wanted.id() : target.schemaId())) {
-            throw new TrinoException(TRANSACTION_CONFLICT, "Table %s was altered during its rollback, which is not finished. Run it again".formatted(table));
+            throw error(TRANSACTION_CONFLICT, "Table %s was altered during its rollback, which is not finished. Run it again", table);
         }
         return Optional.of(restored);
     }

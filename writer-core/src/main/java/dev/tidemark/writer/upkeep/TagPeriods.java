@@ -20,6 +20,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalLong;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static java.time.ZoneOffset.UTC;
 
@@ -107,7 +108,7 @@ record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, D
             return ZoneId.of(name);
         }
         catch (DateTimeException e) {
-            throw new TrinoException(PAIMON_INVALID_DEFINITION, "Option '%s' is not a time zone: %s".formatted(key, e.getMessage()), e);
+            throw error(PAIMON_INVALID_DEFINITION, e, "Option '%s' is not a time zone: %s", key, e.getMessage());
         }
     }
 

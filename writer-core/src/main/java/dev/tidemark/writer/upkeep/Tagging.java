@@ -2,6 +2,7 @@ package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -20,6 +21,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
@@ -48,7 +50,7 @@ public final class Tagging
      */
     public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock)
     {
-        new GroupTagging(tables, name, clock).run(instant);
+        new GroupTagging(tables, FileNames.checkName("tag", name), clock).run(instant);
     }
 
     /**
@@ -57,12 +59,12 @@ public final class Tagging
      */
     public Tag create(String name, Optional<Long> snapshotId, Optional<Duration> retain)
     {
-        Options options = options();
+        Options options = WriteSupport.checkedSchema(table).options();
         Timeline timeline = new Timeline(table);
         Snapshot snapshot = snapshotId
                 .map(id -> table.snapshots().find(id).or(() -> timeline.tagOf(id).map(Tag::snapshot)).orElseThrow(() -> timeline.noSuchSnapshot(id)))
                 .or(() -> table.snapshots().latest())
-                .orElseThrow(() -> new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has no snapshot to tag".formatted(table)));
+                .orElseThrow(() -> error(PAIMON_VERSION_NOT_FOUND, "Table %s has no snapshot to tag", table));
         TagPeriods.of(options).filter(periods -> periods.startOf(name).isPresent()).ifPresent(periods -> {
             if (timeline.tags().stream()
                     .anyMatch(tag -> tag.snapshot().id() == snapshot.id() && !tag.name().equals(name) && periods.startOf(tag.name()).isPresent())) {
@@ -84,7 +86,7 @@ public final class Tagging
      */
     public void delete(String name)
     {
-        options();
+        WriteSupport.checkedSchema(table);
         delete(table.tags().find(name).orElseThrow(() -> new Timeline(table).noSuchTag(name)));
     }
 
@@ -93,7 +95,7 @@ public final class Tagging
      */
     public void maintain()
     {
-        Options options = options();
+        Options options = WriteSupport.checkedSchema(table).options();
         TagPeriods.of(options).ifPresent(periods -> createAutomatic(periods, options));
         if (OptionKeys.TAG_TIME_EXPIRE_ENABLED.get(options)) {
             LocalDateTime now = wallClock();
@@ -112,9 +114,8 @@ public final class Tagging
     {
         Options options = after.options();
         if (TagPeriods.of(options).isPresent() && RetentionRules.keepsChangelog(options) && !RebuildRules.mergeAlike(before, after)) {
-            table.snapshots()
-                    .latest()
-                    .ifPresent(latest -> tryCreate("start-of-schema-" + after.id(), latest, Optional.of(RetentionRules.ofChangelog(options).time())));
+            Optional<Duration> retain = Optional.of(RetentionRules.ofChangelog(options).time());
+            table.snapshots().latest().ifPresent(latest -> tryCreate("start-of-schema-" + after.id(), latest, retain));
         }
     }
 
@@ -208,15 +209,8 @@ public final class Tagging
         return LocalDateTime.ofInstant(clock.instant(), ZoneId.systemDefault());
     }
 
-    private Options options()
-    {
-        TableSchema schema = table.schemas().latest();
-        WriteSupport.check(table, schema);
-        return schema.options();
-    }
-
     static TrinoException alreadyExists(Table table, String name)
     {
-        return new TrinoException(ALREADY_EXISTS, "Tag '%s' of table %s already exists".formatted(name, table));
+        return error(ALREADY_EXISTS, "Tag '%s' of table %s already exists", name, table);
     }
 }

@@ -12,7 +12,8 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Makes the automatic tags and runs the expiries that a table's options ask for after each commit. For use by one thread; other writers may run theirs meanwhile.
+ * Makes the automatic tags and runs the expiries that a table's options ask for after each commit. For use by one thread; other
+ * writers may run theirs meanwhile.
  */
 @Api
 public final class Upkeep

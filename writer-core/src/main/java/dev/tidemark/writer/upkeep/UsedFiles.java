@@ -3,7 +3,6 @@ package dev.tidemark.writer.upkeep;
 import com.google.common.hash.Hashing;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.ConcurrentReads;
-import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
@@ -29,6 +28,7 @@ import java.util.function.Function;
 import java.util.stream.Gatherers;
 import java.util.stream.IntStream;
 
+import static dev.tidemark.format.Errors.error;
 import static io.airlift.slice.SizeOf.sizeOf;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
@@ -42,26 +42,14 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
  * manifests of each commit once, and after that a few dozen snapshot files for each check.
  * <p>
  * The cache holds 64-bit hashes of names. If two names collide, an unused file stays as an orphan.
+ *
+ * @param candidates names of files. Those that are found to be used are removed from the set.
  */
-final class UsedFiles
+record UsedFiles(Table branch, Set<String> candidates)
 {
     private static final int FANOUT = 16;
     private static final long LARGEST_BLOCK = 4096;
     private static final int MAX_ATTEMPTS = 20;
-
-    private final Table branch;
-    private final MetadataCache cache;
-    private final Set<String> candidates;
-
-    /**
-     * @param candidates names of files. Those that are found to be used are removed from the set.
-     */
-    UsedFiles(Table branch, Set<String> candidates)
-    {
-        this.branch = branch;
-        this.cache = branch.storage().cache();
-        this.candidates = candidates;
-    }
 
     /**
      * @param listed whether to find the versions by listing their folder, rather than by its hints
@@ -119,8 +107,8 @@ final class UsedFiles
 
     private void spareChain(List<Snapshot> versions, Kind kind)
     {
-        ConcurrentReads.map(IntStream.range(0, versions.size()).boxed(), index -> added(
-                        kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index)))
+        Function<Integer, long[]> addedAt = index -> added(kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index));
+        ConcurrentReads.map(IntStream.range(0, versions.size()).boxed(), addedAt)
                 .gather(Gatherers.windowFixed(FANOUT * FANOUT))
                 .forEach(additions -> {
                     LongSet hashes = new LongOpenHashSet();
@@ -132,7 +120,7 @@ final class UsedFiles
     private long[] added(Kind kind, Optional<Snapshot> previous, Snapshot version)
     {
         String key = "%s#adds#%s#%s#%s".formatted(branch.location(), kind, previous.map(UsedFiles::identity).orElse(""), identity(version));
-        return cache.get(
+        return branch.storage().cache().get(
                 key, () -> new AddedFiles(branch, kind).between(previous, version).stream().mapToLong(UsedFiles::hash).toArray(), hashes -> sizeOf(hashes));
     }
 
@@ -168,8 +156,7 @@ final class UsedFiles
                 return;
             }
         }
-        throw new TrinoException(TRANSACTION_CONFLICT, "Cannot tell which files of table %s are unused: its versions expire faster than they can be read"
-                .formatted(branch));
+        throw error(TRANSACTION_CONFLICT, "Cannot tell which files of table %s are unused: its versions expire faster than they can be read", branch);
     }
 
     /**
@@ -244,7 +231,7 @@ final class UsedFiles
                 return new Block(lastAdders, 0);
             }
             String key = "%s#block#%s#%s#%s".formatted(branch.branchLocation(), kind, span, identity(end));
-            return cache.get(key, () -> {
+            return branch.storage().cache().get(key, () -> {
                 List<Block> parts = blocks(Math.max(first.id(), end.id() - span), end.id(), span / FANOUT);
                 parts.reversed().forEach(part -> lastAdders.putAll(part.lastAdders()));
                 return new Block(lastAdders, Math.max(first.id(), parts.stream().mapToLong(Block::after).max().orElse(0)));
