@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 /**
  * When a state whose snapshot has expired can be rebuilt from an earlier tag and the long-lived changelog.
  * <p>
- * What a reader saw was a merge of files that compactions had made, and those are gone. A replay merges the records that
+ * What a reader saw was a merge of files that compactions had made, and those are gone. A rebuild merges the records that
  * went into them instead. That gives the same rows only if the merge does not care how records are grouped, and if no
  * compaction can have changed the outcome by forgetting a retraction. Whatever cannot be shown to be so is refused.
  */
@@ -36,7 +36,7 @@ public final class RebuildRules
     private RebuildRules() {}
 
     /**
-     * Where a replay up to an expired commit starts.
+     * The tag that the rebuild of an expired commit starts from; empty if the changelog does not reach back to one.
      */
     public static Optional<TableState.Replay> start(Timeline timeline, long commitId)
     {
@@ -45,7 +45,7 @@ public final class RebuildRules
     }
 
     /**
-     * The time of the first snapshot, or of the first start of a replay if this kind of table allows one.
+     * The time of the first snapshot, or of the first tag that a rebuild can start from if this kind of table allows one.
      */
     public static Optional<Instant> earliestInstant(Table table, TableSchema schema)
     {
@@ -77,10 +77,8 @@ public final class RebuildRules
             case LOOKUP -> schema.hidesLevelZero() && !OptionKeys.CHANGELOG_PRODUCER_ROW_DEDUPLICATE_IGNORE_FIELDS.isSet(options);
             case FULL_COMPACTION -> false;
         };
-        return follows
-                ? Optional.empty()
-                : Optional.of("with 'changelog-producer' = '%s' this table's changelog does not tell when a row became visible"
-                              .formatted(Options.spelling(producer)));
+        String reason = "with 'changelog-producer' = '%s' this table's changelog does not tell when a row became visible";
+        return follows ? Optional.empty() : Optional.of(reason.formatted(Options.spelling(producer)));
     }
 
     /**
@@ -140,8 +138,8 @@ public final class RebuildRules
                 obstacle(schema)));
         for (Field shared : common) {
             Field field = schema.fieldById(shared.id()).orElseThrow();
-            List<List<Integer>> guards = merge.sequenceGroups().stream().filter(group -> group.guarded().contains(field)).map(group -> ids(group.sequence()))
-                    .toList();
+            List<List<Integer>> guards = merge.sequenceGroups().stream()
+                    .filter(group -> group.guarded().contains(field)).map(group -> ids(group.sequence())).toList();
             rules.add(List.of(field.type().withNullable(true), merge.aggregateFunction(field), guards));
         }
         return rules;

@@ -44,7 +44,7 @@ public record TableState(
     }
 
     /**
-     * Only what compactions have moved to a level or beyond, which is what a changelog made by them has told so far.
+     * This state without the files below {@code level}. When compaction writes the changelog, their changes are not yet in it.
      */
     public TableState fromLevel(int level)
     {

@@ -14,6 +14,7 @@ import dev.tidemark.reader.lineage.UnfinishedRollback;
 import io.trino.spi.TrinoException;
 
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -21,6 +22,7 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
@@ -129,18 +131,13 @@ public final class Timeline
                 ? "has expired ('snapshot.time-retained' would keep more)"
                 : "does not exist";
         String holder = tagOf(id).map(tag -> " Tag '%s' still holds it.".formatted(tag.name())).orElse("");
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Snapshot %s of table %s %s.%s %s %s"
-                .formatted(id, table, reason, holder, describeSnapshots(), describeTags()));
+        return error(PAIMON_VERSION_NOT_FOUND, "Snapshot %s of table %s %s.%s %s %s", id, table, reason, holder, describeSnapshots(), describeTags());
     }
 
     public TrinoException noSuchTag(String name)
     {
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "Tag '%s' of table %s does not exist%s. %s %s".formatted(
-                name,
-                table,
-                Longs.tryParse(name) == null ? "" : " (a snapshot id is written without quotes)",
-                describeTags(),
-                describeSnapshots()));
+        String hint = Longs.tryParse(name) == null ? "" : " (a snapshot id is written without quotes)";
+        return error(PAIMON_VERSION_NOT_FOUND, "Tag '%s' of table %s does not exist%s. %s %s", name, table, hint, describeTags(), describeSnapshots());
     }
 
     public TrinoException beforeFirstCommit(Instant instant)
@@ -158,14 +155,9 @@ public final class Timeline
                 .flatMap(Optional::stream)
                 .map(tag -> "'%s' (%s)".formatted(tag.name(), tag.snapshot().time()))
                 .collect(joining(" and "));
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, ("No snapshot of table %s is known for %s: %s. "
-                + "%s %s To keep more history, raise 'snapshot.time-retained', or set 'changelog.time-retained' and keep tags")
-                .formatted(
-                        table,
-                        instant,
-                        reason,
-                        describeEarliest(),
-                        nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest)));
+        String kept = describeEarliest() + " " + (nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest));
+        String advice = "To keep more history, raise 'snapshot.time-retained', or set 'changelog.time-retained' and keep tags";
+        return error(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s is known for %s: %s. %s %s", table, instant, reason, kept, advice);
     }
 
     // The target of a rollback that has deleted this id and is not finished, if all that it has deleted came after the instant
@@ -182,10 +174,8 @@ public final class Timeline
     private Instant leastTimeOfBlock(Snapshot last)
     {
         String key = table.branchLocation() + "#times#" + last.id() + "#" + last.deltaManifestList().fileName();
-        Supplier<Instant> loader = () -> ConcurrentReads.map(
-                        LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed(), id -> commit(id).map(Snapshot::time).orElse(Instant.MIN))
-                .min(Comparator.naturalOrder())
-                .orElseThrow();
+        Stream<Long> ids = LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed();
+        Supplier<Instant> loader = () -> Collections.min(ConcurrentReads.map(ids, id -> commit(id).map(Snapshot::time).orElse(Instant.MIN)).toList());
         return table.storage().cache().get(key, loader, _ -> 64);
     }
 

@@ -10,14 +10,14 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState.OtherBranch;
 import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.lineage.PastCommits;
-import io.trino.spi.TrinoException;
 
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
  * Pins a version. A past state has the columns and the options of its own time, so that a later ALTER never changes it.
@@ -104,8 +104,8 @@ final class VersionResolver
         return key.get(state.schema()).filter(name -> !name.isBlank() && !name.equals(table.branch())).map(name -> {
             Table branch = table.onBranch(name);
             if (!branch.schemas().exist()) {
-                throw new TrinoException(PAIMON_VERSION_NOT_FOUND, "Table %s has '%s' = '%s', but there is no such branch. Create it or remove the option"
-                        .formatted(table, option, name));
+                throw error(
+                        PAIMON_VERSION_NOT_FOUND, "Table %s has '%s' = '%s', but there is no such branch. Create it or remove the option", table, option, name);
             }
             VersionResolver resolver = new VersionResolver(branch);
             TableState other = (switch (version) {
@@ -118,10 +118,8 @@ final class VersionResolver
                 throw resolver.timeline.noSuchSnapshot(other.snapshot().orElseThrow().id());
             }
             if (!columns(other.schema()).equals(columns(state.schema())) || !other.schema().partitionKeys().equals(state.schema().partitionKeys())) {
-                throw new TrinoException(
-                        NOT_SUPPORTED,
-                        "Cannot read table %s: branch '%s', which '%s' names, has other columns or partition keys. Alter both alike"
-                                .formatted(table, name, option));
+                throw unsupported(
+                        "Cannot read table %s: branch '%s', which '%s' names, has other columns or partition keys. Alter both alike", table, name, option);
             }
             return new OtherBranch(name, preferred, ReadSupport.withUnreadableColumnsMarked(other.schema()), other.snapshot());
         });

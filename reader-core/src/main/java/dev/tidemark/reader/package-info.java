@@ -1,8 +1,9 @@
 /**
- * Reads Paimon tables: a {@link dev.tidemark.reader.Version} resolves to a {@link dev.tidemark.reader.TableState}, the
- * {@link dev.tidemark.reader.plan.Planner} cuts that into splits, and a {@link dev.tidemark.reader.SplitReader} turns each into pages.
+ * Reads Paimon tables: a {@link dev.tidemark.reader.Version} resolves to a {@link dev.tidemark.reader.TableState}, whose rows a
+ * {@link dev.tidemark.reader.TableScan} reads. An engine that spreads the work has the {@link dev.tidemark.reader.plan.Planner} cut the state
+ * into splits, and a {@link dev.tidemark.reader.SplitReader} turn each into pages.
  * <p>
- * The API is this package, the planner with its records, and the public classes of {@code history} and {@code changes}. All else is internal.
+ * The API is the types marked {@link dev.tidemark.Api}, here and in {@code plan}, {@code history}, {@code changes}, {@code aggregate} and {@code evolution}.
  */
 @NullMarked
 package dev.tidemark.reader;

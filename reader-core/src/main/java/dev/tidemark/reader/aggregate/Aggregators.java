@@ -3,9 +3,8 @@ package dev.tidemark.reader.aggregate;
 import dev.tidemark.Api;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
-import io.trino.spi.TrinoException;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 
 @Api
 public final class Aggregators
@@ -23,7 +22,6 @@ public final class Aggregators
         return AggregateFunction.named(function)
                 .filter(known -> !known.picks())
                 .map(known -> new ColumnAggregator(new Declaration(known, field, options)))
-                .orElseThrow(
-                        () -> new TrinoException(NOT_SUPPORTED, "Aggregate function '%s' of column '%s' is not supported".formatted(function, field.name())));
+                .orElseThrow(() -> unsupported("Aggregate function '%s' of column '%s' is not supported", function, field.name()));
     }
 }

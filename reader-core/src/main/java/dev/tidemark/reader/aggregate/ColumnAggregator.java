@@ -1,9 +1,9 @@
 package dev.tidemark.reader.aggregate;
 
 import dev.tidemark.format.schema.OptionKeys;
-import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
 
 /**
@@ -26,24 +26,14 @@ final class ColumnAggregator
     @Override
     public @Nullable Object aggregate(@Nullable Object state, @Nullable Object input)
     {
-        try {
-            return fold.add(state, input);
-        }
-        catch (ArithmeticException | IllegalArgumentException e) {
-            throw failure(e);
-        }
+        return apply(fold::add, state, input);
     }
 
     @Override
     public @Nullable Object aggregateOlder(@Nullable Object state, @Nullable Object input)
     {
-        try {
-            // Under ignore-retract Paimon swaps the sides for every function, even for one that otherwise would not
-            return ignoreRetract ? fold.add(input, state) : fold.addOlder(state, input);
-        }
-        catch (ArithmeticException | IllegalArgumentException e) {
-            throw failure(e);
-        }
+        // Under ignore-retract Paimon swaps the sides for every function, even for one that otherwise would not
+        return ignoreRetract ? apply(fold::add, input, state) : apply(fold::addOlder, state, input);
     }
 
     @Override
@@ -55,19 +45,17 @@ final class ColumnAggregator
         if (!(fold instanceof Fold.Retractable retractable)) {
             throw declaration.function().cannotRetract(declaration.field());
         }
-        try {
-            return retractable.retract(state, input);
-        }
-        catch (ArithmeticException | IllegalArgumentException e) {
-            throw failure(e);
-        }
+        return apply(retractable::retract, state, input);
     }
 
-    private TrinoException failure(RuntimeException cause)
+    private @Nullable Object apply(Fold step, @Nullable Object state, @Nullable Object input)
     {
-        return new TrinoException(
-                PAIMON_MERGE_FAILED,
-                "Aggregate function '%s' of column '%s' failed: %s".formatted(declaration.function(), declaration.field().name(), cause.getMessage()),
-                cause);
+        try {
+            return step.add(state, input);
+        }
+        catch (ArithmeticException | IllegalArgumentException e) {
+            String column = declaration.field().name();
+            throw error(PAIMON_MERGE_FAILED, e, "Aggregate function '%s' of column '%s' failed: %s", declaration.function(), column, e.getMessage());
+        }
     }
 }

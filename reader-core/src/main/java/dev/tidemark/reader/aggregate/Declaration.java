@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 
 /**
@@ -57,6 +58,6 @@ record Declaration(AggregateFunction function, Field field, Options options)
 
     TrinoException invalid(String need)
     {
-        return new TrinoException(PAIMON_INVALID_DEFINITION, "Aggregate function '%s' of column '%s' needs %s".formatted(function, field.name(), need));
+        return error(PAIMON_INVALID_DEFINITION, "Aggregate function '%s' of column '%s' needs %s", function, field.name(), need);
     }
 }

@@ -19,17 +19,10 @@ import static java.util.Locale.ENGLISH;
  */
 final class NestedTable
 {
-    private enum NullKeys
-    {
-        MERGE,
-        IGNORE,
-        ERROR,
-    }
-
     private final ArrayType type;
     private final RowOf rowType;
     private final List<Integer> key;
-    private final NullKeys nullKeys;
+    private final String nullKeys;
 
     NestedTable(Declaration declaration)
     {
@@ -43,12 +36,10 @@ final class NestedTable
         if (key.isEmpty() && (strategy.isSet(declaration.options()) || declaration.get(OptionKeys.FIELD_NESTED_SEQUENCE_FIELD).isPresent())) {
             throw declaration.invalid("option '%s' for its other nested options".formatted(declaration.name(OptionKeys.FIELD_NESTED_KEY)));
         }
-        this.nullKeys = switch (strategy.get(declaration.options()).toLowerCase(ENGLISH)) {
-            case "merge" -> NullKeys.MERGE;
-            case "ignore" -> NullKeys.IGNORE;
-            case "error" -> NullKeys.ERROR;
-            default -> throw declaration.invalid("option '%s' to be merge, ignore or error".formatted(strategy));
-        };
+        this.nullKeys = strategy.get(declaration.options()).toLowerCase(ENGLISH);
+        if (!List.of("merge", "ignore", "error").contains(nullKeys)) {
+            throw declaration.invalid("option '%s' to be merge, ignore or error".formatted(strategy));
+        }
     }
 
     RowOf rowType()
@@ -87,10 +78,10 @@ final class NestedTable
 
     private boolean admits(List<?> row)
     {
-        if (nullKeys == NullKeys.MERGE || !key(row).contains(null)) {
+        if (nullKeys.equals("merge") || !key(row).contains(null)) {
             return true;
         }
-        if (nullKeys == NullKeys.ERROR) {
+        if (nullKeys.equals("error")) {
             throw new IllegalArgumentException("a nested key contains null, and its nested-key-null-strategy is 'error'");
         }
         return false;

@@ -17,7 +17,6 @@ import dev.tidemark.reader.plan.LazySplits;
 import dev.tidemark.reader.plan.PlanOptions;
 import io.airlift.slice.Slice;
 import io.trino.spi.Page;
-import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
@@ -33,8 +32,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
 
 /**
@@ -59,7 +58,7 @@ public final class KeyLookup
     private KeyLookup(TableState state, SplitReader reader)
     {
         if (!state.schema().hasPrimaryKey()) {
-            throw new TrinoException(NOT_SUPPORTED, "Table %s has no primary key to look rows up by".formatted(state.table()));
+            throw unsupported("Table %s has no primary key to look rows up by", state.table());
         }
         this.state = state;
         this.reader = reader;

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.evolution;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.Field;
 import io.trino.spi.block.ValueBlock;
@@ -7,7 +8,8 @@ import io.trino.spi.block.ValueBlock;
 /**
  * Where the values of one column that is read come from.
  */
-sealed interface ColumnSource
+@Internal
+public sealed interface ColumnSource
 {
     /**
      * @param column the number of the column among those opened in the file
@@ -16,8 +18,14 @@ sealed interface ColumnSource
             implements ColumnSource {}
 
     /**
-     * A partition value, or null for a column that was added after the file.
+     * One value for the whole file: a partition value, say, or null for a column that was added after the file.
      */
     record Constant(ValueBlock value)
+            implements ColumnSource {}
+
+    /**
+     * The position of each row in its file.
+     */
+    record Position()
             implements ColumnSource {}
 }

@@ -2,6 +2,7 @@ package dev.tidemark.reader.evolution;
 
 import com.google.common.collect.Iterables;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileFormat;
@@ -21,8 +22,6 @@ import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.filesystem.memory.MemoryInputFile;
 import io.trino.memory.context.AggregatedMemoryContext;
-import io.trino.spi.StandardErrorCode;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.ValueBlock;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
@@ -35,7 +34,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static java.util.Objects.requireNonNull;
 
@@ -62,14 +63,28 @@ public final class DataFiles
      */
     public ColumnFile open(BinaryRow partition, SplitFile file, List<Field> columns, AggregatedMemoryContext memory)
     {
+        return open(partition, file, columns, _ -> Optional.empty(), memory);
+    }
+
+    /**
+     * @param derived the source of a column that is worked out and not stored
+     */
+    @Internal
+    public ColumnFile open(
+            BinaryRow partition,
+            SplitFile file,
+            List<Field> columns,
+            Function<Field, Optional<ColumnSource>> derived,
+            AggregatedMemoryContext memory)
+    {
         TableSchema writtenSchema = writtenSchema(file.file());
         List<Field> fileColumns = new ArrayList<>();
         List<ColumnSource> sources = new ArrayList<>();
         for (Field column : columns) {
-            Optional<ValueBlock> constant = constant(column, partition, file.file());
+            Optional<ColumnSource> unstored = derived.apply(column).or(() -> constant(column, partition, file.file()).map(ColumnSource.Constant::new));
             Optional<Field> written = isSystemColumn(column) ? Optional.of(column) : writtenSchema.fieldById(column.id());
-            if (constant.isPresent() || written.isEmpty()) {
-                sources.add(new ColumnSource.Constant(constant.orElseGet(() -> writeNativeValue(column.type().storedType(), null))));
+            if (unstored.isPresent() || written.isEmpty()) {
+                sources.add(unstored.orElseGet(() -> new ColumnSource.Constant(writeNativeValue(column.type().storedType(), null))));
                 continue;
             }
             // A ROW that is asked for several times, pruned in different ways, is decoded once
@@ -146,8 +161,7 @@ public final class DataFiles
     private int rowCount(DataFile file)
     {
         if (file.rowCount() < 0 || file.rowCount() > Integer.MAX_VALUE) {
-            throw new TrinoException(StandardErrorCode.NOT_SUPPORTED, "File %s of table %s has %s rows; at most %s are supported"
-                    .formatted(file.fileName(), table.name(), file.rowCount(), Integer.MAX_VALUE));
+            throw unsupported("File %s of table %s has %s rows; at most %s are supported", file.fileName(), table.name(), file.rowCount(), Integer.MAX_VALUE);
         }
         return (int) file.rowCount();
     }

@@ -9,6 +9,7 @@ import dev.tidemark.format.type.Field;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
+import io.trino.spi.block.LongArrayBlock;
 import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.LongStream;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_DATA;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
@@ -69,6 +71,7 @@ final class EvolvedFile
                         return new RoaringBitmap();
                     }
                 }
+                case ColumnSource.Position _ -> {}
                 case ColumnSource.Stored stored -> {
                     if (stored.converter().isIdentity() && stored.written().type() instanceof DataType.Atomic) {
                         byColumn.put(stored.column(), domain);
@@ -115,6 +118,7 @@ final class EvolvedFile
             if (block == null) {
                 block = switch (sources.get(column)) {
                     case ColumnSource.Constant constant -> RunLengthEncodedBlock.create(constant.value(), count);
+                    case ColumnSource.Position _ -> new LongArrayBlock(count, Optional.empty(), LongStream.range(position, position + count).toArray());
                     case ColumnSource.Stored stored -> convert(column, stored, batch.column(stored.column()));
                 };
                 blocks[column] = block;

@@ -64,11 +64,8 @@ final class TextCasts
             case DataType.MapOf map -> positionPrinter(map.key()).flatMap(key -> positionPrinter(map.value()).map(item -> value -> {
                 SqlMap entries = (SqlMap) value;
                 int offset = entries.getRawOffset();
-                return join(
-                        entries.getSize(),
-                        index -> key.print(entries.getRawKeyBlock(), offset + index) + " -> " + item.print(entries.getRawValueBlock(), offset + index),
-                        "{",
-                        "}");
+                IntFunction<String> keys = index -> key.print(entries.getRawKeyBlock(), offset + index);
+                return join(entries.getSize(), index -> keys.apply(index) + " -> " + item.print(entries.getRawValueBlock(), offset + index), "{", "}");
             }));
             case DataType.RowOf row -> rowPrinter(row);
             case DataType.MultisetOf _, DataType.Unsupported _ -> Optional.empty();
@@ -84,10 +81,8 @@ final class TextCasts
             case DOUBLE -> Double::parseDouble;
             case DECIMAL -> text -> Casts.toNumber(new BigDecimal(text), type);
             case DATE -> text -> DIGITS.matcher(text).matches() ? Integer.parseInt(text) : parseDate(text).toEpochDay();
-            case TIME -> text ->
-                    (DIGITS.matcher(text).matches()
-                            ? Integer.parseInt(text)
-                            : parseTime(text).toNanoOfDay() / NANOSECONDS_PER_MILLISECOND) * PICOSECONDS_PER_MILLISECOND;
+            case TIME -> text -> PICOSECONDS_PER_MILLISECOND
+                    * (DIGITS.matcher(text).matches() ? Integer.parseInt(text) : parseTime(text).toNanoOfDay() / NANOSECONDS_PER_MILLISECOND);
             case TIMESTAMP, TIMESTAMP_LTZ -> text -> TimeCasts.fromWallClock(parseWallClock(text, type), type);
             case CHAR, VARCHAR, BINARY, VARBINARY, VARIANT -> null;
         });

@@ -1,6 +1,5 @@
 package dev.tidemark.reader.evolution;
 
-import dev.tidemark.Internal;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -23,8 +22,7 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 /**
  * Leads from the type that a column had when a file was written to the type that is read. Members of a ROW go by id.
  */
-@Internal
-public final class TypeEvolution
+final class TypeEvolution
 {
     private TypeEvolution() {}
 
@@ -58,10 +56,10 @@ public final class TypeEvolution
     /**
      * @param column names the column and its file in an error
      */
-    public static BlockConverter converter(DataType written, DataType read, String column)
+    static BlockConverter converter(DataType written, DataType read, String column)
     {
         if (read instanceof DataType.Atomic atomic) {
-            return Casts.converter(written, atomic).orElseThrow(() -> unsupported(written, read, column));
+            return Casts.converter(written, atomic).orElseThrow(() -> unsupportedChange(written, read, column));
         }
         if (written instanceof DataType.ArrayOf from && read instanceof DataType.ArrayOf to) {
             return BlockConverter.array(converter(from.element(), to.element(), column));
@@ -75,7 +73,7 @@ public final class TypeEvolution
         if (written instanceof DataType.RowOf from && read instanceof DataType.RowOf to) {
             return rowConverter(from, to, column);
         }
-        throw unsupported(written, read, column);
+        throw unsupportedChange(written, read, column);
     }
 
     private static BlockConverter rowConverter(DataType.RowOf written, DataType.RowOf read, String column)
@@ -113,7 +111,7 @@ public final class TypeEvolution
         return types.stream().map(kind::cast).flatMap(parts).toList();
     }
 
-    private static TrinoException unsupported(DataType written, DataType read, String column)
+    private static TrinoException unsupportedChange(DataType written, DataType read, String column)
     {
         return new TrinoException(NOT_SUPPORTED, "The change from %s to %s of %s is not supported; compact the table with Paimon to rewrite its old files"
                 .formatted(written.sqlType(), read.sqlType(), column));

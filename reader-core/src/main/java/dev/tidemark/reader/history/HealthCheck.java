@@ -74,13 +74,7 @@ final class HealthCheck
     {
         List<ManifestEntry> files = state.snapshot().map(table.manifests()::liveFiles).orElse(List.of());
         List<Bucket> buckets = buckets(files);
-        TableHealth figures = figures(files, buckets);
-        return figures.withAdvice(advice(figures));
-    }
-
-    private TableHealth figures(List<ManifestEntry> files, List<Bucket> buckets)
-    {
-        return new TableHealth(
+        TableHealth figures = new TableHealth(
                 state.snapshot().map(snapshot -> Duration.between(snapshot.time(), now)),
                 state.snapshot().flatMap(snapshot -> snapshot.watermark().stream().boxed().findFirst())
                         .filter(watermark -> watermark != Long.MAX_VALUE)
@@ -93,6 +87,7 @@ final class HealthCheck
                 RebuildRules.earliestInstant(table, schema),
                 buckets,
                 List.of());
+        return figures.withAdvice(advice(figures));
     }
 
     private List<Bucket> buckets(List<ManifestEntry> files)
@@ -184,20 +179,17 @@ final class HealthCheck
             advice.add("A bucket has many small files. " + optimize + ".");
         }
         if (schema.bucketMode() == BucketMode.FIXED && largest > NOTABLE_BUCKET && health.bucketSkew().orElse(1) > 2) {
-            advice.add(String.format(
-                    ROOT,
-                    "The largest bucket is %.1f times the mean. The bucket key has too few values, or a few very common ones.",
-                    health.bucketSkew().orElseThrow()));
+            double skew = health.bucketSkew().orElseThrow();
+            advice.add(String.format(ROOT, "The largest bucket is %.1f times the mean. The bucket key has too few values, or a few very common ones.", skew));
         }
         if (schema.bucketMode() == BucketMode.FIXED && largest > LARGE_BUCKET) {
             advice.add("A bucket holds more than 2 GB, which makes its compactions slow. Run ALTER TABLE %s EXECUTE rescale with more buckets."
                     .formatted(table.name()));
         }
         if (health.compactedBytesPerByteWritten().orElse(0) > 10) {
+            double bytes = health.compactedBytesPerByteWritten().orElseThrow();
             advice.add(String.format(
-                    ROOT,
-                    "Compaction rewrites %.0f bytes for each one written. Commit less often, or raise 'num-sorted-run.compaction-trigger'.",
-                    health.compactedBytesPerByteWritten().orElseThrow()));
+                    ROOT, "Compaction rewrites %.0f bytes for each one written. Commit less often, or raise 'num-sorted-run.compaction-trigger'.", bytes));
         }
         health.watermarkLag()
                 .filter(lag -> lag.minus(health.lastCommitAge().orElseThrow()).toHours() >= 1)

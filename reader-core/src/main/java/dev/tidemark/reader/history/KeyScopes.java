@@ -55,16 +55,13 @@ final class KeyScopes
      */
     Map<KeyScope, List<Split>> group(List<Split> splits)
     {
-        return splits.stream().collect(groupingBy(
-                split -> new KeyScope(
-                        Optional.of(split.partition()).filter(_ -> schema.bucketMode() != BucketMode.CROSS_PARTITION),
-                        keysStayInBuckets ? OptionalInt.of(split.bucket()) : OptionalInt.empty(),
-                        Optional.empty(),
-                        Optional.empty(),
-                        0,
-                        1),
-                LinkedHashMap::new,
-                Collectors.toList()));
+        return splits.stream().collect(groupingBy(this::widestScope, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    private KeyScope widestScope(Split split)
+    {
+        Optional<BinaryRow> partition = Optional.of(split.partition()).filter(_ -> schema.bucketMode() != BucketMode.CROSS_PARTITION);
+        return new KeyScope(partition, keysStayInBuckets ? OptionalInt.of(split.bucket()) : OptionalInt.empty(), Optional.empty(), Optional.empty(), 0, 1);
     }
 
     /**

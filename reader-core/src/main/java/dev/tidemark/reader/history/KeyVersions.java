@@ -31,6 +31,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
@@ -60,7 +61,7 @@ public final class KeyVersions
     public KeyVersions(TableState last)
     {
         if (!last.schema().hasPrimaryKey()) {
-            throw new TrinoException(NOT_SUPPORTED, "Table %s has no primary key, so its rows have no versions. Use table_diff".formatted(last.table()));
+            throw unsupported("Table %s has no primary key, so its rows have no versions. Use table_diff", last.table());
         }
         if (last.otherBranch().isPresent()) {
             throw new TrinoException(NOT_SUPPORTED, "Table %s takes partitions from branch '%s', so its rows have no single history. Use table_diff"

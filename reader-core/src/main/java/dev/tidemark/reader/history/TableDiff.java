@@ -1,5 +1,6 @@
 package dev.tidemark.reader.history;
 
+import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
@@ -21,6 +22,7 @@ import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -142,11 +144,11 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
     // One split for each file that needs no merge, so that each can be matched on its own
     private static List<Split> units(Stream<Split> splits)
     {
-        return splits.flatMap(split -> split.mode() != Split.Mode.SCAN
-                        ? Stream.of(split)
-                        : split.files().stream()
-                          .map(file -> new Split(split.branch(), split.partition(), split.bucket(), Split.Mode.SCAN, List.of(file), 0, 1)))
-                .toList();
+        List<Split> units = new ArrayList<>();
+        splits.forEach(split -> units.addAll(split.mode() != Split.Mode.SCAN
+                ? List.of(split)
+                : Lists.transform(split.files(), file -> new Split(split.branch(), split.partition(), split.bucket(), split.mode(), List.of(file), 0, 1))));
+        return units;
     }
 
     private static Set<Object> identities(List<Split> units, boolean withMerges)

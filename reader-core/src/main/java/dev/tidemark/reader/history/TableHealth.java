@@ -63,19 +63,10 @@ public record TableHealth(
         }
     }
 
-    TableHealth withAdvice(List<String> newAdvice)
+    TableHealth withAdvice(List<String> advice)
     {
         return new TableHealth(
-                lastCommitAge,
-                watermarkLag,
-                maxSortedRuns,
-                storedRows,
-                liveRows,
-                bucketSkew,
-                compactedBytesPerByteWritten,
-                earliestInstant,
-                buckets,
-                newAdvice);
+                lastCommitAge, watermarkLag, maxSortedRuns, storedRows, liveRows, bucketSkew, compactedBytesPerByteWritten, earliestInstant, buckets, advice);
     }
 
     public OptionalDouble storedRowsPerLiveRow()

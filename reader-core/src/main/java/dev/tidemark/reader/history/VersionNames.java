@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Function;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 
 /**
@@ -39,7 +40,7 @@ public final class VersionNames
         }
         if (text.startsWith(SNAPSHOT)) {
             return snapshot(text.substring(SNAPSHOT.length()))
-                    .orElseThrow(() -> new TrinoException(INVALID_FUNCTION_ARGUMENT, "Version '%s' is not a snapshot id".formatted(text)));
+                    .orElseThrow(() -> error(INVALID_FUNCTION_ARGUMENT, "Version '%s' is not a snapshot id", text));
         }
         boolean isTag = table.tags().find(text).isPresent();
         Optional<Version> other = snapshot(text);

@@ -4,7 +4,6 @@ import dev.tidemark.Internal;
 import dev.tidemark.reader.keys.KeyPart.Bytes;
 import dev.tidemark.reader.keys.KeyPart.Longs;
 import io.airlift.slice.Slice;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.ByteArrayBlock;
 import io.trino.spi.block.Fixed12Block;
@@ -25,7 +24,7 @@ import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.IntToLongFunction;
 
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.type.DateTimeEncoding.unpackMillisUtc;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 
@@ -70,12 +69,8 @@ public final class Keys
     {
         if (block.getUnderlyingValueBlock() instanceof VariableWidthBlock text) {
             Slice slice = text.getRawSlice();
-            parts.add(new Bytes(
-                    slice.byteArray(),
-                    slice.byteArrayOffset(),
-                    text.getRawOffsets(),
-                    text.getRawArrayBase(),
-                    block == text ? null : Blocks.valuePositions(block)));
+            int[] ids = block == text ? null : Blocks.valuePositions(block);
+            parts.add(new Bytes(slice.byteArray(), slice.byteArrayOffset(), text.getRawOffsets(), text.getRawArrayBase(), ids));
             return;
         }
         ValueBlock values = Blocks.flat(block);
@@ -91,7 +86,7 @@ public final class Keys
                 parts.add(longs(count, precise::getFixed12Second));
             }
             case LongArrayBlock _, IntArrayBlock _, ShortArrayBlock _, ByteArrayBlock _ -> parts.add(ordered(type, Blocks.longs(values), count));
-            default -> throw new TrinoException(NOT_SUPPORTED, "Values of type %s cannot order the records of a table".formatted(type));
+            default -> throw unsupported("Values of type %s cannot order the records of a table", type);
         }
     }
 

@@ -22,8 +22,9 @@ import java.util.stream.IntStream;
 import static java.lang.Math.max;
 
 /**
- * A merge whose windows come from an {@link Alignment}. A file is opened only if one of its columns is needed.
- * The alignment may have been made for narrower columns, so a window is halved until each file's rows in it are one batch.
+ * Merges files whose keys were lined up by an earlier read, so no key is decoded: the windows come from the cached {@link Alignment}.
+ * A file is opened only if one of its columns is needed. The earlier read may have had narrower columns, and so larger windows. A window is
+ * therefore halved until each file's rows in it fit one batch.
  */
 @Internal
 public final class AlignedMerge
@@ -41,7 +42,7 @@ public final class AlignedMerge
     /**
      * @param liveKeys as they were when the alignment was made; null if all are
      */
-    public record Replayed(MergedBatch batch, int @Nullable [] liveKeys) {}
+    public record Aligned(MergedBatch batch, int @Nullable [] liveKeys) {}
 
     public AlignedMerge(TableSchema schema, List<? extends RunFile> files, List<Field> outputs, Alignment alignment, AggregatedMemoryContext memory)
     {
@@ -55,7 +56,7 @@ public final class AlignedMerge
         shapes = alignment.shapes().iterator();
     }
 
-    public @Nullable Replayed next()
+    public @Nullable Aligned next()
     {
         for (Segment segment : lastSegments) {
             if (segment.position() + segment.size() == segment.file().rowCount()) {
@@ -68,7 +69,7 @@ public final class AlignedMerge
         Shape shape = nextShape();
         lastSegments = shape.shares().stream().map(this::segment).toList();
         Window window = new Window(rules.columns(), lastSegments, true, shape.keyCount(), () -> Alignment.slots(shape), inputs.startWindow());
-        return new Replayed(new MergedBatch(rules, window), Alignment.liveKeys(shape));
+        return new Aligned(new MergedBatch(rules, window), Alignment.liveKeys(shape));
     }
 
     private Shape nextShape()

@@ -13,8 +13,8 @@ import java.util.List;
 import static io.airlift.slice.SizeOf.sizeOf;
 
 /**
- * The windows of a finished merge: which rows of which files met, and which keys were left. Playing it again folds other
- * columns without decoding a key. It takes about one bit for each key and run.
+ * What a finished merge learnt from the keys: for each window, which rows of which files have which key, and which keys ended as rows.
+ * It is cached, so that {@link AlignedMerge} can fold other columns of the same files. It takes about one bit for each key and run.
  */
 @Internal
 public final class Alignment

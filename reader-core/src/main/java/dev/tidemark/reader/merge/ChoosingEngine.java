@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
 
 /**
- * {@code deduplicate} and {@code first-row}: one stored record of each key is the result.
+ * The {@code deduplicate} and {@code first-row} engines, whose result for a key is one of its stored records: the newest, or the oldest.
  */
 final class ChoosingEngine
         implements Engine
@@ -31,9 +31,9 @@ final class ChoosingEngine
     }
 
     @Override
-    public Resolution resolve(RecordsByAge versions)
+    public Resolution resolve(RecordsByAge history)
     {
-        Supplier<Outcome> outcome = Suppliers.memoize(() -> choose(versions));
+        Supplier<Outcome> outcome = Suppliers.memoize(() -> choose(history));
         return new Resolution()
         {
             @Override
@@ -45,16 +45,16 @@ final class ChoosingEngine
             @Override
             public Block column(int output)
             {
-                return versions.window().gather(outputs[output], outcome().rows());
+                return history.window().gather(outputs[output], outcome().rows());
             }
         };
     }
 
-    private Outcome choose(RecordsByAge versions)
+    private Outcome choose(RecordsByAge history)
     {
-        Window window = versions.window();
+        Window window = history.window();
         byte[] kinds = window.kinds().orElse(null);
-        RowList rows = kinds != null && (ignoreDelete || firstWins) ? withoutRetractions(versions, kinds) : versions.rows();
+        RowList rows = kinds != null && (ignoreDelete || firstWins) ? withoutRetractions(history, kinds) : history.rows();
         int[] slots = window.slots();
         int[] winners = window.noRows();
         if (firstWins) {
@@ -73,11 +73,11 @@ final class ChoosingEngine
         return new Outcome(winners, retracted);
     }
 
-    private RowList withoutRetractions(RecordsByAge versions, byte[] kinds)
+    private RowList withoutRetractions(RecordsByAge history, byte[] kinds)
     {
-        int[] slots = versions.window().slots();
-        int[] counts = versions.counts();
-        RowList rows = versions.rows();
+        int[] slots = history.window().slots();
+        int[] counts = history.counts();
+        RowList rows = history.rows();
         int[] kept = new int[rows.size()];
         int count = 0;
         for (int i = 0; i < rows.size(); i++) {

@@ -3,11 +3,11 @@ package dev.tidemark.reader.merge;
 import io.trino.spi.block.Block;
 
 /**
- * A merge engine bound to the columns that are wanted of it.
+ * The rule by which the records of a key become one, as {@code merge-engine} names it, set up for given output columns.
  */
 interface Engine
 {
-    Resolution resolve(RecordsByAge versions);
+    Resolution resolve(RecordsByAge history);
 
     /**
      * What each key of a window comes to. Each answer is worked out when first asked for.

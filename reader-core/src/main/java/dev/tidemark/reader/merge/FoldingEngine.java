@@ -23,11 +23,23 @@ import static dev.tidemark.reader.merge.Window.SEVERAL;
 import static io.trino.spi.type.TinyintType.TINYINT;
 
 /**
- * {@code partial-update} and {@code aggregation}: each column of the result is folded on its own, and only if it is asked for.
+ * The {@code partial-update} and {@code aggregation} engines, whose result for a key is put together from all its records.
  * <p>
- * Records become {@link Steps} once a window, a sequence group refines them once for all its columns, and each column plays them.
- * When a file is one source's commit, statistics show it to be the only one with values in that source's columns. Those are
- * then passed through, and neither the other files nor the sequence columns are read.
+ * Invariant: a column's result depends only on that column, the order and kinds of the records, and its group's sequence columns. So each
+ * column is folded on its own, and only if it is asked for.
+ * <p>
+ * For each window, {@link RecordSteps} lists once what each record does to its key ({@link Steps}). Each sequence group adjusts that list by its
+ * sequence columns ({@link GroupState}). Each column of the group then applies the list to its own values ({@link ColumnFold}).
+ * Here {@code status} is guarded by the sequence column {@code seen}, and {@code note} is in no group:
+ * <pre>
+ * record   seen  status   note    step   step in the group
+ *   1        5   open     rush    ADD    ADD
+ *   2        9   closed   null    ADD    ADD
+ *   3        7   held     late    ADD    ADD_OLDER, as 7 is below 9
+ * result     9   closed   late
+ * </pre>
+ * Often each file is the commit of one source, and its statistics show that no other file has values in that source's columns. Those columns
+ * are then copied from that file, and neither the other files nor the sequence columns are read.
  */
 final class FoldingEngine
         implements Engine
@@ -106,9 +118,9 @@ final class FoldingEngine
     }
 
     @Override
-    public Resolution resolve(RecordsByAge versions)
+    public Resolution resolve(RecordsByAge history)
     {
-        return new Folding(versions);
+        return new Folding(history);
     }
 
     private record PlayedGroup(int[] current, Steps steps) {}
@@ -116,16 +128,16 @@ final class FoldingEngine
     private final class Folding
             implements Resolution
     {
-        private final RecordsByAge versions;
+        private final RecordsByAge history;
         private final Window window;
         private final Supplier<RecordSteps> records;
         private final Map<Integer, PlayedGroup> playedGroups = new HashMap<>();
 
-        Folding(RecordsByAge versions)
+        Folding(RecordsByAge history)
         {
-            this.versions = versions;
-            this.window = versions.window();
-            this.records = Suppliers.memoize(() -> new RecordSteps(versions, options, removingGroups));
+            this.history = history;
+            this.window = history.window();
+            this.records = Suppliers.memoize(() -> new RecordSteps(history, options, removingGroups));
         }
 
         @Override
@@ -156,8 +168,8 @@ final class FoldingEngine
             if (group != NO_GROUP) {
                 return played(group).steps();
             }
-            // such a fold gives a key's only record as it is, so there is no need to find those
-            return fold.keepsOnlyValue() && versions.isPlain() ? Steps.adding(versions.rows()) : records.get().steps();
+            // A key with one record must keep its value. Adding does that under such a fold, so those keys need not be found.
+            return fold.keepsOnlyValue() && history.isPlain() ? Steps.adding(history.rows()) : records.get().steps();
         }
 
         private Block constant(int column)
@@ -174,7 +186,7 @@ final class FoldingEngine
         {
             Block stored = window.gather(column, outcome().rows());
             boolean[] retracted = outcome().retracted();
-            int[] counts = versions.counts();
+            int[] counts = history.counts();
             byte[] kinds = new byte[counts.length];
             for (int key = 0; key < kinds.length; key++) {
                 kinds[key] = counts[key] == 1 ? TINYINT.getByte(stored, key) : (retracted[key] ? RowKind.DELETE : RowKind.INSERT).code();
@@ -185,7 +197,7 @@ final class FoldingEngine
         private Optional<Block> passedThrough(int column, int group)
         {
             int source = window.soleSource(column);
-            if (source == SEVERAL || !window.isSorted() || !versions.isPlain() || (source != NO_ROW && group != NO_GROUP && !ownsGroup(source, group))) {
+            if (source == SEVERAL || !window.isSorted() || !history.isPlain() || (source != NO_ROW && group != NO_GROUP && !ownsGroup(source, group))) {
                 return Optional.empty();
             }
             return Optional.of(window.spread(column, source));

@@ -3,7 +3,8 @@ package dev.tidemark.reader.merge;
 import static dev.tidemark.reader.merge.Window.NO_ROW;
 
 /**
- * One sequence group of a window: for each key, the record whose sequence columns stand.
+ * Follows one sequence group through a window. For each key it remembers the record with the highest sequence values so far,
+ * which decides whether the next record may change the columns that the group guards.
  */
 final class GroupState
 {
@@ -34,7 +35,7 @@ final class GroupState
     }
 
     /**
-     * Plays the steps of whole records, and returns what they mean for the columns that the group guards.
+     * The steps for the guarded columns. A record with lower sequence values becomes an "older" step, and one with none is left out.
      */
     Steps play(Steps records)
     {

@@ -48,13 +48,8 @@ public record KeyRange(Optional<Keys> lower, Optional<Keys> upper)
     public static List<RunFile> anchor(List<? extends RunFile> files)
     {
         RunFile largest = Collections.max(files, comparingInt(RunFile::rowCount).thenComparing(RunFile::name));
-        List<? extends RunFile> level = files.stream()
-                .filter(file -> file.level() == largest.level())
-                .toList();
-        return SortedRuns.of(level).stream()
-                .filter(run -> run.contains(largest))
-                .findFirst()
-                .orElseThrow();
+        List<? extends RunFile> level = files.stream().filter(file -> file.level() == largest.level()).toList();
+        return SortedRuns.of(level).stream().filter(run -> run.contains(largest)).findFirst().orElseThrow();
     }
 
     private static long rowCount(List<RunFile> run)

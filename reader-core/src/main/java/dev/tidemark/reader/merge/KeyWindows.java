@@ -71,12 +71,9 @@ final class KeyWindows
         taken.sort(comparingLong(part -> part.segment().file().minSequenceNumber()));
 
         List<Segment> segments = taken.stream().map(Taken::segment).toList();
+        String unsorted = "Data file %s is not sorted by the table's key. Restore it from a backup, or roll back to a snapshot without it";
         KeySlots slots = aligner.align(
-                taken.stream().map(Taken::span).toList(),
-                span -> new TrinoException(
-                        PAIMON_BAD_DATA,
-                        "Data file %s is not sorted by the table's key. Restore it from a backup, or roll back to a snapshot without it"
-                                .formatted(segments.get(span).file().name())));
+                taken.stream().map(Taken::span).toList(), span -> new TrinoException(PAIMON_BAD_DATA, unsorted.formatted(segments.get(span).file().name())));
         return new Window(columns, segments, true, slots.keyCount(), slots::slots, inputs.startWindow());
     }
 

@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Numbers the columns that a merge may read. The key comes first.
+ * Gives a number to each column that a merge may read, so that its loops index arrays. The key's columns come first.
  */
 final class MergeColumns
 {

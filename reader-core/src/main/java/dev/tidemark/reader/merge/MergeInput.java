@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.OptionalLong;
 
 /**
- * A file within one merge: opened when first needed, with what its statistics say of the merge's columns.
+ * One file of a merge. It is opened when a column of it is first needed, and its null counts tell which columns need not be read at all.
  */
 final class MergeInput
 {

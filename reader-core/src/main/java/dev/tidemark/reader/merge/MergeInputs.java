@@ -45,7 +45,7 @@ final class MergeInputs
     }
 
     /**
-     * Gives the next window a place to count what it is about to allocate. It is much like the last, whose count stands until it is passed.
+     * Returns the counter for the bytes that the next window allocates. Windows are alike, so the last one's bytes stay reserved until this one has more.
      */
     LongConsumer startWindow()
     {

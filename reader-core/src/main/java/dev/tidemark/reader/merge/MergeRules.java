@@ -9,7 +9,7 @@ import dev.tidemark.reader.merge.RecordsByAge.Rules;
 import java.util.List;
 
 /**
- * A schema's merge options bound to the columns that are wanted.
+ * All that a merge needs from a schema for given output columns: the columns to read, the order of a key's records, and the engine.
  */
 record MergeRules(MergeColumns columns, Rules order, Engine engine, int[] outputs)
 {

@@ -19,15 +19,15 @@ public final class MergedBatch
     public static final int NO_RECORD = Window.NO_ROW;
 
     private final Window window;
-    private final RecordsByAge versions;
+    private final RecordsByAge history;
     private final Resolution resolution;
     private final int[] outputs;
 
     MergedBatch(MergeRules rules, Window window)
     {
         this.window = window;
-        this.versions = new RecordsByAge(window, rules.order());
-        this.resolution = rules.engine().resolve(versions);
+        this.history = new RecordsByAge(window, rules.order());
+        this.resolution = rules.engine().resolve(history);
         this.outputs = rules.outputs();
     }
 
@@ -49,7 +49,7 @@ public final class MergedBatch
      */
     public int @Nullable [] liveKeys(boolean keepRetractions)
     {
-        if (versions.keepsEveryKey()) {
+        if (history.keepsEveryKey()) {
             return null;
         }
         int[] rows = outcome().rows();
@@ -83,7 +83,7 @@ public final class MergedBatch
      */
     public int[] lowestLevelRecords(Predicate<RunFile> files)
     {
-        return versions.lowestLevelRows(files);
+        return history.lowestLevelRows(files);
     }
 
     /**
@@ -91,7 +91,7 @@ public final class MergedBatch
      */
     public int[] sortedRecords()
     {
-        return versions.byKey(versions.rows());
+        return history.byKey(history.rows());
     }
 
     /**

@@ -12,7 +12,8 @@ import static dev.tidemark.reader.merge.Window.NO_ROW;
 import static java.lang.Math.max;
 
 /**
- * The functions whose result is one of their inputs. The state is a row number, so no value is touched until the winners are gathered.
+ * Folds a column under a function whose result is one of its inputs, such as {@code max} or {@code last_value}. For each key it keeps the number
+ * of the winning row, and copies values only once, at the end.
  */
 final class PickFold
         implements ColumnFold

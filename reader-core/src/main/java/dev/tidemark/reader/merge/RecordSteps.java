@@ -12,8 +12,8 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
 import static dev.tidemark.reader.merge.Window.NO_ROW;
 
 /**
- * What whole records do under {@code partial-update} and {@code aggregation}, and whether each key is left with a row.
- * This is where their rules for retractions live.
+ * Turns the records of a window into {@link Steps} for {@code partial-update} and {@code aggregation}, before any sequence group is considered,
+ * and notes whether each key ends as a row or as a retraction. Both engines' rules for DELETE and UPDATE_BEFORE records are here.
  */
 final class RecordSteps
 {
@@ -26,24 +26,24 @@ final class RecordSteps
     /**
      * @param removingGroups the sequence columns of the groups whose deletes remove the row
      */
-    RecordSteps(RecordsByAge versions, MergeOptions options, List<int[]> removingGroups)
+    RecordSteps(RecordsByAge history, MergeOptions options, List<int[]> removingGroups)
     {
-        Window window = versions.window();
+        Window window = history.window();
         byte[] kinds = window.kinds().orElse(null);
         this.options = options;
         this.slots = window.slots();
-        this.steps = new Steps(versions.rows().size() + (kinds == null ? 0 : window.keyCount()));
+        this.steps = new Steps(history.rows().size() + (kinds == null ? 0 : window.keyCount()));
         this.lastRows = window.noRows();
         this.retracted = new boolean[window.keyCount()];
 
         if (kinds == null) {
-            playAdds(versions);
+            playAdds(history);
         }
         else if (options.engine() == MergeEngine.AGGREGATION) {
-            playAggregation(versions, kinds);
+            playAggregation(history, kinds);
         }
         else {
-            playPartialUpdate(versions, kinds, removingGroups.stream().map(columns -> new GroupState(window, columns)).toList());
+            playPartialUpdate(history, kinds, removingGroups.stream().map(columns -> new GroupState(window, columns)).toList());
         }
     }
 
@@ -57,10 +57,10 @@ final class RecordSteps
         return new Outcome(lastRows, retracted);
     }
 
-    private void playAdds(RecordsByAge versions)
+    private void playAdds(RecordsByAge history)
     {
-        RowList rows = versions.rows();
-        int[] counts = versions.counts();
+        RowList rows = history.rows();
+        int[] counts = history.counts();
         for (int i = 0; i < rows.size(); i++) {
             int row = rows.get(i);
             steps.add(row, counts[slots[row]] == 1 ? Steps.SET : Steps.ADD);
@@ -68,10 +68,10 @@ final class RecordSteps
         }
     }
 
-    private void playAggregation(RecordsByAge versions, byte[] kinds)
+    private void playAggregation(RecordsByAge history, byte[] kinds)
     {
-        RowList rows = versions.rows();
-        int[] counts = versions.counts();
+        RowList rows = history.rows();
+        int[] counts = history.counts();
         for (int i = 0; i < rows.size(); i++) {
             int row = rows.get(i);
             int slot = slots[row];
@@ -88,10 +88,10 @@ final class RecordSteps
         }
     }
 
-    private void playPartialUpdate(RecordsByAge versions, byte[] kinds, List<GroupState> removingGroups)
+    private void playPartialUpdate(RecordsByAge history, byte[] kinds, List<GroupState> removingGroups)
     {
-        RowList rows = versions.rows();
-        int[] counts = versions.counts();
+        RowList rows = history.rows();
+        int[] counts = history.counts();
         boolean[] added = new boolean[lastRows.length];
         for (int i = 0; i < rows.size(); i++) {
             int row = rows.get(i);
@@ -119,8 +119,8 @@ final class RecordSteps
             }
             else if (!options.removeRecordOnDelete()) {
                 throw new TrinoException(PAIMON_MERGE_FAILED, "The partial-update engine cannot take a delete or update-before record. "
-                        + "Set 'ignore-delete' to skip them, 'partial-update.remove-record-on-delete' to remove the row, or sequence "
-                        + "groups to retract columns");
+                        + "Set 'ignore-delete' to skip them, 'partial-update.remove-record-on-delete' to remove the row, "
+                        + "or sequence groups to retract columns");
             }
         }
     }

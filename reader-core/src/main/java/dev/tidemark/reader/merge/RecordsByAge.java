@@ -10,8 +10,9 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * The records of a window that an engine is fed, such that each key's come oldest first. Where files' sequence ranges are
- * apart, which is usual, that is the window's own order and no sequence number is read.
+ * Lists the records of a window that the engine must see, each key's oldest first. Rows that a deletion vector masks are left out.
+ * Usually the files' ranges of sequence numbers do not overlap, such as 0-99 and 100-149. The window is then already in that order, and no
+ * sequence number is read.
  */
 final class RecordsByAge
 {

@@ -24,7 +24,13 @@ public interface RunFile
 
     int rowCount();
 
-    int level();
+    /**
+     * Records that are not yet in a data file are at level 0.
+     */
+    default int level()
+    {
+        return 0;
+    }
 
     long minSequenceNumber();
 
@@ -33,7 +39,10 @@ public interface RunFile
     /**
      * False only if it is certain that every record is an add.
      */
-    boolean mayRetract();
+    default boolean mayRetract()
+    {
+        return true;
+    }
 
     /**
      * The rows that a deletion vector masks.

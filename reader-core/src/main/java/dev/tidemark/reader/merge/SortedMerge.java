@@ -101,12 +101,6 @@ public final class SortedMerge
         }
 
         @Override
-        public int level()
-        {
-            return 0;
-        }
-
-        @Override
         public long minSequenceNumber()
         {
             return 0;
@@ -116,12 +110,6 @@ public final class SortedMerge
         public long maxSequenceNumber()
         {
             return Long.MAX_VALUE;
-        }
-
-        @Override
-        public boolean mayRetract()
-        {
-            return true;
         }
 
         @Override

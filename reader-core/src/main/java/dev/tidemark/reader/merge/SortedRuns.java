@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.PriorityQueue;
 
 /**
- * Chains files whose key ranges are apart, so that a merge holds as few open as it can.
+ * Groups files into as few runs as it can. A run is a chain of files whose key ranges do not overlap, so a merge holds only one of them open:
+ * the files 1-10, 5-30 and 11-20 make the two runs (1-10, 11-20) and (5-30).
  */
 final class SortedRuns
 {

@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
 
 /**
- * What to do to a column's state, record by record. An engine works these out once for many columns, and a {@link ColumnFold}
- * plays them.
+ * A list of (row, action) that says what each record does to the value of its key. It is worked out once for a window, and a {@link ColumnFold}
+ * applies it to each of many columns.
  */
 final class Steps
 {

@@ -2,7 +2,6 @@ package dev.tidemark.reader.merge;
 
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.Blocks;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
@@ -18,6 +17,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DoubleType.DOUBLE;
@@ -136,8 +136,7 @@ final class SumFold
     private long checked(long result, long wrappedIfNegative)
     {
         if (wrappedIfNegative < 0 || result != (result << unusedBits) >> unusedBits) {
-            throw new TrinoException(PAIMON_MERGE_FAILED, "The sum of column '%s' overflows %s. Change the column to a wider type"
-                    .formatted(field.name(), type));
+            throw error(PAIMON_MERGE_FAILED, "The sum of column '%s' overflows %s. Change the column to a wider type", field.name(), type);
         }
         return result;
     }

@@ -10,7 +10,7 @@ import static io.trino.spi.type.TypeUtils.readNativeValue;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 
 /**
- * The general path, for the rarer functions: one object for each value.
+ * Folds a column through an {@link Aggregator}, with one object for each value. It serves the functions that {@link PickFold} and {@link SumFold} do not.
  */
 record ValueFold(Aggregator aggregator)
         implements ColumnFold

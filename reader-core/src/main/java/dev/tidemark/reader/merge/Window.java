@@ -24,8 +24,8 @@ import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
 /**
- * All the records that the runs hold for some range of keys. Rows are numbered through the segments, which stand in the
- * order of their files' sequence numbers. Nothing is decoded until it is asked for.
+ * All the records that the files hold for some consecutive keys: one {@link Segment} from each file, older files first. Rows are numbered
+ * through the segments, so with segments of 4 and 2 rows, row 5 is the second of the newer file. A column is decoded when it is first asked for.
  */
 final class Window
 {

@@ -6,6 +6,7 @@ import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BucketFunction;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
@@ -89,7 +90,7 @@ final class BucketPruner
     // The bucket key of an append table may change its type, and rows stay where their old form hashed to, also through compactions
     private static boolean wasRetyped(Table table, TableSchema schema, List<Field> bucketKey)
     {
-        return LongStream.range(0, schema.id()).mapToObj(table.schemas()::get).anyMatch(earlier -> !earlier.bucketKey().stream().map(Field::type).toList()
-                .equals(bucketKey.stream().map(Field::type).toList()));
+        List<DataType> types = Lists.transform(bucketKey, Field::type);
+        return LongStream.range(0, schema.id()).anyMatch(id -> !Lists.transform(table.schemas().get(id).bucketKey(), Field::type).equals(types));
     }
 }

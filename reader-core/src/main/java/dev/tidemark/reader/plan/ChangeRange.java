@@ -17,12 +17,12 @@ import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.Version;
-import io.trino.spi.TrinoException;
 
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 
 /**
@@ -46,9 +46,7 @@ public sealed interface ChangeRange
     {
         List<String> ends = Splitter.on(',').trimResults().splitToList(between);
         if (ends.size() != 2) {
-            throw new TrinoException(
-                    INVALID_FUNCTION_ARGUMENT,
-                    "incremental_between must be two snapshot ids or two tags with a comma between them, but is '%s'".formatted(between));
+            throw error(INVALID_FUNCTION_ARGUMENT, "incremental_between must be two snapshot ids or two tags with a comma between them, but is '%s'", between);
         }
         TableSchema schema = TableState.resolve(table, Version.LATEST).schema();
         Optional<Tag> startTag = table.tags().find(ends.getFirst());
@@ -68,8 +66,7 @@ public sealed interface ChangeRange
             if (start == null && end == null) {
                 throw new Timeline(table).noSuchTag(startTag.isEmpty() ? ends.getFirst() : ends.getLast());
             }
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between must be two snapshot ids or two tags, not one of each, but is '%s'"
-                    .formatted(between));
+            throw error(INVALID_FUNCTION_ARGUMENT, "incremental_between must be two snapshot ids or two tags, not one of each, but is '%s'", between);
         }
         checkOrder(start, end, between);
         return ofIds(table, schema, mode, start, end);
@@ -81,7 +78,7 @@ public sealed interface ChangeRange
     static ChangeRange between(Table table, ScanMode mode, Instant start, Instant end)
     {
         if (end.isBefore(start)) {
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "The range ends at %s, before its start at %s".formatted(end, start));
+            throw error(INVALID_FUNCTION_ARGUMENT, "The range ends at %s, before its start at %s", end, start);
         }
         TableSchema schema = TableState.resolve(table, Version.LATEST).schema();
         Timeline timeline = new Timeline(table);
@@ -118,7 +115,7 @@ public sealed interface ChangeRange
     private static void checkOrder(long start, long end, String between)
     {
         if (start < 0 || end < start) {
-            throw new TrinoException(INVALID_FUNCTION_ARGUMENT, "incremental_between '%s' must not end before it starts, nor start below 0".formatted(between));
+            throw error(INVALID_FUNCTION_ARGUMENT, "incremental_between '%s' must not end before it starts, nor start below 0", between);
         }
     }
 

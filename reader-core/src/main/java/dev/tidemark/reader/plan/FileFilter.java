@@ -17,7 +17,6 @@ import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.TypeUtils;
 import org.jspecify.annotations.Nullable;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -134,11 +133,7 @@ final class FileFilter
 
     private List<@Nullable Object> prefixOf(BinaryRow key)
     {
-        List<@Nullable Object> values = new ArrayList<>(keyPrefix.size());
-        for (int column = 0; column < keyPrefix.size(); column++) {
-            values.add(key.value(column, keyPrefix.get(column).type()));
-        }
-        return values;
+        return IntStream.range(0, keyPrefix.size()).<@Nullable Object>mapToObj(column -> key.value(column, keyPrefix.get(column).type())).toList();
     }
 
     private Optional<Domain> domain(Field field)

@@ -48,15 +48,12 @@ public final class FileStatistics
      */
     public boolean mayMatch(TupleDomain<Integer> filter)
     {
-        if (filter.isNone()) {
-            return false;
-        }
-        for (Map.Entry<Integer, Domain> column : filter.getDomains().orElseThrow().entrySet()) {
+        for (Map.Entry<Integer, Domain> column : filter.getDomains().orElse(Map.of()).entrySet()) {
             if (!bounds(column.getKey()).mayMatch(column.getValue())) {
                 return false;
             }
         }
-        return true;
+        return !filter.isNone();
     }
 
     public OptionalLong nullCount(int fieldId)
@@ -76,7 +73,7 @@ public final class FileStatistics
         if (stored == null) {
             return new Bounds(null, null, OptionalLong.of(rows), rows);
         }
-        if (!(stored.type() instanceof Atomic from) || !(wanted.type() instanceof Atomic to) || !keepsValues(from, to)) {
+        if (!(stored.type() instanceof Atomic from) || !(wanted.type() instanceof Atomic to) || !keepsBounds(from, to)) {
             return Bounds.unknown(rows);
         }
         Bounds bounds = storedBounds(stored);
@@ -100,7 +97,7 @@ public final class FileStatistics
     }
 
     // Whether the cast leaves every native value as it is. Any other may reorder values, merge them or make them null.
-    private static boolean keepsValues(Atomic from, Atomic to)
+    private static boolean keepsBounds(Atomic from, Atomic to)
     {
         if (INTEGERS.contains(from.kind())) {
             return INTEGERS.indexOf(to.kind()) >= INTEGERS.indexOf(from.kind());

@@ -64,9 +64,8 @@ final class HashIndexPruner
         for (IndexEntry index : ofPartition) {
             int[] stored;
             try {
-                stored = table.storage()
-                        .cache()
-                        .get(table.paths(schema).indexFile(index), () -> HashIndexes.read(table, schema, index), read -> (long) read.length * Integer.BYTES);
+                String path = table.paths(schema).indexFile(index);
+                stored = table.storage().cache().get(path, () -> HashIndexes.read(table, schema, index), read -> (long) read.length * Integer.BYTES);
             }
             catch (TrinoException _) {
                 return Set.of();

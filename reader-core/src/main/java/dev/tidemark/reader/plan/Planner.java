@@ -21,8 +21,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
  * Turns a state and a filter into splits. The filter is applied exactly to partition columns; by any other column rows
@@ -60,10 +60,8 @@ public final class Planner
         for (Snapshot commit : commits) {
             Optional<ManifestList> changes = range.changesOf(commit);
             if (!lineage.readsAs(range.schema(), table.schemas().get(commit.schemaId()), changes.map(_ -> commit))) {
-                throw new TrinoException(
-                        NOT_SUPPORTED,
-                        "Cannot read the changes of snapshot %s of table %s: the table has since been replaced by another definition"
-                                .formatted(commit.id(), table));
+                throw unsupported(
+                        "Cannot read the changes of snapshot %s of table %s: the table has since been replaced by another definition", commit.id(), table);
             }
             total += explained(new TableState(table, range.schema(), Optional.of(commit)), () -> changes.map(list -> {
                 scan.addedFiles(list).forEach((bucket, added) -> files.computeIfAbsent(bucket, _ -> new ArrayList<>()).addAll(added));
@@ -80,10 +78,8 @@ public final class Planner
         }
         catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
             String message = "The manifests of snapshot %s in %s do not fit the table's schema: %s. One of these files is damaged";
-            throw new TrinoException(
-                    PAIMON_BAD_METADATA,
-                    message.formatted(state.snapshot().map(Snapshot::id).orElse(0L), state.table().manifests().path(""), e.getMessage()),
-                    e);
+            long id = state.snapshot().map(Snapshot::id).orElse(0L);
+            throw new TrinoException(PAIMON_BAD_METADATA, message.formatted(id, state.table().manifests().path(""), e.getMessage()), e);
         }
         catch (TrinoException e) {
             throw state.explain(e);

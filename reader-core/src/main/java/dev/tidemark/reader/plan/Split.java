@@ -12,7 +12,7 @@ import static com.google.common.base.Preconditions.checkArgument;
  * Files of one bucket that one reader takes. A large file or section comes as {@code parts} splits with the same files, and
  * the reader works out the share of {@code part}. Jackson can carry it.
  *
- * @param replayed how many of the files, at the end of the list, are replayed; 0 unless the mode is {@link Mode#REPLAY}
+ * @param replayed how many of the files, at the end of the list, were committed after the tag; 0 unless the mode is {@link Mode#REPLAY}
  * @param branch the branch whose schemas the files were written with
  */
 @Api

@@ -32,7 +32,6 @@ final class FoldedRecords
         implements RunFile
 {
     private static final int MIN_FOLD_ROWS = 1 << 16;
-
     private static final long MIN_FOLD_BYTES = 4 * Heap.BATCH_BYTES;
 
     private final TableName table;
@@ -118,12 +117,6 @@ final class FoldedRecords
     }
 
     @Override
-    public int level()
-    {
-        return 0;
-    }
-
-    @Override
     public long minSequenceNumber()
     {
         return firstNumber;
@@ -133,12 +126,6 @@ final class FoldedRecords
     public long maxSequenceNumber()
     {
         return nextNumber;
-    }
-
-    @Override
-    public boolean mayRetract()
-    {
-        return true;
     }
 
     @Override

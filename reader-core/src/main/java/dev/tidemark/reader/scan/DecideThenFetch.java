@@ -11,7 +11,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * {@code deduplicate} and {@code first-row} over overlapping files: finds the surviving rows from keys alone, then fetches them.
+ * Reads overlapping files under {@code deduplicate} or {@code first-row}, in two passes. The first merges the keys alone and notes which rows of each
+ * file survive; that result is cached. The second, a {@link Fetch}, reads the wanted columns of those rows.
  */
 final class DecideThenFetch
         implements RowSource

@@ -15,8 +15,8 @@ import static java.lang.Math.toIntExact;
 import static java.util.Objects.requireNonNull;
 
 /**
- * The store behind {@link MergeCache}: values of several kinds under one byte limit, the least recently used going first.
- * Decoded keys have half of it to themselves, because they are 64 times the size of the bitmaps that they would push out.
+ * The store behind {@link MergeCache}, which evicts the least recently used entry. Half of its bytes are for the results of merges, and half for the
+ * decoded keys that {@link Refinement} searches. They are kept apart because a key takes 64 bits where a result takes one, and would push results out.
  */
 @Internal
 public final class Decisions

@@ -22,8 +22,8 @@ import java.util.function.Function;
 import static java.lang.Math.min;
 
 /**
- * Reads chosen rows of files, one file after the other. Which rows are live is settled beforehand, so any filter may skip
- * files, row groups and pages here without uncovering an old version.
+ * Reads given rows of some files, one file after the other. The caller has already settled which rows are live, so a filter on any column
+ * may skip files, row groups and pages here: that cannot bring back an older version of a row.
  */
 final class Fetch
         implements RowSource
@@ -64,13 +64,12 @@ final class Fetch
     static Fetch plain(ScanRequest request)
     {
         Split split = request.split();
-        return new Fetch(
-                request,
-                file -> RoaringBitmap.andNot(
-                        RoaringBitmap.bitmapOfRange(
-                                (long) file.rowCount() * split.part() / split.parts(), (long) file.rowCount() * (split.part() + 1) / split.parts()),
-                        file.deletedRows()),
-                split.mode() != Split.Mode.RAW && !request.options().keepRetractions());
+        Function<StoredFile, RoaringBitmap> share = file -> {
+            long rows = file.rowCount();
+            RoaringBitmap part = RoaringBitmap.bitmapOfRange(rows * split.part() / split.parts(), rows * (split.part() + 1) / split.parts());
+            return RoaringBitmap.andNot(part, file.deletedRows());
+        };
+        return new Fetch(request, share, split.mode() != Split.Mode.RAW && !request.options().keepRetractions());
     }
 
     @Override

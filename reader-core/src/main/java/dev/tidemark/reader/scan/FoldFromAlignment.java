@@ -1,12 +1,12 @@
 package dev.tidemark.reader.scan;
 
 import dev.tidemark.reader.merge.AlignedMerge;
-import dev.tidemark.reader.merge.AlignedMerge.Replayed;
+import dev.tidemark.reader.merge.AlignedMerge.Aligned;
 import dev.tidemark.reader.merge.Alignment;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code partial-update} and {@code aggregation} over files whose keys have been lined up before.
+ * Reads overlapping files under {@code partial-update} or {@code aggregation} when the cache holds their {@link Alignment}. It decodes no key.
  */
 final class FoldFromAlignment
         implements RowSource
@@ -23,8 +23,8 @@ final class FoldFromAlignment
     @Override
     public @Nullable Rows next()
     {
-        Replayed replayed = merge.next();
-        return replayed == null ? null : Rows.of(replayed.batch(), replayed.liveKeys());
+        Aligned aligned = merge.next();
+        return aligned == null ? null : Rows.of(aligned.batch(), aligned.liveKeys());
     }
 
     @Override

@@ -8,7 +8,8 @@ import io.trino.memory.context.LocalMemoryContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code partial-update} and {@code aggregation} over overlapping files. It notes how their keys line up, for {@link FoldFromAlignment}.
+ * Reads overlapping files under {@code partial-update} or {@code aggregation} by merging their keys. As it goes it records an {@link Alignment},
+ * and caches it for {@link FoldFromAlignment} if it covers every row.
  */
 final class FoldFromKeys
         implements RowSource

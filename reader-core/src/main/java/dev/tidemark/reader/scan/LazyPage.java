@@ -14,7 +14,7 @@ import static io.airlift.slice.SizeOf.instanceSize;
 import static io.airlift.slice.SizeOf.sizeOf;
 
 /**
- * Decodes a column when Trino asks for it, and only then picks the rows that are still selected.
+ * A page whose columns are decoded when first asked for. If Trino's filter leaves no row, the other columns are never decoded.
  */
 final class LazyPage
         implements SourcePage

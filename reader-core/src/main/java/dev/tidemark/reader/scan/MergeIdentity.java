@@ -12,8 +12,8 @@ import java.util.Set;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
- * Everything that a merge's decision depends on. Data file names are never reused, and the schema is compared by value
- * because a recreated table reuses its ids.
+ * The key under which the result of a merge is cached: everything that the result depends on, so an entry is never stale. A data file is known by
+ * its name, which is never reused. The schema is compared by value, because a table that is dropped and created again reuses schema ids.
  */
 record MergeIdentity(Place place, Set<FileIdentity> files)
 {

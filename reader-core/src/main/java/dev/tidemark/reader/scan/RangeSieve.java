@@ -22,8 +22,9 @@ import static io.trino.spi.type.DoubleType.DOUBLE;
 import static io.trino.spi.type.IntegerType.INTEGER;
 
 /**
- * Finds the rows whose number, date or time lies in the span of a filter; some may still fail the filter. Listing the survivors of a
- * batch and having Trino filter that selection takes twice as long as filtering a plain block, and a narrow filter spares both.
+ * Applies a range filter on a number, date or time column before the live rows of a batch are listed. Trino takes twice as long to filter
+ * a list of selected rows as a plain block, so a narrow filter is cheaper here. Only the filter's least and greatest values count:
+ * {@code IN (1, 9)} lets 5 pass, and Trino drops it.
  */
 final class RangeSieve
 {

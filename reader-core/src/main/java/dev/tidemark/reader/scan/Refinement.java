@@ -29,9 +29,16 @@ import static java.lang.Math.toIntExact;
 import static java.util.Comparator.comparingInt;
 
 /**
- * Brings cached survivors up to date after small commits. Where every record of the added files is newer than all before
- * and the newest wins, an old row survives unless an added file has its key. That takes one binary search for each added key,
- * in old keys that are cached the first time a bucket is seen to change.
+ * Updates the cached {@link Survivors} of a {@code deduplicate} bucket after small commits, without merging the old files again.
+ * <p>
+ * Invariant: it is used only if all old files are still there, and every added record is newer than every old one. An old survivor then
+ * stays one unless an added file has its key.
+ * <pre>
+ * old file A   keys 10 20 30 40   survivors 10    30 40
+ * old file B   keys    20         survivors    20
+ * added C      keys       30 50   A loses 30; C's 30 and 50 survive
+ * </pre>
+ * Each added key takes one binary search among the old keys, which are decoded and cached the first time that the bucket changes.
  */
 final class Refinement
 {
@@ -49,7 +56,7 @@ final class Refinement
     private long bytesRead;
 
     /**
-     * Files that share an anchor are cut into the same parts.
+     * Names a split across commits. While its {@link KeyRange#anchor} files stay, the split covers the same keys.
      */
     private record Lineage(MergeIdentity.Place place, List<String> anchor) {}
 
@@ -178,9 +185,9 @@ final class Refinement
                 if (keys == null) {
                     reader = reader == null ? file.open(key, request.memory()) : reader;
                     int count = min(CHUNK_ROWS - start % CHUNK_ROWS, file.rowCount() - start);
-                    // Only the file knows how long its keys of text are
-                    keys = Keys.of(keyTypes, reader.read(
-                            start, keyTypes.stream().allMatch(FixedWidthType.class::isInstance) ? count : min(count, reader.batchRows(start)))::column);
+                    // Text keys may be long, so the file says how many fit a batch
+                    boolean fixedWidth = keyTypes.stream().allMatch(FixedWidthType.class::isInstance);
+                    keys = Keys.of(keyTypes, reader.read(start, fixedWidth ? count : min(count, reader.batchRows(start)))::column);
                     decisions.put(chunk, keys, keys.retainedBytes());
                 }
                 visitor.accept(keys, start);

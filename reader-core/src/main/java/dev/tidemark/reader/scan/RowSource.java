@@ -3,7 +3,7 @@ package dev.tidemark.reader.scan;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One way of finding a split's live rows.
+ * Gives the live rows of a split, a batch at a time. There is one for files that need no merge, and there are three ways to merge.
  */
 interface RowSource
 {

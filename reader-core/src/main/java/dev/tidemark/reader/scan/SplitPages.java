@@ -26,13 +26,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
 
 /**
- * Picks the way to read a split, and applies the filter on the key to what comes out.
- * <p>
- * That filter is applied exactly, because files and pages are skipped by it before the merge: a key that fails it may
- * have lost its newest record.
+ * The pages of one split. It picks the {@link RowSource} that suits the split, the engine and what is cached, and drops the rows whose key fails the filter.
  */
 @Internal
 public final class SplitPages
@@ -156,15 +154,14 @@ public final class SplitPages
     }
 
     /**
-     * The engines know columns, not tables.
+     * Adds the bucket and the table to an error of the merge, which knows only the column.
      */
     private TrinoException named(TrinoException e)
     {
         if (!e.getErrorCode().equals(PAIMON_MERGE_FAILED.toErrorCode())) {
             return e;
         }
-        return new TrinoException(
-                PAIMON_MERGE_FAILED, "Cannot merge bucket %s of table %s: %s".formatted(request.split().bucket(), table.name(), e.getRawMessage()), e);
+        return error(PAIMON_MERGE_FAILED, e, "Cannot merge bucket %s of table %s: %s", request.split().bucket(), table.name(), e.getRawMessage());
     }
 
     @Override

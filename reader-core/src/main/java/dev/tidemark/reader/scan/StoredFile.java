@@ -7,12 +7,12 @@ import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.index.DeletionVectors;
 import dev.tidemark.format.manifest.FileSource;
 import dev.tidemark.format.row.BinaryRow;
-import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.evolution.ColumnSource;
 import dev.tidemark.reader.evolution.DataFiles;
 import dev.tidemark.reader.keys.Keys;
 import dev.tidemark.reader.merge.RunFile;
@@ -21,8 +21,6 @@ import dev.tidemark.reader.plan.SplitFile;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.BlockBuilder;
-import io.trino.spi.block.LongArrayBlock;
-import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 import org.roaringbitmap.RoaringBitmap;
@@ -31,12 +29,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
-import java.util.stream.LongStream;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static io.airlift.slice.Slices.utf8Slice;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static java.lang.Math.toIntExact;
 
@@ -69,16 +65,13 @@ public final class StoredFile
     {
         DataFiles dataFiles = new DataFiles(table, schema);
         boolean snapshotOrdering = !schema.primaryKeys().isEmpty() && MergeOptions.of(schema).snapshotOrdering();
-        return files.stream()
-                .map(file -> new StoredFile(table, schema, dataFiles, partition, bucket, file, snapshotOrdering))
-                .collect(toImmutableList());
+        return files.stream().map(file -> new StoredFile(table, schema, dataFiles, partition, bucket, file, snapshotOrdering)).toList();
     }
 
     private StoredFile(Table table, TableSchema schema, DataFiles dataFiles, BinaryRow partition, int bucket, SplitFile file, boolean snapshotOrdering)
     {
         if (file.file().rowCount() > Integer.MAX_VALUE - ColumnFile.MAX_BATCH_ROWS) {
-            throw new TrinoException(NOT_SUPPORTED, "Data file %s has more than 2^31 rows. Rewrite it with a smaller 'target-file-size'"
-                    .formatted(file.path()));
+            throw unsupported("Data file %s has more than 2^31 rows. Rewrite it with a smaller 'target-file-size'", file.path());
         }
         if (snapshotOrdering && file.file().fileSource().isEmpty()) {
             throw new TrinoException(
@@ -183,15 +176,15 @@ public final class StoredFile
     @Override
     public ColumnFile open(List<Field> columns, AggregatedMemoryContext memory)
     {
-        return DerivedColumns.open(columns, this::derive, stored -> dataFiles.open(partition, file, stored, memory));
+        return dataFiles.open(partition, file, columns, this::derive, memory);
     }
 
-    private Optional<DerivedColumns.Derivation> derive(Field column)
+    private Optional<ColumnSource> derive(Field column)
     {
         if (column.id() == POSITION.id()) {
-            return Optional.of((position, count) -> new LongArrayBlock(count, Optional.empty(), LongStream.range(position, position + count).toArray()));
+            return Optional.of(new ColumnSource.Position());
         }
-        return constant(column).map(value -> (_, count) -> RunLengthEncodedBlock.create(column.type().storedType(), value, count));
+        return constant(column).map(value -> new ColumnSource.Constant(writeNativeValue(column.type().storedType(), value)));
     }
 
     private Optional<Object> constant(Field column)
@@ -202,12 +195,6 @@ public final class StoredFile
         if (column.id() == BUCKET.id()) {
             return Optional.of((long) bucket);
         }
-        if (column.id() == Field.SEQUENCE_NUMBER.id() && numberedBySnapshot) {
-            return Optional.of(minSequenceNumber());
-        }
-        if (column.id() == Field.VALUE_KIND.id() && schema.primaryKeys().isEmpty()) {
-            return Optional.of((long) RowKind.INSERT.code());
-        }
-        return Optional.empty();
+        return column.id() == Field.SEQUENCE_NUMBER.id() && numberedBySnapshot ? Optional.of(minSequenceNumber()) : Optional.empty();
     }
 }

@@ -1,5 +1,6 @@
 /**
- * Reads one split: scans files that need no merge, decides and then fetches, or folds. Internal.
+ * Reads one split. {@code SplitPages} chooses among {@code Fetch} for files that need no merge, {@code DecideThenFetch} for the engines that
+ * choose a record, and {@code FoldFromKeys} or {@code FoldFromAlignment} for those that fold records. Internal.
  */
 @NullMarked
 package dev.tidemark.reader.scan;

@@ -255,7 +255,7 @@ final class TestSortedMerge
                     }
                 }
                 try (AlignedMerge merge = new AlignedMerge(schema, files, COLUMNS, alignment, memory)) {
-                    for (AlignedMerge.Replayed next = merge.next(); next != null; next = merge.next()) {
+                    for (AlignedMerge.Aligned next = merge.next(); next != null; next = merge.next()) {
                         replayed.addAll(draw(next.batch(), next.liveKeys()));
                     }
                 }
