@@ -41,6 +41,8 @@
         <tidemark.build-directory>target</tidemark.build-directory>
         <!-- Where the package phase lays out the server, the plugins and the command line -->
         <tidemark.home>${maven.multiModuleProjectDirectory}/target/tidemark</tidemark.home>
+        <!-- What the formatter and Checkstyle read besides the tests. Only the root has examples. -->
+        <tidemark.checked-sources>${project.basedir}/src/main/java,${project.basedir}/examples</tidemark.checked-sources>
         <tidemark.allow-paimon>false</tidemark.allow-paimon>
         <tidemark.test.tags>!connector &amp; !long &amp; !interop &amp; !compatibility</tidemark.test.tags>
         <tidemark.test.heap>3g</tidemark.test.heap>
@@ -149,6 +151,13 @@
         </dependency>
 
         <dependency>
+            <groupId>com.tngtech.archunit</groupId>
+            <artifactId>archunit</artifactId>
+            <version>1.4.1</version>
+            <scope>test</scope>
+        </dependency>
+
+        <dependency>
             <groupId>org.assertj</groupId>
             <artifactId>assertj-core</artifactId>
             <scope>test</scope>
@@ -177,6 +186,7 @@
                     <artifactId>airstyle-maven-plugin</artifactId>
                     <version>9</version>
                     <configuration>
+                        <sourceDirectories>${tidemark.checked-sources}</sourceDirectories>
                         <!-- The formatter takes the import of a package annotation for unused -->
                         <excludes>
                             <exclude>**/package-info.java</exclude>
@@ -397,6 +407,7 @@
                         <version>3.6.0</version>
                         <configuration>
                             <configLocation>checkstyle/airbase-checks.xml</configLocation>
+                            <sourceDirectories>${tidemark.checked-sources}</sourceDirectories>
                             <includeTestSourceDirectory>true</includeTestSourceDirectory>
                             <includeResources>false</includeResources>
                             <includeTestResources>false</includeTestResources>
@@ -420,6 +431,17 @@
                                     <goal>check</goal>
                                 </goals>
                                 <phase>validate</phase>
+                            </execution>
+                            <execution>
+                                <id>line-length</id>
+                                <goals>
+                                    <goal>check</goal>
+                                </goals>
+                                <phase>validate</phase>
+                                <configuration>
+                                    <configLocation>${maven.multiModuleProjectDirectory}/.mvn/line-length.xml</configLocation>
+                                    <cacheFile>${project.build.directory}/line-length-cache</cacheFile>
+                                </configuration>
                             </execution>
                         </executions>
                     </plugin>

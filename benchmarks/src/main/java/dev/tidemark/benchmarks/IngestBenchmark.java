@@ -163,7 +163,8 @@ final class IngestBenchmark
         return String.format(
                 Locale.ROOT,
                 """
-                | Ingest of a steady stream | Median lag at most | 99th percentile at most | Longest | Heap MB by quarter, broker included | Live files by quarter |
+                | Ingest of a steady stream | Median lag at most | 99th percentile at most | Longest | Heap MB by quarter, broker included \
+                | Live files by quarter |
                 |---|--:|--:|--:|--:|--:|
                 | %,d events a second for %,d s | %s | %s | %s | %s | %s |
                 """,

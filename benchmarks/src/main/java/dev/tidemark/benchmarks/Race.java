@@ -11,6 +11,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 import static java.util.Objects.requireNonNull;
 
@@ -64,11 +65,8 @@ final class Race
             }
             if (round < MAX_WARMUP_ROUNDS) {
                 // The compiler's CPU time is counted too, so each contender runs for some seconds before it is timed
-                round(scans,
-                        Sets.filter(
-                                readers.keySet(), contender -> warmups.get(contender).stream().mapToDouble(Clock::cpu).sum() * scans.size() < WARMUP_MILLIS),
-                        round,
-                        warmups);
+                Predicate<Contender> cold = contender -> warmups.get(contender).stream().mapToDouble(Clock::cpu).sum() * scans.size() < WARMUP_MILLIS;
+                round(scans, Sets.filter(readers.keySet(), cold::test), round, warmups);
             }
             else {
                 round(scans, readers.keySet(), round, samples);

@@ -39,10 +39,11 @@ final class SqlBenchmark
             warehouse.commitUpdates(table, new Orders(Shape.UPDATED, 4));
         });
         List<String> tables = List.of(ICEBERG, "updated", "updated_compacted", "updated_final", "updated_tagged FOR VERSION AS OF 'old'");
+        String maxima = Stream.of(Column.values()).map(column -> "max(" + column.columnName() + ")").collect(joining(", "));
         Map<String, String> queries = ImmutableMap.of(
                 Query.TWO.label(), "SELECT sum(quantity), max(status) FROM %s",
                 Query.FILTER.label(), "SELECT sum(quantity), max(status) FROM %s WHERE quantity < " + Shape.UPDATED.firstPercentileOfQuantity(),
-                Query.ALL.label(), "SELECT " + Stream.of(Column.values()).map(column -> "max(" + column.columnName() + ")").collect(joining(", ")) + " FROM %s");
+                Query.ALL.label(), "SELECT " + maxima + " FROM %s");
 
         List<String> columns = List.of("Iceberg", "`updated`", "compacted", "append", "old tag (times the latest)");
         StringBuilder cpu = Report.header("SQL, cached: CPU ms (times Iceberg's)", columns);

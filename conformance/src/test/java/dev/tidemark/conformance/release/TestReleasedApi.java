@@ -1,11 +1,14 @@
 package dev.tidemark.conformance.release;
 
 import com.google.common.collect.Sets;
+import dev.tidemark.Internal;
 import dev.tidemark.conformance.deployment.Processes;
 import japicmp.cmp.JApiCmpArchive;
 import japicmp.cmp.JarArchiveComparator;
 import japicmp.cmp.JarArchiveComparatorOptions;
 import japicmp.cmp.JarArchiveComparatorOptions.ClassPathMode;
+import japicmp.filter.AnnotationBehaviorFilter;
+import japicmp.filter.AnnotationFieldFilter;
 import japicmp.model.AccessModifier;
 import japicmp.model.JApiClass;
 import japicmp.model.JApiCompatibility;
@@ -55,9 +58,12 @@ final class TestReleasedApi
                     assertThat(picked).as("types of %s that match %s", artifact.getKey(), listed).isNotEmpty();
                     for (JApiClass type : picked) {
                         String name = type.getFullyQualifiedName();
-                        if (type.getOldClass().isPresent() && isVisible(released.loadClass(name))) {
+                        if (type.getOldClass().isPresent() && isVisible(released.loadClass(name)) && !isInternal(released.loadClass(name))) {
                             incompatibilities(type).forEach(change -> breaks.add(name + ": " + change));
                             if (type.getNewClass().isPresent()) {
+                                if (isInternal(today.loadClass(name))) {
+                                    breaks.add(name + ": now marked internal");
+                                }
                                 additionsThatBreak(released.loadClass(name), today.loadClass(name)).forEach(change -> breaks.add(name + ": " + change));
                             }
                         }
@@ -94,11 +100,20 @@ final class TestReleasedApi
         return (type.getModifiers() & (Modifier.PUBLIC | Modifier.PROTECTED)) != 0 && (type.getEnclosingClass() == null || isVisible(type.getEnclosingClass()));
     }
 
+    // By name, since each installation has its own class loader
+    private static boolean isInternal(Class<?> type)
+    {
+        return Stream.of(type.getAnnotations()).anyMatch(mark -> mark.annotationType().getName().equals(Internal.class.getName()))
+                || (type.getEnclosingClass() != null && isInternal(type.getEnclosingClass()));
+    }
+
     // One jar against one jar, so that a type which moves to another artifact counts as removed
     private static List<JApiClass> compare(Installation release, String artifact)
     {
         JarArchiveComparatorOptions options = new JarArchiveComparatorOptions();
         options.setAccessModifier(AccessModifier.PROTECTED);
+        String internal = "@" + Internal.class.getName();
+        options.getFilters().getExcludes().addAll(List.of(new AnnotationBehaviorFilter(internal), new AnnotationFieldFilter(internal)));
         options.setClassPathMode(ClassPathMode.TWO_SEPARATE_CLASSPATHS);
         options.setOldClassPath(release.jars().stream().map(Path::toString).toList());
         options.setNewClassPath(TODAY.jars().stream().map(Path::toString).toList());

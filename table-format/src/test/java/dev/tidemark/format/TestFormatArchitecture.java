@@ -1,0 +1,25 @@
+package dev.tidemark.format;
+
+import dev.tidemark.testing.Architecture;
+import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+
+final class TestFormatArchitecture
+{
+    @Test
+    void testPackagesAndApi()
+            throws IOException
+    {
+        new Architecture("table-format", "dev.tidemark.format")
+                .assertOrder(
+                        "PaimonErrorCode,TableName,Errors memory io type snapshot schema row file file.avro file.orc file.parquet file.parquet.write"
+                                + " file.open fileindex manifest top index catalog",
+                        // Both ends of these are released API, so neither can move
+                        "Snapshot -> ManifestList",
+                        "SnapshotJson -> ManifestList",
+                        "AnalyzedStatistics -> Table",
+                        "ManifestWriter -> Table")
+                .assertApiIsMarked();
+    }
+}

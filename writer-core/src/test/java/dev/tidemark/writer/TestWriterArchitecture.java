@@ -1,0 +1,18 @@
+package dev.tidemark.writer;
+
+import dev.tidemark.testing.Architecture;
+import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+
+final class TestWriterArchitecture
+{
+    @Test
+    void testPackagesAndApi()
+            throws IOException
+    {
+        new Architecture("writer-core", "dev.tidemark.writer")
+                .assertOrder("option commit file route buffer compact change upkeep schema top")
+                .assertApiIsMarked();
+    }
+}
