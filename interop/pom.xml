@@ -20,6 +20,8 @@
         <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
         <maven.compiler.release>17</maven.compiler.release>
         <maven.compiler.proc>none</maven.compiler.proc>
+        <!-- These modules hold programs, and the tests that start them are in conformance -->
+        <skipTests>true</skipTests>
         <maven.install.skip>true</maven.install.skip>
         <dep.hadoop.version>3.4.1</dep.hadoop.version>
     </properties>

@@ -17,7 +17,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 /**
  * Where every random test gets its seeds. They count from {@code -Dtidemark.first-seed}, which is 0 unless it is set, and
- * {@code -Dtidemark.seeds=500} tries more of them. Each test prints the flags that repeat it.
+ * {@code -Dtidemark.seeds=500} tries more of them. Each test prints the flags that repeat it. {@code .ci/run} draws a new first seed for each run.
  */
 public final class Seeds
 {
@@ -104,7 +104,7 @@ public final class Seeds
     {
         int count = count(defaultCount);
         System.out.printf("%s: -Dtidemark.first-seed=%s -Dtidemark.seeds=%s%n", caller(), first(), count);
-        return IntStream.range(first(), first() + count);
+        return IntStream.range(first(), Math.addExact(first(), count));
     }
 
     private static String caller()
@@ -128,7 +128,7 @@ public final class Seeds
             property.check(seed, random(seed), log);
         }
         catch (Exception | AssertionError e) {
-            throw new AssertionError("seed %s: %s%n%s".formatted(seed, e, String.join("\n", log)), e);
+            throw new AssertionError("-Dtidemark.first-seed=%s -Dtidemark.seeds=1: %s%n%s".formatted(seed, e, String.join("\n", log)), e);
         }
     }
 }

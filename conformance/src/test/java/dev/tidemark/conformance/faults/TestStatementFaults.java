@@ -19,6 +19,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,12 +32,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 
 /**
@@ -97,11 +98,10 @@ final class TestStatementFaults
 
     @Tag("long")
     @ParameterizedTest
-    @EnumSource
+    @MethodSource("chosenScenarios")
     void testEveryOperation(Scenario scenario)
             throws IOException
     {
-        assumeTrue(scenario.name().matches(System.getProperty("tidemark.scenarios", ".*")));
         failInTurn(scenario, Integer.getInteger("tidemark.faults", Integer.MAX_VALUE));
     }
 
@@ -123,6 +123,14 @@ final class TestStatementFaults
             assertThat(failed).isTrue();
             assertThat(KeptVersions.read(files, Optional.empty()).latest()).isEqualTo(KeptVersions.read(undisturbed, Optional.empty()).latest());
         }
+    }
+
+    // -Dtidemark.scenarios chooses by name, and -Dtidemark.parts=12 -Dtidemark.part=5 takes every twelfth, starting with the sixth
+    private static Stream<Scenario> chosenScenarios()
+    {
+        return Stream.of(Scenario.values())
+                .filter(scenario -> scenario.name().matches(System.getProperty("tidemark.scenarios", ".*")))
+                .filter(scenario -> scenario.ordinal() % Integer.getInteger("tidemark.parts", 1) == Integer.getInteger("tidemark.part", 0));
     }
 
     private void failInTurn(Scenario scenario, int mostFaults)

@@ -4,6 +4,7 @@ import com.google.common.collect.ObjectArrays;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Seeds;
 import io.trino.testing.QueryFailedException;
 import org.apache.paimon.table.BucketMode;
 import org.junit.jupiter.api.Tag;
@@ -14,11 +15,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -103,8 +104,9 @@ final class TestWrites
                 }
                 return key;
             });
+            Random random = Seeds.random();
             try {
-                for (Future<Object> client : executor.invokeAll(Collections.nCopies(clients, Executors.callable(TestWrites::increment)))) {
+                for (Future<Object> client : executor.invokeAll(Collections.nCopies(clients, Executors.callable(() -> increment(random))))) {
                     client.get();
                 }
             }
@@ -117,7 +119,7 @@ final class TestWrites
         assertThat(SQL.rows("SELECT n FROM counter WHERE k = 1")).containsExactly(row(clients));
     }
 
-    private static void increment()
+    private static void increment(Random random)
     {
         while (true) {
             try {
@@ -126,7 +128,7 @@ final class TestWrites
             }
             catch (QueryFailedException e) {
                 assertThatTrinoException(e).hasErrorCode(TRANSACTION_CONFLICT);
-                Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(ThreadLocalRandom.current().nextInt(2000)));
+                Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(random.nextInt(2000)));
             }
         }
     }
