@@ -8,6 +8,7 @@ import io.trino.orc.OrcCorruptionException;
 import io.trino.parquet.ParquetCorruptionException;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
+import org.apache.orc.protobuf.InvalidProtocolBufferException;
 
 import java.io.EOFException;
 import java.io.FileNotFoundException;
@@ -90,7 +91,8 @@ public final class FileErrors
     private static boolean isCorruption(Throwable cause)
     {
         return cause instanceof EOFException || cause instanceof JsonProcessingException || cause instanceof UTFDataFormatException
-                || cause instanceof OrcCorruptionException || cause instanceof ParquetCorruptionException;
+                || cause instanceof OrcCorruptionException || cause instanceof InvalidProtocolBufferException
+                || cause instanceof ParquetCorruptionException;
     }
 
     private static final class UnsupportedLayoutException
