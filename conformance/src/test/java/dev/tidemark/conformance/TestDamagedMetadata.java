@@ -1,10 +1,12 @@
 package dev.tidemark.conformance;
 
 import com.sun.management.ThreadMXBean;
+import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.Seeds;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.TableRows;
 import io.airlift.slice.Slices;
 import io.trino.spi.TrinoException;
@@ -61,28 +63,28 @@ final class TestDamagedMetadata
         source.commit(IntStream.range(0, 40).mapToObj(id -> Change.insert("plant" + id % 2, id, "open")).toList()).tag("shift");
         source.commit(Change.insert("plant0", 2, "done"), Change.delete("plant1", 3, "open"));
         source.setOptions("snapshot.time-retained=2h");
-        TableRows table = TableRows.uncached(source.tidemark());
-        List<List<Object>> expected = read(table);
+        Warehouse warehouse = Warehouse.inFolder(directory).withCache(new MetadataCache(0));
+        List<List<Object>> expected = read(warehouse);
         assertThat(expected).hasSize(39 + 40 + 1);
 
         Set<String> kindsThatFailed = new TreeSet<>();
         for (Path file : files(source.location())) {
             byte[] original = Files.readAllBytes(file);
             Files.delete(file);
-            check(table, file, expected, "missing", true);
+            check(warehouse, file, expected, "missing", true);
             for (int round = 0; round < ROUNDS; round++) {
                 Files.write(file, Arrays.copyOf(original, round == 0 ? 0 : random.nextInt(original.length)));
-                if (!check(table, file, expected, "cut short", true)) {
+                if (!check(warehouse, file, expected, "cut short", true)) {
                     kindsThatFailed.add(file.getFileName().toString().replaceFirst("-([0-9a-f]{8}-.*|\\d+|shift)$", ""));
                 }
                 Files.write(file, overwritten(original, noise(original.length)));
-                check(table, file, expected, "noise", true);
+                check(warehouse, file, expected, "noise", true);
                 Files.write(file, overwritten(original, HUGE_LENGTH));
-                check(table, file, expected, "a huge length", isChecked(file));
+                check(warehouse, file, expected, "a huge length", isChecked(file));
                 byte[] flipped = original.clone();
                 flipped[random.nextInt(flipped.length)] ^= (byte) (1 << random.nextInt(8));
                 Files.write(file, flipped);
-                check(table, file, expected, "one bit", isChecked(file));
+                check(warehouse, file, expected, "one bit", isChecked(file));
             }
             Files.write(file, original);
         }
@@ -92,13 +94,13 @@ final class TestDamagedMetadata
     /**
      * @return whether the read gave rows
      */
-    private static boolean check(TableRows table, Path file, List<List<Object>> expected, String damage, boolean detectable)
+    private static boolean check(Warehouse warehouse, Path file, List<List<Object>> expected, String damage, boolean detectable)
     {
         String what = damage + ": " + file.getFileName();
         long allocated = THREADS.getTotalThreadAllocatedBytes();
         long cpu = THREADS.getCurrentThreadCpuTime();
         try {
-            List<List<Object>> rows = read(table);
+            List<List<Object>> rows = read(warehouse);
             if (detectable) {
                 assertThat(rows).as(what).isEqualTo(expected);
             }
@@ -118,8 +120,10 @@ final class TestDamagedMetadata
         }
     }
 
-    private static List<List<Object>> read(TableRows table)
+    private static List<List<Object>> read(Warehouse warehouse)
     {
+        // A Table keeps the schemas that it has read, so each read takes a new one
+        TableRows table = TableRows.uncached(warehouse.table("orders"));
         TableState latest = TableState.resolve(table.table(), Version.LATEST);
         TupleDomain<Integer> done = TupleDomain.withColumnDomains(Map.of(2, Domain.singleValue(VarcharType.VARCHAR, Slices.utf8Slice("done"))));
         return Stream.of(
