@@ -28,13 +28,14 @@ import io.trino.spi.TrinoException;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.time.Clock;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
@@ -95,18 +96,13 @@ public final class Optimizer
         if (latest.schema().bucketMode() != BucketMode.FIXED) {
             return List.of();
         }
-        return latest.allFiles().stream()
-                .filter(entry -> partitions.test(entry.partition()))
-                .collect(Collectors.groupingBy(ManifestEntry::partition))
-                .entrySet().stream()
-                .filter(partition -> partition.getValue().stream().anyMatch(entry -> entry.totalBuckets() != totalBuckets))
-                .map(partition -> new Task(
-                        partition.getKey(),
-                        OptionalInt.empty(),
-                        totalBuckets,
-                        latest.snapshotId(),
-                        bytes(Lists.transform(partition.getValue(), ManifestEntry::file))))
-                .toList();
+        List<Task> tasks = new ArrayList<>();
+        latest.allFiles().stream().collect(Collectors.groupingBy(ManifestEntry::partition)).forEach((partition, entries) -> {
+            if (partitions.test(partition) && entries.stream().anyMatch(entry -> entry.totalBuckets() != totalBuckets)) {
+                tasks.add(new Task(partition, OptionalInt.empty(), totalBuckets, latest.snapshotId(), bytes(Lists.transform(entries, ManifestEntry::file))));
+            }
+        });
+        return List.copyOf(tasks);
     }
 
     public static List<CommitMessage> run(Table table, Task task, WriteOptions options, AggregatedMemoryContext memory)
@@ -115,7 +111,7 @@ public final class Optimizer
             return rescale(planned(table, task), task.partition(), options, memory);
         }
         // The later the files that it starts from, the less likely it is to lose a race
-        return compact(TableFiles.latest(table), Set.of(new BucketId(task.partition(), task.bucket().orElseThrow())), Compactor::fully, options, memory);
+        return compact(TableFiles.latest(table), Set.of(new BucketId(task.partition(), task.bucket().orElseThrow())), true, options, memory);
     }
 
     /**
@@ -134,9 +130,8 @@ public final class Optimizer
         boolean asPlanned = rescales.stream().allMatch(task -> task.bytes() == sizes.getOrDefault(task.partition(), 0L));
         return CommitRequest.of(messages).overwriting(partitions::contains).onlyIf(latest -> {
             if (!asPlanned || !Set.copyOf(buckets(latest, partitions::contains)).equals(read)) {
-                throw new TrinoException(
-                        TRANSACTION_CONFLICT,
-                        "Table %s was written to while it was rescaled. No file was changed; stop its writers and try again".formatted(table.name()));
+                String message = "Table %s was written to while it was rescaled. No file was changed; stop its writers and try again";
+                throw new TrinoException(TRANSACTION_CONFLICT, message.formatted(table.name()));
             }
         });
     }
@@ -152,21 +147,16 @@ public final class Optimizer
         if (!duties.maintainsTable()) {
             return List.of();
         }
-        return compact(latest, buckets, duties.logsOnFullCompaction() ? Compactor::fully : Compactor::asNeeded, options, memory);
+        return compact(latest, buckets, duties.logsOnFullCompaction(), options, memory);
     }
 
-    private static List<CommitMessage> compact(
-            TableFiles latest,
-            Set<BucketId> buckets,
-            BiFunction<Compactor, BucketState, FileChanges> how,
-            WriteOptions options,
-            AggregatedMemoryContext memory)
+    private static List<CommitMessage> compact(TableFiles latest, Set<BucketId> buckets, boolean fully, WriteOptions options, AggregatedMemoryContext memory)
     {
         try (FileStore store = WriterSetup.open(latest.table(), latest.schema(), options, memory)) {
             Compactor compactor = new Compactor(store, options.bufferBytes(latest.schema()));
+            Function<BucketState, FileChanges> how = fully ? compactor::fully : compactor::asNeeded;
             latest.load(buckets.stream().map(BucketId::partition).toList());
-            return store.handOver(
-                    buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, state -> how.apply(compactor, state)).stream()).toList());
+            return store.handOver(buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, how).stream()).toList());
         }
     }
 

@@ -7,6 +7,7 @@ import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.buffer.Lane;
 import dev.tidemark.writer.buffer.RecordRules;
+import dev.tidemark.writer.buffer.RecordRules.Records;
 import dev.tidemark.writer.buffer.RowLimits;
 import dev.tidemark.writer.buffer.WriteBatch;
 import dev.tidemark.writer.change.WriteReconciler;
@@ -86,19 +87,18 @@ public final class TableWriter
             return;
         }
         checkArgument(kinds.length >= rows.getPositionCount(), "Each row needs a kind");
-        Function<Span, RecordRules.Records> records = span -> rules.apply(
-                span.of(rows), Arrays.copyOfRange(kinds, span.offset(), span.offset() + span.length()));
+        Function<Span, Records> records = span -> rules.apply(span.of(rows), Arrays.copyOfRange(kinds, span.offset(), span.offset() + span.length()));
         // The rules see every span before the first is taken, since a page is refused whole
         for (Span span : spans) {
-            RecordRules.Records _ = records.apply(span);
+            Records _ = records.apply(span);
         }
         spans.forEach(span -> addRespelled(records.apply(span)));
     }
 
-    private void addRespelled(RecordRules.Records records)
+    private void addRespelled(Records records)
     {
         checkUsable();
-        add(new RecordRules.Records(charKeys.respell(records.rows()), records.kinds()));
+        add(charKeys.respell(records.rows()), records.kinds());
     }
 
     /**
@@ -106,10 +106,10 @@ public final class TableWriter
      */
     void copy(Page rows)
     {
-        limits.split(rows).forEach(span -> add(new RecordRules.Records(charKeys.restore(span.of(rows)), WriteBatch.kinds(RowKind.INSERT, span.length()))));
+        limits.split(rows).forEach(span -> add(charKeys.restore(span.of(rows)), WriteBatch.kinds(RowKind.INSERT, span.length())));
     }
 
-    private void add(RecordRules.Records records)
+    private void add(Page rows, byte[] kinds)
     {
         checkUsable();
         usable = false;
@@ -117,7 +117,7 @@ public final class TableWriter
             TableFiles base = options.overwrite() ? WriterSetup.empty(store) : WriterSetup.latest(store);
             batch = new WriteBatch(store, base, router, options.bufferBytes(store.schema()), false);
         }
-        batch.add(Lane.UPSERT, records.rows(), records.kinds());
+        batch.add(Lane.UPSERT, rows, kinds);
         usable = true;
     }
 

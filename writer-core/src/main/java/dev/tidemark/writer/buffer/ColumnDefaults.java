@@ -73,11 +73,8 @@ public final class ColumnDefaults
             return DefaultText.parse(field.type(), text);
         }
         catch (RuntimeException e) {
-            throw new TrinoException(
-                    PAIMON_INVALID_DEFINITION,
-                    "The default %s of column %s of table %s cannot be used (%s); change it, or give the column a value"
-                            .formatted(text, field.name(), table, e.getMessage()),
-                    e);
+            String message = "The default %s of column %s of table %s cannot be used (%s); change it, or give the column a value";
+            throw new TrinoException(PAIMON_INVALID_DEFINITION, message.formatted(text, field.name(), table, e.getMessage()), e);
         }
     }
 }

@@ -55,11 +55,8 @@ public record RowLimits(TableName table, List<Field> columns)
     private TrinoException refusal(Page row, long bytes, String limit)
     {
         int largest = FlatSizes.largestChannel(row);
-        return new TrinoException(PAIMON_INVALID_RECORD, "A row of %s is too large for table %s: column %s has %s of it, and the limit %s".formatted(
-                Heap.describe(bytes),
-                table,
-                columns.get(largest).name(),
-                Heap.describe(FlatSizes.of(row.getBlock(largest))),
-                limit));
+        String share = Heap.describe(FlatSizes.of(row.getBlock(largest)));
+        String message = "A row of %s is too large for table %s: column %s has %s of it, and the limit %s";
+        return new TrinoException(PAIMON_INVALID_RECORD, message.formatted(Heap.describe(bytes), table, columns.get(largest).name(), share, limit));
     }
 }

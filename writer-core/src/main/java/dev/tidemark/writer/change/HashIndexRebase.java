@@ -5,7 +5,6 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.index.HashIndexes;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.row.BinaryRow;
@@ -19,7 +18,6 @@ import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.RecordLayout;
 import io.trino.memory.context.LocalMemoryContext;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
@@ -40,6 +38,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 
 /**
  * Brings a write's changes to the hash indexes of one partition up to date. If the writer added a key to bucket 0's index, and another writer has
@@ -133,27 +132,16 @@ record HashIndexRebase(FileStore store, TableFiles latest, BinaryRow partition)
                 continue;
             }
             // Against a snapshot that is gone, every index counts as new
-            Optional<Map<Integer, IndexEntry>> seen = baseId == 0 ? Optional.of(Map.of()) : seenAt(baseId);
+            Map<Integer, IndexEntry> seen = new HashMap<>();
+            boolean known = baseId == 0 || whereStillThere(
+                    () -> seen.putAll(hashFiles(new TableFiles(store.table(), store.schema(), Optional.of(store.table().snapshots().get(baseId))))));
             for (int bucket : Sets.union(current.keySet(), byBucket.keySet())) {
-                if (seen.isEmpty() || !Objects.equals(seen.orElseThrow().get(bucket), current.get(bucket))) {
+                if (!known || !Objects.equals(seen.get(bucket), current.get(bucket))) {
                     changed.add(bucket);
                 }
             }
         }
         return changed;
-    }
-
-    private Optional<Map<Integer, IndexEntry>> seenAt(long snapshotId)
-    {
-        try {
-            return store.table().snapshots().find(snapshotId).map(snapshot -> hashFiles(new TableFiles(store.table(), store.schema(), Optional.of(snapshot))));
-        }
-        catch (TrinoException e) {
-            if (Storage.isMissingFile(e)) {
-                return Optional.empty();
-            }
-            throw e;
-        }
     }
 
     private Map<Integer, IndexEntry> hashFiles(TableFiles files)

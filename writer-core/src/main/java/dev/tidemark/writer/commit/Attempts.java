@@ -80,10 +80,8 @@ final class Attempts
     void backOff()
     {
         if (retries >= maxRetries || elapsed.elapsed().compareTo(timeout) > 0) {
-            throw new TrinoException(
-                    PAIMON_COMMIT_FAILED,
-                    "Cannot commit to table %s: other writers came first %s times. Try again, or raise 'commit.max-retries' and 'commit.timeout'"
-                            .formatted(table, retries + 1));
+            String message = "Cannot commit to table %s: other writers came first %s times. Try again, or raise 'commit.max-retries' and 'commit.timeout'";
+            throw new TrinoException(PAIMON_COMMIT_FAILED, message.formatted(table, retries + 1));
         }
         long longest = Math.min(maxWait.toMillis(), minWait.toMillis() << Math.min(retries, MAX_DOUBLINGS));
         retries++;

@@ -43,14 +43,11 @@ record Delta(
     Delta overwriting(TableFiles base, Predicate<BinaryRow> partitions)
     {
         Predicate<ManifestEntry> inScope = entry -> partitions.test(entry.partition());
-        return new Delta(
-                Stream.concat(base.allFiles().stream().filter(inScope).map(ManifestEntry::toDelete), removed.stream().filter(inScope.negate())).toList(),
-                added,
-                List.of(),
-                Stream.concat(
-                        base.allIndexes().stream().filter(index -> partitions.test(index.partition())),
-                        removedIndexes.stream().filter(index -> !partitions.test(index.partition()))).toList(),
-                addedIndexes);
+        Stream<ManifestEntry> overwritten = base.allFiles().stream().filter(inScope).map(ManifestEntry::toDelete);
+        Stream<ManifestEntry> files = Stream.concat(overwritten, removed.stream().filter(inScope.negate()));
+        Predicate<IndexEntry> indexInScope = index -> partitions.test(index.partition());
+        Stream<IndexEntry> indexes = Stream.concat(base.allIndexes().stream().filter(indexInScope), removedIndexes.stream().filter(indexInScope.negate()));
+        return new Delta(files.toList(), added, List.of(), indexes.toList(), addedIndexes);
     }
 
     /**

@@ -3,10 +3,8 @@ package dev.tidemark.writer.commit;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.io.FileNames;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
-import io.trino.spi.TrinoException;
 
 import java.util.HashSet;
 import java.util.List;
@@ -14,6 +12,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 
 /**
  * Finds out whether prepared files have been committed already, as happens when a request is given again under another commit user. For files
@@ -71,7 +70,7 @@ final class LaterCommits
 
     private boolean read(long id)
     {
-        try {
+        return whereStillThere(() -> {
             Snapshot snapshot = table.snapshots().get(id);
             Stream.concat(Stream.of(snapshot.deltaManifestList()), snapshot.changelogManifestList().stream())
                     .flatMap(list -> table.manifests().entries(list).stream())
@@ -80,13 +79,6 @@ final class LaterCommits
             if (snapshot.commitKind() != CommitKind.APPEND) {
                 table.manifests().indexEntries(snapshot).forEach(index -> names.add(index.fileName()));
             }
-            return true;
-        }
-        catch (TrinoException e) {
-            if (!Storage.isMissingFile(e)) {
-                throw e;
-            }
-            return false;
-        }
+        });
     }
 }

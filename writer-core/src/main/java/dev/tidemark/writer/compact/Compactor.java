@@ -6,7 +6,6 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.plan.Sections;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.FileChanges;
@@ -24,42 +23,29 @@ import static java.util.Objects.requireNonNull;
  * Compacts buckets of any kind of table. The changes that it returns are not committed.
  */
 @Internal
-public final class Compactor
+public record Compactor(FileStore store, long bufferBytes)
 {
-    private final FileStore store;
-    private final TableSchema schema;
-    private final long bufferBytes;
-    private final ChangelogProducer producer;
-
-    public Compactor(FileStore store, long bufferBytes)
-    {
-        this.store = store;
-        this.schema = store.schema();
-        this.bufferBytes = bufferBytes;
-        this.producer = ChangelogProducer.of(schema.options());
-    }
-
     /**
      * What the table's options ask of a writer after it has added files; often nothing.
      */
     public FileChanges asNeeded(BucketState state)
     {
-        if (!schema.hasPrimaryKey()) {
+        if (!store.schema().hasPrimaryKey()) {
             return new AppendCompaction(store, state, bufferBytes).joinNewest();
         }
         Levels levels = levels(state);
-        boolean emptiesLevelZero = MergeOptions.of(schema).lookup() || OptionKeys.COMPACTION_FORCE_UP_LEVEL_0.get(schema);
-        Optional<Levels.Pick> pick = levels.universal(schema.options(), store.clock().instant());
-        return run(state, levels, pick.isEmpty() && emptiesLevelZero ? levels.levelZero(schema.options()) : pick, producer);
+        boolean emptiesLevelZero = MergeOptions.of(store.schema()).lookup() || OptionKeys.COMPACTION_FORCE_UP_LEVEL_0.get(store.schema());
+        Optional<Levels.Pick> pick = levels.universal(store.schema().options(), store.wallClockMillis());
+        return run(state, levels, pick.isEmpty() && emptiesLevelZero ? levels.levelZero(store.schema().options()) : pick, producer());
     }
 
     public FileChanges fully(BucketState state)
     {
-        if (!schema.hasPrimaryKey()) {
+        if (!store.schema().hasPrimaryKey()) {
             return new AppendCompaction(store, state, bufferBytes).joinAll();
         }
         Levels levels = levels(state);
-        return run(state, levels, levels.all(), producer);
+        return run(state, levels, levels.all(), producer());
     }
 
     /**
@@ -81,7 +67,7 @@ public final class Compactor
      */
     public boolean isFullCompactionUseful(BucketState state)
     {
-        if (!schema.hasPrimaryKey()) {
+        if (!store.schema().hasPrimaryKey()) {
             return !new AppendCompaction(store, state, bufferBytes).groups().isEmpty();
         }
         int topLevel = levels(state).topLevel();
@@ -96,15 +82,16 @@ public final class Compactor
      */
     public FileChanges settleOverwrite(BucketState state)
     {
-        if (!schema.hasPrimaryKey()) {
+        if (!store.schema().hasPrimaryKey()) {
             return FileChanges.NONE;
         }
         Levels levels = levels(state);
-        if (MergeOptions.of(schema).lookup() || producer == ChangelogProducer.FULL_COMPACTION) {
+        if (MergeOptions.of(store.schema()).lookup() || producer() == ChangelogProducer.FULL_COMPACTION) {
             return run(state, levels, levels.all(), ChangelogProducer.NONE);
         }
         BucketEdit edit = new BucketEdit(store, state);
-        if (OptionKeys.OVERWRITE_UPGRADE.get(schema) && Sections.of(schema.trimmedKey(), state.files(), file -> file).size() == state.files().size()) {
+        if (OptionKeys.OVERWRITE_UPGRADE.get(store.schema())
+                && Sections.of(store.schema().trimmedKey(), state.files(), file -> file).size() == state.files().size()) {
             state.files().forEach(file -> edit.move(file, levels.topLevel()));
         }
         return edit.finish();
@@ -115,9 +102,14 @@ public final class Compactor
         return file.fileSize() < OptionKeys.COMPACTION_SMALL_FILE_RATIO.get(store.schema()) * store.targetFileBytes();
     }
 
+    private ChangelogProducer producer()
+    {
+        return ChangelogProducer.of(store.schema().options());
+    }
+
     private Levels levels(BucketState state)
     {
-        return new Levels(state.files(), schema.topLevel());
+        return new Levels(state.files(), store.schema().topLevel());
     }
 
     private FileChanges run(BucketState state, Levels levels, Optional<Levels.Pick> pick, ChangelogProducer changelog)

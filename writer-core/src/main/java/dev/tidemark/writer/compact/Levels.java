@@ -4,10 +4,6 @@ import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 
-import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -67,13 +63,13 @@ final class Levels
     /**
      * Paimon's universal strategy, so that a table keeps its shape whoever writes it.
      */
-    Optional<Pick> universal(Options options, Instant now)
+    Optional<Pick> universal(Options options, long wallClock)
     {
         int trigger = Math.max(1, OptionKeys.NUM_SORTED_RUN_COMPACTION_TRIGGER.get(options));
         if (runs.size() < 2) {
             return Optional.empty();
         }
-        if (isFullCompactionDue(options, now)) {
+        if (isFullCompactionDue(options, wallClock)) {
             return all();
         }
         if (runs.size() < trigger) {
@@ -97,7 +93,7 @@ final class Levels
         return Optional.of(prefix(extendBySize((int) runs.stream().filter(run -> run.level() <= 1).count(), options)));
     }
 
-    private boolean isFullCompactionDue(Options options, Instant now)
+    private boolean isFullCompactionDue(Options options, long wallClock)
     {
         long aboveTop = runs.stream().filter(run -> run.level() != topLevel).mapToLong(Run::bytes).sum();
         if (bytes(runs.size()) < OptionKeys.COMPACTION_TOTAL_SIZE_THRESHOLD.get(options)
@@ -105,7 +101,6 @@ final class Levels
             return true;
         }
         // A writer may live for one commit only, so the files have to tell when the last full compaction was
-        long wallClock = LocalDateTime.ofInstant(now, ZoneId.systemDefault()).toInstant(ZoneOffset.UTC).toEpochMilli();
         long lastFull = runs.getLast().files().stream().mapToLong(file -> file.creationTime().orElse(0)).max().orElseThrow();
         return OptionKeys.COMPACTION_OPTIMIZATION_INTERVAL.get(options).filter(interval -> wallClock - lastFull > interval.toMillis()).isPresent();
     }

@@ -136,11 +136,9 @@ public final class DataFileWriter
         }
         catch (TrinoException e) {
             int largest = FlatSizes.largestChannel(row);
-            throw new TrinoException(e::getErrorCode, "Cannot write a row with %s in column %s of table %s. %s".formatted(
-                    Heap.describe(FlatSizes.of(row.getBlock(largest))),
-                    store.layout().fields().get(largest).name(),
-                    store.table().name(),
-                    e.getRawMessage()), e);
+            String size = Heap.describe(FlatSizes.of(row.getBlock(largest)));
+            String column = store.layout().fields().get(largest).name();
+            throw error(e::getErrorCode, e, "Cannot write a row with %s in column %s of table %s. %s", size, column, store.table().name(), e.getRawMessage());
         }
     }
 
@@ -223,7 +221,7 @@ public final class DataFileWriter
             return;
         }
         try {
-            files.add(file.summary().describe(file.name(), file.writer().finish(), level, source, nextRowNumber, store.clock().instant()));
+            files.add(file.summary().describe(file.name(), file.writer().finish(), level, source, nextRowNumber, store.wallClockMillis()));
         }
         catch (IOException | UncheckedIOException e) {
             throw failure(file.path(), e);

@@ -32,6 +32,9 @@ import io.trino.spi.Page;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.time.Clock;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -121,6 +124,14 @@ public final class FileStore
     public Clock clock()
     {
         return clock;
+    }
+
+    /**
+     * The local time, in milliseconds as if it were UTC. That is how Paimon records when a file was created.
+     */
+    public long wallClockMillis()
+    {
+        return LocalDateTime.ofInstant(clock.instant(), ZoneId.systemDefault()).toInstant(ZoneOffset.UTC).toEpochMilli();
     }
 
     public AggregatedMemoryContext memory()

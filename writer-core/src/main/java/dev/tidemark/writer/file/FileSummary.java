@@ -21,10 +21,6 @@ import io.trino.spi.block.Block;
 import io.trino.spi.type.VarcharType;
 import org.jspecify.annotations.Nullable;
 
-import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -113,7 +109,7 @@ final class FileSummary
     /**
      * @param firstRowNumber where an append table's running count of rows stands; it serves as the sequence number
      */
-    DataFile describe(String name, long size, int level, FileSource source, long firstRowNumber, Instant now)
+    DataFile describe(String name, long size, int level, FileSource source, long firstRowNumber, long creationTime)
     {
         ColumnBounds.Range sequence = schema.hasPrimaryKey()
                 ? requireNonNull(bounds[layout.sequenceChannel()]).range().orElseThrow()
@@ -135,7 +131,7 @@ final class FileSummary
                 schema.id(),
                 level,
                 List.of(),
-                OptionalLong.of(LocalDateTime.ofInstant(now, ZoneId.systemDefault()).toInstant(ZoneOffset.UTC).toEpochMilli()),
+                OptionalLong.of(creationTime),
                 OptionalLong.of(retractions),
                 Optional.empty(),
                 Optional.of(source),

@@ -30,8 +30,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
-import static io.trino.spi.type.TypeUtils.writeNativeValue;
-
 /**
  * Routes the rows of a table whose primary key lacks a partition column, so that a key can move between partitions. Nothing on disk says where
  * a key is, so the keys of each batch of rows are looked for in all buckets. Memory grows with the batch, not with the table.
@@ -170,8 +168,7 @@ public final class KeyLocator
         Block[] blocks = RecordLayout.blocks(rows);
         for (int column = 0; column < partitionChannels.length; column++) {
             DataType type = schema.partitionFields().get(column).type();
-            blocks[partitionChannels[column]] = RunLengthEncodedBlock.create(
-                    writeNativeValue(type.storedType(), partition.value(column, type)), rows.getPositionCount());
+            blocks[partitionChannels[column]] = RunLengthEncodedBlock.create(type.storedType(), partition.value(column, type), rows.getPositionCount());
         }
         return new Page(blocks);
     }

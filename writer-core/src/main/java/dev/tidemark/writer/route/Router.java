@@ -18,6 +18,7 @@ import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.RecordLayout;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.Page;
+import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Supplier;
 
-import static dev.tidemark.format.Errors.unsupported;
+import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 
 /**
  * Finds the partition and the bucket of each row, in all tables but those that need a {@link KeyLocator}. It lives as long as its writer, so that
@@ -184,12 +185,8 @@ public final class Router
         }
         if (mode == BucketMode.FIXED && present.isPresent() && present.orElseThrow() != schema.bucketCount()) {
             String folder = store.paths().bucketDirectory(partition, 0).replaceFirst("/bucket-0$", "");
-            throw unsupported(
-                    "Table %s has 'bucket' = %s, but its files in %s were written for %s buckets; rescale the table before writing to it",
-                    store.table().name(),
-                    schema.bucketCount(),
-                    folder,
-                    present.orElseThrow());
+            String message = "Table %s has 'bucket' = %s, but its files in %s were written for %s buckets; rescale the table before writing to it";
+            throw new TrinoException(NOT_SUPPORTED, message.formatted(store.table().name(), schema.bucketCount(), folder, present.orElseThrow()));
         }
         return schema.bucketCount();
     }

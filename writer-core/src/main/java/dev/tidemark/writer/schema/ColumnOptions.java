@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import static java.util.stream.Collectors.joining;
 
@@ -68,8 +69,8 @@ final class ColumnOptions
     static Optional<String> dependingOn(Options options, String column)
     {
         return options.asMap().keySet().stream()
-                .filter(key ->
-                        ESSENTIAL_LISTS.contains(key) ? options.getList(key).contains(column) : key.endsWith(GROUP_SUFFIX) && subjects(key).contains(column))
+                .filter(key -> (ESSENTIAL_LISTS.contains(key) && options.getList(key).contains(column))
+                        || (key.endsWith(GROUP_SUFFIX) && subjects(key).contains(column)))
                 .findFirst()
                 .or(() -> pinning(options, column));
     }
@@ -154,11 +155,10 @@ final class ColumnOptions
         if (entries.stream().map(columnOf).noneMatch(from::equals)) {
             return Optional.of(list);
         }
-        return Optional.of(entries.stream()
-                        .flatMap(entry ->
-                                (columnOf.apply(entry).equals(from) ? to.map(name -> name + entry.substring(from.length())) : Optional.of(entry)).stream())
-                        .collect(joining(",")))
-                .filter(rewritten -> !rewritten.isEmpty());
+        String rewritten = entries.stream()
+                .flatMap(entry -> columnOf.apply(entry).equals(from) ? to.stream().map(name -> name + entry.substring(from.length())) : Stream.of(entry))
+                .collect(joining(","));
+        return rewritten.isEmpty() ? Optional.empty() : Optional.of(rewritten);
     }
 
     // The JSON of a ROW that has a field for each shredded column

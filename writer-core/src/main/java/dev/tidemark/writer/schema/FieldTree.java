@@ -52,6 +52,7 @@ final class FieldTree
      */
     DataType retyped(DataType from, DataType to, boolean allowsNarrowing)
     {
+        String scope = allowsNarrowing ? "" : " under 'disable-explicit-type-casting'";
         return (switch (to) {
             case Atomic atomic when TypeChanges.isAllowed(from, atomic, allowsNarrowing) -> atomic;
             case ArrayOf array when from instanceof ArrayOf old -> new ArrayOf(retyped(old.element(), array.element(), allowsNarrowing), true);
@@ -64,10 +65,7 @@ final class FieldTree
                                     .orElseGet(() -> numbered(member.withType(member.type().withNullable(true)))))
                             .toList(),
                     true);
-            default -> throw new TrinoException(NOT_SUPPORTED, "Cannot change type %s to %s: Paimon has no such conversion%s".formatted(
-                    TypeJson.describe(from),
-                    TypeJson.describe(to),
-                    allowsNarrowing ? "" : " under 'disable-explicit-type-casting'"));
+            default -> throw unsupported("Cannot change type %s to %s: Paimon has no such conversion%s", TypeJson.describe(from), TypeJson.describe(to), scope);
         }).withNullable(from.nullable());
     }
 

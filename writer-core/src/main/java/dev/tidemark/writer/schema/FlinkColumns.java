@@ -12,7 +12,6 @@ import dev.tidemark.format.type.TypeKind;
 import io.trino.spi.TrinoException;
 
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +22,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.writer.schema.TypeParts.is;
 import static dev.tidemark.writer.schema.TypeParts.isText;
@@ -103,11 +103,8 @@ final class FlinkColumns
         if (options.asMap().keySet().stream().anyMatch(key -> key.startsWith(WATERMARK))) {
             String rowtime = options.get(ROWTIME).orElse("");
             rules.require(options.contains(STRATEGY), "Flink's watermark needs '%s'", STRATEGY);
-            rules.require(
-                    schema.field(rowtime).isPresent() || added.values().stream().anyMatch(settings -> rowtime.equals(settings.get("name"))),
-                    "'%s' names '%s', which is not a column of the table",
-                    ROWTIME,
-                    rowtime);
+            boolean known = schema.field(rowtime).isPresent() || added.values().stream().anyMatch(settings -> rowtime.equals(settings.get("name")));
+            rules.require(known, "'%s' names '%s', which is not a column of the table", ROWTIME, rowtime);
         }
     }
 
@@ -187,11 +184,10 @@ final class FlinkColumns
 
     private static Set<String> names(String expression)
     {
-        Set<String> names = new HashSet<>();
-        TOKEN.matcher(expression).results()
+        return TOKEN.matcher(expression).results()
                 .filter(token -> token.group(3) == null && !token.group().startsWith("'"))
-                .forEach(token -> names.add(token.group(1) == null ? token.group(2) : token.group(1).replace("``", "`")));
-        return names;
+                .map(token -> token.group(1) == null ? token.group(2) : token.group(1).replace("``", "`"))
+                .collect(toImmutableSet());
     }
 
     private static List<Integer> ids(List<Field> fields)

@@ -118,10 +118,8 @@ public final class SchemaChanges
             });
         }
         LevelOptions.misreading(files, next).ifPresent(harm -> {
-            throw new TrinoException(
-                    NOT_SUPPORTED,
-                    "Cannot switch lookup compaction or deletion vectors of table %s on or off: %s. Optimize the table first, with no writer running"
-                            .formatted(table, harm));
+            String message = "Cannot switch lookup compaction or deletion vectors of table %s on or off: %s. Optimize the table first, with no writer running";
+            throw new TrinoException(NOT_SUPPORTED, message.formatted(table, harm));
         });
     }
 }

@@ -21,8 +21,8 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 import static dev.tidemark.writer.upkeep.VersionFiles.recordKeepsData;
-import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
 
 /**
  * Lists, by name, the files that one version uses and another does not. It reads only the manifests that the two do not share: if snapshot 8 has

@@ -22,7 +22,7 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.writer.upkeep.VersionFiles.whereStillThere;
+import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 
 /**
  * Deletes the old snapshots and changelog records of one branch, with the files that only they used. A changelog record is the copy of an

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.MILLIS;
@@ -90,10 +91,8 @@ record GroupTagging(List<Table> tables, String name, Clock clock)
             deleteNotes();
             return cause;
         }
-        return new TrinoException(
-                cause::getErrorCode,
-                "%s. Tag '%s' could not be taken back from %s; call again to tag the other tables too".formatted(cause.getRawMessage(), name, left),
-                cause);
+        String reason = cause.getRawMessage();
+        return error(cause::getErrorCode, cause, "%s. Tag '%s' could not be taken back from %s; call again to tag the other tables too", reason, name, left);
     }
 
     private void deleteNotes()

@@ -88,10 +88,8 @@ public final class Rollback
         Snapshots snapshots = table.snapshots();
         List<Long> later = snapshots.ids().stream().filter(id -> id > target.id()).toList();
         if (!snapshots.find(target.id()).map(target::isSameCommit).orElse(!later.isEmpty())) {
-            throw new TrinoException(
-                    PAIMON_VERSION_NOT_FOUND,
-                    "Cannot roll table %s back to snapshot %s: the tagged commit is not in the table's history. Copy its rows instead"
-                            .formatted(table, target.id()));
+            String message = "Cannot roll table %s back to snapshot %s: the tagged commit is not in the table's history. Copy its rows instead";
+            throw new TrinoException(PAIMON_VERSION_NOT_FOUND, message.formatted(table, target.id()));
         }
         List<UnfinishedRollback> earlierRuns = UnfinishedRollback.all(table).stream().filter(run -> run.targetId() >= target.id()).toList();
         UnfinishedRollback run = new UnfinishedRollback(
@@ -121,10 +119,8 @@ public final class Rollback
             Stream.concat(earlierRuns.stream(), Stream.of(run)).distinct().forEach(done -> done.delete(table));
         }
         catch (TrinoException e) {
-            throw new TrinoException(
-                    PAIMON_FAILED_AFTER_COMMIT,
-                    "Table %s is rolled back, but a last step failed: %s. Run the rollback again before any write".formatted(table, e.getMessage()),
-                    e);
+            String message = "Table %s is rolled back, but a last step failed: %s. Run the rollback again before any write";
+            throw new TrinoException(PAIMON_FAILED_AFTER_COMMIT, message.formatted(table, e.getMessage()), e);
         }
     }
 

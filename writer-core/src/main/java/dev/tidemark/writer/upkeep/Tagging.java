@@ -24,6 +24,7 @@ import java.util.Optional;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
+import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 
@@ -68,10 +69,8 @@ public final class Tagging
         TagPeriods.of(options).filter(periods -> periods.startOf(name).isPresent()).ifPresent(periods -> {
             if (timeline.tags().stream()
                     .anyMatch(tag -> tag.snapshot().id() == snapshot.id() && !tag.name().equals(name) && periods.startOf(tag.name()).isPresent())) {
-                throw new TrinoException(
-                        INVALID_ARGUMENTS,
-                        "Snapshot %s of table %s has an automatic tag, and Paimon would take '%s' for a second one. Choose another name"
-                                .formatted(snapshot.id(), table, name));
+                String message = "Snapshot %s of table %s has an automatic tag, and Paimon would take '%s' for a second one. Choose another name";
+                throw new TrinoException(INVALID_ARGUMENTS, message.formatted(snapshot.id(), table, name));
             }
         });
         Optional<Duration> retention = retain.or(() -> OptionKeys.TAG_DEFAULT_TIME_RETAINED.get(options));
@@ -190,7 +189,7 @@ public final class Tagging
         try {
             if (table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isEmpty()) {
                 Garbage garbage = new Garbage(table);
-                VersionFiles.whereStillThere(() -> garbage.adding().state(snapshot));
+                whereStillThere(() -> garbage.adding().state(snapshot));
                 garbage.deleteUnused();
             }
         }

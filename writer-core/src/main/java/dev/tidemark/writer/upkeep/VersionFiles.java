@@ -2,14 +2,12 @@ package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.FileSource;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.snapshot.Snapshot;
-import io.trino.spi.TrinoException;
 
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +18,8 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+
+import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 
 /**
  * Hands a consumer the paths of the files that a snapshot, tag or changelog record refers to, one kind of file at a time.
@@ -51,21 +51,6 @@ final class VersionFiles
     static boolean isAppended(ManifestEntry entry)
     {
         return entry.file().fileSource().orElse(FileSource.APPEND) == FileSource.APPEND;
-    }
-
-    /**
-     * Runs a walk over files that may be gone already, and leaves out what cannot be reached without them.
-     */
-    static void whereStillThere(Runnable walk)
-    {
-        try {
-            walk.run();
-        }
-        catch (TrinoException e) {
-            if (!Storage.isMissingFile(e)) {
-                throw e;
-            }
-        }
     }
 
     /**
