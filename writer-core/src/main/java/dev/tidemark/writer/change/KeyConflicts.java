@@ -1,7 +1,6 @@
 package dev.tidemark.writer.change;
 
 import com.google.common.collect.Multimap;
-import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
@@ -39,7 +38,6 @@ import static java.util.stream.Collectors.toList;
 final class KeyConflicts
 {
     private final FileStore store;
-    private final Table table;
     private final Map<BucketId, List<StoredFile>> probes = new LinkedHashMap<>();
     private final boolean keysCanMove;
 
@@ -49,7 +47,6 @@ final class KeyConflicts
     KeyConflicts(FileStore store, Multimap<BucketId, DataFile> keys)
     {
         this.store = store;
-        this.table = store.table();
         keys.asMap().forEach((bucket, files) -> probes.put(bucket, store.open(bucket, files)));
         this.keysCanMove = store.schema().bucketMode() == BucketMode.CROSS_PARTITION;
     }
@@ -65,13 +62,13 @@ final class KeyConflicts
         List<ManifestEntry> appended = new ArrayList<>();
         boolean overwritten = false;
         for (long id = sinceSnapshotId + 1; id <= latest.snapshotId(); id++) {
-            Optional<Snapshot> snapshot = table.snapshots().find(id);
+            Optional<Snapshot> snapshot = store.table().snapshots().find(id);
             if (snapshot.isEmpty()) {
                 return true;
             }
             CommitKind kind = snapshot.orElseThrow().commitKind();
             if (kind == CommitKind.APPEND) {
-                appended.addAll(table.manifests().entries(snapshot.orElseThrow().deltaManifestList()));
+                appended.addAll(store.table().manifests().entries(snapshot.orElseThrow().deltaManifestList()));
             }
             // It is a compaction that brings postponed records into their buckets
             overwritten |= kind == CommitKind.OVERWRITE || (kind == CommitKind.COMPACT && store.schema().bucketMode() == BucketMode.POSTPONE);
@@ -98,11 +95,11 @@ final class KeyConflicts
 
     private boolean rowsDiffer(long sinceSnapshotId, TableFiles latest)
     {
-        Optional<Snapshot> since = table.snapshots().find(sinceSnapshotId);
+        Optional<Snapshot> since = store.table().snapshots().find(sinceSnapshotId);
         if (since.isEmpty() && sinceSnapshotId > 0) {
             return true;
         }
-        TableFiles earlier = new TableFiles(table, store.schema(), since);
+        TableFiles earlier = new TableFiles(store.table(), store.schema(), since);
         return Stream.concat(relevantFiles(earlier), relevantFiles(latest))
                 .map(ManifestEntry::bucketId)
                 .filter(bucket -> bucket.bucket() >= 0)
@@ -117,15 +114,12 @@ final class KeyConflicts
         }
         RowComparison comparison = new RowComparison(store.schema().fields(), _ -> true);
         try (Rows before = new Rows(earlier); Rows after = new Rows(later)) {
-            while (true) {
-                boolean more = before.advance();
-                if (more != after.advance() || (more && !comparison.identical(before.page, before.position, after.page, after.position))) {
+            while (before.advance()) {
+                if (!after.advance() || !comparison.identical(before.page, before.position, after.page, after.position)) {
                     return true;
                 }
-                if (!more) {
-                    return false;
-                }
             }
+            return after.advance();
         }
     }
 

@@ -79,7 +79,7 @@ public final class FileStore
         this.schema = schema;
         this.clock = clock;
         this.memory = memory;
-        this.layout = new RecordLayout(schema);
+        this.layout = RecordLayout.of(schema);
         this.paths = table.paths(schema);
         this.made = made;
     }

@@ -19,16 +19,12 @@ import java.util.stream.IntStream;
  * The channels of a page of records: the columns of the table, then, if it has a key, the sequence number and the row kind.
  */
 @Internal
-public final class RecordLayout
+public record RecordLayout(List<Field> fields, int columnCount)
 {
-    private final List<Field> fields;
-    private final int columnCount;
-
-    public RecordLayout(TableSchema schema)
+    static RecordLayout of(TableSchema schema)
     {
         List<Field> system = schema.hasPrimaryKey() ? List.of(Field.SEQUENCE_NUMBER, Field.VALUE_KIND) : List.of();
-        this.fields = ImmutableList.<Field>builder().addAll(schema.fields()).addAll(system).build();
-        this.columnCount = schema.fields().size();
+        return new RecordLayout(ImmutableList.<Field>builder().addAll(schema.fields()).addAll(system).build(), schema.fields().size());
     }
 
     public static Block[] blocks(Page page)
@@ -46,16 +42,6 @@ public final class RecordLayout
         Block[] blocks = new Block[count];
         Arrays.setAll(blocks, block);
         return blocks;
-    }
-
-    public List<Field> fields()
-    {
-        return fields;
-    }
-
-    public int columnCount()
-    {
-        return columnCount;
     }
 
     public int sequenceChannel()

@@ -35,6 +35,11 @@ public final class PartitionTimes
 {
     private static final OptionKey<Optional<String>> FORMATTER = OptionKeys.PARTITION_TIMESTAMP_FORMATTER;
     private static final OptionKey<Optional<String>> PATTERN = OptionKeys.PARTITION_TIMESTAMP_PATTERN;
+    private static final DateTimeFormatter DEFAULT_FORMAT = new DateTimeFormatterBuilder()
+            .appendPattern("u-M-d[ H:m:s")
+            .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+            .toFormatter(Locale.ROOT)
+            .withResolverStyle(ResolverStyle.LENIENT);
 
     private final PartitionPaths spelling;
     private final Optional<String> pattern;
@@ -101,13 +106,7 @@ public final class PartitionTimes
     private static DateTimeFormatter formatter(Options options)
     {
         try {
-            return FORMATTER.get(options)
-                    .map(custom -> DateTimeFormatter.ofPattern(custom, Locale.ROOT))
-                    .orElseGet(() -> new DateTimeFormatterBuilder()
-                            .appendPattern("u-M-d[ H:m:s")
-                            .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
-                            .toFormatter(Locale.ROOT)
-                            .withResolverStyle(ResolverStyle.LENIENT));
+            return FORMATTER.get(options).map(custom -> DateTimeFormatter.ofPattern(custom, Locale.ROOT)).orElse(DEFAULT_FORMAT);
         }
         catch (IllegalArgumentException e) {
             throw error(PAIMON_INVALID_DEFINITION, e, "Option '%s' is not a pattern of a time: %s", FORMATTER, e.getMessage());

@@ -59,14 +59,16 @@ final class FieldTree
             case MapOf map when from instanceof MapOf old
                     && old.key().sqlType().equals(map.key().sqlType()) -> new MapOf(old.key(), retyped(old.value(), map.value(), allowsNarrowing), true);
             case RowOf row when from instanceof RowOf old -> new RowOf(
-                    row.fields().stream()
-                            .map(member -> find(old.fields(), member.name())
-                                    .map(same -> same.withType(retyped(same.type(), member.type(), allowsNarrowing)))
-                                    .orElseGet(() -> numbered(member.withType(member.type().withNullable(true)))))
-                            .toList(),
-                    true);
+                    row.fields().stream().map(member -> retypedMember(old, member, allowsNarrowing)).toList(), true);
             default -> throw unsupported("Cannot change type %s to %s: Paimon has no such conversion%s", TypeJson.describe(from), TypeJson.describe(to), scope);
         }).withNullable(from.nullable());
+    }
+
+    private Field retypedMember(RowOf old, Field member, boolean allowsNarrowing)
+    {
+        return find(old.fields(), member.name())
+                .map(same -> same.withType(retyped(same.type(), member.type(), allowsNarrowing)))
+                .orElseGet(() -> numbered(member.withType(member.type().withNullable(true))));
     }
 
     static Optional<Field> find(List<Field> fields, String name)

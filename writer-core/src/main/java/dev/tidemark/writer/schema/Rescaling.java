@@ -48,11 +48,10 @@ public final class Rescaling
         }
         // Without files there is only the option to change. A catalog that writes the schema files itself cannot hold one back.
         if (request.overwrite().isEmpty() || table.authority().versionKeeper().isPresent()) {
-            TableSchema altered = new SchemaChanges(table, clock).alter(change);
-            return StagedSchemas.commitOrUndo(
-                    () -> committers.apply(altered).apply(request),
-                    () -> new SchemaChanges(table, clock)
-                            .alter(List.of(new SchemaChange.SetOption(OptionKeys.BUCKET.key(), current.options().get(OptionKeys.BUCKET.key())))));
+            SchemaChanges schemas = new SchemaChanges(table, clock);
+            TableSchema altered = schemas.alter(change);
+            SchemaChange undo = new SchemaChange.SetOption(OptionKeys.BUCKET.key(), current.options().get(OptionKeys.BUCKET.key()));
+            return StagedSchemas.commitOrUndo(() -> committers.apply(altered).apply(request), () -> schemas.alter(List.of(undo)));
         }
         return StagedSchemas.commit(table, current, rescaled, table.schemas()::createStaged, request.alsoIfEmpty(), committers.apply(rescaled), clock);
     }
