@@ -100,8 +100,8 @@ public final class CatalogFile
             written.load(input);
         }
         catch (IOException | IllegalArgumentException e) {
-            throw error(
-                    CONFIGURATION_INVALID, e, "Cannot read catalog file %s: %s", file, e instanceof NoSuchFileException ? "it does not exist" : e.getMessage());
+            String reason = e instanceof NoSuchFileException ? "it does not exist" : e.getMessage();
+            throw error(CONFIGURATION_INVALID, e, "Cannot read catalog file %s: %s", file, reason);
         }
         return Maps.transformValues(Maps.fromProperties(written), String::strip);
     }

@@ -47,16 +47,16 @@ final class PaimonNodePartitioningProvider
             return (_, _) -> 0;
         }
         if (!handle.ofRowIds()) {
-            return new Router(new StoredPages(routing.columns())::convert, routing::hash, bucketCount);
+            return router(new StoredPages(routing.columns())::convert, routing::hash, bucketCount);
         }
         if (!routing.columns().isEmpty()) {
-            return new Router(members(schema, routing.columns()), routing::hash, bucketCount);
+            return router(members(schema, routing.columns()), routing::hash, bucketCount);
         }
         // One writer must see all deletions from a file, and all changes to an index file, which may serve a whole partition
         List<Field> owner = MergeOptions.of(schema).deletionVectors() ? schema.partitionFields() : ImmutableList.of(SplitReader.PATH);
         BinaryRowWriter rows = new BinaryRowWriter(owner);
         ToIntBiFunction<Page, Integer> hash = (page, row) -> rows.hash(IntStream.range(0, owner.size()).mapToObj(page::getBlock).toArray(Block[]::new), row);
-        return new Router(members(schema, owner), hash, bucketCount);
+        return router(members(schema, owner), hash, bucketCount);
     }
 
     private static UnaryOperator<Page> members(TableSchema schema, List<Field> members)
@@ -68,29 +68,21 @@ final class PaimonNodePartitioningProvider
     /**
      * Trino asks row by row, so the last page is kept in its converted form.
      */
-    private static final class Router
-            implements BucketFunction
+    private static BucketFunction router(UnaryOperator<Page> columns, ToIntBiFunction<Page, Integer> hash, int bucketCount)
     {
-        private final UnaryOperator<Page> columns;
-        private final ToIntBiFunction<Page, Integer> hash;
-        private final int bucketCount;
-        private @Nullable Converted last;
-
-        Router(UnaryOperator<Page> columns, ToIntBiFunction<Page, Integer> hash, int bucketCount)
+        return new BucketFunction()
         {
-            this.columns = columns;
-            this.hash = hash;
-            this.bucketCount = bucketCount;
-        }
+            private @Nullable Converted last;
 
-        @Override
-        public synchronized int getBucket(Page page, int position)
-        {
-            if (last == null || last.source() != page) {
-                last = new Converted(page, columns.apply(page));
+            @Override
+            public synchronized int getBucket(Page page, int position)
+            {
+                if (last == null || last.source() != page) {
+                    last = new Converted(page, columns.apply(page));
+                }
+                return Math.floorMod(hash.applyAsInt(last.columns(), position), bucketCount);
             }
-            return Math.floorMod(hash.applyAsInt(last.columns(), position), bucketCount);
-        }
+        };
     }
 
     private record Converted(Page source, Page columns) {}

@@ -82,11 +82,8 @@ final class HiveCatalog
         }
         for (io.trino.hive.thrift.metastore.Table table : tables) {
             if (HiveTables.kind(table) != Kind.PAIMON) {
-                throw error(
-                        SCHEMA_NOT_EMPTY,
-                        "Cannot drop schema '%s': '%s' is not a Paimon table. Drop that in its own catalog first",
-                        name,
-                        table.getTableName());
+                String other = table.getTableName();
+                throw error(SCHEMA_NOT_EMPTY, "Cannot drop schema '%s': '%s' is not a Paimon table. Drop that in its own catalog first", name, other);
             }
         }
         views.forEach(this::dropView);
@@ -159,11 +156,8 @@ final class HiveCatalog
         checkFree(name);
         // Whoever creates the schema file owns the folder. It is written before the metastore's entry, so that every listed table has a schema.
         if (!table.snapshots().ids().isEmpty() || !commits.locked(table, () -> table.schemas().create(schema))) {
-            throw error(
-                    ALREADY_EXISTS,
-                    "Cannot create table '%s': %s holds a table that the metastore does not know by this name. Choose another name, or delete that folder",
-                    name,
-                    table.location());
+            throw error(ALREADY_EXISTS, "Cannot create table '%s': %s holds a table that the metastore does not know by this name. "
+                    + "Choose another name, or delete that folder", name, table.location());
         }
         boolean external = config.getTableType() == HiveCatalogConfig.TableType.EXTERNAL;
         try {

@@ -120,11 +120,8 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
             throw error(PAIMON_COMMIT_FAILED, e.getCause(), "Interrupted while waiting to %s", what);
         }
         if (state != LockState.ACQUIRED) {
-            throw error(
-                    PAIMON_COMMIT_FAILED,
-                    "Cannot %s within %s (lock-acquire-timeout): another writer holds the lock. SHOW LOCKS in Hive names it",
-                    what,
-                    config.getLockAcquireTimeout());
+            String limit = config.getLockAcquireTimeout() + " (lock-acquire-timeout)";
+            throw error(PAIMON_COMMIT_FAILED, "Cannot %s within %s: another writer holds the lock. SHOW LOCKS in Hive names it", what, limit);
         }
     }
 

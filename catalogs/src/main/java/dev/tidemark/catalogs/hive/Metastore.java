@@ -74,14 +74,7 @@ final class Metastore
         if (!isAddressable(name)) {
             return Optional.empty();
         }
-        return ask("look up schema '%s'".formatted(name), client -> {
-            try {
-                return Optional.of(client.getDatabase(name));
-            }
-            catch (NoSuchObjectException _) {
-                return Optional.empty();
-            }
-        });
+        return ask("look up schema '%s'".formatted(name), client -> unlessMissing(client, _ -> client.getDatabase(name)));
     }
 
     Optional<Table> findTable(TableName name)
@@ -89,7 +82,7 @@ final class Metastore
         if (!isAddressable(name.database())) {
             return Optional.empty();
         }
-        return ask("look up table '%s'".formatted(name), client -> findTable(client, name.database(), name.table()));
+        return ask("look up table '%s'".formatted(name), client -> unlessMissing(client, _ -> client.getTable(name.database(), name.table())));
     }
 
     /**
@@ -104,7 +97,7 @@ final class Metastore
             ImmutableList.Builder<Table> tables = ImmutableList.builder();
             for (TableMeta entry : client.getTableMeta(database)) {
                 if (entry.getDbName().equalsIgnoreCase(database) && HiveTables.VIEW_TYPE.equals(entry.getTableType()) == views) {
-                    findTable(client, database, entry.getTableName()).ifPresent(tables::add);
+                    unlessMissing(client, _ -> client.getTable(database, entry.getTableName())).ifPresent(tables::add);
                 }
             }
             return tables.build();
@@ -166,11 +159,11 @@ final class Metastore
         return clients.createMetastoreClientFor(Optional.of(identity));
     }
 
-    private static Optional<Table> findTable(ThriftMetastoreClient client, String database, String table)
+    private static <T> Optional<T> unlessMissing(ThriftMetastoreClient client, Question<T> question)
             throws TException
     {
         try {
-            return Optional.of(client.getTable(database, table));
+            return Optional.of(question.ask(client));
         }
         catch (NoSuchObjectException _) {
             return Optional.empty();
@@ -191,13 +184,8 @@ final class Metastore
                 Thread.currentThread().interrupt();
             }
             String advice = Throwables.getRootCause(e) instanceof IOException ? ". Check catalog property 'uri', and that the metastore is running" : "";
-            throw error(
-                    PAIMON_CATALOG_ERROR,
-                    e,
-                    "Cannot %s in the Hive Metastore: %s%s",
-                    action,
-                    requireNonNullElse(e.getMessage(), e.getClass().getSimpleName()),
-                    advice);
+            String reason = requireNonNullElse(e.getMessage(), e.getClass().getSimpleName());
+            throw error(PAIMON_CATALOG_ERROR, e, "Cannot %s in the Hive Metastore: %s%s", action, reason, advice);
         }
     }
 

@@ -68,10 +68,8 @@ final class DlfKeys
         }
         catch (IllegalArgumentException | DateTimeException _) {
             // The parser's message would quote the secret
-            throw error(
-                    PAIMON_CATALOG_ERROR,
-                    "Cannot load the access key from %s: it is not JSON with AccessKeyId, AccessKeySecret and a valid Expiration",
-                    source);
+            String reason = "it is not JSON with AccessKeyId, AccessKeySecret and a valid Expiration";
+            throw error(PAIMON_CATALOG_ERROR, "Cannot load the access key from %s: %s", source, reason);
         }
     }
 

@@ -11,7 +11,6 @@ import io.trino.spi.security.AccessDeniedException;
 
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BooleanSupplier;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -22,12 +21,11 @@ import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
  * cannot apply row filters or column masks, so they are open only to those who may see the whole table.
  */
 @Internal
+@SuppressWarnings("NullAway") // The access control that Trino hands to a connector demands a null context
 public final class BaseTableAccess
 {
     private BaseTableAccess() {}
 
-    // The access control that Trino hands to a connector demands a null context
-    @SuppressWarnings("NullAway")
     public static void check(ConnectorAccessControl accessControl, Table table)
     {
         SchemaTableName name = RelationName.toSchemaTableName(table.name());
@@ -40,18 +38,18 @@ public final class BaseTableAccess
                 .collect(toImmutableList());
         Optional<String> branch = table.isMainBranch() ? Optional.empty() : Optional.of(table.branch());
         accessControl.checkCanSelectFromColumns(null, name, branch, columns.stream().map(ColumnSchema::getName).collect(toImmutableSet()));
-        if (isRestricted(() -> accessControl.getRowFilters(null, name).isEmpty() && accessControl.getColumnMasks(null, name, columns).isEmpty())) {
+        if (hasFiltersOrMasks(accessControl, name, columns)) {
             throw new AccessDeniedException("Cannot read %s through a function or system table, because it has row filters or column masks".formatted(name));
         }
     }
 
-    private static boolean isRestricted(BooleanSupplier hasNoFiltersOrMasks)
+    private static boolean hasFiltersOrMasks(ConnectorAccessControl accessControl, SchemaTableName name, List<ColumnSchema> columns)
     {
         try {
-            return !hasNoFiltersOrMasks.getAsBoolean();
+            return !accessControl.getRowFilters(null, name).isEmpty() || !accessControl.getColumnMasks(null, name, columns).isEmpty();
         }
         catch (TrinoException e) {
-            // This is how Trino tells a connector that there are some
+            // Trino does not show a connector the filters or masks: it throws NOT_SUPPORTED if there are any
             if (e.getErrorCode().equals(NOT_SUPPORTED.toErrorCode())) {
                 return true;
             }

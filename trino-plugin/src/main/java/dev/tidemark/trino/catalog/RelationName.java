@@ -25,10 +25,8 @@ public record RelationName(SchemaTableName table, Optional<String> branch, Optio
         if (!matcher.matches()) {
             return Optional.empty();
         }
-        return Optional.of(new RelationName(
-                new SchemaTableName(name.getSchemaName(), matcher.group(1)),
-                Optional.ofNullable(matcher.group(2)),
-                Optional.ofNullable(matcher.group(3))));
+        SchemaTableName table = new SchemaTableName(name.getSchemaName(), matcher.group(1));
+        return Optional.of(new RelationName(table, Optional.ofNullable(matcher.group(2)), Optional.ofNullable(matcher.group(3))));
     }
 
     public static TableName toTableName(SchemaTableName name)

@@ -133,17 +133,15 @@ public final class Relations
 
     private <T> List<T> load(Collection<SchemaTableName> names, Function<SchemaTableName, Optional<T>> loader)
     {
-        List<Callable<Optional<T>>> tasks = names.stream()
-                .map(name -> (Callable<Optional<T>>) () -> {
-                    try {
-                        return loader.apply(name);
-                    }
-                    catch (TrinoException e) {
-                        log.debug(e, "Left %s out of a listing", name);
-                        return Optional.empty();
-                    }
-                })
-                .collect(toImmutableList());
+        List<Callable<Optional<T>>> tasks = names.stream().<Callable<Optional<T>>>map(name -> () -> {
+            try {
+                return loader.apply(name);
+            }
+            catch (TrinoException e) {
+                log.debug(e, "Left %s out of a listing", name);
+                return Optional.empty();
+            }
+        }).toList();
         try {
             return processWithAdditionalThreads(tasks, executor).stream().flatMap(Optional::stream).collect(toImmutableList());
         }

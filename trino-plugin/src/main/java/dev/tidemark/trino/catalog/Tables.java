@@ -251,25 +251,18 @@ public final class Tables
             return state(session, table, new Version.AtTag(name));
         }
         if (table.tags().find(name).isPresent()) {
-            throw error(
-                    AMBIGUOUS_NAME,
-                    "'%s' is both a tag and a branch of table '%s'. Use \"%s$branch_%s\" for the branch, or the session property as_of_tag for the tag.",
-                    name,
-                    table.name(),
-                    table.name().table(),
-                    name);
+            String advice = "Use \"%s$branch_%s\" for the branch, or the session property as_of_tag for the tag.".formatted(table.name().table(), name);
+            throw error(AMBIGUOUS_NAME, "'%s' is both a tag and a branch of table '%s'. %s", name, table.name(), advice);
         }
         return state(session, table.onBranch(branch.orElseThrow()), Version.LATEST);
     }
 
     public static Table branch(Table table, String name)
     {
-        return table.onBranch(table.branches().resolve(name).orElseThrow(() -> error(
-                BRANCH_NOT_FOUND,
-                "Branch '%s' of table '%s' does not exist. Its branches are: %s",
-                name,
-                table.name(),
-                String.join(", ", branchNames(table)))));
+        return table.onBranch(table.branches().resolve(name).orElseThrow(() -> {
+            String known = String.join(", ", branchNames(table));
+            return error(BRANCH_NOT_FOUND, "Branch '%s' of table '%s' does not exist. Its branches are: %s", name, table.name(), known);
+        }));
     }
 
     public static List<String> branchNames(Table table)

@@ -12,7 +12,6 @@ import java.time.format.ResolverStyle;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.time.zone.ZoneOffsetTransition;
-import java.util.Optional;
 
 import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
@@ -46,22 +45,16 @@ public final class InstantParser
      */
     public static Instant parse(String what, String text, ZoneId zone)
     {
-        return tryParse(text, zone)
-                .orElseThrow(() -> error(INVALID_ARGUMENTS, "%s must be an ISO-8601 time such as 2026-03-01T14:00+01:00, but is '%s'", what, text));
-    }
-
-    public static Optional<Instant> tryParse(String text, ZoneId zone)
-    {
         TemporalAccessor parsed;
         try {
             parsed = FORMAT.parse(text.strip());
         }
         catch (DateTimeParseException _) {
-            return Optional.empty();
+            throw error(INVALID_ARGUMENTS, "%s must be an ISO-8601 time such as 2026-03-01T14:00+01:00, but is '%s'", what, text);
         }
         ZoneId offset = parsed.query(TemporalQueries.offset());
         ZoneId named = requireNonNullElse(parsed.query(TemporalQueries.zone()), zone);
-        return Optional.of(of(LocalDateTime.from(parsed), requireNonNullElse(offset, named)));
+        return of(LocalDateTime.from(parsed), requireNonNullElse(offset, named));
     }
 
     public static Instant of(LocalDateTime time, ZoneId zone)

@@ -66,11 +66,8 @@ public final class Alterations
     {
         DataType target = PaimonTypes.toDataType(type, () -> 0);
         Widening.typeAt(new DataType.RowOf(schema.fields(), false), path).filter(current -> !Widening.keepsValues(current, target)).ifPresent(current -> {
-            throw unsupported(
-                    "Cannot change the type of '%s' from %s to %s: stored values might not fit. Add a column and fill it with UPDATE.",
-                    String.join(".", path),
-                    TypeJson.describe(current.withNullable(true)),
-                    TypeJson.describe(target));
+            String change = "'%s' from %s to %s".formatted(String.join(".", path), TypeJson.describe(current.withNullable(true)), TypeJson.describe(target));
+            throw unsupported("Cannot change the type of %s: stored values might not fit. Add a column and fill it with UPDATE.", change);
         });
         return new SchemaChange.SetType(path, target);
     }
@@ -78,8 +75,8 @@ public final class Alterations
     public static SchemaChange setDefault(TableSchema schema, PaimonColumnHandle column, String literal)
     {
         DefaultValues.checkAllowed(schema, column.name());
-        return new SchemaChange.SetDefault(
-                List.of(column.name()), DefaultValues.toPaimon(column.name(), schema.fieldById(column.fieldId()).orElseThrow().type(), literal));
+        DataType type = schema.fieldById(column.fieldId()).orElseThrow().type();
+        return new SchemaChange.SetDefault(List.of(column.name()), DefaultValues.toPaimon(column.name(), type, literal));
     }
 
     public static List<SchemaChange> setProperties(TableSchema schema, Map<String, Optional<Object>> properties)

@@ -100,13 +100,8 @@ public final class TableProperties
         });
         BiConsumer<Object, @Nullable Object> putExtra = (key, value) -> {
             if (RESERVED.contains(key)) {
-                throw error(
-                        INVALID_TABLE_PROPERTY,
-                        "%s cannot hold '%s'. Keys are set by %s and %s, and the location by the catalog.",
-                        EXTRA_PROPERTIES,
-                        key,
-                        PRIMARY_KEY,
-                        PARTITIONED_BY);
+                String advice = "Keys are set by %s and %s, and the location by the catalog.".formatted(PRIMARY_KEY, PARTITIONED_BY);
+                throw error(INVALID_TABLE_PROPERTY, "%s cannot hold '%s'. %s", EXTRA_PROPERTIES, key, advice);
             }
             put(options, (String) key, Optional.ofNullable(value), fields);
         };

@@ -1,6 +1,6 @@
 package dev.tidemark.trino.function;
 
-import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import dev.tidemark.format.Table;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.Tables;
@@ -42,11 +42,7 @@ abstract class HistoryFunction
 
     HistoryFunction(Transactions transactions, String name, String description, ArgumentSpecification... arguments)
     {
-        super("system",
-                name,
-                ImmutableList.<ArgumentSpecification>builder().add(required(SCHEMA_NAME), required(TABLE_NAME)).add(arguments).build(),
-                GENERIC_TABLE,
-                description);
+        super("system", name, Lists.asList(required(SCHEMA_NAME), required(TABLE_NAME), arguments), GENERIC_TABLE, description);
         this.transactions = requireNonNull(transactions, "transactions is null");
     }
 

@@ -8,6 +8,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange;
+import dev.tidemark.reader.plan.ChangeRange.Commits;
 import dev.tidemark.reader.plan.ChangeRange.ScanMode;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
@@ -34,18 +35,14 @@ import static java.util.Locale.ENGLISH;
 public final class TableChangesFunction
         extends HistoryFunction
 {
+    private static final String DESCRIPTION = "The records written between two snapshots, tags or times";
     private static final String SCAN_MODE = "INCREMENTAL_BETWEEN_SCAN_MODE";
     private static final String BETWEEN = "INCREMENTAL_BETWEEN";
     private static final String BETWEEN_TIMESTAMP = "INCREMENTAL_BETWEEN_TIMESTAMP";
 
     public TableChangesFunction(Transactions transactions)
     {
-        super(transactions,
-                "table_changes",
-                "The records written between two snapshots, tags or times",
-                optional(SCAN_MODE),
-                optional(BETWEEN),
-                optional(BETWEEN_TIMESTAMP));
+        super(transactions, "table_changes", DESCRIPTION, optional(SCAN_MODE), optional(BETWEEN), optional(BETWEEN_TIMESTAMP));
     }
 
     @Override
@@ -60,12 +57,11 @@ public final class TableChangesFunction
         ChangeRange range = between.map(ends -> ChangeRange.between(table, mode, ends))
                 .orElseGet(() -> betweenTimes(session, table, mode, times.orElseThrow()));
         return switch (range) {
-            case ChangeRange.Commits commits -> PaimonTableHandle.of(
-                    name, new TableState(table, commits.schema(), Optional.empty()), new Scan.Changes(commits));
-            case ChangeRange.Diff diff -> PaimonTableHandle.of(
-                    name,
-                    new TableState(table, diff.schema(), diff.after().snapshot()),
-                    new Scan.Difference(new TableDiff(diff.schema(), diff.before(), diff.after()), true));
+            case Commits commits -> PaimonTableHandle.of(name, new TableState(table, commits.schema(), Optional.empty()), new Scan.Changes(commits));
+            case ChangeRange.Diff diff -> {
+                Scan newRows = new Scan.Difference(new TableDiff(diff.schema(), diff.before(), diff.after()), true);
+                yield PaimonTableHandle.of(name, new TableState(table, diff.schema(), diff.after().snapshot()), newRows);
+            }
         };
     }
 

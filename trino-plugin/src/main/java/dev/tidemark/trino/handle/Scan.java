@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.tidemark.Internal;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
-import dev.tidemark.reader.plan.ChangeRange;
+import dev.tidemark.reader.plan.ChangeRange.Commits;
 
 import java.util.OptionalInt;
 
@@ -23,7 +23,15 @@ public sealed interface Scan
     /**
      * For {@code EXPLAIN}.
      */
-    String describe(TableState.Pinned state);
+    default String describe(TableState.Pinned state)
+    {
+        return switch (this) {
+            case Rows(boolean readOptimized) -> snapshot(state) + (readOptimized ? " read-optimized" : "");
+            case Changes(Commits range) -> "%s of snapshots (%s, %s]".formatted(range.changelog() ? "changelog" : "delta", range.after(), range.last());
+            case Difference(TableDiff diff, _) -> "difference from %s to %s".formatted(snapshot(diff.before()), snapshot(diff.after()));
+            case Rewrite(OptionalInt buckets) -> buckets.isPresent() ? "rescale to %s buckets".formatted(buckets.orElseThrow()) : "compaction";
+        };
+    }
 
     private static String snapshot(TableState.Pinned state)
     {
@@ -34,40 +42,19 @@ public sealed interface Scan
      * The rows of the handle's state.
      */
     record Rows(boolean readOptimized)
-            implements Scan
-    {
-        @Override
-        public String describe(TableState.Pinned state)
-        {
-            return snapshot(state) + (readOptimized ? " read-optimized" : "");
-        }
-    }
+            implements Scan {}
 
     /**
      * The records that some commits wrote.
      */
-    record Changes(ChangeRange.Commits range)
-            implements Scan
-    {
-        @Override
-        public String describe(TableState.Pinned state)
-        {
-            return "%s of snapshots (%s, %s]".formatted(range.changelog() ? "changelog" : "delta", range.after(), range.last());
-        }
-    }
+    record Changes(Commits range)
+            implements Scan {}
 
     /**
      * @param onlyNewRows whether to give just the rows that are new or different, without the kind of change
      */
     record Difference(TableDiff diff, boolean onlyNewRows)
-            implements Scan
-    {
-        @Override
-        public String describe(TableState.Pinned state)
-        {
-            return "difference from %s to %s".formatted(snapshot(diff.before()), snapshot(diff.after()));
-        }
-    }
+            implements Scan {}
 
     /**
      * No rows at all: each split rewrites some files.
@@ -75,12 +62,5 @@ public sealed interface Scan
      * @param bucketCount to rescale to; empty to compact
      */
     record Rewrite(OptionalInt bucketCount)
-            implements Scan
-    {
-        @Override
-        public String describe(TableState.Pinned state)
-        {
-            return bucketCount.isPresent() ? "rescale to %s buckets".formatted(bucketCount.orElseThrow()) : "compaction";
-        }
-    }
+            implements Scan {}
 }

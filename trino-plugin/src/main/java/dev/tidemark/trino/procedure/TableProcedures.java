@@ -42,7 +42,7 @@ import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.trino.config.PaimonSessionProperties.EXPIRE_SNAPSHOTS_MIN_RETENTION;
 import static dev.tidemark.trino.config.PaimonSessionProperties.REMOVE_ORPHAN_FILES_MIN_RETENTION;
-import static dev.tidemark.trino.procedure.Arguments.missing;
+import static dev.tidemark.trino.procedure.PaimonExecuteHandle.missing;
 import static dev.tidemark.trino.procedure.TableProcedure.BUCKET;
 import static dev.tidemark.trino.procedure.TableProcedure.FORCE;
 import static dev.tidemark.trino.procedure.TableProcedure.RETAIN;
@@ -64,7 +64,7 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
     {
         TableProcedure procedure = TableProcedure.valueOf(name);
         procedure.checkAccess(access, tables.forWrite(session, table));
-        return new PaimonExecuteHandle(table.table(), procedure, Arguments.of(given));
+        return PaimonExecuteHandle.of(table.table(), procedure, given);
     }
 
     /**
@@ -80,12 +80,8 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
             return source.withScan(new Scan.Rewrite(OptionalInt.empty()));
         }
         if (source.schema().bucketMode() != BucketMode.FIXED || bucketCount(call) < 1) {
-            throw error(
-                    INVALID_PROCEDURE_ARGUMENT,
-                    "Cannot rescale '%s' from bucket = %s to %s: both must be positive. To change the kind of bucketing, use CREATE TABLE AS.",
-                    source.name(),
-                    source.schema().bucketCount(),
-                    bucketCount(call));
+            String change = "'%s' from bucket = %s to %s".formatted(source.name(), source.schema().bucketCount(), bucketCount(call));
+            throw error(INVALID_PROCEDURE_ARGUMENT, "Cannot rescale %s: both must be positive. To change the kind of bucketing, use CREATE TABLE AS.", change);
         }
         return source.withScan(new Scan.Rewrite(OptionalInt.of(bucketCount(call))));
     }
@@ -117,32 +113,31 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
     private Map<String, Long> execute(ConnectorSession session, StatementAttempts statement, PaimonExecuteHandle call)
     {
         Table table = tables.table(call.table());
-        Arguments arguments = call.arguments();
-        Optional<Duration> threshold = arguments.duration(RETENTION_THRESHOLD);
+        Optional<Duration> threshold = call.duration(RETENTION_THRESHOLD);
         return switch (call.procedure()) {
             case OPTIMIZE, RESCALE -> throw new IllegalArgumentException("Runs on workers: " + call);
             case OPTIMIZE_MANIFESTS -> done(() -> new MetadataCommits(table, clock).compactManifests());
             case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
             case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));
             case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock).expire(Optional.empty()));
-            case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, createTag(statement, table, arguments).snapshot().id());
-            case DELETE_TAG -> done(() -> deleteTag(statement, table, tag(arguments)));
+            case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, createTag(statement, table, call).snapshot().id());
+            case DELETE_TAG -> done(() -> deleteTag(statement, table, tag(call)));
             case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock)
-                    .toSnapshot(arguments.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), arguments.flag(FORCE)));
-            case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock).toTag(tag(arguments), arguments.flag(FORCE)));
+                    .toSnapshot(call.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), call.flag(FORCE)));
+            case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock).toTag(tag(call), call.flag(FORCE)));
         };
     }
 
     // An earlier attempt of the statement may have made the tag
-    private Tag createTag(StatementAttempts statement, Table table, Arguments arguments)
+    private Tag createTag(StatementAttempts statement, Table table, PaimonExecuteHandle call)
     {
-        Optional<Tag> present = table.tags().find(tag(arguments));
+        Optional<Tag> present = table.tags().find(tag(call));
         Tagging tagging = new Tagging(table, clock);
         if (!statement.once("tag existed", present::isPresent) && present.isPresent()) {
             tagging.confirm(present.get());
             return present.get();
         }
-        return tagging.create(tag(arguments), arguments.number(SNAPSHOT_ID), arguments.duration(RETAIN));
+        return tagging.create(tag(call), call.number(SNAPSHOT_ID), call.duration(RETAIN));
     }
 
     // An earlier attempt of the statement may have deleted the tag
@@ -188,12 +183,12 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
 
     private static int bucketCount(PaimonExecuteHandle call)
     {
-        return toIntExact(call.arguments().number(BUCKET).orElseThrow(missing(BUCKET)));
+        return toIntExact(call.number(BUCKET).orElseThrow(missing(BUCKET)));
     }
 
-    private static String tag(Arguments arguments)
+    private static String tag(PaimonExecuteHandle call)
     {
-        return arguments.text(TAG).orElseThrow(missing(TAG));
+        return call.text(TAG).orElseThrow(missing(TAG));
     }
 
     private static Map<String, Long> done(Runnable action)

@@ -87,18 +87,14 @@ public final class PartitionFilter
     {
         Map<PaimonColumnHandle, NullableValue> values = new HashMap<>();
         for (int index = 0; index < fields.size(); index++) {
-            values.put(columns.get(index), sqlValue(fields.get(index), partition, index));
-        }
-        if (domains.isNone() || !values.entrySet().stream().allMatch(value -> includes(value.getKey(), value.getValue()))) {
-            return false;
+            NullableValue value = sqlValue(fields.get(index), partition, index);
+            if (!domains.getDomain(columns.get(index), value.getType()).includesNullableValue(value.getValue())) {
+                return false;
+            }
+            values.put(columns.get(index), value);
         }
         Map<String, NullableValue> bindings = ImmutableMap.copyOf(Maps.transformValues(variables, column -> requireNonNull(values.get(column))));
-        return expressions.stream()
+        return !domains.isNone() && expressions.stream()
                 .noneMatch(expression -> expression.tryEvaluate(bindings) instanceof EvaluationResult.Value result && !Boolean.TRUE.equals(result.value()));
-    }
-
-    private boolean includes(PaimonColumnHandle column, NullableValue value)
-    {
-        return domains.getDomain(column, column.type()).includesNullableValue(value.getValue());
     }
 }

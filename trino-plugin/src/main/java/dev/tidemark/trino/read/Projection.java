@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.tidemark.Internal;
+import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
@@ -99,11 +100,9 @@ public final class Projection
     {
         Field field = HiddenColumns.field(state.schema(), id);
         if (!field.type().isSupported()) {
-            throw unsupported(
-                    "Column '%s' of table '%s' has the unsupported type %s. Select the other columns by name.",
-                    field.name(),
-                    state.table().name(),
-                    TypeJson.describe(field.type()));
+            TableName table = state.table().name();
+            String type = TypeJson.describe(field.type());
+            throw unsupported("Column '%s' of table '%s' has the unsupported type %s. Select the other columns by name.", field.name(), table, type);
         }
         return field;
     }

@@ -175,9 +175,8 @@ public final class Writes
         WriteSupport.check(tables.forWrite(session, handle), handle.schema());
         boolean overwriting = insertExistingPartitionsBehavior(session) == InsertExistingPartitionsBehavior.OVERWRITE;
         if (overwriting && handle.schema().bucketMode() == BucketMode.CROSS_PARTITION) {
-            throw unsupported(
-                    "Cannot overwrite partitions of '%s': its key can move between partitions, so a key could end up in two. Use DELETE and INSERT, or MERGE.",
-                    handle.name());
+            throw unsupported("Cannot overwrite partitions of '%s': its key can move between partitions, so a key could end up in two. "
+                    + "Use DELETE and INSERT, or MERGE.", handle.name());
         }
         return new PaimonWriteHandle(handle.table(), overwriting);
     }
@@ -230,10 +229,8 @@ public final class Writes
             throw unsupported("Cannot change rows of '%s' while the session property read_optimized hides the newest ones", handle.name());
         }
         handle.table().state().otherBranch().ifPresent(other -> {
-            throw unsupported(
-                    "Cannot change rows of '%s': some of its partitions come from the branch '%s' (scan.fallback-branch or scan.primary-branch)",
-                    handle.name(),
-                    other.name());
+            throw unsupported("Cannot change rows of '%s': some of its partitions come from the branch '%s' "
+                    + "(scan.fallback-branch or scan.primary-branch)", handle.name(), other.name());
         });
     }
 
@@ -255,11 +252,8 @@ public final class Writes
         for (BinaryRow partition : partitions) {
             if (!latest.buckets(partition).isEmpty()) {
                 String path = new PartitionPaths(latest.schema().partitionFields(), latest.schema().options()).path(partition);
-                throw error(
-                        ALREADY_EXISTS,
-                        "Cannot insert into '%s': %s has rows, and insert_existing_partitions_behavior is ERROR",
-                        latest.table().name(),
-                        path.isEmpty() ? "it" : "its partition " + path);
+                String reason = (path.isEmpty() ? "it" : "its partition " + path) + " has rows, and insert_existing_partitions_behavior is ERROR";
+                throw error(ALREADY_EXISTS, "Cannot insert into '%s': %s", latest.table().name(), reason);
             }
         }
     }
