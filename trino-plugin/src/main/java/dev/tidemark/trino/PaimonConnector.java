@@ -2,6 +2,7 @@ package dev.tidemark.trino;
 
 import com.google.common.collect.Sets;
 import com.google.inject.Inject;
+import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.ddl.BranchStatements;
@@ -10,7 +11,6 @@ import dev.tidemark.trino.function.TableChangesFunction;
 import dev.tidemark.trino.function.TableDiffFunction;
 import dev.tidemark.trino.procedure.TableProcedure;
 import dev.tidemark.trino.procedure.TagSchemaProcedure;
-import dev.tidemark.trino.system.SystemTables;
 import io.airlift.bootstrap.LifeCycleManager;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorPageSinkProvider;
@@ -48,7 +48,7 @@ import static io.trino.spi.transaction.IsolationLevel.checkConnectorSupports;
 record PaimonConnector(
         LifeCycleManager lifeCycle,
         Transactions transactions,
-        SystemTables systemTables,
+        SplitReader reader,
         ExecutorService executor,
         PaimonSessionProperties sessionProperties,
         PaimonSplitManager splitManager,
@@ -72,7 +72,7 @@ record PaimonConnector(
     public ConnectorMetadata getMetadata(ConnectorSession session, ConnectorTransactionHandle transaction)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(CLASS_LOADER)) {
-            return new ClassLoaderSafeConnectorMetadata(new PaimonMetadata(transactions.tables(transaction, session), systemTables, executor), CLASS_LOADER);
+            return new ClassLoaderSafeConnectorMetadata(new PaimonMetadata(transactions.tables(transaction, session), reader, executor), CLASS_LOADER);
         }
     }
 

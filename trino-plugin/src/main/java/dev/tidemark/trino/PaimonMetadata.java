@@ -2,6 +2,7 @@ package dev.tidemark.trino;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
+import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Relations;
 import dev.tidemark.trino.catalog.Tables;
@@ -98,10 +99,10 @@ final class PaimonMetadata
     private final Writes writes;
     private final TableProcedures procedures;
 
-    PaimonMetadata(Tables tables, SystemTables systemTables, Executor executor)
+    PaimonMetadata(Tables tables, SplitReader reader, Executor executor)
     {
         this.tables = requireNonNull(tables, "tables is null");
-        this.systemTables = requireNonNull(systemTables, "systemTables is null");
+        this.systemTables = new SystemTables(tables, reader);
         this.relations = new Relations(tables, new Views(tables.catalog())::find, executor);
         this.writes = new Writes(tables, clock);
         this.procedures = new TableProcedures(tables, clock, writes::attempts);
@@ -206,7 +207,7 @@ final class PaimonMetadata
     @Override
     public Optional<SystemTable> getSystemTable(ConnectorSession session, SchemaTableName tableName)
     {
-        return systemTables.find(session, tables, tableName);
+        return systemTables.find(session, tableName);
     }
 
     @Override

@@ -5,13 +5,13 @@ import com.google.inject.Key;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
 import dev.tidemark.format.io.MetadataCache;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.SplitReader;
+import dev.tidemark.trino.BoundedPools.ForRewrites;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.config.PaimonSessionProperties;
-import dev.tidemark.trino.read.ForRewrites;
-import dev.tidemark.trino.system.SystemTables;
 import io.airlift.configuration.AbstractConfigurationAwareModule;
 import io.trino.spi.catalog.CatalogName;
 
@@ -25,6 +25,12 @@ import static org.weakref.jmx.guice.ExportBinder.newExporter;
 final class PaimonModule
         extends AbstractConfigurationAwareModule
 {
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
+    // A rewrite holds a merge window, a page of every run and a row group: up to 100 MB or so
+    private static final long HEAP_BYTES_PER_REWRITE = 512 << 20;
+    // A waiting task is a few hundred bytes. Trino's own limits on queries and splits keep a queue far shorter than this.
+    private static final int MAX_WAITING = 100_000;
+
     @Override
     protected void setup(Binder binder)
     {
@@ -36,7 +42,6 @@ final class PaimonModule
         binder.bind(PaimonSplitManager.class).in(SINGLETON);
         binder.bind(PaimonPageSourceProvider.class).in(SINGLETON);
         binder.bind(PaimonPageSinkProvider.class).in(SINGLETON);
-        binder.bind(SystemTables.class).in(SINGLETON);
 
         binder.bind(CacheStatistics.class).in(SINGLETON);
         newExporter(binder).export(CacheStatistics.class).withGeneratedName();
@@ -69,7 +74,8 @@ final class PaimonModule
     @Singleton
     static ExecutorService executor(CatalogName catalogName)
     {
-        return BoundedPools.planning(catalogName);
+        // At least 32 threads whatever the cores, since planning mostly waits for the store
+        return BoundedPools.create("paimon-" + catalogName + "-planning", Math.max(32, 4 * CORES), MAX_WAITING);
     }
 
     @Provides
@@ -77,6 +83,6 @@ final class PaimonModule
     @ForRewrites
     static ExecutorService rewriteExecutor(CatalogName catalogName)
     {
-        return BoundedPools.rewrites(catalogName);
+        return BoundedPools.create("paimon-" + catalogName + "-rewrite", Math.clamp(Heap.BYTES / HEAP_BYTES_PER_REWRITE, 1, 2 * CORES), MAX_WAITING);
     }
 }

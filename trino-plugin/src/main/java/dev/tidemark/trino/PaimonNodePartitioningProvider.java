@@ -6,8 +6,8 @@ import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.SplitReader;
+import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonPartitioningHandle;
-import dev.tidemark.trino.handle.RowId;
 import dev.tidemark.trino.write.StoredPages;
 import dev.tidemark.writer.RowRouting;
 import io.trino.spi.Page;
@@ -61,7 +61,7 @@ final class PaimonNodePartitioningProvider
 
     private static UnaryOperator<Page> members(TableSchema schema, List<Field> members)
     {
-        int[] channels = members.stream().mapToInt(RowId.fields(schema)::indexOf).toArray();
+        int[] channels = members.stream().mapToInt(HiddenColumns.rowIdFields(schema)::indexOf).toArray();
         return page -> new Page(page.getPositionCount(), RowBlock.getRowFieldsFromBlock(page.getBlock(0)).toArray(Block[]::new)).getColumns(channels);
     }
 

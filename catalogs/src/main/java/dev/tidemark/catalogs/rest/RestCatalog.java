@@ -36,28 +36,14 @@ import static io.trino.spi.StandardErrorCode.TABLE_ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.UNSUPPORTED_TABLE_TYPE;
 import static java.net.HttpURLConnection.HTTP_NOT_IMPLEMENTED;
-import static java.util.Objects.requireNonNull;
 
-final class RestCatalog
+record RestCatalog(RestClient client, DataTokens tokens, StorageFactory stores, ConnectorIdentity identity)
         implements Catalog
 {
     private static final String DATABASES = "databases";
     private static final String TABLES = "tables";
     private static final String VIEWS = "views";
     private static final String DIALECT = "trino";
-
-    private final RestClient client;
-    private final DataTokens tokens;
-    private final StorageFactory stores;
-    private final ConnectorIdentity identity;
-
-    RestCatalog(RestClient client, DataTokens tokens, StorageFactory stores, ConnectorIdentity identity)
-    {
-        this.client = requireNonNull(client, "client is null");
-        this.tokens = requireNonNull(tokens, "tokens is null");
-        this.stores = requireNonNull(stores, "stores is null");
-        this.identity = requireNonNull(identity, "identity is null");
-    }
 
     static boolean isExternal(JsonObject table)
     {

@@ -76,10 +76,7 @@ public final class Tables
 
     public Table get(SchemaTableName name)
     {
-        return RelationName.parse(name)
-                .filter(relation -> relation.suffix().isEmpty())
-                .flatMap(this::find)
-                .orElseThrow(() -> new TableNotFoundException(name));
+        return RelationName.parse(name).filter(relation -> relation.suffix().isEmpty()).flatMap(this::find).orElseThrow(() -> new TableNotFoundException(name));
     }
 
     public void beginQuery(ConnectorSession session)
@@ -136,13 +133,10 @@ public final class Tables
         if (startVersion.isPresent()) {
             throw unsupported("Read table with start version is not supported");
         }
-        return RelationName.parse(name)
-                .filter(relation -> relation.suffix().stream().allMatch(READ_OPTIMIZED_SUFFIX::equals))
-                .flatMap(relation -> handle(session, name, relation, version));
-    }
-
-    private Optional<ConnectorTableHandle> handle(ConnectorSession session, SchemaTableName name, RelationName parsed, Optional<ConnectorTableVersion> version)
-    {
+        RelationName parsed = RelationName.parse(name).orElse(null);
+        if (parsed == null || !parsed.suffix().stream().allMatch(READ_OPTIMIZED_SUFFIX::equals)) {
+            return Optional.empty();
+        }
         if (!parsed.table().equals(name) && !config.isSuffixedTablesEnabled()) {
             throw error(PERMISSION_DENIED, "The name '%s' is turned off by paimon.suffixed-tables.enabled. "
                     + "Use FOR VERSION AS OF 'branch', or the session property read_optimized.", name);

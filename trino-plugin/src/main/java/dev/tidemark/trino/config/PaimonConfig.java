@@ -13,9 +13,9 @@ import jakarta.validation.constraints.DecimalMin;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 
 import static java.util.concurrent.TimeUnit.DAYS;
+import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 @Internal
@@ -39,7 +39,7 @@ public class PaimonConfig
     private double minimumSplitWeight = 0.05;
     private Duration dynamicFilteringWaitTimeout = new Duration(10, SECONDS);
     private boolean statisticsEnabled = true;
-    private Duration expireSnapshotsMinRetention = new Duration(1, TimeUnit.HOURS);
+    private Duration expireSnapshotsMinRetention = new Duration(1, HOURS);
     private Duration removeOrphanFilesMinRetention = new Duration(1, DAYS);
 
     public boolean isReadOnly()

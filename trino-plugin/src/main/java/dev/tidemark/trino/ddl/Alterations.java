@@ -1,6 +1,7 @@
 package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Sets;
 import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -43,11 +44,9 @@ public final class Alterations
             case ColumnPosition.After after -> new SchemaChange.After(after.columnName());
             case ColumnPosition.Last _ -> SchemaChange.Position.LAST;
         }));
-        TableProperties.withColumn(schema.options(), column, schema.fields()).asMap().forEach((key, value) -> {
-            if (!schema.options().get(key).equals(Optional.of(value))) {
-                changes.add(new SchemaChange.SetOption(key, Optional.of(value)));
-            }
-        });
+        Map<String, String> options = TableProperties.withColumn(schema.options(), column, schema.fields()).asMap();
+        Sets.difference(options.entrySet(), schema.options().asMap().entrySet())
+                .forEach(option -> changes.add(new SchemaChange.SetOption(option.getKey(), Optional.of(option.getValue()))));
         return changes.build();
     }
 

@@ -3,7 +3,6 @@ package dev.tidemark.trino.ddl;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
-import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.writer.upkeep.Branching;
 import io.trino.spi.connector.SaveMode;
 import io.trino.spi.session.PropertyMetadata;
@@ -14,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 
 import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.trino.catalog.Tables.branch;
 import static io.trino.spi.session.PropertyMetadata.stringProperty;
 
 /**
@@ -39,7 +39,7 @@ public record BranchStatements(Table table, Clock clock)
                 throw unsupported("Cannot replace branch '%s' of table '%s' in one step, since a branch is a folder. Drop it first.", name, table.name());
             }
         }
-        new Branching(from.map(this::branch).orElse(table), clock).create(name, Optional.ofNullable((String) properties.get(TAG)));
+        new Branching(from.map(base -> branch(table, base)).orElse(table), clock).create(name, Optional.ofNullable((String) properties.get(TAG)));
     }
 
     public boolean exists(String name)
@@ -49,7 +49,7 @@ public record BranchStatements(Table table, Clock clock)
 
     public void drop(String name)
     {
-        new Branching(table, clock).drop(branch(name).branch());
+        new Branching(table, clock).drop(branch(table, name).branch());
     }
 
     /**
@@ -57,11 +57,6 @@ public record BranchStatements(Table table, Clock clock)
      */
     public void fastForward(String source, String target)
     {
-        new Branching(branch(source), clock).fastForwardTo(branch(target).branch());
-    }
-
-    private Table branch(String name)
-    {
-        return Tables.branch(table, name);
+        new Branching(branch(table, source), clock).fastForwardTo(branch(table, target).branch());
     }
 }

@@ -1,7 +1,6 @@
 package dev.tidemark.trino.ddl;
 
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.ImmutableMap;
 import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.ArrayOf;
@@ -27,20 +26,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntSupplier;
+import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.DUPLICATE_COLUMN_NAME;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
-import static io.trino.spi.type.BigintType.BIGINT;
-import static io.trino.spi.type.BooleanType.BOOLEAN;
-import static io.trino.spi.type.DateType.DATE;
-import static io.trino.spi.type.DoubleType.DOUBLE;
-import static io.trino.spi.type.IntegerType.INTEGER;
-import static io.trino.spi.type.RealType.REAL;
-import static io.trino.spi.type.SmallintType.SMALLINT;
-import static io.trino.spi.type.TinyintType.TINYINT;
-import static io.trino.spi.type.VariantType.VARIANT;
 import static java.lang.Math.max;
 import static java.util.Locale.ENGLISH;
 
@@ -52,17 +44,19 @@ public final class PaimonTypes
 {
     private static final int MAX_TIME_PRECISION = 3;
     private static final int MAX_TIMESTAMP_PRECISION = 9;
-    private static final Map<Type, TypeKind> SIMPLE = ImmutableMap.<Type, TypeKind>builder()
-            .put(BOOLEAN, TypeKind.BOOLEAN)
-            .put(TINYINT, TypeKind.TINYINT)
-            .put(SMALLINT, TypeKind.SMALLINT)
-            .put(INTEGER, TypeKind.INT)
-            .put(BIGINT, TypeKind.BIGINT)
-            .put(REAL, TypeKind.FLOAT)
-            .put(DOUBLE, TypeKind.DOUBLE)
-            .put(DATE, TypeKind.DATE)
-            .put(VARIANT, TypeKind.VARIANT)
-            .buildOrThrow();
+    // The types without a length or precision, by the Trino type that each is read as
+    private static final Map<Type, DataType> SIMPLE = Stream.of(
+                    TypeKind.BOOLEAN,
+                    TypeKind.TINYINT,
+                    TypeKind.SMALLINT,
+                    TypeKind.INT,
+                    TypeKind.BIGINT,
+                    TypeKind.FLOAT,
+                    TypeKind.DOUBLE,
+                    TypeKind.DATE,
+                    TypeKind.VARIANT)
+            .map(DataType::of)
+            .collect(toImmutableMap(DataType::sqlType, type -> type));
 
     private PaimonTypes() {}
 
@@ -79,9 +73,9 @@ public final class PaimonTypes
      */
     static DataType toDataType(Type type, IntSupplier ids)
     {
-        TypeKind simple = SIMPLE.get(type);
+        DataType simple = SIMPLE.get(type);
         if (simple != null) {
-            return DataType.of(simple);
+            return simple;
         }
         return switch (type) {
             case DecimalType decimal -> new DataType.Atomic(TypeKind.DECIMAL, decimal.getPrecision(), decimal.getScale(), true);

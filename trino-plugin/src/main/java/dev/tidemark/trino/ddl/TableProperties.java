@@ -68,13 +68,13 @@ public final class TableProperties
 
     public static List<PropertyMetadata<?>> tableProperties()
     {
-        Type map = new MapType(VARCHAR, VARCHAR, TYPE_OPERATORS);
+        String description = "Other options, under Paimon's names";
+        Type textMap = new MapType(VARCHAR, VARCHAR, TYPE_OPERATORS);
         ImmutableList.Builder<PropertyMetadata<?>> properties = ImmutableList.<PropertyMetadata<?>>builder()
                 .add(textList(PRIMARY_KEY, "Columns of the primary key"))
                 .add(textList(PARTITIONED_BY, "Partition columns"))
                 .add(textList(EXTRA_OPTIONS, "Other options, each as key=value"))
-                .add(new PropertyMetadata<>(
-                        EXTRA_PROPERTIES, "Other options, under Paimon's names", map, Map.class, null, false, Map.class::cast, value -> value));
+                .add(new PropertyMetadata<>(EXTRA_PROPERTIES, description, textMap, Map.class, null, false, value -> (Map<?, ?>) value, value -> value));
         KnownOptions.keysByProperty().forEach((property, key) -> properties.add(stringProperty(property, "Paimon's option " + key, null, false)));
         return properties.build();
     }
@@ -125,11 +125,11 @@ public final class TableProperties
         MergeEngine engine = engine(options);
         if (column.getProperties().get(AGGREGATE_FUNCTION) instanceof String function) {
             checkEngine(column, AGGREGATE_FUNCTION, engine, MergeEngine.AGGREGATION, MergeEngine.PARTIAL_UPDATE);
-            String key = functionKey(column.getName());
-            if (result.contains(key)) {
-                throw setTwice(key);
+            OptionKey<?> option = OptionKeys.FIELD_AGGREGATE_FUNCTION.of(column.getName());
+            if (option.isSet(result)) {
+                throw setTwice(option.key());
             }
-            result = result.with(key, function.toLowerCase(ENGLISH));
+            result = result.with(option.key(), function.toLowerCase(ENGLISH));
         }
         if (column.getProperties().get(SEQUENCE_GROUP) instanceof String sequence) {
             checkEngine(column, SEQUENCE_GROUP, engine, MergeEngine.PARTIAL_UPDATE);
@@ -212,7 +212,8 @@ public final class TableProperties
 
     private static boolean isColumnProperty(TableSchema schema, Field column, String key)
     {
-        return (key.equals(functionKey(column.name())) && mergesColumns(schema.options())) || sequenceOf(schema, column, key).isPresent();
+        boolean function = key.equals(OptionKeys.FIELD_AGGREGATE_FUNCTION.of(column.name()).key());
+        return (function && mergesColumns(schema.options())) || sequenceOf(schema, column, key).isPresent();
     }
 
     // The columns that order the updates of this column, if the key is that of its sequence group
@@ -233,11 +234,6 @@ public final class TableProperties
     private static MergeEngine engine(Options options)
     {
         return OptionKeys.MERGE_ENGINE.get(options);
-    }
-
-    private static String functionKey(String column)
-    {
-        return OptionKeys.FIELD_AGGREGATE_FUNCTION.of(column).key();
     }
 
     private static String storedKey(String key, List<Field> fields)

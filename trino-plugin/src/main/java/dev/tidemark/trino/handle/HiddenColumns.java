@@ -1,10 +1,12 @@
 package dev.tidemark.trino.handle;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.SplitReader;
+import io.trino.spi.type.RowType;
 
 import java.util.List;
 import java.util.stream.Stream;
@@ -12,13 +14,14 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 
 /**
- * The columns that say where a row is stored.
+ * The columns that are in no schema: where a row is stored, and the id by which a statement changes it.
  */
 @Internal
 public final class HiddenColumns
 {
     public static final PaimonColumnHandle PATH = PaimonColumnHandle.of(SplitReader.PATH.withName("$path"));
     public static final PaimonColumnHandle BUCKET = PaimonColumnHandle.of(SplitReader.BUCKET.withName("$bucket"));
+    public static final int ROW_ID = Integer.MIN_VALUE;
 
     private static final List<Field> FIELDS = ImmutableList.of(
             SplitReader.PATH, SplitReader.BUCKET, SplitReader.POSITION, Field.VALUE_KIND, Field.SEQUENCE_NUMBER);
@@ -33,6 +36,21 @@ public final class HiddenColumns
         return Stream.of(PATH, BUCKET)
                 .filter(hidden -> schema.fields().stream().noneMatch(field -> field.name().equalsIgnoreCase(hidden.name())))
                 .collect(toImmutableList());
+    }
+
+    /**
+     * What tells a writer which row a statement changes: the whole row exactly as it is stored and, in a table without a key, its file and position.
+     */
+    public static List<Field> rowIdFields(TableSchema schema)
+    {
+        List<Field> place = schema.hasPrimaryKey() ? List.of() : List.of(SplitReader.PATH, SplitReader.POSITION);
+        return ImmutableList.copyOf(Iterables.concat(schema.fields(), place));
+    }
+
+    public static PaimonColumnHandle rowId(TableSchema schema)
+    {
+        RowType type = RowType.anonymous(rowIdFields(schema).stream().map(field -> field.type().storedType()).toList());
+        return new PaimonColumnHandle(ROW_ID, List.of(), "$row_id", type);
     }
 
     /**

@@ -2,6 +2,7 @@ package dev.tidemark.trino.read;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.TableEstimate;
@@ -46,7 +47,7 @@ public final class Estimates
 
     private static TableStatistics estimate(TableState state, TupleDomain<Integer> filter, Scan.Rows rows)
     {
-        List<Field> fields = state.schema().fields().stream().filter(field -> field.type().isSupported()).toList();
+        List<Field> fields = ReadSupport.readableColumns(state.schema());
         TableEstimate estimate = TableEstimate.of(state, filter, new PlanOptions(PlanOptions.DEFAULT.splitBytes(), rows.readOptimized()), fields);
         TableStatistics.Builder statistics = TableStatistics.builder().setRowCount(Estimate.of(estimate.rows()));
         for (Field field : fields) {

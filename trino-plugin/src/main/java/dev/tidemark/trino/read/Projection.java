@@ -15,7 +15,6 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.evolution.SqlValues;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
-import dev.tidemark.trino.handle.RowId;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.RowBlock;
@@ -34,6 +33,7 @@ import java.util.stream.IntStream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.trino.handle.HiddenColumns.ROW_ID;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -61,7 +61,7 @@ public final class Projection
     {
         Map<Integer, List<List<Integer>>> paths = new LinkedHashMap<>();
         for (PaimonColumnHandle column : columns) {
-            List<Integer> ids = column.fieldId() == RowId.FIELD_ID ? Lists.transform(RowId.fields(state.schema()), Field::id) : List.of(column.fieldId());
+            List<Integer> ids = column.fieldId() == ROW_ID ? Lists.transform(HiddenColumns.rowIdFields(state.schema()), Field::id) : List.of(column.fieldId());
             ids.forEach(id -> paths.computeIfAbsent(id, _ -> new ArrayList<>()).add(column.path()));
         }
         return from(state, paths.entrySet().stream().map(entry -> prune(readableField(state, entry.getKey()), entry.getValue())).toList(), columns);
@@ -72,7 +72,7 @@ public final class Projection
      */
     public static Projection from(TableState state, List<Field> fields, List<PaimonColumnHandle> columns)
     {
-        Function<PaimonColumnHandle, Output> output = column -> column.fieldId() == RowId.FIELD_ID ? rowId(state.schema(), fields) : output(fields, column);
+        Function<PaimonColumnHandle, Output> output = column -> column.fieldId() == ROW_ID ? rowId(state.schema(), fields) : output(fields, column);
         return new Projection(state, fields, columns.stream().map(output).toList());
     }
 
@@ -127,14 +127,12 @@ public final class Projection
     {
         int channel = indexOf(fields, column.fieldId());
         DataType type = fields.get(channel).type();
-        ImmutableList.Builder<Integer> members = ImmutableList.builder();
-        for (int id : column.path()) {
+        int[] path = new int[column.path().size()];
+        for (int depth = 0; depth < path.length; depth++) {
             List<Field> row = ((RowOf) type).fields();
-            int member = indexOf(row, id);
-            members.add(member);
-            type = row.get(member).type();
+            path[depth] = indexOf(row, column.path().get(depth));
+            type = row.get(path[depth]).type();
         }
-        List<Integer> path = members.build();
         BlockConverter toSql = SqlValues.toSql(type);
         return page -> {
             Block block = page.getBlock(channel);
@@ -147,7 +145,7 @@ public final class Projection
 
     private static Output rowId(TableSchema schema, List<Field> fields)
     {
-        int[] channels = RowId.fields(schema).stream().mapToInt(member -> indexOf(fields, member.id())).toArray();
+        int[] channels = HiddenColumns.rowIdFields(schema).stream().mapToInt(member -> indexOf(fields, member.id())).toArray();
         return page -> RowBlock.fromFieldBlocks(page.getPositionCount(), Arrays.stream(channels).mapToObj(page::getBlock).toArray(Block[]::new));
     }
 

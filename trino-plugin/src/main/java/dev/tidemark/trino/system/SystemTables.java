@@ -1,7 +1,6 @@
 package dev.tidemark.trino.system;
 
 import com.google.common.base.Suppliers;
-import com.google.inject.Inject;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
@@ -31,12 +30,9 @@ import static io.trino.spi.connector.SystemTable.Distribution.SINGLE_COORDINATOR
  * Finds the system table for a name.
  */
 @Internal
-public record SystemTables(SplitReader reader)
+public record SystemTables(Tables tables, SplitReader reader)
 {
-    @Inject
-    public SystemTables {}
-
-    public Optional<SystemTable> find(ConnectorSession session, Tables tables, SchemaTableName name)
+    public Optional<SystemTable> find(ConnectorSession session, SchemaTableName name)
     {
         return RelationName.parse(name).flatMap(relation -> relation.suffix().flatMap(suffix -> tables.find(relation).flatMap(table -> {
             Supplier<TableState> state = () -> tables.state(session, table);

@@ -15,10 +15,10 @@ import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.config.PaimonSessionProperties.InsertExistingPartitionsBehavior;
 import dev.tidemark.trino.ddl.SqlDefinitions;
+import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
-import dev.tidemark.trino.handle.RowId;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.handle.TableReference;
 import dev.tidemark.trino.read.PartitionFilter;
@@ -83,12 +83,10 @@ public final class Writes
     public static Optional<ConnectorTableLayout> layout(TableSchema schema)
     {
         RowRouting routing = RowRouting.of(schema);
-        if (routing.isSingleWriter()) {
-            // Trino has no layout without a column
-            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(schema.fields().subList(0, 1)), false));
-        }
-        if (!routing.columns().isEmpty()) {
-            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(routing.columns()), false));
+        // Trino has no layout without a column, so a table with a single writer names its first, which is then ignored
+        List<Field> columns = routing.isSingleWriter() ? schema.fields().subList(0, 1) : routing.columns();
+        if (!columns.isEmpty()) {
+            return Optional.of(new ConnectorTableLayout(new PaimonPartitioningHandle(schema, false), names(columns), false));
         }
         return schema.partitionKeys().isEmpty() ? Optional.empty() : Optional.of(new ConnectorTableLayout(names(schema.partitionFields())));
     }
@@ -195,7 +193,7 @@ public final class Writes
     public PaimonColumnHandle rowId(ConnectorSession session, PaimonTableHandle handle)
     {
         checkRowsChangeable(session, handle);
-        return RowId.column(handle.schema());
+        return HiddenColumns.rowId(handle.schema());
     }
 
     public void finishMerge(ConnectorSession session, PaimonMergeHandle handle, Collection<Slice> fragments)
