@@ -9,6 +9,8 @@ import io.trino.parquet.ParquetCorruptionException;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
 import org.apache.orc.protobuf.InvalidProtocolBufferException;
+import org.jspecify.annotations.Nullable;
+import shaded.parquet.org.apache.thrift.TException;
 
 import java.io.EOFException;
 import java.io.FileNotFoundException;
@@ -16,9 +18,12 @@ import java.io.IOException;
 import java.io.UTFDataFormatException;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.concurrent.Callable;
 
 import static com.google.common.base.Throwables.getCausalChain;
+import static com.google.common.base.Throwables.getRootCause;
 import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_DATA;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
@@ -34,13 +39,27 @@ public final class FileErrors
 {
     private FileErrors() {}
 
+    /**
+     * Runs a step of reading a file, and sorts its failure.
+     */
+    public static <T> T guard(Location file, Callable<T> step)
+    {
+        try {
+            return step.call();
+        }
+        catch (Exception e) {
+            throw reading(file, e);
+        }
+    }
+
     public static TrinoException reading(Location file, Exception failure)
     {
+        // Thrift reports Parquet metadata that it cannot parse as an IOException, as if the store had failed
+        if (getRootCause(failure) instanceof TException unparsable) {
+            return damaged(file, requireNonNullElse(unparsable.getMessage(), "its metadata does not parse"), failure);
+        }
         List<Throwable> causes = getCausalChain(failure);
         for (Throwable cause : causes) {
-            if (cause instanceof UnsupportedLayoutException) {
-                return error(NOT_SUPPORTED, failure, "Cannot read %s: %s", file, cause.getMessage());
-            }
             if (cause instanceof TrinoException known && isExplained(known.getErrorCode())) {
                 return known;
             }
@@ -48,19 +67,17 @@ public final class FileErrors
                 return error(PAIMON_MISSING_FILE, failure, "File %s is missing; its snapshot may have expired, or the file was deleted from outside", file);
             }
         }
-        String reason = requireNonNullElse(
-                failure.getMessage(),
-                failure instanceof EOFException ? "it is shorter than its manifest or its own metadata says" : failure.getClass().getSimpleName());
-        if ((causes.stream().anyMatch(IOException.class::isInstance) || StoreFailures.isOfClient(failure))
-                && causes.stream().noneMatch(FileErrors::isCorruption)) {
+        boolean ofStore = causes.stream().anyMatch(IOException.class::isInstance) || StoreFailures.isOfClient(failure);
+        if (ofStore && causes.stream().noneMatch(FileErrors::isCorruption)) {
             return error(PAIMON_FILESYSTEM_ERROR, failure, "Cannot read %s: %s", file, StoreFailures.describe(failure));
         }
-        return new TrinoException(PAIMON_BAD_DATA, damage(file, reason), failure);
+        String fallback = failure instanceof EOFException ? "it is shorter than its manifest or its own metadata says" : failure.getClass().getSimpleName();
+        return damaged(file, requireNonNullElse(failure.getMessage(), fallback), failure);
     }
 
-    public static TrinoException damaged(Location file, String reason)
+    public static TrinoException damaged(Location file, String reason, @Nullable Throwable cause)
     {
-        return new TrinoException(PAIMON_BAD_DATA, damage(file, reason));
+        return error(PAIMON_BAD_DATA, cause, "File %s is damaged (%s); restore it, or read a snapshot that does not use it", file, reason);
     }
 
     /**
@@ -69,18 +86,12 @@ public final class FileErrors
      *
      * @param members the names of the column's members in the file
      */
-    public static void checkMapIsNotShredded(String column, List<String> members)
+    public static void checkMapIsNotShredded(String file, String column, List<String> members)
     {
         if (members.contains("__field_mapping")) {
-            String message = "column %s is a shredded map ('map.storage-layout' = 'shared-shredding'), which is not supported; leave it out, or rewrite it "
-                    + "with Paimon without that option";
-            throw new UnsupportedLayoutException(message.formatted(column));
+            String fault = "is a shredded map ('map.storage-layout' = 'shared-shredding'), which is not supported";
+            throw unsupported("Cannot read %s: column %s %s; leave it out, or rewrite it with Paimon without that option", file, column, fault);
         }
-    }
-
-    private static String damage(Location file, String reason)
-    {
-        return "File %s is damaged (%s); restore it, or read a snapshot that does not use it".formatted(file, reason);
     }
 
     private static boolean isExplained(ErrorCode code)
@@ -93,14 +104,5 @@ public final class FileErrors
         return cause instanceof EOFException || cause instanceof JsonProcessingException || cause instanceof UTFDataFormatException
                 || cause instanceof OrcCorruptionException || cause instanceof InvalidProtocolBufferException
                 || cause instanceof ParquetCorruptionException;
-    }
-
-    private static final class UnsupportedLayoutException
-            extends RuntimeException
-    {
-        UnsupportedLayoutException(String message)
-        {
-            super(message);
-        }
     }
 }

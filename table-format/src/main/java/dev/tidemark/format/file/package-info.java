@@ -1,5 +1,6 @@
 /**
- * Parquet, ORC and Avro files as columns of Trino blocks.
+ * Parquet, ORC and Avro files as columns of Trino blocks. Only {@link dev.tidemark.format.file.ColumnFile} and
+ * {@link dev.tidemark.format.file.ColumnBatch} are API.
  */
 @NullMarked
 package dev.tidemark.format.file;

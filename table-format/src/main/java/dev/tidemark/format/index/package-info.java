@@ -1,5 +1,5 @@
 /**
- * Index files: deletion vectors, and the key hashes of dynamic buckets.
+ * Index files: deletion vectors, and the key hashes of dynamic buckets. Only {@link dev.tidemark.format.index.DeletionFile} is API.
  */
 @NullMarked
 package dev.tidemark.format.index;

@@ -117,8 +117,7 @@ public final class StoreFailures
             return isOutOfSpace(failure);
         }
         // Only the SDK of S3 and OSS tells how often it has tried
-        return reason(getRootCause(failure)).endsWith("(SDK Attempt Count: 1)")
-                && hasStatus(
+        return reason(getRootCause(failure)).endsWith("(SDK Attempt Count: 1)") && hasStatus(
                 failure, HTTP_BAD_REQUEST, HTTP_UNAUTHORIZED, HTTP_FORBIDDEN, HTTP_NOT_FOUND, HTTP_CONFLICT, HTTP_NOT_IMPLEMENTED, HTTP_INSUFFICIENT_STORAGE);
     }
 

@@ -45,12 +45,9 @@ final class ManifestDecoder
     ManifestEntry entry(ManifestRecord record)
     {
         checkVersion(record, ManifestLayouts.MANIFEST_VERSION);
-        return new ManifestEntry(
-                constant(ManifestEntry.Kind.values(), record.getInt("_KIND")),
-                partition(record),
-                record.getInt("_BUCKET"),
-                record.getInt("_TOTAL_BUCKETS"),
-                dataFile(record.get("_FILE", ManifestRecord.class)));
+        ManifestEntry.Kind kind = constant(ManifestEntry.Kind.values(), record.getInt("_KIND"));
+        DataFile file = dataFile(record.get("_FILE", ManifestRecord.class));
+        return new ManifestEntry(kind, partition(record), record.getInt("_BUCKET"), record.getInt("_TOTAL_BUCKETS"), file);
     }
 
     IndexEntry indexEntry(ManifestRecord record)

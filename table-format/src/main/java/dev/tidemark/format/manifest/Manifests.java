@@ -150,15 +150,10 @@ public final class Manifests
         }
     }
 
-    private <T> List<T> read(
-            String fileName,
-            OptionalLong size,
-            Layout<T> layout,
-            BiFunction<ManifestDecoder, ManifestRecord, T> decode,
-            ToLongFunction<T> bytes)
+    private <T> List<T> read(String name, OptionalLong size, Layout<T> layout, BiFunction<ManifestDecoder, ManifestRecord, T> decode, ToLongFunction<T> bytes)
     {
         Cancellation.check();
-        String path = path(fileName);
+        String path = path(name);
         Supplier<List<T>> loader = () -> Storage.decode(path, () -> {
             byte[] content = storage.read(path);
             checkArgument(content.length == size.orElse(content.length), "it has %s bytes instead of %s", content.length, size.orElse(0));

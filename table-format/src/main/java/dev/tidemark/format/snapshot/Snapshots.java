@@ -148,13 +148,8 @@ public final class Snapshots
         // LATEST is written after its commit, and a rollback lowers or deletes it first. So if it says 8 and the files end at 7, snapshot 8
         // is lost and 7 must not be read in its place. If it says 20, the hint itself is taken to be damaged.
         if (neverEmptied && hint.isPresent() && listed.map(last -> last.id() + 1 == hint.get()).orElse(true) && hint.equals(readHint(LATEST))) {
-            throw error(
-                    PAIMON_MISSING_FILE,
-                    "File %s is missing, though %s/%s says that it was committed. Restore it, or delete %s to go on without that commit",
-                    path(hint.get()),
-                    directory,
-                    LATEST,
-                    LATEST);
+            String advice = "Restore it, or delete LATEST to go on without that commit";
+            throw error(PAIMON_MISSING_FILE, "File %s is missing, though %s/LATEST says that it was committed. %s", path(hint.get()), directory, advice);
         }
         return listed;
     }

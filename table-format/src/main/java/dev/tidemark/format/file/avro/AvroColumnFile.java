@@ -115,7 +115,7 @@ public final class AvroColumnFile
     @Override
     public int batchRows(int position)
     {
-        try {
+        return FileErrors.guard(file.location(), () -> {
             moveTo(position);
             int wanted = min(MAX_BATCH_ROWS, rowCount - position);
             Iterator<Rows> held = List.copyOf(ahead).iterator();
@@ -135,10 +135,7 @@ public final class AvroColumnFile
                 block = held.hasNext() ? held.next() : readAhead(takenEnd);
                 available = block.count();
             }
-        }
-        catch (IOException | RuntimeException e) {
-            throw FileErrors.reading(file.location(), e);
-        }
+        });
     }
 
     @Override
@@ -146,7 +143,7 @@ public final class AvroColumnFile
     {
         checkFromIndexSize(position, count, rowCount);
         List<BlockBuilder> builders = types.stream().map(type -> type.createBlockBuilder(null, count)).collect(toImmutableList());
-        try {
+        return FileErrors.guard(file.location(), () -> {
             surge.startBatch();
             if (count > 0) {
                 moveTo(position);
@@ -164,10 +161,7 @@ public final class AvroColumnFile
             }
             surge.startBatch();
             return builders.stream().map(BlockBuilder::build).toList()::get;
-        }
-        catch (IOException | RuntimeException e) {
-            throw FileErrors.reading(file.location(), e);
-        }
+        });
     }
 
     @Override
@@ -249,7 +243,7 @@ public final class AvroColumnFile
 
     private TrinoException wrongRowCount()
     {
-        return FileErrors.damaged(file.location(), "it does not have the %s rows that its manifest says".formatted(rowCount));
+        return FileErrors.damaged(file.location(), "it does not have the %s rows that its manifest says".formatted(rowCount), null);
     }
 
     private static int countRows(TrinoInputFile file)

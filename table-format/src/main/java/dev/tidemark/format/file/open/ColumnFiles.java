@@ -53,9 +53,10 @@ public final class ColumnFiles
             case ORC -> new OrcColumnFile(file, columns, options, memory);
             case AVRO -> new AvroColumnFile(file, columns, expectedRows, memory);
         };
-        if (expectedRows.isPresent() && opened.rowCount() != expectedRows.orElseThrow()) {
+        int rows = expectedRows.orElse(opened.rowCount());
+        if (opened.rowCount() != rows) {
             try (opened) {
-                throw FileErrors.damaged(file.location(), "it has %s rows where its manifest says %s".formatted(opened.rowCount(), expectedRows.orElseThrow()));
+                throw FileErrors.damaged(file.location(), "it has %s rows where its manifest says %s".formatted(opened.rowCount(), rows), null);
             }
         }
         return opened;

@@ -92,7 +92,7 @@ record OrcBinder(OrcDataSourceId file, ColumnMetadata<OrcType> types, Supplier<T
     private Binding map(OrcColumnId id, DataType type, DataType keyType, DataType valueType, String name)
     {
         OrcType physical = types.get(id);
-        FileErrors.checkMapIsNotShredded(name, requireNonNullElse(physical.getFieldNames(), List.of()));
+        FileErrors.checkMapIsNotShredded(file.toString(), name, requireNonNullElse(physical.getFieldNames(), List.of()));
         checkKind(physical, OrcTypeKind.MAP, name);
         Binding key = bind(physical.getFieldTypeIndex(0), keyType, "key");
         Binding value = bind(physical.getFieldTypeIndex(1), valueType, "value");

@@ -104,12 +104,7 @@ public final class OrcColumnFile
         this.memory = parentMemory.newAggregatedMemoryContext();
         this.stripeMemory = memory.newAggregatedMemoryContext();
         this.surge = new Surge(memory);
-        try {
-            this.source = OrcFileSource.open(file, READER_OPTIONS);
-        }
-        catch (IOException | RuntimeException e) {
-            throw FileErrors.reading(location, e);
-        }
+        this.source = FileErrors.guard(location, () -> OrcFileSource.open(file, READER_OPTIONS));
         try {
             memory.newLocalMemoryContext(OrcColumnFile.class.getSimpleName()).setBytes(source.getRetainedSize());
             this.tail = new OrcTail(source, READER_OPTIONS);
@@ -141,12 +136,7 @@ public final class OrcColumnFile
         }
         Map<Binding, Domain> domains = new IdentityHashMap<>();
         filter.getDomains().orElseThrow().forEach((column, domain) -> bindings.get(column).ifPresent(binding -> domains.put(binding, domain)));
-        try {
-            return OrcPruner.candidateRows(tail, domains);
-        }
-        catch (IOException | RuntimeException e) {
-            throw FileErrors.reading(location, e);
-        }
+        return FileErrors.guard(location, () -> OrcPruner.candidateRows(tail, domains));
     }
 
     @Override
@@ -161,14 +151,11 @@ public final class OrcColumnFile
         if (types.isEmpty()) {
             return min(MAX_BATCH_ROWS, rowCount - position);
         }
-        try {
+        return FileErrors.guard(location, () -> {
             moveToStripe(position);
             RowGroup group = rowGroup(position);
             return clamp(min(widths.rowsWithin(group, batchBytes), end(group) - position), 1, MAX_BATCH_ROWS);
-        }
-        catch (IOException | RuntimeException e) {
-            throw FileErrors.reading(location, e);
-        }
+        });
     }
 
     @Override
@@ -180,13 +167,10 @@ public final class OrcColumnFile
         if (count == 0 || types.isEmpty()) {
             return column -> RunLengthEncodedBlock.create(types.get(column), null, 0);
         }
-        try {
+        return FileErrors.guard(location, () -> {
             moveToStripe(position);
             return position + count <= stripeEnd ? lazyBatch(position, count) : batchAcrossStripes(position, count);
-        }
-        catch (IOException | RuntimeException e) {
-            throw FileErrors.reading(location, e);
-        }
+        });
     }
 
     @Override
@@ -226,13 +210,8 @@ public final class OrcColumnFile
             Block block = blocks[column];
             if (block == null) {
                 checkState(batchNumber == expectedBatch, "The reader of %s has moved on", location);
-                try {
-                    block = readColumn(column, position, count);
-                    surge.pause();
-                }
-                catch (IOException | RuntimeException e) {
-                    throw FileErrors.reading(location, e);
-                }
+                block = FileErrors.guard(location, () -> readColumn(column, position, count));
+                surge.pause();
                 blocks[column] = block;
             }
             return block;

@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.parquet;
 
 import io.airlift.slice.Slice;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
 
 import java.io.EOFException;
@@ -30,12 +31,12 @@ final class ChunkInput
     private int limit;
     private int readAhead = FIRST_READ_BYTES;
 
-    ChunkInput(ParquetInput input, long start, long length, LocalMemoryContext memory)
+    ChunkInput(ParquetInput input, long start, long length, AggregatedMemoryContext memory)
             throws IOException
     {
         input.checkRange(start, length);
         this.input = input;
-        this.memory = memory;
+        this.memory = memory.newLocalMemoryContext(ChunkInput.class.getSimpleName());
         this.bufferPosition = start;
         this.end = start + length;
     }

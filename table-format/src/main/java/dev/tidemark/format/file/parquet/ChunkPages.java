@@ -112,14 +112,11 @@ final class ChunkPages
             return;
         }
         DictionaryPageHeader values = header.getDictionary_page_header();
-        if (values.getNum_values() < 0 || values.getNum_values() > header.getUncompressed_page_size()) {
+        int size = header.getUncompressed_page_size();
+        if (values.getNum_values() < 0 || values.getNum_values() > size) {
             throw damaged("an impossible dictionary size");
         }
-        dictionary = new DictionaryPage(
-                inflater.inflate(readBody(header), header.getUncompressed_page_size()),
-                header.getUncompressed_page_size(),
-                values.getNum_values(),
-                encoding(values.getEncoding()));
+        dictionary = new DictionaryPage(inflater.inflate(readBody(header), size), size, values.getNum_values(), encoding(values.getEncoding()));
         if (chunk.getPrimitiveType().getPrimitiveTypeName() == PrimitiveTypeName.BINARY && group.textBytes(leaf) < 0) {
             entries = DecodedSizes.Entries.of(dictionary);
         }
@@ -217,34 +214,21 @@ final class ChunkPages
         surge.add((long) (size * Math.min(1, batchValues / Math.max(1, values))));
         if (header.getType() == PageType.DATA_PAGE) {
             DataPageHeader data = header.getData_page_header();
-            return new DataPageV1(
-                    isCopiedWhenDecoded(data.getEncoding()) ? inflater.inflateTransient(body, size) : inflater.inflate(body, size),
-                    values,
-                    size,
-                    OptionalLong.empty(),
-                    encoding(data.getRepetition_level_encoding()),
-                    encoding(data.getDefinition_level_encoding()),
-                    encoding(data.getEncoding()),
-                    0);
+            Slice bytes = isCopiedWhenDecoded(data.getEncoding()) ? inflater.inflateTransient(body, size) : inflater.inflate(body, size);
+            ParquetEncoding repetitions = encoding(data.getRepetition_level_encoding());
+            ParquetEncoding definitions = encoding(data.getDefinition_level_encoding());
+            return new DataPageV1(bytes, values, size, OptionalLong.empty(), repetitions, definitions, encoding(data.getEncoding()), 0);
         }
         DataPageHeaderV2 data = header.getData_page_header_v2();
         int repetitionBytes = data.getRepetition_levels_byte_length();
         int levelBytes = repetitionBytes + data.getDefinition_levels_byte_length();
-        Slice levels = body.copy(0, levelBytes);
+        Slice repetitions = body.copy(0, repetitionBytes);
+        Slice definitions = body.copy(repetitionBytes, levelBytes - repetitionBytes);
         Slice encoded = body.slice(levelBytes, body.length() - levelBytes);
+        Slice bytes = data.isIs_compressed() ? inflater.inflate(encoded, size - levelBytes) : encoded.copy();
+        ParquetEncoding encoding = encoding(data.getEncoding());
         return new DataPageV2(
-                data.getNum_rows(),
-                data.getNum_nulls(),
-                values,
-                levels.slice(0, repetitionBytes),
-                levels.slice(repetitionBytes, levelBytes - repetitionBytes),
-                encoding(data.getEncoding()),
-                data.isIs_compressed() ? inflater.inflate(encoded, size - levelBytes) : encoded.copy(),
-                size,
-                OptionalLong.empty(),
-                null,
-                false,
-                0);
+                data.getNum_rows(), data.getNum_nulls(), values, repetitions, definitions, encoding, bytes, size, OptionalLong.empty(), null, false, 0);
     }
 
     private static Page emptyPage(int values)

@@ -3,6 +3,7 @@ package dev.tidemark.format.file.parquet;
 import com.google.common.collect.Lists;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.memory.Surge;
+import io.trino.filesystem.Location;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.parquet.GroupField;
 import io.trino.parquet.ParquetTypeUtils;
@@ -43,13 +44,15 @@ import static org.apache.parquet.schema.Type.Repetition.OPTIONAL;
  */
 final class ColumnBinder
 {
+    private final Location file;
     private final List<SchemaElement> footerSchema;
     private final AggregatedMemoryContext memory;
     private final Surge surge;
     private final List<LeafDecoder> leaves = new ArrayList<>();
 
-    ColumnBinder(List<SchemaElement> footerSchema, AggregatedMemoryContext memory, Surge surge)
+    ColumnBinder(Location file, List<SchemaElement> footerSchema, AggregatedMemoryContext memory, Surge surge)
     {
+        this.file = file;
         this.surge = surge;
         this.footerSchema = footerSchema;
         this.memory = memory;
@@ -108,7 +111,7 @@ final class ColumnBinder
 
     private ColumnDecoder bindMap(GroupColumnIO column, MapType type)
     {
-        FileErrors.checkMapIsNotShredded(column.getName(), Lists.transform(children(column), ColumnIO::getName));
+        FileErrors.checkMapIsNotShredded(file.toString(), column.getName(), Lists.transform(children(column), ColumnIO::getName));
         GroupColumnIO entry = ParquetTypeUtils.getMapKeyValueColumn(column);
         return NestedDecoders.map(levels(column, type, 2), bind(entry.getChild(0), type.getKeyType()), bind(entry.getChild(1), type.getValueType()));
     }

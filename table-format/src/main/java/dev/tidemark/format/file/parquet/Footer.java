@@ -45,14 +45,13 @@ record Footer(List<SchemaElement> elements, MessageColumnIO root, List<BlockMeta
                 .flatMap(chunk -> Stream.of(chunk.getColumnIndexReference(), chunk.getOffsetIndexReference()))
                 .filter(Objects::nonNull)
                 .toList();
-        List<ImmutableLongArray> textBytes =
-                Objects.requireNonNullElse(footer.getParquetMetadata().getRow_groups(), List.<org.apache.parquet.format.RowGroup>of()).stream()
-                        .filter(group -> group.getNum_rows() > 0)
-                        .map(group -> ImmutableLongArray.copyOf(group.getColumns().stream().mapToLong(Footer::textBytes)))
-                        .toList();
-        return new Footer(footer.getParquetMetadata().getSchema(), ParquetTypeUtils.getColumnIO(schema, schema), blocks, textBytes, new ByteRange(
-                indexes.stream().mapToLong(IndexReference::getOffset).min().orElse(0),
-                indexes.stream().mapToLong(index -> index.getOffset() + index.getLength()).max().orElse(0)));
+        List<ImmutableLongArray> textBytes = Stream.ofNullable(footer.getParquetMetadata().getRow_groups()).flatMap(List::stream)
+                .filter(group -> group.getNum_rows() > 0)
+                .map(group -> ImmutableLongArray.copyOf(group.getColumns().stream().mapToLong(Footer::textBytes)))
+                .toList();
+        long start = indexes.stream().mapToLong(IndexReference::getOffset).min().orElse(0);
+        long end = indexes.stream().mapToLong(index -> index.getOffset() + index.getLength()).max().orElse(0);
+        return new Footer(footer.getParquetMetadata().getSchema(), ParquetTypeUtils.getColumnIO(schema, schema), blocks, textBytes, new ByteRange(start, end));
     }
 
     long retainedBytes()

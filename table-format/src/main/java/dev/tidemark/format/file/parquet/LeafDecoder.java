@@ -2,6 +2,7 @@ package dev.tidemark.format.file.parquet;
 
 import dev.tidemark.format.memory.Surge;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.parquet.ParquetDataSourceId;
 import io.trino.parquet.ParquetReaderOptions;
 import io.trino.parquet.ParquetReaderUtils;
 import io.trino.parquet.PrimitiveField;
@@ -104,24 +105,17 @@ final class LeafDecoder
         if (chunk.getTotalUncompressedSize() / MAX_COMPRESSION_RATIO > chunk.getTotalSize()) {
             throw group.input().damaged("column %s claims more bytes than it could hold".formatted(chunk.getPath().toDotString()));
         }
-        ChunkInput input = new ChunkInput(
-                group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory.newLocalMemoryContext(ChunkInput.class.getSimpleName()));
-        PageInflater inflater = new PageInflater(
-                group.input().getId(), chunk.getCodec().getParquetCompressionCodec(), memory.newLocalMemoryContext(PageInflater.class.getSimpleName()));
+        ParquetDataSourceId file = group.input().getId();
+        ChunkInput input = new ChunkInput(group.input(), chunk.getStartingPos(), chunk.getTotalSize(), memory);
+        PageInflater inflater = new PageInflater(file, chunk.getCodec().getParquetCompressionCodec(), memory);
         pages = new ChunkPages(input, group, field, inflater, surge, position - group.start());
         groupEnd = group.end();
         nextPosition = group.start() + pages.firstRow();
 
         Statistics<?> statistics = chunk.getStatistics();
-        PageReader pageReader = new PageReader(
-                group.input().getId(),
-                CompressionCodec.UNCOMPRESSED,
-                pages,
-                ParquetReaderUtils.isOnlyDictionaryEncodingPages(chunk),
-                statistics != null && statistics.getNumNulls() == 0,
-                Optional.empty(),
-                0,
-                0);
+        boolean onlyDictionary = ParquetReaderUtils.isOnlyDictionaryEncodingPages(chunk);
+        boolean noNulls = statistics != null && statistics.getNumNulls() == 0;
+        PageReader pageReader = new PageReader(file, CompressionCodec.UNCOMPRESSED, pages, onlyDictionary, noNulls, Optional.empty(), 0, 0);
         ColumnReader opened = READERS.create(field, memory);
         opened.setPageReader(pageReader, Optional.empty());
         return opened;

@@ -4,6 +4,7 @@ import com.google.common.primitives.Ints;
 import io.airlift.compress.v3.lz4.Lz4Decompressor;
 import io.airlift.compress.v3.zstd.ZstdDecompressor;
 import io.airlift.slice.Slice;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.parquet.ParquetCompressionUtils;
 import io.trino.parquet.ParquetDataSourceId;
@@ -30,11 +31,11 @@ final class PageInflater
     private @Nullable ZstdDecompressor zstd;
     private byte[] buffer = new byte[0];
 
-    PageInflater(ParquetDataSourceId file, CompressionCodec codec, LocalMemoryContext memory)
+    PageInflater(ParquetDataSourceId file, CompressionCodec codec, AggregatedMemoryContext memory)
     {
         this.file = file;
         this.codec = codec;
-        this.memory = memory;
+        this.memory = memory.newLocalMemoryContext(PageInflater.class.getSimpleName());
     }
 
     /**

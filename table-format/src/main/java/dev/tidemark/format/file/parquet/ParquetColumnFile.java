@@ -1,6 +1,5 @@
 package dev.tidemark.format.file.parquet;
 
-import com.google.common.base.Throwables;
 import com.google.common.collect.Streams;
 import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
@@ -14,7 +13,6 @@ import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoInputFile;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.parquet.PrimitiveField;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.RunLengthEncodedBlock;
@@ -23,7 +21,6 @@ import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
-import shaded.parquet.org.apache.thrift.TException;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -72,15 +69,10 @@ public final class ParquetColumnFile
         memory = parentMemory.newAggregatedMemoryContext();
         surge = new Surge(memory);
         types = columns.stream().map(column -> column.type().storedType()).collect(toImmutableList());
-        try {
-            input = new ParquetInput(file, memory);
-        }
-        catch (IOException | RuntimeException e) {
-            throw failure(e);
-        }
+        input = FileErrors.guard(path, () -> new ParquetInput(file, memory));
         try {
             Footer footer = cache.get("footer", () -> Footer.read(input), Footer::retainedBytes);
-            ColumnBinder binder = new ColumnBinder(footer.elements(), memory, surge);
+            ColumnBinder binder = new ColumnBinder(path, footer.elements(), memory, surge);
             decoders = IntStream.range(0, columns.size())
                     .mapToObj(column -> binder.bindMember(footer.root(), columns.get(column).name(), types.get(column)))
                     .collect(toImmutableList());
@@ -95,7 +87,7 @@ public final class ParquetColumnFile
         }
         catch (RuntimeException e) {
             close();
-            throw failure(e);
+            throw FileErrors.reading(path, e);
         }
     }
 
@@ -112,7 +104,7 @@ public final class ParquetColumnFile
         if (filter.isNone()) {
             return candidates;
         }
-        try {
+        return FileErrors.guard(path, () -> {
             for (RowGroup group : groups) {
                 RoaringBitmap rows = RoaringBitmap.bitmapOfRange(group.start(), group.end());
                 for (Map.Entry<Integer, Domain> entry : filter.getDomains().orElseThrow().entrySet()) {
@@ -123,10 +115,7 @@ public final class ParquetColumnFile
                 candidates.or(rows);
             }
             return candidates;
-        }
-        catch (IOException | RuntimeException e) {
-            throw failure(e);
-        }
+        });
     }
 
     @Override
@@ -145,7 +134,7 @@ public final class ParquetColumnFile
     public int batchRows(int position)
     {
         int index = moveTo(position);
-        try {
+        return FileErrors.guard(path, () -> {
             if (sizes == null) {
                 sizes = new DecodedSizes(groups.get(index), leaves, leaf -> cache.get("entries " + index + " " + leaf.field().getId(), () -> {
                     prefetch(index, position);
@@ -153,10 +142,7 @@ public final class ParquetColumnFile
                 }, _ -> 64));
             }
             return sizes.rowsWithin(position, MAX_BATCH_ROWS, batchBytes);
-        }
-        catch (IOException | RuntimeException e) {
-            throw failure(e);
-        }
+        });
     }
 
     @Override
@@ -194,7 +180,7 @@ public final class ParquetColumnFile
         if (decoder == null) {
             return RunLengthEncodedBlock.create(types.get(column), null, count);
         }
-        try {
+        return FileErrors.guard(path, () -> {
             prefetch(firstGroup, position);
             int end = position + count;
             if (end <= groups.get(firstGroup).end()) {
@@ -208,10 +194,7 @@ public final class ParquetColumnFile
                 next += rows;
             }
             return builder.build();
-        }
-        catch (IOException | RuntimeException e) {
-            throw failure(e);
-        }
+        });
     }
 
     private void prefetch(int index, int position)
@@ -254,19 +237,10 @@ public final class ParquetColumnFile
             input.close();
         }
         catch (IOException e) {
-            throw failure(e);
+            throw FileErrors.reading(path, e);
         }
         finally {
             memory.close();
         }
-    }
-
-    private TrinoException failure(Exception cause)
-    {
-        // Thrift reports bytes that it cannot parse as an IOException, as if the store had failed
-        if (Throwables.getRootCause(cause) instanceof TException unparsable) {
-            return FileErrors.reading(path, new IllegalArgumentException(unparsable.getMessage(), unparsable));
-        }
-        return FileErrors.reading(path, cause);
     }
 }

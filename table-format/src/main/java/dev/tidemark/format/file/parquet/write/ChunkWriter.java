@@ -95,15 +95,15 @@ final class ChunkWriter
      */
     void add(ValueBlock block, Slots slots)
     {
-        int count = slots.count();
+        int count = slots.count;
         if (maxRepetition > 0) {
-            repetitions = append(repetitions, slots.repetitions(), count);
+            repetitions = append(repetitions, slots.repetitions, count);
         }
         if (maxDefinition > 0) {
-            definitions = append(definitions, slots.definitions(), count);
+            definitions = append(definitions, slots.definitions, count);
         }
         levelCount += count;
-        values.add(block, slots.positions(), slots.packPositions());
+        values.add(block, slots.positions, slots.packPositions());
     }
 
     void addRows(int rows)

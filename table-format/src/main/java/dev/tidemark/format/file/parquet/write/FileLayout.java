@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.OptionalInt;
 
 import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.format.type.BlockConverter.IDENTITY;
 import static org.apache.parquet.format.FieldRepetitionType.OPTIONAL;
 import static org.apache.parquet.format.FieldRepetitionType.REPEATED;
 import static org.apache.parquet.format.FieldRepetitionType.REQUIRED;
@@ -112,9 +113,7 @@ final class FileLayout
         };
         SchemaElement element = schema.get(index).setName(name).setRepetition_type(kind);
         id.ifPresent(element::setField_id);
-        BlockConverter converter = type instanceof DataType.Atomic atomic && atomic.kind() != TypeKind.VARIANT
-                ? LeafType.of(atomic).converter()
-                : BlockConverter.IDENTITY;
+        BlockConverter converter = type instanceof DataType.Atomic atomic && atomic.kind() != TypeKind.VARIANT ? LeafType.of(atomic).converter() : IDENTITY;
         return (block, slots) -> content.write(slots.enter(converter.convert(block), type.nullable()), slots);
     }
 

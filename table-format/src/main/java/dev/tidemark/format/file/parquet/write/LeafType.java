@@ -6,7 +6,6 @@ import dev.tidemark.format.type.Instants;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
-import io.trino.spi.type.DateTimeEncoding;
 import io.trino.spi.type.Decimals;
 import io.trino.spi.type.Int128;
 import org.apache.parquet.format.ConvertedType;
@@ -22,12 +21,15 @@ import org.apache.parquet.format.TimeType;
 import org.apache.parquet.format.TimeUnit;
 import org.apache.parquet.format.TimestampType;
 import org.apache.parquet.format.Type;
+import org.jspecify.annotations.Nullable;
 
 import java.math.BigInteger;
 import java.time.Instant;
+import java.util.function.Function;
 
 import static dev.tidemark.format.type.BlockConverter.IDENTITY;
 import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.DateTimeEncoding.unpackMillisUtc;
 import static io.trino.spi.type.Timestamps.MICROSECONDS_PER_MILLISECOND;
 import static io.trino.spi.type.Timestamps.NANOSECONDS_PER_SECOND;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
@@ -71,19 +73,16 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
 
     private static LeafType decimal(DataType.Atomic type)
     {
-        SchemaElement element = element(
-                type.size() <= 9 ? Type.INT32 : Type.INT64, ConvertedType.DECIMAL, LogicalType.DECIMAL(new DecimalType(type.scale(), type.size())))
-                .setPrecision(type.size())
-                .setScale(type.scale());
+        LogicalType logical = LogicalType.DECIMAL(new DecimalType(type.scale(), type.size()));
+        SchemaElement element = element(type.size() <= 9 ? Type.INT32 : Type.INT64, ConvertedType.DECIMAL, logical);
+        element.setPrecision(type.size()).setScale(type.scale());
         if (type.size() <= Decimals.MAX_SHORT_PRECISION) {
             return number(element, IDENTITY);
         }
         int length = BigInteger.TEN.pow(type.size()).bitLength() / Byte.SIZE + 1;
-        return new LeafType(
-                element.setType(Type.FIXED_LEN_BYTE_ARRAY).setType_length(length),
-                BlockConverter.values(
-                        type.storedType(), VARBINARY, value -> Slices.wrappedBuffer(((Int128) value).toBigEndianBytes(), Int128.SIZE - length, length)),
-                new BinaryValues(BinaryValues.Kind.DECIMAL));
+        element.setType(Type.FIXED_LEN_BYTE_ARRAY).setType_length(length);
+        Function<Object, @Nullable Object> lastBytes = value -> Slices.wrappedBuffer(((Int128) value).toBigEndianBytes(), Int128.SIZE - length, length);
+        return new LeafType(element, BlockConverter.values(type.storedType(), VARBINARY, lastBytes), new BinaryValues(BinaryValues.Kind.DECIMAL));
     }
 
     private static LeafType timestamp(DataType.Atomic type)
@@ -93,8 +92,7 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
         if (type.size() <= 3) {
             return number(
                     element(Type.INT64, ConvertedType.TIMESTAMP_MILLIS, LogicalType.TIMESTAMP(new TimestampType(instant, TimeUnit.MILLIS(new MilliSeconds())))),
-                    BlockConverter.longs(
-                            stored, BIGINT, value -> instant ? DateTimeEncoding.unpackMillisUtc(value) : floorDiv(value, MICROSECONDS_PER_MILLISECOND)));
+                    BlockConverter.longs(stored, BIGINT, value -> instant ? unpackMillisUtc(value) : floorDiv(value, MICROSECONDS_PER_MILLISECOND)));
         }
         if (type.size() <= 6) {
             return number(

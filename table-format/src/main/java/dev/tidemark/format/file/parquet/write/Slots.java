@@ -17,31 +17,11 @@ final class Slots
 {
     private static final int ABSENT = -1;
 
-    private int[] positions = new int[0];
-    private int[] repetitions = new int[0];
-    private int[] definitions = new int[0];
-    private int count;
+    int[] positions = new int[0];
+    int[] repetitions = new int[0];
+    int[] definitions = new int[0];
+    int count;
     private boolean anyAbsent;
-
-    int count()
-    {
-        return count;
-    }
-
-    int[] positions()
-    {
-        return positions;
-    }
-
-    int[] repetitions()
-    {
-        return repetitions;
-    }
-
-    int[] definitions()
-    {
-        return definitions;
-    }
 
     void startRows(int rows)
     {
