@@ -1,0 +1,95 @@
+package dev.tidemark.ingest;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.ingest.decode.Format;
+import dev.tidemark.ingest.load.LoadOptions;
+import dev.tidemark.ingest.source.Context;
+import dev.tidemark.ingest.source.FileSource;
+import dev.tidemark.ingest.source.InputFormat;
+import dev.tidemark.ingest.source.Source;
+import dev.tidemark.ingest.watch.DeadLetters;
+import dev.tidemark.ingest.watch.Monitor;
+import dev.tidemark.testing.Warehouse;
+import dev.tidemark.writer.TableRows;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Runs sources against a warehouse in a folder. A stream commits only when it ends.
+ */
+public final class Loads
+{
+    private final Path directory;
+    private final Warehouse warehouse;
+    private final StringWriter log = new StringWriter();
+    private LoadOptions options = LoadOptions.DEFAULT;
+    private Optional<Path> deadLetters = Optional.empty();
+    private boolean untilEnd;
+
+    public Loads(Path directory)
+    {
+        this.directory = directory;
+        this.warehouse = Warehouse.inFolder(directory.resolve("warehouse"));
+    }
+
+    public Warehouse warehouse()
+    {
+        return warehouse;
+    }
+
+    public Loads with(LoadOptions options)
+    {
+        this.options = options;
+        return this;
+    }
+
+    public Loads keepingDeadLetters()
+    {
+        deadLetters = Optional.of(directory.resolve("dead.jsonl"));
+        return this;
+    }
+
+    public Loads untilEnd()
+    {
+        untilEnd = true;
+        return this;
+    }
+
+    public void run(Source source)
+            throws IOException
+    {
+        try (Monitor monitor = new Monitor(new PrintWriter(log), false); DeadLetters letters = new DeadLetters(deadLetters, monitor)) {
+            source.run(new Context(warehouse.catalog(), options, Optional.empty(), Duration.ofHours(1), untilEnd, monitor, letters, () -> false));
+        }
+    }
+
+    public void file(Table table, Format format, String content)
+            throws IOException
+    {
+        Path file = Files.writeString(Files.createTempFile(directory, "input", ""), content);
+        run(new FileSource(table.name(), List.of(file), new InputFormat(Optional.of(format), Optional.empty())));
+    }
+
+    public List<String> deadLetters()
+            throws IOException
+    {
+        return Files.readAllLines(deadLetters.orElseThrow());
+    }
+
+    public String log()
+    {
+        return log.toString();
+    }
+
+    public static List<List<Object>> rows(Table table)
+    {
+        return new TableRows(table).rows();
+    }
+}
