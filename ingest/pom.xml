@@ -37,6 +37,12 @@
 
         <dependency>
             <groupId>io.debezium</groupId>
+            <artifactId>debezium-ddl-parser</artifactId>
+            <version>${dep.debezium.version}</version>
+        </dependency>
+
+        <dependency>
+            <groupId>io.debezium</groupId>
             <artifactId>debezium-embedded</artifactId>
             <version>${dep.debezium.version}</version>
             <!-- The embedded engine never starts Kafka Connect's web server -->
@@ -58,6 +64,19 @@
                     <artifactId>*</artifactId>
                 </exclusion>
             </exclusions>
+        </dependency>
+
+        <dependency>
+            <groupId>io.prometheus</groupId>
+            <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+            <version>1.4.3</version>
+        </dependency>
+
+        <dependency>
+            <!-- The version that Debezium's parsers were generated with; any other prints warnings -->
+            <groupId>org.antlr</groupId>
+            <artifactId>antlr4-runtime</artifactId>
+            <version>4.10.1</version>
         </dependency>
 
         <dependency>

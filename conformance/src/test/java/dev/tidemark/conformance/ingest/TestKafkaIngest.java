@@ -142,7 +142,7 @@ final class TestKafkaIngest
         eventually(() -> {
             try (InputStream body = URI.create("http://%s/metrics".formatted(metrics)).toURL().openStream()) {
                 assertThat(new String(body.readAllBytes(), UTF_8))
-                        .contains("tidemark_ingest_events_total{table=\"test.fenced\",name=\"default\"} 2\n", "le=\"+Inf\"} 2\n")
+                        .contains("tidemark_ingest_events_total{name=\"default\",table=\"test.fenced\"} 2.0\n", "le=\"+Inf\"} 2\n")
                         .endsWith("# EOF\n");
             }
         });

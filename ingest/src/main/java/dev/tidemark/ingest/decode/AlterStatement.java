@@ -1,201 +1,191 @@
 package dev.tidemark.ingest.decode;
 
+import com.google.common.collect.Collections2;
+import com.google.common.collect.Iterables;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.ingest.event.Event;
+import dev.tidemark.ingest.event.Limits;
 import dev.tidemark.ingest.event.Origin;
+import io.debezium.antlr.CaseChangingCharStream;
+import io.debezium.ddl.parser.mariadb.generated.MariaDBLexer;
+import io.debezium.ddl.parser.mariadb.generated.MariaDBParser;
+import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.ColumnConstraintContext;
+import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.ColumnDefinitionContext;
+import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.DefaultValueContext;
+import io.debezium.ddl.parser.mariadb.generated.MariaDBParser.UidContext;
+import org.antlr.v4.runtime.BailErrorStrategy;
+import org.antlr.v4.runtime.CharStreams;
+import org.antlr.v4.runtime.CommonTokenStream;
+import org.antlr.v4.runtime.ListTokenSource;
+import org.antlr.v4.runtime.Token;
+import org.antlr.v4.runtime.misc.ParseCancellationException;
+import org.antlr.v4.runtime.tree.ParseTree;
 
 import java.math.BigDecimal;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
+import static com.google.common.collect.Streams.forEachPair;
+import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.util.Locale.ENGLISH;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 /**
  * Finds in an {@code ALTER TABLE} what no list of columns can tell: renames, drops, and the values that old rows get.
+ * <p>
+ * Debezium's grammar of MariaDB covers nearly all of MySQL too. Each clause is parsed alone, so that one in another dialect does not hide the rest.
  */
 final class AlterStatement
 {
-    private static final Pattern TOKEN = Pattern.compile(
-            "(?<comment>/\\*.*?\\*/|(?:-- "
-                    + "|#)[^\\n]*+)|`(?:[^`]++|``)*+`|\"(?:[^\"]++|\"\")*+\"|'(?:[^'\\\\]++|\\\\.|'')*+'|-?\\d++(?:\\.\\d++)?(?![\\p{L}_$])|[\\p{L}\\p{N}_$]++|\\S",
-            Pattern.DOTALL);
     private static final Pattern NUMBER_TYPE = Pattern.compile("(TINY|SMALL|MEDIUM|BIG)?INT|INTEGER|DECIMAL|NUMERIC|FLOAT|DOUBLE|REAL|BOOL|BOOLEAN");
     private static final Pattern TEXT_TYPE = Pattern.compile("(VAR)?CHAR|(TINY|MEDIUM|LONG)?TEXT");
-    private static final Set<String> NOT_COLUMNS = Set.of(
-            "INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT", "PARTITION", "UNIQUE", "FULLTEXT", "SPATIAL", "SYSTEM", "PERIOD");
+    // A timestamp's literal is in the session's zone, and a binary one is not Base64
+    private static final Pattern TYPE_WITH_PLAIN_LITERALS = Pattern.compile(NUMBER_TYPE + "|" + TEXT_TYPE + "|ENUM|DATE|DATETIME|TIME");
+    private static final Pattern MAY_CHANGE_COLUMNS = Pattern.compile(
+            "(ADD|DROP|CHANGE|RENAME) (?!(INDEX|KEY|PRIMARY|FOREIGN|CHECK|CONSTRAINT|PARTITION|UNIQUE|FULLTEXT|SPATIAL|SYSTEM|PERIOD)$).*");
     private static final String RENAMED = "got its name by a rename";
 
     private final Map<String, String> renamed = new LinkedHashMap<>();
     private final List<String> dropped = new ArrayList<>();
     private final Map<String, Event.Fill> filled = new LinkedHashMap<>();
-
     private Optional<String> unlogged = Optional.empty();
 
     private AlterStatement() {}
 
     static Event.Define parse(Origin origin, String sql)
     {
+        MariaDBLexer lexer = new MariaDBLexer(new CaseChangingCharStream(CharStreams.fromString(sql), true));
+        lexer.removeErrorListeners();
+        List<Token> tokens = List.copyOf(Collections2.filter(lexer.getAllTokens(), token -> token.getChannel() == Token.DEFAULT_CHANNEL));
         AlterStatement statement = new AlterStatement();
-        Deque<String> tokens = new ArrayDeque<>();
-        for (Matcher matcher = TOKEN.matcher(sql); matcher.find(); ) {
-            if (matcher.group("comment") == null) {
-                tokens.add(matcher.group());
-            }
-        }
-        if (skip(tokens, "RENAME")) {
+        if (opening(tokens).startsWith("RENAME ")) {
             statement.unlogged = Optional.of(RENAMED);
         }
-        else if (skip(tokens, "ALTER")) {
-            skip(tokens, "ONLINE");
-            skip(tokens, "IGNORE");
-            if (skip(tokens, "TABLE")) {
-                skipCondition(tokens);
-                do {
-                    name(tokens);
-                }
-                while (skip(tokens, "."));
-                while (!tokens.isEmpty()) {
-                    statement.read(nextClause(tokens));
-                }
-            }
+        else if (opening(tokens).matches("ALTER (TABLE|ONLINE|IGNORE)")) {
+            clauses(tokens).forEach(statement::read);
         }
         return new Event.Define(origin, statement.renamed, statement.dropped, statement.filled, statement.unlogged);
     }
 
-    private void read(Deque<String> clause)
+    private void read(List<Token> clause)
     {
-        String opening = clause.stream().limit(2).collect(joining(" ")).toUpperCase(ENGLISH);
+        String opening = opening(clause);
         if (opening.matches("(TRUNCATE|DROP|EXCHANGE|DISCARD|IMPORT) (PARTITION|TABLESPACE)")) {
             unlogged = Optional.of("ran " + opening);
-        }
-        else if (opening.matches("RENAME (?!(COLUMN|INDEX|KEY)$).*")) {
-            unlogged = Optional.of(RENAMED);
-        }
-        else if (skip(clause, "RENAME") && skip(clause, "COLUMN")) {
-            skipCondition(clause);
-            String from = name(clause);
-            skip(clause, "TO");
-            rename(from, name(clause));
-        }
-        else if (skip(clause, "CHANGE") && isColumn(clause)) {
-            rename(name(clause), name(clause));
-        }
-        else if (skip(clause, "DROP") && isColumn(clause)) {
-            dropped.add(name(clause));
-        }
-        else if (skip(clause, "ADD") && isColumn(clause)) {
-            skip(clause, "(");
-            while (!clause.isEmpty()) {
-                Deque<String> column = nextClause(clause);
-                readDefault(name(column), column);
-            }
-        }
-    }
-
-    private void readDefault(String name, Deque<String> definition)
-    {
-        DataType declared = MySqlTypes.of(String.join(" ", definition).replaceAll(" ?([(,]) | (\\))", "$1$2").replaceFirst("(?is) (default|comment) .*", ""));
-        String type = name(definition).toUpperCase(ENGLISH);
-        String words = " " + String.join(" ", definition).toUpperCase(ENGLISH) + " ";
-        while (!definition.isEmpty() && !skip(definition, "DEFAULT")) {
-            definition.removeFirst();
-        }
-        if (skip(definition, "NULL")) {
             return;
         }
-        // A timestamp's literal is in the session's zone, and a binary one is not Base64
-        boolean plain = NUMBER_TYPE.matcher(type).matches() || TEXT_TYPE.matcher(type).matches();
-        if (!definition.isEmpty()) {
-            filled.put(name, new Event.Fill(
-                    declared, plain || Set.of("ENUM", "DATE", "DATETIME", "TIME").contains(type) ? literal(definition) : Optional.empty()));
+        if (!MAY_CHANGE_COLUMNS.matcher(opening).matches()) {
+            return;
         }
-        else if (words.contains(" AS ( ") || words.contains(" AUTO_INCREMENT ")) {
-            filled.put(name, new Event.Fill(declared, Optional.empty()));
+        MariaDBParser parser = new MariaDBParser(new CommonTokenStream(new ListTokenSource(clause)));
+        parser.removeErrorListeners();
+        parser.setErrorHandler(new BailErrorStrategy());
+        try {
+            switch (parser.alterSpecification()) {
+                case MariaDBParser.AlterByRenameContext _ -> unlogged = Optional.of(RENAMED);
+                case MariaDBParser.AlterByRenameColumnContext rename -> rename(rename.oldColumn, rename.newColumn);
+                case MariaDBParser.AlterByChangeColumnContext change -> rename(change.oldColumn, change.newColumn);
+                case MariaDBParser.AlterByDropColumnContext drop -> dropped.add(name(drop.uid()));
+                case MariaDBParser.AlterByAddColumnContext add -> add(add.uid(0), add.columnDefinition());
+                case MariaDBParser.AlterByAddColumnsContext add -> forEachPair(add.uid().stream(), add.columnDefinition().stream(), this::add);
+                case MariaDBParser.AlterByAddDefinitionsContext add -> add.getRuleContexts(MariaDBParser.ColumnDeclarationContext.class)
+                        .forEach(column -> add(column.uid(), column.columnDefinition()));
+                default -> {}
+            }
         }
-        else if (words.contains(" NOT NULL ")) {
-            filled.put(name, new Event.Fill(declared, plain ? Optional.of(TEXT_TYPE.matcher(type).matches() ? "" : 0L) : Optional.empty()));
-        }
-    }
-
-    private static Optional<Object> literal(Deque<String> tokens)
-    {
-        String token = tokens.removeFirst();
-        if (token.length() > 1 && token.startsWith("'") && !token.contains("\\")) {
-            return Optional.of(token.substring(1, token.length() - 1).replace("''", "'"));
-        }
-        if (token.equalsIgnoreCase("TRUE") || token.equalsIgnoreCase("FALSE")) {
-            return Optional.of(token.equalsIgnoreCase("TRUE") ? 1L : 0L);
-        }
-        return token.matches("-?\\d{1,65}(\\.\\d{1,30})?") ? Optional.of(new BigDecimal(token)) : Optional.empty();
-    }
-
-    private void rename(String from, String to)
-    {
-        if (!from.equals(to)) {
-            renamed.put(from, to);
+        catch (ParseCancellationException | StackOverflowError _) {
+            unlogged = Optional.of("ran %s, which cannot be parsed".formatted(quote(clause.stream().map(Token::getText).collect(joining(" ")))));
         }
     }
 
-    private static boolean isColumn(Deque<String> clause)
+    private void add(UidContext column, ColumnDefinitionContext definition)
     {
-        boolean column = skip(clause, "COLUMN") || (!clause.isEmpty() && !NOT_COLUMNS.contains(clause.getFirst().toUpperCase(ENGLISH)));
-        skipCondition(clause);
-        return column;
+        String declaration = definition.dataType().children.stream().map(ParseTree::getText).collect(joining(" "));
+        DataType declared = MySqlTypes.of(declaration);
+        String type = definition.getStart().getText().toUpperCase(ENGLISH);
+        List<ColumnConstraintContext> constraints = definition.columnConstraint();
+        MariaDBParser.DefaultColumnConstraintContext byDefault = definition.getChild(MariaDBParser.DefaultColumnConstraintContext.class, 0);
+        if (byDefault != null) {
+            if (byDefault.defaultValue().getStart().getType() != MariaDBLexer.NULL_LITERAL) {
+                Optional<Object> value = TYPE_WITH_PLAIN_LITERALS.matcher(type).matches() ? literal(byDefault.defaultValue()) : Optional.empty();
+                filled.put(name(column), new Event.Fill(declared, value));
+            }
+        }
+        else if (constraints.stream().anyMatch(AlterStatement::computesValues)) {
+            filled.put(name(column), new Event.Fill(declared, Optional.empty()));
+        }
+        else if (constraints.stream().anyMatch(constraint -> constraint.getStart().getType() == MariaDBLexer.NOT)) {
+            Object zero = NUMBER_TYPE.matcher(type).matches() ? (Object) 0L : TEXT_TYPE.matcher(type).matches() ? "" : null;
+            filled.put(name(column), new Event.Fill(declared, Optional.ofNullable(zero)));
+        }
+    }
+
+    private static boolean computesValues(ColumnConstraintContext constraint)
+    {
+        return constraint instanceof MariaDBParser.GeneratedColumnConstraintContext || constraint.getStart().getType() == MariaDBLexer.AUTO_INCREMENT;
+    }
+
+    private static Optional<Object> literal(DefaultValueContext value)
+    {
+        String text = value.getStart().getType() == MariaDBLexer.MINUS ? value.getText() : value.getStart().getText();
+        if (text.startsWith("'") && !text.contains("\\")) {
+            return Optional.of(unquote(text));
+        }
+        if (text.equalsIgnoreCase("TRUE") || text.equalsIgnoreCase("FALSE")) {
+            return Optional.of(text.equalsIgnoreCase("TRUE") ? 1L : 0L);
+        }
+        return text.matches("-?\\d{1,65}(\\.\\d{1,30})?") ? Optional.of(new BigDecimal(text)) : Optional.empty();
+    }
+
+    private void rename(UidContext from, UidContext to)
+    {
+        if (!name(from).equals(name(to))) {
+            renamed.put(name(from), name(to));
+        }
     }
 
     /**
-     * The tokens up to the next comma outside brackets.
+     * Cuts what follows the table's name at the commas outside brackets.
      */
-    private static Deque<String> nextClause(Deque<String> tokens)
+    private static List<List<Token>> clauses(List<Token> tokens)
     {
-        Deque<String> clause = new ArrayDeque<>();
+        int start = Iterables.indexOf(tokens, token -> token.getType() == MariaDBLexer.TABLE) + 1;
+        start += opening(tokens.subList(start, tokens.size())).equals("IF EXISTS") ? 3 : 1;
+        while (start < tokens.size() && tokens.get(start).getText().startsWith(".")) {
+            start += tokens.get(start).getType() == MariaDBLexer.DOT ? 2 : 1;
+        }
+        List<List<Token>> clauses = new ArrayList<>();
         int depth = 0;
-        while (!tokens.isEmpty() && !(depth <= 0 && skip(tokens, ","))) {
-            clause.add(tokens.removeFirst());
-            if (clause.getLast().equals("(")) {
-                depth++;
+        for (int index = start; index <= tokens.size(); index++) {
+            int type = index < tokens.size() ? tokens.get(index).getType() : Token.EOF;
+            depth += type == MariaDBLexer.LR_BRACKET ? 1 : type == MariaDBLexer.RR_BRACKET ? -1 : 0;
+            Limits.checkDepth(depth);
+            if (type == Token.EOF || (type == MariaDBLexer.COMMA && depth <= 0)) {
+                clauses.add(tokens.subList(start, index));
+                start = index + 1;
             }
-            else if (clause.getLast().equals(")")) {
-                depth--;
-            }
         }
-        return clause;
+        return clauses;
     }
 
-    private static void skipCondition(Deque<String> tokens)
+    private static String opening(List<Token> tokens)
     {
-        if (skip(tokens, "IF")) {
-            skip(tokens, "NOT");
-            skip(tokens, "EXISTS");
-        }
+        return tokens.stream().limit(2).map(Token::getText).collect(joining(" ")).toUpperCase(ENGLISH);
     }
 
-    private static boolean skip(Deque<String> tokens, String word)
+    private static String name(UidContext identifier)
     {
-        boolean matches = word.equalsIgnoreCase(tokens.peekFirst());
-        if (matches) {
-            tokens.removeFirst();
-        }
-        return matches;
+        String text = identifier.getText();
+        return text.startsWith("`") || text.startsWith("\"") ? unquote(text) : text;
     }
 
-    private static String name(Deque<String> tokens)
+    private static String unquote(String text)
     {
-        String token = requireNonNullElse(tokens.pollFirst(), "");
-        if (token.length() > 1 && (token.startsWith("`") || token.startsWith("\""))) {
-            String quote = token.substring(0, 1);
-            return token.substring(1, token.length() - 1).replace(quote + quote, quote);
-        }
-        return token;
+        String quote = text.substring(0, 1);
+        return text.substring(1, text.length() - 1).replace(quote + quote, quote);
     }
 }

@@ -1,6 +1,13 @@
 package dev.tidemark.ingest.watch;
 
+import io.prometheus.metrics.model.snapshots.ClassicHistogramBuckets;
+import io.prometheus.metrics.model.snapshots.HistogramSnapshot.HistogramDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+
 import java.util.Arrays;
+import java.util.stream.DoubleStream;
+
+import static java.lang.Double.POSITIVE_INFINITY;
 
 /**
  * Counts durations in fixed buckets. Not thread safe.
@@ -25,6 +32,14 @@ final class Histogram
         maxMillis = Math.max(maxMillis, millis);
     }
 
+    void addAll(Histogram other)
+    {
+        Arrays.setAll(counts, bucket -> counts[bucket] + other.counts[bucket]);
+        total += other.total;
+        sumMillis += other.sumMillis;
+        maxMillis = Math.max(maxMillis, other.maxMillis);
+    }
+
     boolean isEmpty()
     {
         return total == 0;
@@ -45,13 +60,13 @@ final class Histogram
         return maxMillis;
     }
 
-    void writeOpenMetrics(StringBuilder out, String name, String labels)
+    HistogramDataPointSnapshot toDataPoint(Labels labels)
     {
-        long seen = 0;
-        for (int bucket = 0; bucket < counts.length; bucket++) {
-            seen += counts[bucket];
-            out.append("%s_bucket{%s,le=\"%s\"} %s\n".formatted(name, labels, bucket < BOUNDS_MILLIS.length ? BOUNDS_MILLIS[bucket] / 1e3 : "+Inf", seen));
-        }
-        out.append("%s_count{%s} %s\n%s_sum{%s} %s\n".formatted(name, labels, total, name, labels, sumMillis / 1e3));
+        double[] bounds = DoubleStream.concat(Arrays.stream(BOUNDS_MILLIS).mapToDouble(millis -> millis / 1e3), DoubleStream.of(POSITIVE_INFINITY)).toArray();
+        return HistogramDataPointSnapshot.builder()
+                .labels(labels)
+                .classicHistogramBuckets(ClassicHistogramBuckets.of(bounds, counts))
+                .sum(sumMillis / 1e3)
+                .build();
     }
 }

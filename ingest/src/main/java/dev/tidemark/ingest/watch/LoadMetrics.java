@@ -2,6 +2,7 @@ package dev.tidemark.ingest.watch;
 
 import com.google.common.collect.Multiset;
 import dev.tidemark.Api;
+import io.prometheus.metrics.model.snapshots.Labels;
 
 import java.time.Duration;
 import java.util.Locale;
@@ -106,14 +107,14 @@ public final class LoadMetrics
         return compactionNanos / 1e9;
     }
 
-    String labels()
+    Labels labels()
     {
-        return "table=\"%s\",name=\"%s\"".formatted(escape(table), escape(name));
+        return Labels.of("table", table, "name", name);
     }
 
-    synchronized void writeLag(StringBuilder out, String metric)
+    synchronized void addLagTo(Histogram sum)
     {
-        lag.writeOpenMetrics(out, metric, labels());
+        sum.addAll(lag);
     }
 
     /**
@@ -149,10 +150,5 @@ public final class LoadMetrics
                 compacting / 1e9,
                 bad.sum() == 0 ? "" : ", bad events: " + bad.sum(),
                 unknownFields.sum() == 0 ? "" : ", values of unknown fields: " + unknownFields.sum());
-    }
-
-    private static String escape(String label)
-    {
-        return label.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
     }
 }

@@ -3,6 +3,7 @@ package dev.tidemark.ingest.watch;
 import com.sun.net.httpserver.HttpServer;
 import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
+import io.prometheus.metrics.expositionformats.OpenMetricsTextFormatWriter;
 
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -15,9 +16,7 @@ import java.util.Locale;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.function.Function;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 /**
@@ -90,10 +89,9 @@ public final class Monitor
         }
         server.createContext("/metrics", exchange -> {
             try (exchange) {
-                byte[] body = openMetrics().getBytes(UTF_8);
-                exchange.getResponseHeaders().set("Content-Type", "application/openmetrics-text; version=1.0.0; charset=utf-8");
-                exchange.sendResponseHeaders(200, body.length);
-                exchange.getResponseBody().write(body);
+                exchange.getResponseHeaders().set("Content-Type", OpenMetricsTextFormatWriter.CONTENT_TYPE);
+                exchange.sendResponseHeaders(200, 0);
+                OpenMetricsTextFormatWriter.create().write(exchange.getResponseBody(), MetricsPage.of(loads));
             }
         });
         servers.add(server);
@@ -110,36 +108,11 @@ public final class Monitor
         log.flush();
     }
 
-    private String openMetrics()
-    {
-        StringBuilder out = new StringBuilder();
-        counter(out, "events_read", "Events taken from the source.", LoadMetrics::readEvents);
-        counter(out, "events", "Events committed.", LoadMetrics::committedEvents);
-        counter(out, "bad_events", "Records kept as dead letters.", LoadMetrics::badEvents);
-        counter(out, "unknown_fields", "Values of fields that the table lacks.", LoadMetrics::unknownFields);
-        counter(out, "commits", "Commits of events.", LoadMetrics::commits);
-        counter(out, "compaction_seconds", "Time spent compacting.", LoadMetrics::compactionSeconds);
-        out.append("# TYPE tidemark_ingest_lag_seconds histogram\n# HELP tidemark_ingest_lag_seconds Time from when an event was sent until it was visible.\n");
-        loads.forEach(load -> load.writeLag(out, "tidemark_ingest_lag_seconds"));
-        return out.append("# EOF\n").toString();
-    }
-
-    private void counter(StringBuilder out, String name, String help, Function<LoadMetrics, Number> value)
-    {
-        out.append("# TYPE tidemark_ingest_%1$s counter\n# HELP tidemark_ingest_%1$s %2$s\n".formatted(name, help));
-        loads.forEach(load -> out.append("tidemark_ingest_%s_total{%s} %s\n".formatted(name, load.labels(), value.apply(load))));
-    }
-
     private synchronized void showProgress()
     {
         long read = loads.stream().mapToLong(LoadMetrics::readEvents).sum();
-        log.printf(
-                Locale.ROOT,
-                "%s%,d events read, %,d committed, %,d a second",
-                CLEAR_LINE,
-                read,
-                loads.stream().mapToLong(LoadMetrics::committedEvents).sum(),
-                read - eventsShown);
+        long committed = loads.stream().mapToLong(LoadMetrics::committedEvents).sum();
+        log.printf(Locale.ROOT, "%s%,d events read, %,d committed, %,d a second", CLEAR_LINE, read, committed, read - eventsShown);
         log.flush();
         eventsShown = read;
     }

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.decode;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
@@ -69,6 +70,13 @@ final class TestAlterStatement
                 ALTER TABLE t EXCHANGE PARTITION p WITH TABLE u => ran EXCHANGE PARTITION
                 ALTER TABLE t DISCARD TABLESPACE => ran DISCARD TABLESPACE
                 """);
+    }
+
+    @Test
+    void testClauseThatCannotBeParsedIsReported()
+    {
+        check("ALTER TABLE t ADD a VARCHAR2(5) DEFAULT 'x', DROP COLUMN b => -b; ran 'ADD a VARCHAR2 ( 5 ) DEFAULT 'x'', which cannot be parsed");
+        assertThatThrownBy(() -> effects("ALTER TABLE t ADD a INT DEFAULT " + "(".repeat(10_000))).hasMessageContaining("64 levels");
     }
 
     @Test

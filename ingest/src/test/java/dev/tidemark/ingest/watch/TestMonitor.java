@@ -65,6 +65,19 @@ final class TestMonitor
         }
     }
 
+    @Test
+    void testLoadsWithTheSameLabelsAreAddedUp()
+            throws IOException
+    {
+        try (Monitor monitor = new Monitor(new PrintWriter(log), false)) {
+            monitor.register(TABLE, "").committed(ImmutableMultiset.of(0L));
+            monitor.register(TABLE, "").committed(ImmutableMultiset.of(0L, 0L));
+            assertThat(samples(scrape(monitor)))
+                    .containsEntry("events_total name=\"\" table=\"shop.orders\"", 3.0)
+                    .containsEntry("lag_seconds_count name=\"\" table=\"shop.orders\"", 3.0);
+        }
+    }
+
     private String scrape(Monitor monitor)
             throws IOException
     {
