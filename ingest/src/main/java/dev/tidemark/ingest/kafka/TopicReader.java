@@ -1,7 +1,7 @@
 package dev.tidemark.ingest.kafka;
 
+import dev.tidemark.ingest.source.Intake;
 import dev.tidemark.ingest.decode.Decoder;
-import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.load.TableLoad;
 import dev.tidemark.ingest.source.Context;
@@ -40,6 +40,7 @@ final class TopicReader
     private final List<String> topics;
     private final Decoder decoder;
     private final TableLoad load;
+    private final Intake intake;
     private final Map<TopicPartition, Lane> lanes = new LinkedHashMap<>();
     // Offsets of topics that this run does not read stay in here
     private final Map<String, Object> committed = new TreeMap<>();
@@ -60,6 +61,7 @@ final class TopicReader
         this.topics = topics;
         this.decoder = decoder;
         this.load = load;
+        this.intake = new Intake(context.deadLetters(), false, this::commitOffsets);
         load.committedPosition().ifPresent(position -> committed.putAll(Json.object(SourcePositions.read(position, KIND, name), "the offsets")));
     }
 
@@ -87,27 +89,26 @@ final class TopicReader
                 consumer.pause(lanes.keySet().stream().filter(partition -> lane(partition).next >= lane(partition).end).toList());
             }
             fetched |= !records.isEmpty();
-            commits.whenDue(this::commit);
+            commits.whenDue(intake::commit);
             discovery.whenDue(this::checkBroker);
         }
-        commit();
+        intake.commit();
     }
 
     private void accept(Lane lane, ConsumerRecord<byte[], byte[]> record)
     {
-        try {
-            long sent = record.timestamp() >= 0 ? record.timestamp() : System.currentTimeMillis();
-            lane.eventTime = Math.max(lane.eventTime, load.accept(decoder.decode(record.key(), record.value()), sent, this::commit));
-        }
-        catch (BadEventException e) {
-            if (!context.deadLetters().keepsRecords()) {
-                commit();
-            }
-            context.deadLetters().reject(
-                    "topic %s, partition %s, offset %s".formatted(record.topic(), record.partition(), record.offset()), record.key(), record.value(), e);
+        long sent = record.timestamp() >= 0 ? record.timestamp() : System.currentTimeMillis();
+        Runnable work = () -> lane.eventTime = Math.max(lane.eventTime, load.accept(decoder.decode(record.key(), record.value()), sent, intake::commit));
+        if (!intake.accept(work, () -> letter(record))) {
             load.skip();
         }
         lane.next = record.offset() + 1;
+    }
+
+    private static Intake.Letter letter(ConsumerRecord<byte[], byte[]> record)
+    {
+        String place = "topic %s, partition %s, offset %s".formatted(record.topic(), record.partition(), record.offset());
+        return new Intake.Letter(place, record.key(), record.value());
     }
 
     private ConsumerRecords<byte[], byte[]> poll(Duration timeout)
@@ -116,16 +117,15 @@ final class TopicReader
             return consumer.poll(timeout);
         }
         catch (OffsetOutOfRangeException e) {
-            commit();
+            intake.commit();
             TopicPartition partition = e.partitions().iterator().next();
             throw outOfRange(partition, lane(partition).next);
         }
     }
 
-    private void commit()
+    private void commitOffsets()
     {
         lanes.forEach((partition, lane) -> committed.put(key(partition), lane.next));
-        context.deadLetters().sync();
         load.commit(SourcePositions.write(KIND, committed), watermark());
     }
 

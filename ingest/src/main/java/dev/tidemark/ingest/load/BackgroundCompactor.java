@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.load;
 
+import java.util.function.LongConsumer;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.UncheckedExecutionException;
@@ -7,7 +8,6 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.ingest.watch.LoadMetrics;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.WriteOptions;
@@ -38,17 +38,20 @@ final class BackgroundCompactor
     private static final int DEFAULT_COMMITS_AHEAD = 30;
 
     private final Table table;
-    private final LoadMetrics metrics;
+    private final LongConsumer onCompacted;
     private final int maxCommitsAhead;
     private final ExecutorService executor = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().name("compaction").factory());
     private final Set<BucketId> waiting = new HashSet<>();
     private Future<?> running = CompletableFuture.completedFuture(null);
     private int commitsAhead;
 
-    BackgroundCompactor(Table table, LoadMetrics metrics)
+    /**
+     * @param onCompacted is told how many nanoseconds each compaction took
+     */
+    BackgroundCompactor(Table table, LongConsumer onCompacted)
     {
         this.table = table;
-        this.metrics = metrics;
+        this.onCompacted = onCompacted;
         this.maxCommitsAhead = OptionKeys.NUM_SORTED_RUN_STOP_TRIGGER.get(table.schemas().latest()).orElse(DEFAULT_COMMITS_AHEAD);
     }
 
@@ -94,7 +97,7 @@ final class BackgroundCompactor
             List<CommitMessage> messages = Optimizer.maintain(table, buckets, WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext());
             if (!messages.isEmpty()) {
                 new TableCommit(table, table.schemas().latest(), Clock.systemUTC()).commit(CommitRequest.of(messages));
-                metrics.compacted(System.nanoTime() - start);
+                onCompacted.accept(System.nanoTime() - start);
             }
         }
         catch (TrinoException e) {

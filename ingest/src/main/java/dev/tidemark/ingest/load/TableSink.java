@@ -99,7 +99,7 @@ final class TableSink
         this.ledger = name.isEmpty()
                 ? null
                 : new Ledger(table, name.get(), () -> binding.commit().commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
-        this.compactor = new BackgroundCompactor(table, metrics);
+        this.compactor = new BackgroundCompactor(table, metrics::compacted);
     }
 
     /**

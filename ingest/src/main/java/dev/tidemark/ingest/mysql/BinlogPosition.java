@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.mysql;
 
+import dev.tidemark.ingest.cdc.LogPosition;
 import com.google.common.collect.ImmutableMap;
 import dev.tidemark.ingest.event.Json;
 
@@ -12,7 +13,7 @@ import java.util.Map;
  * @param ordinal counts the records that one table got from the binlog event at this place
  */
 record BinlogPosition(String file, long offset, long ordinal)
-        implements Comparable<BinlogPosition>
+        implements LogPosition<BinlogPosition>
 {
     static final BinlogPosition START = new BinlogPosition("", 0, 0);
 
@@ -33,15 +34,14 @@ record BinlogPosition(String file, long offset, long ordinal)
                 fields.get("ordinal") instanceof Number ordinal ? ordinal.longValue() : 0);
     }
 
-    /**
-     * The position of the record that follows this one and comes from the given event.
-     */
-    BinlogPosition next(BinlogPosition event)
+    @Override
+    public BinlogPosition next(BinlogPosition event)
     {
         return new BinlogPosition(event.file, event.offset, file.equals(event.file) && offset == event.offset ? ordinal + 1 : 0);
     }
 
-    Map<String, Object> toJson()
+    @Override
+    public Map<String, Object> toJson()
     {
         return ImmutableMap.of("file", file, "pos", offset, "ordinal", ordinal);
     }

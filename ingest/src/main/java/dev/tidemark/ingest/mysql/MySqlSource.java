@@ -5,6 +5,7 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.net.HostAndPort;
 import dev.tidemark.Api;
+import dev.tidemark.ingest.cdc.Mirror;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.Metronome;
@@ -73,7 +74,9 @@ public record MySqlSource(
     {
         // A process that cannot reach the server must not fence one that can
         Server status = inspect();
-        try (Checkpoint checkpoint = new Checkpoint(context, this); Mirror mirror = new Mirror(context, this, checkpoint)) {
+        Mirror.Capture<BinlogPosition> capture = new Mirror.Capture<>("mysql", BinlogPosition::of, database, tables, schema, mergeShards);
+        try (BinlogCheckpoint checkpoint = new BinlogCheckpoint(context, this); Mirror<BinlogPosition> mirror = new Mirror<>(context, capture, checkpoint)) {
+            context.monitor().info(checkpoint.offset().map(at -> "Reading %s from %s".formatted(this, BinlogPosition.of(at))).orElse("Copying " + this));
             BlockingQueue<List<SourceRecord>> batches = new ArrayBlockingQueue<>(2);
             CompletableFuture<String> ended = new CompletableFuture<>();
             AtomicBoolean closing = new AtomicBoolean();
@@ -90,7 +93,7 @@ public record MySqlSource(
                     .build();
             Thread.ofPlatform().daemon().name("binlog").start(engine);
             try {
-                follow(context, mirror, batches, ended, context.untilEnd() ? Optional.of(status.end()) : Optional.empty());
+                follow(context, mirror, batches, ended, status.end());
             }
             catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
@@ -109,11 +112,11 @@ public record MySqlSource(
         return "database %s at %s".formatted(database, server);
     }
 
-    private void follow(Context context, Mirror mirror, BlockingQueue<List<SourceRecord>> batches, Future<String> ended, Optional<BinlogPosition> end)
+    private void follow(Context context, Mirror<BinlogPosition> mirror, BlockingQueue<List<SourceRecord>> batches, Future<String> ended, BinlogPosition end)
             throws InterruptedException
     {
         Metronome metronome = new Metronome(context.commitInterval());
-        while (!context.stopped().getAsBoolean() && !end.map(mirror::hasReached).orElse(false)) {
+        while (!context.stopped().getAsBoolean() && !(context.untilEnd() && mirror.hasReached(end))) {
             boolean hasEnded = ended.isDone();
             List<SourceRecord> batch = batches.poll(metronome.patience().toNanos(), NANOSECONDS);
             if (batch != null) {
@@ -142,7 +145,7 @@ public record MySqlSource(
         }
     }
 
-    private Properties settings(Checkpoint checkpoint, Server status, boolean untilEnd)
+    private Properties settings(BinlogCheckpoint checkpoint, Server status, boolean untilEnd)
     {
         Properties settings = new Properties();
         settings.put("database.server.id", String.valueOf(ThreadLocalRandom.current().nextInt(1 << 24, Integer.MAX_VALUE)));

@@ -15,7 +15,7 @@ import java.util.concurrent.Future;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * Tells the engine where to start, and keeps nothing: the {@link Checkpoint} has the offsets. The engine makes it by reflection.
+ * Tells the engine where to start, and keeps nothing: the {@link BinlogCheckpoint} has the offsets. The engine makes it by reflection.
  */
 @Internal
 public final class StartOffset

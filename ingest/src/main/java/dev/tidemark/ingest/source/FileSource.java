@@ -3,7 +3,6 @@ package dev.tidemark.ingest.source;
 import com.google.common.hash.Hashing;
 import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
-import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.file.Records;
 import dev.tidemark.ingest.file.Records.Item;
@@ -72,36 +71,24 @@ public record FileSource(TableName table, List<Path> files, InputFormat format)
             }
             loaded.add(digest);
         }
+        String position = SourcePositions.write("files", loaded.subList(Math.max(0, loaded.size() - REMEMBERED_FILES), loaded.size()));
+        Intake intake = new Intake(context.deadLetters(), true, () -> load.commit(position, load.latestEventTime()));
 
         // The schema cannot change under uncommitted rows, so a first pass finds the one that suits the whole file
         for (boolean suits = context.options().evolution().isEmpty(); !suits; suits = load.applyPreview()) {
-            forEach(context, load, input, item -> {
-                try {
-                    load.preview(item.events().get());
-                }
-                catch (BadEventException e) {
-                    if (!context.deadLetters().keepsRecords()) {
-                        throw e.at(place(input, item));
-                    }
-                }
-            });
+            forEach(context, load, input, item -> intake.rehearse(() -> load.preview(item.events().get()), () -> letter(input, item)));
         }
 
         long startMillis = System.currentTimeMillis();
         long records = forEach(context, load, input, item -> {
-            try {
-                load.acceptPreviewed(item.events().get(), startMillis);
-            }
-            catch (BadEventException e) {
-                context.deadLetters().reject(place(input, item), null, item.content().get(), e);
+            if (!intake.accept(() -> load.acceptPreviewed(item.events().get(), startMillis), () -> letter(input, item))) {
                 load.metrics().badEvent();
             }
         });
         if (records == 0) {
             context.monitor().warn("%s holds no events".formatted(input.name()));
         }
-        context.deadLetters().sync();
-        load.commit(SourcePositions.write("files", loaded.subList(Math.max(0, loaded.size() - REMEMBERED_FILES), loaded.size())), load.latestEventTime());
+        intake.commit();
     }
 
     private long forEach(Context context, TableLoad load, TextInput input, Consumer<Item> action)
@@ -120,8 +107,8 @@ public record FileSource(TableName table, List<Path> files, InputFormat format)
         return count;
     }
 
-    static String place(TextInput input, Item item)
+    static Intake.Letter letter(TextInput input, Item item)
     {
-        return "%s, line %s".formatted(input.name(), item.line());
+        return new Intake.Letter("%s, line %s".formatted(input.name(), item.line()), null, item.content().get());
     }
 }

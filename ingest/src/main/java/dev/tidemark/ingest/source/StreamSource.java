@@ -2,7 +2,6 @@ package dev.tidemark.ingest.source;
 
 import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
-import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.file.Records;
 import dev.tidemark.ingest.file.Records.Item;
 import dev.tidemark.ingest.file.TextInput;
@@ -64,10 +63,7 @@ public record StreamSource(TableName table, String name, InputStream stream, Inp
     private static void consume(Context context, TableLoad load, TextInput input, BlockingQueue<Arrival> queue, Semaphore room)
             throws InterruptedException
     {
-        Runnable commit = () -> {
-            context.deadLetters().sync();
-            load.commit("", load.latestEventTime());
-        };
+        Intake intake = new Intake(context.deadLetters(), context.untilEnd(), () -> load.commit("", load.latestEventTime()));
         Metronome metronome = new Metronome(context.commitInterval());
         while (!context.stopped().getAsBoolean() || !queue.isEmpty()) {
             Arrival arrival = queue.poll(metronome.patience().toNanos(), NANOSECONDS);
@@ -78,21 +74,17 @@ public record StreamSource(TableName table, String name, InputStream stream, Inp
                 break;
             }
             if (arrival instanceof Next(Item item, int weight)) {
-                try {
-                    load.accept(item.events().get(), System.currentTimeMillis(), commit);
-                }
-                catch (BadEventException e) {
-                    context.deadLetters().reject(FileSource.place(input, item), null, item.content().get(), e);
+                if (!intake.accept(() -> load.accept(item.events().get(), System.currentTimeMillis(), intake::commit), () -> FileSource.letter(input, item))) {
                     load.metrics().badEvent();
                 }
                 room.release(context.stopped().getAsBoolean() ? 0 : weight);
             }
-            metronome.whenDue(context.untilEnd() ? () -> {} : commit);
+            metronome.whenDue(context.untilEnd() ? () -> {} : intake::commit);
         }
         if (context.untilEnd() && context.stopped().getAsBoolean()) {
             throw new TrinoException(StandardErrorCode.USER_CANCELED, "Stopped before the end of " + input.name());
         }
-        commit.run();
+        intake.commit();
     }
 
     private void read(TextInput input, List<String> knownNames, BlockingQueue<Arrival> queue, Semaphore room)

@@ -40,10 +40,10 @@ final class TestIntake
     }
 
     @Test
-    void testStreamAtABadRecord()
+    void testStreamCommitsWhatCameBeforeABadRecord()
     {
         assertThatThrownBy(() -> loads.run(stream())).hasMessage("input, line 2: field 'id': 'x' is not a number");
-        assertThat(rows(table)).isEmpty();
+        assertThat(rows(table)).containsExactly(row(1));
     }
 
     @Test

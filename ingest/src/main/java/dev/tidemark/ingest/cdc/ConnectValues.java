@@ -1,4 +1,4 @@
-package dev.tidemark.ingest.mysql;
+package dev.tidemark.ingest.cdc;
 
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.MapMaker;

@@ -12,6 +12,7 @@ import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.cdc.Checkpoint;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.load.Lease;
 import dev.tidemark.ingest.source.Context;
@@ -36,11 +37,10 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * Where to resume the binlog: Debezium's offset, and its history of the source's schemas. It is saved after all tables have committed,
- * so it is never ahead of one. It is absent until the first copy is complete.
+ * Debezium's offset in the binlog and its history of the source's schemas, kept under a {@link Lease} in the folder {@code _ingest} of the target schema.
  */
-final class Checkpoint
-        implements Closeable
+final class BinlogCheckpoint
+        implements Checkpoint, Closeable
 {
     // The binlog is always resumed at the start of a transaction, and each table skips what it has
     private static final Set<String> WITHIN_TRANSACTION = Set.of("row", "event", "snapshot", "snapshot_completed", "ts_sec");
@@ -54,7 +54,7 @@ final class Checkpoint
     private String historyName = "";
     private long historyBytes = -1;
 
-    Checkpoint(Context context, MySqlSource source)
+    BinlogCheckpoint(Context context, MySqlSource source)
             throws IOException
     {
         Catalog catalog = context.catalog();
@@ -65,6 +65,7 @@ final class Checkpoint
         Table sibling = catalog.plannedTable(place).orElseGet(() -> placeholder(catalog, place));
         this.storage = sibling.storage();
         this.name = context.name().orElse("mysql-" + source.database());
+        // This text is stored and compared, so it stays as it is even if a flag is renamed
         this.selection = "--database %s --tables %s%s".formatted(source.database(), source.tables(), source.mergeShards() ? " --merge-shards" : "");
         this.lease = new Lease(storage, sibling.location(), name, "schema " + source.schema());
 
@@ -88,23 +89,20 @@ final class Checkpoint
     // A REST catalog gives folders, and the keys to them, only to tables
     private static Table placeholder(Catalog catalog, TableName name)
     {
-        return catalog.findTable(name).orElseGet(() -> new TableCreation(catalog, Clock.systemUTC()).create(name, new TableSchema(
-                0,
-                List.of(new Field(0, "unused", DataType.STRING)),
-                0,
-                List.of(),
-                List.of(),
-                Options.EMPTY,
-                Optional.of("Its folder holds the binlog positions of the loads into this schema"),
-                0)));
+        List<Field> columns = List.of(new Field(0, "unused", DataType.STRING));
+        Optional<String> comment = Optional.of("Its folder holds the binlog positions of the loads into this schema");
+        TableSchema schema = new TableSchema(0, columns, 0, List.of(), List.of(), Options.EMPTY, comment, 0);
+        return catalog.findTable(name).orElseGet(() -> new TableCreation(catalog, Clock.systemUTC()).create(name, schema));
     }
 
-    String name()
+    @Override
+    public String name()
     {
         return name;
     }
 
-    Optional<Map<String, ?>> offset()
+    @Override
+    public Optional<Map<String, ?>> offset()
     {
         return offset;
     }
@@ -114,12 +112,14 @@ final class Checkpoint
         return scratch.resolve("history");
     }
 
-    void checkLease()
+    @Override
+    public void checkLease()
     {
         lease.check();
     }
 
-    void save(Map<String, ?> reached)
+    @Override
+    public void save(Map<String, ?> reached)
     {
         Map<String, ?> resumable = new TreeMap<>(Maps.filterKeys(reached, key -> !WITHIN_TRANSACTION.contains(key)));
         if (offset.map(Json::write).equals(Optional.of(Json.write(resumable)))) {

@@ -1,4 +1,4 @@
-package dev.tidemark.ingest.mysql;
+package dev.tidemark.ingest.cdc;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
