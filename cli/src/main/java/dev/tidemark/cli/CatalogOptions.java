@@ -8,7 +8,6 @@ import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.FileSystemCatalog;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
-import io.trino.spi.TrinoException;
 import picocli.CommandLine.Option;
 
 import java.io.IOException;
@@ -19,7 +18,8 @@ import java.util.function.Consumer;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
 
 /**
@@ -43,7 +43,7 @@ final class CatalogOptions
     {
         int dot = table.indexOf('.');
         if (dot <= 0 || dot == table.length() - 1) {
-            throw new TrinoException(INVALID_ARGUMENTS, "--table must be DATABASE.TABLE, but is '%s'".formatted(table));
+            throw invalid("--table must be DATABASE.TABLE, but is '%s'", table);
         }
         return new TableName(table.substring(0, dot), table.substring(dot + 1));
     }
@@ -54,10 +54,10 @@ final class CatalogOptions
     Path place()
     {
         if (warehouse.isPresent() == catalogFile.isPresent()) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Give either --warehouse DIR or --catalog FILE");
+            throw invalid("Give either --warehouse DIR or --catalog FILE");
         }
         if (warehouse.filter(folder -> folder.toString().matches("\\w{2,}:/.*")).isPresent()) {
-            throw new TrinoException(INVALID_ARGUMENTS, "--warehouse is a folder on this machine. For a URL, pass --catalog FILE");
+            throw invalid("--warehouse is a folder on this machine. For a URL, pass --catalog FILE");
         }
         return warehouse.or(() -> catalogFile).orElseThrow();
     }
@@ -90,7 +90,7 @@ final class CatalogOptions
     Table table(Closer closer, String name)
     {
         return open(closer).findTable(tableName(name))
-                .orElseThrow(() -> new TrinoException(TABLE_NOT_FOUND, "Table %s does not exist in %s".formatted(name, place())));
+                .orElseThrow(() -> error(TABLE_NOT_FOUND, "Table %s does not exist in %s", name, place()));
     }
 
     private static String warning(String fault)

@@ -9,12 +9,9 @@ import dev.tidemark.format.catalog.Catalog;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -25,17 +22,13 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 
 @SuppressWarnings("NullAway.Init")
 @Command(name = "demo", description = "Simulate yesterday at a plant, and ask what its planner saw at 14:00.", footer = "Without --warehouse or --catalog "
         + "the tables are in a temporary folder, which goes when the demo ends.")
 final class DemoCommand
-        implements Callable<Integer>
+        extends Subcommand
 {
-    @Spec
-    CommandSpec command;
-
     @Mixin
     CatalogOptions tables;
 
@@ -50,8 +43,6 @@ final class DemoCommand
     public Integer call()
             throws IOException, SQLException, InterruptedException
     {
-        PrintWriter out = command.commandLine().getOut();
-        PrintWriter log = command.commandLine().getErr();
         if (tables.warehouse.isEmpty() && tables.catalogFile.isEmpty()) {
             tables.warehouse = Optional.of(temporaryFolder());
         }
@@ -64,25 +55,25 @@ final class DemoCommand
                 throw new IOException("%s already has a schema '%s'. Give the demo another warehouse, or query this one with 'serve'."
                         .formatted(tables.place(), Plant.SCHEMA));
             }
-            log.println("Simulating %s at the plant, and starting Trino".formatted(yesterday));
+            log().println("Simulating %s at the plant, and starting Trino".formatted(yesterday));
             Plant.simulate(catalog, yesterday, now.getZone());
         }
-        try (LocalServer server = tables.serve(freePort, LocalServer.defaultConfiguration(), log::println)) {
+        try (LocalServer server = tables.serve(freePort, LocalServer.defaultConfiguration(), log()::println)) {
             try (Connection connection = server.connect(); Statement statement = connection.createStatement()) {
                 for (Question question : Question.about(yesterday, now.toOffsetDateTime())) {
-                    out.printf("%n-- %s%n%s;%n%n", question.title(), question.sql());
+                    out().printf("%n-- %s%n%s;%n%n", question.title(), question.sql());
                     try (ResultSet rows = statement.executeQuery(question.sql())) {
-                        ResultTable.print(rows, out);
+                        ResultTable.print(rows, out());
                     }
                 }
             }
             if (exit) {
                 return ExitCode.OK;
             }
-            out.println();
-            out.println("JDBC URL:         " + server.jdbcUrl());
-            out.println("Pinned at 14:00:  %s?sessionProperties=paimon.as_of:%sT14:00".formatted(server.jdbcUrl(), yesterday));
-            out.println("Ask more with 'bin/tidemark sql --port %s'. Ctrl-C stops the demo.".formatted(server.port()));
+            out().println();
+            out().println("JDBC URL:         " + server.jdbcUrl());
+            out().println("Pinned at 14:00:  %s?sessionProperties=paimon.as_of:%sT14:00".formatted(server.jdbcUrl(), yesterday));
+            out().println("Ask more with 'bin/tidemark sql --port %s'. Ctrl-C stops the demo.".formatted(server.port()));
             return server.waitForExit();
         }
     }

@@ -7,15 +7,11 @@ import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.Source;
 import dev.tidemark.ingest.watch.DeadLetters;
 import dev.tidemark.ingest.watch.Monitor;
-import io.trino.spi.TrinoException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
-import java.io.Console;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -37,7 +33,7 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 import static java.util.Objects.requireNonNull;
 
 @SuppressWarnings("NullAway.Init")
@@ -47,14 +43,11 @@ import static java.util.Objects.requireNonNull;
         abbreviateSynopsis = true,
         description = "Load files, Kafka topics or a MySQL database into tables, exactly once.")
 final class IngestCommand
-        implements Callable<Integer>
+        extends Subcommand
 {
     private static final Set<String> PROCESS_FLAGS = Set.of("--config", "--verbose");
     // A logger that nothing refers to loses its level
     private static final List<Logger> LIBRARY_LOGGERS = Stream.of("org.apache.kafka", "io.debezium", "com.github.shyiko").map(Logger::getLogger).toList();
-
-    @Spec
-    CommandSpec command;
 
     @Mixin
     IngestOptions options;
@@ -72,7 +65,7 @@ final class IngestCommand
         LIBRARY_LOGGERS.forEach(logger -> logger.setLevel(verbose ? Level.WARNING : Level.OFF));
         try (Closer closer = Closer.create();
                 StopSignal signal = new StopSignal();
-                Monitor monitor = new Monitor(command.commandLine().getErr(), isTerminal())) {
+                Monitor monitor = new Monitor(log(), isTerminal())) {
             Map<Optional<Path>, DeadLetters> deadLetters = new HashMap<>();
             Set<String> metrics = new LinkedHashSet<>();
             List<Callable<Void>> loads = new ArrayList<>();
@@ -132,7 +125,7 @@ final class IngestCommand
     private List<String> overrides()
     {
         if (!options.files.isEmpty()) {
-            throw new TrinoException(INVALID_ARGUMENTS, "With --config, list the files under 'files' in it");
+            throw invalid("With --config, list the files under 'files' in it");
         }
         return command.commandLine().getParseResult().matchedOptionsSet().stream()
                 .filter(flag -> !PROCESS_FLAGS.contains(flag.longestName()))
@@ -140,11 +133,5 @@ final class IngestCommand
                         ? Stream.of(flag.longestName() + "=" + flag.getValue())
                         : flag.originalStringValues().stream().map(value -> flag.longestName() + "=" + value))
                 .toList();
-    }
-
-    private static boolean isTerminal()
-    {
-        Console console = System.console();
-        return console != null && console.isTerminal();
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.file.TextInput;
 import dev.tidemark.ingest.watch.Monitor;
 import io.trino.spi.TrinoException;
@@ -29,25 +30,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.util.Objects.requireNonNullElse;
 
 /**
  * Reads loads from a YAML file. A key is a flag without its dashes. The top level applies to every entry of {@code loads}, and an entry overrides it.
  * Scalars stay text as written, so {@code 007} and {@code no} mean what they would on the command line.
  */
-final class IngestFile
+record IngestFile(Path file)
 {
     private static final String LOADS = "loads";
     private static final String FILES = "files";
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{ENV:(\\w+)}");
-
-    private final Path file;
-
-    private IngestFile(Path file)
-    {
-        this.file = file;
-    }
 
     /**
      * @param overrides arguments from the command line, which outrank the file
@@ -63,17 +56,17 @@ final class IngestFile
         }
         catch (MarkedYAMLException e) {
             // The exception's own message quotes the line, which may hold a password
-            throw new TrinoException(INVALID_ARGUMENTS, "%s, line %s: %s".formatted(file, e.getProblemMark().getLine() + 1, e.getProblem()));
+            throw Setting.invalid("%s, line %s: %s", file, e.getProblemMark().getLine() + 1, e.getProblem());
         }
         catch (YAMLException e) {
-            throw new TrinoException(INVALID_ARGUMENTS, "%s is not valid YAML: %s".formatted(file, e.getMessage()));
+            throw Setting.invalid("%s is not valid YAML: %s", file, e.getMessage());
         }
     }
 
     private List<IngestOptions> loads(@Nullable Node root, List<String> overrides)
     {
         if (root == null) {
-            throw new TrinoException(INVALID_ARGUMENTS, "%s is empty".formatted(file));
+            throw Setting.invalid("%s is empty", file);
         }
         Map<String, Node> shared = mapping(root);
         Node loads = shared.remove(LOADS);
@@ -143,6 +136,6 @@ final class IngestFile
 
     private TrinoException invalid(Node node, String message)
     {
-        return new TrinoException(INVALID_ARGUMENTS, "%s, line %s: %s".formatted(file, node.getStartMark().getLine() + 1, message));
+        return Setting.invalid("%s, line %s: %s", file, node.getStartMark().getLine() + 1, message);
     }
 }

@@ -42,6 +42,8 @@ import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -156,15 +158,9 @@ final class IngestOptions
             require(database.isPresent() && schema.isPresent() && table.isEmpty(),
                     "--mysql needs --database and --schema. Its tables keep their names: choose them with --tables, not --table");
             String secret = password.orElse(Strings.nullToEmpty(System.getenv("MYSQL_PWD")));
-            return new MySqlSource(
-                    address("--mysql", mysql.get()),
-                    user,
-                    secret,
-                    database.orElseThrow(),
-                    tables.orElse(Pattern.compile(".*")),
-                    schema.orElseThrow(),
-                    mergeShards,
-                    mysqlProperties);
+            HostAndPort server = address("--mysql", mysql.get());
+            Pattern chosen = tables.orElse(Pattern.compile(".*"));
+            return new MySqlSource(server, user, secret, database.orElseThrow(), chosen, schema.orElseThrow(), mergeShards, mysqlProperties);
         }
 
         require(table.isPresent(), "--table is required");
@@ -189,16 +185,11 @@ final class IngestOptions
     {
         Duration interval = duration("--commit-interval", commitInterval);
         require(interval.isPositive(), "--commit-interval must be more than zero");
-        LoadOptions options = new LoadOptions(
-                spelling.conventions(),
-                evolve || mysql.isPresent() ? Optional.of(
-                        new Evolution(primaryKey, partitionBy, KnownOptions.resolve(tableOptions), append)) : Optional.empty(),
-                deleteStrategy,
-                eventTime,
-                duration("--watermark-delay", watermarkDelay),
-                spelling.strictFields,
-                tables,
-                false);
+        Optional<Evolution> evolution = evolve || mysql.isPresent()
+                ? Optional.of(new Evolution(primaryKey, partitionBy, KnownOptions.resolve(tableOptions), append))
+                : Optional.empty();
+        Duration delay = duration("--watermark-delay", watermarkDelay);
+        LoadOptions options = new LoadOptions(spelling.conventions(), evolution, deleteStrategy, eventTime, delay, spelling.strictFields, tables, false);
         return new Context(catalog.open(closer), options, name, interval, untilEnd, monitor, deadLetters, stopped);
     }
 
@@ -209,7 +200,7 @@ final class IngestOptions
             return HostAndPort.fromString(text);
         }
         catch (IllegalArgumentException e) {
-            throw new TrinoException(INVALID_ARGUMENTS, "%s must be HOST:PORT, but is '%s'".formatted(flag, text), e);
+            throw error(INVALID_ARGUMENTS, e, "%s must be HOST:PORT, but is '%s'", flag, text);
         }
     }
 
@@ -233,7 +224,7 @@ final class IngestOptions
             return URI.create(text);
         }
         catch (IllegalArgumentException _) {
-            throw new TrinoException(INVALID_ARGUMENTS, "--schema-registry is not a valid URL");
+            throw invalid("--schema-registry is not a valid URL");
         }
     }
 
@@ -248,13 +239,13 @@ final class IngestOptions
         catch (TrinoException _) {
             // Reported below
         }
-        throw new TrinoException(INVALID_ARGUMENTS, "%s must be a whole number and a unit, such as 500ms, 1s or 2min, but is '%s'".formatted(flag, text));
+        throw invalid("%s must be a whole number and a unit, such as 500ms, 1s or 2min, but is '%s'", flag, text);
     }
 
     private static void require(boolean condition, String message)
     {
         if (!condition) {
-            throw new TrinoException(INVALID_ARGUMENTS, message);
+            throw invalid("%s", message);
         }
     }
 }

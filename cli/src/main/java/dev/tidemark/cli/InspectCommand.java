@@ -5,25 +5,19 @@ import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 import java.io.IOException;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 
 @SuppressWarnings("NullAway.Init")
 @Command(name = "inspect", description = "Show a table's health, the levels of its buckets, and its snapshots and tags.")
 final class InspectCommand
-        implements Callable<Integer>
+        extends Subcommand
 {
-    @Spec
-    CommandSpec command;
-
     @Mixin
     CatalogOptions catalog;
 
@@ -48,7 +42,7 @@ final class InspectCommand
     {
         try (Closer closer = Closer.create()) {
             String table = name.argument.or(() -> name.flag).orElseThrow();
-            new TableReport(command.commandLine().getOut(), ZoneId.systemDefault()).print(catalog.table(closer, table), Instant.now(), all);
+            new TableReport(out(), ZoneId.systemDefault()).print(catalog.table(closer, table), Instant.now(), all);
         }
         return ExitCode.OK;
     }

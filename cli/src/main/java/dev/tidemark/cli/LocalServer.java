@@ -6,6 +6,7 @@ import dev.tidemark.Internal;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -202,11 +203,9 @@ public final class LocalServer
     private static void forward(BufferedReader output, Consumer<String> log)
     {
         try {
-            for (String line = output.readLine(); line != null; line = output.readLine()) {
-                log.accept(line);
-            }
+            output.lines().forEach(log);
         }
-        catch (IOException _) {
+        catch (UncheckedIOException _) {
             // Stopping the process closes the stream
         }
     }

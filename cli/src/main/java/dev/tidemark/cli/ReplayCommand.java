@@ -1,25 +1,22 @@
 package dev.tidemark.cli;
 
 import com.google.common.io.Closer;
+import dev.tidemark.format.Table;
 import dev.tidemark.ingest.replay.Replay;
 import dev.tidemark.ingest.watch.Monitor;
 import dev.tidemark.writer.option.KnownOptions;
 import io.trino.spi.TrinoException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 
 @SuppressWarnings("NullAway.Init")
 @Command(
@@ -29,12 +26,9 @@ import java.util.concurrent.Callable;
         description = "Play events into a scratch copy of a table's definition, and compare the result with a sheet. "
                 + "Exits 0 if equal, 1 if not, 2 on bad input.")
 final class ReplayCommand
-        implements Callable<Integer>
+        extends Subcommand
 {
     static final int BAD_INPUT = 2;
-
-    @Spec
-    CommandSpec command;
 
     @Mixin
     CatalogOptions catalog;
@@ -57,20 +51,14 @@ final class ReplayCommand
     @Override
     public Integer call()
     {
-        PrintWriter log = command.commandLine().getErr();
-        try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Monitor monitor = new Monitor(log, false)) {
-            Replay replay = new Replay(
-                    catalog.table(closer, table),
-                    KnownOptions.resolve(options),
-                    files,
-                    spelling.inputFormat(),
-                    sheet,
-                    spelling.conventions(),
-                    spelling.strictFields);
-            return replay.run(command.commandLine().getOut(), monitor, signal) ? 0 : 1;
+        try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Monitor monitor = new Monitor(log(), false)) {
+            Table definition = catalog.table(closer, table);
+            Map<String, String> tried = KnownOptions.resolve(options);
+            Replay replay = new Replay(definition, tried, files, spelling.inputFormat(), sheet, spelling.conventions(), spelling.strictFields);
+            return replay.run(out(), monitor, signal) ? 0 : 1;
         }
         catch (TrinoException | IOException | UncheckedIOException e) {
-            log.println("error: " + e.getMessage());
+            log().println("error: " + e.getMessage());
             return BAD_INPUT;
         }
     }

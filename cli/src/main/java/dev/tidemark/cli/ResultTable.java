@@ -6,9 +6,13 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 /**
  * Prints a result as aligned text. Rows are aligned a batch at a time, so a result of any size fits in memory.
@@ -49,8 +53,7 @@ final class ResultTable
         while (rows.next()) {
             List<String> cells = new ArrayList<>();
             for (int column = 1; column <= table.widths.length; column++) {
-                String text = rows.getString(column);
-                cells.add(text == null ? "NULL" : text);
+                cells.add(requireNonNullElse(rows.getString(column), "NULL"));
             }
             table.add(cells);
             count++;
@@ -67,16 +70,9 @@ final class ResultTable
         return text.replaceAll("\\p{Cc}", "?");
     }
 
-    static String rowCount(long count)
-    {
-        return count == 1 ? "(1 row)" : "(%s rows)".formatted(count);
-    }
-
     private void add(List<String> cells)
     {
-        List<List<String>> row = cells.stream()
-                .map(cell -> cell.lines().map(ResultTable::printable).toList())
-                .toList();
+        List<List<String>> row = cells.stream().map(cell -> cell.lines().map(ResultTable::printable).toList()).toList();
         for (int column = 0; column < widths.length; column++) {
             for (String line : row.get(column)) {
                 widths[column] = Math.max(widths[column], width(line));
@@ -93,11 +89,7 @@ final class ResultTable
         for (List<List<String>> row : batch) {
             printRow(row);
             if (!headerPrinted) {
-                StringJoiner rule = new StringJoiner("-+-", "-", "-");
-                for (int width : widths) {
-                    rule.add("-".repeat(width));
-                }
-                out.println(rule);
+                out.println(Arrays.stream(widths).mapToObj("-"::repeat).collect(joining("-+-", "-", "-")));
                 headerPrinted = true;
             }
         }

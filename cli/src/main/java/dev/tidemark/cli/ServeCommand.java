@@ -2,24 +2,17 @@ package dev.tidemark.cli;
 
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 
 @SuppressWarnings("NullAway.Init")
 @Command(name = "serve", description = "Run Trino on this machine, with the catalog 'paimon' on a warehouse folder or a catalog file.")
 final class ServeCommand
-        implements Callable<Integer>
+        extends Subcommand
 {
-    @Spec
-    CommandSpec command;
-
     @Mixin
     CatalogOptions tables;
 
@@ -34,12 +27,10 @@ final class ServeCommand
             throws IOException, InterruptedException
     {
         Path configuration = etc.orElseGet(LocalServer::defaultConfiguration);
-        PrintWriter out = command.commandLine().getOut();
-        PrintWriter log = command.commandLine().getErr();
-        try (LocalServer server = tables.serve(port, configuration, log::println)) {
-            out.println("Serving " + tables.place().toAbsolutePath().normalize());
-            out.println("JDBC URL: " + server.jdbcUrl());
-            out.println("Web UI:   http://127.0.0.1:%s/ui/".formatted(server.port()));
+        try (LocalServer server = tables.serve(port, configuration, log()::println)) {
+            out().println("Serving " + tables.place().toAbsolutePath().normalize());
+            out().println("JDBC URL: " + server.jdbcUrl());
+            out().println("Web UI:   http://127.0.0.1:%s/ui/".formatted(server.port()));
             return server.waitForExit();
         }
     }

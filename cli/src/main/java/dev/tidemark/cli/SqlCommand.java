@@ -4,30 +4,22 @@ import org.jline.terminal.Terminal;
 import org.jline.terminal.TerminalBuilder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
-import java.io.Console;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-@SuppressWarnings("NullAway.Init")
 @Command(name = "sql", description = "Run a query on a running server. Without one, open a prompt or read statements from standard input.")
 final class SqlCommand
-        implements Callable<Integer>
+        extends Subcommand
 {
-    @Spec
-    CommandSpec command;
-
     @Option(names = "--port", paramLabel = "N", description = "The server's port on 127.0.0.1. Default: ${DEFAULT-VALUE}.")
     int port = LocalServer.DEFAULT_PORT;
 
@@ -40,11 +32,10 @@ final class SqlCommand
     {
         checkListening();
         try (Connection connection = LocalServer.connect(port)) {
-            SqlRunner runner = new SqlRunner(connection, command.commandLine().getOut());
-            Console console = query.isEmpty() ? System.console() : null;
-            if (console != null && console.isTerminal()) {
+            SqlRunner runner = new SqlRunner(connection, out());
+            if (query.isEmpty() && isTerminal()) {
                 try (Terminal terminal = TerminalBuilder.builder().system(true).dumb(true).build()) {
-                    Prompt.run(terminal, runner, command.commandLine().getErr());
+                    Prompt.run(terminal, runner, log());
                 }
             }
             else {

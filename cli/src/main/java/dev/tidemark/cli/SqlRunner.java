@@ -60,12 +60,9 @@ record SqlRunner(Connection connection, PrintWriter out)
         if (cancelled.getAsBoolean()) {
             throw new SQLException("Cancelled");
         }
-        if (hasRows) {
-            out.println(ResultTable.rowCount(count));
-        }
-        else {
-            out.println(count > 0 ? "OK " + ResultTable.rowCount(count) : "OK");
-        }
+        String rowCount = count == 1 ? "(1 row)" : "(%s rows)".formatted(count);
+        String outcome = count > 0 ? "OK " + rowCount : "OK";
+        out.println(hasRows ? rowCount : outcome);
         out.flush();
     }
 

@@ -7,28 +7,21 @@ import dev.tidemark.ingest.value.Conventions;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
 
 @SuppressWarnings("NullAway.Init")
 @Command(name = "tail", sortOptions = false, description = "Print a table's changes as JSON lines.")
 final class TailCommand
-        implements Callable<Integer>
+        extends Subcommand
 {
-    @Spec
-    CommandSpec command;
-
     @Mixin
     CatalogOptions catalog;
 
@@ -65,14 +58,13 @@ final class TailCommand
         OptionalLong watermark = untilWatermark.stream().mapToLong(text -> Tail.parseWatermark(text, conventions)).findAny();
         try (Closer closer = Closer.create(); StopSignal signal = new StopSignal()) {
             Table table = catalog.table(closer, tableName);
-            PrintWriter log = command.commandLine().getErr();
             consumer.flatMap(table.consumers()::nextSnapshot)
-                    .ifPresent(next -> log.println("Consumer '%s' resumes at snapshot %s".formatted(consumer.orElseThrow(), next)));
+                    .ifPresent(next -> log().println("Consumer '%s' resumes at snapshot %s".formatted(consumer.orElseThrow(), next)));
             if (watermark.isPresent() && table.snapshots().latest().filter(latest -> latest.watermark().orElse(Long.MIN_VALUE) > Long.MIN_VALUE).isEmpty()) {
-                log.println("warning: Table %s has no watermark yet. It gets one from a load with --event-time".formatted(table));
+                log().println("warning: Table %s has no watermark yet. It gets one from a load with --event-time".formatted(table));
             }
             new Tail(table, Tail.parseStart(table, from, conventions), consumer, where, untilEnd, watermark, limit, conventions)
-                    .run(command.commandLine().getOut(), signal);
+                    .run(out(), signal);
         }
         return ExitCode.OK;
     }

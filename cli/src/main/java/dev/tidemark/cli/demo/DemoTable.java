@@ -1,5 +1,6 @@
 package dev.tidemark.cli.demo;
 
+import com.google.common.collect.ImmutableMap;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
@@ -28,14 +29,16 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  */
 final class DemoTable
 {
+    private static final Map<String, String> KEEP_HISTORY = ImmutableMap.of("bucket", "1", "snapshot.time-retained", "30 d");
+
     private final Table table;
     private final TableSchema schema;
     private final PageBuilder rows;
 
     DemoTable(Catalog catalog, TableName name, List<Field> columns, Map<String, String> options, Clock clock)
     {
-        TableSchema definition = new TableSchema(
-                0, columns, columns.size() - 1, List.of(), List.of(columns.getFirst().name()), Options.of(options), Optional.empty(), 0);
+        Options all = Options.of(ImmutableMap.<String, String>builder().putAll(KEEP_HISTORY).putAll(options).buildOrThrow());
+        TableSchema definition = new TableSchema(0, columns, columns.size() - 1, List.of(), List.of(columns.getFirst().name()), all, Optional.empty(), 0);
         table = new TableCreation(catalog, clock).create(name, definition);
         schema = table.schemas().latest();
         rows = new PageBuilder(columns.stream().map(column -> column.type().storedType()).toList());
@@ -48,9 +51,9 @@ final class DemoTable
     {
         rows.declarePosition();
         for (int channel = 0; channel < schema.fields().size(); channel++) {
-            Object value = values.get(schema.fields().get(channel).name());
-            writeNativeValue(
-                    schema.fields().get(channel).type().storedType(), rows.getBlockBuilder(channel), value instanceof String text ? utf8Slice(text) : value);
+            Field column = schema.fields().get(channel);
+            Object value = values.get(column.name());
+            writeNativeValue(column.type().storedType(), rows.getBlockBuilder(channel), value instanceof String text ? utf8Slice(text) : value);
         }
     }
 

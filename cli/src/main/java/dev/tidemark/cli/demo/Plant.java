@@ -37,7 +37,6 @@ public final class Plant
     private static final int BREAKDOWN_MINUTES = 150;
     private static final List<String> PRODUCTS = List.of("gear", "shaft", "housing", "flange", "valve");
     private static final Map<Integer, String> SHIFT_ENDS = Map.of(6 * 60, "night", 14 * 60, "early", 22 * 60, "late");
-    private static final Map<String, String> KEEP_HISTORY = Map.of("bucket", "1", "snapshot.time-retained", "30 d");
 
     private final LocalDate day;
     private final ZoneId zone;
@@ -60,40 +59,28 @@ public final class Plant
         this.day = day;
         this.zone = zone;
         DataType number = DataType.of(TypeKind.BIGINT);
-        orderState = new DemoTable(
-                catalog,
-                new TableName(SCHEMA, "order_state"),
-                List.of(
-                        new Field(0, "order_id", DataType.STRING),
-                        new Field(1, "line", DataType.STRING),
-                        new Field(2, "product", DataType.STRING),
-                        new Field(3, "quantity", number),
-                        new Field(4, "due", DataType.of(TypeKind.TIMESTAMP, 0)),
-                        new Field(5, "erp_seq", number),
-                        new Field(6, "status", DataType.STRING),
-                        new Field(7, "produced", number),
-                        new Field(8, "mes_seq", number),
-                        new Field(9, "scrap", number),
-                        new Field(10, "qa_seq", number)),
-                ImmutableMap.<String, String>builder()
-                        .putAll(KEEP_HISTORY)
-                        .put("merge-engine", "partial-update")
-                        .put("fields.erp_seq.sequence-group", "line,product,quantity,due")
-                        .put("fields.mes_seq.sequence-group", "status,produced")
-                        .put("fields.qa_seq.sequence-group", "scrap")
-                        .put("fields.scrap.aggregate-function", "sum")
-                        .buildOrThrow(),
-                clock(0));
-        stock = new DemoTable(
-                catalog,
-                new TableName(SCHEMA, "stock"),
-                List.of(new Field(0, "product", DataType.STRING), new Field(1, "on_hand", number)),
-                ImmutableMap.<String, String>builder()
-                        .putAll(KEEP_HISTORY)
-                        .put("merge-engine", "aggregation")
-                        .put("fields.on_hand.aggregate-function", "sum")
-                        .buildOrThrow(),
-                clock(0));
+        List<Field> orderColumns = List.of(
+                new Field(0, "order_id", DataType.STRING),
+                new Field(1, "line", DataType.STRING),
+                new Field(2, "product", DataType.STRING),
+                new Field(3, "quantity", number),
+                new Field(4, "due", DataType.of(TypeKind.TIMESTAMP, 0)),
+                new Field(5, "erp_seq", number),
+                new Field(6, "status", DataType.STRING),
+                new Field(7, "produced", number),
+                new Field(8, "mes_seq", number),
+                new Field(9, "scrap", number),
+                new Field(10, "qa_seq", number));
+        Map<String, String> orderOptions = ImmutableMap.of(
+                "merge-engine", "partial-update",
+                "fields.erp_seq.sequence-group", "line,product,quantity,due",
+                "fields.mes_seq.sequence-group", "status,produced",
+                "fields.qa_seq.sequence-group", "scrap",
+                "fields.scrap.aggregate-function", "sum");
+        orderState = new DemoTable(catalog, new TableName(SCHEMA, "order_state"), orderColumns, orderOptions, clock(0));
+        List<Field> stockColumns = List.of(new Field(0, "product", DataType.STRING), new Field(1, "on_hand", number));
+        Map<String, String> stockOptions = ImmutableMap.of("merge-engine", "aggregation", "fields.on_hand.aggregate-function", "sum");
+        stock = new DemoTable(catalog, new TableName(SCHEMA, "stock"), stockColumns, stockOptions, clock(0));
         for (int line = 1; line <= 3; line++) {
             schedule(line);
         }
@@ -104,14 +91,9 @@ public final class Plant
         int start = 0;
         for (int number = 1; number <= 11; number++) {
             String id = "PO-1%d%02d".formatted(line, number);
-            Order order = new Order(
-                    id,
-                    "L" + line,
-                    PRODUCTS.get(random.nextInt(PRODUCTS.size())),
-                    40L * random.nextInt(3, 13),
-                    number * Order.RUN_MINUTES + STEP_MINUTES,
-                    start,
-                    id.equals(LATE_ORDER) ? BREAKDOWN_MINUTES : 0);
+            String product = PRODUCTS.get(random.nextInt(PRODUCTS.size()));
+            int due = number * Order.RUN_MINUTES + STEP_MINUTES;
+            Order order = new Order(id, "L" + line, product, 40L * random.nextInt(3, 13), due, start, id.equals(LATE_ORDER) ? BREAKDOWN_MINUTES : 0);
             orders.add(order);
             start = order.end();
         }

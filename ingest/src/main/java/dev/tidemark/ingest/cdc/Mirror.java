@@ -1,30 +1,30 @@
 package dev.tidemark.ingest.cdc;
 
-import java.util.ArrayList;
-import java.util.function.Function;
-import dev.tidemark.ingest.source.Intake;
-import dev.tidemark.Internal;
-import dev.tidemark.ingest.load.LoadOptions;
-import java.util.function.Supplier;
 import com.google.common.io.Closer;
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.ingest.decode.DebeziumDecoder;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
+import dev.tidemark.ingest.load.LoadOptions;
 import dev.tidemark.ingest.load.TableLoad;
 import dev.tidemark.ingest.source.Context;
+import dev.tidemark.ingest.source.Intake;
 import dev.tidemark.ingest.source.SourcePositions;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -5,28 +5,21 @@ import com.google.common.cache.CacheBuilder;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
-import dev.tidemark.reader.MergeCache;
-import dev.tidemark.reader.PageStream;
-import dev.tidemark.reader.ReadOptions;
-import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableScan;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
-import dev.tidemark.reader.plan.PlanOptions;
-import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.plan.Split;
-import io.trino.spi.TrinoException;
-import io.trino.spi.connector.SourcePage;
-import io.trino.spi.predicate.TupleDomain;
 
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.LongAdder;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static java.util.Objects.requireNonNullElse;
 
 /**
@@ -74,27 +67,12 @@ final class Shards
         if (copiedShards.size() < 2 || MergeOptions.of(state.schema()).engine() != MergeEngine.DEDUPLICATE) {
             return;
         }
-        long rows = liveRows(state);
-        if (rows < copiedRows) {
-            throw new TrinoException(PAIMON_INVALID_RECORD, ("The shards %s have %s rows but only %s different keys, so table %s would lose rows. "
-                    + "Load them without --merge-shards, into another --schema")
-                    .formatted(copiedShards, copiedRows, rows, table));
+        LongAdder rows = new LongAdder();
+        TableScan.of(state).withColumns(List.of()).forEachPage(page -> rows.add(page.getPositionCount()));
+        if (rows.sum() < copiedRows) {
+            String message = "The shards %s have %s rows but only %s different keys, so table %s would lose rows. Load them without %s, into another %s";
+            throw error(PAIMON_INVALID_RECORD, message, copiedShards, copiedRows, rows, table, Setting.MERGE_SHARDS, Setting.SCHEMA);
         }
-    }
-
-    private static long liveRows(TableState state)
-    {
-        long rows = 0;
-        SplitReader reader = new SplitReader(new MergeCache(0));
-        for (Split split : Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits()) {
-            try (PageStream pages = reader.read(
-                    state.table(), state.schema(), split, List.of(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
-                    rows += page.getPositionCount();
-                }
-            }
-        }
-        return rows;
     }
 
     private static String key(Event event, Map<String, ?> row)

@@ -15,27 +15,23 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.util.Locale.ENGLISH;
 
 /**
- * Canal's flat messages. One holds several rows, every value is text, and {@code old} has only the columns that changed.
+ * Canal's flat messages. One holds several rows, and every value is text.
  */
 final class CanalDecoder
-        implements Decoder
+        extends BinlogDecoder
 {
     private Map<?, ?> lastTypes = Map.of();
     private Map<String, DataType> lastColumns = Map.of();
     private final Map<String, Labels> labels = new HashMap<>();
 
     @Override
-    public List<Event> decode(byte @Nullable [] key, byte @Nullable [] value)
+    List<Event> events(byte @Nullable [] key, Map<String, ?> message, Optional<String> table)
     {
-        if (value == null) {
-            return List.of();
-        }
-        Map<String, ?> message = Json.object(Json.parse(value), "an event");
-        Optional<String> table = message.get("table") instanceof String name ? Optional.of(Json.text(message.get("database")) + "." + name) : Optional.empty();
         Origin origin = new Origin(Dialect.CANAL, table, columns(message), Json.texts(message.get("pkNames")));
         String type = Json.text(message.get("type")).toUpperCase(ENGLISH);
         return switch (type) {
@@ -44,14 +40,14 @@ final class CanalDecoder
             case "UPDATE" -> {
                 List<Map<String, ?>> rows = rows(message);
                 List<?> old = Json.list(message.get("old"));
-                yield IntStream.range(0, rows.size()).mapToObj(index -> PartialImages.update(
+                yield IntStream.range(0, rows.size()).mapToObj(index -> update(
                         origin, rows.get(index), index < old.size() && old.get(index) != null ? row(old.get(index), "old") : null)).toList();
             }
             case "TRUNCATE" -> List.of(new Event.Truncate(origin));
             case "ERASE" -> List.of(new Event.DropTable(origin));
             case "ALTER" -> List.of(AlterStatement.parse(origin, Json.text(message.get("sql"))));
             case "CREATE", "QUERY", "RENAME", "CINDEX", "DINDEX", "GTID", "XACOMMIT", "XAROLLBACK", "MHEARTBEAT", "TIDB_WATERMARK" -> List.of();
-            default -> throw new BadEventException("field 'type': %s is not a type of Canal event".formatted(quote(type)));
+            default -> throw badEvent("field 'type': %s is not a type of Canal event", quote(type));
         };
     }
 
@@ -60,11 +56,12 @@ final class CanalDecoder
         Map<?, ?> types = message.get("mysqlType") instanceof Map<?, ?> map ? map : Map.of();
         if (!types.equals(lastTypes)) {
             Map<String, DataType> columns = new LinkedHashMap<>();
-            // Canal spells a wide BIT as a number
-            types.forEach(
-                    (name, type) -> columns.put(Json.text(name), MySqlTypes.of(Json.text(type).replaceFirst("(?i)^bit\\((?!1\\)).*", "bigint unsigned"))));
             labels.clear();
-            types.forEach((name, type) -> Labels.of(Json.text(type)).ifPresent(found -> labels.put(Json.text(name), found)));
+            types.forEach((name, type) -> {
+                // Canal spells a wide BIT as a number
+                columns.put(Json.text(name), MySqlTypes.of(Json.text(type).replaceFirst("(?i)^bit\\((?!1\\)).*", "bigint unsigned")));
+                Labels.of(Json.text(type)).ifPresent(found -> labels.put(Json.text(name), found));
+            });
             lastColumns = columns;
             lastTypes = types;
         }

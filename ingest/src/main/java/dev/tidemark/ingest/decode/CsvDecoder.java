@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
@@ -54,7 +55,7 @@ final class CsvDecoder
     {
         List<String> names = columns.get();
         if (cells.size() != names.size()) {
-            throw new BadEventException("the record has %s values, but the table has %s columns".formatted(cells.size(), names.size()));
+            throw badEvent("the record has %s values, but the table has %s columns", cells.size(), names.size());
         }
         Map<String, @Nullable Object> row = new LinkedHashMap<>();
         for (int index = 0; index < names.size(); index++) {

@@ -5,7 +5,7 @@ import com.google.common.base.Splitter;
 import com.google.common.primitives.Ints;
 import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
-import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -90,11 +91,11 @@ public final class DebeziumDecoder
                 boolean heartbeat = change.keySet().equals(Set.of("ts_ms"));
                 boolean transactionBoundary = change.containsKey("data_collections");
                 if (!heartbeat && !transactionBoundary) {
-                    throw new BadEventException("not a Debezium change event: it has no field 'op'. For plain rows use --format json");
+                    throw badEvent("not a Debezium change event: it has no field 'op'. For plain rows use %s json", Setting.FORMAT);
                 }
                 yield List.of();
             }
-            default -> throw new BadEventException("field 'op': %s is not a known operation".formatted(quote(Json.text(change.get("op")))));
+            default -> throw badEvent("field 'op': %s is not a known operation", quote(Json.text(change.get("op"))));
         };
     }
 

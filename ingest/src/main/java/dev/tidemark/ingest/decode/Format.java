@@ -2,15 +2,16 @@ package dev.tidemark.ingest.decode;
 
 import com.google.common.io.Files;
 import dev.tidemark.Api;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Limits;
-import io.trino.spi.TrinoException;
 
 import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 import static java.util.Locale.ENGLISH;
 
 @Api
@@ -48,7 +49,7 @@ public enum Format
             case CANAL_JSON -> new CanalDecoder();
             case MAXWELL_JSON -> new MaxwellDecoder();
             case AVRO -> new AvroDecoder(
-                    new SchemaRegistry(schemaRegistry.orElseThrow(() -> new TrinoException(INVALID_ARGUMENTS, "Format avro needs --schema-registry URL"))));
+                    new SchemaRegistry(schemaRegistry.orElseThrow(() -> invalid("Format avro needs %s URL", Setting.SCHEMA_REGISTRY))));
         };
         return (key, value) -> {
             if ((key != null && key.length > Limits.MAX_RECORD_BYTES) || (value != null && value.length > Limits.MAX_RECORD_BYTES)) {
@@ -61,6 +62,6 @@ public enum Format
     @Override
     public String toString()
     {
-        return name().toLowerCase(ENGLISH).replace('_', '-');
+        return Options.spelling(this);
     }
 }

@@ -1,7 +1,6 @@
 package dev.tidemark.ingest.decode;
 
 import dev.tidemark.format.type.DataType;
-import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
@@ -14,30 +13,26 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 
 final class MaxwellDecoder
-        implements Decoder
+        extends BinlogDecoder
 {
     @Override
-    public List<Event> decode(byte @Nullable [] key, byte @Nullable [] value)
+    List<Event> events(byte @Nullable [] key, Map<String, ?> message, Optional<String> table)
     {
-        if (value == null) {
-            return List.of();
-        }
-        Map<String, ?> message = Json.object(Json.parse(value), "an event");
-        Optional<String> table = message.get("table") instanceof String name ? Optional.of(Json.text(message.get("database")) + "." + name) : Optional.empty();
-        Origin origin = new Origin(
-                Dialect.PLAIN, table, Map.of(), message.containsKey("primary_key_columns") ? Json.texts(message.get("primary_key_columns")) : keyColumns(key));
+        List<String> keyColumns = message.containsKey("primary_key_columns") ? Json.texts(message.get("primary_key_columns")) : keyColumns(key);
+        Origin origin = new Origin(Dialect.PLAIN, table, Map.of(), keyColumns);
         String type = Json.text(message.get("type"));
         return switch (type) {
             case "insert", "bootstrap-insert" -> List.of(new Event.Insert(origin, data(message)));
-            case "update" -> List.of(PartialImages.update(origin, data(message), message.get("old")));
+            case "update" -> List.of(update(origin, data(message), message.get("old")));
             case "delete" -> List.of(new Event.Delete(origin, data(message)));
             case "table-create", "table-alter" -> List.of(AlterStatement.parse(defined(table, message.get("def")), Json.text(message.get("sql"))));
             case "table-drop" -> List.of(new Event.DropTable(origin));
             case "bootstrap-start", "bootstrap-complete", "database-create", "database-alter", "database-drop", "heartbeat" -> List.of();
-            default -> throw new BadEventException("field 'type': %s is not a type of Maxwell event".formatted(quote(type)));
+            default -> throw badEvent("field 'type': %s is not a type of Maxwell event", quote(type));
         };
     }
 
@@ -62,8 +57,8 @@ final class MaxwellDecoder
         if (key == null || key.length == 0 || key[0] != '{') {
             return List.of();
         }
-        return Json.object(Json.parse(key), "the key").keySet().stream().filter(name -> name.startsWith("pk.")).map(name -> name.substring("pk.".length()))
-                .toList();
+        Map<String, ?> fields = Json.object(Json.parse(key), "the key");
+        return fields.keySet().stream().filter(name -> name.startsWith("pk.")).map(name -> name.substring("pk.".length())).toList();
     }
 
     private static Map<String, ?> data(Map<String, ?> message)

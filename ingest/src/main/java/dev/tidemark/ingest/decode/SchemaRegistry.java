@@ -2,10 +2,10 @@ package dev.tidemark.ingest.decode;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.event.Limits;
-import io.trino.spi.StandardErrorCode;
 import io.trino.spi.TrinoException;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
@@ -25,6 +25,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.ingest.Setting.invalid;
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -44,7 +47,7 @@ final class SchemaRegistry
     SchemaRegistry(URI url)
     {
         if (url.getHost() == null || !Set.of("http", "https").contains(String.valueOf(url.getScheme()))) {
-            throw new TrinoException(StandardErrorCode.INVALID_ARGUMENTS, "--schema-registry must be an http or https URL");
+            throw invalid("%s must be an http or https URL", Setting.SCHEMA_REGISTRY);
         }
         this.base = "%s://%s%s%s".formatted(
                 url.getScheme(), url.getHost(), url.getPort() < 0 ? "" : ":" + url.getPort(), CharMatcher.is('/').trimTrailingFrom(url.getRawPath()));
@@ -64,7 +67,7 @@ final class SchemaRegistry
     private Schema parse(Schema.Parser parser, Map<String, ?> response, Set<String> seen)
     {
         if (response.get("schemaType") instanceof String type && !type.equals("AVRO")) {
-            throw new BadEventException("the record's schema is %s, not Avro".formatted(BadEventException.quote(type)));
+            throw badEvent("the record's schema is %s, not Avro", BadEventException.quote(type));
         }
         for (Object element : Json.list(response.get("references"))) {
             Map<String, ?> reference = Json.object(element, "a schema reference");
@@ -110,7 +113,7 @@ final class SchemaRegistry
                 throw new TrinoException(REMOTE_HOST_GONE, "Interrupted while asking the schema registry", e);
             }
             if (attempt == MAX_ATTEMPTS) {
-                throw new TrinoException(REMOTE_HOST_GONE, "Cannot get %s from the schema registry at %s: %s".formatted(path, base, failure));
+                throw error(REMOTE_HOST_GONE, "Cannot get %s from the schema registry at %s: %s", path, base, failure);
             }
             Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(100L << attempt));
         }

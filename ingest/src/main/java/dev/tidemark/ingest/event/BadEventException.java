@@ -1,7 +1,9 @@
 package dev.tidemark.ingest.event;
 
 import com.google.common.base.CharMatcher;
+import com.google.errorprone.annotations.FormatMethod;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,13 @@ public final class BadEventException
     public BadEventException(String message, @Nullable Throwable cause)
     {
         super(PAIMON_INVALID_RECORD, message, cause);
+    }
+
+    @Internal
+    @FormatMethod
+    public static BadEventException badEvent(String message, @Nullable Object... arguments)
+    {
+        return new BadEventException(message.formatted(arguments));
     }
 
     /**

@@ -24,6 +24,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.time.format.DateTimeFormatter.ISO_LOCAL_DATE_TIME;
 import static java.time.format.DateTimeFormatter.ISO_LOCAL_TIME;
@@ -70,7 +71,7 @@ public final class Json
         if (value instanceof Map<?, ?> map) {
             return (Map<String, ?>) map;
         }
-        throw new BadEventException("%s must be an object, but is %s".formatted(role, value == null ? "missing" : quote(value)));
+        throw badEvent("%s must be an object, but is %s", role, value == null ? "missing" : quote(value));
     }
 
     public static List<?> list(@Nullable Object value)
@@ -131,7 +132,7 @@ public final class Json
                     parser.nextToken();
                     fields.put(name, read(parser, depth + 1));
                     if (fields.size() == size) {
-                        throw new BadEventException("field %s appears twice".formatted(quote(name)));
+                        throw badEvent("field %s appears twice", quote(name));
                     }
                 }
                 yield fields;

@@ -2,6 +2,8 @@ package dev.tidemark.ingest.event;
 
 import dev.tidemark.Internal;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
+
 /**
  * What one record may ask of the process.
  */
@@ -16,13 +18,13 @@ public final class Limits
 
     public static BadEventException tooLarge()
     {
-        return new BadEventException("the record is larger than the limit of %s MiB".formatted(MAX_RECORD_BYTES >> 20));
+        return badEvent("the record is larger than the limit of %s MiB", MAX_RECORD_BYTES >> 20);
     }
 
     public static void checkDepth(int depth)
     {
         if (depth > MAX_DEPTH) {
-            throw new BadEventException("the record is nested deeper than the limit of %s levels".formatted(MAX_DEPTH));
+            throw badEvent("the record is nested deeper than the limit of %s levels", MAX_DEPTH);
         }
     }
 }

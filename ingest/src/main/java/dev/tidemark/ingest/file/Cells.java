@@ -8,6 +8,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /**
  * The rows of a CSV file or a worksheet, before anything is known of a header.
@@ -34,12 +35,17 @@ interface Cells
             return values.stream().allMatch(Objects::isNull);
         }
 
+        static long bestHeaderScore(Stream<Row> rows, Names known)
+        {
+            return rows.limit(Sheet.MAX_ROWS_ABOVE_HEADER).mapToLong(row -> row.headerScore(known)).max().orElse(0);
+        }
+
         /**
          * How well the row would do as a header: by the names that are known, then by its width.
          */
         long headerScore(Names known)
         {
-            long matches = values.stream().filter(value -> value instanceof String name && known.indexOf(name) != Names.UNKNOWN).distinct().count();
+            long matches = values.stream().filter(value -> value instanceof String name && known.contains(name)).distinct().count();
             return (matches << Integer.SIZE) + values.stream().filter(String.class::isInstance).count();
         }
     }

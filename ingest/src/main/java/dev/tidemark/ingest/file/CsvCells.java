@@ -5,7 +5,6 @@ import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Limits;
 import dev.tidemark.ingest.value.Names;
-import io.trino.spi.TrinoException;
 import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVParser;
@@ -18,12 +17,13 @@ import java.io.IOException;
 import java.io.Reader;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
@@ -51,13 +51,9 @@ final class CsvCells
         this.name = name;
         String sample = sample(reader);
         Matcher declared = SEPARATOR_LINE.matcher(sample);
-        char separator = declared.lookingAt() ? declared.group(1).charAt(0) : Stream.of(',', ';', '\t', '|')
-                                                                              .max(comparingLong(candidate -> rows(sample, candidate).stream()
-                                                                                                              .limit(Sheet.MAX_ROWS_ABOVE_HEADER)
-                                                                                                              .mapToLong(row -> row.headerScore(known))
-                                                                                                              .max()
-                                                                                                              .orElse(0)))
-                                                                              .orElseThrow();
+        char separator = declared.lookingAt()
+                ? declared.group(1).charAt(0)
+                : Collections.max(List.of(',', ';', '\t', '|'), comparingLong(candidate -> Row.bestHeaderScore(rows(sample, candidate).stream(), known)));
         List<String> cells = rows(sample, separator).stream().flatMap(row -> row.values().stream()).map(String::valueOf).toList();
         boolean continental = cells.stream().anyMatch(DECIMAL_COMMA.asMatchPredicate())
                 || (separator == ';' && cells.stream().noneMatch(DECIMAL_POINT.asMatchPredicate()));
@@ -89,10 +85,10 @@ final class CsvCells
                 throw requireNonNull(e.getCause());
             }
             // Where the next record starts is unknown, so this cannot be set aside
-            throw new TrinoException(PAIMON_INVALID_RECORD, "%s, line %s: a quote is not closed, or text follows a closing quote".formatted(name, line), e);
+            throw error(PAIMON_INVALID_RECORD, e, "%s, line %s: a quote is not closed, or text follows a closing quote", name, line);
         }
         catch (BadEventException e) {
-            throw new TrinoException(PAIMON_INVALID_RECORD, "%s, line %s: %s".formatted(name, line, e.getRawMessage()), e);
+            throw error(PAIMON_INVALID_RECORD, e, "%s, line %s: %s", name, line, e.getRawMessage());
         }
     }
 

@@ -2,14 +2,12 @@ package dev.tidemark.ingest.file;
 
 import com.google.common.base.CharMatcher;
 import dev.tidemark.Internal;
-import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.event.Origin;
 import dev.tidemark.ingest.file.Cells.Row;
 import dev.tidemark.ingest.value.Names;
-import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
@@ -21,7 +19,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
@@ -62,8 +62,7 @@ public final class Sheet
             return;
         }
         if (!knownNames.isEmpty() && best.headerScore(known) >> Integer.SIZE == 0) {
-            throw new TrinoException(PAIMON_INVALID_RECORD, "%s has no header: no line near the top names any of the columns %s"
-                    .formatted(input.name(), knownNames));
+            throw error(PAIMON_INVALID_RECORD, "%s has no header: no line near the top names any of the columns %s", input.name(), knownNames);
         }
         while (!pending.isEmpty() && pending.getFirst().line() <= best.line()) {
             Row above = pending.removeFirst();
@@ -74,7 +73,7 @@ public final class Sheet
         for (Object cell : best.values()) {
             String name = cell == null ? "" : CharMatcher.whitespace().trimFrom(Json.spell(cell));
             if (!name.isEmpty() && header.contains(name)) {
-                throw new TrinoException(PAIMON_INVALID_RECORD, "%s, line %s: the header has %s twice".formatted(input.name(), best.line(), quote(name)));
+                throw error(PAIMON_INVALID_RECORD, "%s, line %s: the header has %s twice", input.name(), best.line(), quote(name));
             }
             header.add(name);
         }
@@ -148,12 +147,11 @@ public final class Sheet
             String name = index < header.size() ? header.get(index) : "";
             Object value = index < values.size() ? values.get(index) : null;
             if (name.isEmpty() && value != null) {
-                throw new BadEventException("cell %s, %s, is under no column name. If a value holds the separator, put it in quotes"
-                        .formatted(index + 1, quote(value)));
+                throw badEvent("cell %s, %s, is under no column name. If a value holds the separator, put it in quotes", index + 1, quote(value));
             }
             // A worksheet stores no empty cells, but a short line of text has lost something
             if (!name.isEmpty() && index >= values.size() && origin.dialect() != Dialect.WORKBOOK) {
-                throw new BadEventException("the line ends after %s cells, before column %s".formatted(values.size(), quote(name)));
+                throw badEvent("the line ends after %s cells, before column %s", values.size(), quote(name));
             }
             if (!name.isEmpty()) {
                 fields.put(name, value);

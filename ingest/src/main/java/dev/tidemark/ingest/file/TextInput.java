@@ -2,7 +2,7 @@ package dev.tidemark.ingest.file;
 
 import com.google.common.io.ByteSource;
 import dev.tidemark.Internal;
-import io.trino.spi.StandardErrorCode;
+import dev.tidemark.ingest.Setting;
 import io.trino.spi.TrinoException;
 
 import java.io.BufferedReader;
@@ -20,7 +20,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.zip.GZIPInputStream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
+import static dev.tidemark.ingest.Setting.invalid;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -39,7 +41,7 @@ public record TextInput(String name, ByteSource bytes, boolean repeatable, Optio
     public static TextInput ofFile(Path file, Optional<Charset> encoding, Consumer<String> notices)
     {
         if (Files.isDirectory(file) || !Files.isReadable(file)) {
-            throw new TrinoException(StandardErrorCode.INVALID_ARGUMENTS, "%s is not a file that can be read".formatted(file));
+            throw invalid("%s is not a file that can be read", file);
         }
         ByteSource bytes = new ByteSource()
         {
@@ -95,13 +97,10 @@ public record TextInput(String name, ByteSource bytes, boolean repeatable, Optio
     public TrinoException failure(IOException cause)
     {
         if (cause instanceof CharacterCodingException) {
-            return new TrinoException(
-                    PAIMON_INVALID_RECORD,
-                    "%s is not valid %s. Name its encoding with --encoding, such as windows-1252, windows-1251, GBK or Shift_JIS"
-                            .formatted(name, encoding.map(Charset::name).orElse("UTF-8 or UTF-16")),
-                    cause);
+            String message = "%s is not valid %s. Name its encoding with %s, such as windows-1252, windows-1251, GBK or Shift_JIS";
+            return error(PAIMON_INVALID_RECORD, cause, message, name, encoding.map(Charset::name).orElse("UTF-8 or UTF-16"), Setting.ENCODING);
         }
-        return new TrinoException(PAIMON_INVALID_RECORD, "Cannot read %s: %s".formatted(name, cause.getMessage()), cause);
+        return error(PAIMON_INVALID_RECORD, cause, "Cannot read %s: %s", name, cause.getMessage());
     }
 
     private Charset charset(int first, int second)
@@ -120,7 +119,7 @@ public record TextInput(String name, ByteSource bytes, boolean repeatable, Optio
         if (encoding.isPresent() || !repeatable || isUtf8() || !looksWestern()) {
             return encoding.orElse(UTF_8);
         }
-        notices.accept("%s is not UTF-8, and is read as windows-1252. If that is wrong, pass --encoding".formatted(name));
+        notices.accept("%s is not UTF-8, and is read as windows-1252. If that is wrong, pass %s".formatted(name, Setting.ENCODING));
         return WINDOWS_1252;
     }
 

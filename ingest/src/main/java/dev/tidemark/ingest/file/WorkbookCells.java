@@ -56,7 +56,7 @@ final class WorkbookCells
             long bestMatches = -1;
             for (org.dhatim.fastexcel.reader.Sheet sheet : workbook.getSheets().filter(sheet -> sheet.getVisibility() == SheetVisibility.VISIBLE).toList()) {
                 try (Stream<org.dhatim.fastexcel.reader.Row> top = sheet.openStream()) {
-                    long matches = top.limit(Sheet.MAX_ROWS_ABOVE_HEADER).mapToLong(row -> convert(row).headerScore(known)).max().orElse(0) >> Integer.SIZE;
+                    long matches = Row.bestHeaderScore(top.map(this::convert), known) >> Integer.SIZE;
                     if (matches > bestMatches) {
                         best = sheet;
                         bestMatches = matches;

@@ -2,11 +2,11 @@ package dev.tidemark.ingest.kafka;
 
 import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.load.TableLoad;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.Source;
-import io.trino.spi.TrinoException;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -21,7 +21,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 import static com.google.common.base.Throwables.getCausalChain;
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
 import static java.util.stream.Collectors.joining;
 
@@ -51,7 +52,7 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
     {
         for (String key : FIXED.keySet()) {
             if (properties.containsKey(key)) {
-                throw new TrinoException(INVALID_ARGUMENTS, "Kafka property '%s' cannot be set, since the table keeps the offsets".formatted(key));
+                throw invalid("Kafka property '%s' cannot be set, since the table keeps the offsets", key);
             }
         }
         Map<String, Object> settings = new HashMap<>(DEFAULTS);
@@ -63,7 +64,7 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
             // A process that cannot reach its topics must not fence one that can
             for (String topic : topics) {
                 if (consumer.partitionsFor(topic).isEmpty()) {
-                    throw new TrinoException(INVALID_ARGUMENTS, "Kafka at %s has no topic '%s'".formatted(servers, topic));
+                    throw invalid("Kafka at %s has no topic '%s'", servers, topic);
                 }
             }
             String name = context.name().orElse(DEFAULT_NAME);
@@ -72,7 +73,7 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
             }
         }
         catch (KafkaException e) {
-            throw new TrinoException(REMOTE_HOST_GONE, "Cannot read from Kafka at %s: %s".formatted(servers, describe(e)));
+            throw error(REMOTE_HOST_GONE, "Cannot read from Kafka at %s: %s", servers, describe(e));
         }
     }
 
@@ -91,6 +92,7 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
             return "property 'sasl.jaas.config' is not valid";
         }
         String text = getCausalChain(failure).stream().map(Throwable::getMessage).filter(Objects::nonNull).distinct().collect(joining(": "));
-        return failure instanceof TimeoutException ? text + ". Check the address, and that --kafka-property security.protocol suits that port" : text;
+        String advice = ". Check the address, and that %s security.protocol suits that port".formatted(Setting.KAFKA_PROPERTY);
+        return failure instanceof TimeoutException ? text + advice : text;
     }
 }

@@ -1,10 +1,11 @@
 package dev.tidemark.ingest.kafka;
 
-import dev.tidemark.ingest.source.Intake;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.decode.Decoder;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.load.TableLoad;
 import dev.tidemark.ingest.source.Context;
+import dev.tidemark.ingest.source.Intake;
 import dev.tidemark.ingest.source.Metronome;
 import dev.tidemark.ingest.source.SourcePositions;
 import io.trino.spi.TrinoException;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_RECORD;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -202,11 +204,12 @@ final class TopicReader
     private TrinoException outOfRange(TopicPartition partition, long offset)
     {
         List<TopicPartition> one = List.of(partition);
+        Long earliest = consumer.beginningOffsets(one).get(partition);
+        Long end = consumer.endOffsets(one).get(partition);
         String message = "Topic %s, partition %s: the table is at offset %s, but Kafka holds offsets from %s up to %s. "
                 + "Events were dropped before they were loaded, or the topic was recreated. "
-                + "To accept that and load all that Kafka still holds, choose another --name";
-        return new TrinoException(PAIMON_INVALID_RECORD, message.formatted(
-                partition.topic(), partition.partition(), offset, consumer.beginningOffsets(one).get(partition), consumer.endOffsets(one).get(partition)));
+                + "To accept that and load all that Kafka still holds, choose another %s";
+        return error(PAIMON_INVALID_RECORD, message, partition.topic(), partition.partition(), offset, earliest, end, Setting.NAME);
     }
 
     private Lane lane(TopicPartition partition)

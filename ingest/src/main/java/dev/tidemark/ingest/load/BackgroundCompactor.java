@@ -1,6 +1,5 @@
 package dev.tidemark.ingest.load;
 
-import java.util.function.LongConsumer;
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.UncheckedExecutionException;
@@ -23,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.LongConsumer;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
@@ -30,7 +30,7 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Compacts the buckets that a stream has written, on a thread of its own, so that a long compaction does not hold up fresh rows.
- * A stream that gets too far ahead of it waits, which bounds the number of files.
+ * If the stream makes 30 commits ({@code num-sorted-run.stop-trigger}) during one compaction, its next commit waits. That bounds the number of files.
  */
 final class BackgroundCompactor
         implements AutoCloseable

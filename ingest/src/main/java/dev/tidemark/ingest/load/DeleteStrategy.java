@@ -7,14 +7,14 @@ import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.SequenceGroup;
 import dev.tidemark.format.schema.TableSchema;
-import io.trino.spi.TrinoException;
+import dev.tidemark.ingest.Setting;
 
 import java.util.Optional;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 
 /**
- * What a delete does to a row. The table's options decide that; a load only states what it expects.
+ * What a delete event does to its row. The table's options decide that. A load that names a strategy only checks that they agree with it.
  */
 @Api
 public enum DeleteStrategy
@@ -34,8 +34,7 @@ public enum DeleteStrategy
     {
         if (!of(schema).equals(Optional.of(this))) {
             String actual = of(schema).map(other -> "treats deletes as " + other).orElse("treats deletes in none of the three ways");
-            throw new TrinoException(INVALID_ARGUMENTS, "--delete-strategy is %s, but table %s %s. For %s it needs %s"
-                    .formatted(this, table, actual, this, requirement));
+            throw invalid("%s is %s, but table %s %s. For %s it needs %s", Setting.DELETE_STRATEGY, this, table, actual, this, requirement);
         }
     }
 

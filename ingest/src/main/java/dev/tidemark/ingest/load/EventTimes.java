@@ -4,22 +4,22 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.value.Conventions;
 import dev.tidemark.ingest.value.Converters;
 import dev.tidemark.ingest.value.Names;
 import dev.tidemark.ingest.value.StoredValues;
-import io.trino.spi.TrinoException;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.time.LocalDateTime;
 import java.util.Set;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 
 /**
- * Reads the event time of a row, in epoch milliseconds.
+ * Reads from a row the column that the watermark follows, in epoch milliseconds.
  */
 record EventTimes(int column, Type type, Conventions conventions)
 {
@@ -28,10 +28,8 @@ record EventTimes(int column, Type type, Conventions conventions)
         int column = Names.of(schema.fields()).indexOf(name);
         if (column == Names.UNKNOWN || !(schema.fields().get(column).type() instanceof DataType.Atomic atomic)
                 || !Set.of(TypeKind.TIMESTAMP, TypeKind.TIMESTAMP_LTZ, TypeKind.DATE, TypeKind.BIGINT, TypeKind.VARCHAR).contains(atomic.kind())) {
-            throw new TrinoException(
-                    INVALID_ARGUMENTS,
-                    "--event-time must name a column of table %s that holds timestamps, dates or epoch milliseconds, which '%s' does not"
-                            .formatted(table, name));
+            String message = "%s must name a column of table %s that holds timestamps, dates or epoch milliseconds, which '%s' does not";
+            throw invalid(message, Setting.EVENT_TIME, table, name);
         }
         return new EventTimes(column, atomic.storedType(), conventions);
     }

@@ -3,6 +3,7 @@ package dev.tidemark.ingest.load;
 import dev.tidemark.Internal;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Json;
 import io.trino.spi.TrinoException;
@@ -16,8 +17,19 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * The right to act under a name, and the state that goes with it. Each holder creates the file {@code epoch-<n + 1>} and is the only one to write it,
- * so a fenced process can never overwrite its successor's state. The highest epoch holds the lease; the highest that has saved anything has the state.
+ * Makes sure that only one process at a time loads under a name, and hands that process's saved state on to the next. A process takes the lease by
+ * creating the file {@code epoch-<n + 1>}, where n is the highest epoch that exists. The previous holder is then <em>fenced</em>:
+ * its next {@link #check} fails.
+ * <p>
+ * Invariant: a process writes only the file that it created, so a fenced process can never overwrite its successor's state. The highest epoch
+ * holds the lease. The state to resume from is that of the highest earlier epoch that saved one.
+ * <pre>
+ * A creates epoch-1, saves offset 100     epoch-1 {100}
+ * B creates epoch-2, dies before saving   epoch-1 {100}  epoch-2 {}
+ * C creates epoch-3, inherits 100         epoch-1 {100}  epoch-2 {}  epoch-3 {}
+ * C saves 100, retires 1 and 2                                       epoch-3 {100}
+ * A wakes up and saves 120                epoch-1 {120}              epoch-3 {100}   120 is never read, as 3 is higher; A's check fails
+ * </pre>
  */
 @Internal
 public final class Lease
@@ -87,8 +99,8 @@ public final class Lease
     public void check()
     {
         if (highestEpoch() != epoch) {
-            throw new FencedException("This process is fenced: another has taken over %s. To share a table, give each process its own --name"
-                    .formatted(description));
+            throw new FencedException("This process is fenced: another has taken over %s. To share a table, give each process its own %s"
+                    .formatted(description, Setting.NAME));
         }
     }
 

@@ -4,6 +4,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.RewriteLimit;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;
 import io.trino.spi.TrinoException;
@@ -14,21 +15,26 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
 
 /**
- * Where a named load has got to in a table.
+ * Keeps the position of a named load, such as its Kafka offsets, so that a restart neither skips nor repeats an event.
  * <p>
- * The position is a property of the snapshot that holds the data, so the two commit together. Since snapshots expire, the
- * {@link Lease} keeps a copy. A commit goes: hold back expiry with a consumer, note "a commit after snapshot n is under way",
- * check the lease, commit, save the copy, drop the consumer. So either the copy is current, or the snapshots after n still exist and tell.
+ * The position is a property of the snapshot that holds the rows, so the two commit together. Since snapshots expire, the {@link Lease} keeps a copy.
+ * Invariant: either that copy is current, or the snapshots after the one it names still exist. A commit from offset 100 to 250, after snapshot 7, goes:
+ * <pre>
+ * 1  set a consumer at snapshot 7            expiry now keeps snapshot 7 and all later ones
+ * 2  save "100, commit under way after 7"    this is the note
+ * 3  check the lease, commit snapshot 8      it holds the rows and "250", which a restart from here on finds
+ * 4  save "250", delete the consumer         snapshot 8 may expire
+ * </pre>
+ * A new process takes the lease and only then reads the note, while a commit writes the note and only then checks the lease. So either the old
+ * process sees that it is fenced, or the new one sees the note. The new one then commits an empty snapshot 8. If the old commit is still in flight,
+ * it finds that id taken, checks the lease before it tries again, and fails.
  * <p>
- * A successor takes the lease and only then reads the note, while a commit writes the note and only then checks the lease. So either
- * the old process sees that it is fenced, or the new one sees the note. It then commits an empty snapshot, which takes the id that
- * a commit in flight wants, and makes that commit check the lease again.
- * <p>
- * Where the store takes only one write a second to a file, the last two steps wait until the load is idle or stops. The note of the next commit
- * holds the copy too, so a busy load writes the lease and the consumer once for each commit.
+ * Where the store takes only one write a second to a file, step 4 waits until the load is idle or stops. The note of the next commit
+ * holds "250" too, so a busy load writes the lease and the consumer once for each commit.
  */
 final class Ledger
 {
@@ -171,10 +177,8 @@ final class Ledger
 
     private TrinoException lost(String reason)
     {
-        return new TrinoException(
-                PAIMON_COMMIT_UNKNOWN,
-                "Cannot tell where load '%s' of table %s has got to: %s. Empty the table and load it again under another --name"
-                        .formatted(name, table, reason));
+        String message = "Cannot tell where load '%s' of table %s has got to: %s. Empty the table and load it again under another %s";
+        return error(PAIMON_COMMIT_UNKNOWN, message, name, table, reason, Setting.NAME);
     }
 
     private String consumer(long epoch)

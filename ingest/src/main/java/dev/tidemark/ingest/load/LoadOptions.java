@@ -11,6 +11,8 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
+ * How a {@link TableLoad} treats its events and its table.
+ *
  * @param evolution present if the load may create and alter its table
  * @param eventTime the column that the watermark follows
  * @param strictFields whether a field that the table lacks makes an event bad, rather than being reported

@@ -37,9 +37,11 @@ import static dev.tidemark.format.row.RowKind.DELETE;
 import static dev.tidemark.format.row.RowKind.INSERT;
 import static dev.tidemark.format.row.RowKind.UPDATE_AFTER;
 import static dev.tidemark.format.row.RowKind.UPDATE_BEFORE;
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 
 /**
- * Decides which records an event becomes under a table's merge engine, and refuses an event that would fail the writer or quietly do nothing.
+ * Turns an event into the records that the table's merge engine needs. An update of n from 10 to 11 is {@code +U 11} where rows are replaced, but
+ * {@code -U 10, +U 11} where n is summed. An event is refused if it would fail the writer or have no effect, as a delete without its sequence value would.
  */
 final class RecordMaker
 {
@@ -163,13 +165,12 @@ final class RecordMaker
     private void checkRetraction(RowKind kind, @Nullable Object[] values)
     {
         if (!writerAccepts.test(kind)) {
-            throw new BadEventException(("the event takes back a row (%s), which this table cannot do. "
-                    + "Set its option 'ignore-delete', 'fields.<column>.ignore-retract' or 'partial-update.remove-record-on-delete'")
-                    .formatted(kind.symbol()));
+            String message = "the event takes back a row (%s), which this table cannot do. "
+                    + "Set its option 'ignore-delete', 'fields.<column>.ignore-retract' or 'partial-update.remove-record-on-delete'";
+            throw badEvent(message, kind.symbol());
         }
         if (versions.length > 0 && Arrays.stream(versions).allMatch(column -> values[column] == null)) {
-            throw new BadEventException("field '%s': the delete has no sequence value, so it would lose to the row that it deletes"
-                    .formatted(columns.get(versions[0]).name()));
+            throw badEvent("field '%s': the delete has no sequence value, so it would lose to the row that it deletes", columns.get(versions[0]).name());
         }
     }
 
@@ -194,15 +195,14 @@ final class RecordMaker
                 return zero;
             }
         }
-        throw new BadEventException("field '%s': it is null or absent, but the column is NOT NULL".formatted(field.name()));
+        throw badEvent("field '%s': it is null or absent, but the column is NOT NULL", field.name());
     }
 
     private RowKind kindOf(@Nullable Object value)
     {
         String symbol = value instanceof Slice text ? text.toStringUtf8() : "";
         return RecordRules.kindOf(symbol)
-                .orElseThrow(() -> new BadEventException("field '%s': %s is not +I, -U, +U or -D"
-                        .formatted(columns.get(kindColumn).name(), BadEventException.quote(symbol))));
+                .orElseThrow(() -> badEvent("field '%s': %s is not +I, -U, +U or -D", columns.get(kindColumn).name(), BadEventException.quote(symbol)));
     }
 
     private Map<String, ?> keyFields(Object key)

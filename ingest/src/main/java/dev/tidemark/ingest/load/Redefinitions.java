@@ -10,10 +10,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-import static java.util.Objects.requireNonNull;
-
 /**
- * Brings the fields of an event up to date with changes of its table that come after it.
+ * Rewrites an event of a file to suit the {@code ALTER TABLE} events further down in that file. The whole file is written under its final schema, so
+ * if line 9 renames {@code qty} to {@code amount}, the row of line 3 needs the new name too. Likewise it loses dropped columns and gains defaults.
  */
 final class Redefinitions
 {
@@ -37,13 +36,12 @@ final class Redefinitions
         Map<String, ?> current = row;
         for (Event.Define define : later) {
             Names dropped = new Names(define.dropped());
-            List<String> oldNames = List.copyOf(define.renamed().keySet());
-            Names renamed = new Names(oldNames);
+            Names renamed = new Names(List.copyOf(define.renamed().keySet()));
+            List<String> newNames = List.copyOf(define.renamed().values());
             Map<String, @Nullable Object> next = new LinkedHashMap<>();
             current.forEach((name, value) -> {
-                if (dropped.indexOf(name) == Names.UNKNOWN) {
-                    int index = renamed.indexOf(name);
-                    next.put(index == Names.UNKNOWN ? name : requireNonNull(define.renamed().get(oldNames.get(index))), value);
+                if (!dropped.contains(name)) {
+                    next.put(renamed.find(name, newNames).orElse(name), value);
                 }
             });
             define.filled().forEach((name, fill) -> fill.value().ifPresent(constant -> next.putIfAbsent(name, constant)));

@@ -2,6 +2,7 @@ package dev.tidemark.ingest.load;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.value.Conventions;
@@ -14,10 +15,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 
 /**
- * Turns the fields of an event into the native values of a row. A column that has no field is null.
+ * Matches the fields of an event to columns by name, and converts each to Trino's native value for the column's type. A column without a field is null.
  */
 @Internal
 public final class RowMapper
@@ -48,7 +50,7 @@ public final class RowMapper
             }
             try {
                 if (given[column]) {
-                    throw new BadEventException("another field is for column '%s' too".formatted(columns.get(column).name()));
+                    throw badEvent("another field is for column '%s' too", columns.get(column).name());
                 }
                 row[column] = field.getValue() == null ? null : converters.get(column).convert(field.getValue(), dialect);
             }
@@ -60,8 +62,8 @@ public final class RowMapper
         }
         if (!anyKnown) {
             boolean changeEvent = fields.containsKey("payload") || fields.containsKey("after") || fields.containsKey("data");
-            throw new BadEventException("none of the fields %s is a column of the table%s"
-                    .formatted(quote(fields.keySet()), changeEvent ? ". For change events pass --format" : ""));
+            String advice = changeEvent ? ". For change events pass " + Setting.FORMAT : "";
+            throw badEvent("none of the fields %s is a column of the table%s", quote(fields.keySet()), advice);
         }
         return row;
     }

@@ -9,6 +9,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
@@ -19,6 +20,7 @@ import dev.tidemark.ingest.value.Converters;
 import dev.tidemark.ingest.value.Names;
 import dev.tidemark.ingest.value.TypeInference;
 import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.schema.SchemaChange.Position;
 import dev.tidemark.writer.schema.SchemaChanges;
 import dev.tidemark.writer.schema.TableCreation;
 import io.trino.spi.TrinoException;
@@ -33,18 +35,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 /**
- * Works out, in memory, the table that some events need. A stored column only ever widens without loss; a value that
- * it cannot take that way is a bad event. Every step is skipped if it has been done, so an event can be replayed.
+ * Collects, in memory, the columns and types that some events need, and then creates or alters the table to match. A stored column is widened only if
+ * no value changes: INT becomes BIGINT for 5,000,000,000, but {@code "many"} leaves it INT and is later refused as a bad event.
+ * A change that the table already has is skipped, so reading an event again after a restart does no harm.
  */
 final class SchemaPlan
 {
@@ -143,46 +146,21 @@ final class SchemaPlan
      */
     boolean create(Catalog catalog)
     {
-        List<String> key = resolve(evolution.primaryKey().isEmpty() ? sourceKey : evolution.primaryKey(), "--primary-key");
+        List<String> key = resolve(evolution.primaryKey().isEmpty() ? sourceKey : evolution.primaryKey(), Setting.PRIMARY_KEY);
         if (key.isEmpty() && !evolution.append()) {
-            throw new TrinoException(
-                    INVALID_ARGUMENTS,
-                    "Cannot create table %s: its events name no primary key. Pass --primary-key, or --append for a table that keeps every event"
-                            .formatted(table));
+            String message = "Cannot create table %s: its events name no primary key. Pass %s, or %s for a table that keeps every event";
+            throw invalid(message, table, Setting.PRIMARY_KEY, Setting.APPEND);
         }
         List<Field> fields = IntStream.range(0, columns.size()).mapToObj(id -> new Field(id, columns.get(id).name, columns.get(id).typeOrText())).toList();
-        TableSchema schema = TableCreation.firstSchema(
-                new TableSchema(
-                        0,
-                        fields,
-                        fields.size() - 1,
-                        resolve(evolution.partitionBy(), "--partition-by"),
-                        key,
-                        new Options(evolution.options()),
-                        Optional.empty(),
-                        0),
-                Clock.systemUTC());
+        List<String> partitionKey = resolve(evolution.partitionBy(), Setting.PARTITION_BY);
+        TableSchema definition = new TableSchema(0, fields, fields.size() - 1, partitionKey, key, new Options(evolution.options()), Optional.empty(), 0);
+        TableSchema schema = TableCreation.firstSchema(definition, Clock.systemUTC());
         TableSink.check(table, schema, options);
-        try {
-            if (catalog.findDatabase(table.database()).isEmpty()) {
-                catalog.createDatabase(table.database());
-            }
+        BooleanSupplier hasDatabase = () -> catalog.findDatabase(table.database()).isPresent();
+        if (!hasDatabase.getAsBoolean()) {
+            attempt(() -> catalog.createDatabase(table.database()), hasDatabase);
         }
-        catch (TrinoException e) {
-            if (catalog.findDatabase(table.database()).isEmpty()) {
-                throw e;
-            }
-        }
-        try {
-            new TableCreation(catalog, Clock.systemUTC()).create(table, schema);
-            return true;
-        }
-        catch (TrinoException e) {
-            if (catalog.findTable(table).isEmpty()) {
-                throw e;
-            }
-            return false;
-        }
+        return attempt(() -> new TableCreation(catalog, Clock.systemUTC()).create(table, schema), () -> catalog.findTable(table).isPresent());
     }
 
     /**
@@ -191,14 +169,21 @@ final class SchemaPlan
     boolean alter(Table target)
     {
         List<SchemaChange> changes = changes();
+        BooleanSupplier alteredSince = () -> target.schemas().latest().id() != stored.orElseThrow().id();
+        return changes.isEmpty() || attempt(() -> new SchemaChanges(target, Clock.systemUTC()).alter(changes), alteredSince);
+    }
+
+    /**
+     * @return false if the change failed and another process is found to have come first
+     */
+    private static boolean attempt(Runnable change, BooleanSupplier overtaken)
+    {
         try {
-            if (!changes.isEmpty()) {
-                new SchemaChanges(target, Clock.systemUTC()).alter(changes);
-            }
+            change.run();
             return true;
         }
         catch (TrinoException e) {
-            if (target.schemas().latest().id() == stored.orElseThrow().id()) {
+            if (!overtaken.getAsBoolean()) {
                 throw e;
             }
             return false;
@@ -207,14 +192,18 @@ final class SchemaPlan
 
     String describe()
     {
-        return Stream.concat(
-                        dropped.stream().map(column -> "dropped " + column.name),
-                        columns.stream()
-                                .filter(column -> column.stored == null || !column.stored.name().equals(column.name)
-                                        || !column.stored.type().equals(column.type) || fills.containsKey(column))
-                                .map(column -> (column.stored == null ? "" : column.stored.name() + " is now ") + column.name + " "
-                                        + TypeJson.describe(column.typeOrText())))
-                .collect(joining(", "));
+        List<String> changes = new ArrayList<>();
+        dropped.forEach(column -> changes.add("dropped " + column.name));
+        for (Column column : columns) {
+            String definition = column.name + " " + TypeJson.describe(column.typeOrText());
+            if (column.stored == null) {
+                changes.add(definition);
+            }
+            else if (!column.stored.name().equals(column.name) || !column.stored.type().equals(column.type) || fills.containsKey(column)) {
+                changes.add(column.stored.name() + " is now " + definition);
+            }
+        }
+        return String.join(", ", changes);
     }
 
     private List<SchemaChange> changes()
@@ -225,8 +214,7 @@ final class SchemaPlan
         List<SchemaChange> later = new ArrayList<>();
         for (Column column : columns) {
             if (column.stored == null) {
-                later.add(
-                        new SchemaChange.AddColumn(List.of(column.name), column.typeOrText(), Optional.empty(), Optional.empty(), SchemaChange.Position.LAST));
+                later.add(new SchemaChange.AddColumn(List.of(column.name), column.typeOrText(), Optional.empty(), Optional.empty(), Position.LAST));
                 continue;
             }
             if (!column.stored.name().equals(column.name)) {
@@ -344,16 +332,15 @@ final class SchemaPlan
 
     private Optional<Column> find(String name)
     {
-        int index = names.indexOf(name);
-        return index == Names.UNKNOWN ? Optional.empty() : Optional.of(columns.get(index));
+        return names.find(name, columns);
     }
 
     private Column findOrAdd(String name)
     {
         return find(name).orElseGet(() -> {
             if (name.isBlank() || CharMatcher.javaIsoControl().matchesAnyOf(name) || columns.size() >= MAX_COLUMNS) {
-                throw new BadEventException("field %s cannot become a column: it needs a printable name, and a table has at most %s"
-                        .formatted(BadEventException.quote(name), MAX_COLUMNS));
+                throw badEvent(
+                        "field %s cannot become a column: it needs a printable name, and a table has at most %s", BadEventException.quote(name), MAX_COLUMNS);
             }
             columns.add(new Column(name, null));
             reindex();
@@ -361,13 +348,11 @@ final class SchemaPlan
         });
     }
 
-    private List<String> resolve(List<String> wanted, String flag)
+    private List<String> resolve(List<String> wanted, Setting setting)
     {
-        return wanted.stream()
-                .map(name -> find(name).orElseThrow(
-                () -> new TrinoException(INVALID_ARGUMENTS, "Cannot create table %s: %s names '%s', but its events have only %s"
-                .formatted(table, flag, name, columns.stream().map(column -> column.name).toList()))).name)
-                .toList();
+        List<String> known = columns.stream().map(column -> column.name).toList();
+        String message = "Cannot create table %s: %s names '%s', but its events have only %s";
+        return wanted.stream().map(name -> names.find(name, known).orElseThrow(() -> invalid(message, table, setting, name, known))).toList();
     }
 
     private void reindex()

@@ -4,7 +4,8 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.ingest.event.BadEventException;
+import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.value.Names;
@@ -19,11 +20,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
+
 /**
- * Catches the change events that would land on the wrong row, because the source and the table tell rows apart by different columns.
+ * Catches change events that would land on the wrong row because the source's primary key is not the table's. Say the source's key is {@code id} and
+ * the table's is {@code (id, site)}. A delete that carries only {@code id} cannot find its row, and is refused. An update without old values leaves the old
+ * row behind if {@code site} changed, and gets a warning.
  */
 final class SourceKeys
 {
+    private static final String ADVICE = "Have the source log whole rows (in PostgreSQL, REPLICA IDENTITY FULL), or leave those columns out of the table's key";
+
     private final TableName table;
     private final TableSchema schema;
     private final boolean mirrorsKey;
@@ -64,22 +71,18 @@ final class SourceKeys
             surplus = columns.size() < key.size() ? List.of() : schema.primaryKeys().stream().filter(name -> !columns.contains(name)).toList();
         }
         if (mirrorsKey && !lacking.isEmpty()) {
-            throw new BadEventException(("the source's primary key is now %s, but that of table %s is %s, so different rows would replace each other. "
-                    + "Load into a new table, or pass --primary-key to accept that")
-                    .formatted(sourceKey, table, schema.primaryKeys()));
+            String message = "the source's primary key is now %s, but that of table %s is %s, so different rows would replace each other. "
+                    + "Load into a new table, or pass %s to accept that";
+            throw badEvent(message, sourceKey, table, schema.primaryKeys(), Setting.PRIMARY_KEY);
         }
         if (surplus.isEmpty()) {
             return;
         }
         if (event instanceof Event.Update update && update.before().isEmpty()) {
-            notices.accept(("An update has no old values. If it changes %s, table %s keeps the old row too. "
-                    + "Have the source log whole rows (in PostgreSQL, REPLICA IDENTITY FULL), or leave those columns out of the table's key")
-                    .formatted(surplus, table));
+            notices.accept("An update has no old values. If it changes %s, table %s keeps the old row too. %s".formatted(surplus, table, ADVICE));
         }
         if (event instanceof Event.Delete delete && event.origin().dialect() == Dialect.DEBEZIUM && hasOnlyItsKey(delete.row())) {
-            throw new BadEventException(("the delete has only the source's key, and table %s needs %s to find the row. "
-                    + "Have the source log whole rows (in PostgreSQL, REPLICA IDENTITY FULL), or leave those columns out of the table's key")
-                    .formatted(table, surplus));
+            throw badEvent("the delete has only the source's key, and table %s needs %s to find the row. %s", table, surplus, ADVICE);
         }
     }
 
@@ -111,7 +114,6 @@ final class SourceKeys
 
     private Optional<String> column(String field)
     {
-        int index = names.indexOf(field);
-        return index == Names.UNKNOWN ? Optional.empty() : Optional.of(schema.fields().get(index).name());
+        return names.find(field, schema.fields()).map(Field::name);
     }
 }

@@ -9,12 +9,12 @@ import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Event;
 import dev.tidemark.ingest.load.RecordMaker.Row;
 import dev.tidemark.ingest.watch.LoadMetrics;
 import dev.tidemark.ingest.watch.Monitor;
-import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
@@ -28,13 +28,17 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Takes the events of one source into one table. The events of a message are taken together or, if one is bad, not at all.
+ * Loads the events of one source into one table. A <em>message</em> is the list of events in one record of the source: all of them are written or, if one
+ * is bad, none. A stream calls {@link #accept} for each message and {@link #commit} now and then. A file that may change the schema is read twice:
+ * {@link #preview} for each message, {@link #applyPreview} once, then {@link #acceptPreviewed} for each message.
  * Closing discards what is not committed. For use by one thread.
  */
 @Api
@@ -96,7 +100,7 @@ public final class TableLoad
         this.metrics = monitor.register(table, name.orElse(""));
         Optional<Table> existing = catalog.findTable(table);
         if (existing.isEmpty() && options.evolution().isEmpty()) {
-            throw new TrinoException(TABLE_NOT_FOUND, "Table %s does not exist. Create it, or pass --evolve".formatted(table));
+            throw error(TABLE_NOT_FOUND, "Table %s does not exist. Create it, or pass %s", table, Setting.EVOLVE);
         }
         existing.ifPresent(this::open);
     }
@@ -180,10 +184,8 @@ public final class TableLoad
             boolean created = changes.create(catalog);
             open(catalog.findTable(tableName).orElseThrow());
             if (committedPosition().isPresent()) {
-                throw new TrinoException(
-                        TRANSACTION_CONFLICT,
-                        "Another process named '%s' created table %s while this one waited for events. Start this one again"
-                                .formatted(name.orElse(""), tableName));
+                String message = "Another process named '%s' created table %s while this one waited for events. Start this one again";
+                throw error(TRANSACTION_CONFLICT, message, name.orElse(""), tableName);
             }
             return report(created, "Created table %s: %s".formatted(tableName, changes.describe()));
         }
@@ -223,9 +225,9 @@ public final class TableLoad
     public void startOver()
     {
         if (sink != null && Ledger.isShared(sink.table(), name)) {
-            throw new TrinoException(TRANSACTION_CONFLICT, ("Load '%s' stopped during its first copy, and table %s holds the rows of other sources too. "
-                    + "Delete this source's rows with SQL, and choose another --name")
-                    .formatted(name.orElse(""), tableName));
+            String message = "Load '%s' stopped during its first copy, and table %s holds the rows of other sources too. "
+                    + "Delete this source's rows with SQL, and choose another %s";
+            throw error(TRANSACTION_CONFLICT, message, name.orElse(""), tableName, Setting.NAME);
         }
         empty();
     }
@@ -301,10 +303,8 @@ public final class TableLoad
         if (sink != null && !deleted && hasDelete(rows)) {
             deleted = true;
             if (DeleteStrategy.of(sink.schema()).isEmpty()) {
-                notice(
-                        ("A delete takes its values back from table %s, but leaves the row. "
-                                + "For it to remove the row, the table needs 'aggregation.remove-record-on-delete'")
-                                .formatted(tableName));
+                notice("A delete takes its values back from table %s, but leaves the row. ".formatted(tableName)
+                        + "For it to remove the row, the table needs 'aggregation.remove-record-on-delete'");
             }
         }
         long eventTime = sink == null ? NO_TIME : sink.write(rows);
@@ -340,10 +340,9 @@ public final class TableLoad
             return;
         }
         if (mergesSources() || Ledger.isShared(sink.table(), name)) {
-            throw new BadEventException(
-                    ("the source's table was emptied, but table %s holds the rows of other sources too. "
-                            + "Delete this source's rows with SQL, and skip the event with --dead-letter")
-                            .formatted(tableName));
+            String message = "the source's table was emptied, but table %s holds the rows of other sources too. "
+                    + "Delete this source's rows with SQL, and skip the event with %s";
+            throw badEvent(message, tableName, Setting.DEAD_LETTER);
         }
         empty();
     }
@@ -357,18 +356,14 @@ public final class TableLoad
 
     private void reportUnfollowed(Event.Define define)
     {
-        define.unlogged()
-                .ifPresent(what -> monitor.warn("Source table %s %s, and sent no events for its rows. Table %s may differ from it until it is copied again"
-                        .formatted(define.origin().table().orElse(""), what, tableName)));
+        String source = define.origin().table().orElse("");
+        String unlogged = "Source table %s %s, and sent no events for its rows. Table %s may differ from it until it is copied again";
+        define.unlogged().ifPresent(what -> monitor.warn(unlogged.formatted(source, what, tableName)));
         boolean changesColumns = !define.renamed().isEmpty() || !define.dropped().isEmpty() || !define.filled().isEmpty();
         if (changesColumns && (options.evolution().isEmpty() || mergesSources())) {
-            monitor.warn("Source table %s renamed %s, dropped %s and gave old rows a default in %s. Table %s does not follow that, since %s".formatted(
-                    define.origin().table().orElse(""),
-                    define.renamed(),
-                    define.dropped(),
-                    define.filled().keySet(),
-                    tableName,
-                    mergesSources() ? "it merges several source tables" : "--evolve is not set"));
+            String reason = mergesSources() ? "it merges several source tables" : Setting.EVOLVE + " is not set";
+            monitor.warn("Source table %s renamed %s, dropped %s and gave old rows a default in %s. Table %s does not follow that, since %s"
+                    .formatted(source, define.renamed(), define.dropped(), define.filled().keySet(), tableName, reason));
         }
         moved |= changesColumns;
     }
@@ -379,7 +374,8 @@ public final class TableLoad
         for (Event event : events) {
             if (event.origin().table().isPresent() && sourceTables.size() < 2 && sourceTables.add(event.origin().table().get()) && mergesSources()
                     && !options.mergesShards()) {
-                notice("Table %s gets events of several source tables, such as %s. To choose among them, pass --tables".formatted(tableName, sourceTables));
+                notice("Table %s gets events of several source tables, such as %s. To choose among them, pass %s"
+                        .formatted(tableName, sourceTables, Setting.TABLES));
             }
         }
         return events;
@@ -394,9 +390,8 @@ public final class TableLoad
     {
         for (Event event : events) {
             if (sink == null && event instanceof Event.Insert && event.origin().dialect().isDebezium() && event.origin().columns().isEmpty()) {
-                notice(("Debezium events without a schema do not say which values are decimals, dates or times, so table %s gets them as encoded text and "
-                        + "numbers. To have them decoded, create the table first")
-                        .formatted(tableName));
+                notice("Debezium events without a schema do not say which values are decimals, dates or times, "
+                        + "so table %s gets them as encoded text and numbers. To have them decoded, create the table first".formatted(tableName));
             }
             plan().observe(event, !mergesSources());
         }
@@ -418,14 +413,14 @@ public final class TableLoad
     private void unknownField(String field)
     {
         if (options.strictFields()) {
-            throw new BadEventException("field %s: table %s has no such column".formatted(quote(field), tableName));
+            throw badEvent("field %s: table %s has no such column", quote(field), tableName);
         }
         metrics.unknownField();
         if (notices.size() < MAX_NOTICES && notices.add(quote(field))) {
-            monitor.warn("Field %s is not a column of table %s, so it is not loaded. %s".formatted(
-                    quote(field),
-                    tableName,
-                    options.evolution().isPresent() ? "It is added once it has a value" : "Pass --evolve to add it, or --strict-fields to stop at it"));
+            String advice = options.evolution().isPresent()
+                    ? "It is added once it has a value"
+                    : "Pass %s to add it, or %s to stop at it".formatted(Setting.EVOLVE, Setting.STRICT_FIELDS);
+            monitor.warn("Field %s is not a column of table %s, so it is not loaded. %s".formatted(quote(field), tableName, advice));
         }
     }
 

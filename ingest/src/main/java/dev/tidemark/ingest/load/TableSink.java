@@ -5,6 +5,7 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.load.RecordMaker.Row;
 import dev.tidemark.ingest.load.TableLoad.Pace;
@@ -13,15 +14,9 @@ import dev.tidemark.ingest.value.Converters;
 import dev.tidemark.ingest.value.Names;
 import dev.tidemark.ingest.watch.LoadMetrics;
 import dev.tidemark.ingest.watch.Monitor;
-import dev.tidemark.reader.MergeCache;
-import dev.tidemark.reader.PageStream;
-import dev.tidemark.reader.ReadOptions;
-import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableScan;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
-import dev.tidemark.reader.plan.PlanOptions;
-import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.plan.Split;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
@@ -31,11 +26,8 @@ import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.option.WriterDuties;
 import io.trino.spi.Page;
 import io.trino.spi.PageBuilder;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.RunLengthEncodedBlock;
-import io.trino.spi.connector.SourcePage;
-import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -48,12 +40,13 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 
+import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 
 /**
- * Writes and commits the rows of a load to a table that exists, following its schema from one commit to the next.
+ * The writing half of a {@link TableLoad}, once its table exists: it gathers rows into pages, writes them, and commits them with the source's position.
+ * Between commits it moves to the table's latest schema, whoever changed it.
  */
 final class TableSink
         implements AutoCloseable
@@ -193,20 +186,14 @@ final class TableSink
         if (constants.isEmpty()) {
             return false;
         }
-        SplitReader reader = new SplitReader(new MergeCache(0));
-        for (Split split : Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits()) {
-            try (PageStream pages = reader.read(
-                    table, state.schema(), split, schema.fields(), TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
-                    Block[] blocks = new Block[schema.fields().size()];
-                    for (int column = 0; column < blocks.length; column++) {
-                        Block constant = constants.get(column);
-                        blocks[column] = constant == null ? page.getBlock(column) : RunLengthEncodedBlock.create(constant, page.getPositionCount());
-                    }
-                    binding.writer().write(new Page(page.getPositionCount(), blocks));
-                }
+        TableScan.of(state).withColumns(schema.fields()).forEachPage(page -> {
+            Block[] blocks = new Block[schema.fields().size()];
+            for (int column = 0; column < blocks.length; column++) {
+                Block constant = constants.get(column);
+                blocks[column] = constant == null ? page.getBlock(column) : RunLengthEncodedBlock.create(constant, page.getPositionCount());
             }
-        }
+            binding.writer().write(new Page(page.getPositionCount(), blocks));
+        });
         return true;
     }
 
@@ -305,14 +292,9 @@ final class TableSink
         RowMapper mapper = new RowMapper(schema.fields(), options.conventions(), unknownFields);
         TableWriter writer = new TableWriter(table, schema, writeOptions, newSimpleAggregatedMemoryContext());
         List<Type> types = schema.fields().stream().map(field -> field.type().storedType()).toList();
-        return new Binding(
-                schema,
-                types,
-                writer,
-                new TableCommit(table, schema, Clock.systemUTC()),
-                new RecordMaker(schema, mapper, writer::accepts),
-                new PageBuilder(types),
-                options.eventTime().map(column -> EventTimes.of(table.name(), schema, column, options.conventions())));
+        RecordMaker records = new RecordMaker(schema, mapper, writer::accepts);
+        Optional<EventTimes> eventTimes = options.eventTime().map(column -> EventTimes.of(table.name(), schema, column, options.conventions()));
+        return new Binding(schema, types, writer, new TableCommit(table, schema, Clock.systemUTC()), records, new PageBuilder(types), eventTimes);
     }
 
     private void checkDefinition(Monitor monitor)
@@ -320,15 +302,13 @@ final class TableSink
         options.evolution().ifPresent(wanted -> {
             TableSchema schema = binding.schema();
             Names key = new Names(schema.primaryKeys());
-            if (!wanted.primaryKey().isEmpty()
-                    && (wanted.primaryKey().size() != schema.primaryKeys().size()
-                    || wanted.primaryKey().stream().anyMatch(name -> key.indexOf(name) == Names.UNKNOWN))) {
-                throw new TrinoException(INVALID_ARGUMENTS, "--primary-key is %s, but table %s exists with the key %s"
-                        .formatted(wanted.primaryKey(), table, schema.primaryKeys()));
+            boolean sameKey = wanted.primaryKey().size() == schema.primaryKeys().size() && wanted.primaryKey().stream().allMatch(key::contains);
+            if (!wanted.primaryKey().isEmpty() && !sameKey) {
+                throw invalid("%s is %s, but table %s exists with the key %s", Setting.PRIMARY_KEY, wanted.primaryKey(), table, schema.primaryKeys());
             }
             wanted.options().forEach((option, value) -> {
                 if (!schema.options().get(option).equals(Optional.of(value))) {
-                    monitor.warn("--option %s is not applied, since table %s exists. Change it with ALTER TABLE".formatted(option, table));
+                    monitor.warn("%s %s is not applied, since table %s exists. Change it with ALTER TABLE".formatted(Setting.OPTION, option, table));
                 }
             });
         });

@@ -12,12 +12,12 @@ import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.cdc.Checkpoint;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.load.Lease;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.writer.schema.TableCreation;
-import io.trino.spi.TrinoException;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -33,7 +33,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 
 import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
@@ -71,10 +71,8 @@ final class BinlogCheckpoint
 
         Map<String, ?> saved = lease.inherited().orElse(Map.of());
         if (saved.containsKey("offset") && !selection.equals(saved.get("selection"))) {
-            throw new TrinoException(
-                    INVALID_ARGUMENTS,
-                    "Load '%s' was started with %s, and would miss the old rows of any other table. Copy other tables under another --name"
-                            .formatted(name, saved.get("selection")));
+            String message = "Load '%s' was started with %s, and would miss the old rows of any other table. Copy other tables under another %s";
+            throw invalid(message, name, saved.get("selection"), Setting.NAME);
         }
         this.offset = saved.containsKey("offset") ? Optional.of(Json.object(saved.get("offset"), "the offset")) : Optional.empty();
         this.scratch = Files.createTempDirectory("tidemark-mysql");

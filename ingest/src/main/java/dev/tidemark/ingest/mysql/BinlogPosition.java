@@ -1,7 +1,7 @@
 package dev.tidemark.ingest.mysql;
 
-import dev.tidemark.ingest.cdc.LogPosition;
 import com.google.common.collect.ImmutableMap;
+import dev.tidemark.ingest.cdc.LogPosition;
 import dev.tidemark.ingest.event.Json;
 
 import java.util.Comparator;

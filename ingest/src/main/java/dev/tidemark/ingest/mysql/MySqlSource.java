@@ -5,6 +5,7 @@ import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.net.HostAndPort;
 import dev.tidemark.Api;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.cdc.Mirror;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.source.Context;
@@ -13,7 +14,6 @@ import dev.tidemark.ingest.source.Source;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
-import io.trino.spi.TrinoException;
 import org.apache.kafka.connect.source.SourceRecord;
 
 import java.io.IOException;
@@ -39,6 +39,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
@@ -124,10 +125,8 @@ public record MySqlSource(
             }
             else if (hasEnded) {
                 mirror.commit();
-                throw new TrinoException(
-                        REMOTE_HOST_GONE,
-                        "Cannot go on reading %s: %s. If a restart stops here too, copy the database again into another --schema"
-                                .formatted(this, ended.resultNow()));
+                String message = "Cannot go on reading %s: %s. If a restart stops here too, copy the database again into another %s";
+                throw error(REMOTE_HOST_GONE, message, this, ended.resultNow(), Setting.SCHEMA);
             }
             metronome.whenDue(mirror::commit);
         }
@@ -226,10 +225,8 @@ public record MySqlSource(
             }
         }
         catch (SQLException e) {
-            throw new TrinoException(
-                    REMOTE_HOST_GONE,
-                    "Cannot read the binlog of %s: %s".formatted(this, CharMatcher.whitespace().collapseFrom(String.valueOf(e.getMessage()), ' ')),
-                    e);
+            throw error(
+                    REMOTE_HOST_GONE, e, "Cannot read the binlog of %s: %s", this, CharMatcher.whitespace().collapseFrom(String.valueOf(e.getMessage()), ' '));
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.tidemark.ingest.replay;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
@@ -14,17 +16,8 @@ import dev.tidemark.ingest.load.RowMapper;
 import dev.tidemark.ingest.value.Conventions;
 import dev.tidemark.ingest.value.Names;
 import dev.tidemark.ingest.value.StoredValues;
-import dev.tidemark.reader.MergeCache;
-import dev.tidemark.reader.PageStream;
-import dev.tidemark.reader.ReadOptions;
-import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableScan;
 import dev.tidemark.reader.TableState;
-import dev.tidemark.reader.plan.PlanOptions;
-import dev.tidemark.reader.plan.Planner;
-import dev.tidemark.reader.plan.Split;
-import io.trino.spi.TrinoException;
-import io.trino.spi.connector.SourcePage;
-import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -40,9 +33,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
+import static dev.tidemark.ingest.Setting.invalid;
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
-import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.util.stream.Collectors.joining;
 
 /**
@@ -62,10 +55,15 @@ final class Expectation
 
     private record Row(long line, List<@Nullable Object> values) {}
 
+    private enum Outcome
+    {
+        EQUAL, DIFFERING, EXTRA
+    }
+
     Expectation(TableName table, TableSchema schema, TextInput input, Conventions conventions, boolean strictFields)
     {
         if (!schema.hasPrimaryKey()) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Table %s has no primary key to compare rows by".formatted(table));
+            throw invalid("Table %s has no primary key to compare rows by", table);
         }
         this.sheetName = input.name();
         this.keySize = schema.primaryKeys().size();
@@ -73,7 +71,7 @@ final class Expectation
             chooseColumns(schema, sheet.header(), unknown -> {
                 String message = "%s: column %s is not in table %s".formatted(sheetName, quote(unknown), table);
                 if (strictFields) {
-                    throw new TrinoException(INVALID_ARGUMENTS, message);
+                    throw invalid("%s", message);
                 }
                 input.notices().accept(message + ", so it is not compared");
             });
@@ -101,37 +99,21 @@ final class Expectation
     {
         Map<List<String>, Row> unseen = new LinkedHashMap<>(rows);
         List<Field> read = columns.stream().map(column -> state.schema().field(column.name()).orElseThrow()).toList();
-        SplitReader reader = new SplitReader(new MergeCache(0));
-        long equal = 0;
-        long differing = 0;
-        long extra = 0;
-        for (Split split : Planner.plan(state, TupleDomain.all(), PlanOptions.DEFAULT).splits()) {
-            try (PageStream pages = reader.read(
-                    state.table(), state.schema(), split, read, TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())) {
-                for (SourcePage page = pages.nextPage(); page != null; page = pages.nextPage()) {
-                    for (int position = 0; position < page.getPositionCount(); position++) {
-                        List<@Nullable Object> actual = new ArrayList<>();
-                        for (int column = 0; column < columns.size(); column++) {
-                            actual.add(StoredValues.read(types.get(column), page.getBlock(column), position));
-                        }
-                        Row expected = unseen.remove(key(actual));
-                        if (expected == null) {
-                            extra++;
-                            out.println("extra    " + describe(actual, columns.size()));
-                        }
-                        else if (printDifferences(expected, actual, out)) {
-                            differing++;
-                        }
-                        else {
-                            equal++;
-                        }
-                    }
+        Multiset<Outcome> outcomes = HashMultiset.create();
+        TableScan.of(state).withColumns(read).forEachPage(page -> {
+            for (int position = 0; position < page.getPositionCount(); position++) {
+                List<@Nullable Object> actual = new ArrayList<>();
+                for (int column = 0; column < columns.size(); column++) {
+                    actual.add(StoredValues.read(types.get(column), page.getBlock(column), position));
                 }
+                outcomes.add(printDifferences(unseen.remove(key(actual)), actual, out));
             }
-        }
+        });
+        int extra = outcomes.count(Outcome.EXTRA);
+        int differing = outcomes.count(Outcome.DIFFERING);
         unseen.values().forEach(row -> out.println("missing  %s (line %s)".formatted(describe(row.values(), columns.size()), row.line())));
         out.println("%s equal, %s missing, %s extra, %s differing, on the columns %s"
-                .formatted(equal, unseen.size(), extra, differing, columns.stream().map(Field::name).collect(joining(", "))));
+                .formatted(outcomes.count(Outcome.EQUAL), unseen.size(), extra, differing, columns.stream().map(Field::name).collect(joining(", "))));
         out.flush();
         return unseen.isEmpty() && extra == 0 && differing == 0;
     }
@@ -141,16 +123,10 @@ final class Expectation
         Names names = Names.of(schema.fields());
         Set<Field> present = new HashSet<>();
         for (String name : header) {
-            if (names.indexOf(name) == Names.UNKNOWN) {
-                unknown.accept(name);
-            }
-            else {
-                present.add(schema.fields().get(names.indexOf(name)));
-            }
+            names.find(name, schema.fields()).ifPresentOrElse(present::add, () -> unknown.accept(name));
         }
         if (!present.containsAll(schema.primaryKeyFields())) {
-            throw new TrinoException(INVALID_ARGUMENTS, "%s must have the key's columns %s, but its header is %s"
-                    .formatted(sheetName, schema.primaryKeys(), quote(header)));
+            throw invalid("%s must have the key's columns %s, but its header is %s", sheetName, schema.primaryKeys(), quote(header));
         }
         columns.addAll(schema.primaryKeyFields());
         schema.fields().stream().filter(field -> present.contains(field) && !columns.contains(field)).forEach(columns::add);
@@ -161,18 +137,22 @@ final class Expectation
         List<@Nullable Object> values = new ArrayList<>();
         for (int column = 0; column < cells.length; column++) {
             if (column < keySize && cells[column] == null) {
-                throw new BadEventException("field '%s': the key is empty".formatted(columns.get(column).name()));
+                throw badEvent("field '%s': the key is empty", columns.get(column).name());
             }
             values.add(StoredValues.plain(types.get(column), cells[column]));
         }
         Row earlier = rows.put(key(values), new Row(line, values));
         if (earlier != null) {
-            throw new BadEventException("%s is on line %s too".formatted(describe(values, keySize), earlier.line()));
+            throw badEvent("%s is on line %s too", describe(values, keySize), earlier.line());
         }
     }
 
-    private boolean printDifferences(Row expected, List<@Nullable Object> actual, PrintWriter out)
+    private Outcome printDifferences(@Nullable Row expected, List<@Nullable Object> actual, PrintWriter out)
     {
+        if (expected == null) {
+            out.println("extra    " + describe(actual, columns.size()));
+            return Outcome.EXTRA;
+        }
         String differences = IntStream.range(keySize, columns.size())
                 .filter(column -> !same(expected.values().get(column), actual.get(column)))
                 .mapToObj(column -> "%s is %s, expected %s"
@@ -181,7 +161,7 @@ final class Expectation
         if (!differences.isEmpty()) {
             out.println("differs  %s (line %s): %s".formatted(describe(actual, keySize), expected.line(), differences));
         }
-        return !differences.isEmpty();
+        return differences.isEmpty() ? Outcome.EQUAL : Outcome.DIFFERING;
     }
 
     private List<String> key(List<@Nullable Object> values)

@@ -45,8 +45,8 @@ import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
 public record Replay(Table table, Map<String, String> options, List<Path> events, InputFormat format, Path sheet, Conventions conventions, boolean strictFields)
 {
     // These would send the scratch copy's files elsewhere, or have it act on other things than the events
-    private static final Pattern NOT_COPIED = Pattern.compile(
-            "path|branch|write-only|data-file\\.external-paths.*|scan\\.(fallback|primary)-branch|metastore\\..*|metadata\\.iceberg\\..*|.*\\.callbacks|partition\\.expiration-.*|tag\\..*");
+    private static final Pattern NOT_COPIED = Pattern.compile("path|branch|write-only|data-file\\.external-paths.*|scan\\.(fallback|primary)-branch|"
+            + "metastore\\..*|metadata\\.iceberg\\..*|.*\\.callbacks|partition\\.expiration-.*|tag\\..*");
 
     /**
      * @return whether the result and the sheet are equal

@@ -3,12 +3,12 @@ package dev.tidemark.ingest.source;
 import com.google.common.hash.Hashing;
 import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.ingest.file.Records;
 import dev.tidemark.ingest.file.Records.Item;
 import dev.tidemark.ingest.file.TextInput;
 import dev.tidemark.ingest.load.TableLoad;
-import io.trino.spi.TrinoException;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.USER_CANCELED;
 
 /**
@@ -59,7 +60,7 @@ public record FileSource(TableName table, List<Path> files, InputFormat format)
             throws IOException
     {
         if (!input.repeatable() && (context.name().isPresent() || context.options().evolution().isPresent())) {
-            throw new IOException("--name and --evolve read a file twice, so it must be a regular file");
+            throw new IOException("%s and %s read a file twice, so it must be a regular file".formatted(Setting.NAME, Setting.EVOLVE));
         }
         List<String> loaded = new ArrayList<>();
         if (context.name().isPresent()) {
@@ -98,7 +99,7 @@ public record FileSource(TableName table, List<Path> files, InputFormat format)
         try (Records records = format.open(input, load.knownNames())) {
             for (Item item = records.next(); item != null; item = records.next()) {
                 if (context.stopped().getAsBoolean()) {
-                    throw new TrinoException(USER_CANCELED, "Stopped. No row of %s is committed".formatted(input.name()));
+                    throw error(USER_CANCELED, "Stopped. No row of %s is committed", input.name());
                 }
                 action.accept(item);
                 count++;

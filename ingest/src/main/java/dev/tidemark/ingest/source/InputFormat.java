@@ -1,19 +1,19 @@
 package dev.tidemark.ingest.source;
 
 import dev.tidemark.Api;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.file.JsonRecords;
 import dev.tidemark.ingest.file.Records;
 import dev.tidemark.ingest.file.Sheet;
 import dev.tidemark.ingest.file.TextInput;
-import io.trino.spi.TrinoException;
 
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Optional;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 
 /**
  * How to cut files and standard input into records.
@@ -25,12 +25,10 @@ public record InputFormat(Optional<Format> format, Optional<Charset> encoding)
 {
     Format of(String fileName)
     {
-        Format chosen = format.or(() -> Format.ofFileName(fileName)).orElseThrow(() -> new TrinoException(
-                INVALID_ARGUMENTS,
-                "Cannot tell the format of %s from its name. Pass --format json, csv, debezium-json, canal-json or maxwell-json".formatted(fileName)));
+        Format chosen = format.or(() -> Format.ofFileName(fileName)).orElseThrow(() -> invalid(
+                "Cannot tell the format of %s from its name. Pass %s json, csv, debezium-json, canal-json or maxwell-json", fileName, Setting.FORMAT));
         if (chosen == Format.AVRO) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Cannot read %s as avro: that format is Confluent's wire format, which comes from --kafka"
-                    .formatted(fileName));
+            throw invalid("Cannot read %s as avro: that format is Confluent's wire format, which comes from %s", fileName, Setting.KAFKA);
         }
         return chosen;
     }

@@ -1,12 +1,12 @@
 package dev.tidemark.ingest.source;
 
 import dev.tidemark.Internal;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Json;
-import io.trino.spi.TrinoException;
 
 import java.util.Map;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
@@ -27,8 +27,7 @@ public final class SourcePositions
         Map<String, ?> fields = Json.object(Json.parse(text.getBytes(UTF_8)), "a position");
         Object position = fields.get(kind);
         if (position == null) {
-            throw new TrinoException(INVALID_ARGUMENTS, "Load '%s' reads from %s, not from %s. Choose another --name"
-                    .formatted(name, String.join(", ", fields.keySet()), kind));
+            throw invalid("Load '%s' reads from %s, not from %s. Choose another %s", name, String.join(", ", fields.keySet()), kind, Setting.NAME);
         }
         return position;
     }

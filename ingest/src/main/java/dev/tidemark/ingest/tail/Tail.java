@@ -10,6 +10,7 @@ import dev.tidemark.format.io.RewriteLimit;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Json;
@@ -25,7 +26,6 @@ import dev.tidemark.reader.changes.ChangeStream;
 import dev.tidemark.reader.changes.Changes;
 import dev.tidemark.reader.changes.Start;
 import dev.tidemark.reader.lineage.Lineage;
-import io.trino.spi.TrinoException;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +40,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.BooleanSupplier;
 
-import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static dev.tidemark.ingest.Setting.invalid;
 
 /**
  * Prints the changes of a table. A consumer moves past a commit only once all its lines are written, so a restart may repeat lines but loses none.
@@ -77,12 +77,13 @@ public record Tail(
         boolean isTag = table.tags().names().contains(text);
         Long id = Longs.tryParse(text.replaceFirst("^snapshot:", ""));
         if (id != null && isTag && new Timeline(table).commit(id).isPresent()) {
-            throw new TrinoException(INVALID_ARGUMENTS, "--from %1$s is both a snapshot and a tag. Write snapshot:%1$s or tag:%1$s".formatted(text));
+            throw invalid("%1$s %2$s is both a snapshot and a tag. Write snapshot:%2$s or tag:%2$s", Setting.FROM, text);
         }
         if (id != null && !isTag) {
             return new Start.AtSnapshot(id);
         }
-        return isTag || !text.matches("\\d+[-/.]\\d+[-/.]\\d+.*") ? new Start.AfterTag(text) : new Start.AfterInstant(instant("--from", text, conventions));
+        boolean isInstant = !isTag && text.matches("\\d+[-/.]\\d+[-/.]\\d+.*");
+        return isInstant ? new Start.AfterInstant(instant(Setting.FROM, text, conventions)) : new Start.AfterTag(text);
     }
 
     /**
@@ -91,7 +92,7 @@ public record Tail(
     public static long parseWatermark(String text, Conventions conventions)
     {
         Long millis = Longs.tryParse(text);
-        return millis != null ? millis : instant("--until-watermark", text, conventions).toEpochMilli();
+        return millis != null ? millis : instant(Setting.UNTIL_WATERMARK, text, conventions).toEpochMilli();
     }
 
     public void run(PrintWriter out, BooleanSupplier stopped)
@@ -142,31 +143,28 @@ public record Tail(
     private Map<Integer, String> conditions(TableSchema schema)
     {
         Map<Integer, String> conditions = new HashMap<>();
+        List<String> columns = schema.fields().stream().map(Field::name).toList();
         where.forEach((name, text) -> {
-            int column = Names.of(schema.fields()).indexOf(name);
-            if (column == Names.UNKNOWN) {
-                throw new TrinoException(INVALID_ARGUMENTS, "--where names '%s', but table %s has the columns %s"
-                        .formatted(name, table, schema.fields().stream().map(Field::name).toList()));
-            }
-            Field field = schema.fields().get(column);
+            Field field = new Names(columns).find(name, schema.fields())
+                    .orElseThrow(() -> invalid("%s names '%s', but table %s has the columns %s", Setting.WHERE, name, table, columns));
             try {
                 Object value = new Converters(conventions, _ -> {}).forField(field).convert(text, Dialect.CELLS);
                 conditions.put(field.id(), StoredValues.canonical(StoredValues.plain(field.type().storedType(), value)));
             }
             catch (BadEventException e) {
-                throw e.at("--where " + name);
+                throw e.at(Setting.WHERE + " " + name);
             }
         });
         return conditions;
     }
 
-    private static Instant instant(String flag, String text, Conventions conventions)
+    private static Instant instant(Setting setting, String text, Conventions conventions)
     {
         try {
             return new Converters(conventions, _ -> {}).instant(text, Dialect.PLAIN);
         }
         catch (BadEventException e) {
-            throw e.at(flag);
+            throw e.at(setting.toString());
         }
     }
 
@@ -220,7 +218,8 @@ public record Tail(
                     row.put(columns.get(column).name(), StoredValues.read(types.get(column), page.getBlock(column), position));
                 }
                 out.write(Json.write(ImmutableMap.of("kind", kind.symbol(), "snapshot", changes.snapshot().id(), "row", row)) + "\n");
-                return++lines % LINES_PER_CHECK != 0 || !out.checkError();
+                lines++;
+                return lines % LINES_PER_CHECK != 0 || !out.checkError();
             });
             // This flushes, and tells whether the reader has gone
             return !out.checkError() && whole;

@@ -15,7 +15,6 @@ import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Json;
 import io.airlift.slice.Slice;
 import io.airlift.slice.SliceUtf8;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.MapType;
@@ -32,6 +31,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static io.airlift.slice.Slices.utf8Slice;
 import static io.airlift.slice.Slices.wrappedBuffer;
@@ -80,8 +81,7 @@ public final class Converters
             case MapOf map -> map(map, map.key(), map.value(), path);
             case MultisetOf multiset -> map(multiset, multiset.element(), DataType.of(TypeKind.INT).withNullable(false), path);
             case RowOf row -> row(row, path);
-            case Unsupported unsupported -> throw new TrinoException(NOT_SUPPORTED, "Column '%s' has type %s, which is not supported"
-                    .formatted(path, unsupported.name()));
+            case Unsupported unsupported -> throw error(NOT_SUPPORTED, "Column '%s' has type %s, which is not supported", path, unsupported.name());
         };
     }
 
@@ -113,7 +113,7 @@ public final class Converters
         Part element = part(type.element(), path);
         return (value, dialect) -> {
             if (!(structure(value) instanceof List<?> elements)) {
-                throw new BadEventException("%s is not an array".formatted(quote(value)));
+                throw badEvent("%s is not an array", quote(value));
             }
             BlockBuilder builder = element.stored().createBlockBuilder(null, elements.size());
             elements.forEach(item -> writeNativeValue(element.stored(), builder, element.convert(item, dialect)));
@@ -132,7 +132,7 @@ public final class Converters
             return buildMapValue(stored, entries.size(), (keys, items) -> entries.forEach((name, entry) -> {
                 Object converted = key.convert(name, dialect);
                 if (!seen.add(converted)) {
-                    throw new BadEventException("key %s appears twice".formatted(quote(name)));
+                    throw badEvent("key %s appears twice", quote(name));
                 }
                 writeNativeValue(key.stored(), keys, converted);
                 writeNativeValue(item.stored(), items, item.convert(entry, dialect));
@@ -153,7 +153,7 @@ public final class Converters
                     unknownFields.accept(path + "." + name);
                 }
                 else if (values.put(index, member) != null) {
-                    throw new BadEventException("member %s appears twice".formatted(quote(name)));
+                    throw badEvent("member %s appears twice", quote(name));
                 }
             });
             return buildRowValue(stored, builders -> {
@@ -188,7 +188,7 @@ public final class Converters
         return switch (Json.spell(value).strip().toLowerCase(ENGLISH)) {
             case "true", "t", "yes", "y", "1" -> true;
             case "false", "f", "no", "n", "0" -> false;
-            default -> throw new BadEventException("%s is not true or false".formatted(quote(value)));
+            default -> throw badEvent("%s is not true or false", quote(value));
         };
     }
 
@@ -201,10 +201,10 @@ public final class Converters
         Slice slice = utf8Slice(text);
         // The encoder puts a question mark in the place of half a surrogate pair
         if (slice.indexOfByte('?') >= 0 && !slice.toStringUtf8().equals(text)) {
-            throw new BadEventException("%s is not valid Unicode".formatted(quote(value)));
+            throw badEvent("%s is not valid Unicode", quote(value));
         }
         if (slice.length() > maxLength && SliceUtf8.countCodePoints(slice) > maxLength) {
-            throw new BadEventException("%s is longer than the column's %s characters".formatted(quote(value), maxLength));
+            throw badEvent("%s is longer than the column's %s characters", quote(value), maxLength);
         }
         return slice;
     }
@@ -215,7 +215,7 @@ public final class Converters
                 ? text.getBytes(ISO_8859_1)
                 : EncodedValues.bytes(value);
         if (bytes.length > maxLength) {
-            throw new BadEventException("%s bytes are more than the column's %s".formatted(bytes.length, maxLength));
+            throw badEvent("%s bytes are more than the column's %s", bytes.length, maxLength);
         }
         return wrappedBuffer(bytes);
     }

@@ -2,6 +2,7 @@ package dev.tidemark.ingest.value;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.math.IntMath;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.value.Conventions.DateOrder;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.lang.Integer.parseInt;
 import static java.util.Locale.ENGLISH;
@@ -88,7 +90,7 @@ final class DateText
     static ZonedDateTime inZone(LocalDateTime local, ZoneId zone)
     {
         if (zone.getRules().getValidOffsets(local).size() != 1) {
-            throw new BadEventException("%s falls in a change of clocks in %s. Write it with its offset".formatted(quote(local), zone));
+            throw badEvent("%s falls in a change of clocks in %s. Write it with its offset", quote(local), zone);
         }
         return local.atZone(zone);
     }
@@ -140,7 +142,7 @@ final class DateText
             boolean dayFirst = order.map(DateOrder.DMY::equals).orElse(first > 12 || matcher.group(2).equals("."));
             boolean couldStartWithYear = matcher.group(4).length() == 2 && !matcher.group(2).equals(".");
             if (order.isEmpty() && (couldStartWithYear || (!dayFirst && second <= 12 && first != second))) {
-                throw new BadEventException("%s could be more than one date. Say which with --date-order dmy or --date-order mdy".formatted(quote(text)));
+                throw badEvent("%s could be more than one date. Say which with %s dmy or %s mdy", quote(text), Setting.DATE_ORDER, Setting.DATE_ORDER);
             }
             return dayFirst ? LocalDate.of(year, second, first) : LocalDate.of(year, first, second);
         }
@@ -152,7 +154,7 @@ final class DateText
             }
         }
         if (text.matches("\\d{5}([.,]\\d+)?")) {
-            throw new DateTimeException("if it is a spreadsheet's serial number, pass --epoch-unit spreadsheet");
+            throw new DateTimeException("if it is a spreadsheet's serial number, pass %s spreadsheet".formatted(Setting.EPOCH_UNIT));
         }
         throw new DateTimeException("write it like 2026-03-24 or 2026-03-24 14:30:00");
     }

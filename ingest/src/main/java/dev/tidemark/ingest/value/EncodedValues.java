@@ -16,6 +16,7 @@ import java.time.ZoneOffset;
 import java.time.temporal.ChronoUnit;
 import java.util.Base64;
 
+import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static java.util.Locale.ENGLISH;
 
@@ -45,14 +46,14 @@ public final class EncodedValues
         catch (IllegalArgumentException _) {
             // Reported below
         }
-        throw new BadEventException("%s is not Base64".formatted(quote(value)));
+        throw badEvent("%s is not Base64", quote(value));
     }
 
     public static BigDecimal decimal(Object unscaled, long scale)
     {
         byte[] bytes = bytes(unscaled);
         if (bytes.length == 0 || bytes.length > Limits.MAX_NUMBER_LENGTH || scale < -Limits.MAX_NUMBER_LENGTH || scale > Limits.MAX_NUMBER_LENGTH) {
-            throw new BadEventException("%s with scale %s is not an encoded decimal".formatted(quote(unscaled), scale));
+            throw badEvent("%s with scale %s is not an encoded decimal", quote(unscaled), scale);
         }
         return new BigDecimal(new BigInteger(bytes), (int) scale);
     }
@@ -89,7 +90,7 @@ public final class EncodedValues
     public static LocalDateTime spreadsheetTimestamp(BigDecimal days)
     {
         if (days.signum() < 0 || days.doubleValue() > 3e6) {
-            throw new BadEventException("%s is not a spreadsheet's date".formatted(quote(days)));
+            throw badEvent("%s is not a spreadsheet's date", quote(days));
         }
         long step = days.scale() > 8 ? 1 : 1_000;
         return SPREADSHEET_EPOCH.plus(Duration.ofMillis(Math.round(days.doubleValue() * Duration.ofDays(1).toMillis() / step) * step));

@@ -8,6 +8,7 @@ import java.text.Normalizer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 import static java.util.Locale.ENGLISH;
 
@@ -52,6 +53,20 @@ public final class Names
             exact.put(name, index);
         }
         return index;
+    }
+
+    public boolean contains(String name)
+    {
+        return indexOf(name) != UNKNOWN;
+    }
+
+    /**
+     * @param items in the order of the names
+     */
+    public <T> Optional<T> find(String name, List<T> items)
+    {
+        int index = indexOf(name);
+        return index == UNKNOWN ? Optional.empty() : Optional.of(items.get(index));
     }
 
     private static String loosen(String name)

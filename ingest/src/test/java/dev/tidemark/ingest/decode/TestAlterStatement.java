@@ -1,6 +1,5 @@
 package dev.tidemark.ingest.decode;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Event;
@@ -11,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
 final class TestAlterStatement

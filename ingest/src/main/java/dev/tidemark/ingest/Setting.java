@@ -1,0 +1,56 @@
+package dev.tidemark.ingest;
+
+import com.google.errorprone.annotations.FormatMethod;
+import dev.tidemark.Internal;
+import dev.tidemark.format.Errors;
+import dev.tidemark.format.schema.Options;
+import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
+
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+
+/**
+ * The settings that messages name. Each prints as its command-line flag: {@code DEAD_LETTER} is {@code --dead-letter}.
+ */
+@Internal
+public enum Setting
+{
+    APPEND,
+    DATE_ORDER,
+    DEAD_LETTER,
+    DELETE_STRATEGY,
+    ENCODING,
+    EPOCH_UNIT,
+    EVENT_TIME,
+    EVOLVE,
+    FORMAT,
+    FROM,
+    KAFKA,
+    KAFKA_PROPERTY,
+    MERGE_SHARDS,
+    NAME,
+    OPTION,
+    PARTITION_BY,
+    PRIMARY_KEY,
+    SCHEMA,
+    SCHEMA_REGISTRY,
+    STRICT_FIELDS,
+    TABLES,
+    UNTIL_WATERMARK,
+    WHERE;
+
+    /**
+     * The error for a setting that is missing or does not suit the input or the table.
+     */
+    @FormatMethod
+    public static TrinoException invalid(String message, @Nullable Object... arguments)
+    {
+        return Errors.error(INVALID_ARGUMENTS, message, arguments);
+    }
+
+    @Override
+    public String toString()
+    {
+        return "--" + Options.spelling(this);
+    }
+}
