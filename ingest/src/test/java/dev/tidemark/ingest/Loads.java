@@ -3,10 +3,12 @@ package dev.tidemark.ingest;
 import dev.tidemark.format.Table;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.load.LoadOptions;
+import dev.tidemark.ingest.load.LoadOptions.Evolution;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.FileSource;
 import dev.tidemark.ingest.source.InputFormat;
 import dev.tidemark.ingest.source.Source;
+import dev.tidemark.ingest.value.Conventions;
 import dev.tidemark.ingest.watch.DeadLetters;
 import dev.tidemark.ingest.watch.Monitor;
 import dev.tidemark.testing.Warehouse;
@@ -19,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -44,9 +47,13 @@ public final class Loads
         return warehouse;
     }
 
-    public Loads with(LoadOptions options)
+    /**
+     * Lets loads create and alter their tables.
+     */
+    public Loads evolving()
     {
-        this.options = options;
+        Optional<Evolution> evolution = Optional.of(new Evolution(List.of(), List.of(), Map.of(), true));
+        options = new LoadOptions(Conventions.DEFAULT, evolution, Optional.empty(), Optional.empty(), Duration.ZERO, false, Optional.empty(), false);
         return this;
     }
 

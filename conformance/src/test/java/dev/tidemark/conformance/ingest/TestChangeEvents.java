@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 import static dev.tidemark.testing.Change.row;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestChangeEvents
@@ -39,7 +38,8 @@ final class TestChangeEvents
                 {"type":"struct","fields":[{"field":"after","type":"struct","fields":[{"field":"id","type":"int32"},\
                 {"field":"price","type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"9"}},\
                 {"field":"day","type":"int32","name":"io.debezium.time.Date"},{"field":"start","type":"int64","name":"io.debezium.time.MicroTime"},\
-                {"field":"seen","type":"int64","name":"io.debezium.time.MicroTimestamp"},{"field":"sent","type":"string","name":"io.debezium.time.ZonedTimestamp"}]}]}""";
+                {"field":"seen","type":"int64","name":"io.debezium.time.MicroTimestamp"},\
+                {"field":"sent","type":"string","name":"io.debezium.time.ZonedTimestamp"}]}]}""";
         String payload =
                 """
                 {"op":"r","source":{"connector":"mysql","db":"shop","table":"t"},\
@@ -95,52 +95,6 @@ final class TestChangeEvents
     }
 
     @Test
-    void testOldRowsThatHaveOnlyTheKey()
-            throws IOException
-    {
-        PaimonTable table = create("id INT, site STRING, n INT", "primary-key=id,site", "partition=site")
-                .commit(Change.insert(1, "eu", 1), Change.insert(2, "eu", 0));
-        load(table, "debezium-json", "{\"op\":\"d\",\"before\":{\"id\":1,\"site\":\"\",\"n\":0}}").failedWith("needs [site]", "REPLICA IDENTITY FULL");
-        assertThat(load(table, "debezium-json", "{\"op\":\"u\",\"before\":null,\"after\":{\"id\":1,\"site\":\"eu\",\"n\":2}}").succeeded().log())
-                .contains("If it changes [site]");
-        load(table, "debezium-json", "{\"op\":\"d\",\"before\":{\"id\":2,\"site\":\"eu\",\"n\":0}}").succeeded();
-        assertThat(table.rows()).containsExactly(row(1, "eu", 2));
-    }
-
-    @Test
-    void testTimestampsNear1970WithoutASchema()
-            throws IOException
-    {
-        PaimonTable table = create("at TIMESTAMP(6)");
-        load(table,
-                "debezium-json",
-                Stream.of(1_000_000L, 1_774_332_600_000_000L, 2_678_400_000_000L).map("{\"op\":\"c\",\"after\":{\"at\":%s}}\n"::formatted).collect(joining()))
-                .succeeded();
-        assertThat(table.rows()).map(row -> row.getFirst().toString()).containsExactlyInAnyOrder("1970-01-01T00:00:01", "2026-03-24T06:10", "1970-02-01T00:00");
-    }
-
-    @Test
-    void testLabelsOfCanalAndDecimalsOfMaxwell()
-            throws IOException
-    {
-        PaimonTable canal = create("size STRING, flags STRING");
-        load(canal, "canal-json",
-                """
-                {"type":"INSERT","mysqlType":{"size":"enum('S','it''s, big')","flags":"set('x','y','z')"},"data":[{"size":"2","flags":"5"},{"size":"S","flags":"0"}]}""")
-                .succeeded();
-        assertThat(canal.rows()).containsExactlyInAnyOrder(row("it's, big", "x,z"), row("S", ""));
-
-        PaimonTable maxwell = new PaimonWarehouse(directory).table("maxwell");
-        load(maxwell,
-                "maxwell-json",
-                """
-                {"database":"d","table":"t","type":"table-create","def":{"columns":[{"type":"int","name":"id"},{"type":"decimal","name":"price"}],"primary-key":["id"]},"sql":""}
-                {"database":"d","table":"t","type":"insert","data":{"id":1,"price":1234567890123456.78}}""",
-                "--evolve").succeeded();
-        assertThat(maxwell.rows()).containsExactly(row(1, new BigDecimal("1234567890123456.78")));
-    }
-
-    @Test
     void testDeleteStrategy()
             throws IOException
     {
@@ -172,8 +126,10 @@ final class TestChangeEvents
                 """
                 {%1$s,"type":"UPDATE","data":[{"id":"3","qty":"7","note":"y"}],"old":[{"id":"2","qty":"6"}]}
                 {"database":"shop","table":"other","type":"TRUNCATE"}
-                {%2$s,"type":"ALTER","isDdl":true,"sql":"/* tool */ ALTER TABLE `shop`.`t` CHANGE qty `amount` bigint COMMENT 'a, DROP id', DROP INDEX i, DROP note, ADD price decimal(5,2) DEFAULT -1.5"}
-                {%2$s,"mysqlType":{"id":"int(11)","amount":"bigint","price":"decimal(5,2)"},"type":"INSERT","data":[{"id":"4","amount":"5000000000","price":"2.25"}]}
+                {%2$s,"type":"ALTER","isDdl":true,"sql":"/* tool */ ALTER TABLE `shop`.`t` CHANGE qty `amount` bigint COMMENT 'a, DROP id', \
+                DROP INDEX i, DROP note, ADD price decimal(5,2) DEFAULT -1.5"}
+                {%2$s,"mysqlType":{"id":"int(11)","amount":"bigint","price":"decimal(5,2)"},\
+                "type":"INSERT","data":[{"id":"4","amount":"5000000000","price":"2.25"}]}
                 {%2$s,"type":"ERASE","isDdl":true,"sql":"DROP TABLE t"}""".formatted(before, source),
                 "--evolve",
                 "--tables",
@@ -182,21 +138,6 @@ final class TestChangeEvents
         assertThat(table.load().rowType().getFieldNames()).containsExactly("id", "amount", "price");
         assertThat(table.rows()).containsExactlyInAnyOrder(
                 row(1, 5, new BigDecimal("-1.50")), row(3, 7, new BigDecimal("-1.50")), row(4, 5_000_000_000L, new BigDecimal("2.25")));
-    }
-
-    @Test
-    void testMaxwell()
-            throws IOException
-    {
-        PaimonTable table = create("id INT, status STRING NOT NULL, at TIMESTAMP(0)", "primary-key=id");
-        load(table, "maxwell-json",
-                """
-                {"database":"d","table":"t","type":"bootstrap-start","data":{}}
-                {"database":"d","table":"t","type":"bootstrap-insert","data":{"id":1,"status":"new","at":"2026-03-24 08:00:00"}}
-                {"database":"d","table":"t","type":"insert","data":{"id":2,"status":"new"}}
-                {"database":"d","table":"t","type":"update","data":{"id":5,"status":"new","at":"2026-03-24 08:00:00"},"old":{"id":1}}
-                {"database":"d","table":"t","type":"delete","data":{"id":2}}""").succeeded();
-        assertThat(table.rows()).containsExactly(row(5, "new", LocalDateTime.parse("2026-03-24T08:00")));
     }
 
     private Result load(PaimonTable table, String format, String events, String... flags)

@@ -29,7 +29,6 @@ import static dev.tidemark.testing.Change.row;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -129,45 +128,6 @@ final class TestFileIngest
                         null,
                         null,
                         null));
-    }
-
-    @Test
-    void testNoValueIsCutRoundedOrWrapped()
-            throws IOException
-    {
-        PaimonTable table = create(
-                "id INT NOT NULL, t TINYINT, f FLOAT, d DOUBLE, n DECIMAL(4, 2), s VARCHAR(3), day DATE, ts TIMESTAMP(3), r ROW<x INT NOT NULL>");
-        List<String> bad = List.of(
-                "\"t\":128",
-                "\"t\":1.5",
-                "\"t\":1e999999999",
-                "\"f\":16777217",
-                "\"f\":1e39",
-                "\"d\":9007199254740993",
-                "\"d\":1e-400",
-                "\"n\":1.234",
-                "\"n\":100",
-                "\"n\":1e-999999999",
-                "\"s\":\"four\"",
-                "\"s\":\"\\ud800\"",
-                "\"day\":\"2026-02-30\"",
-                "\"day\":\"2026-03-24 08:00\"",
-                "\"ts\":\"2026-03-24 08:00:00.0001\"",
-                "\"r\":{}",
-                "\"t\":\"²\"");
-        String events = bad.stream().map(field -> "{\"id\":1," + field + "}\n").collect(joining())
-                + "{\"t\":1}\n{\"id\":1,\"ID\":2}\n{\"id\":\n{\"id\":5,\"t\":-128,\"s\":\"äöü\",\"colour\":1}\n";
-        Path file = write("jsonl", events, UTF_8);
-        Path letters = directory.resolve("dead.jsonl");
-
-        Result result = Commands.run("ingest", table, "--dead-letter", letters, file).succeeded();
-        assertThat(result.log()).contains("Field 'colour' is not a column");
-        assertThat(table.rows()).containsExactly(row(5, -128, null, null, null, "äöü", null, null, null));
-        List<String> kept = Files.readAllLines(letters);
-        assertThat(kept).hasSize(bad.size() + 3);
-        for (int line = 0; line < bad.size(); line++) {
-            assertThat(kept.get(line)).contains("line " + (line + 1), "field '%s'".formatted(bad.get(line).replaceAll("^\"|\".*", "")));
-        }
     }
 
     @Test

@@ -269,7 +269,8 @@ final class TestKafkaIngest
         Schema schema = new Schema.Parser().parse(
                 """
                 {"type":"record","name":"order","fields":[{"name":"id","type":"int"},{"name":"tags","type":{"type":"array","items":"string"}},
-                {"name":"price","type":["null",{"type":"bytes","logicalType":"decimal","precision":6,"scale":2}]},{"name":"at","type":{"type":"long","logicalType":"timestamp-millis"}}]}""");
+                {"name":"price","type":["null",{"type":"bytes","logicalType":"decimal","precision":6,"scale":2}]},
+                {"name":"at","type":{"type":"long","logicalType":"timestamp-millis"}}]}""");
         ByteArrayOutputStream message = new ByteArrayOutputStream();
         message.write(new byte[] {0, 0, 0, 0, 7});
         new GenericDatumWriter<>(schema).write(

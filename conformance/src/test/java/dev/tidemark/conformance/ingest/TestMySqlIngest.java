@@ -56,8 +56,9 @@ final class TestMySqlIngest
             mysql = server;
             mysql.execute(
                     """
-                    CREATE TABLE item (id INT PRIMARY KEY, name VARCHAR(20) DEFAULT 'unnamed', price DECIMAL(9, 2), stock SMALLINT, flag TINYINT(1), big BIGINT UNSIGNED, ratio DOUBLE,
-                        day DATE, opens TIME, made DATETIME(6), seen TIMESTAMP(3) NULL, picture BLOB, size ENUM('S', 'M'), old TEXT)""",
+                    CREATE TABLE item (id INT PRIMARY KEY, name VARCHAR(20) DEFAULT 'unnamed', price DECIMAL(9, 2), stock SMALLINT, flag TINYINT(1),
+                        big BIGINT UNSIGNED, ratio DOUBLE, day DATE, opens TIME, made DATETIME(6),
+                        seen TIMESTAMP(3) NULL, picture BLOB, size ENUM('S', 'M'), old TEXT)""",
                     "INSERT INTO item VALUES (1, 'Zürich', -123.45, 7, 1, 18446744073709551615, 0.1, '1969-07-20', '08:30:00', '2026-03-24 "
                             + "08:15:30.123456', '2026-03-24 10:00:00.5', x'00ff', 'M', 'x')",
                     "INSERT INTO item (id, name) VALUES (2, NULL), (3, 'gone')",

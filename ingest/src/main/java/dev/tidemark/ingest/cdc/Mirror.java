@@ -134,7 +134,7 @@ public final class Mirror<P extends LogPosition<P>>
         Map<String, ?> envelope = values.envelope(value);
         Object key = record.key() instanceof Struct fields ? ConnectValues.fields(fields) : null;
         Supplier<Intake.Letter> letter = () -> {
-            String place = "table %s, %s".formatted(origin.get("table"), position.map(P::toString).orElse("the first copy"));
+            String place = "table %s, %s".formatted(origin.get("table"), position.map(Object::toString).orElse("the first copy"));
             return new Intake.Letter(place, null, Json.write(envelope.get("payload")).getBytes(UTF_8));
         };
 

@@ -159,10 +159,11 @@ final class AvroValues
 
     private Optional<Encoding> encoding(Schema type)
     {
-        return encodings.computeIfAbsent(type, _ -> Encoding.ofAvroName(
-                        Json.text(type.getObjectProp("logicalType")), number(type, "precision"), number(type, "scale"))
-                .or(() -> Encoding.ofConnectName(
-                        Json.text(type.getObjectProp("connect.name")), type.getObjectProp("connect.parameters") instanceof Map<?, ?> map ? map : Map.of())));
+        return encodings.computeIfAbsent(type, _ -> {
+            Map<?, ?> parameters = type.getObjectProp("connect.parameters") instanceof Map<?, ?> map ? map : Map.of();
+            return Encoding.ofAvroName(Json.text(type.getObjectProp("logicalType")), number(type, "precision"), number(type, "scale"))
+                    .or(() -> Encoding.ofConnectName(Json.text(type.getObjectProp("connect.name")), parameters));
+        });
     }
 
     /**

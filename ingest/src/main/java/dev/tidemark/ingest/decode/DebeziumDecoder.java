@@ -116,10 +116,9 @@ public final class DebeziumDecoder
             if (dialect == Dialect.DEBEZIUM_MYSQL) {
                 for (Object item : Json.list(table.get("columns"))) {
                     Map<String, ?> column = Json.object(item, "a column");
-                    columns.put(Json.text(column.get("name")), MySqlTypes.of(
-                            Json.text(column.get("typeName")),
-                            column.get("length") instanceof Long length ? OptionalInt.of(Ints.saturatedCast(length)) : OptionalInt.empty(),
-                            column.get("scale") instanceof Long scale ? Ints.saturatedCast(scale) : 0));
+                    OptionalInt length = column.get("length") instanceof Long size ? OptionalInt.of(Ints.saturatedCast(size)) : OptionalInt.empty();
+                    int scale = column.get("scale") instanceof Long digits ? Ints.saturatedCast(digits) : 0;
+                    columns.put(Json.text(column.get("name")), MySqlTypes.of(Json.text(column.get("typeName")), length, scale));
                 }
             }
             events.add(AlterStatement.parse(new Origin(dialect, name, columns, Json.texts(table.get("primaryKeyColumnNames"))), Json.text(change.get("ddl"))));

@@ -15,8 +15,6 @@ import java.util.Map;
 record BinlogPosition(String file, long offset, long ordinal)
         implements LogPosition<BinlogPosition>
 {
-    static final BinlogPosition START = new BinlogPosition("", 0, 0);
-
     // The number in a file's name outgrows its padding after 999999
     private static final Comparator<BinlogPosition> ORDER = Comparator.<BinlogPosition>comparingInt(position -> position.file.length())
             .thenComparing(BinlogPosition::file)

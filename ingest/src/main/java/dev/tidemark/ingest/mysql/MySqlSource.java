@@ -214,19 +214,18 @@ public record MySqlSource(
             Optional.ofNullable(properties.get("database.ssl.%s.password".formatted(store))).ifPresent(secret -> login.put(setting + "Password", secret));
         });
         try (Connection connection = DriverManager.getConnection("jdbc:mysql://%s/".formatted(server.withDefaultPort(DEFAULT_PORT)), login);
-                Statement statement = connection.createStatement()) {
-            try (ResultSet logs = statement.executeQuery("SHOW BINARY LOGS")) {
-                BinlogPosition last = BinlogPosition.START;
-                while (logs.next()) {
-                    last = new BinlogPosition(logs.getString(1), logs.getLong(2), 0);
-                }
-                return new Server(
-                        connection.getMetaData().getDatabaseProductVersion().contains("MariaDB"), last, ExactCopyQuery.inexactColumns(connection, database));
+                Statement statement = connection.createStatement();
+                ResultSet logs = statement.executeQuery("SHOW BINARY LOGS")) {
+            BinlogPosition last = BinlogPosition.of(Map.of());
+            while (logs.next()) {
+                last = new BinlogPosition(logs.getString(1), logs.getLong(2), 0);
             }
+            boolean mariaDb = connection.getMetaData().getDatabaseProductVersion().contains("MariaDB");
+            return new Server(mariaDb, last, ExactCopyQuery.inexactColumns(connection, database));
         }
         catch (SQLException e) {
-            throw error(
-                    REMOTE_HOST_GONE, e, "Cannot read the binlog of %s: %s", this, CharMatcher.whitespace().collapseFrom(String.valueOf(e.getMessage()), ' '));
+            String reason = CharMatcher.whitespace().collapseFrom(String.valueOf(e.getMessage()), ' ');
+            throw error(REMOTE_HOST_GONE, e, "Cannot read the binlog of %s: %s", this, reason);
         }
     }
 

@@ -25,8 +25,8 @@ public record InputFormat(Optional<Format> format, Optional<Charset> encoding)
 {
     Format of(String fileName)
     {
-        Format chosen = format.or(() -> Format.ofFileName(fileName)).orElseThrow(() -> invalid(
-                "Cannot tell the format of %s from its name. Pass %s json, csv, debezium-json, canal-json or maxwell-json", fileName, Setting.FORMAT));
+        String message = "Cannot tell the format of %s from its name. Pass %s json, csv, debezium-json, canal-json or maxwell-json";
+        Format chosen = format.or(() -> Format.ofFileName(fileName)).orElseThrow(() -> invalid(message, fileName, Setting.FORMAT));
         if (chosen == Format.AVRO) {
             throw invalid("Cannot read %s as avro: that format is Confluent's wire format, which comes from %s", fileName, Setting.KAFKA);
         }

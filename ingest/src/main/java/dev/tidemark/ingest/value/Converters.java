@@ -31,12 +31,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.ingest.event.BadEventException.badEvent;
 import static dev.tidemark.ingest.event.BadEventException.quote;
 import static io.airlift.slice.Slices.utf8Slice;
 import static io.airlift.slice.Slices.wrappedBuffer;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static io.trino.spi.block.MapValueBuilder.buildMapValue;
 import static io.trino.spi.block.RowValueBuilder.buildRowValue;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
@@ -81,7 +80,7 @@ public final class Converters
             case MapOf map -> map(map, map.key(), map.value(), path);
             case MultisetOf multiset -> map(multiset, multiset.element(), DataType.of(TypeKind.INT).withNullable(false), path);
             case RowOf row -> row(row, path);
-            case Unsupported unsupported -> throw error(NOT_SUPPORTED, "Column '%s' has type %s, which is not supported", path, unsupported.name());
+            case Unsupported other -> throw unsupported("Column '%s' has type %s, which is not supported", path, other.name());
         };
     }
 

@@ -176,11 +176,8 @@ final class DateText
             }
             hour = hour % 12 + (Character.toLowerCase(half.charAt(0)) == 'p' ? 12 : 0);
         }
-        return LocalTime.of(
-                hour,
-                parseInt(matcher.group("minute")),
-                parseInt(requireNonNullElse(matcher.group("second"), "0")),
-                nanos(requireNonNullElse(matcher.group("fraction"), "0")));
+        int second = parseInt(requireNonNullElse(matcher.group("second"), "0"));
+        return LocalTime.of(hour, parseInt(matcher.group("minute")), second, nanos(requireNonNullElse(matcher.group("fraction"), "0")));
     }
 
     private static int nanos(String fraction)

@@ -80,7 +80,7 @@ public final class EncodedValues
             return LocalDate.EPOCH.atStartOfDay().plus(duration(count, unit));
         }
         catch (DateTimeException | ArithmeticException e) {
-            throw outOfRange(count, unit, e);
+            throw new BadEventException("%s %s since 1970 is out of range".formatted(count, unit.name().toLowerCase(ENGLISH)), e);
         }
     }
 
@@ -94,10 +94,5 @@ public final class EncodedValues
         }
         long step = days.scale() > 8 ? 1 : 1_000;
         return SPREADSHEET_EPOCH.plus(Duration.ofMillis(Math.round(days.doubleValue() * Duration.ofDays(1).toMillis() / step) * step));
-    }
-
-    private static BadEventException outOfRange(long count, EpochUnit unit, RuntimeException cause)
-    {
-        return new BadEventException("%s %s since 1970 is out of range".formatted(count, unit.name().toLowerCase(ENGLISH)), cause);
     }
 }

@@ -139,16 +139,11 @@ public final class LoadMetrics
 
     private String describe(long events, long nanos, Histogram lags, long compacting)
     {
-        return String.format(
-                Locale.ROOT,
-                "%s: %,d events committed in %,d commits, %,.0f events/s%s, %.2f s compacting%s%s",
-                name.isEmpty() ? table : "%s (%s)".formatted(table, name),
-                committed,
-                commits,
-                events * 1e9 / nanos,
-                lags.isEmpty() ? "" : String.format(Locale.ROOT, ", 99%% visible within %.2f s", lags.quantileBoundMillis(0.99) / 1e3),
-                compacting / 1e9,
-                bad.sum() == 0 ? "" : ", bad events: " + bad.sum(),
-                unknownFields.sum() == 0 ? "" : ", values of unknown fields: " + unknownFields.sum());
+        String title = name.isEmpty() ? table : "%s (%s)".formatted(table, name);
+        return String.format(Locale.ROOT, "%s: %,d events committed in %,d commits, %,.0f events/s", title, committed, commits, events * 1e9 / nanos)
+                + (lags.isEmpty() ? "" : String.format(Locale.ROOT, ", 99%% visible within %.2f s", lags.quantileBoundMillis(0.99) / 1e3))
+                + String.format(Locale.ROOT, ", %.2f s compacting", compacting / 1e9)
+                + (bad.sum() == 0 ? "" : ", bad events: " + bad.sum())
+                + (unknownFields.sum() == 0 ? "" : ", values of unknown fields: " + unknownFields.sum());
     }
 }

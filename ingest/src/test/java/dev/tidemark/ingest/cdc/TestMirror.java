@@ -1,9 +1,6 @@
 package dev.tidemark.ingest.cdc;
 
 import dev.tidemark.ingest.Loads;
-import dev.tidemark.ingest.load.LoadOptions;
-import dev.tidemark.ingest.load.LoadOptions.Evolution;
-import dev.tidemark.ingest.value.Conventions;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
@@ -14,7 +11,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -95,9 +91,7 @@ final class TestMirror
     @BeforeEach
     void createTable(@TempDir Path directory)
     {
-        Optional<Evolution> evolution = Optional.of(new Evolution(List.of(), List.of(), Map.of(), true));
-        loads = new Loads(directory)
-                .with(new LoadOptions(Conventions.DEFAULT, evolution, Optional.empty(), Optional.empty(), Duration.ZERO, false, Optional.empty(), false));
+        loads = new Loads(directory).evolving();
         loads.warehouse().create("t", "id INT");
     }
 
