@@ -67,9 +67,16 @@
         </dependency>
 
         <dependency>
+            <!-- The version that Trino's file cache brings, since both share the commands' class path. Only text is served. -->
             <groupId>io.prometheus</groupId>
-            <artifactId>prometheus-metrics-exposition-textformats</artifactId>
-            <version>1.4.3</version>
+            <artifactId>prometheus-metrics-exposition-formats</artifactId>
+            <version>1.0.0</version>
+            <exclusions>
+                <exclusion>
+                    <groupId>io.prometheus</groupId>
+                    <artifactId>prometheus-metrics-shaded-protobuf</artifactId>
+                </exclusion>
+            </exclusions>
         </dependency>
 
         <dependency>

@@ -91,7 +91,7 @@ public final class Monitor
             try (exchange) {
                 exchange.getResponseHeaders().set("Content-Type", OpenMetricsTextFormatWriter.CONTENT_TYPE);
                 exchange.sendResponseHeaders(200, 0);
-                OpenMetricsTextFormatWriter.create().write(exchange.getResponseBody(), MetricsPage.of(loads));
+                new OpenMetricsTextFormatWriter(false, false).write(exchange.getResponseBody(), MetricsPage.of(loads));
             }
         });
         servers.add(server);
