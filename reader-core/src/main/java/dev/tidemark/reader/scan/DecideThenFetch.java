@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.reader.ReadStatistics;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.SortedMerge;
 import dev.tidemark.reader.merge.Survivors;
@@ -91,15 +92,10 @@ final class DecideThenFetch
     }
 
     @Override
-    public long bytesRead()
+    public ReadStatistics statistics()
     {
-        return (refinement == null ? 0 : refinement.bytesRead()) + (merge == null ? 0 : merge.bytesRead()) + (fetch == null ? 0 : fetch.bytesRead());
-    }
-
-    @Override
-    public long rowsSuperseded()
-    {
-        return rowsSuperseded;
+        long merged = (refinement == null ? 0 : refinement.bytesRead()) + (merge == null ? 0 : merge.bytesRead());
+        return new ReadStatistics(merged + (fetch == null ? 0 : fetch.statistics().bytesRead()), rowsSuperseded, 0, 0);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.reader.ReadStatistics;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
@@ -150,15 +151,9 @@ final class Fetch
     }
 
     @Override
-    public long bytesRead()
+    public ReadStatistics statistics()
     {
-        return bytesRead + (reader == null ? 0 : reader.bytesRead());
-    }
-
-    @Override
-    public long rowsSuperseded()
-    {
-        return rowsDropped;
+        return new ReadStatistics(bytesRead + (reader == null ? 0 : reader.bytesRead()), rowsDropped, 0, 0);
     }
 
     @Override

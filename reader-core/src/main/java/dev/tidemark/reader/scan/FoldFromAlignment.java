@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.reader.ReadStatistics;
 import dev.tidemark.reader.merge.AlignedMerge;
 import dev.tidemark.reader.merge.AlignedMerge.Aligned;
 import dev.tidemark.reader.merge.Alignment;
@@ -28,15 +29,9 @@ final class FoldFromAlignment
     }
 
     @Override
-    public long bytesRead()
+    public ReadStatistics statistics()
     {
-        return merge.bytesRead();
-    }
-
-    @Override
-    public long rowsSuperseded()
-    {
-        return rowsSuperseded;
+        return new ReadStatistics(merge.bytesRead(), rowsSuperseded, 0, 0);
     }
 
     @Override

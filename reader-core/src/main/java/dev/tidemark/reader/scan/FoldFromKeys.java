@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.reader.ReadStatistics;
 import dev.tidemark.reader.merge.Alignment;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.SortedMerge;
@@ -61,15 +62,9 @@ final class FoldFromKeys
     }
 
     @Override
-    public long bytesRead()
+    public ReadStatistics statistics()
     {
-        return merge.bytesRead();
-    }
-
-    @Override
-    public long rowsSuperseded()
-    {
-        return rowsSuperseded;
+        return new ReadStatistics(merge.bytesRead(), rowsSuperseded, 0, 0);
     }
 
     @Override

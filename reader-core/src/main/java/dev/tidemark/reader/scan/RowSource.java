@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.reader.ReadStatistics;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,9 +14,10 @@ interface RowSource
     @Nullable
     Rows next();
 
-    long bytesRead();
-
-    long rowsSuperseded();
+    /**
+     * Without the counts of the cache.
+     */
+    ReadStatistics statistics();
 
     void close();
 }

@@ -167,7 +167,8 @@ public final class SplitPages
     @Override
     public ReadStatistics statistics()
     {
-        return source == null ? new ReadStatistics(0, 0, 0, 0) : new ReadStatistics(source.bytesRead(), source.rowsSuperseded(), cacheHits, cacheMisses);
+        ReadStatistics read = source == null ? new ReadStatistics(0, 0, 0, 0) : source.statistics();
+        return new ReadStatistics(read.bytesRead(), read.rowsSuperseded(), cacheHits, cacheMisses);
     }
 
     @Override
