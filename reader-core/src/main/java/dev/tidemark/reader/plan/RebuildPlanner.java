@@ -1,5 +1,6 @@
 package dev.tidemark.reader.plan;
 
+import com.google.common.base.Suppliers;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -42,6 +44,7 @@ final class RebuildPlanner
     private final BranchScan scan;
     private final ChangelogProducer producer;
     private final MergeOptions merge;
+    private final Supplier<Map<BucketId, History>> unfiltered;
 
     RebuildPlanner(TableState state, TupleDomain<Integer> filter, PlanOptions options)
     {
@@ -53,12 +56,23 @@ final class RebuildPlanner
         this.scan = new BranchScan(table, schema, filter, options);
         this.merge = MergeOptions.of(schema);
         this.producer = ChangelogProducer.of(schema.options());
+        this.unfiltered = Suppliers.memoize(() -> histories(new BranchScan(table, schema, TupleDomain.all(), options)));
         if ((options.readOptimized() && schema.hasPrimaryKey()) || state.lowestLevel() > 0 || state.otherBranch().isPresent()) {
             throw refusal("the files of its levels are gone");
         }
     }
 
     List<Split> plan()
+    {
+        Map<BucketId, History> histories = histories(scan);
+        // Without a changelog producer the manifests are kept, and say which files the snapshot had
+        Map<BucketId, List<SplitFile>> listed = producer == ChangelogProducer.NONE ? scan.filesWithoutVectors(target) : Map.of();
+        List<Split> splits = new ArrayList<>();
+        histories.forEach((bucket, history) -> splits.addAll(splits(bucket, history, listed.getOrDefault(bucket, List.of()))));
+        return splits;
+    }
+
+    private Map<BucketId, History> histories(BranchScan scan)
     {
         Map<BucketId, History> histories = new LinkedHashMap<>();
         // With whole rows in the changelog the hidden level 0 arrives later through it; otherwise it is part of the input
@@ -71,11 +85,7 @@ final class RebuildPlanner
                 histories.computeIfAbsent(added.getKey(), _ -> new History(List.of())).add(commit.id(), lastCompaction, added.getValue());
             }
         }
-        // Without a changelog producer the manifests are kept, and say which files the snapshot had
-        Map<BucketId, List<SplitFile>> listed = producer == ChangelogProducer.NONE ? scan.filesWithoutVectors(target) : Map.of();
-        List<Split> splits = new ArrayList<>();
-        histories.forEach((bucket, history) -> splits.addAll(splits(bucket, history, listed.getOrDefault(bucket, List.of()))));
-        return splits;
+        return histories;
     }
 
     private List<Snapshot> commits()
@@ -122,7 +132,8 @@ final class RebuildPlanner
             }
         }
         if (!RebuildRules.holdsImages(schema)) {
-            if (!history.inCommitOrder) {
+            // A filter on the key may have left out the retraction that explains why numbers were used again
+            if (!history.inCommitOrder && !unfiltered.get().getOrDefault(bucket, history).inCommitOrder) {
                 throw refusal("two writers numbered their records of one bucket alike, so the order of commits is not the order of the merge");
             }
             if (!RebuildRules.isRegroupable(schema, history.mayRetract)) {
