@@ -167,6 +167,8 @@ final class SchemaValidator
         require(!schema.hasPrimaryKey() || !schema.trimmedKey().isEmpty(),
                 "the primary key must have a column that is not a partition key, or each partition could hold only one row");
         require(!schema.hasPrimaryKey() || !isSet(OptionKeys.UPSERT_KEY), "'upsert-key' excludes a primary key");
+        String upsertKey = OptionKeys.UPSERT_KEY.key();
+        key("'upsert-key'", schema.fieldsNamed(options.getList(upsertKey).stream().distinct().toList(), upsertKey));
         boolean binaryPartition = schema.partitionFields().stream().anyMatch(field -> field.type().storedType().equals(DataType.BYTES.storedType()));
         require(!binaryPartition || !OptionKeys.PARTITION_LEGACY_NAME.get(options), "a binary partition key needs 'partition.legacy-name' = 'false'");
     }
