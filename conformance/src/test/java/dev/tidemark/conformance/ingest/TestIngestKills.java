@@ -2,6 +2,7 @@ package dev.tidemark.conformance.ingest;
 
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.kafka.LocalKafka;
+import dev.tidemark.testing.Seeds;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.paimon.options.ExpireConfig;
@@ -46,7 +47,7 @@ final class TestIngestKills
     @TempDir
     Path directory;
 
-    private final Random random = new Random(Long.getLong("tidemark.first-seed", 0));
+    private final Random random = Seeds.random();
     private final long[] balances = new long[KEYS];
     private final long[] counts = new long[KEYS];
     private final Process[] processes = new Process[SOURCES];
@@ -109,7 +110,7 @@ final class TestIngestKills
     private long produce(LocalKafka kafka)
             throws Exception
     {
-        Random amounts = new Random(1);
+        Random amounts = Seeds.random(random.nextInt());
         long sent = 0;
         try (KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of())) {
             for (; !finished; sent++) {

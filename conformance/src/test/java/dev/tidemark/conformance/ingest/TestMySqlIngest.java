@@ -5,6 +5,7 @@ import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.deployment.RestServer;
 import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Seeds;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;
@@ -204,7 +205,7 @@ final class TestMySqlIngest
                 "INSERT INTO order_3 VALUES (3, 3)");
 
         // The keyless table shows any event that is loaded twice
-        Random random = new Random(0);
+        Random random = Seeds.random();
         for (int kill = 0; kill < 3; kill++) {
             int before = warehouse.table("copy.audit").rows().size();
             eventually(() -> {

@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.RateLimiter;
 import dev.tidemark.cli.LocalServer;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.kafka.LocalKafka;
+import dev.tidemark.testing.Seeds;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Tag;
@@ -88,7 +89,9 @@ final class TestQueriesDuringIngest
                     List.of("ingest", "--config=" + config, "--warehouse=" + paimon.root(), "--kafka=" + kafka.address(), "--topic=events"), log);
             try {
                 awaitEvent(server, KEYS - 1);
-                List<Future<Long>> clients = IntStream.range(0, CLIENTS).mapToObj(client -> executor.submit(() -> query(server, new Random(client)))).toList();
+                List<Future<Long>> clients = Seeds.random().ints(CLIENTS)
+                        .mapToObj(seed -> executor.submit(() -> query(server, Seeds.random(seed))))
+                        .toList();
                 List<Long> serverHeap = new ArrayList<>();
                 List<Long> ingestHeap = new ArrayList<>();
                 RateLimiter limiter = RateLimiter.create(EVENTS_PER_SECOND);
@@ -179,7 +182,7 @@ final class TestQueriesDuringIngest
 
     private void makeEvents()
     {
-        Random random = new Random(0);
+        Random random = Seeds.random();
         long[] current = new long[KEYS];
         long total = 0;
         for (int number = 0; number < EVENTS; number++) {

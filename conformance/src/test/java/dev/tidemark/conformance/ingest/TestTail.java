@@ -8,6 +8,7 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.changes.KeyLookup;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.PlainValues;
+import dev.tidemark.testing.Seeds;
 import io.trino.spi.type.Type;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.options.ExpireConfig;
@@ -56,7 +57,7 @@ final class TestTail
                 Stream.concat(summed.stream(), Stream.of("changelog-producer=lookup", "write-only=true")).toList(),
                 Stream.concat(summed.stream(), Stream.of("changelog-producer=full-compaction")).toList())) {
             PaimonTable table = create(options.toArray(String[]::new));
-            Random random = new Random(names);
+            Random random = Seeds.random();
             Map<Object, List<Object>> fromStart = new HashMap<>();
             Map<Object, List<Object>> fromMiddle = new HashMap<>();
             for (int step = 0; step < 6; step++) {
