@@ -1,11 +1,11 @@
 package dev.tidemark.reader.scan;
 
-import dev.tidemark.reader.ReadStatistics;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.ReadStatistics;
 import dev.tidemark.reader.keys.Bits;
 import dev.tidemark.reader.keys.Blocks;
 import dev.tidemark.reader.plan.Split;
