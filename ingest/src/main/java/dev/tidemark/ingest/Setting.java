@@ -18,6 +18,8 @@ public enum Setting
     APPEND,
     DATE_ORDER,
     DEAD_LETTER,
+    DEBEZIUM_DECIMALS,
+    DECIMAL_MARK,
     DELETE_STRATEGY,
     ENCODING,
     EPOCH_UNIT,

@@ -30,6 +30,9 @@ import static java.util.Locale.ENGLISH;
 
 /**
  * Opens a file or a stream as text. Bytes that are not valid in the encoding are an error, never a replacement character.
+ * <p>
+ * The encoding is not left to a statistical detector, because those change text without an error. ICU4J takes UTF-8 with one late accent
+ * for Latin-1, and juniversalchardet misreads UTF-16 without a byte order mark and short words in windows-1252.
  *
  * @param repeatable whether the bytes can be read more than once
  */

@@ -2,6 +2,7 @@ package dev.tidemark.ingest.value;
 
 import com.google.common.base.CharMatcher;
 import dev.tidemark.format.type.DecimalValues;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.event.Json;
@@ -130,8 +131,8 @@ final class Numbers
         String text = normalize(original);
         DecimalMark mark = conventions.decimalMark().orElse(null);
         if (mark == null && ONE_GROUP.matcher(text).matches() && (text.contains(",") || dialect == Dialect.CONTINENTAL_CELLS || dialect == Dialect.WORKBOOK)) {
-            throw new BadEventException("%s could have a decimal mark or a thousands separator. Say which with --decimal-mark point or --decimal-mark comma"
-                    .formatted(quote(original)));
+            throw new BadEventException("%s could have a decimal mark or a thousands separator. Say which with %2$s point or %2$s comma"
+                    .formatted(quote(original), Setting.DECIMAL_MARK));
         }
         if (mark != DecimalMark.COMMA) {
             if (PLAIN.matcher(text).matches()) {
@@ -185,8 +186,8 @@ final class Numbers
                 return DebeziumDecimals.TEXT;
             }
             if (type.getScale() == 0 && DIGITS.matchesAllOf(text)) {
-                throw new BadEventException("%s could be digits or Base64. Say which with --debezium-decimals text or --debezium-decimals base64"
-                        .formatted(quote(text)));
+                throw new BadEventException("%s could be digits or Base64. Say which with %2$s text or %2$s base64"
+                        .formatted(quote(text), Setting.DEBEZIUM_DECIMALS));
             }
             return DebeziumDecimals.BASE64;
         });

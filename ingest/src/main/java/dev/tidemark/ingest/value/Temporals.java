@@ -2,6 +2,7 @@ package dev.tidemark.ingest.value;
 
 import com.google.common.math.IntMath;
 import dev.tidemark.format.type.Instants;
+import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.BadEventException;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.value.Conventions.EpochUnit;
@@ -174,8 +175,8 @@ final class Temporals
                 }
             }
         }
-        throw new BadEventException("%s could count days, seconds or less. Say which with --epoch-unit (spreadsheet, days, seconds, millis, micros or nanos)"
-                .formatted(quote(count)));
+        throw new BadEventException("%s could count days, seconds or less. Say which with %s (spreadsheet, days, seconds, millis, micros or nanos)"
+                .formatted(quote(count), Setting.EPOCH_UNIT));
     }
 
     private static EpochUnit debeziumTimeUnit(long count, Dialect dialect)
@@ -205,7 +206,7 @@ final class Temporals
     private static void checkDigits(int nanos, int precision, Object value)
     {
         if (nanos % IntMath.pow(10, 9 - precision) != 0) {
-            String hint = value instanceof Number ? ". It was read as a count since 1970; --epoch-unit names the unit" : "";
+            String hint = value instanceof Number ? ". It was read as a count since 1970; " + Setting.EPOCH_UNIT + " names the unit" : "";
             throw new BadEventException("%s has more than the column's %s digits after the second%s".formatted(quote(value), precision, hint));
         }
     }

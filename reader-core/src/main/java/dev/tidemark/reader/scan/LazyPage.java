@@ -2,9 +2,7 @@ package dev.tidemark.reader.scan;
 
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.reader.keys.Blocks;
-import io.trino.spi.Page;
 import io.trino.spi.block.Block;
-import io.trino.spi.connector.SourcePage;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
@@ -17,20 +15,19 @@ import static io.airlift.slice.SizeOf.sizeOf;
  * A page whose columns are decoded when first asked for. If Trino's filter leaves no row, the other columns are never decoded.
  */
 final class LazyPage
-        implements SourcePage
+        extends OnDemandPage
 {
     private static final int INSTANCE_SIZE = instanceSize(LazyPage.class);
 
     private final ColumnBatch batch;
-    private final @Nullable Block[] blocks;
     private int @Nullable [] positions;
     private int positionCount;
     private long sizeInBytes;
 
     LazyPage(ColumnBatch batch, int channelCount, int @Nullable [] positions, int positionCount)
     {
+        super(channelCount);
         this.batch = batch;
-        this.blocks = new Block[channelCount];
         this.positions = positions;
         this.positionCount = positionCount;
     }
@@ -69,32 +66,11 @@ final class LazyPage
     }
 
     @Override
-    public int getChannelCount()
+    protected Block load(int channel)
     {
-        return blocks.length;
-    }
-
-    @Override
-    public Block getBlock(int channel)
-    {
-        Block block = blocks[channel];
-        if (block == null) {
-            block = batch.column(channel);
-            sizeInBytes += block.getSizeInBytes();
-            if (positions != null) {
-                block = Blocks.select(block, positions, positionCount);
-            }
-            blocks[channel] = block;
-        }
-        return block;
-    }
-
-    @Override
-    public Page getPage()
-    {
-        Block[] loaded = new Block[blocks.length];
-        Arrays.setAll(loaded, this::getBlock);
-        return new Page(positionCount, loaded);
+        Block block = batch.column(channel);
+        sizeInBytes += block.getSizeInBytes();
+        return positions == null ? block : Blocks.select(block, positions, positionCount);
     }
 
     @Override

@@ -13,13 +13,12 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.evolution.SqlValues;
+import dev.tidemark.reader.scan.OnDemandPage;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
-import io.trino.spi.Page;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.RowBlock;
 import io.trino.spi.connector.SourcePage;
-import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -160,13 +159,13 @@ public final class Projection
     }
 
     private final class ProjectedPage
-            implements SourcePage
+            extends OnDemandPage
     {
         private final SourcePage page;
-        private final @Nullable Block[] blocks = new Block[outputs.size()];
 
         ProjectedPage(SourcePage page)
         {
+            super(outputs.size());
             this.page = page;
         }
 
@@ -195,33 +194,14 @@ public final class Projection
         }
 
         @Override
-        public int getChannelCount()
+        protected Block load(int channel)
         {
-            return blocks.length;
-        }
-
-        @Override
-        public Block getBlock(int channel)
-        {
-            Block block = blocks[channel];
-            if (block == null) {
-                try {
-                    block = outputs.get(channel).from(page);
-                }
-                catch (RuntimeException e) {
-                    throw state.explain(e);
-                }
-                blocks[channel] = block;
+            try {
+                return outputs.get(channel).from(page);
             }
-            return block;
-        }
-
-        @Override
-        public Page getPage()
-        {
-            Block[] all = new Block[blocks.length];
-            Arrays.setAll(all, this::getBlock);
-            return new Page(getPositionCount(), all);
+            catch (RuntimeException e) {
+                throw state.explain(e);
+            }
         }
 
         @Override
