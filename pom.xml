@@ -46,6 +46,8 @@
         <tidemark.allow-paimon>false</tidemark.allow-paimon>
         <tidemark.test.tags>!connector &amp; !long &amp; !interop &amp; !compatibility</tidemark.test.tags>
         <tidemark.test.heap>3g</tidemark.test.heap>
+        <!-- The quick tests end before the optimising compiler has paid for itself. The connector suite and the long tests run with it. -->
+        <tidemark.test.compiler-level>1</tidemark.test.compiler-level>
     </properties>
 
     <dependencyManagement>
@@ -284,7 +286,7 @@
                 <artifactId>maven-surefire-plugin</artifactId>
                 <version>3.5.6</version>
                 <configuration>
-                    <argLine>-Xmx${tidemark.test.heap} --add-modules=jdk.incubator.vector --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED</argLine>
+                    <argLine>-Xmx${tidemark.test.heap} -XX:TieredStopAtLevel=${tidemark.test.compiler-level} --add-modules=jdk.incubator.vector --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED</argLine>
                     <groups>${tidemark.test.tags}</groups>
                     <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
                     <environmentVariables>
@@ -306,6 +308,7 @@
             <id>connector</id>
             <properties>
                 <tidemark.test.tags>connector</tidemark.test.tags>
+                <tidemark.test.compiler-level>4</tidemark.test.compiler-level>
             </properties>
         </profile>
 
@@ -314,6 +317,7 @@
             <id>long</id>
             <properties>
                 <tidemark.test.tags>long</tidemark.test.tags>
+                <tidemark.test.compiler-level>4</tidemark.test.compiler-level>
             </properties>
         </profile>
 
@@ -326,6 +330,7 @@
             </modules>
             <properties>
                 <tidemark.test.tags>interop</tidemark.test.tags>
+                <tidemark.test.compiler-level>4</tidemark.test.compiler-level>
             </properties>
         </profile>
 

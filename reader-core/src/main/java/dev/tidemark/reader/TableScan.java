@@ -27,7 +27,8 @@ import static io.trino.spi.type.TypeUtils.readNativeValue;
  * <pre>
  * TableScan.of(TableState.resolve(table, Version.LATEST)).forEachPage(page -&gt; ...);
  * </pre>
- * A scan is immutable and can be read again. Files are planned as reading goes on, so a caller that stops early does not pay for the rest.
+ * No page is empty. A scan is immutable and can be read again. Files are planned as reading goes on, a partition at a time if the table has
+ * a primary key, so a caller that stops early saves the planning of the rest.
  */
 @Api
 public final class TableScan
@@ -110,8 +111,8 @@ public final class TableScan
                     new IllegalArgumentException("Table %s has no column with the id %s and the type %s".formatted(state.table(), id, domain.getType()))));
             domains.add(domain);
         });
-        PageChain pages = PageChain.ofSplits(reader, state, new LazySplits(state, filter, PlanOptions.DEFAULT), read, filter, ReadOptions.DEFAULT, memory);
-        return domains.isEmpty() ? pages : pages.map(page -> matches(page, domains));
+        return PageChain.ofSplits(reader, state, new LazySplits(state, filter, PlanOptions.DEFAULT), read, filter, ReadOptions.DEFAULT, memory)
+                .map(page -> page.getPositionCount() == 0 ? null : matches(page, domains));
     }
 
     private @Nullable SourcePage matches(SourcePage page, List<Domain> domains)
@@ -127,6 +128,6 @@ public final class TableScan
             }
             page.selectPositions(passing, 0, passing.length);
         }
-        return SourcePage.create(page.getColumns(KeySlots.sequence(columns.size())));
+        return domains.isEmpty() ? page : SourcePage.create(page.getColumns(KeySlots.sequence(columns.size())));
     }
 }

@@ -50,6 +50,7 @@ final class TestTableScan
         assertThat(rows(scan())).containsExactly("1,30,0", "2,10,0", "3,10,1", "4,null,0");
         assertThat(rows(keys.withFilter(filter(1, Domain.singleValue(BIGINT, 10L))))).containsExactly("2", "3");
         assertThat(rows(keys.withFilter(filter(1, Domain.singleValue(BIGINT, 10L)).intersect(filter(2, Domain.singleValue(BIGINT, 1L)))))).containsExactly("3");
+        keys.forEachPage(page -> assertThat(page.getPositionCount()).isPositive());
         assertThat(rows(keys.withFilter(filter(1, Domain.onlyNull(BIGINT))))).containsExactly("4");
         assertThat(rows(keys.withFilter(filter(1, Domain.singleValue(BIGINT, 20L))))).isEmpty();
         assertThat(rows(keys.withFilter(TupleDomain.none()))).isEmpty();

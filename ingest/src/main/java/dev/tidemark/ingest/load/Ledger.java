@@ -22,7 +22,8 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
  * Keeps the position of a named load, such as its Kafka offsets, so that a restart neither skips nor repeats an event.
  * <p>
  * The position is a property of the snapshot that holds the rows, so the two commit together. Since snapshots expire, the {@link Lease} keeps a copy.
- * Invariant: either that copy is current, or the snapshots after the one it names still exist. A commit from offset 100 to 250, after snapshot 7, goes:
+ * During a commit the copy also names the snapshot that was the latest before it.
+ * Invariant: either the copy is current, or the snapshots after that one still exist. A commit from offset 100 to 250, after snapshot 7, goes:
  * <pre>
  * 1  set a consumer at snapshot 7            expiry now keeps snapshot 7 and all later ones
  * 2  save "100, commit under way after 7"    this is the note

@@ -5,7 +5,7 @@ import dev.tidemark.format.file.ColumnFile;
 import io.trino.spi.predicate.TupleDomain;
 
 /**
- * The keys that a merge is for.
+ * Limits a merge to some keys: the range that its split covers, and those that the query asks for.
  *
  * @param keyFilter by key column number. Pages that cannot match are skipped, so a key that does not match may come out with
  *         some of its records missing: the caller must drop those.

@@ -3,7 +3,7 @@ package dev.tidemark.reader.merge;
 import dev.tidemark.reader.keys.KeySlots;
 
 /**
- * Rows of a window: the first {@code size} of a read-only array.
+ * A list of row numbers of a window. It is the first {@code size} entries of an array, which may be shared and must not be changed.
  */
 record RowList(int[] rows, int size)
 {

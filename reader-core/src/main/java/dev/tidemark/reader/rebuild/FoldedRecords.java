@@ -107,7 +107,7 @@ final class FoldedRecords
     @Override
     public String name()
     {
-        return "the replayed changelog";
+        return "the changelog since the tag";
     }
 
     @Override

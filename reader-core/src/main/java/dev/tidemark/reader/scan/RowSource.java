@@ -4,7 +4,8 @@ import dev.tidemark.reader.ReadStatistics;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the live rows of a split, a batch at a time. There is one for files that need no merge, and there are three ways to merge.
+ * Gives the live rows of a split, a batch at a time: {@link Fetch} without a merge, and {@link DecideThenFetch}, {@link FoldFromKeys} or
+ * {@link FoldFromAlignment} with one.
  */
 interface RowSource
 {

@@ -6,7 +6,7 @@ import dev.tidemark.reader.merge.MergedBatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some rows of a batch whose columns are not decoded yet.
+ * What a {@link RowSource} returns: a batch whose columns are not decoded yet, and which of its rows are live.
  *
  * @param positions ascending, or null for the first {@code count}; the array is not shared
  */

@@ -20,8 +20,8 @@ import static io.airlift.json.JsonCodec.listJsonCodec;
  * @param baseSnapshotId the latest snapshot that the writer had taken into account; 0 if there was none
  * @param data commits or fails as a whole, with the data of all other messages
  * @param compaction commits after the data, and is dropped if another writer has changed what it was based on
- * @param compactionBase two checksums. The low 32 bits are of the bucket's {@link TableFiles#fingerprint} as the compaction found it. The high
- *         32 bits are of the base snapshot, or 0 if unknown; they show whether a rollback has since given its id to another commit.
+ * @param compactionBase two checksums. The low 32 bits are of the bucket's deletion vectors and files above level 0, as the compaction found them.
+ *         The high 32 bits are of the base snapshot, or 0 if unknown; they show whether a rollback has since given its id to another commit.
  * @param rowChanges for a DELETE, UPDATE or MERGE, the changes of rows from which {@code data} was computed
  */
 @Api

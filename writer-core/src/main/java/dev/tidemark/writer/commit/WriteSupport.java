@@ -10,7 +10,8 @@ import dev.tidemark.reader.ReadSupport;
 import static dev.tidemark.format.Errors.unsupported;
 
 /**
- * Refuses to change a table whose options ask every writer for upkeep that Tidemark leaves to Flink and Spark.
+ * Refuses to change a table with an option that every writer must obey and Tidemark cannot, such as one that asks for an index of its own kind
+ * to be kept up to date. {@code options.txt} classes these as {@code refused-writes}.
  */
 @Internal
 public final class WriteSupport

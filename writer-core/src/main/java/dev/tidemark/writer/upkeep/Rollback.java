@@ -42,7 +42,7 @@ import static java.util.Comparator.naturalOrder;
  * <ol>
  * <li>An {@link UnfinishedRollback} file is written, and the later tags and the {@code LATEST} hint are deleted. Readers list the folder, and find 9.
  * <li>Snapshots 8 to 4 are deleted. Readers still find 9.
- * <li>If snapshot 3 needs an earlier definition, that is written with a mark that makes Tidemark ignore it while 9 is the latest.
+ * <li>If the table was replaced after snapshot 3, the old definition is written again, marked so that Tidemark ignores it while 9 is the latest.
  * <li>Snapshot 9 is deleted. Readers find 3, and its definition.
  * <li>The hint is written, and the file of step 1 deleted.
  * </ol>

@@ -38,8 +38,8 @@ import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
  * <p>
  * The invariant: a series of versions uses a file if and only if the first version uses it, or a later one adds it to what its predecessor uses.
  * The first version is read whole. What the others add never changes, so it is cached, and summed up in blocks of 16, 256 and 4,096 ids. With
- * snapshots 30 to 290 kept, a check takes snapshot 30, the blocks that end at 256, 272 and 288, and what 289 and 290 add. A process thus reads the
- * manifests of each commit once, and after that a few dozen snapshot files for each check.
+ * snapshots 30 to 290 kept, a check takes snapshot 30 whole, then what is added by 31-256, 257-272, 273-288, 289 and 290. A process thus reads
+ * the manifests of each commit once, and after that a few dozen snapshot files for each check.
  * <p>
  * The cache holds 64-bit hashes of names. If two names collide, an unused file stays as an orphan.
  *
