@@ -1,20 +1,21 @@
 package dev.tidemark.conformance.release;
 
 import com.google.common.reflect.Reflection;
+import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.io.Storage;
-import dev.tidemark.testing.Warehouse;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.TrinoOutputFile;
 
 import java.lang.reflect.InvocationTargetException;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
 /**
  * The local disk under {@code hdfs://} paths, for a process that dies at a chosen write. As on HDFS, a file that is being
- * replaced at that moment is left empty.
+ * replaced at that moment is left empty. It runs on a release's jars, so it cannot use the fixtures of other modules.
  */
 final class DyingHdfs
 {
@@ -36,7 +37,7 @@ final class DyingHdfs
 
     Storage storage()
     {
-        return Warehouse.uncached(wrap(TrinoFileSystem.class, Storage.local().fileSystem()));
+        return new Storage(wrap(TrinoFileSystem.class, Storage.local().fileSystem()), Optional.empty(), new MetadataCache(0));
     }
 
     private <T> T wrap(Class<T> type, T target)

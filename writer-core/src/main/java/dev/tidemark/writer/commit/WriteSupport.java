@@ -10,8 +10,8 @@ import dev.tidemark.reader.ReadSupport;
 import static dev.tidemark.format.Errors.unsupported;
 
 /**
- * Refuses to change a table with an option that every writer must obey and Tidemark cannot, such as one that asks for an index of its own kind
- * to be kept up to date. {@code options.txt} classes these as {@code refused-writes}.
+ * Refuses to change a table with an option that every writer must obey and Tidemark cannot, such as {@code commit.callbacks}, which names
+ * classes to call after each commit. {@code options.txt} marks these options {@code refused-writes}.
  */
 @Internal
 public final class WriteSupport
