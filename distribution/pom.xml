@@ -107,8 +107,8 @@
                                 </pathconvert>
                                 <tar compression="gzip" destfile="${project.build.directory}/${folder}.tar.gz" longfile="posix">
                                     <tarfileset dir="${root}" filemode="755" includes="bin/tidemark" prefix="${folder}" />
-                                    <tarfileset dir="${root}" includes="LICENSE,README.md,bin/environment.sh,docs/**,etc/**,examples/**" prefix="${folder}" />
-                                    <tarfileset dir="${tidemark.home}" excludes="${shared.libraries}" prefix="${folder}" />
+                                    <tarfileset dir="${root}" includes="CONTRIBUTING.md,LICENSE,README.md,bin/environment.sh,docs/**,etc/**,examples/**" prefix="${folder}" />
+                                    <tarfileset dir="${tidemark.home}" excludes="${shared.libraries}" includes="cli/**,plugins/**,server/**" prefix="${folder}" />
                                 </tar>
                             </target>
                         </configuration>
