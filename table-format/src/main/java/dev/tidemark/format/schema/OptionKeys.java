@@ -163,6 +163,7 @@ public final class OptionKeys
     public static final OptionKey<Optional<Duration>> CHANGELOG_TIME_RETAINED = key("changelog.time-retained", DURATION);
     public static final OptionKey<Boolean> CONSUMER_CHANGELOG_ONLY = key("consumer.changelog-only", BOOLEAN, "false");
     public static final OptionKey<Optional<Duration>> CONSUMER_EXPIRATION_TIME = key("consumer.expiration-time", DURATION);
+    public static final OptionKey<Optional<Duration>> HISTORY_RETENTION = key("tidemark.history.retention", DURATION);
     public static final OptionKey<Optional<String>> SINK_PROCESS_TIME_ZONE = key("sink.process-time-zone", TEXT);
     public static final OptionKey<String> SINK_WATERMARK_TIME_ZONE = key("sink.watermark-time-zone", TEXT, "UTC");
     public static final OptionKey<Integer> SNAPSHOT_EXPIRE_LIMIT = key("snapshot.expire.limit", INT, "50");

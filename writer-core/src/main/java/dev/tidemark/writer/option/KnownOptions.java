@@ -20,7 +20,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
 import static java.util.Locale.ENGLISH;
 
 /**
- * The options of Paimon that are table properties under their own names, with {@code .} and {@code -} as {@code _}.
+ * The options of Paimon that are table properties under their own names, with {@code .} and {@code -} as {@code _}. Tidemark's own drop their prefix.
  */
 @Internal
 public final class KnownOptions
@@ -28,7 +28,7 @@ public final class KnownOptions
     private static final BiMap<String, String> KEYS_BY_PROPERTY = OptionTable.rows().stream()
             .filter(TableOption::property)
             .map(TableOption::key)
-            .collect(ImmutableBiMap.toImmutableBiMap(key -> key.replaceAll("[.-]", "_").toLowerCase(ENGLISH), key -> key));
+            .collect(ImmutableBiMap.toImmutableBiMap(key -> key.replaceFirst("^tidemark\\.", "").replaceAll("[.-]", "_").toLowerCase(ENGLISH), key -> key));
 
     private KnownOptions() {}
 
