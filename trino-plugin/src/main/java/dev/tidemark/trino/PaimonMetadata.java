@@ -614,7 +614,7 @@ final class PaimonMetadata
     @Override
     public void finishStatisticsCollection(ConnectorSession session, ConnectorTableHandle table, Collection<ComputedStatistics> statistics)
     {
-        Analysis.store(tables.state(handle(table).table()), statistics, clock);
+        Analysis.store(session, tables.state(handle(table).table()), statistics, clock);
     }
 
     @Override

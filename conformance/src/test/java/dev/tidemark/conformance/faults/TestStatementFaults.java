@@ -4,6 +4,8 @@ import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.Authorship;
+import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.Seeds;
@@ -125,6 +127,28 @@ final class TestStatementFaults
         }
     }
 
+    @Tag("long")
+    @Test
+    void testRetriedStatementKeepsItsAuthor()
+    {
+        // The first attempt fails before its data is committed, or between that and the compaction
+        for (int failing = 1; failing <= 2; failing++) {
+            FaultyFileSystem files = prepare(Scenario.INSERT_UNDER_VECTORS);
+            Table table = FaultyTrino.catalog(files).tables(PaimonWarehouse.DATABASE).getFirst();
+            Snapshot before = table.snapshots().latest().orElseThrow();
+            AtomicBoolean failed = new AtomicBoolean();
+            files.before("create", "snapshot-" + (before.id() + failing), () -> {
+                failed.set(true);
+                files.fail(0, 7, false);
+            });
+            succeed(files, Scenario.INSERT_UNDER_VECTORS.statement, true);
+            assertThat(failed).isTrue();
+            Authorship author = Authorship.of(table.snapshots().get(before.id() + 1));
+            assertThat(author.queryId()).isPresent().isNotEqualTo(Authorship.of(before).queryId());
+            assertThat(Authorship.of(table.snapshots().get(before.id() + 2))).isEqualTo(author);
+        }
+    }
+
     // -Dtidemark.scenarios chooses by name, and -Dtidemark.parts=12 -Dtidemark.part=5 takes every twelfth, starting with the sixth
     private static Stream<Scenario> chosenScenarios()
     {
@@ -184,6 +208,9 @@ final class TestStatementFaults
     {
         KeptVersions now = checkVersions(scenario, files, before, after);
         assertThat(now.rows().keySet()).containsAll(Sets.intersection(before.rows().keySet(), after.rows().keySet()));
+        assertThat(FaultyTrino.catalog(files).tables(PaimonWarehouse.DATABASE).stream().flatMap(table -> table.snapshots().all().stream()))
+                .as("every snapshot names its query, whichever attempt made it")
+                .allMatch(snapshot -> Authorship.of(snapshot).queryId().isPresent());
         Optional<ErrorCode> code = failure.map(TrinoException::getErrorCode);
         code.ifPresent(error -> assertThat(error.getType()).isEqualTo(ErrorType.EXTERNAL));
         // Under deletion vectors, committed rows show only once they are compacted

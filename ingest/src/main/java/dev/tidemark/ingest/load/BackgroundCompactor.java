@@ -7,6 +7,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.WriteOptions;
@@ -17,6 +18,7 @@ import io.trino.spi.TrinoException;
 import java.time.Clock;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -38,6 +40,7 @@ final class BackgroundCompactor
     private static final int DEFAULT_COMMITS_AHEAD = 30;
 
     private final Table table;
+    private final Optional<Authorship> author;
     private final LongConsumer onCompacted;
     private final int maxCommitsAhead;
     private final ExecutorService executor = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().name("compaction").factory());
@@ -48,9 +51,10 @@ final class BackgroundCompactor
     /**
      * @param onCompacted is told how many nanoseconds each compaction took
      */
-    BackgroundCompactor(Table table, LongConsumer onCompacted)
+    BackgroundCompactor(Table table, Optional<Authorship> author, LongConsumer onCompacted)
     {
         this.table = table;
+        this.author = author;
         this.onCompacted = onCompacted;
         this.maxCommitsAhead = OptionKeys.NUM_SORTED_RUN_STOP_TRIGGER.get(table.schemas().latest()).orElse(DEFAULT_COMMITS_AHEAD);
     }
@@ -96,7 +100,8 @@ final class BackgroundCompactor
         try {
             List<CommitMessage> messages = Optimizer.maintain(table, buckets, WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext());
             if (!messages.isEmpty()) {
-                new TableCommit(table, table.schemas().latest(), Clock.systemUTC()).commit(CommitRequest.of(messages));
+                CommitRequest request = CommitRequest.of(messages);
+                new TableCommit(table, table.schemas().latest(), Clock.systemUTC()).commit(author.map(request::by).orElse(request));
                 onCompacted.accept(System.nanoTime() - start);
             }
         }

@@ -5,6 +5,7 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.event.Dialect;
 import dev.tidemark.ingest.load.RecordMaker.Row;
@@ -22,6 +23,7 @@ import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.CommitResult;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.option.WriterDuties;
 import io.trino.spi.Page;
@@ -59,6 +61,7 @@ final class TableSink
     private final Pace pace;
     private final LoadMetrics metrics;
     private final Consumer<String> unknownFields;
+    private final Optional<Authorship> author;
     private final @Nullable Ledger ledger;
     private final BackgroundCompactor compactor;
     private final byte[] kinds = new byte[PAGE_ROWS];
@@ -87,12 +90,13 @@ final class TableSink
         this.pace = pace;
         this.metrics = metrics;
         this.unknownFields = unknownFields;
+        this.author = name.map(load -> new Authorship(load, Optional.empty()));
         this.binding = bind(table.schemas().latest());
         checkDefinition(monitor);
         this.ledger = name.isEmpty()
                 ? null
-                : new Ledger(table, name.get(), () -> binding.commit().commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
-        this.compactor = new BackgroundCompactor(table, metrics::compacted);
+                : new Ledger(table, name.get(), () -> commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
+        this.compactor = new BackgroundCompactor(table, author, metrics::compacted);
     }
 
     /**
@@ -217,10 +221,10 @@ final class TableSink
         CommitRequest plain = CommitRequest.of(identifier, messages).withWatermark(newWatermark);
         CommitRequest request = truncating ? plain.overwriting(_ -> true) : isBehind(newWatermark) ? plain.alsoIfEmpty() : plain;
         if (ledger == null) {
-            binding.commit().commit(request);
+            commit(request);
         }
         else {
-            ledger.commit(request, position, binding.commit()::commit);
+            ledger.commit(request, position, this::commit);
         }
         watermark = Math.max(watermark, newWatermark.orElse(watermark));
         if (truncating) {
@@ -267,6 +271,11 @@ final class TableSink
                 ledger.settle();
             }
         }
+    }
+
+    private CommitResult commit(CommitRequest request)
+    {
+        return binding.commit().commit(author.map(request::by).orElse(request));
     }
 
     private void flushPage()

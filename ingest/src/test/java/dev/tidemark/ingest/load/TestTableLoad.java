@@ -1,15 +1,23 @@
 package dev.tidemark.ingest.load;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.row.RowKind;
+import dev.tidemark.format.snapshot.Authorship;
+import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.ingest.Loads;
+import dev.tidemark.ingest.watch.Monitor;
 import dev.tidemark.writer.WrittenTable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
 
 import static dev.tidemark.ingest.Loads.rows;
 import static dev.tidemark.ingest.decode.Format.CANAL_JSON;
@@ -93,6 +101,27 @@ final class TestTableLoad
         assertThat(kept).hasSize(bad.size() + 3);
         for (int line = 0; line < bad.size(); line++) {
             assertThat(kept.get(line)).contains("line " + (line + 1), "field '%s'".formatted(bad.get(line).replaceAll("^\"|\".*", "")));
+        }
+    }
+
+    @Test
+    void testSnapshotsNameTheLoad()
+    {
+        // The first compacts with each commit, and the second in the background
+        for (String option : List.of("deletion-vectors.enabled=true", "num-sorted-run.compaction-trigger=2")) {
+            Table table = loads.warehouse().create(option.substring(0, 3), "id INT", "primary-key=id", "bucket=1", option);
+            try (Monitor monitor = new Monitor(new PrintWriter(Writer.nullWriter()), false);
+                    TableSink sink = new TableSink(
+                            table, LoadOptions.DEFAULT, Optional.of("erp"), TableLoad.Pace.STREAM, monitor.register(table.name(), "erp"), monitor, _ -> {})) {
+                for (long id = 1; id <= 3; id++) {
+                    sink.write(List.of(new RecordMaker.Row(RowKind.INSERT, new Object[] {id})));
+                    sink.commit("at " + id, OptionalLong.empty());
+                }
+            }
+            assertThat(table.snapshots().all())
+                    .anyMatch(snapshot -> snapshot.commitKind() == CommitKind.COMPACT)
+                    .allMatch(snapshot -> Authorship.of(snapshot).equals(new Authorship("erp", Optional.empty())))
+                    .allMatch(snapshot -> snapshot.properties().containsKey("tidemark.ingest.erp") == (snapshot.commitKind() == CommitKind.APPEND));
         }
     }
 }

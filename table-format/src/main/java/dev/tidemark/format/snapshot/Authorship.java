@@ -1,25 +1,42 @@
 package dev.tidemark.format.snapshot;
 
+import com.google.common.collect.ImmutableMap;
 import dev.tidemark.Internal;
 
 import java.util.Map;
 import java.util.Optional;
 
 /**
- * Who made a commit: the Trino user and query, or the name of a load. A snapshot keeps them in its properties, which Paimon ignores.
+ * Who made a commit: the Trino user and query, or the name of a load. A snapshot keeps them in its properties, which Paimon does not interpret.
+ * <p>
+ * Some of Paimon's commits copy the properties of an earlier snapshot, as {@code rollback_to_as_latest} does. So the properties also say which
+ * commit user they are about, and count only in the snapshots of that user.
  */
 @Internal
 public record Authorship(String author, Optional<String> queryId)
 {
     private static final String AUTHOR = "tidemark.author";
     private static final String QUERY_ID = "tidemark.query-id";
+    private static final String COMMIT_USER = "tidemark.commit-user";
 
     /**
      * Paimon's commit user stands in where no author is recorded.
      */
     public static Authorship of(Snapshot snapshot)
     {
-        return in(snapshot.properties()).orElseGet(() -> new Authorship(snapshot.commitUser(), Optional.empty()));
+        return in(snapshot.properties())
+                .filter(_ -> snapshot.commitUser().equals(snapshot.properties().get(COMMIT_USER)))
+                .orElseGet(() -> new Authorship(snapshot.commitUser(), Optional.empty()));
+    }
+
+    /**
+     * The properties to store in a snapshot of this commit user.
+     */
+    public static Map<String, String> bound(Map<String, String> properties, String commitUser)
+    {
+        return in(properties).isEmpty()
+                ? properties
+                : ImmutableMap.<String, String>builder().putAll(properties).put(COMMIT_USER, commitUser).buildKeepingLast();
     }
 
     public static Optional<Authorship> in(Map<String, String> properties)

@@ -5,6 +5,7 @@ import com.google.common.collect.ImmutableMap;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.BucketMode;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.PaimonTableHandle;
@@ -95,8 +96,8 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
         Supplier<CommitRequest> request = () -> statement.once("request", () -> Optimizer.request(table, tasks, messages));
         Supplier<Rescaling> rescaling = () -> statement.once("rescaling", () -> new Rescaling(table, bucketCount(call), clock));
         CommitResult result = call.procedure() == TableProcedure.RESCALE
-                ? statement.attemptUnlessUndone(() -> rescaling.get().commit(request.get(), schema -> statement.committer(table, schema, clock)::commit))
-                : statement.attempt(() -> statement.committer(table, call.table().schema(), clock).commit(request.get()));
+                ? statement.attemptUnlessUndone(() -> rescaling.get().commit(request.get(), schema -> statement.committer(table, schema, clock)))
+                : statement.attempt(() -> statement.committer(table, call.table().schema(), clock).apply(request.get()));
         long addedFiles = 0;
         for (CommitMessage message : messages) {
             addedFiles += message.data().added().size() + (result.droppedCompactions().contains(message.bucket()) ? 0 : message.compaction().added().size());
@@ -114,12 +115,13 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
     {
         Table table = tables.table(call.table());
         Optional<Duration> threshold = call.duration(RETENTION_THRESHOLD);
+        Optional<Authorship> author = Optional.of(statement.author());
         return switch (call.procedure()) {
             case OPTIMIZE, RESCALE -> throw new IllegalArgumentException("Runs on workers: " + call);
-            case OPTIMIZE_MANIFESTS -> done(() -> new MetadataCommits(table, clock).compactManifests());
+            case OPTIMIZE_MANIFESTS -> done(() -> new MetadataCommits(table, clock, author).compactManifests());
             case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
             case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));
-            case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock).expire(Optional.empty()));
+            case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock, author).expire(Optional.empty()));
             case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, createTag(statement, table, call).snapshot().id());
             case DELETE_TAG -> done(() -> deleteTag(statement, table, tag(call)));
             case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock)

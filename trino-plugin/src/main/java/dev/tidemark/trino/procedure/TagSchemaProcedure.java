@@ -2,9 +2,11 @@ package dev.tidemark.trino.procedure;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.InstantParser;
+import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.writer.upkeep.Tagging;
 import io.trino.spi.TrinoException;
 import io.trino.spi.classloader.ThreadContextClassLoader;
@@ -58,7 +60,8 @@ public record TagSchemaProcedure(Transactions transactions)
             }
             List<Table> all = tables.catalog().tables(tables.catalog().findDatabase(schema).orElseThrow(() -> new SchemaNotFoundException(schema)));
             all.forEach(table -> TableProcedure.CREATE_TAG.checkAccess(accessControl, table));
-            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, Clock.systemUTC());
+            Optional<Authorship> author = Optional.of(StatementAttempts.authorOf(session));
+            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, Clock.systemUTC(), author);
         }
     }
 }

@@ -63,7 +63,7 @@ public final class Analysis
         return new ConnectorAnalyzeMetadata(table.withScan(new Scan.Rows(false)), statistics);
     }
 
-    public static void store(TableState state, Collection<ComputedStatistics> results, Clock clock)
+    public static void store(ConnectorSession session, TableState state, Collection<ComputedStatistics> results, Clock clock)
     {
         if (state.snapshot().isEmpty()) {
             return;
@@ -86,7 +86,7 @@ public final class Analysis
         }
         long bytes = state.table().manifests().liveFiles(snapshot).stream().mapToLong(entry -> entry.file().fileSize()).sum();
         long liveBytes = (long) (bytes * Math.min(1, (double) rows / max(1, snapshot.totalRecordCount().orElse(rows))));
-        new MetadataCommits(state.table(), clock)
+        new MetadataCommits(state.table(), clock, Optional.of(StatementAttempts.authorOf(session)))
                 .recordStatistics(new AnalyzedStatistics(snapshot.id(), state.schema().id(), OptionalLong.of(rows), OptionalLong.of(liveBytes), columns));
     }
 

@@ -3,17 +3,23 @@ package dev.tidemark.trino.write;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.writer.TableCommit;
+import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.CommitResult;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
+import io.trino.spi.connector.ConnectorSession;
 
 import java.time.Clock;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
+import static java.util.Objects.requireNonNull;
 
 /**
  * The attempts at the last step of one statement, which runs on the coordinator. Under {@code retry-policy=TASK} Trino repeats that step
@@ -26,7 +32,23 @@ import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
 public final class StatementAttempts
 {
     private final Map<String, Object> remembered = new HashMap<>();
+    private final Authorship author;
     private Optional<RuntimeException> committing = Optional.empty();
+
+    public StatementAttempts(Authorship author)
+    {
+        this.author = requireNonNull(author, "author is null");
+    }
+
+    public static Authorship authorOf(ConnectorSession session)
+    {
+        return new Authorship(session.getUser(), Optional.of(session.getQueryId()));
+    }
+
+    public Authorship author()
+    {
+        return author;
+    }
 
     public synchronized <T> T attempt(Supplier<T> step)
     {
@@ -55,9 +77,13 @@ public final class StatementAttempts
         return (T) value;
     }
 
-    public TableCommit committer(Table table, TableSchema schema, Clock clock)
+    /**
+     * Commits requests in the name of the statement's author.
+     */
+    public Function<CommitRequest, CommitResult> committer(Table table, TableSchema schema, Clock clock)
     {
-        return once("committer", () -> new TableCommit(table, schema, clock));
+        TableCommit committer = once("committer", () -> new TableCommit(table, schema, clock));
+        return request -> committer.commit(request.by(author));
     }
 
     /**

@@ -77,7 +77,7 @@ public final class Writes
 
     public StatementAttempts attempts(ConnectorSession session)
     {
-        return attemptsByQuery.computeIfAbsent(session.getQueryId(), _ -> new StatementAttempts());
+        return attemptsByQuery.computeIfAbsent(session.getQueryId(), _ -> new StatementAttempts(StatementAttempts.authorOf(session)));
     }
 
     public static Optional<ConnectorTableLayout> layout(TableSchema schema)
@@ -163,7 +163,7 @@ public final class Writes
                 .orElseThrow(() -> new TableNotFoundException(RelationName.toSchemaTableName(target.name())));
         Table table = new Table(known.storage(), target.name(), target.location(), target.branch(), known.authority());
         new TableCreation(catalog, clock)
-                .finish(new TableCreation.PendingTable(table, target.schema()), request, statement.committer(table, target.schema(), clock)::commit);
+                .finish(new TableCreation.PendingTable(table, target.schema()), request, statement.committer(table, target.schema(), clock)::apply);
         tables.forget();
         return table;
     }
@@ -236,7 +236,7 @@ public final class Writes
     {
         StatementAttempts statement = attempts(session);
         try {
-            return statement.attempt(() -> statement.committer(tables.table(target), target.schema(), clock).commit(request));
+            return statement.attempt(() -> statement.committer(tables.table(target), target.schema(), clock).apply(request));
         }
         finally {
             tables.forget();

@@ -98,6 +98,14 @@ public record Sql(Session session)
         return RUNNER.execute(session, sql.formatted(arguments)).getUpdateCount().orElse(-1);
     }
 
+    /**
+     * Runs a statement, and gives its query id.
+     */
+    public String queryId(String sql, Object... arguments)
+    {
+        return RUNNER.executeWithPlan(session, sql.formatted(arguments)).queryId().toString();
+    }
+
     public AbstractThrowableAssert<?, ? extends Throwable> fails(String sql, Object... arguments)
     {
         return assertThatThrownBy(() -> run(sql, arguments));

@@ -1,6 +1,7 @@
 package dev.tidemark.trino.sql;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.WrittenTable;
@@ -14,6 +15,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 import static dev.tidemark.testing.Change.insert;
@@ -110,6 +112,16 @@ final class TestStoredFormats
         write(Warehouse.folder(table.table()).resolve("branch/branch-b/.unfinished"), "");
         SQL.run("CREATE BRANCH b IN TABLE stored_notes.first");
         SQL.fails("CREATE BRANCH b IN TABLE stored_notes.first").hasMessageContaining("already exists");
+    }
+
+    @Test
+    void testAuthor()
+    {
+        Table table = Sql.create("stored_author", "n INT").table();
+        String queryId = SQL.queryId("INSERT INTO stored_author VALUES 1");
+        Snapshot snapshot = table.snapshots().get(1);
+        assertThat(snapshot.properties())
+                .isEqualTo(Map.of("tidemark.author", "admin", "tidemark.query-id", queryId, "tidemark.commit-user", snapshot.commitUser()));
     }
 
     private static WrittenTable writtenAMinuteAgo(String name)

@@ -1,8 +1,10 @@
 package dev.tidemark.trino.write;
 
+import dev.tidemark.format.snapshot.Authorship;
 import io.trino.spi.TrinoException;
 import org.junit.jupiter.api.Test;
 
+import java.util.Optional;
 import java.util.function.Supplier;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_FAILED;
@@ -12,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 final class TestStatementAttempts
 {
-    private final StatementAttempts statement = new StatementAttempts();
+    private final StatementAttempts statement = new StatementAttempts(new Authorship("planner", Optional.empty()));
     private final TrinoException failed = new TrinoException(PAIMON_COMMIT_FAILED, "refused");
     private final TrinoException unknown = new TrinoException(PAIMON_COMMIT_UNKNOWN, "reply lost");
 

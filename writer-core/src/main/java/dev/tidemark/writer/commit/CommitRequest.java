@@ -3,7 +3,9 @@ package dev.tidemark.writer.commit;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableMap;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.snapshot.Authorship;
 
 import java.util.List;
 import java.util.Map;
@@ -84,6 +86,15 @@ public record CommitRequest(
     public CommitRequest withProperties(Map<String, String> newProperties)
     {
         return new CommitRequest(identifier, messages, overwrite, watermark, newProperties, operation, precondition, evenIfEmpty);
+    }
+
+    /**
+     * Adds the author to the properties. Unlike the others, it is stored in every snapshot of the commit.
+     */
+    @Internal
+    public CommitRequest by(Authorship author)
+    {
+        return withProperties(ImmutableMap.<String, String>builder().putAll(properties).putAll(author.toProperties()).buildKeepingLast());
     }
 
     public CommitRequest as(Operation newOperation)

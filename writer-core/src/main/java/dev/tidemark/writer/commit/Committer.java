@@ -8,6 +8,7 @@ import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.lineage.Lineage;
@@ -368,7 +369,8 @@ public final class Committer
         private Header header()
         {
             boolean first = snapshots.isEmpty() && !repeated;
-            Map<String, String> properties = first ? request.properties() : Map.of();
+            // Where level 0 is hidden, rows first show in a compaction's snapshot, so that names the author too
+            Map<String, String> properties = first ? request.properties() : Authorship.in(request.properties()).map(Authorship::toProperties).orElse(Map.of());
             return new Header(history.user(), request.identifier(), clock, request.watermark(), properties, request.operation().filter(_ -> first));
         }
 

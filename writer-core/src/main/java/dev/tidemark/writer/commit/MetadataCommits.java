@@ -6,6 +6,7 @@ import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestWriter;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.snapshot.AnalyzedStatistics;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.commit.SnapshotDraft.Header;
@@ -20,8 +21,13 @@ import java.util.function.Function;
  * Makes the snapshots that need no data file: dropping partitions, joining manifests, recording statistics, and the empty commit.
  */
 @Internal
-public record MetadataCommits(Table table, Clock clock)
+public record MetadataCommits(Table table, Clock clock, Optional<Authorship> author)
 {
+    public MetadataCommits(Table table, Clock clock)
+    {
+        this(table, clock, Optional.empty());
+    }
+
     /**
      * Removes the files of the partitions that are chosen anew on each attempt.
      */
@@ -68,7 +74,7 @@ public record MetadataCommits(Table table, Clock clock)
 
     private SnapshotDraft draft(TableFiles base)
     {
-        return new SnapshotDraft(base, Header.ofUpkeep(clock));
+        return new SnapshotDraft(base, Header.ofUpkeep(clock, author));
     }
 
     private Attempts attempts()

@@ -3,6 +3,7 @@ package dev.tidemark.writer.commit;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestWriter;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.commit.CommitRequest.Operation;
@@ -114,7 +115,7 @@ final class SnapshotDraft
                 hasChangelog ? OptionalLong.of(Delta.rows(delta.changelog())) : OptionalLong.empty(),
                 LongStream.concat(header.watermark().stream(), previous.stream().flatMapToLong(snapshot -> snapshot.watermark().stream())).max(),
                 statistics,
-                header.properties(),
+                Authorship.bound(header.properties(), header.user()),
                 OptionalLong.of(previous.map(snapshot -> snapshot.nextRowId().orElse(0)).orElse(0L)),
                 header.operation().map(Operation::name));
     }
@@ -137,9 +138,10 @@ final class SnapshotDraft
      */
     record Header(String user, long identifier, Clock clock, OptionalLong watermark, Map<String, String> properties, Optional<Operation> operation)
     {
-        static Header ofUpkeep(Clock clock)
+        static Header ofUpkeep(Clock clock, Optional<Authorship> author)
         {
-            return new Header(UUID.randomUUID().toString(), CommitRequest.BATCH, clock, OptionalLong.empty(), Map.of(), Optional.empty());
+            Map<String, String> properties = author.map(Authorship::toProperties).orElse(Map.of());
+            return new Header(UUID.randomUUID().toString(), CommitRequest.BATCH, clock, OptionalLong.empty(), properties, Optional.empty());
         }
     }
 }

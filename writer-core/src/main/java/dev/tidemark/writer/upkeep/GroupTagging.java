@@ -1,6 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.writer.commit.MetadataCommits;
@@ -27,7 +28,7 @@ import static java.time.temporal.ChronoUnit.MILLIS;
  * Before any table is tagged, each gets a note: the file {@code tag/.for-<name>}, which holds the instant. The notes are deleted once all are tagged.
  * If the process dies after tagging 2 of 5 tables, the same call finds the notes, and tags the other 3 for that same instant.
  */
-record GroupTagging(List<Table> tables, String name, Clock clock)
+record GroupTagging(List<Table> tables, String name, Clock clock, Optional<Authorship> author)
 {
     void run(Optional<Instant> instant)
     {
@@ -40,7 +41,7 @@ record GroupTagging(List<Table> tables, String name, Clock clock)
             tables.stream().filter(table -> !tagged.contains(table)).forEach(table -> snapshots.put(table, snapshotAt(table, moment, isNow)));
             snapshots.keySet().forEach(table -> table.storage().overwrite(notePath(table), moment.toString().getBytes(UTF_8)));
             snapshots.forEach((table, snapshot) -> {
-                Snapshot target = snapshot.orElseGet(() -> new MetadataCommits(table, clock).commitNothing());
+                Snapshot target = snapshot.orElseGet(() -> new MetadataCommits(table, clock, author).commitNothing());
                 // A write whose reply is lost has to be taken back too
                 tagged.add(table);
                 if (!new Tagging(table, clock).tryCreate(name, target, Optional.empty())) {

@@ -1,11 +1,13 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.option.PartitionTimes;
 
@@ -35,11 +37,19 @@ public final class PartitionExpiry
 {
     private final Table table;
     private final Clock clock;
+    private final Optional<Authorship> author;
 
     public PartitionExpiry(Table table, Clock clock)
     {
+        this(table, clock, Optional.empty());
+    }
+
+    @Internal
+    public PartitionExpiry(Table table, Clock clock, Optional<Authorship> author)
+    {
         this.table = table;
         this.clock = clock;
+        this.author = author;
     }
 
     /**
@@ -73,7 +83,7 @@ public final class PartitionExpiry
         PartitionTimes times = new PartitionTimes(schema, readsTemporalTypes);
         boolean byUpdate = OptionKeys.PARTITION_EXPIRATION_STRATEGY.get(schema.options(), Strategy.class) == Strategy.UPDATE_TIME;
         Set<BinaryRow> due = new HashSet<>();
-        new MetadataCommits(table, clock).dropPartitions(files -> {
+        new MetadataCommits(table, clock, author).dropPartitions(files -> {
             due.clear();
             Map<BinaryRow, LocalDateTime> partitions = new HashMap<>();
             files.allFiles().stream().collect(groupingBy(ManifestEntry::partition))

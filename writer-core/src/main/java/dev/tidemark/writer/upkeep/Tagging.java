@@ -1,11 +1,13 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.RebuildRules;
@@ -51,7 +53,16 @@ public final class Tagging
      */
     public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock)
     {
-        new GroupTagging(tables, FileNames.checkName("tag", name), clock).run(instant);
+        tagAll(tables, name, instant, clock, Optional.empty());
+    }
+
+    /**
+     * @param author of the empty commits
+     */
+    @Internal
+    public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock, Optional<Authorship> author)
+    {
+        new GroupTagging(tables, FileNames.checkName("tag", name), clock, author).run(instant);
     }
 
     /**
