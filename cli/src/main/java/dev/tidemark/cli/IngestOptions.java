@@ -228,7 +228,7 @@ final class IngestOptions
         }
     }
 
-    private static Duration duration(String flag, String text)
+    static Duration duration(String flag, String text)
     {
         try {
             Duration duration = new Options(Map.of(flag, text)).getDuration(flag).orElseThrow();

@@ -4,12 +4,14 @@ import com.google.common.io.Closer;
 import dev.tidemark.format.Table;
 import dev.tidemark.ingest.tail.Tail;
 import dev.tidemark.ingest.value.Conventions;
+import dev.tidemark.reader.Settling;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
@@ -31,6 +33,9 @@ final class TailCommand
     @Option(names = "--from", paramLabel = "START", description = "latest, full (the rows now, then changes), a snapshot id, a tag or an instant. "
             + "Default: ${DEFAULT-VALUE}.")
     String from = "full";
+
+    @Option(names = "--settle-time", paramLabel = "DURATION", description = "With --from an instant, wait until it is this old. Default: 2s.")
+    Optional<String> settleTime = Optional.empty();
 
     @Option(names = "--consumer", paramLabel = "ID", description = "Resume where this consumer stopped, and hold back expiry until it has read on.")
     Optional<String> consumer = Optional.empty();
@@ -56,6 +61,7 @@ final class TailCommand
     {
         Conventions conventions = new Conventions(Optional.empty(), Optional.of(Conventions.DecimalMark.POINT), Optional.empty(), Optional.empty(), zone);
         OptionalLong watermark = untilWatermark.stream().mapToLong(text -> Tail.parseWatermark(text, conventions)).findAny();
+        Duration settle = settleTime.map(text -> IngestOptions.duration("--settle-time", text)).orElse(Settling.DEFAULT_TIME);
         try (Closer closer = Closer.create(); StopSignal signal = new StopSignal()) {
             Table table = catalog.table(closer, tableName);
             consumer.flatMap(table.consumers()::nextSnapshot)
@@ -64,7 +70,7 @@ final class TailCommand
                 log().println("warning: Table %s has no watermark yet. It gets one from a load with --event-time".formatted(table));
             }
             new Tail(table, Tail.parseStart(table, from, conventions), consumer, where, untilEnd, watermark, limit, conventions)
-                    .run(out(), signal);
+                    .run(out(), signal, settle);
         }
         return ExitCode.OK;
     }

@@ -2,6 +2,7 @@ package dev.tidemark.reader;
 
 import dev.tidemark.Api;
 
+import java.time.Duration;
 import java.time.Instant;
 
 /**
@@ -31,5 +32,25 @@ public sealed interface Version
      * What a reader saw then: the snapshot with the highest id whose commit time is not later, with the schema then in force.
      */
     record AtInstant(Instant instant)
-            implements Version {}
+            implements Version
+    {
+        /**
+         * Waits until the instant is 2 seconds old. Before that, a commit that is under way may still change what it means.
+         *
+         * @return this version
+         */
+        public AtInstant settled()
+        {
+            return settled(Settling.DEFAULT_TIME);
+        }
+
+        /**
+         * @param settleTime at least the time that creating a snapshot takes, plus how far a writer's clock is behind this one
+         */
+        public AtInstant settled(Duration settleTime)
+        {
+            new Settling(settleTime).await(instant);
+            return this;
+        }
+    }
 }

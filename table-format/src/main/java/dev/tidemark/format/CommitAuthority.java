@@ -1,10 +1,13 @@
 package dev.tidemark.format;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 
+import java.time.Clock;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /**
  * Decides which snapshot of a table is the latest and which of two racing commits wins. By default the file system does.
@@ -12,7 +15,7 @@ import java.util.Optional;
 @Api
 public interface CommitAuthority
 {
-    CommitAuthority FILE_SYSTEM = new CommitAuthority() {};
+    CommitAuthority FILE_SYSTEM = new FileSystemCommits();
 
     /**
      * The latest snapshot, or empty if the table's folder says which it is.
@@ -41,6 +44,35 @@ public interface CommitAuthority
     default boolean publish(Table table, TableSchema schema)
     {
         return table.schemas().create(schema);
+    }
+
+    /**
+     * Publishes a snapshot with the present time. Until it is visible, a reader of a later instant would miss it, so an authority that waits
+     * or retries reads the clock after that.
+     *
+     * @param stillWanted is asked once, after any wait for a lock
+     * @return the snapshot with its time; empty if its id is taken, or it is no longer wanted
+     */
+    @Internal
+    default Optional<Snapshot> publishStamped(Table table, Snapshot snapshot, Clock clock, BooleanSupplier stillWanted)
+    {
+        if (!stillWanted.getAsBoolean()) {
+            return Optional.empty();
+        }
+        Snapshot stamped = snapshot.withTime(clock.millis());
+        return publish(table, stamped) ? Optional.of(stamped) : Optional.empty();
+    }
+
+    /**
+     * Publishes a schema with the present time.
+     *
+     * @return the schema with its time; empty if its id is taken
+     */
+    @Internal
+    default Optional<TableSchema> publishStamped(Table table, TableSchema schema, Clock clock)
+    {
+        TableSchema stamped = schema.withVersion(schema.id(), clock.millis());
+        return publish(table, stamped) ? Optional.of(stamped) : Optional.empty();
     }
 
     /**

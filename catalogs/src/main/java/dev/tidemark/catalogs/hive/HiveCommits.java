@@ -19,8 +19,12 @@ import io.trino.hive.thrift.metastore.LockState;
 import io.trino.hive.thrift.metastore.LockType;
 import io.trino.spi.TrinoException;
 
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -47,11 +51,21 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
     @Override
     public boolean publish(Table table, TableSchema schema)
     {
+        return publishStamped(table, schema, Clock.fixed(Instant.ofEpochMilli(schema.timeMillis()), ZoneOffset.UTC)).isPresent();
+    }
+
+    @Override
+    public Optional<Snapshot> publishStamped(Table table, Snapshot snapshot, Clock clock, BooleanSupplier stillWanted)
+    {
+        return locked(table, () -> FILE_SYSTEM.publishStamped(table, snapshot, clock, stillWanted));
+    }
+
+    @Override
+    public Optional<TableSchema> publishStamped(Table table, TableSchema schema, Clock clock)
+    {
         return locked(table, () -> {
-            boolean created = table.schemas().create(schema);
-            if (created) {
-                copyColumns(table, schema);
-            }
+            Optional<TableSchema> created = FILE_SYSTEM.publishStamped(table, schema, clock);
+            created.ifPresent(stamped -> copyColumns(table, stamped));
             return created;
         });
     }
@@ -62,16 +76,16 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
         copyColumns(table, schema);
     }
 
-    boolean locked(Table table, BooleanSupplier action)
+    <T> T locked(Table table, Supplier<T> action)
     {
         if (!config.getLockEnabled().orElseGet(() -> !Storage.renamesDirectories(table.location()))) {
-            return action.getAsBoolean();
+            return action.get();
         }
         String what = "lock table '%s'".formatted(table);
         LockResponse lock = beforeCommit(() -> metastore.askOnce(what, client -> client.acquireLock(request(table))));
         try {
             await(what, lock);
-            return action.getAsBoolean();
+            return action.get();
         }
         finally {
             release(table, lock.getLockid());

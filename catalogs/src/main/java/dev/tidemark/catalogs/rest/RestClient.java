@@ -149,7 +149,16 @@ final class RestClient
 
     <T> T post(List<String> path, ObjectNode body, Function<JsonObject, T> decoder)
     {
-        return call(request("POST", path, Map.of(), body.toString()), options(), decoder);
+        return postFresh(path, () -> body, decoder);
+    }
+
+    /**
+     * @param body is asked anew for each try
+     */
+    <T> T postFresh(List<String> path, Supplier<ObjectNode> body, Function<JsonObject, T> decoder)
+    {
+        RestRequest request = request("POST", path, Map.of(), "");
+        return decode(request, send(request, () -> request("POST", path, Map.of(), body.get().toString()), options()), decoder);
     }
 
     void post(List<String> path, ObjectNode body)
@@ -180,7 +189,11 @@ final class RestClient
 
     private <T> T call(RestRequest request, Map<String, String> requestOptions, Function<JsonObject, T> decoder)
     {
-        byte[] body = send(request, requestOptions);
+        return decode(request, send(request, requestOptions), decoder);
+    }
+
+    private <T> T decode(RestRequest request, byte[] body, Function<JsonObject, T> decoder)
+    {
         // The parser's message would quote the answer, which may hold credentials
         JsonObject json = parse(body)
                 .orElseThrow(() -> error(PAIMON_CATALOG_ERROR, "%s answered with something other than JSON. Check catalog property 'uri'", describe(request)));
@@ -193,6 +206,14 @@ final class RestClient
     }
 
     private byte[] send(RestRequest request, Map<String, String> requestOptions)
+    {
+        return send(request, () -> request, requestOptions);
+    }
+
+    /**
+     * @param tries gives the request to send on each try, which may differ from {@code request} in its body
+     */
+    private byte[] send(RestRequest request, Supplier<RestRequest> tries, Map<String, String> requestOptions)
     {
         boolean read = request.method().equals("GET");
         Set<Integer> repeated = read ? REPEATED_FOR_READ : REPEATED_FOR_CHANGE;
@@ -210,7 +231,10 @@ final class RestClient
                 .build();
         HttpResponse<byte[]> response;
         try {
-            response = Failsafe.with(retries).get(() -> exchange(request, headers(request, requestOptions)));
+            response = Failsafe.with(retries).get(() -> {
+                RestRequest next = tries.get();
+                return exchange(next, headers(next, requestOptions));
+            });
         }
         catch (FailsafeException e) {
             Throwable cause = e.getCause();

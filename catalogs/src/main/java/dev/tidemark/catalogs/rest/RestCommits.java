@@ -13,10 +13,14 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.SnapshotJson;
 import io.trino.spi.TrinoException;
 
+import java.time.Clock;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
 import static dev.tidemark.format.Errors.error;
@@ -58,16 +62,32 @@ record RestCommits(RestClient client, Optional<String> tableId, boolean external
     @Override
     public boolean publish(Table table, Snapshot snapshot)
     {
+        return publishStamped(table, snapshot, Clock.fixed(snapshot.time(), ZoneOffset.UTC), () -> true).isPresent();
+    }
+
+    @Override
+    public Optional<Snapshot> publishStamped(Table table, Snapshot snapshot, Clock clock, BooleanSupplier stillWanted)
+    {
         if (external) {
-            return table.snapshots().create(snapshot);
+            return FILE_SYSTEM.publishStamped(table, snapshot, clock, stillWanted);
         }
-        ObjectNode request = commitRequest(table, snapshot);
+        ObjectNode request = commitRequest(table, snapshot.withTime(clock.millis()));
+        if (!stillWanted.getAsBoolean()) {
+            return Optional.empty();
+        }
+        // A busy catalog can put the request off for many seconds, so each try has its own time
+        List<Snapshot> sent = new ArrayList<>();
+        Supplier<ObjectNode> stampedRequest = () -> {
+            sent.add(snapshot.withTime(clock.millis()));
+            return request.set("snapshot", SnapshotJson.write(sent.getLast()));
+        };
         try {
-            return client.post(path(table, "commit"), request, json -> json.get("success").asBoolean());
+            boolean success = client.postFresh(path(table, "commit"), stampedRequest, json -> json.get("success").asBoolean());
+            return success ? Optional.of(sent.getLast()) : Optional.empty();
         }
         catch (RestException e) {
             if (e.status() == HTTP_CONFLICT) {
-                return false;
+                return Optional.empty();
             }
             throw TURNED_AWAY.contains(e.status()) ? notCommitted(table, e) : e;
         }
@@ -105,7 +125,6 @@ record RestCommits(RestClient client, Optional<String> tableId, boolean external
     {
         ObjectNode request = JsonObject.newNode();
         tableId.ifPresent(id -> request.put("tableId", id));
-        request.set("snapshot", SnapshotJson.write(snapshot));
         try {
             table.snapshots().find(snapshot.id() - 1).flatMap(Snapshot::uuid).ifPresent(uuid -> request.put("baseSnapshotUuid", uuid));
             request.putArray("statistics").addAll(partitionChanges(table, snapshot));

@@ -3,6 +3,7 @@ package dev.tidemark.catalogs.hive;
 import com.google.common.base.Stopwatch;
 import com.google.common.reflect.Reflection;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.testing.Warehouse;
 import io.trino.hive.thrift.metastore.LockResponse;
 import io.trino.hive.thrift.metastore.LockState;
@@ -14,7 +15,11 @@ import io.trino.spi.security.ConnectorIdentity;
 import org.apache.thrift.transport.TTransportException;
 import org.junit.jupiter.api.Test;
 
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -103,6 +108,21 @@ final class TestHiveCommits
             assertThat(Thread.interrupted()).isTrue();
         }
         assertThat(calls).containsExactly("acquireLock", "unlock");
+    }
+
+    @Test
+    void testTimeIsTakenUnderTheLock()
+    {
+        // Its time is the number of calls to the metastore so far
+        Clock clock = ((InstantSource) () -> Instant.ofEpochMilli(calls.size())).withZone(ZoneOffset.UTC);
+        Snapshot snapshot = Snapshot.fromJson(
+                """
+                {"id": 1, "schemaId": 0, "baseManifestList": "base", "deltaManifestList": "delta", "commitUser": "writer", "commitIdentifier": 1,
+                 "commitKind": "APPEND", "timeMillis": 0}
+                """);
+        assertThat(commits(WAITING, ACQUIRED).publishStamped(table, snapshot, clock, () -> !calls.contains("checkLock"))).isEmpty();
+        assertThat(commits(WAITING, WAITING, ACQUIRED).publishStamped(table, snapshot, clock, () -> true)).hasValue(snapshot.withTime(3));
+        assertThat(table.snapshots().get(1).timeMillis()).isEqualTo(3);
     }
 
     private void assertNotCommitted(String message, Object... script)

@@ -34,6 +34,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
 import static dev.tidemark.testing.Change.insert;
@@ -244,8 +245,13 @@ final class TestRestCatalog
     void testCommitsApplyOnce()
     {
         PaimonTable table = paimon.create("faults", "id INT");
-        AtomicInteger throttled = proxy.fail(2, COMMIT, _ -> FaultyProxy.reply(429, "{}"));
+        AtomicLong lastThrottled = new AtomicLong();
+        AtomicInteger throttled = proxy.fail(2, COMMIT, _ -> {
+            lastThrottled.set(System.currentTimeMillis());
+            return FaultyProxy.reply(429, "{}");
+        });
         SQL.run("INSERT INTO rest.test.faults VALUES 1");
+        assertThat(table.load().snapshot(1).timeMillis()).as("the time of the try that succeeded").isGreaterThan(lastThrottled.get());
         AtomicInteger lost = proxy.fail(1, COMMIT, proxy::loseReply);
         SQL.run("INSERT INTO rest.test.faults VALUES 2");
         AtomicInteger appliedThenRefused = proxy.fail(1, COMMIT, request -> {

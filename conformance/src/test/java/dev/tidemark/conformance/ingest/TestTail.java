@@ -110,8 +110,11 @@ final class TestTail
                 """;
         Instant morning = Instant.ofEpochMilli(table.load().snapshot(2).timeMillis());
         for (Object start : List.of("morning", 3, morning)) {
-            assertThat(tail(table, "--from", start, "--where", "ID=1").out()).isEqualTo(afterMorning);
+            assertThat(tail(table, "--from", start, "--settle-time", "0s", "--where", "ID=1").out()).isEqualTo(afterMorning);
         }
+        Instant now = Instant.now();
+        assertThat(tail(table, "--from", now, "--settle-time", "500ms").out()).isEmpty();
+        assertThat(Instant.now()).isAfterOrEqualTo(now.plusMillis(500));
         assertThat(tail(table, "--from", "latest").out()).isEmpty();
         assertThat(tail(table).out().lines()).hasSize(2).allMatch(line -> line.contains("+I"));
         assertThat(Commands.run("tail", table, "--from", 1, "--where", "n=11", "--limit", 1).succeeded().out()).contains("+U").hasLineCount(1);

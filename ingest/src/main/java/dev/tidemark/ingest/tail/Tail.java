@@ -19,6 +19,7 @@ import dev.tidemark.ingest.value.Conventions;
 import dev.tidemark.ingest.value.Converters;
 import dev.tidemark.ingest.value.Names;
 import dev.tidemark.ingest.value.StoredValues;
+import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.Version;
@@ -97,6 +98,23 @@ public record Tail(
 
     public void run(PrintWriter out, BooleanSupplier stopped)
     {
+        run(out, stopped, Settling.DEFAULT_TIME);
+    }
+
+    /**
+     * @param settleTime how old an instant has to be before the tail starts after it
+     */
+    public void run(PrintWriter out, BooleanSupplier stopped, Duration settleTime)
+    {
+        if (start instanceof Start.AfterInstant(Instant instant) && consumer.flatMap(table.consumers()::nextSnapshot).isEmpty()) {
+            while (new Settling(settleTime).remaining(instant).isPositive()) {
+                // A consumer must not be given a position that is not yet certain
+                if (stopped.getAsBoolean()) {
+                    return;
+                }
+                Uninterruptibles.sleepUninterruptibly(POLL_INTERVAL);
+            }
+        }
         TableState state = TableState.resolve(table, Version.LATEST);
         Printer printer = new Printer(out, state.schema(), stopped);
         ChangeStream stream = new ChangeStream(table, start, consumer);

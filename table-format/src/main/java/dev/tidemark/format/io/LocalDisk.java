@@ -51,6 +51,12 @@ final class LocalDisk
         return new DurableFile(location, toFilePath(location));
     }
 
+    void createExclusive(Location location, FreshContent content)
+            throws IOException
+    {
+        new DurableFile(location, toFilePath(location)).publish(content, true);
+    }
+
     @Override
     public FileIterator listFiles(Location location)
             throws IOException
@@ -151,26 +157,28 @@ final class LocalDisk
         public void createOrOverwrite(byte[] data)
                 throws IOException
         {
-            publish(data, false);
+            publish(new FreshContent(() -> data), false);
         }
 
         @Override
         public void createExclusive(byte[] data)
                 throws IOException
         {
-            publish(data, true);
+            publish(new FreshContent(() -> data), true);
         }
 
         // A rename replaces the target; a hard link fails if it exists
-        private void publish(byte[] data, boolean exclusive)
+        private void publish(FreshContent content, boolean exclusive)
                 throws IOException
         {
             Path temporary = path.resolveSibling("." + randomUUID() + ".tmp");
             try {
                 createParents(temporary);
                 try (FileChannel channel = FileChannel.open(temporary, CREATE_NEW, WRITE)) {
-                    Channels.newOutputStream(channel).write(data);
-                    channel.force(false);
+                    content.stage(data -> {
+                        Channels.newOutputStream(channel.truncate(0)).write(data);
+                        channel.force(false);
+                    });
                 }
                 if (exclusive) {
                     Files.createLink(path, temporary);

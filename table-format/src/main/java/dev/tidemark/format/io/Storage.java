@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
 import com.google.common.primitives.Longs;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import io.airlift.log.Logger;
 import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.FileIterator;
@@ -242,7 +243,18 @@ public final class Storage
      */
     public boolean createIfAbsent(String path, byte[] data)
     {
-        return call("create", path, (system, location) -> WholeFiles.createIfAbsent(system, location, data));
+        return createFresh(path, () -> data).isPresent();
+    }
+
+    /**
+     * Like {@link #createIfAbsent}, for content that holds the present time. It is made as late as possible, and again after a delay.
+     *
+     * @return what the file was created with; empty if another writer made it
+     */
+    @Internal
+    public Optional<byte[]> createFresh(String path, Supplier<byte[]> content)
+    {
+        return call("create", path, (system, location) -> WholeFiles.createIfAbsent(system, location, new FreshContent(content)));
     }
 
     /**

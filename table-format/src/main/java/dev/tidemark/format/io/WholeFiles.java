@@ -10,7 +10,6 @@ import java.io.InputStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;
 
@@ -112,22 +111,22 @@ final class WholeFiles
     }
 
     /**
-     * @return false if another writer made the file
+     * @return what the file was created with; empty if another writer made it
      * @throws NotCreatedException if the file was surely not created. After any other failure it may have been, or may yet be.
      */
-    static boolean createIfAbsent(TrinoFileSystem system, Location location, byte[] data)
+    static Optional<byte[]> createIfAbsent(TrinoFileSystem system, Location location, FreshContent content)
             throws IOException
     {
         boolean allRefused = true;
         for (int tries = 1; ; tries++) {
             try {
-                createExclusive(system, location, data);
+                createExclusive(system, location, content);
                 RewriteLimit.written(location);
-                return true;
+                return Optional.of(content.last());
             }
             catch (FileAlreadyExistsException _) {
                 // The client of GCS repeats a request whose reply is lost, and does not say that it may have met its own object
-                return (isOnGcs(location) || !allRefused) && holds(system, location, data).orElse(false);
+                return isOnGcs(location) || !allRefused ? readIfExists(system, location).flatMap(content::recognize) : Optional.empty();
             }
             catch (NotCreatedException | TrinoException e) {
                 throw e;
@@ -135,9 +134,9 @@ final class WholeFiles
             catch (IOException | RuntimeException e) {
                 // The reply may be lost, or the store may not say that the file exists, as Azure and HDFS do not: its content tells who won
                 allRefused &= StoreFailures.isRefusal(e);
-                Optional<Boolean> ours = holdsAfter(e, system, location, data);
-                if (ours.isPresent()) {
-                    return ours.get();
+                Optional<byte[]> stored = readAfter(e, system, location);
+                if (stored.isPresent()) {
+                    return stored.flatMap(content::recognize);
                 }
                 // S3 answers 409 while another put of the same key is under way, which may yet win or fail
                 if (tries == MAX_TRIES || !StoreFailures.hasStatus(e, HTTP_CONFLICT)) {
@@ -151,11 +150,11 @@ final class WholeFiles
         }
     }
 
-    private static Optional<Boolean> holdsAfter(Exception failure, TrinoFileSystem system, Location location, byte[] data)
+    private static Optional<byte[]> readAfter(Exception failure, TrinoFileSystem system, Location location)
             throws IOException
     {
         try {
-            return holds(system, location, data);
+            return readIfExists(system, location);
         }
         catch (IOException | RuntimeException e) {
             if (StoreFailures.isRefusal(failure) && StoreFailures.hasStatus(e, HTTP_UNAUTHORIZED, HTTP_FORBIDDEN)) {
@@ -168,41 +167,42 @@ final class WholeFiles
         }
     }
 
-    /**
-     * @return empty if there is no such file
-     */
-    private static Optional<Boolean> holds(TrinoFileSystem system, Location location, byte[] data)
+    private static Optional<byte[]> readIfExists(TrinoFileSystem system, Location location)
             throws IOException
     {
         try {
-            return Optional.of(Arrays.equals(read(system, location), data));
+            return Optional.of(read(system, location));
         }
         catch (FileNotFoundException | NoSuchFileException _) {
             return Optional.empty();
         }
     }
 
-    private static void createExclusive(TrinoFileSystem system, Location location, byte[] data)
+    private static void createExclusive(TrinoFileSystem system, Location location, FreshContent content)
             throws IOException
     {
         if (isOnHdfs(location)) {
-            createByRename(system, location, data);
+            createByRename(system, location, content);
+            return;
+        }
+        if (system instanceof LocalDisk disk) {
+            disk.createExclusive(location, content);
             return;
         }
         try {
-            system.newOutputFile(location).createExclusive(data);
+            system.newOutputFile(location).createExclusive(content.next());
         }
         catch (UnsupportedOperationException e) {
             throw error(NOT_SUPPORTED, e, "Cannot commit %s: its store has no atomic way to create a file only if it is absent", location);
         }
     }
 
-    private static void createByRename(TrinoFileSystem system, Location location, byte[] data)
+    private static void createByRename(TrinoFileSystem system, Location location, FreshContent content)
             throws IOException
     {
         Location temporary = location.sibling("." + randomUUID() + ".tmp");
         try {
-            system.newOutputFile(temporary).createOrOverwrite(data);
+            content.stage(data -> system.newOutputFile(temporary).createOrOverwrite(data));
         }
         catch (IOException e) {
             throw new NotCreatedException(e);

@@ -2,11 +2,13 @@ package dev.tidemark.format.schema;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Snapshot;
 
+import java.time.Clock;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -132,6 +134,18 @@ public final class Schemas
     public boolean create(TableSchema schema)
     {
         return create(schema.id(), SchemaJson.write(schema));
+    }
+
+    /**
+     * Creates a schema with the time of its creation.
+     *
+     * @return it with that time; empty if a schema with this id exists
+     */
+    @Internal
+    public Optional<TableSchema> createStamped(TableSchema schema, Clock clock)
+    {
+        return storage.createFresh(path(schema.id()), () -> JsonObject.toBytes(SchemaJson.write(schema.withVersion(schema.id(), clock.millis()))))
+                .map(stored -> schema.withVersion(schema.id(), SchemaJson.read(JsonObject.parse(stored)).timeMillis()));
     }
 
     /**

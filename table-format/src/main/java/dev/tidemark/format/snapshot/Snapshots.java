@@ -2,10 +2,12 @@ package dev.tidemark.format.snapshot;
 
 import com.google.common.primitives.Longs;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
 
+import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -110,6 +112,18 @@ public final class Snapshots
     public boolean create(Snapshot snapshot)
     {
         return storage.createIfAbsent(path(snapshot.id()), JsonObject.toBytes(SnapshotJson.write(snapshot)));
+    }
+
+    /**
+     * Creates a snapshot with the time of its creation.
+     *
+     * @return it with that time; empty if the id is taken
+     */
+    @Internal
+    public Optional<Snapshot> createStamped(Snapshot snapshot, Clock clock)
+    {
+        return storage.createFresh(path(snapshot.id()), () -> JsonObject.toBytes(SnapshotJson.write(snapshot.withTime(clock.millis()))))
+                .map(stored -> snapshot.withTime(SnapshotJson.read(JsonObject.parse(stored)).timeMillis()));
     }
 
     public void delete(long id)

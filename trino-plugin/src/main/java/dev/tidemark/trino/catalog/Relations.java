@@ -105,6 +105,7 @@ public final class Relations
             Function<SchemaTableName, T> describeRedirected)
     {
         Optional<Version> version = PaimonSessionProperties.pin(session).map(Pin::version);
+        version.ifPresent(tables::settle);
         Map<SchemaTableName, Table> listed = new LinkedHashMap<>();
         databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> listed.putIfAbsent(toSchemaTableName(table.name()), table));
         Set<SchemaTableName> redirected = names(schema, catalog::listRedirected);

@@ -5,6 +5,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.trino.config.PaimonConfig;
@@ -106,7 +107,23 @@ public final class Tables
         if (version instanceof Version.AtInstant(Instant instant) && instant.isAfter(session.getStart())) {
             throw error(INVALID_ARGUMENTS, "Cannot read table '%s' as of %s: that time is not in the past", table.name(), instant);
         }
+        settle(version);
         return states.computeIfAbsent(new StateKey(table.location(), table.branch(), version), _ -> TableState.resolve(table, version));
+    }
+
+    /**
+     * Whatever looks up a user's instant other than by {@link #state} waits for this first.
+     */
+    public Settling settling()
+    {
+        return new Settling(config.getSettleTime().toJavaTime());
+    }
+
+    void settle(Version version)
+    {
+        if (version instanceof Version.AtInstant(Instant instant)) {
+            settling().await(instant);
+        }
     }
 
     public TableState state(TableReference reference)

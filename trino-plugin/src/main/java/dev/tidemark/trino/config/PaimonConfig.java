@@ -1,6 +1,7 @@
 package dev.tidemark.trino.config;
 
 import dev.tidemark.Internal;
+import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.plan.PlanOptions;
 import io.airlift.configuration.Config;
 import io.airlift.configuration.ConfigDescription;
@@ -33,6 +34,7 @@ public class PaimonConfig
     private boolean suffixedTablesEnabled = true;
     private Optional<String> asOf = Optional.empty();
     private Optional<String> asOfTag = Optional.empty();
+    private Duration settleTime = Duration.succinctNanos(Settling.DEFAULT_TIME.toNanos());
     private DataSize mergeCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 20);
     private DataSize metadataCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 40);
     private DataSize targetSplitSize = DataSize.succinctBytes(PlanOptions.DEFAULT.splitBytes());
@@ -91,6 +93,19 @@ public class PaimonConfig
     public PaimonConfig setAsOfTag(@Nullable String asOfTag)
     {
         this.asOfTag = Optional.ofNullable(asOfTag);
+        return this;
+    }
+
+    public Duration getSettleTime()
+    {
+        return settleTime;
+    }
+
+    @Config("paimon.as-of.settle-time")
+    @ConfigDescription("A query for a younger instant waits until it is this old, so that commits under way cannot change the answer")
+    public PaimonConfig setSettleTime(Duration settleTime)
+    {
+        this.settleTime = settleTime;
         return this;
     }
 

@@ -55,7 +55,7 @@ public final class TableChangesFunction
             throw error(INVALID_FUNCTION_ARGUMENT, "Give exactly one of incremental_between and incremental_between_timestamp");
         }
         ChangeRange range = between.map(ends -> ChangeRange.between(table, mode, ends))
-                .orElseGet(() -> betweenTimes(session, table, mode, times.orElseThrow()));
+                .orElseGet(() -> betweenTimes(session, tables, table, mode, times.orElseThrow()));
         return switch (range) {
             case Commits commits -> PaimonTableHandle.of(name, new TableState(table, commits.schema(), Optional.empty()), new Scan.Changes(commits));
             case ChangeRange.Diff diff -> {
@@ -65,7 +65,7 @@ public final class TableChangesFunction
         };
     }
 
-    private static ChangeRange betweenTimes(ConnectorSession session, Table table, ScanMode mode, String times)
+    private static ChangeRange betweenTimes(ConnectorSession session, Tables tables, Table table, ScanMode mode, String times)
     {
         List<Instant> ends = Splitter.on(',').trimResults().splitToStream(times)
                 .map(text -> Optional.ofNullable(Longs.tryParse(text))
@@ -75,6 +75,7 @@ public final class TableChangesFunction
         if (ends.size() != 2) {
             throw error(INVALID_FUNCTION_ARGUMENT, "incremental_between_timestamp must be two times with a comma between them, but is '%s'", times);
         }
+        ends.forEach(tables.settling()::await);
         return ChangeRange.between(table, mode, ends.getFirst(), ends.getLast());
     }
 

@@ -61,7 +61,7 @@ public record TagSchemaProcedure(Transactions transactions)
             List<Table> all = tables.catalog().tables(tables.catalog().findDatabase(schema).orElseThrow(() -> new SchemaNotFoundException(schema)));
             all.forEach(table -> TableProcedure.CREATE_TAG.checkAccess(accessControl, table));
             Optional<Authorship> author = Optional.of(StatementAttempts.authorOf(session));
-            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, Clock.systemUTC(), author);
+            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, Clock.systemUTC(), tables.settling(), author);
         }
     }
 }

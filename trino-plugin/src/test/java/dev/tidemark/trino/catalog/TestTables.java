@@ -6,15 +6,18 @@ import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.writer.WrittenTable;
+import io.airlift.units.Duration;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.testing.TestingConnectorSession;
 import org.junit.jupiter.api.Test;
 
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 
 import static dev.tidemark.testing.Change.insert;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -54,6 +57,19 @@ final class TestTables
         assertThatThrownBy(() -> snapshotId(session(Map.of("as_of", "2999-01-01T00:00Z")))).hasMessageEndingWith("that time is not in the past");
         assertThatThrownBy(() -> snapshotId(session(Map.of("as_of_tag", "t", "scan_snapshot_id", 1L))))
                 .hasMessage("Set only one of the session properties as_of_tag and scan_snapshot_id");
+    }
+
+    @Test
+    void testYoungInstantIsWaitedFor()
+    {
+        config.setSettleTime(new Duration(200, MILLISECONDS));
+        Instant now = Instant.now();
+        assertThat(snapshotId(session(Map.of("as_of", now.toString())))).isEqualTo(1);
+        assertThat(Instant.now()).isAfterOrEqualTo(now.plusMillis(200));
+
+        // Neither an old instant nor the open end of a range
+        assertThat(tables.settling().remaining(now)).isZero();
+        assertThat(tables.settling().remaining(Instant.MAX)).isZero();
     }
 
     @Test

@@ -137,6 +137,7 @@ public record Sql(Session session)
     private static void createCatalog(QueryRunner runner, String name, String... properties)
     {
         Map<String, String> config = new HashMap<>(Map.of("warehouse", "file://" + ROOT, "fs.local.enabled", "true", "local.location", "/"));
+        config.put("paimon.as-of.settle-time", "0s");
         config.putAll(Definitions.options(properties));
         runner.createCatalog(name, "paimon", config);
     }

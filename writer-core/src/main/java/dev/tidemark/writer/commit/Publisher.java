@@ -6,14 +6,19 @@ import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.io.StoreFailures;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.Manifests;
+import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
+import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.Timeline;
 import io.airlift.log.Logger;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -31,6 +36,8 @@ import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
  * Creating the file only if it is absent does not prove that. Say a writer builds snapshot 8 and stalls, while others commit 8 to 30 and expire all
  * below 21. Its file 8 can now be created, and no reader would ever see it. Expiry deletes the oldest snapshot first, so the writer looks for
  * snapshot 7 after it has created 8: if 7 is still there, the id was unused.
+ * <p>
+ * Each try takes its own time, as late as the commit authority can. {@link Settling} says why.
  */
 final class Publisher
 {
@@ -47,25 +54,28 @@ final class Publisher
     }
 
     /**
-     * @return false if the snapshot is not committed and never will be. Any failure but {@code PAIMON_COMMIT_UNKNOWN} means the same.
+     * @return the snapshot with its time; empty if it is not committed and never will be. Any failure but {@code PAIMON_COMMIT_UNKNOWN} means the same.
      */
-    static boolean publish(TableFiles base, Snapshot snapshot)
+    static Optional<Snapshot> publish(TableFiles base, Snapshot snapshot, Clock clock)
     {
         Table table = base.table();
         if (!isStillThere(base)) {
-            return false;
+            return Optional.empty();
         }
         RuntimeException failure = null;
         // An attempt whose reply is lost may yet take effect. Only taking the id, or finding it taken, settles that.
         for (int tries = 0; tries < MAX_TRIES; tries++) {
             try {
-                boolean created = create(table, snapshot, failure != null)
-                        || holderOf(table, snapshot, failure != null).filter(snapshot::isSameCommit).isPresent();
-                if (!created || !extendsHistory(base, snapshot)) {
-                    return false;
+                boolean triedBefore = failure != null;
+                Optional<Snapshot> created = create(base, snapshot, clock, triedBefore)
+                        .or(() -> holderOf(table, snapshot, triedBefore).filter(snapshot::isSameCommit));
+                Instant confirmed = clock.instant();
+                if (created.isEmpty() || !extendsHistory(base, snapshot)) {
+                    return Optional.empty();
                 }
+                warnIfLate(table, created.get(), confirmed);
                 writeHint(table, snapshot);
-                return true;
+                return created;
             }
             catch (RefusedException e) {
                 throw e.refusal;
@@ -88,11 +98,13 @@ final class Publisher
         return new TrinoException(PAIMON_COMMIT_UNKNOWN, message.formatted(snapshot.id(), table, reason, snapshot.commitUser()), cause);
     }
 
-    private static boolean create(Table table, Snapshot snapshot, boolean triedBefore)
+    private static Optional<Snapshot> create(TableFiles base, Snapshot snapshot, Clock clock, boolean triedBefore)
             throws RefusedException
     {
+        Table table = base.table();
         try {
-            return table.authority().publish(table, snapshot);
+            // An earlier try may yet take effect, so it is too late to give up
+            return table.authority().publishStamped(table, snapshot, clock, () -> triedBefore || !wasAltered(base));
         }
         catch (TrinoException e) {
             if (!triedBefore && REFUSALS.contains(e.getErrorCode())) {
@@ -103,6 +115,29 @@ final class Publisher
                         error(PAIMON_COMMIT_FAILED, e, "Nothing was committed to table %s. %s", table, e.getRawMessage()));
             }
             throw e;
+        }
+    }
+
+    // An instant has no newer schema than the commit that follows it. So a commit under the old schema would hide an ALTER from the instants between them.
+    private static boolean wasAltered(TableFiles base)
+    {
+        Schemas schemas = base.table().schemas();
+        long id = base.schema().id();
+        if (!base.table().storage().exists(schemas.path(id + 1))) {
+            return false;
+        }
+        boolean bringsSchema = schemas.awaitsCommit(id) && base.snapshot().map(Snapshot::schemaId).orElse(-1L) < id;
+        return !bringsSchema && schemas.latestFor(base.snapshot()).id() > id;
+    }
+
+    // A visible snapshot cannot be given another time: readers and other writers may have it already
+    private static void warnIfLate(Table table, Snapshot snapshot, Instant confirmed)
+    {
+        Duration delay = Duration.between(snapshot.time(), confirmed);
+        if (delay.compareTo(Settling.DEFAULT_TIME) > 0) {
+            String message = "Snapshot %s of table %s has the time %s, but creating it took %s ms. A query for an instant in between may have missed it. "
+                    + "If the store is often this slow, raise paimon.as-of.settle-time";
+            log.warn(message.formatted(snapshot.id(), table, snapshot.time(), delay.toMillis()));
         }
     }
 

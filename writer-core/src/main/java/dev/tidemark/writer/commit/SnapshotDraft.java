@@ -75,8 +75,9 @@ final class SnapshotDraft
         Optional<Snapshot> snapshot = Optional.empty();
         try {
             snapshot = Optional.of(write(kind, delta));
-            if (Publisher.publish(base, snapshot.get())) {
-                return snapshot;
+            Optional<Snapshot> committed = Publisher.publish(base, snapshot.get(), header.clock());
+            if (committed.isPresent()) {
+                return committed;
             }
         }
         catch (TrinoException e) {
@@ -109,7 +110,7 @@ final class SnapshotDraft
                 header.user(),
                 header.identifier(),
                 kind,
-                header.clock().millis(),
+                0, // The publisher sets the time
                 OptionalLong.of(previousRecords + delta.recordCount()),
                 OptionalLong.of(delta.recordCount()),
                 hasChangelog ? OptionalLong.of(Delta.rows(delta.changelog())) : OptionalLong.empty(),

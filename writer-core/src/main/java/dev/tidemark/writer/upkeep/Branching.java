@@ -149,7 +149,7 @@ public final class Branching
                 .toList();
         for (Snapshot commit : commits) {
             copySchemas(source, commit.schemaId());
-            if (!table.authority().publish(table, commit.withTime(clock.millis()))) {
+            if (table.authority().publishStamped(table, commit, clock, () -> true).isEmpty()) {
                 throw error(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before snapshot %s: another writer committed", table, commit.id());
             }
             table.snapshots().writeLatestHint(commit.id());
@@ -196,7 +196,10 @@ public final class Branching
     {
         for (long id = table.schemas().ids().getLast() + 1; id <= lastId; id++) {
             TableSchema schema = source.schemas().get(id).withVersion(id, clock.millis());
-            if (!(source.schemas().isImmediate(id) ? table.authority().publish(table, schema) : table.schemas().createLike(schema, source.schemas()))) {
+            boolean created = source.schemas().isImmediate(id)
+                    ? table.authority().publishStamped(table, schema, clock).isPresent()
+                    : table.schemas().createLike(schema, source.schemas());
+            if (!created) {
                 throw error(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before schema %s: the table was altered", table, id);
             }
         }

@@ -11,6 +11,7 @@ import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.RebuildRules;
+import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
@@ -49,20 +50,20 @@ public final class Tagging
      * Gives all tables the same tag for one instant, or none of them. A table that has never had a commit gets an empty one.
      * If an earlier call died halfway, this one finishes it, for the instant of that call.
      *
-     * @param instant by default, now
+     * @param instant by default, now. While the tables are being written, give one that has {@linkplain Version.AtInstant#settled settled}.
      */
     public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock)
     {
-        tagAll(tables, name, instant, clock, Optional.empty());
+        tagAll(tables, name, instant, clock, new Settling(Duration.ZERO), Optional.empty());
     }
 
     /**
      * @param author of the empty commits
      */
     @Internal
-    public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock, Optional<Authorship> author)
+    public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock, Settling settling, Optional<Authorship> author)
     {
-        new GroupTagging(tables, FileNames.checkName("tag", name), clock, author).run(instant);
+        new GroupTagging(tables, FileNames.checkName("tag", name), clock, settling, author).run(instant);
     }
 
     /**
