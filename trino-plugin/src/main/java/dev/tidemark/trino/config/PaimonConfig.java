@@ -34,7 +34,7 @@ public class PaimonConfig
     private boolean suffixedTablesEnabled = true;
     private Optional<String> asOf = Optional.empty();
     private Optional<String> asOfTag = Optional.empty();
-    private Duration settleTime = Duration.succinctNanos(Settling.DEFAULT_TIME.toNanos());
+    private Duration settleTime = new Duration(Settling.DEFAULT_TIME.toSeconds(), SECONDS);
     private DataSize mergeCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 20);
     private DataSize metadataCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 40);
     private DataSize targetSplitSize = DataSize.succinctBytes(PlanOptions.DEFAULT.splitBytes());

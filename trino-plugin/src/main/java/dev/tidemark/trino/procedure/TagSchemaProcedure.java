@@ -22,6 +22,7 @@ import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 import static dev.tidemark.trino.procedure.PaimonExecuteHandle.missing;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
@@ -59,9 +60,15 @@ public record TagSchemaProcedure(Transactions transactions)
                 throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "as_of must be in the past, but is " + asOf);
             }
             List<Table> all = tables.catalog().tables(tables.catalog().findDatabase(schema).orElseThrow(() -> new SchemaNotFoundException(schema)));
-            all.forEach(table -> TableProcedure.CREATE_TAG.checkAccess(accessControl, table));
+            Runnable checkAccess = () -> all.forEach(table -> TableProcedure.CREATE_TAG.checkAccess(accessControl, table));
+            checkAccess.run();
+            Consumer<Instant> settle = moment -> {
+                tables.settling().await(moment);
+                // Trino does not interrupt a procedure. But once the call is cancelled its checks of access fail, and so nothing is tagged.
+                checkAccess.run();
+            };
             Optional<Authorship> author = Optional.of(StatementAttempts.authorOf(session));
-            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, Clock.systemUTC(), tables.settling(), author);
+            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, Clock.systemUTC(), settle, author);
         }
     }
 }

@@ -102,9 +102,10 @@ final class TestSettleTime
     @ParameterizedTest
     @ValueSource(strings = {
             "SELECT * FROM patient.slow.u FOR TIMESTAMP AS OF current_timestamp - INTERVAL '1' SECOND",
-            "CALL patient.system.tag_schema('slow', 'never')",
+            // Trino does not interrupt a procedure, so this one waits to the end
+            "CALL paimon.system.tag_schema('slow', 'never')",
     })
-    void testCancellingEndsTheWait(String sql)
+    void testCancellingDuringTheWait(String sql)
             throws InterruptedException
     {
         runner.execute("CREATE SCHEMA IF NOT EXISTS slow");

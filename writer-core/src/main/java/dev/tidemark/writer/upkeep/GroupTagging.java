@@ -3,7 +3,6 @@ package dev.tidemark.writer.upkeep;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
-import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.commit.WriteSupport;
@@ -17,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
@@ -29,14 +29,14 @@ import static java.time.temporal.ChronoUnit.MILLIS;
  * Before any table is tagged, each gets a note: the file {@code tag/.for-<name>}, which holds the instant. The notes are deleted once all are tagged.
  * If the process dies after tagging 2 of 5 tables, the same call finds the notes, and tags the other 3 for that same instant.
  */
-record GroupTagging(List<Table> tables, String name, Clock clock, Settling settling, Optional<Authorship> author)
+record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Instant> settle, Optional<Authorship> author)
 {
     void run(Optional<Instant> instant)
     {
         tables.forEach(WriteSupport::checkedSchema);
         List<Table> tagged = new ArrayList<>(tables.stream().filter(table -> table.tags().find(name).isPresent()).toList());
         Instant moment = tagged.isEmpty() ? instant.orElseGet(() -> clock.instant().truncatedTo(MILLIS)) : interruptedAt(tagged, instant);
-        settling.await(moment);
+        settle.accept(moment);
         try {
             Map<Table, Optional<Snapshot>> snapshots = new LinkedHashMap<>();
             boolean isNow = instant.isEmpty() && tagged.isEmpty();

@@ -11,7 +11,6 @@ import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.RebuildRules;
-import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
@@ -23,6 +22,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
@@ -54,16 +54,17 @@ public final class Tagging
      */
     public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock)
     {
-        tagAll(tables, name, instant, clock, new Settling(Duration.ZERO), Optional.empty());
+        tagAll(tables, name, instant, clock, _ -> {}, Optional.empty());
     }
 
     /**
+     * @param settle waits until no commit under way can change what the instant means
      * @param author of the empty commits
      */
     @Internal
-    public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock, Settling settling, Optional<Authorship> author)
+    public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock, Consumer<Instant> settle, Optional<Authorship> author)
     {
-        new GroupTagging(tables, FileNames.checkName("tag", name), clock, settling, author).run(instant);
+        new GroupTagging(tables, FileNames.checkName("tag", name), clock, settle, author).run(instant);
     }
 
     /**
