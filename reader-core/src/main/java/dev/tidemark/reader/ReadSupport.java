@@ -39,7 +39,12 @@ public final class ReadSupport
     @Internal
     public static TableSchema checked(Table table, long schemaId)
     {
-        TableSchema schema = table.schemas().get(schemaId);
+        return checked(table, table.schemas().get(schemaId));
+    }
+
+    @Internal
+    public static TableSchema checked(Table table, TableSchema schema)
+    {
         check(table, schema);
         return withUnreadableColumnsMarked(schema);
     }

@@ -15,13 +15,18 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.aggregate.AggregateFunction;
 import dev.tidemark.reader.aggregate.AggregateFunction.Trait;
+import dev.tidemark.reader.archive.Archive;
 
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 
 /**
  * When a state whose snapshot has expired can be rebuilt from an earlier tag and the long-lived changelog.
@@ -36,6 +41,21 @@ public final class RebuildRules
     private RebuildRules() {}
 
     /**
+     * How the state of a commit is rebuilt, or a refusal of the instant. Empty if its own files are kept.
+     */
+    static Optional<TableState.Replay> replayOf(Timeline timeline, Snapshot commit, TableSchema schema, Instant instant)
+    {
+        if (timeline.isReadable(commit)) {
+            return Optional.empty();
+        }
+        obstacle(schema).ifPresent(reason -> {
+            throw timeline.unknownInstant(instant, "snapshot %s has expired, and %s".formatted(commit.id(), reason));
+        });
+        return Optional.of(start(timeline, commit.id()).orElseThrow(() ->
+                timeline.unknownInstant(instant, "snapshot %s has expired, and the changelog does not reach back to a tag".formatted(commit.id()))));
+    }
+
+    /**
      * The tag that the rebuild of an expired commit starts from; empty if the changelog does not reach back to one.
      */
     public static Optional<TableState.Replay> start(Timeline timeline, long commitId)
@@ -45,7 +65,7 @@ public final class RebuildRules
     }
 
     /**
-     * The time of the first snapshot, or of the first tag that a rebuild can start from if this kind of table allows one.
+     * The time of the archive's first step, of the first snapshot, or of the first tag that a rebuild can start from if this kind of table allows one.
      */
     public static Optional<Instant> earliestInstant(Table table, TableSchema schema)
     {
@@ -55,7 +75,8 @@ public final class RebuildRules
         Optional<Snapshot> firstStart = firstRecord.flatMap(record -> record.id() == 1
                 ? Optional.of(record)
                 : timeline.tags().stream().map(Tag::snapshot).filter(snapshot -> snapshot.id() >= record.id() - 1).findFirst());
-        return Stream.of(firstSnapshot, firstStart).flatMap(Optional::stream).map(Snapshot::time).min(Comparator.naturalOrder());
+        Optional<Instant> firstStep = Archive.open(table).map(archive -> archive.log().step(archive.state().first()).time());
+        return Stream.of(firstSnapshot.map(Snapshot::time), firstStart.map(Snapshot::time), firstStep).flatMap(Optional::stream).min(Comparator.naturalOrder());
     }
 
     /**
@@ -114,6 +135,30 @@ public final class RebuildRules
     {
         List<Field> common = earlier.fields().stream().filter(field -> later.fieldById(field.id()).isPresent()).toList();
         return earlier.describesSameTable(later) && rules(earlier, common).equals(rules(later, common));
+    }
+
+    /**
+     * Whether any files show the same rows under both schemas, in the columns that both have.
+     */
+    public static boolean showSameRows(TableSchema earlier, TableSchema later)
+    {
+        List<Field> common = earlier.fields().stream().filter(field -> later.fieldById(field.id()).isPresent()).toList();
+        return mergeAlike(earlier, later) && finerRules(earlier, common).equals(finerRules(later, common));
+    }
+
+    // These matter only to merges that are never rebuilt
+    private static List<Object> finerRules(TableSchema schema, List<Field> common)
+    {
+        MergeOptions merge = MergeOptions.of(schema);
+        Stream<Object> ofColumns = common.stream().map(shared -> {
+            String prefix = "fields.%s.".formatted(schema.fieldById(shared.id()).orElseThrow().name());
+            return schema.options().asMap().entrySet().stream()
+                    .filter(option -> option.getKey().startsWith(prefix) && !option.getKey().endsWith(".sequence-group"))
+                    .collect(toImmutableMap(option -> option.getKey().substring(prefix.length()), Map.Entry::getValue));
+        });
+        List<List<Object>> groups = merge.sequenceGroups().stream().map(group -> List.<Object>of(ids(group.sequence()), group.removesRecord())).toList();
+        return Stream.concat(Stream.of(merge.snapshotOrdering(), merge.deletionVectors(), merge.removeRecordOnDelete(), Set.copyOf(groups)), ofColumns)
+                .toList();
     }
 
     private static boolean isRegroupable(Field field, String function, boolean inCommitOrder)

@@ -4,6 +4,7 @@ import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.archive.ArchiveMark;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.reader.rebuild.RebuiltPages;
 import dev.tidemark.reader.scan.SplitPages;
@@ -54,6 +55,7 @@ public final class SplitReader
         if (split.mode() == Split.Mode.REPLAY) {
             return new RebuiltPages(table.onBranch(split.branch()), schema, split, columns, filter, options, memory);
         }
-        return new SplitPages(table.onBranch(split.branch()), schema, split, columns, filter, options, cache.decisions(), memory);
+        Table branch = ArchiveMark.stepOf(split.branch()).isPresent() ? table : table.onBranch(split.branch());
+        return new SplitPages(branch, schema, split, columns, filter, options, cache.decisions(), memory);
     }
 }

@@ -1,16 +1,21 @@
 package dev.tidemark.reader;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.ArchiveMark;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 
 /**
  * A table pinned at one moment: the files of a snapshot, and the columns and options to read them with.
@@ -75,6 +80,9 @@ public record TableState(
         }
         Snapshot pinned = snapshot.get();
         try {
+            if (ArchiveMark.of(pinned).filter(mark -> mark.source() != ArchiveMark.Source.SNAPSHOT).isPresent()) {
+                return explainArchived(failure);
+            }
             Optional<Snapshot> current = replay.isPresent() ? table.changelogs().find(pinned.id()) : table.snapshots().find(pinned.id());
             if (current.filter(pinned::isSameCommit).isPresent() || table.tags().all().stream().anyMatch(tag -> tag.snapshot().isSameCommit(pinned))) {
                 return failure;
@@ -85,6 +93,30 @@ public record TableState(
             return failure;
         }
         return expired(table, pinned.id(), failure);
+    }
+
+    private RuntimeException explainArchived(RuntimeException failure)
+    {
+        String message = String.valueOf(failure.getMessage());
+        if (Archive.open(table).stream().flatMap(archive -> archive.allFiles().stream()).anyMatch(file -> message.contains(file.file().fileName()))) {
+            return failure;
+        }
+        return error(PAIMON_SNAPSHOT_EXPIRED, failure, "The history of table %s was rewritten while it was read. Run the query again. %s", table, message);
+    }
+
+    /**
+     * This state as the table's own files hold it, for a reader of its manifests or of its stored records. One that only the archive has is refused.
+     */
+    @Internal
+    public TableState withOwnFiles()
+    {
+        Optional<ArchiveMark> mark = snapshot.flatMap(ArchiveMark::of);
+        if (mark.filter(found -> found.source() == ArchiveMark.Source.ARCHIVE).isPresent()) {
+            String message = "Snapshot %s of table %s has expired. The history archive has its rows, but no files, levels or branches. Read the table itself";
+            throw new TrinoException(PAIMON_VERSION_NOT_FOUND, message.formatted(snapshot.orElseThrow().id(), table));
+        }
+        Optional<Snapshot> own = mark.flatMap(found -> snapshot.map(new ArchiveMark(found.archiveId(), found.step(), ArchiveMark.Source.SNAPSHOT)::on));
+        return new TableState(table, schema, own.or(() -> snapshot), otherBranch, replay, lowestLevel);
     }
 
     public static TrinoException expired(Table table, long snapshotId, @Nullable Throwable cause)

@@ -3,10 +3,12 @@ package dev.tidemark.reader;
 import com.google.common.base.Suppliers;
 import com.google.common.primitives.Longs;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.lineage.PastCommits;
@@ -58,6 +60,12 @@ public final class Timeline
         return PastCommits.of(table).find(id);
     }
 
+    @Internal
+    public Optional<Snapshot> commitOrTag(long id)
+    {
+        return commit(id).or(() -> tagOf(id).map(Tag::snapshot));
+    }
+
     /**
      * The commits with ids in {@code (after, last]}, or an error if one is no longer known.
      */
@@ -74,12 +82,25 @@ public final class Timeline
      */
     public Optional<Snapshot> commitAt(Instant instant)
     {
-        if (table.erasures().all().stream().anyMatch(erasure -> erasure.contains(instant))) {
+        checkNotErased(instant, table.erasures().all());
+        return commitAt(instant, 1);
+    }
+
+    void checkNotErased(Instant instant, List<Erasures.Erasure> erasures)
+    {
+        if (erasures.stream().anyMatch(erasure -> erasure.contains(instant))) {
             throw unknownInstant(instant, "the commits of that time were rolled back");
         }
+    }
+
+    /**
+     * The same among the commits from an id on, whatever a rollback has erased.
+     */
+    Optional<Snapshot> commitAt(Instant instant, long firstId)
+    {
         Optional<Snapshot> latest = table.snapshots().latest();
         long id = latest.map(Snapshot::id).orElse(0L);
-        while (id > 0) {
+        while (id >= firstId) {
             long current = id;
             Cancellation.check();
             Snapshot commit = (id == latest.orElseThrow().id() ? latest : commit(id))
@@ -87,9 +108,9 @@ public final class Timeline
                     .or(() -> belowRollback(current, instant))
                     .orElseThrow(() -> unknownInstant(instant, "the snapshots of that time have expired"));
             if (!commit.time().isAfter(instant)) {
-                return Optional.of(commit);
+                return Optional.of(commit).filter(_ -> commit.id() >= firstId);
             }
-            id = commit.id() - (commit.id() % BLOCK == 0 && leastTimeOfBlock(commit).isAfter(instant) ? BLOCK : 1);
+            id = commit.id() - (commit.id() % BLOCK == 0 && commit.id() - BLOCK >= firstId - 1 && leastTimeOfBlock(commit).isAfter(instant) ? BLOCK : 1);
         }
         return Optional.empty();
     }
@@ -156,7 +177,7 @@ public final class Timeline
                 .map(tag -> "'%s' (%s)".formatted(tag.name(), tag.snapshot().time()))
                 .collect(joining(" and "));
         String kept = describeEarliest() + " " + (nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest));
-        String advice = "To keep more history, raise 'snapshot.time-retained', or set 'changelog.time-retained' and keep tags";
+        String advice = "To keep more history, set the table property history_retention, or raise it";
         return error(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s is known for %s: %s. %s %s", table, instant, reason, kept, advice);
     }
 

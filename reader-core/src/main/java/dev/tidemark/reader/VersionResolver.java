@@ -8,12 +8,15 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState.OtherBranch;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.lineage.PastCommits;
+import io.trino.spi.TrinoException;
 
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
@@ -24,9 +27,12 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
  */
 final class VersionResolver
 {
+    private static final int MAX_RETRIES = 20;
+
     private final Table table;
     private final Timeline timeline;
     private final Lineage lineage;
+    private int retries;
 
     VersionResolver(Table table)
     {
@@ -39,7 +45,7 @@ final class VersionResolver
     {
         TableState state = switch (version) {
             case Version.Latest _ -> latest();
-            case Version.AtSnapshot(long id) -> at(PastCommits.of(table).findReadable(id).orElseThrow(() -> timeline.noSuchSnapshot(id)));
+            case Version.AtSnapshot(long id) -> at(id);
             case Version.AtTag(String name) -> at(table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot());
             case Version.AtInstant(Instant instant) -> at(instant).orElseThrow(() -> timeline.beforeFirstCommit(instant));
         };
@@ -66,34 +72,42 @@ final class VersionResolver
         return new TableState(table, table.schemas().get(snapshot.schemaId()), Optional.of(snapshot));
     }
 
-    private Optional<TableState> at(Instant instant)
+    private TableState at(long id)
     {
-        return timeline.commitAt(instant).map(commit -> {
-            TableSchema schema = schemaAt(commit, instant);
-            if (timeline.isReadable(commit)) {
-                return new TableState(table, schema, Optional.of(commit));
-            }
-            RebuildRules.obstacle(schema).ifPresent(reason -> {
-                throw timeline.unknownInstant(instant, "snapshot %s has expired, and %s".formatted(commit.id(), reason));
-            });
-            TableState.Replay replay = RebuildRules.start(timeline, commit.id())
-                    .orElseThrow(() -> timeline.unknownInstant(instant, "snapshot %s has expired, and the changelog does not reach back to a tag"
-                            .formatted(commit.id())));
-            return new TableState(table, schema, Optional.of(commit), Optional.empty(), Optional.of(replay), 0);
-        });
+        Optional<Snapshot> kept = PastCommits.of(table).findReadable(id);
+        boolean staying = kept.isPresent() && (Archive.retention(table, table.schemas().latest()).isEmpty()
+                || !ArchivedStates.mayExpireSoon(kept.get(), table.schemas().latest()));
+        Optional<TableState> archived = staying ? Optional.empty() : withArchive(archive -> archive.flatMap(states -> states.atSnapshot(id, kept)));
+        return archived.or(() -> kept.map(this::at)).orElseThrow(() -> timeline.noSuchSnapshot(id));
     }
 
-    // An ALTER makes no snapshot. Whatever the clocks say, it came between the commits whose schema ids enclose it.
-    private TableSchema schemaAt(Snapshot commit, Instant instant)
+    private Optional<TableState> at(Instant instant)
     {
-        long newest = timeline.commit(commit.id() + 1).map(Snapshot::schemaId).orElseGet(() -> table.schemas().latest().id());
-        for (long id = newest; id > commit.schemaId(); id--) {
-            TableSchema schema = table.schemas().get(id);
-            if (schema.timeMillis() > 0 && !Instant.ofEpochMilli(schema.timeMillis()).isAfter(instant) && lineage.appliesTo(schema, commit)) {
-                return schema;
+        Function<Snapshot, TableState> unarchived = commit -> at(commit, instant);
+        return withArchive(archive -> archive.isPresent() ? archive.get().at(instant, unarchived) : timeline.commitAt(instant).map(unarchived));
+    }
+
+    // A commit that vanishes during the search has been archived meanwhile
+    private Optional<TableState> withArchive(Function<Optional<ArchivedStates>, Optional<TableState>> search)
+    {
+        while (true) {
+            Optional<Seam> seam = Seam.of(table);
+            try {
+                return search.apply(seam.map(found -> new ArchivedStates(found, timeline)));
+            }
+            catch (TrinoException e) {
+                boolean vanished = Storage.isMissingFile(e) || e.getErrorCode().equals(PAIMON_VERSION_NOT_FOUND.toErrorCode());
+                if (!vanished || ++retries > MAX_RETRIES || Archive.isCurrent(table, seam.map(Seam::archive))) {
+                    throw e;
+                }
             }
         }
-        return table.schemas().get(commit.schemaId());
+    }
+
+    private TableState at(Snapshot commit, Instant instant)
+    {
+        TableSchema schema = new SchemasInForce(table, lineage).at(commit, instant);
+        return new TableState(table, schema, Optional.of(commit), Optional.empty(), RebuildRules.replayOf(timeline, commit, schema, instant), 0);
     }
 
     private Optional<OtherBranch> otherBranch(TableState state, Version version)

@@ -13,7 +13,8 @@ final class TestReaderArchitecture
     {
         new Architecture("reader-core", "dev.tidemark.reader")
                 .assertOrder(
-                        "keys aggregate merge lineage top evolution plan scan rebuild SplitReader,MergeCache,PageChain,TableScan history changes",
+                        "keys aggregate merge sorted lineage archive top evolution "
+                                + "plan scan rebuild SplitReader,MergeCache,PageChain,TableScan history changes",
                         // Both ends are released API, so neither can move
                         "DataFiles -> SplitFile")
                 .assertApiIsMarked();

@@ -1,6 +1,7 @@
 package dev.tidemark.writer;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.TableSchema;
@@ -17,6 +18,7 @@ import dev.tidemark.writer.upkeep.Upkeep;
 import java.time.Clock;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.Executor;
 
 /**
  * Commits what writers have prepared, and then does the table's upkeep. For use by one thread.
@@ -29,7 +31,8 @@ public final class TableCommit
 {
     private final Table table;
     private final Committer committer;
-    private final Upkeep upkeep;
+    private final Clock clock;
+    private Upkeep upkeep;
 
     /**
      * Commits under a new, random user.
@@ -53,7 +56,19 @@ public final class TableCommit
     {
         this.table = table;
         this.committer = committer;
+        this.clock = clock;
         this.upkeep = new Upkeep(table, clock);
+    }
+
+    /**
+     * Leaves the archiving of history to another thread, so that no commit waits for it.
+     *
+     * @see Upkeep#Upkeep(Table, Clock, Executor)
+     */
+    @Internal
+    public void archiveWith(Executor archiver)
+    {
+        upkeep = new Upkeep(table, clock, archiver);
     }
 
     /**

@@ -163,7 +163,7 @@ final class TestExactHistory
         assertThatThrownBy(() -> orders.rows(new Version.AtInstant(start.plusSeconds(1)))).hasMessageContainingAll(
                 "The earliest instant that is kept is 2026-03-01T00:45:00Z",
                 "'early' (2026-03-01T00:00:00Z) and 'late' (2026-03-01T00:30:00Z)",
-                "snapshot.time-retained");
+                "history_retention");
         assertThatThrownBy(() -> orders.rows(new Version.AtSnapshot(1))).hasMessageContainingAll("has expired", "Tag 'early' still holds it", "Snapshots 4");
     }
 

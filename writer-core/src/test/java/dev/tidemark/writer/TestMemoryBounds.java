@@ -12,6 +12,7 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.history.KeyVersions;
 import dev.tidemark.reader.history.TableDiff;
+import dev.tidemark.reader.sorted.KeyChunks;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.PlainValues;
 import dev.tidemark.testing.Warehouse;
@@ -207,8 +208,14 @@ final class TestMemoryBounds
         KeyVersions versions = new KeyVersions(last);
         assertSameInShares(diff.columns(), 60, memory -> diff.read(
                 table.table(), reader, getOnlyElement(diff.plan(table.table(), TupleDomain.all())), TupleDomain.all(), false, memory));
-        assertSameInShares(
-                versions.columns(), 430, memory -> versions.read(reader, getOnlyElement(versions.plan(TupleDomain.all())), TupleDomain.all(), memory));
+        // Versions are merged in key order, so they need no shares
+        AtomicLong peak = new AtomicLong();
+        AtomicLong rows = new AtomicLong();
+        TableRows.drain(
+                versions.read(reader, getOnlyElement(versions.plan(TupleDomain.all())), TupleDomain.all(), watched(peak)),
+                page -> rows.addAndGet(page.getPositionCount()));
+        assertThat(rows).hasValue(430);
+        assertThat(peak.get()).isBetween(1L, 2 * KeyChunks.DEFAULT_BUDGET);
     }
 
     private static void assertSameInShares(List<Field> columns, int count, Function<AggregatedMemoryContext, PageStream> opener)

@@ -20,14 +20,14 @@ import static java.util.Objects.requireNonNull;
 final class DiffPages
         implements PageStream
 {
-    private static final Slice INSERT = utf8Slice("insert");
-    private static final Slice DELETE = utf8Slice("delete");
-    private static final Slice UPDATE_BEFORE = utf8Slice("update_before");
-    private static final Slice UPDATE_AFTER = utf8Slice("update_after");
+    static final Slice INSERT = utf8Slice("insert");
+    static final Slice DELETE = utf8Slice("delete");
+    static final Slice UPDATE_BEFORE = utf8Slice("update_before");
+    static final Slice UPDATE_AFTER = utf8Slice("update_after");
 
     private final RowShape shape;
-    private final StateRows before;
-    private final StateRows after;
+    private final ComparedRows before;
+    private final ComparedRows after;
     private final boolean onlyNewRows;
     private final AggregatedMemoryContext memory;
     private final RowOutput output;
@@ -38,7 +38,7 @@ final class DiffPages
     private int nextCompared;
     private int nextDeleted;
 
-    DiffPages(RowShape shape, StateRows before, StateRows after, boolean onlyNewRows, AggregatedMemoryContext memory)
+    DiffPages(RowShape shape, ComparedRows before, ComparedRows after, boolean onlyNewRows, AggregatedMemoryContext memory)
     {
         this.shape = shape;
         this.before = before;
@@ -46,7 +46,7 @@ final class DiffPages
         this.onlyNewRows = onlyNewRows;
         this.memory = memory;
         this.held = newHeldRows();
-        this.output = new RowOutput(List.of(TableDiff.CHANGE), shape);
+        this.output = new RowOutput(List.of(TableDiff.CHANGE), shape.columns(), List.of());
     }
 
     @Override
@@ -58,7 +58,7 @@ final class DiffPages
         Page page = before.next();
         if (page != null) {
             held.add(page);
-            if (shares.takeBack(requireNonNull(share), held, held.retainedBytes(), 0)) {
+            if (shares.takeBack(requireNonNull(share), held)) {
                 share = null;
             }
             return output.flush();

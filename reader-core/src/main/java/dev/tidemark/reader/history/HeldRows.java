@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntPredicate;
 
 /**
  * The rows of one state, in memory and numbered. Each can be claimed once by a row of the next state that has its key;
@@ -78,13 +79,21 @@ final class HeldRows
      */
     int claim(Page page, int position)
     {
+        return claim(page, position, _ -> true);
+    }
+
+    /**
+     * The same among some rows. Of several it is the one that was added last.
+     */
+    int claim(Page page, int position, IntPredicate rows)
+    {
         if (heads.length == 0) {
             buildIndex();
         }
         int slot = (int) shape.keyHash(page, position) & (heads.length - 1);
         int previous = NONE;
         for (int row = heads[slot]; row != NONE; row = links[row]) {
-            if (shape.sameKey(page(row), position(row), page, position)) {
+            if (rows.test(row) && shape.sameKey(page(row), position(row), page, position)) {
                 // Unlinking keeps a claim cheap among the many equal rows of an append table
                 if (previous == NONE) {
                     heads[slot] = links[row];

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.history;
 
 import dev.tidemark.Api;
+import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -37,7 +38,12 @@ public record KeyScope(Optional<BinaryRow> partition, OptionalInt bucket, Option
 {
     boolean holds(Split split)
     {
-        return partition.map(split.partition()::equals).orElse(true) && bucket.orElse(split.bucket()) == split.bucket();
+        return holds(new BucketId(split.partition(), split.bucket()));
+    }
+
+    boolean holds(BucketId id)
+    {
+        return partition.map(id.partition()::equals).orElse(true) && bucket.orElse(id.bucket()) == id.bucket();
     }
 
     boolean holds(long keyHash)

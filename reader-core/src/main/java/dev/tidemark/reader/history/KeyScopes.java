@@ -1,6 +1,7 @@
 package dev.tidemark.reader.history;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.KeyOrder;
@@ -50,6 +51,11 @@ final class KeyScopes
         };
     }
 
+    boolean keysStayInBuckets()
+    {
+        return keysStayInBuckets;
+    }
+
     /**
      * The splits by the widest scope that their keys can have been in.
      */
@@ -60,8 +66,13 @@ final class KeyScopes
 
     private KeyScope widestScope(Split split)
     {
-        Optional<BinaryRow> partition = Optional.of(split.partition()).filter(_ -> schema.bucketMode() != BucketMode.CROSS_PARTITION);
-        return new KeyScope(partition, keysStayInBuckets ? OptionalInt.of(split.bucket()) : OptionalInt.empty(), Optional.empty(), Optional.empty(), 0, 1);
+        return widestScope(new BucketId(split.partition(), split.bucket()));
+    }
+
+    KeyScope widestScope(BucketId bucket)
+    {
+        Optional<BinaryRow> partition = Optional.of(bucket.partition()).filter(_ -> schema.bucketMode() != BucketMode.CROSS_PARTITION);
+        return new KeyScope(partition, keysStayInBuckets ? OptionalInt.of(bucket.bucket()) : OptionalInt.empty(), Optional.empty(), Optional.empty(), 0, 1);
     }
 
     /**

@@ -14,15 +14,13 @@ import static java.lang.Math.max;
 /**
  * The keys of a scope whose hash lies in a range. A scope is planned from the sizes of compressed files, so its rows may
  * prove too large to hold, and are then compared one share at a time.
- *
- * @param firstStep for {@link VersionPages}: the versions that end before this step have been returned already
  */
-record KeyShare(int from, int size, int firstStep)
+record KeyShare(int from, int size)
 {
     // A share this narrow is not halved. Its rows are as good as all alike, and are held or refused.
     private static final int MIN_SIZE = 1 << 10;
 
-    static final KeyShare ALL = new KeyShare(0, 1 << 30, 0);
+    static final KeyShare ALL = new KeyShare(0, 1 << 30);
 
     boolean isAll()
     {
@@ -53,8 +51,8 @@ record KeyShare(int from, int size, int firstStep)
             KeyShare share = shares.poll();
             while (share != null && share.size > maxSize) {
                 int half = share.size / 2;
-                shares.push(new KeyShare(share.from + half, half, share.firstStep));
-                share = new KeyShare(share.from, half, share.firstStep);
+                shares.push(new KeyShare(share.from + half, half));
+                share = new KeyShare(share.from, half);
             }
             return share;
         }
@@ -62,13 +60,14 @@ record KeyShare(int from, int size, int firstStep)
         /**
          * Takes a share back if it holds too much and can be halved. All later shares are then no larger than its halves.
          */
-        boolean takeBack(KeyShare share, HeldRows rows, long heldBytes, int step)
+        boolean takeBack(KeyShare share, HeldRows rows)
         {
+            long heldBytes = rows.retainedBytes();
             if (share.size <= MIN_SIZE || heldBytes <= max(2 * Heap.BATCH_BYTES, MemoryBudget.NODE.allowance(heldBytes)) || !rows.hasSeveralKeys()) {
                 return false;
             }
             maxSize = share.size / 2;
-            shares.push(new KeyShare(share.from, share.size, max(step, share.firstStep)));
+            shares.push(share);
             return true;
         }
     }

@@ -1,12 +1,11 @@
 package dev.tidemark.reader.history;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Streams;
+import com.google.common.math.LongMath;
 import dev.tidemark.Api;
-import dev.tidemark.format.Table;
-import dev.tidemark.format.io.Cancellation;
-import dev.tidemark.format.schema.TableSchema;
-import dev.tidemark.format.snapshot.CommitKind;
-import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
@@ -14,35 +13,37 @@ import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
-import dev.tidemark.reader.Timeline;
-import dev.tidemark.reader.lineage.Lineage;
-import dev.tidemark.reader.lineage.PastCommits;
-import dev.tidemark.reader.plan.Split;
+import dev.tidemark.reader.archive.ArchiveSchemas;
+import dev.tidemark.reader.archive.Validity;
+import dev.tidemark.reader.keys.KeySlots;
 import io.trino.memory.context.AggregatedMemoryContext;
-import io.trino.spi.TrinoException;
+import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
+import org.jspecify.annotations.Nullable;
 
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.Errors.unsupported;
-import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
+import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
+import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
 
 /**
- * One row for each state that a key has had in the snapshots that are kept, up to a pinned one. A row is what
- * {@link Version.AtInstant} gives from its {@link #VALID_FROM} up to, but not at, its {@link #VALID_TO}.
+ * One row for each state that a key has had, from the table's last gap or replacement up to a pinned state: in its archive, its snapshots, and
+ * what its tags and changelog can rebuild. A row is what {@link Version.AtInstant} gives from its {@link #VALID_FROM} up to, but not at, its
+ * {@link #VALID_TO}.
  */
 @Api
 public final class KeyVersions
 {
     /**
-     * The snapshot that first showed the row, or the earliest one kept if that has expired.
+     * The snapshot that first showed the row, or the earliest one known if that is later.
      */
     public static final Field SNAPSHOT_ID = new Field(-11, "_snapshot_id", DataType.of(TypeKind.BIGINT));
     public static final Field VALID_FROM = new Field(-12, "_valid_from", DataType.of(TypeKind.TIMESTAMP_LTZ, 3));
@@ -50,24 +51,50 @@ public final class KeyVersions
      * Null for a row that is still current.
      */
     public static final Field VALID_TO = new Field(-13, "_valid_to", DataType.of(TypeKind.TIMESTAMP_LTZ, 3));
+    /**
+     * Whether the row was already there when the known history starts, so that its true start is not known.
+     */
+    @Internal
+    public static final Field BEGAN_EARLIER = new Field(-14, "_began_earlier", DataType.of(TypeKind.BOOLEAN));
 
-    static final List<Field> LEADING_COLUMNS = List.of(SNAPSHOT_ID, VALID_FROM, VALID_TO);
+    private static final List<Field> LEADING_COLUMNS = List.of(SNAPSHOT_ID, VALID_FROM, VALID_TO);
 
     private final TableState last;
+    private final boolean followsLatest;
+    private final boolean marksStarts;
+    private final Supplier<KeyScopes> scopes;
+    // That of the last call of plan, which its tasks share
+    private final AtomicReference<Map.Entry<TupleDomain<Integer>, HistoryRead>> planned = new AtomicReference<>();
 
     /**
      * @param last where the history ends; its schema gives the columns
      */
     public KeyVersions(TableState last)
     {
+        this(last, false, false);
+    }
+
+    private KeyVersions(TableState last, boolean followsLatest, boolean marksStarts)
+    {
         if (!last.schema().hasPrimaryKey()) {
-            throw unsupported("Table %s has no primary key, so its rows have no versions. Use table_diff", last.table());
+            throw unsupported("Table %s has no primary key, so its rows have no versions. Use $changes or table_diff", last.table());
         }
-        if (last.otherBranch().isPresent()) {
-            throw new TrinoException(NOT_SUPPORTED, "Table %s takes partitions from branch '%s', so its rows have no single history. Use table_diff"
-                    .formatted(last.table(), last.otherBranch().get().name()));
-        }
+        HistoryRead.checkSupported(last);
         this.last = last;
+        this.followsLatest = followsLatest;
+        this.marksStarts = marksStarts;
+        this.scopes = Suppliers.memoize(() -> new KeyScopes(last.table(), last.schema(), () -> true));
+    }
+
+    /**
+     * The same with {@link #BEGAN_EARLIER} as the last column.
+     *
+     * @param followsLatest whether the state is simply the latest, so that a later one will do if it expires
+     */
+    @Internal
+    public static KeyVersions markingStarts(TableState last, boolean followsLatest)
+    {
+        return new KeyVersions(last, followsLatest, true);
     }
 
     /**
@@ -75,34 +102,28 @@ public final class KeyVersions
      */
     public List<Field> columns()
     {
-        return Stream.concat(LEADING_COLUMNS.stream(), ReadSupport.readableColumns(last.schema()).stream()).toList();
+        return Streams.concat(LEADING_COLUMNS.stream(), ReadSupport.readableColumns(last.schema()).stream(), Stream.of(BEGAN_EARLIER).filter(_ -> marksStarts))
+                .toList();
     }
 
     /**
-     * @param filter by field id. Only its part on primary key columns is used, and the caller must apply all of it again.
+     * Refuses a filter on the times that only versions from before the known history could pass.
+     *
+     * @param filter by field id. Only its part on the primary key and the times is used, and the caller must apply all of it again.
      */
     public List<Task> plan(TupleDomain<Integer> filter)
     {
         if (last.snapshot().isEmpty()) {
             return List.of();
         }
-        Lineage lineage = new Lineage(last.table());
-        List<Snapshot> snapshots = keptSnapshots(lineage, last.snapshot().get());
-        if (snapshots.isEmpty()) {
-            return List.of();
-        }
-        KeyScopes scopes = new KeyScopes(
-                last.table(), last.schema(), () -> snapshots.stream().skip(1).anyMatch(snapshot -> snapshot.commitKind() == CommitKind.OVERWRITE));
-        Map<KeyScope, ScopeHistory> histories = new LinkedHashMap<>();
-        for (Step step : steps(lineage, snapshots)) {
-            TableState state = state(step, snapshots.get((int) (step.snapshotId() - snapshots.getFirst().id())));
-            Map<KeyScope, List<Split>> splits = scopes.group(StateRows.plan(state, keyFilter(filter)));
-            splits.keySet().forEach(scope -> histories.computeIfAbsent(scope, _ -> new ScopeHistory()));
-            histories.forEach((scope, history) -> history.add(step, splits.getOrDefault(scope, List.of())));
-        }
-        return histories.entrySet().stream()
-                .flatMap(entry -> scopes.divide(entry.getKey(), entry.getValue().largest).stream().map(scope -> new Task(scope, entry.getValue().steps)))
-                .collect(toImmutableList());
+        HistoryRead read = newRead(filter);
+        planned.set(Map.entry(filter, read));
+        HistoryPlan plan = read.plan();
+        CoveredSteps steps = plan.steps();
+        List<Step> ends = LongStream.of(steps.first(), steps.last()).distinct().mapToObj(steps::step)
+                .map(step -> new Step(step.snapshot().id(), step.snapshot().timeMillis(), step.schema().id(), steps.timeOf(step.number())))
+                .toList();
+        return plan.buckets().stream().map(scopes.get()::widestScope).distinct().map(scope -> new Task(scope, ends)).toList();
     }
 
     /**
@@ -110,74 +131,40 @@ public final class KeyVersions
      */
     public PageStream read(SplitReader reader, Task task, TupleDomain<Integer> filter, AggregatedMemoryContext memory)
     {
-        TupleDomain<Integer> scoped = keyFilter(filter).intersect(task.scope().filter(last.schema()));
-        RowShape shape = new RowShape(last.schema());
-        Function<Step, StateRows> opener = step -> {
-            Snapshot snapshot = PastCommits.of(last.table()).findReadable(step.snapshotId())
-                    .filter(found -> found.timeMillis() == step.commitMillis())
-                    .orElseThrow(() -> TableState.expired(last.table(), step.snapshotId(), null));
-            TableState state = state(step, snapshot);
-            List<Split> splits = StateRows.plan(state, scoped).stream().filter(task.scope()::holds).toList();
-            return new StateRows(reader, state, splits, shape, task.scope(), scoped, memory);
-        };
-        return new VersionPages(shape, task.steps(), opener, memory);
+        HistoryRead read = Optional.ofNullable(planned.get()).filter(entry -> entry.getKey().equals(filter)).map(Map.Entry::getValue)
+                .orElseGet(() -> newRead(filter));
+        return new KeyHistoryPages(last, read, task.scope()::holds, HistoryRead.keyFilter(last.schema(), filter), new Rows(), memory);
     }
 
-    // History starts anew where the table was replaced by another definition
-    private List<Snapshot> keptSnapshots(Lineage lineage, Snapshot end)
+    private HistoryRead newRead(TupleDomain<Integer> filter)
     {
-        Table table = last.table();
-        PastCommits commits = PastCommits.of(table);
-        List<Snapshot> snapshots = new ArrayList<>();
-        Optional<Snapshot> snapshot = commits.findReadable(end.id()).filter(end::isSameCommit);
-        while (snapshot.isPresent() && lineage.readsAs(last.schema(), table.schemas().get(snapshot.get().schemaId()), snapshot)) {
-            Cancellation.check();
-            snapshots.add(snapshot.get());
-            snapshot = commits.findReadable(snapshot.get().id() - 1);
-        }
-        // Paimon's replacement may give the table other keys before its first commit, and then there is no history yet
-        if (snapshots.isEmpty() && snapshot.isEmpty()) {
-            throw new Timeline(table).noSuchSnapshot(end.id());
-        }
-        return snapshots.reversed();
-    }
-
-    // An ALTER makes no snapshot but can change what a merge gives. No step takes effect later than one after it, whatever the clocks say.
-    private List<Step> steps(Lineage lineage, List<Snapshot> snapshots)
-    {
-        List<Step> steps = new ArrayList<>();
-        long until = Long.MAX_VALUE;
-        long nextSchemaId = last.schema().id();
-        for (Snapshot snapshot : snapshots.reversed()) {
-            for (long id = nextSchemaId; id > snapshot.schemaId(); id--) {
-                TableSchema schema = last.table().schemas().get(id);
-                if (schema.timeMillis() > 0 && schema.timeMillis() < until && lineage.appliesTo(schema, snapshot) && last.schema().describesSameTable(schema)) {
-                    until = Math.min(until, Math.max(schema.timeMillis(), snapshot.timeMillis()));
-                    steps.add(new Step(snapshot.id(), snapshot.timeMillis(), id, until));
-                }
+        HistoryRead.Span from = HistoryRead.span(filter, VALID_FROM);
+        HistoryRead.Span to = HistoryRead.span(filter, VALID_TO);
+        return new HistoryRead(last, followsLatest, (state, steps) -> {
+            steps.checkCovers(Math.min(from.greatest(), LongMath.saturatedSubtract(to.greatest(), 1)));
+            long base = steps.lastAt(from.beforeLeast());
+            if (storedStartsAreTrue(steps)) {
+                base = Math.max(base, Math.min(steps.lastAt(to.beforeLeast()), steps.lastArchived()));
             }
-            until = Math.min(until, snapshot.timeMillis());
-            steps.add(new Step(snapshot.id(), snapshot.timeMillis(), snapshot.schemaId(), until));
-            nextSchemaId = snapshot.schemaId();
-        }
-        return steps.reversed();
+            return HistoryPlan.of(
+                    state, steps, Math.max(base, steps.first()), steps.lastAt(to.greatest()), HistoryRead.keyFilter(state.schema(), filter), false);
+        });
     }
 
-    private TableState state(Step step, Snapshot snapshot)
+    // A version that the archive has can be the sequel of an equal one: in another bucket, in an earlier era, or with another value in a dropped column
+    private boolean storedStartsAreTrue(CoveredSteps steps)
     {
-        return new TableState(last.table(), ReadSupport.checked(last.table(), step.schemaId()), Optional.of(snapshot));
-    }
-
-    // A filter on any other column would hide the state that ends a version
-    private TupleDomain<Integer> keyFilter(TupleDomain<Integer> filter)
-    {
-        return filter.filter((id, _) -> last.schema().primaryKeyFields().stream().anyMatch(field -> field.id() == id));
+        return steps.first() <= steps.lastArchived() && scopes.get().keysStayInBuckets() && steps.archive().filter(archive ->
+                archive.state().eraOf(steps.lastArchived()) <= steps.first()
+                        && ArchiveSchemas.values(archive.log().layoutOf(steps.lastArchived())).stream().allMatch(column -> last.schema().fieldById(column.id())
+                        .filter(_ -> steps.step(steps.lastArchived()).schema().id() == last.schema().id())
+                        .isPresent())).isPresent();
     }
 
     /**
      * The history of one scope. Jackson can carry it.
      *
-     * @param steps the states in which the scope's files or the schema changed, oldest first
+     * @param steps the first and the last state of the history
      */
     public record Task(KeyScope scope, List<Step> steps)
     {
@@ -192,19 +179,41 @@ public final class KeyVersions
      */
     public record Step(long snapshotId, long commitMillis, long schemaId, long effectiveMillis) {}
 
-    private static final class ScopeHistory
+    private final class Rows
+            implements KeyHistoryPages.Output
     {
-        private final List<Step> steps = new ArrayList<>();
-        private List<Split> latest = List.of();
-        private List<Split> largest = List.of();
+        private final RowOutput output = new RowOutput(LEADING_COLUMNS, ReadSupport.readableColumns(last.schema()), List.of(BEGAN_EARLIER));
+        private final int[] channels = KeySlots.sequence(columns().size());
 
-        void add(Step step, List<Split> splits)
+        @Override
+        public boolean wantsOnlyChanges()
         {
-            if (steps.isEmpty() || steps.getLast().schemaId() != step.schemaId() || !splits.equals(latest)) {
-                steps.add(step);
-                latest = splits;
-                largest = KeyScopes.weight(splits) > KeyScopes.weight(largest) ? splits : largest;
+            return false;
+        }
+
+        @Override
+        public void add(HistoryPlan plan, long step, VersionSweep.@Nullable Held before, VersionSweep.@Nullable Held after)
+        {
+            if (before == null || step <= plan.base()) {
+                return;
             }
+            CoveredSteps steps = plan.steps();
+            long from = Math.max(before.from(), steps.first());
+            Long to = step == Validity.OPEN ? null : (Long) packDateTimeWithZone(steps.timeOf(step), UTC_KEY);
+            output.add(before.page, before.position, steps.snapshotIdOf(from), packDateTimeWithZone(steps.timeOf(from), UTC_KEY), to);
+            BOOLEAN.writeBoolean(output.trailing(0), from == steps.first() && !steps.startsAtOrigin());
+        }
+
+        @Override
+        public boolean isFull()
+        {
+            return output.isFull();
+        }
+
+        @Override
+        public SourcePage flush()
+        {
+            return SourcePage.create(output.flush().getColumns(channels));
         }
     }
 }

@@ -4,6 +4,7 @@ import dev.tidemark.format.type.Field;
 import io.trino.spi.Page;
 import io.trino.spi.PageBuilder;
 import io.trino.spi.block.Block;
+import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.TypeUtils;
@@ -13,17 +14,27 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Collects picked rows into pages, behind some columns that describe them.
+ * Collects picked rows into pages, between some columns that describe them.
  */
 final class RowOutput
 {
     private final List<Type> types;
     private final PageBuilder builder;
+    private final int firstTrailing;
 
-    RowOutput(List<Field> leading, RowShape shape)
+    RowOutput(List<Field> leading, List<Field> columns, List<Field> trailing)
     {
-        this.types = Stream.concat(leading.stream(), shape.columns().stream()).map(field -> field.type().storedType()).toList();
+        this.types = Stream.of(leading, columns, trailing).flatMap(List::stream).map(field -> field.type().storedType()).toList();
         this.builder = new PageBuilder(types);
+        this.firstTrailing = leading.size() + columns.size();
+    }
+
+    /**
+     * The caller writes one value here after each row that it adds.
+     */
+    BlockBuilder trailing(int column)
+    {
+        return builder.getBlockBuilder(firstTrailing + column);
     }
 
     void add(Page page, int position, @Nullable Object... leading)

@@ -5,6 +5,7 @@ import com.google.common.primitives.Ints;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadSupport;
+import dev.tidemark.reader.keys.ExactValues;
 import io.airlift.slice.XxHash64;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -13,6 +14,7 @@ import io.trino.spi.type.Type;
 import java.lang.invoke.MethodHandle;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 import static dev.tidemark.format.type.TrinoTypes.TYPE_OPERATORS;
@@ -31,13 +33,21 @@ final class RowShape
     private final int[] valueChannels;
     private final MethodHandle[] hashes;
     private final MethodHandle[] identicals;
+    private final boolean exact;
 
     RowShape(TableSchema schema)
     {
-        columns = ReadSupport.readableColumns(schema);
-        keyChannels = IntStream.range(0, columns.size())
-                .filter(channel -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(columns.get(channel).name()))
-                .toArray();
+        this(ReadSupport.readableColumns(schema), column -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(column.name()), false);
+    }
+
+    /**
+     * @param exact whether values are compared as {@link ExactValues} instead
+     */
+    RowShape(List<Field> columns, Predicate<Field> isKey, boolean exact)
+    {
+        this.columns = columns;
+        this.exact = exact;
+        keyChannels = IntStream.range(0, columns.size()).filter(channel -> isKey.test(columns.get(channel))).toArray();
         valueChannels = IntStream.range(0, columns.size()).filter(channel -> !Ints.contains(keyChannels, channel)).toArray();
         List<Type> types = columns.stream().map(column -> column.type().storedType()).toList();
         hashes = types.stream()
@@ -51,6 +61,11 @@ final class RowShape
     List<Field> columns()
     {
         return columns;
+    }
+
+    int[] valueChannels()
+    {
+        return valueChannels;
     }
 
     boolean isKey(Field column)
@@ -85,17 +100,25 @@ final class RowShape
 
     private boolean identical(int[] channels, Page left, int leftPosition, Page right, int rightPosition)
     {
-        try {
-            for (int channel : channels) {
-                if (!(boolean) identicals[channel].invokeExact(left.getBlock(channel), leftPosition, right.getBlock(channel), rightPosition)) {
-                    return false;
-                }
+        for (int channel : channels) {
+            if (!same(channel, left, leftPosition, right, rightPosition)) {
+                return false;
             }
+        }
+        return true;
+    }
+
+    boolean same(int channel, Page left, int leftPosition, Page right, int rightPosition)
+    {
+        if (exact) {
+            return ExactValues.same(left.getBlock(channel), leftPosition, right.getBlock(channel), rightPosition);
+        }
+        try {
+            return (boolean) identicals[channel].invokeExact(left.getBlock(channel), leftPosition, right.getBlock(channel), rightPosition);
         }
         catch (Throwable e) {
             throw unchecked(e);
         }
-        return true;
     }
 
     private static RuntimeException unchecked(Throwable failure)

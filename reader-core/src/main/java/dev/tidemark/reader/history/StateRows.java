@@ -28,7 +28,7 @@ import java.util.stream.IntStream;
  * The rows that one state has in a scope. They are merged under the state's own schema, and only then given the columns of the comparison.
  */
 final class StateRows
-        implements AutoCloseable
+        implements ComparedRows
 {
     private final TableState state;
     private final RowShape shape;
@@ -60,10 +60,8 @@ final class StateRows
         this.keyInputs = Booleans.toArray(Lists.transform(evolution.inputs(), shape::isKey));
     }
 
-    /**
-     * Starts from the first row, and gives only those of a share.
-     */
-    void restart(KeyShare newShare)
+    @Override
+    public void restart(KeyShare newShare)
     {
         close();
         bytesRead = bytesRead();
@@ -79,11 +77,8 @@ final class StateRows
         return Planner.plan(state, filter, new PlanOptions(Long.MAX_VALUE, false)).splits();
     }
 
-    /**
-     * Null at the end. A page may have no rows.
-     */
-    @Nullable
-    Page next()
+    @Override
+    public @Nullable Page next()
     {
         SourcePage page = pages.nextPage();
         try {
@@ -94,7 +89,8 @@ final class StateRows
         }
     }
 
-    long bytesRead()
+    @Override
+    public long bytesRead()
     {
         return bytesRead + pages.statistics().bytesRead();
     }

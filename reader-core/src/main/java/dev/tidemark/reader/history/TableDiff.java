@@ -15,6 +15,10 @@ import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.ArchiveFile;
+import dev.tidemark.reader.archive.ArchiveMark;
+import dev.tidemark.reader.archive.Step;
 import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.reader.plan.SplitFile;
@@ -24,7 +28,10 @@ import io.trino.spi.predicate.TupleDomain;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
@@ -71,7 +78,7 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
     public List<KeyScope> plan(Table table, TupleDomain<Integer> keyFilter)
     {
         Lineage lineage = new Lineage(table);
-        if (!Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot()))) {
+        if (!Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot())) || archiveShowsReplacement(table)) {
             throw new TrinoException(NOT_SUPPORTED, ("Cannot compare these versions of table %s: it was replaced by another definition in between. "
                     + "Read each version on its own, or start from snapshot %s")
                     .formatted(table, after.snapshot().map(Snapshot::id).orElse(1L)));
@@ -100,6 +107,28 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
                 new StateRows(reader, after.on(table), sides.after(), shape, scope, filter, memory),
                 onlyNewRows,
                 memory);
+    }
+
+    // Only the archive still knows of a replacement by Paimon whose commits have expired
+    private boolean archiveShowsReplacement(Table table)
+    {
+        if (!isArchived() || before.schema().fields().equals(after.schema().fields())
+                || before.snapshot().map(first -> first.totalRecordCount().orElse(1) == 0).orElse(true)) {
+            return false;
+        }
+        return Archive.open(table).filter(archive -> {
+            LongSummaryStatistics steps = Stream.of(before, after)
+                    .mapToLong(state -> state.snapshot().map(own -> archive.stepOf(own, state.schema()).orElse(archive.state().last())).orElse(0L))
+                    .summaryStatistics();
+            // A rollback may have brought the first definition back
+            NavigableSet<Long> origins = archive.state().origins().subSet(steps.getMin(), false, steps.getMax(), true);
+            return !origins.isEmpty() && archive.log().step(origins.last()).event() != Step.Event.ROLLBACK;
+        }).isPresent();
+    }
+
+    private boolean isArchived()
+    {
+        return Stream.of(before, after).anyMatch(state -> state.snapshot().flatMap(ArchiveMark::of).isPresent());
     }
 
     private Sides changedSplits(Table table, TupleDomain<Integer> filter, Predicate<Split> inScope)
@@ -136,7 +165,7 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
         long first = before.snapshot().map(Snapshot::id).orElse(0L);
         long second = after.snapshot().map(Snapshot::id).orElse(0L);
         Timeline timeline = new Timeline(table);
-        return before.otherBranch().isPresent() || after.otherBranch().isPresent()
+        return isArchived() || before.otherBranch().isPresent() || after.otherBranch().isPresent()
                 || LongStream.rangeClosed(Math.min(first, second) + 1, Math.max(first, second))
                 .anyMatch(id -> timeline.commit(id).map(commit -> commit.commitKind() == CommitKind.OVERWRITE).orElse(true));
     }
@@ -158,6 +187,12 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
 
     private static Object identity(Split unit)
     {
+        OptionalLong step = ArchiveMark.stepOf(unit.branch());
+        if (step.isPresent()) {
+            // Files of an archive give the same rows at every step after the last that they know of
+            long known = unit.files().stream().mapToLong(file -> new ArchiveFile(unit.bucket(), file.file()).run()).max().orElseThrow();
+            return List.of(Set.copyOf(unit.files()), Math.min(step.orElseThrow(), known));
+        }
         SplitFile first = unit.files().getFirst();
         return unit.mode() == Split.Mode.SCAN ? List.of(first.path(), first.deletions()) : Set.copyOf(unit.files());
     }

@@ -122,6 +122,19 @@ public final class Keys
         return size;
     }
 
+    /**
+     * Whether no key is less than the one before it.
+     */
+    public boolean ascends()
+    {
+        for (int row = 1; row < size; row++) {
+            if (compare(row - 1, this, row) > 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     public int compare(int row, Keys other, int otherRow)
     {
         for (int i = 0; i < parts.length; i++) {

@@ -1,6 +1,7 @@
 package dev.tidemark.reader.merge;
 
 import dev.tidemark.reader.keys.Blocks;
+import dev.tidemark.reader.keys.KeySlots;
 import it.unimi.dsi.fastutil.ints.IntArrays;
 import it.unimi.dsi.fastutil.ints.IntComparator;
 import org.jspecify.annotations.Nullable;
@@ -198,21 +199,7 @@ final class RecordsByAge
      */
     int[] byKey(RowList candidates)
     {
-        int[] slots = window.slots();
-        int[] next = new int[window.keyCount() + 1];
-        for (int i = 0; i < candidates.size(); i++) {
-            int row = candidates.get(i);
-            next[slots[row] + 1]++;
-        }
-        for (int key = 1; key < next.length; key++) {
-            next[key] += next[key - 1];
-        }
-        int[] sorted = new int[candidates.size()];
-        for (int i = 0; i < candidates.size(); i++) {
-            int row = candidates.get(i);
-            sorted[next[slots[row]]++] = row;
-        }
-        return sorted;
+        return new KeySlots(window.slots(), window.keyCount()).order(candidates::get, candidates.size());
     }
 
     private boolean sequenceRangesOverlap()

@@ -2,7 +2,6 @@ package dev.tidemark.reader.merge;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
-import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.KeySlots;
@@ -57,7 +56,7 @@ public final class SortedMerge
         int[] channels = columns.fields().stream().mapToInt(layout::indexOf).toArray();
         ColumnBatch batch = column -> records.getBlock(channels[column]);
         KeySlots slots = KeySorter.sort(Keys.of(columns.keyTypes(), batch::column));
-        MergeInput input = new MergeInput(new Buffer(records.getPositionCount()), columns, 0, newSimpleAggregatedMemoryContext());
+        MergeInput input = new MergeInput(new GroupMerge.Origin("write buffer", 0, 0, Long.MAX_VALUE, true), columns, 0, newSimpleAggregatedMemoryContext());
         return new MergedBatch(rules, new Window(
                 columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, slots.keyCount(), slots::slots, memory));
     }
@@ -89,33 +88,5 @@ public final class SortedMerge
     {
         windows.close();
         inputs.close();
-    }
-
-    private record Buffer(int rowCount)
-            implements RunFile
-    {
-        @Override
-        public String name()
-        {
-            return "write buffer";
-        }
-
-        @Override
-        public long minSequenceNumber()
-        {
-            return 0;
-        }
-
-        @Override
-        public long maxSequenceNumber()
-        {
-            return Long.MAX_VALUE;
-        }
-
-        @Override
-        public ColumnFile open(List<Field> columns, AggregatedMemoryContext memory)
-        {
-            throw new IllegalStateException("a buffer is one segment, and is never opened");
-        }
     }
 }

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
@@ -87,6 +88,22 @@ final class BranchScan
             filter.excludedByIndex(snapshot, buckets.keySet()).forEach(buckets::remove);
             return buckets;
         });
+    }
+
+    /**
+     * The visible files of a snapshot that can hold a key of the filter.
+     */
+    Map<BucketId, List<SplitFile>> visibleFiles(Snapshot snapshot)
+    {
+        return Iterables.getOnlyElement(filesInBatches(snapshot, 0, Integer.MAX_VALUE));
+    }
+
+    /**
+     * Those of some entries that readers see and that can hold a key of the filter.
+     */
+    Map<BucketId, List<SplitFile>> visibleFiles(Stream<ManifestEntry> entries, Map<BucketId, Map<String, DeletionFile>> vectors)
+    {
+        return byBucket(entries.filter(entry -> filter.matchesPartition(entry.partition()) && isVisible(entry)).toList(), vectors);
     }
 
     /**
@@ -163,7 +180,7 @@ final class BranchScan
         return table.manifests().liveFiles(snapshot, manifests, entry -> filter.matchesPartition(entry.partition()));
     }
 
-    private Map<BucketId, Map<String, DeletionFile>> vectors(Snapshot snapshot)
+    Map<BucketId, Map<String, DeletionFile>> vectors(Snapshot snapshot)
     {
         return DeletionVectors.locate(
                 paths, table.manifests().indexEntries(snapshot).stream().filter(entry -> filter.matchesPartition(entry.partition())).toList());
@@ -184,7 +201,7 @@ final class BranchScan
         for (ManifestEntry entry : entries) {
             DataFile file = entry.file();
             file.writeColumns().ifPresent(written -> checkHoldsWholeRows(file, written));
-            if (filter.mayMatchBucket(entry) && filter.mayMatchKey(file)) {
+            if (filter.mayMatchBucket(entry.bucket(), entry.totalBuckets()) && filter.mayMatchKey(file)) {
                 BucketId bucket = entry.bucketId();
                 Optional<DeletionFile> deletions = Optional.ofNullable(vectors.getOrDefault(bucket, Map.of()).get(file.fileName()));
                 buckets.computeIfAbsent(bucket, _ -> new ArrayList<>()).add(new SplitFile(paths.dataFile(entry), file, deletions));

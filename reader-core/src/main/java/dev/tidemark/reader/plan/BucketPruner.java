@@ -2,7 +2,6 @@ package dev.tidemark.reader.plan;
 
 import com.google.common.collect.Lists;
 import dev.tidemark.format.Table;
-import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.BucketFunction;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.TableSchema;
@@ -80,11 +79,11 @@ final class BucketPruner
         return field.type() instanceof Atomic atomic && atomic.kind() != TypeKind.FLOAT && atomic.kind() != TypeKind.DOUBLE;
     }
 
-    boolean mayMatch(ManifestEntry entry)
+    boolean mayMatch(int bucket, int totalBuckets)
     {
-        return entry.totalBuckets() <= 0 || bucketsByCount
-                .computeIfAbsent(entry.totalBuckets(), count -> keys.stream().map(key -> function.bucket(key, count)).collect(toImmutableSet()))
-                .contains(entry.bucket());
+        return totalBuckets <= 0 || bucketsByCount
+                .computeIfAbsent(totalBuckets, count -> keys.stream().map(key -> function.bucket(key, count)).collect(toImmutableSet()))
+                .contains(bucket);
     }
 
     // The bucket key of an append table may change its type, and rows stay where their old form hashed to, also through compactions

@@ -11,6 +11,10 @@ import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.ArchiveFile;
+import dev.tidemark.reader.archive.ArchiveMark;
+import dev.tidemark.reader.archive.ArchiveSchemas;
 import dev.tidemark.reader.plan.TableEstimate.Column;
 import io.trino.spi.TrinoException;
 
@@ -19,6 +23,7 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -57,10 +62,12 @@ final class Estimator
         long step = Math.max(1, Math.ceilDiv(files, MAX_SAMPLED_FILES));
         long index = 0;
         for (Split split : splits) {
-            Table branch = branches.computeIfAbsent(split.branch(), state.table()::onBranch);
+            boolean archived = ArchiveMark.stepOf(split.branch()).isPresent();
+            Table branch = branches.computeIfAbsent(split.branch(), name -> archived ? Archive.folderOf(state.table()) : state.table().onBranch(name));
+            TableSchema read = archived ? ArchiveSchemas.forReading(schema.fields()) : state.schemaOf(split.branch());
             for (SplitFile file : split.files()) {
                 if (index % step == 0 || index == files - 1) {
-                    samples.add(new Sample(split.partition(), file.file().rowCount(), FileStatistics.of(branch, state.schemaOf(split.branch()), file.file())));
+                    samples.add(new Sample(split.partition(), file.file().rowCount(), FileStatistics.of(branch, read, file.file())));
                 }
                 index++;
             }
@@ -142,6 +149,14 @@ final class Estimator
     // The keys of overlapping runs number between those of the longest and those of all
     private static double rows(Split split)
     {
+        if (ArchiveMark.stepOf(split.branch()).isPresent()) {
+            // About as many versions hold at any step of a period as are open at its end
+            LongSummaryStatistics open = split.files().stream()
+                    .map(file -> new ArchiveFile(split.bucket(), file.file()))
+                    .mapToLong(file -> file.openRows() > 0 ? file.openRows() : file.file().rowCount())
+                    .summaryStatistics();
+            return split.mode() == Split.Mode.MERGE ? open.getMax() : open.getSum();
+        }
         long all = split.files().stream().mapToLong(Estimator::rows).sum();
         if (split.mode() != Split.Mode.MERGE) {
             return all;

@@ -3,7 +3,6 @@ package dev.tidemark.reader.plan;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
-import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.KeyOrder;
@@ -94,9 +93,9 @@ final class FileFilter
         });
     }
 
-    boolean mayMatchBucket(ManifestEntry entry)
+    boolean mayMatchBucket(int bucket, int totalBuckets)
     {
-        return buckets.isEmpty() || buckets.get().mayMatch(entry);
+        return buckets.isEmpty() || buckets.get().mayMatch(bucket, totalBuckets);
     }
 
     /**

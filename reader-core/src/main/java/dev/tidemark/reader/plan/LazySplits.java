@@ -5,14 +5,17 @@ import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import dev.tidemark.Internal;
 import dev.tidemark.format.io.Cancellation;
+import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.reader.TableState;
+import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -30,6 +33,7 @@ public final class LazySplits
     private static final int FIRST_BATCH_MANIFESTS = 16;
 
     private final TableState state;
+    private final PlanOptions options;
     private final Supplier<Iterator<Split>> splits;
 
     public LazySplits(TableState state, TupleDomain<Integer> filter, PlanOptions options)
@@ -40,6 +44,7 @@ public final class LazySplits
     LazySplits(TableState state, TupleDomain<Integer> filter, PlanOptions options, int firstBatch)
     {
         this.state = state;
+        this.options = options;
         this.splits = Suppliers.memoize(() -> {
             if (filter.isNone()) {
                 return emptyIterator();
@@ -48,9 +53,26 @@ public final class LazySplits
             if (state.replay().isPresent()) {
                 return new RebuildPlanner(state, filter, options).plan().iterator();
             }
-            List<TableState> branches = branchesByPreference();
-            return flatMap(branches, branch -> splitsOf(branch, branches.getFirst(), filter, options, firstBatch));
+            return ArchivePlanner.splitsOf(state, filter, options).map(List::iterator).orElseGet(() -> ofOwnFiles(filter, firstBatch));
         });
+    }
+
+    private Iterator<Split> ofOwnFiles(TupleDomain<Integer> filter, int firstBatch)
+    {
+        List<TableState> branches = branchesByPreference();
+        try {
+            Iterator<Split> own = flatMap(branches, branch -> splitsOf(branch, branches.getFirst(), filter, options, firstBatch));
+            return own.hasNext() ? own : emptyIterator();
+        }
+        catch (TrinoException e) {
+            // The snapshot may have been archived, and have expired, since it was pinned
+            return (hasExpired(e) ? ArchivePlanner.tryArchive(state, filter, options) : Optional.<List<Split>>empty()).orElseThrow(() -> e).iterator();
+        }
+    }
+
+    private boolean hasExpired(TrinoException failure)
+    {
+        return Storage.isMissingFile(failure) && state.snapshot().filter(pinned -> !state.table().snapshots().exists(pinned.id())).isPresent();
     }
 
     /**
@@ -58,11 +80,20 @@ public final class LazySplits
      */
     public long fileCount()
     {
-        return Planner.explained(state, () -> branchesByPreference().stream()
-                .filter(branch -> branch.replay().isEmpty())
-                .flatMap(branch -> branch.table().manifests().dataManifests(branch.snapshot().orElseThrow()).stream())
-                .mapToLong(manifest -> manifest.addedFiles() - manifest.deletedFiles())
-                .sum());
+        try {
+            return Planner.explained(state, () -> branchesByPreference().stream()
+                    .filter(branch -> branch.replay().isEmpty() && !ArchivePlanner.readsArchive(state, options))
+                    .flatMap(branch -> branch.table().manifests().dataManifests(branch.snapshot().orElseThrow()).stream())
+                    .mapToLong(manifest -> manifest.addedFiles() - manifest.deletedFiles())
+                    .sum());
+        }
+        catch (TrinoException e) {
+            // Planning will either find the archive or say that the snapshot has expired
+            if (hasExpired(e)) {
+                return 0;
+            }
+            throw e;
+        }
     }
 
     @Override

@@ -28,8 +28,8 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
-import static com.google.common.collect.Iterables.getOnlyElement;
 
 /**
  * Plans the read of an expired snapshot from a tag and the commits since, or refuses it by the rules of {@link RebuildRules}.
@@ -38,13 +38,14 @@ final class RebuildPlanner
 {
     private final Table table;
     private final TableSchema schema;
-    private final Snapshot target;
     private final Optional<Snapshot> base;
     private final Timeline timeline;
     private final BranchScan scan;
     private final ChangelogProducer producer;
     private final MergeOptions merge;
-    private final Supplier<Map<BucketId, History>> unfiltered;
+    private final Supplier<Histories> filtered;
+    private final Supplier<Histories> unfiltered;
+    private Snapshot target;
 
     RebuildPlanner(TableState state, TupleDomain<Integer> filter, PlanOptions options)
     {
@@ -56,15 +57,26 @@ final class RebuildPlanner
         this.scan = new BranchScan(table, schema, filter, options);
         this.merge = MergeOptions.of(schema);
         this.producer = ChangelogProducer.of(schema.options());
-        this.unfiltered = Suppliers.memoize(() -> histories(new BranchScan(table, schema, TupleDomain.all(), options)));
+        this.filtered = Suppliers.memoize(() -> new Histories(scan));
+        this.unfiltered = Suppliers.memoize(() -> new Histories(new BranchScan(table, schema, TupleDomain.all(), options)));
         if ((options.readOptimized() && schema.hasPrimaryKey()) || state.lowestLevel() > 0 || state.otherBranch().isPresent()) {
             throw refusal("the files of its levels are gone");
         }
     }
 
+    /**
+     * Moves on to a later commit that starts from the same tag. The commits that were read for the earlier one are not read again.
+     */
+    RebuildPlanner advancedTo(Snapshot later)
+    {
+        checkArgument(later.id() >= target.id(), "cannot go back to snapshot %s", later.id());
+        target = later;
+        return this;
+    }
+
     List<Split> plan()
     {
-        Map<BucketId, History> histories = histories(scan);
+        Map<BucketId, History> histories = filtered.get().upToTarget();
         // Without a changelog producer the manifests are kept, and say which files the snapshot had
         Map<BucketId, List<SplitFile>> listed = producer == ChangelogProducer.NONE ? scan.filesWithoutVectors(target) : Map.of();
         List<Split> splits = new ArrayList<>();
@@ -72,35 +84,15 @@ final class RebuildPlanner
         return splits;
     }
 
-    private Map<BucketId, History> histories(BranchScan scan)
+    private void checkLeadsOn(Snapshot commit)
     {
-        Map<BucketId, History> histories = new LinkedHashMap<>();
-        // With whole rows in the changelog the hidden level 0 arrives later through it; otherwise it is part of the input
-        base.map(tag -> RebuildRules.holdsImages(schema) ? getOnlyElement(scan.filesInBatches(tag, 0, Integer.MAX_VALUE)) : scan.filesOfAllLevels(tag))
-                .ifPresent(files -> files.forEach((bucket, tagged) -> histories.put(bucket, new History(tagged))));
-        long lastCompaction = -1;
-        for (Snapshot commit : commits()) {
-            lastCompaction = commit.commitKind() == CommitKind.COMPACT ? commit.id() : lastCompaction;
-            for (Map.Entry<BucketId, List<SplitFile>> added : changesOf(commit).map(scan::addedFiles).orElse(Map.of()).entrySet()) {
-                histories.computeIfAbsent(added.getKey(), _ -> new History(List.of())).add(commit.id(), lastCompaction, added.getValue());
-            }
+        if (commit.commitKind() == CommitKind.OVERWRITE) {
+            throw refusal("snapshot %s is an overwrite, which leaves no changelog".formatted(commit.id()));
         }
-        return histories;
-    }
-
-    private List<Snapshot> commits()
-    {
-        List<Snapshot> commits = timeline.commits(base.map(Snapshot::id).orElse(0L), target.id()).toList();
-        for (Snapshot commit : commits) {
-            if (commit.commitKind() == CommitKind.OVERWRITE) {
-                throw refusal("snapshot %s is an overwrite, which leaves no changelog".formatted(commit.id()));
-            }
-        }
-        Stream<TableSchema> schemas = commits.stream().map(Snapshot::schemaId).distinct().map(table.schemas()::get);
-        if (!schemas.allMatch(earlier -> RebuildRules.mergeAlike(ReadSupport.withUnreadableColumnsMarked(earlier), schema))) {
+        if (commit.schemaId() != schema.id()
+                && !RebuildRules.mergeAlike(ReadSupport.withUnreadableColumnsMarked(table.schemas().get(commit.schemaId())), schema)) {
             throw refusal("the merge options or column types changed after the last tag");
         }
-        return commits;
     }
 
     private Optional<ManifestList> changesOf(Snapshot commit)
@@ -133,7 +125,7 @@ final class RebuildPlanner
         }
         if (!RebuildRules.holdsImages(schema)) {
             // A filter on the key may have left out the retraction that explains why numbers were used again
-            if (!history.inCommitOrder && !unfiltered.get().getOrDefault(bucket, history).inCommitOrder) {
+            if (!history.inCommitOrder && !unfiltered.get().upToTarget().getOrDefault(bucket, history).inCommitOrder) {
                 throw refusal("two writers numbered their records of one bucket alike, so the order of commits is not the order of the merge");
             }
             if (!RebuildRules.isRegroupable(schema, history.mayRetract)) {
@@ -155,6 +147,37 @@ final class RebuildPlanner
     private TrinoException refusal(String reason)
     {
         return timeline.unknownInstant(target.time(), "snapshot %s has expired and cannot be rebuilt, since %s".formatted(target.id(), reason));
+    }
+
+    /**
+     * The {@link History} of each bucket, as far as it has been read.
+     */
+    private final class Histories
+    {
+        private final BranchScan files;
+        private final Map<BucketId, History> buckets = new LinkedHashMap<>();
+        private long reached = base.map(Snapshot::id).orElse(0L);
+        private long lastCompaction = -1;
+
+        Histories(BranchScan files)
+        {
+            this.files = files;
+            // With whole rows in the changelog the hidden level 0 arrives later through it; otherwise it is part of the input
+            base.map(tag -> RebuildRules.holdsImages(schema) ? files.visibleFiles(tag) : files.filesOfAllLevels(tag))
+                    .ifPresent(all -> all.forEach((bucket, tagged) -> buckets.put(bucket, new History(tagged))));
+        }
+
+        Map<BucketId, History> upToTarget()
+        {
+            timeline.commits(reached, target.id()).forEachOrdered(commit -> {
+                checkLeadsOn(commit);
+                Map<BucketId, List<SplitFile>> added = changesOf(commit).map(files::addedFiles).orElse(Map.of());
+                lastCompaction = commit.commitKind() == CommitKind.COMPACT ? commit.id() : lastCompaction;
+                added.forEach((bucket, own) -> buckets.computeIfAbsent(bucket, _ -> new History(List.of())).add(commit.id(), lastCompaction, own));
+                reached = commit.id();
+            });
+            return buckets;
+        }
     }
 
     /**

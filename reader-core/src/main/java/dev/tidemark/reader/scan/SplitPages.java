@@ -9,6 +9,8 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.ReadStatistics;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.ArchiveMark;
 import dev.tidemark.reader.keys.KeyMatcher;
 import dev.tidemark.reader.merge.Alignment;
 import dev.tidemark.reader.plan.Split;
@@ -24,6 +26,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 
 import static dev.tidemark.format.Errors.error;
@@ -71,7 +74,9 @@ public final class SplitPages
         this.channelCount = columns.size();
         this.decisions = decisions;
         this.finished = filter.isNone();
-        List<StoredFile> files = StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
+        List<StoredFile> files = ArchiveMark.stepOf(split.branch()).isPresent()
+                ? ArchivedRows.open(Archive.folderOf(table), schema.fields(), split.bucket(), split.files())
+                : StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
         this.request = new ScanRequest(schema, split, files, allColumns, rowFilter, new KeyMatcher(schema, rowFilter, allColumns), options, memory);
     }
 
@@ -99,6 +104,10 @@ public final class SplitPages
 
     private RowSource open()
     {
+        OptionalLong step = ArchiveMark.stepOf(request.split().branch());
+        if (step.isPresent()) {
+            return ArchivedRows.fetch(request, step.orElseThrow());
+        }
         if (request.split().mode() != Split.Mode.MERGE) {
             return Fetch.plain(request);
         }

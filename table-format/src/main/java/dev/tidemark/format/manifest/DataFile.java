@@ -2,6 +2,7 @@ package dev.tidemark.format.manifest;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.row.BinaryRow;
 
@@ -56,22 +57,28 @@ public record DataFile(
 
     public DataFile withLevel(int newLevel)
     {
-        return with(newLevel, minSequenceNumber, maxSequenceNumber);
+        return with(newLevel, minSequenceNumber, maxSequenceNumber, minKey, maxKey);
     }
 
     public DataFile withSequenceNumbers(long min, long max)
     {
-        return with(level, min, max);
+        return with(level, min, max, minKey, maxKey);
     }
 
-    private DataFile with(int newLevel, long min, long max)
+    @Internal
+    public DataFile withKeyRange(BinaryRow first, BinaryRow last)
+    {
+        return with(level, minSequenceNumber, maxSequenceNumber, first, last);
+    }
+
+    private DataFile with(int newLevel, long min, long max, BinaryRow first, BinaryRow last)
     {
         return new DataFile(
                 fileName,
                 fileSize,
                 rowCount,
-                minKey,
-                maxKey,
+                first,
+                last,
                 keyStats,
                 valueStats,
                 min,

@@ -2,6 +2,7 @@ package dev.tidemark.format.snapshot;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
@@ -53,6 +54,13 @@ public final class Consumers
                 Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(20L * attempt));
             }
         }
+    }
+
+    @Internal
+    public Optional<Position> find(String id)
+    {
+        return Optional.ofNullable(storage.listByPrefix(directory, PREFIX).get(id))
+                .flatMap(file -> nextSnapshot(id).map(next -> new Position(id, next, file.lastModified())));
     }
 
     public List<Position> all()

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.google.common.collect.ImmutableMap;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.manifest.ManifestList;
 
@@ -69,6 +70,17 @@ public record Snapshot(
 
     public Snapshot withTime(long newTimeMillis)
     {
+        return with(newTimeMillis, properties);
+    }
+
+    @Internal
+    public Snapshot withProperties(Map<String, String> newProperties)
+    {
+        return with(timeMillis, newProperties);
+    }
+
+    private Snapshot with(long newTimeMillis, Map<String, String> newProperties)
+    {
         return new Snapshot(
                 id,
                 uuid,
@@ -86,7 +98,7 @@ public record Snapshot(
                 changelogRecordCount,
                 watermark,
                 statistics,
-                properties,
+                newProperties,
                 nextRowId,
                 operation);
     }

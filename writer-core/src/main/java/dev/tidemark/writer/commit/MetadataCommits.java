@@ -2,6 +2,7 @@ package dev.tidemark.writer.commit;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestWriter;
 import dev.tidemark.format.row.BinaryRow;
@@ -13,6 +14,7 @@ import dev.tidemark.writer.commit.SnapshotDraft.Header;
 
 import java.time.Clock;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -72,9 +74,21 @@ public record MetadataCommits(Table table, Clock clock, Optional<Authorship> aut
         return attempts().run(base -> draft(base).withStatistics(fileName).commit(CommitKind.ANALYZE, Delta.NONE, _ -> {}));
     }
 
+    /**
+     * Exchanges files on top of one version, with no retry and no look for conflicts.
+     *
+     * @return empty if another snapshot came first
+     */
+    public Optional<Snapshot> tryCommit(Optional<Snapshot> base, List<ManifestEntry> removed, List<ManifestEntry> added, Map<String, String> properties)
+    {
+        Delta delta = new Delta(removed.stream().map(ManifestEntry::toDelete).toList(), added, List.of(), List.of(), List.of());
+        return new SnapshotDraft(new TableFiles(table, table.schemas().latest(), base), Header.ofUpkeep(clock, properties))
+                .commit(removed.isEmpty() ? CommitKind.APPEND : CommitKind.OVERWRITE, delta, _ -> {});
+    }
+
     private SnapshotDraft draft(TableFiles base)
     {
-        return new SnapshotDraft(base, Header.ofUpkeep(clock, author));
+        return new SnapshotDraft(base, Header.ofUpkeep(clock, author.map(Authorship::toProperties).orElse(Map.of())));
     }
 
     private Attempts attempts()

@@ -139,9 +139,8 @@ final class SnapshotDraft
      */
     record Header(String user, long identifier, Clock clock, OptionalLong watermark, Map<String, String> properties, Optional<Operation> operation)
     {
-        static Header ofUpkeep(Clock clock, Optional<Authorship> author)
+        static Header ofUpkeep(Clock clock, Map<String, String> properties)
         {
-            Map<String, String> properties = author.map(Authorship::toProperties).orElse(Map.of());
             return new Header(UUID.randomUUID().toString(), CommitRequest.BATCH, clock, OptionalLong.empty(), properties, Optional.empty());
         }
     }

@@ -270,6 +270,14 @@ public final class FileStore
     }
 
     /**
+     * Hands over files that this store made, so that it does not delete them.
+     */
+    public void release(BucketId bucket, Collection<DataFile> files)
+    {
+        files.forEach(file -> made.remove(paths.dataFile(bucket.partition(), bucket.bucket(), file)));
+    }
+
+    /**
      * Hands over the files of some messages, and deletes all others that were made.
      */
     public List<CommitMessage> handOver(List<CommitMessage> messages)

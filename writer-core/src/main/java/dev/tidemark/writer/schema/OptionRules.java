@@ -9,6 +9,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType.RowOf;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.writer.option.KnownOptions;
 import io.trino.spi.TrinoException;
 
@@ -46,7 +47,7 @@ final class OptionRules
     @Override
     Stream<Runnable> all()
     {
-        return Stream.of(this::values, this::columns, this::scanMode, this::features, this::chain, this::clusteredKey);
+        return Stream.of(this::values, this::columns, this::scanMode, this::features, this::history, this::chain, this::clusteredKey);
     }
 
     private void values()
@@ -124,6 +125,21 @@ final class OptionRules
             String name = OptionKeys.MANIFEST_SORT_PARTITION_FIELD.get(options).orElse("");
             require(name.isEmpty() || schema.partitionKeys().contains(name), "'manifest-sort.partition-field' names '%s', which is not a partition key", name);
         }
+    }
+
+    private void history()
+    {
+        if (!isSet(OptionKeys.HISTORY_RETENTION)) {
+            return;
+        }
+        require(OptionKeys.HISTORY_RETENTION.get(options).orElseThrow().isPositive(),
+                "history_retention must be longer than zero. Set it to DEFAULT to stop recording");
+        require(!isOn(OptionKeys.CONSUMER_CHANGELOG_ONLY),
+                "history_retention excludes 'consumer.changelog-only', under which Flink and Spark would expire snapshots that are not archived");
+        String folder = OptionKeys.DATA_FILE_PATH_DIRECTORY.get(options).orElse("");
+        require(!(folder + "/").startsWith(Archive.FOLDER + "/"),
+                "history_retention needs the folder '%s', which 'data-file.path-directory' names",
+                Archive.FOLDER);
     }
 
     private void chain()

@@ -7,10 +7,12 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.evolution.PageEvolution;
 import dev.tidemark.writer.commit.CommitFailures;
 import dev.tidemark.writer.commit.LevelOptions;
 import dev.tidemark.writer.commit.TableFiles;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
 import dev.tidemark.writer.upkeep.Tagging;
 import dev.tidemark.writer.upkeep.Upkeep;
 import io.trino.spi.TrinoException;
@@ -76,6 +78,7 @@ public final class SchemaChanges
                 return current;
             }
             checkFilesStayReadable(files, next);
+            new HistoryUpkeep(table, clock).beforeSchemaChange(current, next);
             if (table.authority().publish(table, next)) {
                 keepHistoryAnswerable(current, next);
                 return next;
@@ -96,10 +99,13 @@ public final class SchemaChanges
     private void keepHistoryAnswerable(TableSchema before, TableSchema after)
     {
         try {
+            if (Archive.retention(table, before).isPresent() || Archive.retention(table, after).isPresent()) {
+                new HistoryUpkeep(table, clock).hold();
+            }
             new Tagging(table, clock).afterSchemaChange(before, after);
         }
         catch (TrinoException e) {
-            throw CommitFailures.failedAfterCommit(table, "tagging the start of its new merge rules", e);
+            throw CommitFailures.failedAfterCommit(table, "keeping its history (holding expiry back, or tagging the start of its new merge rules)", e);
         }
     }
 

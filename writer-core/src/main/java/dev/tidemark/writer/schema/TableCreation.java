@@ -9,9 +9,13 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.writer.commit.CommitFailures;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.upkeep.HistoryOptions;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
+import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.util.List;
@@ -48,7 +52,10 @@ public final class TableCreation
 
     public Table create(TableName name, TableSchema definition)
     {
-        return catalog.createTable(name, firstSchema(definition, clock));
+        TableSchema schema = firstSchema(definition, clock);
+        Table table = catalog.createTable(name, schema);
+        holdExpiry(table, schema);
+        return table;
     }
 
     /**
@@ -94,9 +101,23 @@ public final class TableCreation
                 catalog.createTable(table.name(), schema);
             }
             StagedSchemas.commitOrUndo(() -> commit.apply(request), () -> catalog.dropTable(table.name()));
-            return;
         }
-        StagedSchemas.commit(table, table.schemas().latest(), schema, table.schemas()::createReplacement, request, commit, clock);
+        else {
+            StagedSchemas.commit(table, table.schemas().latest(), schema, table.schemas()::createReplacement, request, commit, clock);
+        }
+        holdExpiry(table, schema);
+    }
+
+    private void holdExpiry(Table table, TableSchema schema)
+    {
+        try {
+            if (Archive.retention(table, schema).isPresent()) {
+                new HistoryUpkeep(table, clock).hold();
+            }
+        }
+        catch (TrinoException e) {
+            throw CommitFailures.failedAfterCommit(table, "holding expiry back for its history", e);
+        }
     }
 
     private static TableSchema toSchema(TableSchema definition, long id, int highestFieldId, Clock clock)

@@ -6,16 +6,19 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.writer.commit.WriteSupport;
 
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -26,7 +29,8 @@ import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 
 /**
  * Deletes the old snapshots and changelog records of one branch, with the files that only they used. A changelog record is the copy of an
- * expired snapshot's file that stays if the table keeps its changelog for longer than its snapshots. What a consumer has not read is kept.
+ * expired snapshot's file that stays if the table keeps its changelog for longer than its snapshots. What a consumer has not read is kept,
+ * and so is what the {@linkplain HistoryUpkeep history archive} does not have yet.
  * <p>
  * The invariant: as long as a snapshot or a tag exists, in any branch, all its rows can be read. So a snapshot's own file is deleted first, and
  * another file only after every remaining version has been found not to use it. Expiry that is cut short leaves orphans at worst.
@@ -51,11 +55,21 @@ public final class Expiry
 
     private final Table table;
     private final Clock clock;
+    private final Executor archiver;
 
     public Expiry(Table table, Clock clock)
     {
+        this(table, clock, Runnable::run);
+    }
+
+    /**
+     * @param archiver runs the archiving of snapshots that are due to expire. Those that it has not got to yet stay.
+     */
+    Expiry(Table table, Clock clock, Executor archiver)
+    {
         this.table = table;
         this.clock = clock;
+        this.archiver = archiver;
     }
 
     /**
@@ -65,9 +79,10 @@ public final class Expiry
      */
     public long expire()
     {
-        Options options = WriteSupport.checkedSchema(table).options();
+        TableSchema schema = WriteSupport.checkedSchema(table);
+        Options options = schema.options();
         expireConsumers(options);
-        long expired = expireSnapshots(options, RetentionRules.ofSnapshots(options), RetentionRules.keepsChangelog(options));
+        long expired = expireSnapshots(schema, RetentionRules.ofSnapshots(options), RetentionRules.keepsChangelog(options));
         expireChangelog(options);
         return expired;
     }
@@ -80,7 +95,8 @@ public final class Expiry
      */
     public long expireOlderThan(Duration age)
     {
-        Options options = WriteSupport.checkedSchema(table).options();
+        TableSchema schema = WriteSupport.checkedSchema(table);
+        Options options = schema.options();
         expireConsumers(options);
         int min = OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.isSet(options) ? OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.get(options) : 1;
         RetentionRules rules = new RetentionRules(min, Integer.MAX_VALUE, age, BATCH);
@@ -89,7 +105,7 @@ public final class Expiry
         long total = 0;
         long expired;
         do {
-            expired = expireSnapshots(options, rules, keepsChangelog);
+            expired = expireSnapshots(schema, rules, keepsChangelog);
             total += expired;
         }
         while (expired == BATCH);
@@ -97,9 +113,15 @@ public final class Expiry
         return total;
     }
 
+    void expireAllButLatest()
+    {
+        expireSnapshots(table.schemas().latest(), new RetentionRules(1, 1, Duration.ZERO, BATCH), false);
+    }
+
     private void expireConsumers(Options options)
     {
         OptionKeys.CONSUMER_EXPIRATION_TIME.get(options).ifPresent(time -> table.consumers().all().stream()
+                .filter(consumer -> !consumer.consumerId().equals(Archive.CONSUMER))
                 .filter(consumer -> Duration.between(consumer.lastModified(), clock.instant()).compareTo(time) > 0)
                 .forEach(consumer -> table.consumers().delete(consumer.consumerId())));
     }
@@ -109,7 +131,7 @@ public final class Expiry
         return table.consumers().all().stream().mapToLong(Consumers.Position::nextSnapshot).min().orElse(Long.MAX_VALUE);
     }
 
-    private long expireSnapshots(Options options, RetentionRules rules, boolean keepsChangelog)
+    private long expireSnapshots(TableSchema schema, RetentionRules rules, boolean keepsChangelog)
     {
         Snapshots snapshots = table.snapshots();
         Optional<Snapshot> earliest = snapshots.earliest();
@@ -123,7 +145,10 @@ public final class Expiry
                 .or(() -> ids.get().stream().filter(later -> later > id).findFirst().flatMap(snapshots::find));
         long first = earliest.get().id();
         long end = rules.firstKept(first, latest.get().id(), Long.MAX_VALUE, clock.instant(), orNext);
-        if (end > first && !OptionKeys.CONSUMER_CHANGELOG_ONLY.get(options)) {
+        if (end > first || Archive.retention(table, schema).isPresent()) {
+            end = Math.min(end, new HistoryUpkeep(table, clock).beforeExpiry(schema, end, archiver));
+        }
+        if (end > first && !OptionKeys.CONSUMER_CHANGELOG_ONLY.get(schema)) {
             end = Math.min(end, firstUnread());
         }
         if (end <= first) {

@@ -17,7 +17,7 @@ import java.util.Set;
 import static java.util.Comparator.comparingInt;
 
 /**
- * The options that say how long snapshots, changelog and tags are kept. {@code CREATE OR REPLACE} carries them over to the new definition.
+ * The options that say how long snapshots, changelog, tags and the history archive are kept. {@code CREATE OR REPLACE} carries them over to the new definition.
  * Otherwise a table that kept 30 days would fall back to the default of 1 hour, and the replacement's own commit would expire its history.
  */
 @Internal
@@ -31,6 +31,7 @@ public final class HistoryOptions
             "changelog.time-retained",
             "consumer.expiration-time",
             "consumer.changelog-only",
+            "tidemark.history.",
             "tag.",
             "sink.process-time-zone",
             "sink.watermark-time-zone");

@@ -4,6 +4,7 @@ import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.filesystem.FileEntry;
 
@@ -31,6 +32,8 @@ public final class OrphanFiles
             "(branch/[^/]+/)?(schema|snapshot|tag|consumer|changelog)/\\.[^/]+\\.tmp"));
     private static final Pattern DATA = Pattern.compile("([^/]+=[^/]*/)*bucket-(\\d+|postpone)/([^/]+\\.(parquet|orc|avro)(\\.index)?|index-[^/.]+)");
 
+    private static final Pattern ARCHIVE_SCHEMA = Pattern.compile("schema/schema-\\d+");
+
     private final Table table;
     private final Clock clock;
 
@@ -56,7 +59,9 @@ public final class OrphanFiles
                         matching(dataRoot.startsWith(table.location()) ? files : List.of(), dataRoot, DATA))
                 .filter(file -> Duration.between(file.lastModified(), now).compareTo(age) >= 0)
                 .forEach(file -> garbage.add(file.location().toString()));
-        return garbage.deleteOrphans();
+        Table archive = Archive.folderOf(table);
+        boolean hasArchive = table.isMainBranch() && matching(files, archive.location(), ARCHIVE_SCHEMA).findAny().isPresent();
+        return garbage.deleteOrphans() + (hasArchive ? new OrphanFiles(archive, clock).remove(age) : 0);
     }
 
     private static Stream<FileEntry> matching(List<FileEntry> files, String root, Pattern layout)

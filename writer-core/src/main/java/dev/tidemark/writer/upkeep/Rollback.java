@@ -1,10 +1,12 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
@@ -30,6 +32,7 @@ import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_COMMIT_UNKNOWN;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FAILED_AFTER_COMMIT;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.util.Comparator.naturalOrder;
@@ -37,6 +40,7 @@ import static java.util.Comparator.naturalOrder;
 /**
  * Takes a branch back to an earlier snapshot by deleting the later ones, as Paimon does. Their files become orphans.
  * Writers must be stopped first.
+ * A history archive keeps the later commits, and records the rollback as one more change.
  * <p>
  * The head, which is the latest snapshot, is deleted last, and that one deletion is the rollback. To go from snapshots 1 to 9 back to 3:
  * <ol>
@@ -55,9 +59,17 @@ public final class Rollback
 
     private final Table table;
     private final Clock clock;
+    private final Optional<Authorship> author;
 
     public Rollback(Table table, Clock clock)
     {
+        this(table, clock, Optional.empty());
+    }
+
+    @Internal
+    public Rollback(Table table, Clock clock, Optional<Authorship> author)
+    {
+        this.author = author;
         this.table = table;
         this.clock = clock;
     }
@@ -98,6 +110,10 @@ public final class Rollback
                 earlierRuns.stream().anyMatch(UnfinishedRollback::restoresDefinition)
                         || new Lineage(table).wasReplaced(current, table.schemas().get(target.schemaId())));
         boolean erases = !later.isEmpty() || !earlierRuns.isEmpty();
+        HistoryUpkeep history = new HistoryUpkeep(table, clock);
+        if (erases) {
+            history.beforeRollback(target.id(), author);
+        }
         run.write(table);
 
         laterTags.forEach(table.tags()::delete);
@@ -117,6 +133,7 @@ public final class Rollback
             snapshots.writeLatestHint(target.id());
             restored.ifPresent(schema -> table.authority().replaced(table, schema));
             Stream.concat(earlierRuns.stream(), Stream.of(run)).distinct().forEach(done -> done.delete(table));
+            history.archive(newSimpleAggregatedMemoryContext());
         }
         catch (TrinoException e) {
             String message = "Table %s is rolled back, but a last step failed: %s. Run the rollback again before any write";

@@ -107,9 +107,14 @@ public final class Tagging
      */
     public void maintain()
     {
+        maintain(true);
+    }
+
+    void maintain(boolean mayDelete)
+    {
         Options options = WriteSupport.checkedSchema(table).options();
-        TagPeriods.of(options).ifPresent(periods -> createAutomatic(periods, options));
-        if (OptionKeys.TAG_TIME_EXPIRE_ENABLED.get(options)) {
+        TagPeriods.of(options).ifPresent(periods -> createAutomatic(periods, options, mayDelete));
+        if (mayDelete && OptionKeys.TAG_TIME_EXPIRE_ENABLED.get(options)) {
             LocalDateTime now = wallClock();
             table.tags().all().stream()
                     .filter(tag -> tag.createTime().isPresent() && tag.timeRetained().isPresent())
@@ -164,7 +169,7 @@ public final class Tagging
         }
     }
 
-    private void createAutomatic(TagPeriods periods, Options options)
+    private void createAutomatic(TagPeriods periods, Options options, boolean mayDelete)
     {
         Optional<Long> lastStart = table.tags().names().stream().map(periods::startOf).flatMap(Optional::stream).max(Long::compare);
         Optional<Snapshot> latest = table.snapshots().latest();
@@ -183,7 +188,7 @@ public final class Tagging
                 lastStart = Optional.of(start);
             }
         }
-        List<Tag> automatic = table.tags().all().stream().filter(tag -> periods.startOf(tag.name()).isPresent()).toList();
+        List<Tag> automatic = table.tags().all().stream().filter(tag -> mayDelete && periods.startOf(tag.name()).isPresent()).toList();
         automatic.stream().limit(Math.max(0L, automatic.size() - (long) OptionKeys.TAG_NUM_RETAINED_MAX.get(options))).forEach(this::delete);
     }
 

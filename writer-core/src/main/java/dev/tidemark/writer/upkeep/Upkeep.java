@@ -1,15 +1,18 @@
 package dev.tidemark.writer.upkeep;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.writer.option.WriterDuties;
 
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.Executor;
 
 /**
  * Makes the automatic tags and runs the expiries that a table's options ask for after each commit. For use by one thread; other
@@ -25,10 +28,22 @@ public final class Upkeep
 
     private final Table table;
     private final Clock clock;
+    private final Executor archiver;
     private Instant nextPartitionCheck = Instant.MIN;
 
     public Upkeep(Table table, Clock clock)
     {
+        this(table, clock, Runnable::run);
+    }
+
+    /**
+     * @param archiver runs the archiving of history when an expiry is due. It may do that later, or not at all if it is still busy; the
+     *         snapshots then expire after a later commit.
+     */
+    @Internal
+    public Upkeep(Table table, Clock clock, Executor archiver)
+    {
+        this.archiver = archiver;
         this.table = table;
         this.clock = clock;
     }
@@ -40,15 +55,35 @@ public final class Upkeep
     {
         TableSchema schema = table.schemas().latest();
         supersedeAbandoned(schema);
-        if (!new WriterDuties(schema).maintainsTable()) {
-            return;
+        if (new WriterDuties(schema).maintainsTable()) {
+            maintain(schema);
         }
-        new Tagging(table, clock).maintain();
+        else if (Archive.retention(table, schema).isPresent()) {
+            new HistoryUpkeep(table, clock).hold();
+        }
+    }
+
+    /**
+     * The same whatever {@code write-only} says, for the job that maintains such a table.
+     */
+    @Internal
+    public void maintain()
+    {
+        TableSchema schema = table.schemas().latest();
+        supersedeAbandoned(schema);
+        maintain(schema);
+    }
+
+    private void maintain(TableSchema schema)
+    {
+        // The commits that only the changelog has are rebuilt from a tag, which must not expire before they are archived
+        boolean tagsAreNeeded = Archive.retention(table, schema).isPresent() && new HistoryUpkeep(table, clock).needsTags(schema, archiver);
+        new Tagging(table, clock).maintain(!tagsAreNeeded);
         if (!clock.instant().isBefore(nextPartitionCheck)) {
             new PartitionExpiry(table, clock).expireByOptions(schema);
             nextPartitionCheck = clock.instant().plus(OptionKeys.PARTITION_EXPIRATION_CHECK_INTERVAL.get(schema));
         }
-        new Expiry(table, clock).expire();
+        new Expiry(table, clock, archiver).expire();
     }
 
     // Paimon takes the newest schema file, even that of a replacement or a rescale whose process died before its commit

@@ -1,0 +1,233 @@
+package dev.tidemark.writer.upkeep;
+
+import dev.tidemark.Internal;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
+import dev.tidemark.format.snapshot.Consumers;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.Seam;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.writer.archive.Archiver;
+import io.airlift.log.Logger;
+import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.TrinoException;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+
+import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+
+/**
+ * Sees to it that a snapshot expires only after it is archived, and that the archive is trimmed and cleaned.
+ * <p>
+ * Tidemark's own expiry asks the archive how far it may go. Other engines are held back by the consumer {@link Archive#CONSUMER}, which is
+ * worked out from the archive after each of its commits. So a consumer that a killed or a slow process leaves behind only holds too much.
+ */
+@Internal
+public record HistoryUpkeep(Table table, Clock clock)
+{
+    private static final Logger log = Logger.get(HistoryUpkeep.class);
+
+    // No archiver works on one batch for this long
+    private static final Duration ORPHAN_AGE = Duration.ofDays(1);
+
+    public boolean isRecording()
+    {
+        return retention().isPresent();
+    }
+
+    /**
+     * Puts the consumer where it belongs, or deletes it if the table's history is not being recorded.
+     *
+     * @return the first snapshot that must not expire
+     */
+    public long hold()
+    {
+        return hold(table.schemas().latest());
+    }
+
+    /**
+     * Archives all commits, lets them expire, and drops what the retention no longer covers. Does nothing unless history is being recorded.
+     *
+     * @return the number of steps archived
+     */
+    public long archive(AggregatedMemoryContext memory)
+    {
+        return archive(memory, this::hold);
+    }
+
+    /**
+     * The same, but the consumer stays where it is until {@link #hold()} is called. Until then other engines expire nothing that a query,
+     * which began before the archive had it, is reading.
+     */
+    public long archiveHolding(AggregatedMemoryContext memory)
+    {
+        return archive(memory, () -> {});
+    }
+
+    /**
+     * Deletes the archive. If it is cut short, the archive is whole or absent, and it can be run again.
+     */
+    public void drop()
+    {
+        if (!table.isMainBranch()) {
+            throw unsupported("Only the main branch of table %s has a history archive", table.name());
+        }
+        if (isRecording()) {
+            String message = "The history of table %s is still being recorded. First run ALTER TABLE ... SET PROPERTIES history_retention = DEFAULT";
+            throw new TrinoException(INVALID_ARGUMENTS, message.formatted(table));
+        }
+        hold();
+        Table folder = Archive.folderOf(table);
+        // In ascending order, so that no reader takes an older version for the latest
+        folder.snapshots().ids().forEach(folder.snapshots()::delete);
+        table.storage().deleteDirectory(folder.location());
+    }
+
+    /**
+     * Refuses if dropping the table would destroy recorded history.
+     */
+    public void checkDroppable()
+    {
+        if (Archive.folderOf(table).snapshots().latest().isPresent() || (isKnownToRecord() && table.snapshots().latest().isPresent())) {
+            throw unsupported("Cannot drop table %s: it has a history archive. To destroy that, "
+                    + "run ALTER TABLE ... SET PROPERTIES history_retention = DEFAULT, and then ALTER TABLE ... EXECUTE drop_history", table);
+        }
+    }
+
+    /**
+     * To be called before a schema is published. If it ends the recording, the commits up to now are still archived.
+     */
+    public void beforeSchemaChange(TableSchema current, TableSchema next)
+    {
+        if (Archive.retention(table, current).isPresent() && Archive.retention(table, next).isEmpty()) {
+            try {
+                new Archiver(table, clock).catchUp(newSimpleAggregatedMemoryContext(), () -> {});
+            }
+            catch (TrinoException e) {
+                // Ending the recording is the way out if a damaged file stops it for good
+                log.warn("The last commits of table %s were not archived before its recording ended: %s", table, e.getMessage());
+            }
+        }
+    }
+
+    /**
+     * @param firstKept the first snapshot that the table's options would keep
+     * @param archiver runs the archiving, if that is due
+     * @return the first snapshot that must stay for the archive
+     */
+    long beforeExpiry(TableSchema schema, long firstKept, Executor archiver)
+    {
+        Optional<Duration> retention = Archive.retention(table, schema);
+        long needed = hold(schema);
+        if (retention.isPresent() && (needed < firstKept || isTrimDue(retention.get()))) {
+            archiver.execute(() -> archive(newSimpleAggregatedMemoryContext()));
+            return hold(schema);
+        }
+        return needed;
+    }
+
+    /**
+     * Has the commits archived whose snapshots have expired and that the changelog still has, and tells whether some are left.
+     */
+    boolean needsTags(TableSchema schema, Executor archiver)
+    {
+        if (table.changelogs().earliest().isEmpty()) {
+            return false;
+        }
+        long earliest = table.snapshots().earliest().map(Snapshot::id).orElse(0L);
+        return beforeExpiry(schema, earliest, archiver) < earliest;
+    }
+
+    void beforeRollback(long targetId, Optional<Authorship> author)
+    {
+        if (isRecording()) {
+            new Archiver(table, clock).announceRollback(targetId, author);
+            hold();
+        }
+    }
+
+    private long archive(AggregatedMemoryContext memory, Runnable release)
+    {
+        Optional<Duration> retention = retention();
+        if (retention.isEmpty()) {
+            return 0;
+        }
+        if (table.consumers().nextSnapshot(Archive.CONSUMER).isEmpty()) {
+            hold();
+        }
+        Archiver archiver = new Archiver(table, clock);
+        long steps = archiver.catchUp(memory, release);
+        release.run();
+        boolean trimmed = archiver.trim(retention.get());
+        Table folder = Archive.folderOf(table);
+        if (trimmed) {
+            new Expiry(folder, clock).expireAllButLatest();
+            new OrphanFiles(folder, clock).remove(ORPHAN_AGE);
+        }
+        else if (folder.snapshots().latest().isPresent()) {
+            new Expiry(folder, clock).expire();
+        }
+        return steps;
+    }
+
+    private long hold(TableSchema schema)
+    {
+        Optional<Consumers.Position> held = table.consumers().find(Archive.CONSUMER);
+        if (Archive.retention(table, schema).isEmpty()) {
+            if (held.isEmpty() || !table.isMainBranch()) {
+                return Long.MAX_VALUE;
+            }
+            table.consumers().delete(Archive.CONSUMER);
+            // The consumer may be that of an ALTER that came after this schema was read
+            return hold();
+        }
+        long needed = Seam.of(table).map(Seam::firstNeeded)
+                .or(() -> table.changelogs().earliest().or(table.snapshots()::earliest).map(Snapshot::id))
+                .orElse(1L);
+        // Other engines delete a consumer by the age of its file
+        Optional<Duration> maxAge = OptionKeys.CONSUMER_EXPIRATION_TIME.get(schema).map(time -> time.dividedBy(4));
+        if (held.filter(own -> own.nextSnapshot() == needed && maxAge.filter(age -> isOlder(own.lastModified(), age)).isEmpty()).isEmpty()) {
+            table.consumers().set(Archive.CONSUMER, needed);
+        }
+        return needed;
+    }
+
+    private boolean isOlder(Instant time, Duration age)
+    {
+        return Duration.between(time, clock.instant()).compareTo(age) > 0;
+    }
+
+    private boolean isTrimDue(Duration retention)
+    {
+        return Archive.open(table).filter(archive -> new Archiver(table, clock).isTrimDue(archive, retention)).isPresent();
+    }
+
+    // A table whose schema is damaged can still be dropped
+    private boolean isKnownToRecord()
+    {
+        try {
+            return isRecording();
+        }
+        catch (TrinoException e) {
+            if (Storage.isMissingFile(e) || e.getErrorCode().equals(PAIMON_BAD_METADATA.toErrorCode())) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    private Optional<Duration> retention()
+    {
+        return Archive.retention(table, table.schemas().latest());
+    }
+}

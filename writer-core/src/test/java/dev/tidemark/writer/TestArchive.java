@@ -1,0 +1,199 @@
+package dev.tidemark.writer;
+
+import com.google.common.collect.Iterables;
+import dev.tidemark.format.io.MetadataCache;
+import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.Period;
+import dev.tidemark.testing.ManualClock;
+import dev.tidemark.testing.Seeds;
+import dev.tidemark.testing.Warehouse;
+import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.upkeep.Expiry;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
+import dev.tidemark.writer.upkeep.Rollback;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+final class TestArchive
+{
+    private static final Duration STEP = Duration.ofMinutes(15);
+    private static final String KEPT = " tidemark.history.retention=400d snapshot.num-retained.min=1 snapshot.time-retained=40min"
+            + " num-sorted-run.compaction-trigger=3";
+
+    private final ManualClock clock = new ManualClock();
+    private final NumberTable orders = new NumberTable(Warehouse.inMemory().withCache(new MetadataCache(16 << 20)), clock);
+    private final RecordedHistory history = new RecordedHistory(orders);
+
+    @ParameterizedTest
+    @ValueSource(strings = {
+            "primary-key=k bucket=2 sequence.field=s",
+            "primary-key=k partition=b",
+            "primary-key=k bucket=1 merge-engine=aggregation fields.a.aggregate-function=sum deletion-vectors.enabled=true changelog-producer=lookup",
+            "partition=b",
+    })
+    void testEveryInstantIsKept(String options)
+    {
+        for (int seed : Seeds.seeds(1).toArray()) {
+            ManualClock own = new ManualClock();
+            NumberTable table = new NumberTable(Warehouse.inMemory().withCache(new MetadataCache(16 << 20)), own)
+                    .create("k,a,b,s", (options + KEPT).split(" "));
+            RecordedHistory recorded = new RecordedHistory(table);
+            Random random = Seeds.random(seed * 1_000_003 + options.hashCode());
+            for (int step = 0; step < 16; step++) {
+                switch (step == 0 ? -1 : random.nextInt(12)) {
+                    case 0 -> table.compact();
+                    case 1 -> table.alter(new SchemaChange.AddColumn("c" + step, DataType.of(TypeKind.BIGINT)));
+                    case 2 -> table.overwrite(records(table, random, false));
+                    case 3 -> new Rollback(table.table(), own).toSnapshot(table.table().snapshots().earliest().orElseThrow().id(), false);
+                    default -> table.write(records(table, random, table.schema().hasPrimaryKey()));
+                }
+                recorded.record();
+                own.advance(STEP);
+            }
+            assertThat(Archive.open(table.table())).isPresent();
+            recorded.checkAll();
+        }
+    }
+
+    @Test
+    void testExpiryIsHeldFromTheMomentThatTheOptionIsSet()
+    {
+        orders.create("k,v", "primary-key=k", "bucket=1", "write-only=true");
+        retain(Optional.of("1 d"));
+        assertThat(orders.table().consumers().nextSnapshot(Archive.CONSUMER)).contains(1L);
+        write("1,1");
+        write("1,2");
+        assertThat(Archive.open(orders.table())).isEmpty();
+        assertThatThrownBy(upkeep()::checkDroppable).hasMessageContaining("drop_history");
+        assertThatThrownBy(upkeep()::drop).hasMessageContaining("still being recorded");
+
+        retain(Optional.empty());
+        assertThat(orders.table().consumers().all()).isEmpty();
+        write("1,3");
+        new Expiry(orders.table(), clock).expireOlderThan(Duration.ZERO);
+        history.instants().forEach(history::check);
+        assertThatThrownBy(upkeep()::checkDroppable).hasMessageContaining("drop_history");
+
+        upkeep().drop();
+        upkeep().checkDroppable();
+        assertThatThrownBy(() -> history.check(history.instants().getFirst())).hasMessageContaining("have expired");
+    }
+
+    @Test
+    void testRetentionDropsOldVersions()
+    {
+        orders.create("k,v", "primary-key=k", "bucket=1", "tidemark.history.retention=110min", "snapshot.num-retained.min=1", "snapshot.num-retained.max=2");
+        for (int commit = 0; commit < 14; commit++) {
+            write(commit == 0 ? "2,0" : "1," + commit);
+        }
+        List<Instant> instants = history.instants();
+        assertThatThrownBy(() -> history.check(instants.get(4))).hasMessageContaining("The earliest instant that is kept is " + instants.get(5));
+        history.forgetBefore(instants.get(5));
+        history.checkAll();
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+        // The quiet key's only version, and those of the last 8 commits
+        assertThat(periods().getFirst().files().stream().mapToLong(file -> file.file().rowCount()).sum()).isEqualTo(9);
+    }
+
+    @Test
+    void testStateThatNoReaderCanMergeIsAGap()
+    {
+        orders.create(
+                "k,v",
+                "primary-key=k",
+                "bucket=1",
+                "write-only=true",
+                "merge-engine=aggregation",
+                "fields.v.aggregate-function=max",
+                "fields.v.ignore-retract=true",
+                "tidemark.history.retention=1d");
+        write("1,1");
+        write("-D 1,1");
+        Instant broken = clock.instant();
+        orders.alter(new SchemaChange.SetOption("fields.v.ignore-retract", Optional.empty()));
+        clock.advance(STEP);
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+        orders.overwrite("1,5");
+        history.record();
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+        new Expiry(orders.table(), clock).expireOlderThan(Duration.ofMillis(-1));
+
+        history.instants().forEach(history::check);
+        assertThatThrownBy(() -> history.check(broken)).hasMessageContaining("has a gap from " + broken);
+    }
+
+    @Tag("long")
+    @ParameterizedTest
+    @ValueSource(strings = {"primary-key=k bucket=1", "bucket=-1"})
+    void testPeriodsOfALargeTable(String options)
+    {
+        orders.create("k,a,b", (options + KEPT).split(" "));
+        Random random = Seeds.random(Seeds.seeds(1).findFirst().orElseThrow());
+        for (int commit = 0; commit < 24; commit++) {
+            String[] records = random.ints(30_000, 0, 60_000)
+                    .mapToObj(key -> (options.contains("key") && key % 7 == 0 && random.nextBoolean() ? "-D " : "")
+                            + key + "," + random.nextLong() + "," + random.nextLong())
+                    .toArray(String[]::new);
+            if (commit % 10 == 9) {
+                orders.overwrite(records[0].replace("-D ", ""));
+                clock.advance(STEP);
+            }
+            orders.write(records);
+            if (commit % 5 == 3) {
+                history.record();
+            }
+            clock.advance(STEP);
+        }
+        history.checkAll();
+        assertThat(periods().size() > 1).isEqualTo(orders.schema().hasPrimaryKey());
+    }
+
+    private List<Period> periods()
+    {
+        return Iterables.getOnlyElement(Archive.open(orders.table()).orElseThrow().periods().values());
+    }
+
+    private void write(String... records)
+    {
+        orders.write(records);
+        history.record();
+        clock.advance(STEP);
+    }
+
+    private void retain(Optional<String> retention)
+    {
+        orders.alter(new SchemaChange.SetOption(OptionKeys.HISTORY_RETENTION.key(), retention));
+    }
+
+    private HistoryUpkeep upkeep()
+    {
+        return new HistoryUpkeep(orders.table(), clock);
+    }
+
+    private static String[] records(NumberTable table, Random random, boolean deletes)
+    {
+        int columns = table.schema().fields().size();
+        return IntStream.range(0, random.nextInt(1, 9))
+                .mapToObj(_ -> (deletes && random.nextInt(3) == 0 ? "-D " : "") + random.nextInt(10)
+                        + random.ints(columns - 1, 0, 3).mapToObj(value -> "," + value).collect(Collectors.joining()))
+                .toArray(String[]::new);
+    }
+}
