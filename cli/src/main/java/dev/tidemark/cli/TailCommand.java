@@ -34,7 +34,7 @@ final class TailCommand
             + "Default: ${DEFAULT-VALUE}.")
     String from = "full";
 
-    @Option(names = "--settle-time", paramLabel = "DURATION", description = "With --from an instant, wait until it is this old. Default: 2s.")
+    @Option(names = "--settle-time", paramLabel = "TIME", description = "With --from an instant, wait until it is this old. Default: 2s.")
     Optional<String> settleTime = Optional.empty();
 
     @Option(names = "--consumer", paramLabel = "ID", description = "Resume where this consumer stopped, and hold back expiry until it has read on.")

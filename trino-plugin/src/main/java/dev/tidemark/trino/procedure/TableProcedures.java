@@ -96,8 +96,8 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
         Supplier<CommitRequest> request = () -> statement.once("request", () -> Optimizer.request(table, tasks, messages));
         Supplier<Rescaling> rescaling = () -> statement.once("rescaling", () -> new Rescaling(table, bucketCount(call), clock));
         CommitResult result = call.procedure() == TableProcedure.RESCALE
-                ? statement.attemptUnlessUndone(() -> rescaling.get().commit(request.get(), schema -> statement.committer(table, schema, clock)))
-                : statement.attempt(() -> statement.committer(table, call.table().schema(), clock).apply(request.get()));
+                ? statement.attemptUnlessUndone(() -> rescaling.get().commit(request.get(), schema -> files -> statement.commit(table, schema, clock, files)))
+                : statement.attempt(() -> statement.commit(table, call.table().schema(), clock, request.get()));
         long addedFiles = 0;
         for (CommitMessage message : messages) {
             addedFiles += message.data().added().size() + (result.droppedCompactions().contains(message.bucket()) ? 0 : message.compaction().added().size());

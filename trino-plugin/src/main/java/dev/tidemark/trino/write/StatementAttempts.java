@@ -15,7 +15,6 @@ import java.time.Clock;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
 
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
@@ -78,12 +77,11 @@ public final class StatementAttempts
     }
 
     /**
-     * Commits requests in the name of the statement's author.
+     * Commits a request in the name of the statement's author.
      */
-    public Function<CommitRequest, CommitResult> committer(Table table, TableSchema schema, Clock clock)
+    public CommitResult commit(Table table, TableSchema schema, Clock clock, CommitRequest request)
     {
-        TableCommit committer = once("committer", () -> new TableCommit(table, schema, clock));
-        return request -> committer.commit(request.by(author));
+        return once("committer", () -> new TableCommit(table, schema, clock)).commit(request.by(author));
     }
 
     /**

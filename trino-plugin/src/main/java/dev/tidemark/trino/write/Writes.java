@@ -163,7 +163,7 @@ public final class Writes
                 .orElseThrow(() -> new TableNotFoundException(RelationName.toSchemaTableName(target.name())));
         Table table = new Table(known.storage(), target.name(), target.location(), target.branch(), known.authority());
         new TableCreation(catalog, clock)
-                .finish(new TableCreation.PendingTable(table, target.schema()), request, statement.committer(table, target.schema(), clock)::apply);
+                .finish(new TableCreation.PendingTable(table, target.schema()), request, rows -> statement.commit(table, target.schema(), clock, rows));
         tables.forget();
         return table;
     }
@@ -236,7 +236,7 @@ public final class Writes
     {
         StatementAttempts statement = attempts(session);
         try {
-            return statement.attempt(() -> statement.committer(tables.table(target), target.schema(), clock).apply(request));
+            return statement.attempt(() -> statement.commit(tables.table(target), target.schema(), clock, request));
         }
         finally {
             tables.forget();
