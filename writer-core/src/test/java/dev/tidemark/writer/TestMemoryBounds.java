@@ -12,7 +12,7 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.history.KeyVersions;
 import dev.tidemark.reader.history.TableDiff;
-import dev.tidemark.reader.sorted.KeyChunks;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.PlainValues;
 import dev.tidemark.testing.Warehouse;
@@ -215,7 +215,7 @@ final class TestMemoryBounds
                 versions.read(reader, getOnlyElement(versions.plan(TupleDomain.all())), TupleDomain.all(), watched(peak)),
                 page -> rows.addAndGet(page.getPositionCount()));
         assertThat(rows).hasValue(430);
-        assertThat(peak.get()).isBetween(1L, 2 * KeyChunks.DEFAULT_BUDGET);
+        assertThat(peak.get()).isBetween(1L, 2 * HistoryLimits.DEFAULT.heldBytes());
     }
 
     private static void assertSameInShares(List<Field> columns, int count, Function<AggregatedMemoryContext, PageStream> opener)

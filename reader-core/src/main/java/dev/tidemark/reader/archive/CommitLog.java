@@ -50,8 +50,6 @@ import static java.util.Objects.requireNonNull;
 @Internal
 public final class CommitLog
 {
-    public static final int STEPS_PER_FILE = 4096;
-
     private static final DataType NUMBER = DataType.of(TypeKind.BIGINT);
     private static final Field STEP = new Field(0, "step", NUMBER);
     private static final Field TIME = new Field(1, "time_millis", NUMBER);

@@ -2,9 +2,9 @@ package dev.tidemark.reader.history;
 
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Authorship;
-import dev.tidemark.reader.archive.CommitLog;
 import dev.tidemark.reader.archive.Validity;
 import dev.tidemark.reader.keys.KeySlots;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
 import io.trino.spi.Page;
@@ -123,7 +123,7 @@ final class ChangeRows
 
     private Commit commit(CoveredSteps steps, long step)
     {
-        if (steps != commitsOf || commits.size() > 4 * CommitLog.STEPS_PER_FILE) {
+        if (steps != commitsOf || commits.size() > 4 * HistoryLimits.current().logFileSteps()) {
             commits.clear();
             commitsOf = steps;
         }

@@ -14,6 +14,7 @@ import dev.tidemark.reader.keys.KeyMatcher;
 import dev.tidemark.reader.keys.Keys;
 import dev.tidemark.reader.scan.ArchivedRows;
 import dev.tidemark.reader.sorted.FileRows;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.reader.sorted.KeyChunk;
 import dev.tidemark.reader.sorted.KeyChunks;
 import dev.tidemark.reader.sorted.SortedRows;
@@ -158,7 +159,8 @@ final class KeyHistoryPages
         {
             this.plan = plan;
             List<BucketId> buckets = plan.buckets().stream().filter(scope).toList();
-            long budget = KeyChunks.DEFAULT_BUDGET / Math.max(1, buckets.stream().mapToInt(bucket -> plan.erasOf(bucket).size()).sum());
+            long heldBytes = HistoryLimits.current().heldBytes();
+            long budget = heldBytes / Math.max(1, buckets.stream().mapToInt(bucket -> plan.erasOf(bucket).size()).sum());
             for (int lane = 0; lane < buckets.size(); lane++) {
                 List<HistoryPlan.Era> eras = plan.erasOf(buckets.get(lane));
                 for (Period period : plan.periodsOf(buckets.get(lane))) {
@@ -169,7 +171,7 @@ final class KeyHistoryPages
                     sources.add(new Source(rows, lane, era.end()));
                 }
             }
-            chunks = new KeyChunks(ArchivedRows.sortTypes(key), sources.stream().map(Source::rows).toList(), KeyChunks.DEFAULT_BUDGET, memory);
+            chunks = new KeyChunks(ArchivedRows.sortTypes(key), sources.stream().map(Source::rows).toList(), heldBytes, memory);
         }
 
         private void addPeriod(Period period, int lane, boolean goesOnUnarchived)

@@ -16,6 +16,7 @@ import dev.tidemark.reader.keys.Keys;
 import dev.tidemark.reader.merge.GroupMerge;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.plan.Stretch;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.reader.sorted.KeyChunk;
 import dev.tidemark.reader.sorted.KeyChunks;
 import dev.tidemark.reader.sorted.SortedRows;
@@ -62,7 +63,6 @@ public final class MergedVersions
         implements SortedRows
 {
     private static final int NO_GROUP = -1;
-    private static final int MAX_RECORDS = 1 << 15;
 
     private final Table table;
     private final TableSchema schema;
@@ -210,7 +210,7 @@ public final class MergedVersions
                 // The key's last result is worked out again, to have something to compare the next with
                 gather(chunk, steps.getLong(nextStep - 1), Role.COMPARED_WITH, round);
             }
-            long limit = Math.clamp(Math.max(bytes, Heap.BATCH_BYTES / 16) / rowBytes, 1, MAX_RECORDS);
+            long limit = Math.clamp(Math.max(bytes, Heap.BATCH_BYTES / 16) / rowBytes, 1, HistoryLimits.current().roundRecords());
             do {
                 if (nextStep == steps.size()) {
                     startKey(chunk);

@@ -17,6 +17,7 @@ import dev.tidemark.reader.keys.Keys;
 import dev.tidemark.reader.plan.Split;
 import dev.tidemark.reader.plan.SplitFile;
 import dev.tidemark.reader.sorted.FileRows;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.reader.sorted.KeyChunk;
 import dev.tidemark.reader.sorted.KeyChunks;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -165,7 +166,7 @@ public final class ArchivedRows
         long[][] words = request.files().stream().map(file -> new long[Math.ceilDiv(file.rowCount(), Long.SIZE)]).toArray(long[][]::new);
         // A key's versions that began later are not held, nor those that a version of their own run has followed
         sources.forEach(source -> source.where((batch, positions, count) -> candidates(batch, from, positions, count)));
-        try (KeyChunks chunks = new KeyChunks(sortTypes(key).subList(0, from), sources, KeyChunks.DEFAULT_BUDGET, request.memory())) {
+        try (KeyChunks chunks = new KeyChunks(sortTypes(key).subList(0, from), sources, HistoryLimits.current().heldBytes(), request.memory())) {
             for (KeyChunk chunk = chunks.next(); chunk != null; chunk = chunks.next()) {
                 long[] starts = Validity.steps(chunk.column(from, BIGINT));
                 long[] ends = Validity.steps(chunk.column(from + 1, BIGINT));

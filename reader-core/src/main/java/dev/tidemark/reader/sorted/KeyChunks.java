@@ -41,8 +41,6 @@ import static java.util.Comparator.comparingLong;
 public final class KeyChunks
         implements AutoCloseable
 {
-    public static final long DEFAULT_BUDGET = 8 * Heap.BATCH_BYTES;
-
     private static final int MAX_OPEN = 12;
 
     private final List<Type> sortTypes;

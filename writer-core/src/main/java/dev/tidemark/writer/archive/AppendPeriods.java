@@ -1,6 +1,5 @@
 package dev.tidemark.writer.archive;
 
-import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
@@ -13,6 +12,7 @@ import dev.tidemark.reader.history.DeletedRows;
 import dev.tidemark.reader.history.RowMoves;
 import dev.tidemark.reader.plan.FileStatistics;
 import dev.tidemark.reader.scan.ArchivedRows;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.writer.file.RecordLayout;
 import io.trino.memory.context.LocalMemoryContext;
 import io.trino.spi.Page;
@@ -54,7 +54,6 @@ import static java.util.Comparator.comparingLong;
 final class AppendPeriods
         implements PeriodEditor
 {
-    private static final long MAX_DELETED_BYTES = 32 * Heap.BATCH_BYTES;
     // Larger files are not joined any further
     private static final long LARGE_BYTES = 16 << 20;
     private static final Set<Type> PRUNED_TYPES = Set.of(BIGINT, INTEGER, DateType.DATE, TimestampType.TIMESTAMP_MILLIS, TimestampType.TIMESTAMP_MICROS);
@@ -84,7 +83,7 @@ final class AppendPeriods
                 try (PageStream changes = moves.changes(true)) {
                     for (SourcePage page = changes.nextPage(); page != null; page = changes.nextPage()) {
                         held.addBytes(sort(page.getPage(), inserts));
-                        if (held.getBytes() > MAX_DELETED_BYTES) {
+                        if (held.getBytes() > 4 * HistoryLimits.current().heldBytes()) {
                             files.addAll(inserts.finish());
                             endDeleted(part, held);
                         }

@@ -17,6 +17,7 @@ import dev.tidemark.reader.archive.Period;
 import dev.tidemark.reader.archive.Step;
 import dev.tidemark.reader.plan.Stretch;
 import dev.tidemark.reader.plan.Stretches;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.ArrayList;
@@ -37,10 +38,6 @@ import static java.util.Objects.requireNonNull;
 @Internal
 public final class ArchiveBatch
 {
-    private static final int MAX_PART_STEPS = 500;
-    // A period can be closed only between parts, so a part has no more records than the table, or than this
-    private static final long PART_RECORDS = 200_000;
-
     private final Table table;
     private final Optional<Archive> archive;
     private final Optional<Step> base;
@@ -69,8 +66,9 @@ public final class ArchiveBatch
         long era = archive.map(found -> found.state().eras().last()).orElse(0L);
         boolean whole = false;
         long records = 0;
+        HistoryLimits limits = HistoryLimits.current();
         for (Step step : steps.stream().filter(step -> !step.isGap()).toList()) {
-            boolean full = part.size() > MAX_PART_STEPS || records > Math.max(PART_RECORDS, step.snapshot().totalRecordCount().orElse(0));
+            boolean full = part.size() > limits.partSteps() || records > Math.max(limits.partRecords(), step.snapshot().totalRecordCount().orElse(0));
             if (step.opensEra() || full || layoutOf(step) != layoutOf(part.getLast())) {
                 addParts(part, era, whole, parts);
                 whole = step.opensEra();

@@ -9,6 +9,7 @@ import dev.tidemark.reader.archive.ArchiveSchemas;
 import dev.tidemark.reader.archive.ArchiveState;
 import dev.tidemark.reader.archive.CommitLog;
 import dev.tidemark.reader.archive.Period;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.writer.commit.CommitFailures;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.file.DataFileWriter;
@@ -39,7 +40,7 @@ record ArchiveCommits(Table table, Clock clock)
             List<Page> pages = new ArrayList<>();
             batch.archive().map(Archive::log).filter(_ -> batch.size() > 0).ifPresent(log -> {
                 ArchiveFile tail = log.files().getLast();
-                if (tail.file().rowCount() < CommitLog.STEPS_PER_FILE) {
+                if (tail.file().rowCount() < HistoryLimits.current().logFileSteps()) {
                     pages.add(log.rows(tail));
                     edit.remove(List.of(tail));
                 }
@@ -80,13 +81,14 @@ record ArchiveCommits(Table table, Clock clock)
     {
         try (DataFileWriter writer = edit.newWriter(new ArchiveSchemas(edit.folder()).log().id(), 0)) {
             Runnable endFile = () -> edit.add(writer.finish().stream().map(file -> new ArchiveFile(0, file)).toList());
+            int full = HistoryLimits.current().logFileSteps();
             int inFile = 0;
             for (Page page : pages) {
                 for (int start = 0; start < page.getPositionCount(); ) {
-                    int count = Math.min(CommitLog.STEPS_PER_FILE - inFile, page.getPositionCount() - start);
+                    int count = Math.min(full - inFile, page.getPositionCount() - start);
                     writer.write(page.getRegion(start, count));
                     start += count;
-                    inFile = (inFile + count) % CommitLog.STEPS_PER_FILE;
+                    inFile = (inFile + count) % full;
                     if (inFile == 0) {
                         endFile.run();
                     }

@@ -11,6 +11,7 @@ import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.archive.ArchiveState;
 import dev.tidemark.reader.archive.Step;
 import dev.tidemark.reader.plan.UnarchivedSteps;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import io.airlift.log.Logger;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
@@ -37,7 +38,6 @@ public record Archiver(Table table, Clock clock)
 {
     private static final Logger log = Logger.get(Archiver.class);
 
-    private static final int BATCH_STEPS = 2000;
     private static final int MAX_SETBACKS = 100;
 
     /**
@@ -76,7 +76,7 @@ public record Archiver(Table table, Clock clock)
                 }
                 archived += batch.get().size();
                 afterBatch.run();
-                if (batch.equals(planned) && batch.get().size() < BATCH_STEPS) {
+                if (batch.equals(planned) && batch.get().size() < HistoryLimits.current().batchSteps()) {
                     return archived;
                 }
             }
@@ -174,13 +174,14 @@ public record Archiver(Table table, Clock clock)
 
     private Optional<ArchiveBatch> plan(Optional<Seam> seam)
     {
+        int limit = HistoryLimits.current().batchSteps();
         Instant now = clock.instant();
         Optional<Snapshot> latest = table.snapshots().latest();
         ReadSupport.check(table, table.schemas().latestFor(latest));
         return latest
                 .map(end -> seam.isPresent()
-                        ? UnarchivedSteps.after(seam.get(), BATCH_STEPS, now)
-                        : UnarchivedSteps.upTo(table, end, table.erasures().all(), BATCH_STEPS, now))
+                        ? UnarchivedSteps.after(seam.get(), limit, now)
+                        : UnarchivedSteps.upTo(table, end, table.erasures().all(), limit, now))
                 .filter(listed -> !listed.steps().isEmpty())
                 .map(listed -> new ArchiveBatch(table, seam.map(Seam::archive), listed.base(), listed.steps(), listed.knownUntil(), listed.erasures()));
     }

@@ -8,6 +8,7 @@ import dev.tidemark.reader.history.MergedVersions.BaseRows;
 import dev.tidemark.reader.keys.Keys;
 import dev.tidemark.reader.plan.Stretch;
 import dev.tidemark.reader.scan.ArchivedRows;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.reader.sorted.KeyChunk;
 import dev.tidemark.reader.sorted.KeyChunks;
 import dev.tidemark.reader.sorted.SortedRows;
@@ -33,8 +34,6 @@ import java.util.stream.Stream;
 record KeyedPeriods(BucketVersions versions)
         implements PeriodEditor
 {
-    private static final long LARGE_BYTES = 4 << 20;
-    private static final long LARGE_ROWS = 1 << 20;
     // A little under the two at which a merge of all runs is forced, so that a period that has nearly got there is not merged once more
     private static final double ENDED_PER_OPEN = 1.8;
 
@@ -49,8 +48,8 @@ record KeyedPeriods(BucketVersions versions)
 
         BaseRows baseRows = part.whole() ? BaseRows.ALL : BaseRows.NONE;
         ArchiveEdit edit = versions.edit();
-        SortedRows fresh = new MergedVersions(
-                edit.table(), versions.source(), stretch, baseRows, TupleDomain.all(), versions.values(), KeyChunks.DEFAULT_BUDGET, edit.memory());
+        long budget = HistoryLimits.current().heldBytes();
+        SortedRows fresh = new MergedVersions(edit.table(), versions.source(), stretch, baseRows, TupleDomain.all(), versions.values(), budget, edit.memory());
         List<ArchiveFile> small = !runs.isEmpty() && RunSizes.isSmall(runs.getLast()) ? runs.removeLast() : List.of();
         Merged merged = merge(small, List.of(fresh), period, stretch.last(), 0);
         if (merged.files.isEmpty()) {
@@ -84,7 +83,7 @@ record KeyedPeriods(BucketVersions versions)
 
     private static boolean isLarge(List<ArchiveFile> files)
     {
-        return RunSizes.bytes(files) >= LARGE_BYTES || RunSizes.rows(files) >= LARGE_ROWS;
+        return Math.max(RunSizes.bytes(files) / 4, RunSizes.rows(files)) >= HistoryLimits.current().periodRows();
     }
 
     private static boolean isFull(Merged period)
@@ -102,7 +101,7 @@ record KeyedPeriods(BucketVersions versions)
     {
         List<SortedRows> sources = Stream.concat(files.stream().map(versions::read), fresh.stream()).toList();
         Merged merged = new Merged(period, horizon);
-        try (KeyChunks chunks = new KeyChunks(ArchivedRows.sortTypes(versions.key()), sources, KeyChunks.DEFAULT_BUDGET, versions.edit().memory());
+        try (KeyChunks chunks = new KeyChunks(ArchivedRows.sortTypes(versions.key()), sources, HistoryLimits.current().heldBytes(), versions.edit().memory());
                 VersionWriter writer = versions.newWriter(period, run)) {
             for (KeyChunk chunk = chunks.next(); chunk != null; chunk = chunks.next(merged.carried)) {
                 writer.write(merged.resolve(chunk, versions));

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.archive;
 
 import dev.tidemark.reader.archive.ArchiveFile;
+import dev.tidemark.reader.sorted.HistoryLimits;
 
 import java.util.List;
 
@@ -11,8 +12,6 @@ import java.util.List;
 final class RunSizes
 {
     private static final int MAX_RUNS = 5;
-    // Rewriting this much costs less than opening one more file for each query
-    private static final long SMALL_BYTES = 256 << 10;
 
     private RunSizes() {}
 
@@ -32,7 +31,7 @@ final class RunSizes
 
     static boolean isSmall(List<ArchiveFile> files)
     {
-        return bytes(files) < SMALL_BYTES && rows(files) < SMALL_BYTES;
+        return Math.max(bytes(files), rows(files)) < HistoryLimits.current().smallRunBytes();
     }
 
     static long rows(List<ArchiveFile> files)

@@ -7,6 +7,7 @@ import dev.tidemark.format.row.BinaryRowWriter;
 import dev.tidemark.reader.archive.ArchiveFile;
 import dev.tidemark.reader.archive.ArchiveSchemas;
 import dev.tidemark.reader.scan.ArchivedRows;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.writer.file.DataFileWriter;
 import dev.tidemark.writer.file.RecordLayout;
 import io.airlift.slice.Slice;
@@ -27,9 +28,6 @@ import static io.trino.spi.type.BigintType.BIGINT;
 final class VersionWriter
         implements AutoCloseable
 {
-    // Decoded bytes. A file is the unit that a deletion from an append table rewrites.
-    private static final long FILE_BYTES = 256 << 20;
-
     private final BucketVersions versions;
     private final long period;
     private final long run;
@@ -68,7 +66,7 @@ final class VersionWriter
                 .prependColumn(RunLengthEncodedBlock.create(BIGINT, period, count))
                 .prependColumn(RunLengthEncodedBlock.create(ArchiveSchemas.PARTITION.type().storedType(), partition, count)));
         bytes += FlatSizes.of(page, 0, count);
-        if (bytes >= FILE_BYTES) {
+        if (bytes >= HistoryLimits.current().fileBytes()) {
             endFile();
         }
     }
