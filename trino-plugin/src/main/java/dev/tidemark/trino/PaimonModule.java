@@ -26,8 +26,6 @@ final class PaimonModule
         extends AbstractConfigurationAwareModule
 {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
-    // A rewrite holds a merge window, a page of every run and a row group: up to 100 MB or so
-    private static final long HEAP_BYTES_PER_REWRITE = 512 << 20;
     // A waiting task is a few hundred bytes. Trino's own limits on queries and splits keep a queue far shorter than this.
     private static final int MAX_WAITING = 100_000;
 
@@ -83,6 +81,6 @@ final class PaimonModule
     @ForRewrites
     static ExecutorService rewriteExecutor(CatalogName catalogName)
     {
-        return BoundedPools.create("paimon-" + catalogName + "-rewrite", Math.clamp(Heap.BYTES / HEAP_BYTES_PER_REWRITE, 1, 2 * CORES), MAX_WAITING);
+        return BoundedPools.create("paimon-" + catalogName + "-rewrite", Heap.CONCURRENT_REWRITES, MAX_WAITING);
     }
 }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -41,6 +42,7 @@ final class BackgroundCompactor
 
     private final Table table;
     private final Optional<Authorship> author;
+    private final Executor archiver;
     private final LongConsumer onCompacted;
     private final int maxCommitsAhead;
     private final ExecutorService executor = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().name("compaction").factory());
@@ -51,10 +53,11 @@ final class BackgroundCompactor
     /**
      * @param onCompacted is told how many nanoseconds each compaction took
      */
-    BackgroundCompactor(Table table, Optional<Authorship> author, LongConsumer onCompacted)
+    BackgroundCompactor(Table table, Optional<Authorship> author, Executor archiver, LongConsumer onCompacted)
     {
         this.table = table;
         this.author = author;
+        this.archiver = archiver;
         this.onCompacted = onCompacted;
         this.maxCommitsAhead = OptionKeys.NUM_SORTED_RUN_STOP_TRIGGER.get(table.schemas().latest()).orElse(DEFAULT_COMMITS_AHEAD);
     }
@@ -101,7 +104,9 @@ final class BackgroundCompactor
             List<CommitMessage> messages = Optimizer.maintain(table, buckets, WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext());
             if (!messages.isEmpty()) {
                 CommitRequest request = CommitRequest.of(messages);
-                new TableCommit(table, table.schemas().latest(), Clock.systemUTC()).commit(author.map(request::by).orElse(request));
+                TableCommit commit = new TableCommit(table, table.schemas().latest(), Clock.systemUTC());
+                commit.archiveWith(archiver);
+                commit.commit(author.map(request::by).orElse(request));
                 onCompacted.accept(System.nanoTime() - start);
             }
         }

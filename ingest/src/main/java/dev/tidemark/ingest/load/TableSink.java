@@ -63,6 +63,7 @@ final class TableSink
     private final Consumer<String> unknownFields;
     private final Optional<Authorship> author;
     private final @Nullable Ledger ledger;
+    private final BackgroundArchiver archiver;
     private final BackgroundCompactor compactor;
     private final byte[] kinds = new byte[PAGE_ROWS];
 
@@ -91,12 +92,13 @@ final class TableSink
         this.metrics = metrics;
         this.unknownFields = unknownFields;
         this.author = name.map(load -> new Authorship(load, Optional.empty()));
+        this.archiver = new BackgroundArchiver(table, metrics, monitor);
         this.binding = bind(table.schemas().latest());
         checkDefinition(monitor);
         this.ledger = name.isEmpty()
                 ? null
                 : new Ledger(table, name.get(), () -> commit(CommitRequest.of(++identifier, List.of()).alsoIfEmpty()));
-        this.compactor = new BackgroundCompactor(table, author, metrics::compacted);
+        this.compactor = new BackgroundCompactor(table, author, archiver, metrics::compacted);
     }
 
     /**
@@ -265,7 +267,7 @@ final class TableSink
     @Override
     public void close()
     {
-        try (compactor) {
+        try (archiver; compactor) {
             binding.writer().close();
             if (ledger != null) {
                 ledger.settle();
@@ -303,7 +305,9 @@ final class TableSink
         List<Type> types = schema.fields().stream().map(field -> field.type().storedType()).toList();
         RecordMaker records = new RecordMaker(schema, mapper, writer::accepts);
         Optional<EventTimes> eventTimes = options.eventTime().map(column -> EventTimes.of(table.name(), schema, column, options.conventions()));
-        return new Binding(schema, types, writer, new TableCommit(table, schema, Clock.systemUTC()), records, new PageBuilder(types), eventTimes);
+        TableCommit commit = new TableCommit(table, schema, Clock.systemUTC());
+        commit.archiveWith(archiver);
+        return new Binding(schema, types, writer, commit, records, new PageBuilder(types), eventTimes);
     }
 
     private void checkDefinition(Monitor monitor)

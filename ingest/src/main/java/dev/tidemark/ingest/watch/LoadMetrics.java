@@ -2,6 +2,7 @@ package dev.tidemark.ingest.watch;
 
 import com.google.common.collect.Multiset;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import io.prometheus.metrics.model.snapshots.Labels;
 
 import java.time.Duration;
@@ -21,6 +22,8 @@ public final class LoadMetrics
     private final LongAdder read = new LongAdder();
     private final LongAdder bad = new LongAdder();
     private final LongAdder unknownFields = new LongAdder();
+    private final LongAdder archiveNanos = new LongAdder();
+    private final LongAdder archiveFailures = new LongAdder();
     private final Histogram lag = new Histogram();
 
     private long committed;
@@ -72,6 +75,18 @@ public final class LoadMetrics
         compactionNanos += nanos;
     }
 
+    @Internal
+    public void archived(long nanos)
+    {
+        archiveNanos.add(nanos);
+    }
+
+    @Internal
+    public void archiveFailed()
+    {
+        archiveFailures.increment();
+    }
+
     public synchronized long committedEvents()
     {
         return committed;
@@ -105,6 +120,16 @@ public final class LoadMetrics
     synchronized double compactionSeconds()
     {
         return compactionNanos / 1e9;
+    }
+
+    double archiveSeconds()
+    {
+        return archiveNanos.sum() / 1e9;
+    }
+
+    long archiveFailures()
+    {
+        return archiveFailures.sum();
     }
 
     Labels labels()
@@ -143,6 +168,7 @@ public final class LoadMetrics
         return String.format(Locale.ROOT, "%s: %,d events committed in %,d commits, %,.0f events/s", title, committed, commits, events * 1e9 / nanos)
                 + (lags.isEmpty() ? "" : String.format(Locale.ROOT, ", 99%% visible within %.2f s", lags.quantileBoundMillis(0.99) / 1e3))
                 + String.format(Locale.ROOT, ", %.2f s compacting", compacting / 1e9)
+                + (archiveFailures.sum() == 0 ? "" : ", failures to archive: " + archiveFailures.sum())
                 + (bad.sum() == 0 ? "" : ", bad events: " + bad.sum())
                 + (unknownFields.sum() == 0 ? "" : ", values of unknown fields: " + unknownFields.sum());
     }

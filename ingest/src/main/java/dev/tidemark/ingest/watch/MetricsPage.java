@@ -37,6 +37,8 @@ final class MetricsPage
                 counter(series, "unknown_fields", "Values of fields that the table lacks.", LoadMetrics::unknownFields),
                 counter(series, "commits", "Commits of events.", LoadMetrics::commits),
                 counter(series, "compaction_seconds", "Time spent compacting.", LoadMetrics::compactionSeconds),
+                counter(series, "archive_seconds", "Time spent archiving history.", LoadMetrics::archiveSeconds),
+                counter(series, "archive_failures", "Failures to archive history.", LoadMetrics::archiveFailures),
                 lag.build());
     }
 

@@ -1,12 +1,16 @@
 package dev.tidemark.ingest.watch;
 
+import com.google.common.base.Throwables;
 import com.sun.net.httpserver.HttpServer;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import io.prometheus.metrics.expositionformats.OpenMetricsTextFormatWriter;
+import io.trino.spi.TrinoException;
 
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -67,6 +71,16 @@ public final class Monitor
     public void warn(String message)
     {
         print("warning: " + message);
+    }
+
+    /**
+     * A failure that the user can act on is one line. Anything else is a bug, and keeps its stack trace.
+     */
+    @Internal
+    public void warn(String message, Throwable failure)
+    {
+        boolean expected = failure instanceof TrinoException || failure instanceof UncheckedIOException;
+        warn(message + ": " + (expected ? failure.getMessage() : Throwables.getStackTraceAsString(failure).strip()));
     }
 
     public void summarize()

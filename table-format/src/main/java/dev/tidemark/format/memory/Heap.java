@@ -23,6 +23,11 @@ public final class Heap
      */
     public static final long ROW_GROUP_BYTES = BYTES / 32;
 
+    /**
+     * How many rewrites may run at once: 2, and at most two a core. Each holds a merge window, a page of every run and a row group, up to 100 MB or so.
+     */
+    public static final int CONCURRENT_REWRITES = clamp(BYTES / (512 << 20), 1, 2 * Runtime.getRuntime().availableProcessors());
+
     private Heap() {}
 
     /**

@@ -3,6 +3,7 @@ package dev.tidemark.writer.archive;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.FileSource;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.archive.ArchiveFile;
@@ -39,7 +40,7 @@ final class ArchiveEdit
         this.table = table;
         this.folder = Archive.folderOf(table);
         this.clock = clock;
-        this.memory = memory.newAggregatedMemoryContext();
+        this.memory = MemoryBudget.NODE.open(table.name(), memory);
     }
 
     Table table()

@@ -128,12 +128,24 @@ public record HistoryUpkeep(Table table, Clock clock)
     long beforeExpiry(TableSchema schema, long firstKept, Executor archiver)
     {
         Optional<Duration> retention = Archive.retention(table, schema);
-        long needed = hold(schema);
-        if (retention.isPresent() && (needed < firstKept || isTrimDue(retention.get()))) {
+        if (retention.isEmpty()) {
+            return hold(schema);
+        }
+        try {
+            long needed = hold(schema);
+            if (needed >= firstKept && !isTrimDue(retention.get())) {
+                return needed;
+            }
             archiver.execute(() -> archive(newSimpleAggregatedMemoryContext()));
             return hold(schema);
         }
-        return needed;
+        catch (TrinoException e) {
+            // An archive that cannot be read is a failure to archive, and the executor decides whether that fails the commit
+            archiver.execute(() -> {
+                throw e;
+            });
+            return 0;
+        }
     }
 
     /**
