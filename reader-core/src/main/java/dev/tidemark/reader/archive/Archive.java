@@ -1,8 +1,6 @@
 package dev.tidemark.reader.archive;
 
 import com.google.common.base.Suppliers;
-import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Maps;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
@@ -22,6 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.groupingBy;
 
@@ -150,7 +149,7 @@ public final class Archive
                     .collect(groupingBy(ArchiveFile::bucket, LinkedHashMap::new, Collectors.toList()));
             return new Contents(
                     files.getOrDefault(true, List.of()).stream().sorted(comparingLong(CommitLog::firstStep)).toList(),
-                    ImmutableMap.copyOf(Maps.transformEntries(buckets, (bucket, own) -> Period.of(bucket, own, state))),
+                    buckets.entrySet().stream().collect(toImmutableMap(Map.Entry::getKey, own -> Period.of(own.getKey(), own.getValue(), state))),
                     files.values().stream().flatMap(List::stream).mapToLong(file -> 768 + 3L * file.file().valueStats().minValues().sizeInBytes()).sum());
         }, Contents::retainedBytes);
     }

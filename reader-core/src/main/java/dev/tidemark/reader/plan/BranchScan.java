@@ -34,6 +34,7 @@ import java.util.stream.Stream;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
 import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Chooses the files of one branch that a read needs, and decides which of them must be merged. For use by one thread.
@@ -95,7 +96,7 @@ final class BranchScan
      */
     Map<BucketId, List<SplitFile>> visibleFiles(Snapshot snapshot)
     {
-        return Iterables.getOnlyElement(filesInBatches(snapshot, 0, Integer.MAX_VALUE));
+        return requireNonNull(Iterables.getOnlyElement(filesInBatches(snapshot, 0, Integer.MAX_VALUE)));
     }
 
     /**
