@@ -1,6 +1,8 @@
 package dev.tidemark.conformance.release;
 
+import com.google.common.collect.Iterables;
 import com.google.common.io.Closer;
+import com.google.common.io.MoreFiles;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.deployment.S3Server;
@@ -17,12 +19,16 @@ import org.junit.jupiter.params.provider.MethodSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
+import static dev.tidemark.conformance.deployment.Processes.ROOT;
 import static dev.tidemark.conformance.release.Installation.TODAY;
 import static dev.tidemark.testing.Change.row;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -120,6 +126,45 @@ final class TestReleasedWarehouse
                     "SELECT * FROM %s FOR VERSION AS OF 'trial'".formatted(name),
                     table.suffixed("branch_trial").rows(),
                     Stream.concat(first.stream(), Stream.of(row(9, 1, "trial"))).toList());
+        }
+    }
+
+    /**
+     * A release without an archive of its own must still leave alone the one that today's server keeps.
+     */
+    @Test
+    void testHistoryArchive()
+            throws Exception
+    {
+        Server archiver = Files.readString(ROOT.resolve("releases/%s.names".formatted(release.name()))).contains("archive_history") ? released : today;
+        for (String key : List.of("", "primary_key = ARRAY['id', 'day'], bucket = '2',")) {
+            String name = "test.archived" + key.length();
+            String options = "partitioned_by = ARRAY['day'], snapshot_num_retained_min = '1', snapshot_num_retained_max = '1', history_retention = '400 d'";
+            archiver.run("CREATE TABLE %s (id integer, day integer, label varchar) WITH (%s %s)".formatted(name, key, options));
+            Map<Instant, List<List<Object>>> seen = new LinkedHashMap<>();
+            for (Map.Entry<Server, String> step : List.of(
+                    Map.entry(archiver, "INSERT INTO %s VALUES (1, 1, 'one'), (2, 1, 'two'), (3, 2, 'three')"),
+                    Map.entry(archiver, "UPDATE %s SET label = 'changed' WHERE id = 2"),
+                    Map.entry(released, "ALTER TABLE %s RENAME COLUMN label TO note"),
+                    Map.entry(released, "DELETE FROM %s WHERE id = 1"),
+                    Map.entry(released, "INSERT INTO %s VALUES (4, 2, 'four')"),
+                    Map.entry(released, "INSERT INTO %s VALUES (5, 1, 'five')"),
+                    Map.entry(archiver, "ALTER TABLE %s EXECUTE archive_history"),
+                    Map.entry(released, "ALTER TABLE %s EXECUTE expire_snapshots"),
+                    Map.entry(released, "ALTER TABLE %s EXECUTE remove_orphan_files"),
+                    Map.entry(today, "INSERT INTO %s VALUES (6, 1, 'six')"))) {
+                backdateFiles(paimon.table(name).location());
+                step.getKey().run(step.getValue().formatted(name));
+                seen.put(Instant.now().truncatedTo(ChronoUnit.MILLIS), step.getKey().rows("TABLE " + name));
+            }
+
+            PaimonTable table = paimon.table(name);
+            assertThat(table.location().resolve("snapshot")).isDirectoryNotContaining("glob:**/snapshot-[1-5]");
+            for (Map.Entry<Instant, List<List<Object>>> state : seen.entrySet()) {
+                assertThat(today.rows("SELECT * FROM %s FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')".formatted(name, state.getKey())))
+                        .containsExactlyInAnyOrderElementsOf(state.getValue());
+            }
+            assertBothRead("TABLE " + name, table.rows(), Iterables.getLast(seen.values()));
         }
     }
 
@@ -223,6 +268,15 @@ final class TestReleasedWarehouse
     {
         assertThat(today.rows(query)).as(query).containsExactlyInAnyOrderElementsOf(expected);
         assertThat(readByPaimon).as("Paimon's answer to %s", query).containsExactlyInAnyOrderElementsOf(expected);
+    }
+
+    // Orphan cleaning spares new files, whoever they belong to
+    private static void backdateFiles(Path folder)
+            throws IOException
+    {
+        for (Path file : MoreFiles.fileTraverser().breadthFirst(folder)) {
+            Files.setLastModifiedTime(file, FileTime.from(Instant.EPOCH));
+        }
     }
 
     private static String[] on(String table, String... statements)

@@ -1,11 +1,26 @@
 package dev.tidemark.trino.sql;
 
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
+import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.TypeKind;
+import dev.tidemark.reader.scan.StoredFile;
+import dev.tidemark.testing.Change;
+import dev.tidemark.testing.ManualClock;
+import dev.tidemark.testing.PlainValues;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.WrittenTable;
+import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
 import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
@@ -14,12 +29,17 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.trino.sql.Sql.SQL;
+import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -122,6 +142,56 @@ final class TestStoredFormats
         Snapshot snapshot = table.snapshots().get(1);
         assertThat(snapshot.properties())
                 .isEqualTo(Map.of("tidemark.author", "admin", "tidemark.query-id", queryId, "tidemark.commit-user", snapshot.commitUser()));
+    }
+
+    @Test
+    void testHistoryArchive()
+    {
+        ManualClock clock = new ManualClock();
+        Table table = Sql.WAREHOUSE.create("stored_archive", "k INT, v STRING", "primary-key=k", "bucket=1", "tidemark.history.retention=400 d");
+        for (Change change : List.of(insert(7, "due"), insert(7, "late"), Change.delete(7, null), insert(8, "due"))) {
+            new WrittenTable(table, WriteOptions.DEFAULT.withClock(clock)).write(change);
+            clock.advance(Duration.ofSeconds(1));
+        }
+        new HistoryUpkeep(table, clock).archive(newSimpleAggregatedMemoryContext());
+
+        assertThat(table.consumers().nextSnapshot("tidemark-history")).contains(4L);
+        Table folder = new Table(table.storage(), table.name(), table.location() + "/history");
+        Snapshot version = folder.snapshots().get(1);
+        assertThat(Maps.filterKeys(version.properties(), key -> !key.equals("id"))).isEqualTo(Map.of(
+                "version", "1", "first", "1", "last", "4", "eras", "1", "origins", "1", "gaps", "", "known-until", "1772323204000", "erasures", ""));
+        assertThat(TableSchema.fromJson(folder.schemas().get(1).options().get("tidemark.history.source-schema").orElseThrow()))
+                .isEqualTo(table.schemas().get(0));
+        Map<Long, DataFile> files = folder.manifests().liveFiles(version).stream().map(ManifestEntry::file)
+                .collect(toImmutableMap(DataFile::schemaId, file -> file));
+        assertThat(files.get(1L).maxSequenceNumber()).isEqualTo(4);
+        assertThat(files.get(1L).maxKey().value(0, DataType.of(TypeKind.INT))).isEqualTo(8L);
+
+        assertThat(columns(folder, 1)).isEqualTo("1000000000 $partition, 1000000001 $period, 1000000002 $from, 1000000003 $to, 0 k, 1 v");
+        assertThat(Lists.transform(rows(folder, files.get(1L)), row -> row.subList(1, 6).toString()))
+                .containsExactly("[1, 1, 2, 7, due]", "[1, 2, 3, 7, late]", "[1, 4, null, 8, due]");
+        assertThat(columns(folder, 0)).isEqualTo("0 step, 1 time_millis, 2 snapshot_id, 3 event, 4 schema_id, 5 author, 6 query_id, 7 snapshot_time_millis, "
+                + "8 commit_kind, 9 delta_manifest_list, 10 total_record_count");
+        Snapshot last = table.snapshots().get(4);
+        assertThat(rows(folder, files.get(0L))).hasSize(4).last().isEqualTo(Arrays.asList(
+                4L, 1772323203000L, 4L, "COMMIT", 1L, last.commitUser(), null, 1772323203000L, "APPEND", last.deltaManifestList().fileName(), 4L));
+    }
+
+    private static String columns(Table folder, long schemaId)
+    {
+        return folder.schemas().get(schemaId).fields().stream().map(field -> field.id() + " " + field.name()).collect(Collectors.joining(", "));
+    }
+
+    // As a file of an ordinary append table
+    private static List<List<Object>> rows(Table folder, DataFile file)
+    {
+        TableSchema schema = folder.schemas().get(file.schemaId());
+        List<List<Object>> rows = new ArrayList<>();
+        try (FileStore store = new FileStore(folder, schema, Clock.systemUTC(), newSimpleAggregatedMemoryContext())) {
+            StoredFile stored = store.open(new BucketId(BinaryRow.EMPTY, 0), List.of(file)).getFirst();
+            store.scan(stored, schema.fields(), page -> rows.addAll(PlainValues.rows(PlainValues.types(schema.fields()), page)));
+        }
+        return rows;
     }
 
     private static WrittenTable writtenAMinuteAgo(String name)
