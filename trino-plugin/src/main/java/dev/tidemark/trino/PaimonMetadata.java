@@ -8,10 +8,12 @@ import dev.tidemark.trino.catalog.Relations;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.ddl.Alterations;
 import dev.tidemark.trino.ddl.BranchStatements;
+import dev.tidemark.trino.ddl.Drops;
 import dev.tidemark.trino.ddl.PaimonTypes;
 import dev.tidemark.trino.ddl.SqlDefinitions;
 import dev.tidemark.trino.ddl.Views;
 import dev.tidemark.trino.handle.HiddenColumns;
+import dev.tidemark.trino.handle.InputInfo;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonPartitioningHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
@@ -234,6 +236,12 @@ final class PaimonMetadata
         return SqlDefinitions.toColumn(handle(table).schema(), (PaimonColumnHandle) column);
     }
 
+    @Override
+    public Optional<Object> getInfo(ConnectorSession session, ConnectorTableHandle table)
+    {
+        return Optional.of(InputInfo.of(handle(table)));
+    }
+
     // Planning a scan
 
     @Override
@@ -281,7 +289,7 @@ final class PaimonMetadata
     @Override
     public void dropSchema(ConnectorSession session, String schemaName, boolean cascade)
     {
-        tables.writableCatalog(session).dropDatabase(schemaName, cascade);
+        new Drops(tables.writableCatalog(session), clock).schema(schemaName, cascade);
     }
 
     @Override
@@ -343,7 +351,7 @@ final class PaimonMetadata
     @Override
     public void dropTable(ConnectorSession session, ConnectorTableHandle table)
     {
-        tables.catalog().dropTable(tables.wholeTable(session, getTableName(session, table)));
+        new Drops(tables.catalog(), clock).table(tables.wholeTable(session, getTableName(session, table)));
     }
 
     @Override

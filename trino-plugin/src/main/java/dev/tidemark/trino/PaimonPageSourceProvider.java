@@ -17,6 +17,8 @@ import dev.tidemark.trino.BoundedPools.ForRewrites;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
+import dev.tidemark.trino.procedure.ArchiveSplit;
+import dev.tidemark.trino.procedure.Archiving;
 import dev.tidemark.trino.procedure.RewriteSource;
 import dev.tidemark.trino.procedure.RewriteSplit;
 import dev.tidemark.trino.read.Filters;
@@ -38,6 +40,7 @@ import io.trino.spi.connector.EmptyPageSource;
 import io.trino.spi.connector.MemoryContext;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.time.Clock;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -82,7 +85,10 @@ public final class PaimonPageSourceProvider
         List<PaimonColumnHandle> wanted = Lists.transform(columns, PaimonColumnHandle.class::cast);
         AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name(), memoryContext);
         if (split instanceof RewriteSplit rewrite) {
-            return new RewriteSource(state.table(), rewrite, memory, executor);
+            return new RewriteSource(() -> rewrite.run(state.table(), memory), memory, executor);
+        }
+        if (split instanceof ArchiveSplit archive) {
+            return new RewriteSource(() -> new Archiving(state.table(), Clock.systemUTC()).run(archive, memory), memory, executor);
         }
         if (handle.scan() instanceof Scan.Difference(TableDiff diff, boolean onlyNewRows)) {
             TupleDomain<Integer> keys = Filters.onKey(handle.schema(), filter);

@@ -17,6 +17,7 @@ import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
+import dev.tidemark.trino.procedure.Archiving;
 import dev.tidemark.trino.procedure.RewriteSplit;
 import dev.tidemark.trino.read.Filters;
 import dev.tidemark.trino.read.KeyScopeSplit;
@@ -37,6 +38,7 @@ import io.trino.spi.metrics.Metrics;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.time.Clock;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -77,7 +79,7 @@ public final class PaimonSplitManager
         return new PaimonSplitSource(
                 dynamicFilter -> plan(session, handle, state, partitions, dynamicFilter),
                 prunable ? PaimonSessionProperties.dynamicFilteringWaitTimeout(session).toMillis() : 0,
-                handle.scan() instanceof Scan.Rewrite,
+                handle.scan() instanceof Scan.Rewrite || handle.scan() instanceof Scan.Archiving,
                 executor);
     }
 
@@ -103,6 +105,7 @@ public final class PaimonSplitManager
                     yield PlannedSplits.of(session, plan.splits().iterator(), plan.filesSkipped() + plan.filesScanned(), wanted);
                 }
                 case Scan.Rewrite(OptionalInt count) -> new Planned(RewriteSplit.plan(state.table(), partitions, count).iterator(), () -> Metrics.EMPTY);
+                case Scan.Archiving _ -> new Archiving(state.table(), Clock.systemUTC()).plan();
                 case Scan.Difference difference -> {
                     List<KeyScope> scopes = filter.isNone() ? List.of() : difference.diff().plan(state.table(), Filters.onKey(handle.schema(), filter));
                     Metrics metrics = new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size())));

@@ -16,7 +16,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 import static java.util.Objects.requireNonNull;
@@ -62,7 +61,7 @@ public record PaimonTableHandle(
         if (scan instanceof Scan.Difference(TableDiff diff, boolean onlyNewRows)) {
             fields = diff.columns().stream().filter(field -> !onlyNewRows || !field.equals(TableDiff.CHANGE)).toList();
         }
-        return fields.stream().map(PaimonColumnHandle::of).collect(toImmutableList());
+        return PaimonColumnHandle.besideColumnsOf(schema(), fields);
     }
 
     /**

@@ -16,7 +16,7 @@ import java.util.OptionalInt;
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
 @JsonSubTypes({
         @JsonSubTypes.Type(Scan.Rows.class), @JsonSubTypes.Type(Scan.Changes.class), @JsonSubTypes.Type(Scan.Difference.class),
-        @JsonSubTypes.Type(Scan.Rewrite.class),
+        @JsonSubTypes.Type(Scan.Rewrite.class), @JsonSubTypes.Type(Scan.Archiving.class),
 })
 public sealed interface Scan
 {
@@ -30,6 +30,7 @@ public sealed interface Scan
             case Changes(Commits range) -> "%s of snapshots (%s, %s]".formatted(range.changelog() ? "changelog" : "delta", range.after(), range.last());
             case Difference(TableDiff diff, _) -> "difference from %s to %s".formatted(snapshot(diff.before()), snapshot(diff.after()));
             case Rewrite(OptionalInt buckets) -> buckets.isPresent() ? "rescale to %s buckets".formatted(buckets.orElseThrow()) : "compaction";
+            case Archiving _ -> "archiving";
         };
     }
 
@@ -62,5 +63,11 @@ public sealed interface Scan
      * @param bucketCount to rescale to; empty to compact
      */
     record Rewrite(OptionalInt bucketCount)
+            implements Scan {}
+
+    /**
+     * No rows either: each split archives some history.
+     */
+    record Archiving()
             implements Scan {}
 }

@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
- * Hands the commit messages of {@link RewriteSource} on to the coordinator.
+ * Hands the results of {@link RewriteSource} on to the coordinator.
  */
 @Internal
 public final class RewriteSink

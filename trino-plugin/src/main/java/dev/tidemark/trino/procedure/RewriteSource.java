@@ -3,11 +3,6 @@ package dev.tidemark.trino.procedure;
 import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import dev.tidemark.Internal;
-import dev.tidemark.format.Table;
-import dev.tidemark.trino.write.Fragments;
-import dev.tidemark.writer.Optimizer;
-import dev.tidemark.writer.WriteOptions;
-import dev.tidemark.writer.commit.CommitMessage;
 import io.airlift.slice.Slice;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.block.BlockBuilder;
@@ -19,28 +14,29 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
 import static io.airlift.concurrent.MoreFutures.getFutureValue;
 import static io.airlift.concurrent.MoreFutures.toCompletableFuture;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
- * Rewrites the files of one split where they are read. A compaction must keep sequence numbers, retractions and key order,
- * so its rows cannot pass through the engine. The one column of this source holds commit messages instead, for a {@link RewriteSink}.
+ * Rewrites or archives the files of one split where they are read. A compaction must keep sequence numbers, retractions and key order,
+ * so its rows cannot pass through the engine. The one column of this source holds what the coordinator is to commit instead, for a {@link RewriteSink}.
  */
 @Internal
 public final class RewriteSource
         implements ConnectorPageSource
 {
-    private final ListenableFuture<List<CommitMessage>> result;
+    private final ListenableFuture<Collection<Slice>> result;
     private final CompletableFuture<?> done;
     private boolean finished;
 
-    public RewriteSource(Table table, RewriteSplit split, AggregatedMemoryContext memory, Executor executor)
+    public RewriteSource(Supplier<Collection<Slice>> work, AggregatedMemoryContext memory, Executor executor)
     {
         this.result = Futures.submit(() -> {
             try {
-                return Optimizer.run(table, split.task(), WriteOptions.DEFAULT, memory);
+                return work.get();
             }
             finally {
                 memory.close();
@@ -62,7 +58,7 @@ public final class RewriteSource
             return null;
         }
         finished = true;
-        Collection<Slice> fragments = Fragments.encode(getFutureValue(result));
+        Collection<Slice> fragments = getFutureValue(result);
         BlockBuilder column = VARCHAR.createBlockBuilder(null, fragments.size());
         fragments.forEach(fragment -> VARCHAR.writeSlice(column, fragment));
         return SourcePage.create(column.build());

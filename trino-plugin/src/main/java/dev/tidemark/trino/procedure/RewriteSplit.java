@@ -4,10 +4,15 @@ import com.google.common.collect.Lists;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.trino.write.Fragments;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.Optimizer.Task;
+import dev.tidemark.writer.WriteOptions;
+import io.airlift.slice.Slice;
+import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.ConnectorSplit;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.function.Predicate;
@@ -35,6 +40,14 @@ public record RewriteSplit(Task task)
     {
         List<Task> tasks = bucketCount.isEmpty() ? Optimizer.compactions(table, partitions) : Optimizer.rescales(table, partitions, bucketCount.orElseThrow());
         return Lists.transform(tasks, RewriteSplit::new);
+    }
+
+    /**
+     * Runs on a worker.
+     */
+    public Collection<Slice> run(Table table, AggregatedMemoryContext memory)
+    {
+        return Fragments.encode(Optimizer.run(table, task, WriteOptions.DEFAULT, memory));
     }
 
     @Override

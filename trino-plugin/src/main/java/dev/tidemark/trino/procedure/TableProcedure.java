@@ -35,7 +35,9 @@ public enum TableProcedure
     CREATE_TAG,
     DELETE_TAG,
     ROLLBACK_TO_SNAPSHOT,
-    ROLLBACK_TO_TAG;
+    ROLLBACK_TO_TAG,
+    ARCHIVE_HISTORY,
+    DROP_HISTORY;
 
     static final String BUCKET = "bucket";
     static final String RETENTION_THRESHOLD = "retention_threshold";
@@ -46,8 +48,8 @@ public enum TableProcedure
 
     public TableProcedureMetadata metadata()
     {
-        boolean rewritesFiles = this == OPTIMIZE || this == RESCALE;
-        return new TableProcedureMetadata(name(), rewritesFiles ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
+        boolean onWorkers = this == OPTIMIZE || this == RESCALE || this == ARCHIVE_HISTORY;
+        return new TableProcedureMetadata(name(), onWorkers ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
     }
 
     /**
@@ -61,10 +63,11 @@ public enum TableProcedure
         Optional<String> branch = table.isMainBranch() ? Optional.empty() : Optional.of(table.branch());
         accessControl.checkCanExecuteTableProcedure(null, name, name());
         switch (this) {
-            case OPTIMIZE, OPTIMIZE_MANIFESTS, CREATE_TAG -> accessControl.checkCanInsertIntoTable(null, name, branch);
+            case OPTIMIZE, OPTIMIZE_MANIFESTS, CREATE_TAG, ARCHIVE_HISTORY -> accessControl.checkCanInsertIntoTable(null, name, branch);
             case RESCALE -> accessControl.checkCanSetTableProperties(null, name, Map.of(BUCKET, Optional.empty()));
             case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> accessControl.checkCanDeleteFromTable(null, name, branch);
             case DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(null, name, branch);
+            case DROP_HISTORY -> accessControl.checkCanDropTable(null, name);
         }
     }
 
@@ -74,7 +77,7 @@ public enum TableProcedure
         PropertyMetadata<?> snapshotId = longProperty(SNAPSHOT_ID, "Id of the snapshot", null, false);
         PropertyMetadata<?> force = booleanProperty(FORCE, "Also delete the tags of later snapshots", false, false);
         return switch (this) {
-            case OPTIMIZE, OPTIMIZE_MANIFESTS -> List.of();
+            case OPTIMIZE, OPTIMIZE_MANIFESTS, ARCHIVE_HISTORY, DROP_HISTORY -> List.of();
             case RESCALE -> List.of(integerProperty(BUCKET, "The new number of buckets", null, false));
             case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> List.of(
                     durationProperty(RETENTION_THRESHOLD, "Remove only what is older than this", null, false));

@@ -20,6 +20,7 @@ import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.schema.Rescaling;
 import dev.tidemark.writer.upkeep.Expiry;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
 import dev.tidemark.writer.upkeep.OrphanFiles;
 import dev.tidemark.writer.upkeep.PartitionExpiry;
 import dev.tidemark.writer.upkeep.Rollback;
@@ -69,10 +70,13 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
     }
 
     /**
-     * Turns the scan of a table into the rewriting of its files.
+     * Turns the scan of a table into the rewriting or the archiving of its files.
      */
     public PaimonTableHandle beginRewrite(PaimonExecuteHandle call, PaimonTableHandle source)
     {
+        if (call.procedure() == TableProcedure.ARCHIVE_HISTORY) {
+            return new Archiving(tables.table(call.table()), clock).begin(source);
+        }
         WriteSupport.check(tables.table(call.table()), source.schema());
         if (!source.filter().isAll()) {
             throw unsupported("The WHERE clause of %s may use only partition columns", call);
@@ -90,6 +94,9 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
     public Map<String, Long> finishRewrite(ConnectorSession session, PaimonExecuteHandle call, Collection<Slice> fragments, List<Object> splits)
     {
         Table table = tables.table(call.table());
+        if (call.procedure() == TableProcedure.ARCHIVE_HISTORY) {
+            return new Archiving(table, clock).finish(attempts.apply(session), fragments, splits);
+        }
         List<Optimizer.Task> tasks = splits.stream().map(split -> ((RewriteSplit) split).task()).toList();
         List<CommitMessage> messages = Fragments.decode(fragments);
         StatementAttempts statement = attempts.apply(session);
@@ -117,16 +124,17 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
         Optional<Duration> threshold = call.duration(RETENTION_THRESHOLD);
         Optional<Authorship> author = Optional.of(statement.author());
         return switch (call.procedure()) {
-            case OPTIMIZE, RESCALE -> throw new IllegalArgumentException("Runs on workers: " + call);
+            case OPTIMIZE, RESCALE, ARCHIVE_HISTORY -> throw new IllegalArgumentException("Runs on workers: " + call);
             case OPTIMIZE_MANIFESTS -> done(() -> new MetadataCommits(table, clock, author).compactManifests());
             case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
             case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));
             case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock, author).expire(Optional.empty()));
             case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, createTag(statement, table, call).snapshot().id());
             case DELETE_TAG -> done(() -> deleteTag(statement, table, tag(call)));
-            case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock)
+            case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock, author)
                     .toSnapshot(call.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), call.flag(FORCE)));
-            case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock).toTag(tag(call), call.flag(FORCE)));
+            case ROLLBACK_TO_TAG -> done(() -> new Rollback(table, clock, author).toTag(tag(call), call.flag(FORCE)));
+            case DROP_HISTORY -> done(new HistoryUpkeep(table, clock)::drop);
         };
     }
 

@@ -5,7 +5,6 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.evolution.SqlValues;
-import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
@@ -13,6 +12,7 @@ import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Translates a query's filters into the cores' terms: field ids and stored types.
@@ -27,9 +27,17 @@ public final class Filters
      */
     public static TupleDomain<Integer> toStored(TableSchema schema, TupleDomain<PaimonColumnHandle> filter)
     {
-        return filter.filter((column, _) -> isPushable(schema, column))
+        return toStored(schema.fields(), filter);
+    }
+
+    /**
+     * The same for rows that have other fields than those of their table.
+     */
+    public static TupleDomain<Integer> toStored(List<Field> fields, TupleDomain<PaimonColumnHandle> filter)
+    {
+        return filter.filter((column, _) -> isPushable(find(fields, column.fieldId()), column))
                 .transformKeys(PaimonColumnHandle::fieldId)
-                .transformDomains((id, domain) -> SqlValues.toStored(HiddenColumns.field(schema, id).type(), domain));
+                .transformDomains((id, domain) -> SqlValues.toStored(find(fields, id).orElseThrow().type(), domain));
     }
 
     public static TupleDomain<PaimonColumnHandle> cast(TupleDomain<ColumnHandle> filter)
@@ -48,8 +56,7 @@ public final class Filters
 
     public static boolean isPushable(TableSchema schema, PaimonColumnHandle column)
     {
-        return column.path().isEmpty()
-                && schema.fieldById(column.fieldId()).filter(field -> field.type() instanceof DataType.Atomic && column.type().isOrderable()).isPresent();
+        return isPushable(schema.fieldById(column.fieldId()), column);
     }
 
     /**
@@ -59,5 +66,15 @@ public final class Filters
     {
         return !(table.scan() instanceof Scan.Difference) && isPushable(table.schema(), column)
                 && table.schema().partitionFields().stream().anyMatch(field -> field.id() == column.fieldId());
+    }
+
+    private static boolean isPushable(Optional<Field> field, PaimonColumnHandle column)
+    {
+        return column.path().isEmpty() && field.filter(found -> found.type() instanceof DataType.Atomic && column.type().isOrderable()).isPresent();
+    }
+
+    private static Optional<Field> find(List<Field> fields, int id)
+    {
+        return fields.stream().filter(field -> field.id() == id).findFirst();
     }
 }

@@ -106,12 +106,22 @@ public final class PaimonSplitSource
             plan = finished ? null : planned;
             metrics = planned.metrics().get();
             recordedSplits.ifPresent(splits -> splits.addAll(batch));
+            if (finished) {
+                recordedSplits.ifPresent(splits -> splits.addAll(planned.notes()));
+            }
         }
         return batch;
     }
 
     /**
      * @param metrics of the splits that have been taken so far
+     * @param notes are recorded after the splits, for the last step of a table procedure. They stay on the coordinator.
      */
-    public record Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics) {}
+    public record Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics, List<Object> notes)
+    {
+        public Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics)
+        {
+            this(splits, metrics, List.of());
+        }
+    }
 }

@@ -82,11 +82,13 @@ final class AuditLog
     {
         TupleDomain<Integer> filter = Filters.toStored(state.schema(), constraint.filter((channel, _) -> channel >= firstValue && !valuesAsArrays)
                 .transformKeys(columns::get));
-        Projection projection = Projection.of(state, columns).andThen(this::present);
-        LazySplits splits = new LazySplits(state, filter, PlanOptions.DEFAULT);
+        // The archive has merged rows only, without their kinds or retractions
+        TableState own = state.withOwnFiles();
+        Projection projection = Projection.of(own, columns).andThen(this::present);
+        LazySplits splits = new LazySplits(own, filter, PlanOptions.DEFAULT);
         ReadOptions options = new ReadOptions(true, ReadOptions.DEFAULT.batchRows());
         AggregatedMemoryContext memory = MemoryBudget.NODE.open(state.table().name());
-        return new PaimonPageSource(PageChain.ofSplits(reader, state, splits, projection.fields(), filter, options, memory), projection, memory);
+        return new PaimonPageSource(PageChain.ofSplits(reader, own, splits, projection.fields(), filter, options, memory), projection, memory);
     }
 
     private boolean isArray(int channel)

@@ -14,6 +14,7 @@ import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.PartitionPaths;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
@@ -25,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
@@ -95,7 +97,7 @@ final class FileListings
 
     SystemContent manifests()
     {
-        return new Listing<>(() -> state.snapshot().map(manifests::dataManifests).orElse(List.of()))
+        return new Listing<>(() -> ownSnapshot().map(manifests::dataManifests).orElse(List.of()))
                 .text("file_name", ManifestFile::fileName)
                 .bigint("file_size", ManifestFile::fileSize)
                 .bigint("num_added_files", ManifestFile::addedFiles)
@@ -171,14 +173,19 @@ final class FileListings
                 .wallClock("last_update_time", files -> files.stream().flatMapToLong(entry -> entry.file().creationTime().stream()).max());
     }
 
+    private Optional<Snapshot> ownSnapshot()
+    {
+        return state.withOwnFiles().snapshot();
+    }
+
     private List<ManifestEntry> liveFiles()
     {
-        return state.snapshot().map(manifests::liveFiles).orElse(List.of());
+        return ownSnapshot().map(manifests::liveFiles).orElse(List.of());
     }
 
     private List<IndexEntry> indexEntries()
     {
-        return state.snapshot().map(manifests::indexEntries).orElse(List.of());
+        return ownSnapshot().map(manifests::indexEntries).orElse(List.of());
     }
 
     private List<List<ManifestEntry>> groups(Function<ManifestEntry, Object> key)

@@ -71,7 +71,7 @@ final class HistoryListings
 
     static SystemContent statistics(TableState state)
     {
-        return new Listing<>(() -> state.snapshot().flatMap(snapshot -> AnalyzedStatistics.read(state.table(), snapshot)).stream().toList())
+        return new Listing<>(() -> state.withOwnFiles().snapshot().flatMap(snapshot -> AnalyzedStatistics.read(state.table(), snapshot)).stream().toList())
                 .bigint("snapshot_id", AnalyzedStatistics::snapshotId)
                 .bigint("schema_id", AnalyzedStatistics::schemaId)
                 .bigint("mergedRecordCount", AnalyzedStatistics::rowCount)

@@ -9,7 +9,9 @@ import dev.tidemark.testing.Warehouse;
 import dev.tidemark.trino.PaimonPlugin;
 import dev.tidemark.writer.WrittenTable;
 import io.trino.Session;
+import io.trino.execution.QueryInfo;
 import io.trino.plugin.tpch.TpchPlugin;
+import io.trino.spi.QueryId;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.testing.QueryRunner;
@@ -104,6 +106,22 @@ public record Sql(Session session)
     public String queryId(String sql, Object... arguments)
     {
         return RUNNER.executeWithPlan(session, sql.formatted(arguments)).queryId().toString();
+    }
+
+    /**
+     * Runs a statement, and gives what Trino has recorded of it.
+     */
+    public QueryInfo info(String sql, Object... arguments)
+    {
+        return RUNNER.getCoordinator().getQueryManager().getFullQueryInfo(new QueryId(queryId(sql, arguments)));
+    }
+
+    /**
+     * Expires all snapshots but the latest. A table that records its history archives them first.
+     */
+    public void expire(String table)
+    {
+        new WrittenTable(WAREHOUSE.table(table)).expire();
     }
 
     public AbstractThrowableAssert<?, ? extends Throwable> fails(String sql, Object... arguments)

@@ -39,6 +39,7 @@ final class TestAccessControl
                                     "audit_log",
                                     "binlog",
                                     "versions",
+                                    "changes",
                                     "branch_b$files")
                             .map(suffix -> "\"guarded$" + suffix + "\""),
                     Stream.of(

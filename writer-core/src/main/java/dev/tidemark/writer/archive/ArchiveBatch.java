@@ -92,6 +92,11 @@ public final class ArchiveBatch
         return steps.size();
     }
 
+    public long lastSnapshotId()
+    {
+        return steps.getLast().snapshot().id();
+    }
+
     Optional<Archive> archive()
     {
         return archive;

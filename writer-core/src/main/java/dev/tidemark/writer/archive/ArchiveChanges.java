@@ -34,10 +34,15 @@ public record ArchiveChanges(List<ArchiveFile> removed, List<ArchiveFile> added,
      */
     static ArchiveChanges ofUnreadable(TrinoException failure)
     {
-        if (!Set.of(PAIMON_MERGE_FAILED.toErrorCode(), NOT_SUPPORTED.toErrorCode()).contains(failure.getErrorCode())) {
+        if (!isUnreadable(failure)) {
             throw failure;
         }
         return new ArchiveChanges(List.of(), List.of(), Optional.of(failure.getRawMessage()));
+    }
+
+    public static boolean isUnreadable(TrinoException failure)
+    {
+        return Set.of(PAIMON_MERGE_FAILED.toErrorCode(), NOT_SUPPORTED.toErrorCode()).contains(failure.getErrorCode());
     }
 
     public static ArchiveChanges join(Collection<ArchiveChanges> parts)

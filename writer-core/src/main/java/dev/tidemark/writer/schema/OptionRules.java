@@ -134,6 +134,9 @@ final class OptionRules
         }
         require(OptionKeys.HISTORY_RETENTION.get(options).orElseThrow().isPositive(),
                 "history_retention must be longer than zero. Set it to DEFAULT to stop recording");
+        // A bare number is milliseconds to Paimon, so '400' would keep nothing
+        require(options.get(OptionKeys.HISTORY_RETENTION.key()).orElseThrow().chars().anyMatch(Character::isLetter),
+                "history_retention needs a unit, as in '400 d'");
         require(!isOn(OptionKeys.CONSUMER_CHANGELOG_ONLY),
                 "history_retention excludes 'consumer.changelog-only', under which Flink and Spark would expire snapshots that are not archived");
         String folder = OptionKeys.DATA_FILE_PATH_DIRECTORY.get(options).orElse("");
