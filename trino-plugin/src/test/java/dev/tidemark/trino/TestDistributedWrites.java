@@ -93,6 +93,29 @@ final class TestDistributedWrites
         });
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"NONE", "TASK"})
+    void testArchiving(String retryPolicy)
+    {
+        String table = "archived_" + randomNameSuffix();
+        String properties = "primary_key = ARRAY['k'], bucket = '4', history_retention = '1 d'";
+        assertQuerySucceeds("CREATE TABLE %s WITH (%s) AS SELECT orderkey k, custkey n FROM tpch.tiny.orders".formatted(table, properties));
+        assertQuerySucceeds("UPDATE %s SET n = 0 WHERE k %% 2 = 0".formatted(table));
+        String token = randomNameSuffix();
+        if (retryPolicy.equals("TASK")) {
+            getQueryRunner().injectTaskFailure(token, 1, 0, 0, TASK_FAILURE, Optional.of(INTERNAL_ERROR));
+        }
+        Session session = Session.builder(getSession())
+                .setTraceToken(Optional.of(token))
+                .setSystemProperty("retry_policy", retryPolicy)
+                .setCatalogSessionProperty("paimon", "expire_snapshots_min_retention", "0s")
+                .build();
+        assertQuery(session, "ALTER TABLE %s EXECUTE archive_history".formatted(table), "VALUES ('archived_commits_count', 2)");
+        assertQuerySucceeds(session, "ALTER TABLE %s EXECUTE expire_snapshots('0s')".formatted(table));
+        assertQuery("SELECT snapshot_id FROM \"%s$snapshots\"".formatted(table), "VALUES 2");
+        assertQuery("SELECT * FROM %s FOR VERSION AS OF 1".formatted(table), "SELECT orderkey, custkey FROM orders");
+    }
+
     private void checkStatements(String properties, Consumer<String> execute)
     {
         String table = "orders_" + randomNameSuffix();

@@ -85,6 +85,20 @@ final class TestHiveMetastore
     }
 
     @Test
+    void testRecordedHistoryIsNotDropped()
+    {
+        SQL.run("CREATE SCHEMA hms.recorded");
+        SQL.run("CREATE TABLE hms.recorded.first WITH (history_retention = '1 d') AS SELECT 1 AS id");
+        SQL.run("ALTER TABLE hms.recorded.first EXECUTE archive_history");
+        SQL.run("ALTER TABLE hms.recorded.first RENAME TO hms.recorded.second");
+        SQL.run("ALTER TABLE hms.recorded.second SET PROPERTIES history_retention = DEFAULT");
+        SQL.fails("DROP TABLE hms.recorded.second").hasMessageContaining("drop_history");
+        SQL.fails("DROP SCHEMA hms.recorded CASCADE").hasMessageContaining("drop_history");
+        SQL.run("ALTER TABLE hms.recorded.second EXECUTE drop_history");
+        SQL.run("DROP SCHEMA hms.recorded CASCADE");
+    }
+
+    @Test
     void testCommitWaitsForTheLockOfPaimon()
             throws IOException
     {

@@ -21,6 +21,7 @@ import org.apache.paimon.rest.auth.RESTAuthParameter;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -125,6 +126,24 @@ final class TestRestCatalog
         SQL.run("DROP TABLE rest.ours.second");
         SQL.run("DROP SCHEMA rest.ours");
         assertThat(paimon.catalog().listDatabases()).doesNotContain("ours");
+    }
+
+    @Tag("long")
+    @Test
+    void testRecordedHistoryIsNotDropped()
+    {
+        SQL.run("CREATE SCHEMA rest.recorded");
+        SQL.run("CREATE TABLE rest.recorded.first WITH (history_retention = '1 d') AS SELECT 1 AS id");
+        SQL.run("UPDATE rest.recorded.first SET id = 2");
+        assertThat(SQL.rows("ALTER TABLE rest.recorded.first EXECUTE archive_history")).containsExactly(row("archived_commits_count", 2));
+        SQL.run("ALTER TABLE rest.recorded.first RENAME TO rest.recorded.second");
+        SQL.run("ALTER TABLE rest.recorded.second SET PROPERTIES history_retention = DEFAULT");
+        SQL.fails("DROP TABLE rest.recorded.second").hasMessageContaining("drop_history");
+        SQL.fails("DROP SCHEMA rest.recorded CASCADE").hasMessageContaining("drop_history");
+        assertThat(SQL.rows("SELECT _change, id FROM rest.recorded.\"second$changes\""))
+                .containsExactlyInAnyOrder(row("insert", 1), row("delete", 1), row("insert", 2));
+        SQL.run("ALTER TABLE rest.recorded.second EXECUTE drop_history");
+        SQL.run("DROP SCHEMA rest.recorded CASCADE");
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.tidemark.trino.catalog;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.ColumnSchema;
@@ -11,6 +12,7 @@ import io.trino.spi.security.AccessDeniedException;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -26,11 +28,14 @@ public final class BaseTableAccess
 {
     private BaseTableAccess() {}
 
-    public static void check(ConnectorAccessControl accessControl, Table table)
+    /**
+     * @param shown the schema of the rows that are read, if any are. Paimon's fast-forward deletes schemas that the history archive still has.
+     */
+    public static void check(ConnectorAccessControl accessControl, Table table, Optional<TableSchema> shown)
     {
         SchemaTableName name = RelationName.toSchemaTableName(table.name());
         // History shows columns that have since been dropped or renamed, and a rule may name them
-        List<ColumnSchema> columns = table.schemas().all().stream()
+        List<ColumnSchema> columns = Stream.concat(table.schemas().all().stream(), shown.stream())
                 .flatMap(schema -> schema.fields().stream())
                 .map(PaimonColumnHandle::of)
                 .map(column -> ColumnSchema.builder().setName(column.name()).setType(column.type()).build())

@@ -81,8 +81,10 @@ abstract class HistoryFunction
         Tables tables = transactions.tables(transaction, session);
         SchemaTableName name = new SchemaTableName(get(arguments, SCHEMA_NAME), get(arguments, TABLE_NAME));
         Table table = tables.get(name);
-        BaseTableAccess.check(accessControl, table);
+        // First, since an error about a version tells of the table's history
+        BaseTableAccess.check(accessControl, table, Optional.empty());
         PaimonTableHandle handle = scan(session, tables, name, table, arguments);
+        BaseTableAccess.check(accessControl, table, Optional.of(handle.schema()));
         return TableFunctionAnalysis.builder()
                 .returnedType(new Descriptor(handle.columns().stream().map(column -> new Descriptor.Field(column.name(), Optional.of(column.type()))).toList()))
                 .handle(handle)

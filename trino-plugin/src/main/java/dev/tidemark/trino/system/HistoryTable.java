@@ -2,6 +2,7 @@ package dev.tidemark.trino.system;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.format.memory.MemoryBudget;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.SplitReader;
@@ -18,6 +19,7 @@ import io.trino.spi.connector.ConnectorPageSource;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -73,6 +75,12 @@ final class HistoryTable
                         .setHidden(column.fieldId() == KeyVersions.BEGAN_EARLIER.id())
                         .build())
                 .collect(toImmutableList());
+    }
+
+    @Override
+    public Optional<TableSchema> rowSchema()
+    {
+        return Optional.of(state.schema());
     }
 
     @Override

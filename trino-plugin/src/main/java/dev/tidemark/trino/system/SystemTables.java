@@ -90,7 +90,7 @@ public record SystemTables(Tables tables, SplitReader reader)
                 TupleDomain<Integer> constraint,
                 ConnectorAccessControl accessControl)
         {
-            BaseTableAccess.check(accessControl, table);
+            BaseTableAccess.check(accessControl, table, content.rowSchema());
             return content.read(constraint);
         }
     }

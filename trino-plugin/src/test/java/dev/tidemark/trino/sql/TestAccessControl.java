@@ -1,8 +1,10 @@
 package dev.tidemark.trino.sql;
 
 import dev.tidemark.writer.WrittenTable;
+import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Branching;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.time.Clock;
@@ -76,6 +78,34 @@ final class TestAccessControl
             SQL.as("filtered").fails("SELECT * FROM %s", route).as(route).hasMessageContaining("row filters or column masks");
             SQL.as("masked").fails("SELECT * FROM %s", route).as(route).hasMessageContaining("row filters or column masks");
             SQL.as("narrow").fails("SELECT * FROM %s", route).as(route).hasMessageContaining("Access Denied");
+        }
+    }
+
+    @Tag("long")
+    @Test
+    void testColumnThatOnlyTheArchiveHas()
+    {
+        WrittenTable table = Sql.create("forwarded.guarded", "id INT, secret STRING", "primary-key=id", "bucket=1", "tidemark.history.retention=1 d");
+        table.with(insert(1, "a")).alter(new SchemaChange.DropColumn(List.of("secret"))).with(insert(2)).compact().expire();
+        // As Paimon's fast-forward does
+        table.table().storage().delete(table.table().schemas().path(0));
+        Sql pinned = SQL.with("scan_snapshot_id", 1);
+        for (String route : List.of(
+                "forwarded.guarded",
+                "forwarded.\"guarded$versions\"",
+                "forwarded.\"guarded$changes\"",
+                "TABLE(system.table_diff('forwarded', 'guarded', '3', '1'))")) {
+            pinned.as("narrow").fails("SELECT secret FROM %s", route).as(route).hasMessageContaining("Access Denied");
+        }
+        assertThat(pinned.rows("SELECT secret FROM forwarded.\"guarded$changes\"")).containsExactly(row("a"));
+    }
+
+    @Test
+    void testArchiveIsNoTableOfItsOwn()
+    {
+        Sql.create("vault", "id INT", "tidemark.history.retention=1 d").with(insert(1)).with(insert(2)).expire();
+        for (String name : List.of("\"vault/history\"", "\"vault$history\"", "\"test.db/vault\".history")) {
+            SQL.fails("SELECT * FROM %s", name).hasMessageContaining("does not exist");
         }
     }
 

@@ -69,6 +69,7 @@ final class TestCancelledQueries
             "t",
             "t FOR TIMESTAMP AS OF TIMESTAMP '2000-01-01 00:00:00 UTC'",
             "\"t$versions\"",
+            "\"t$changes\"",
             "\"t$audit_log\"",
             "\"t$snapshots\"",
             "\"t$tags\"",
