@@ -5,9 +5,11 @@ import com.google.common.collect.ListMultimap;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.reader.history.HistoryHealth;
 import dev.tidemark.reader.history.TableHealth;
 import dev.tidemark.reader.history.TableHealth.Bucket;
 import io.airlift.units.DataSize;
@@ -54,13 +56,13 @@ final class TableReport
     {
         TableState state = TableState.resolve(table, Version.LATEST);
         TableHealth health = TableHealth.of(state, now);
-        printHealth(table, health);
+        printHealth(table, health, HistoryHealth.of(table, now));
         printLevels(health.buckets(), everything ? Integer.MAX_VALUE : MAX_BUCKETS);
         printTimeline(table, everything ? Integer.MAX_VALUE : MAX_SNAPSHOTS);
         out.flush();
     }
 
-    private void printHealth(Table table, TableHealth health)
+    private void printHealth(Table table, TableHealth health, HistoryHealth history)
     {
         line("Table %s", table.name());
         figure("Age of the last commit", health.lastCommitAge().map(TableReport::duration));
@@ -71,6 +73,10 @@ final class TableReport
         figure("Bucket skew", ratio(health.bucketSkew()));
         figure("Compacted per byte written", ratio(health.compactedBytesPerByteWritten()));
         figure("Earliest answerable instant", health.earliestInstant().map(times::format));
+        figure("Gaps in the history", Optional.of(history.gaps().size()).filter(count -> count > 0));
+        history.gaps().forEach(gap -> line("    %s to %s", times.format(gap.from()), times.format(gap.until())));
+        figure("Not archived yet", history.lag().map(lag -> count(lag.commits(), "commit") + (lag.commits() == 0 ? "" : ", for " + duration(lag.time()))));
+        figure("History archive", history.size().map(size -> DataSize.succinctBytes(size.bytes()) + " in " + count(size.files(), "file")));
         line("%nAdvice");
         (health.advice().isEmpty() ? List.of("None.") : health.advice()).forEach(advice -> line("  %s", advice));
     }
@@ -110,6 +116,10 @@ final class TableReport
                 .forEach(snapshot -> shown.put(snapshot.id(), snapshot));
         ListMultimap<Long, String> tags = ArrayListMultimap.create();
         for (Tag tag : table.tags().all()) {
+            if (StateCopy.isCopy(tag.snapshot())) {
+                line("  ◇ %s  %6d  %-9s  %s", times.format(tag.snapshot().time()), StateCopy.shownId(tag.snapshot()), "ARCHIVED", tag.name());
+                continue;
+            }
             shown.putIfAbsent(tag.snapshot().id(), tag.snapshot());
             tags.put(tag.snapshot().id(), tag.name());
         }

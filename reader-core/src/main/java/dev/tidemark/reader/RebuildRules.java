@@ -9,6 +9,7 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.format.type.DataType.Atomic;
 import dev.tidemark.format.type.Field;
@@ -16,6 +17,7 @@ import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.aggregate.AggregateFunction;
 import dev.tidemark.reader.aggregate.AggregateFunction.Trait;
 import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.Step;
 
 import java.time.Instant;
 import java.util.ArrayList;
@@ -60,7 +62,10 @@ public final class RebuildRules
      */
     public static Optional<TableState.Replay> start(Timeline timeline, long commitId)
     {
-        Optional<Snapshot> tag = timeline.tags().reversed().stream().map(Tag::snapshot).filter(snapshot -> snapshot.id() < commitId).findFirst();
+        Optional<Snapshot> tag = timeline.tags().reversed().stream()
+                .map(Tag::snapshot)
+                .filter(snapshot -> snapshot.id() < commitId && !StateCopy.isCopy(snapshot))
+                .findFirst();
         return timeline.commit(tag.map(Snapshot::id).orElse(0L) + 1).map(_ -> new TableState.Replay(tag));
     }
 
@@ -75,7 +80,7 @@ public final class RebuildRules
         Optional<Snapshot> firstStart = firstRecord.flatMap(record -> record.id() == 1
                 ? Optional.of(record)
                 : timeline.tags().stream().map(Tag::snapshot).filter(snapshot -> snapshot.id() >= record.id() - 1).findFirst());
-        Optional<Instant> firstStep = Archive.open(table).map(archive -> archive.log().step(archive.state().first()).time());
+        Optional<Instant> firstStep = Archive.open(table).flatMap(Archive::firstKnown).map(Step::time);
         return Stream.of(firstSnapshot.map(Snapshot::time), firstStart.map(Snapshot::time), firstStep).flatMap(Optional::stream).min(Comparator.naturalOrder());
     }
 

@@ -11,6 +11,7 @@ import dev.tidemark.reader.archive.ArchiveMark;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
+import java.time.Instant;
 import java.util.Optional;
 
 import static dev.tidemark.format.Errors.error;
@@ -46,6 +47,15 @@ public record TableState(
     public static TableState resolve(Table table, Version version)
     {
         return new VersionResolver(table).resolve(version);
+    }
+
+    /**
+     * The branch's own state at an instant, whether or not its options allow it to be read. Empty before the first commit.
+     */
+    @Internal
+    public static Optional<TableState> findAt(Table table, Instant instant)
+    {
+        return new VersionResolver(table).at(instant);
     }
 
     /**

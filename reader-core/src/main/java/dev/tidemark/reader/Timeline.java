@@ -10,7 +10,9 @@ import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.lineage.PastCommits;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
 import io.trino.spi.TrinoException;
@@ -138,7 +140,7 @@ public final class Timeline
 
     public Optional<Tag> tagOf(long snapshotId)
     {
-        return tags().stream().filter(tag -> tag.snapshot().id() == snapshotId).findFirst();
+        return tags().stream().filter(tag -> tag.snapshot().id() == snapshotId && !StateCopy.isCopy(tag.snapshot())).findFirst();
     }
 
     public TrinoException noSuchSnapshot(long id)
@@ -149,9 +151,13 @@ public final class Timeline
             return Storage.missing(table.snapshots().path(id), null);
         }
         String reason = earliest.filter(first -> id > 0 && id < first.id()).isPresent()
-                ? "has expired ('snapshot.time-retained' would keep more)"
+                ? "has expired (the table property history_retention would keep more)"
                 : "does not exist";
-        String holder = tagOf(id).map(tag -> " Tag '%s' still holds it.".formatted(tag.name())).orElse("");
+        String holder = tags().stream()
+                .filter(tag -> StateCopy.shownId(tag.snapshot()) == id)
+                .map(tag -> " Tag '%s' still holds it.".formatted(tag.name()))
+                .findFirst()
+                .orElse("");
         return error(PAIMON_VERSION_NOT_FOUND, "Snapshot %s of table %s %s.%s %s %s", id, table, reason, holder, describeSnapshots(), describeTags());
     }
 
@@ -177,7 +183,10 @@ public final class Timeline
                 .map(tag -> "'%s' (%s)".formatted(tag.name(), tag.snapshot().time()))
                 .collect(joining(" and "));
         String kept = describeEarliest() + " " + (nearest.isEmpty() ? "It has no tags." : "The nearest tags are %s.".formatted(nearest));
-        String advice = "To keep more history, set the table property history_retention, or raise it";
+        boolean inGap = Archive.open(table).flatMap(Archive::firstKnown).filter(first -> first.time().isBefore(instant)).isPresent();
+        String advice = inGap && Archive.retention(table, table.schemas().latest()).isPresent()
+                ? "The table's $health lists its gaps"
+                : "To keep more history, set the table property history_retention, or raise it";
         return error(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s is known for %s: %s. %s %s", table, instant, reason, kept, advice);
     }
 
@@ -212,7 +221,14 @@ public final class Timeline
         return table.snapshots().earliest()
                 .flatMap(first -> table.snapshots().latest().map(last -> "Snapshots %s (%s) to %s (%s) exist."
                         .formatted(first.id(), first.time(), last.id(), last.time())))
-                .orElse("The table has no snapshots.");
+                .orElse("The table has no snapshots.") + describeArchive();
+    }
+
+    private String describeArchive()
+    {
+        return Archive.open(table).flatMap(Archive::firstKnown)
+                .map(first -> " The history archive starts at snapshot %s (%s).".formatted(first.snapshot().id(), first.time()))
+                .orElse("");
     }
 
     private String describeTags()

@@ -81,7 +81,7 @@ final class VersionResolver
         return archived.or(() -> kept.map(this::at)).orElseThrow(() -> timeline.noSuchSnapshot(id));
     }
 
-    private Optional<TableState> at(Instant instant)
+    Optional<TableState> at(Instant instant)
     {
         Function<Snapshot, TableState> unarchived = commit -> at(commit, instant);
         return withArchive(archive -> archive.isPresent() ? archive.get().at(instant, unarchived) : timeline.commitAt(instant).map(unarchived));

@@ -97,6 +97,15 @@ final class TestArchive
     }
 
     @Test
+    void testDropSparesDataThatLiesInTheArchivesFolder()
+    {
+        orders.create("k", "data-file.path-directory=history");
+        write("1");
+        assertThatThrownBy(upkeep()::drop).hasMessageContaining("data-file.path-directory");
+        assertThat(orders.rows()).containsExactly("1");
+    }
+
+    @Test
     void testRetentionDropsOldVersions()
     {
         orders.create("k,v", "primary-key=k", "bucket=1", "tidemark.history.retention=110min", "snapshot.num-retained.min=1", "snapshot.num-retained.max=2");

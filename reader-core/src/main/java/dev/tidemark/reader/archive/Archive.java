@@ -7,8 +7,10 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -18,6 +20,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
@@ -70,6 +73,14 @@ public final class Archive
     }
 
     /**
+     * Whether the table's own data files lie where an archive would.
+     */
+    public static boolean isFolderTaken(Options options)
+    {
+        return (OptionKeys.DATA_FILE_PATH_DIRECTORY.get(options).orElse("") + "/").startsWith(FOLDER + "/");
+    }
+
+    /**
      * How long the table's history is to be kept; empty if it is not being recorded. A branch inherits the option, to no effect.
      */
     public static Optional<Duration> retention(Table table, TableSchema schema)
@@ -118,6 +129,14 @@ public final class Archive
         return contents.get().periods();
     }
 
+    /**
+     * The oldest step that can be read. Retention may have left a gap at the start.
+     */
+    public Optional<Step> firstKnown()
+    {
+        return LongStream.rangeClosed(state.first(), state.last()).filter(step -> !state.gaps().contains(step)).mapToObj(log()::step).findFirst();
+    }
+
     public List<ArchiveFile> allFiles()
     {
         return Stream.concat(contents.get().log().stream(), periods().values().stream().flatMap(List::stream).flatMap(period -> period.files().stream()))
@@ -132,6 +151,12 @@ public final class Archive
         Optional<ArchiveMark> mark = ArchiveMark.of(snapshot);
         if (mark.isPresent()) {
             return mark.stream().filter(found -> found.archiveId().equals(state.id())).mapToLong(ArchiveMark::step).filter(step -> step >= state.first()).max();
+        }
+        if (StateCopy.isCopy(snapshot)) {
+            return StateCopy.of(snapshot).stream()
+                    .filter(copy -> copy.archiveId().equals(state.id()) && copy.step() >= state.first())
+                    .mapToLong(StateCopy::step)
+                    .max();
         }
         return log().stepsOf(snapshot.id()).stream()
                 .filter(step -> step.snapshot().isSameCommit(snapshot) && step.schema().id() == schema.id())

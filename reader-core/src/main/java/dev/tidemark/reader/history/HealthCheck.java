@@ -63,7 +63,7 @@ final class HealthCheck
 
     HealthCheck(TableState state, Instant now, SplitReader reader)
     {
-        this.state = new TableState(state.table(), state.schema(), state.snapshot());
+        this.state = new TableState(state.table(), state.schema(), state.withOwnFiles().snapshot());
         this.table = state.table();
         this.schema = state.schema();
         this.now = now;
@@ -84,7 +84,7 @@ final class HealthCheck
                 liveRows(),
                 skew(buckets),
                 writeAmplification(),
-                RebuildRules.earliestInstant(table, schema),
+                RebuildRules.earliestInstant(table, table.schemas().latest()),
                 buckets,
                 List.of());
         return figures.withAdvice(advice(figures));
@@ -195,10 +195,7 @@ final class HealthCheck
                 .filter(lag -> lag.minus(health.lastCommitAge().orElseThrow()).toHours() >= 1)
                 .ifPresent(lag -> advice.add("The watermark is %s hours behind: the writer is catching up, or one of its sources is idle."
                         .formatted(lag.toHours())));
-        if (OptionKeys.SNAPSHOT_TIME_RETAINED.get(options).toDays() < 1 && OptionKeys.CHANGELOG_TIME_RETAINED.get(options).orElse(Duration.ZERO).toDays() < 1) {
-            advice.add("Less than a day of history is kept. "
-                    + "To ask what the table held yesterday, raise 'snapshot.time-retained', or set 'changelog.time-retained' and automatic tags.");
-        }
+        advice.addAll(HistoryAdvice.of(table, now));
         return advice;
     }
 

@@ -8,6 +8,7 @@ import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
@@ -81,7 +82,7 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
         if (!Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot())) || archiveShowsReplacement(table)) {
             throw new TrinoException(NOT_SUPPORTED, ("Cannot compare these versions of table %s: it was replaced by another definition in between. "
                     + "Read each version on its own, or start from snapshot %s")
-                    .formatted(table, after.snapshot().map(Snapshot::id).orElse(1L)));
+                    .formatted(table, after.snapshot().map(StateCopy::shownId).orElse(1L)));
         }
         Sides sides = changedSplits(table, keyFilter, _ -> true);
         KeyScopes scopes = new KeyScopes(table, schema, () -> mayBeOverwritten(table));

@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -173,7 +174,7 @@ public final class Lineage
     private boolean hasOlderFiles(long schemaId)
     {
         return Stream.concat(table.tags().all().stream().map(Tag::snapshot), table.snapshots().earliest().stream())
-                .filter(snapshot -> snapshot.schemaId() >= schemaId)
+                .filter(snapshot -> snapshot.schemaId() >= schemaId && !StateCopy.isCopy(snapshot))
                 .min(comparingLong(Snapshot::id))
                 .filter(first -> table.manifests().liveFiles(first).stream().anyMatch(entry -> entry.file().schemaId() < schemaId))
                 .isPresent();

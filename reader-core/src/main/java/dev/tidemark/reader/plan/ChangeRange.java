@@ -12,6 +12,7 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.TableState;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Optional;
 
 import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 
 /**
@@ -54,8 +56,13 @@ public sealed interface ChangeRange
         if (startTag.isPresent() && endTag.isPresent()) {
             Snapshot start = startTag.get().snapshot();
             Snapshot end = endTag.get().snapshot();
-            checkOrder(start.id(), end.id(), between);
+            boolean copied = StateCopy.isCopy(start) || StateCopy.isCopy(end);
+            checkOrder(copied ? start.timeMillis() : start.id(), copied ? end.timeMillis() : end.id(), between);
             if (OptionKeys.INCREMENTAL_BETWEEN_TAG_TO_SNAPSHOT.get(schema)) {
+                if (copied) {
+                    throw unsupported("Cannot read the commits of table %s between '%s': one tag was copied from the history archive. "
+                            + "Use table_diff", table, between);
+                }
                 return ofIds(table, schema, mode, start.id(), end.id());
             }
             return new Diff(schema, state(table, Optional.of(start), schema), state(table, Optional.of(end), schema));

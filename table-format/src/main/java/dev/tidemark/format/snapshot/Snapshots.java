@@ -9,6 +9,7 @@ import dev.tidemark.format.io.Storage;
 
 import java.time.Clock;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -17,6 +18,7 @@ import java.util.stream.LongStream;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -85,7 +87,13 @@ public final class Snapshots
 
     public List<Long> ids()
     {
-        return storage.listNumbered(directory, prefix);
+        List<Long> ids = storage.listByPrefix(directory, prefix).keySet().stream().map(Longs::tryParse).filter(Objects::nonNull).sorted().toList();
+        // Passing over these would read the table as empty, and take its files for orphans
+        if (ids.stream().anyMatch(StateCopy::isCopyId)) {
+            throw unsupported("The snapshots in %s have negative ids: another engine branched from, or rolled back to, a tag that was copied from "
+                    + "the history archive. Drop that branch, or copy the rows to a new table with that engine", directory);
+        }
+        return ids.stream().filter(id -> id >= 0).collect(toImmutableList());
     }
 
     /**

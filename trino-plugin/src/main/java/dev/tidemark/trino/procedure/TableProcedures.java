@@ -6,6 +6,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.snapshot.Authorship;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.PaimonTableHandle;
@@ -129,7 +130,7 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
             case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
             case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));
             case EXPIRE_PARTITIONS -> ImmutableMap.of("expired_partitions_count", (long) new PartitionExpiry(table, clock, author).expire(Optional.empty()));
-            case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, createTag(statement, table, call).snapshot().id());
+            case CREATE_TAG -> ImmutableMap.of(SNAPSHOT_ID, StateCopy.shownId(createTag(statement, table, call).snapshot()));
             case DELETE_TAG -> done(() -> deleteTag(statement, table, tag(call)));
             case ROLLBACK_TO_SNAPSHOT -> done(() -> new Rollback(table, clock, author)
                     .toSnapshot(call.number(SNAPSHOT_ID).orElseThrow(missing(SNAPSHOT_ID)), call.flag(FORCE)));

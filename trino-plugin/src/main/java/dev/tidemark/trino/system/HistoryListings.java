@@ -1,13 +1,18 @@
 package dev.tidemark.trino.system;
 
+import com.google.common.base.Suppliers;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.snapshot.AnalyzedStatistics;
 import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.HistoryHealth;
 import dev.tidemark.reader.history.TableHealth;
+import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.Type;
 
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -15,6 +20,9 @@ import java.util.List;
 import java.util.function.Supplier;
 
 import static io.trino.spi.type.DoubleType.DOUBLE;
+import static io.trino.spi.type.RowType.field;
+import static io.trino.spi.type.RowType.rowType;
+import static io.trino.spi.type.TimestampWithTimeZoneType.TIMESTAMP_TZ_MILLIS;
 
 /**
  * The system tables about a table's commits, and about what points at them.
@@ -47,7 +55,7 @@ final class HistoryListings
     {
         return new Listing<>(() -> table.tags().all())
                 .text("tag_name", Tag::name)
-                .bigint("snapshot_id", tag -> tag.snapshot().id())
+                .bigint("snapshot_id", tag -> StateCopy.shownId(tag.snapshot()))
                 .bigint("schema_id", tag -> tag.snapshot().schemaId())
                 .instant("commit_time", tag -> tag.snapshot().time())
                 .bigint("record_count", tag -> tag.snapshot().totalRecordCount())
@@ -79,8 +87,10 @@ final class HistoryListings
                 .text("colstat", statistics -> statistics.columnsJson().toString());
     }
 
-    static SystemContent health(Supplier<TableHealth> health)
+    static SystemContent health(Supplier<TableHealth> health, Supplier<HistoryHealth> history)
     {
+        Type gap = rowType(field("start_time", TIMESTAMP_TZ_MILLIS), field("end_time", TIMESTAMP_TZ_MILLIS));
+        Supplier<HistoryHealth> past = Suppliers.memoize(history::get);
         return new Listing<>(() -> List.of(health.get()))
                 .bigint("last_commit_age_seconds", table -> table.lastCommitAge().map(Duration::toSeconds))
                 .bigint("watermark_lag_seconds", table -> table.watermarkLag().map(Duration::toSeconds))
@@ -91,6 +101,11 @@ final class HistoryListings
                 .column("bucket_skew", DOUBLE, TableHealth::bucketSkew)
                 .column("compacted_bytes_per_byte_written", DOUBLE, TableHealth::compactedBytesPerByteWritten)
                 .instant("earliest_instant", TableHealth::earliestInstant)
-                .text("advice", table -> table.advice().isEmpty() ? null : String.join(" ", table.advice()));
+                .text("advice", table -> table.advice().isEmpty() ? null : String.join(" ", table.advice()))
+                .column("history_gaps", new ArrayType(gap), _ -> past.get().gaps().stream().map(span -> List.of(span.from(), span.until())).toList())
+                .bigint("archive_lag_commits", _ -> past.get().lag().map(HistoryHealth.Lag::commits))
+                .bigint("archive_lag_seconds", _ -> past.get().lag().map(lag -> lag.time().toSeconds()))
+                .bigint("archive_size_in_bytes", _ -> past.get().size().map(HistoryHealth.Size::bytes))
+                .bigint("archive_file_count", _ -> past.get().size().map(HistoryHealth.Size::files));
     }
 }

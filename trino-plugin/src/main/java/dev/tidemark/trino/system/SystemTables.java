@@ -6,6 +6,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.HistoryHealth;
 import dev.tidemark.reader.history.TableHealth;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.RelationName;
@@ -63,7 +64,8 @@ public record SystemTables(Tables tables, SplitReader reader)
             case "binlog" -> new AuditLog(reader, state.get(), true);
             case "versions" -> HistoryTable.versions(reader, state.get(), tables.pin(session).isEmpty());
             case "changes" -> HistoryTable.changes(state.get(), tables.pin(session).isEmpty());
-            case "health" -> HistoryListings.health(() -> TableHealth.of(state.get(), session.getStart(), reader));
+            case "health" -> HistoryListings.health(
+                    () -> TableHealth.of(state.get(), session.getStart(), reader), () -> HistoryHealth.of(table, session.getStart()));
             default -> null;
         });
     }

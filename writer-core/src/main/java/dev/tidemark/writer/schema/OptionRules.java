@@ -139,8 +139,7 @@ final class OptionRules
                 "history_retention needs a unit, as in '400 d'");
         require(!isOn(OptionKeys.CONSUMER_CHANGELOG_ONLY),
                 "history_retention excludes 'consumer.changelog-only', under which Flink and Spark would expire snapshots that are not archived");
-        String folder = OptionKeys.DATA_FILE_PATH_DIRECTORY.get(options).orElse("");
-        require(!(folder + "/").startsWith(Archive.FOLDER + "/"),
+        require(!Archive.isFolderTaken(options),
                 "history_retention needs the folder '%s', which 'data-file.path-directory' names",
                 Archive.FOLDER);
     }

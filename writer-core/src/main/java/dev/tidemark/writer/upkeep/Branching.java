@@ -62,7 +62,7 @@ public final class Branching
         if (present.isPresent() && unfinished.isEmpty()) {
             throw alreadyExists(name);
         }
-        Optional<Tag> given = fromTag.map(tag -> table.tags().find(tag).orElseThrow(() -> new Timeline(table).noSuchTag(tag)));
+        Optional<Tag> given = fromTag.map(tag -> Tagging.tagOfCommit(table, tag, "start a branch at"));
         unfinished.ifPresent(Branching::deleteFolder);
         Optional<Tag> start = given.or(() -> table.snapshots().latest().map(latest -> tagBase(name, latest)));
         long lastSchema = given.map(tag -> tag.snapshot().schemaId()).orElseGet(() -> table.schemas().latest().id());

@@ -3,7 +3,10 @@ package dev.tidemark.writer.upkeep;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
+import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.writer.commit.MetadataCommits;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
@@ -19,6 +22,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.MILLIS;
@@ -28,6 +32,8 @@ import static java.time.temporal.ChronoUnit.MILLIS;
  * <p>
  * Before any table is tagged, each gets a note: the file {@code tag/.for-<name>}, which holds the instant. The notes are deleted once all are tagged.
  * If the process dies after tagging 2 of 5 tables, the same call finds the notes, and tags the other 3 for that same instant.
+ * <p>
+ * A state that only the history archive has is copied to new files. That takes long, so it is done before the notes are written.
  */
 record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Instant> settle, Optional<Authorship> author)
 {
@@ -37,25 +43,58 @@ record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Insta
         List<Table> tagged = new ArrayList<>(tables.stream().filter(table -> table.tags().find(name).isPresent()).toList());
         Instant moment = tagged.isEmpty() ? instant.orElseGet(() -> clock.instant().truncatedTo(MILLIS)) : interruptedAt(tagged, instant);
         settle.accept(moment);
+        boolean isNow = instant.isEmpty() && tagged.isEmpty();
+        List<Table> untagged = tables.stream().filter(table -> !tagged.contains(table)).toList();
+        Map<Table, Snapshot> copies = new HashMap<>();
         try {
-            Map<Table, Optional<Snapshot>> snapshots = new LinkedHashMap<>();
-            boolean isNow = instant.isEmpty() && tagged.isEmpty();
-            tables.stream().filter(table -> !tagged.contains(table)).forEach(table -> snapshots.put(table, snapshotAt(table, moment, isNow)));
-            snapshots.keySet().forEach(table -> table.storage().overwrite(notePath(table), moment.toString().getBytes(UTF_8)));
-            snapshots.forEach((table, snapshot) -> {
-                Snapshot target = snapshot.orElseGet(() -> new MetadataCommits(table, clock, author).commitNothing());
+            Map<Table, Optional<TagSource>> sources = new LinkedHashMap<>();
+            untagged.forEach(table -> sources.put(table, sourceAt(table, moment, isNow)));
+            sources.forEach((table, source) -> source.filter(TagSource.Archived.class::isInstance).ifPresent(archived -> {
+                copies.put(table, archived.prepare(clock));
+                // It fails if the call has been cancelled
+                settle.accept(moment);
+            }));
+            if (!copies.isEmpty()) {
+                // The snapshots of the other tables may have expired meanwhile
+                sources.replaceAll((table, _) -> Optional.ofNullable(copies.get(table))
+                        .<TagSource>map(TagSource.Kept::new)
+                        .or(() -> sourceAt(table, moment, isNow)));
+            }
+            untagged.forEach(table -> table.storage().overwrite(notePath(table), moment.toString().getBytes(UTF_8)));
+            sources.forEach((table, source) -> {
+                Snapshot target = source.map(found -> found.prepare(clock)).orElseGet(() -> new MetadataCommits(table, clock, author).commitNothing());
                 // A write whose reply is lost has to be taken back too
                 tagged.add(table);
-                if (!new Tagging(table, clock).tryCreate(name, target, Optional.empty())) {
+                if (!tryTag(table, target, moment, copies)) {
                     tagged.removeLast();
                     throw Tagging.alreadyExists(table, name);
                 }
             });
         }
         catch (TrinoException e) {
-            throw takeBack(tagged, e);
+            TrinoException failure = takeBack(tagged, e);
+            copies.forEach((table, copy) -> new Tagging(table, clock).discard(copy));
+            throw failure;
         }
         deleteNotes();
+    }
+
+    private boolean tryTag(Table table, Snapshot target, Instant instant, Map<Table, Snapshot> copies)
+    {
+        if (StateCopy.isCopy(target)) {
+            copies.put(table, target);
+        }
+        try {
+            return new Tagging(table, clock).tryCreate(name, target, Optional.empty());
+        }
+        catch (TrinoException e) {
+            // The snapshot has just expired, so the archive has it
+            boolean expired = e.getErrorCode().equals(PAIMON_VERSION_NOT_FOUND.toErrorCode()) && Archive.open(table).isPresent();
+            if (expired && sourceAt(table, instant, false).orElse(null) instanceof TagSource.Archived archived) {
+                return tryTag(table, archived.prepare(clock), instant, copies);
+            }
+            throw e;
+        }
     }
 
     /**
@@ -111,14 +150,19 @@ record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Insta
     /**
      * @param isNow whether a table's first commit will do if its writer's clock is ahead
      */
-    private Optional<Snapshot> snapshotAt(Table table, Instant instant, boolean isNow)
+    private Optional<TagSource> sourceAt(Table table, Instant instant, boolean isNow)
     {
         Optional<Snapshot> latest = table.snapshots().latest();
         if (latest.isEmpty()) {
             return Optional.empty();
         }
         Timeline timeline = new Timeline(table);
-        Snapshot commit = timeline.commitAt(instant)
+        boolean hasArchive = Archive.open(table).isPresent();
+        Optional<TableState> state = hasArchive ? TableState.findAt(table, instant) : Optional.empty();
+        if (state.filter(found -> found.replay().isEmpty()).isPresent()) {
+            return state.map(found -> TagSource.of(found, name));
+        }
+        Snapshot commit = (hasArchive ? state.flatMap(TableState::snapshot) : timeline.commitAt(instant))
                 .or(() -> latest.filter(_ -> isNow))
                 // The empty commit that an earlier call made for a table without any
                 .or(() -> table.snapshots().find(1).filter(first -> first.totalRecordCount().orElse(1) == 0 && table.storage().exists(notePath(table))))
@@ -126,6 +170,6 @@ record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Insta
         if (!timeline.isReadable(commit)) {
             throw timeline.unknownInstant(instant, "snapshot %s has expired, and only a snapshot can be tagged".formatted(commit.id()));
         }
-        return Optional.of(commit);
+        return Optional.of(new TagSource.Kept(commit));
     }
 }

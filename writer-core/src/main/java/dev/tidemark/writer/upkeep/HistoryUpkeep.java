@@ -86,6 +86,7 @@ public record HistoryUpkeep(Table table, Clock clock)
             String message = "The history of table %s is still being recorded. First run ALTER TABLE ... SET PROPERTIES history_retention = DEFAULT";
             throw new TrinoException(INVALID_ARGUMENTS, message.formatted(table));
         }
+        checkFolderIsFree();
         hold();
         Table folder = Archive.folderOf(table);
         // In ascending order, so that no reader takes an older version for the latest
@@ -174,6 +175,7 @@ public record HistoryUpkeep(Table table, Clock clock)
         if (retention.isEmpty()) {
             return 0;
         }
+        checkFolderIsFree();
         if (table.consumers().nextSnapshot(Archive.CONSUMER).isEmpty()) {
             hold();
         }
@@ -212,6 +214,15 @@ public record HistoryUpkeep(Table table, Clock clock)
             table.consumers().set(Archive.CONSUMER, needed);
         }
         return needed;
+    }
+
+    // Cleaning or dropping an archive would delete the table's data
+    private void checkFolderIsFree()
+    {
+        if (Archive.isFolderTaken(table.schemas().latest().options())) {
+            throw unsupported("Table %s can have no history archive: 'data-file.path-directory' puts its data into the folder '%s'. "
+                    + "Copy it to a table without that option", table, Archive.FOLDER);
+        }
     }
 
     private boolean isOlder(Instant time, Duration age)

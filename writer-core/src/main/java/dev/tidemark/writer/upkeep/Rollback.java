@@ -85,7 +85,7 @@ public final class Rollback
 
     public void toTag(String name, boolean force)
     {
-        to(table.tags().find(name).orElseThrow(() -> new Timeline(table).noSuchTag(name)).snapshot(), force);
+        to(Tagging.tagOfCommit(table, name, "roll back to").snapshot(), force);
     }
 
     private void to(Snapshot target, boolean force)

@@ -9,10 +9,15 @@ import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.RebuildRules;
+import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.writer.commit.WriteSupport;
+import io.airlift.log.Logger;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
@@ -25,6 +30,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
 import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
@@ -37,6 +43,8 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 @Api
 public final class Tagging
 {
+    private static final Logger log = Logger.get(Tagging.class);
+
     private final Table table;
     private final Clock clock;
 
@@ -68,7 +76,7 @@ public final class Tagging
     }
 
     /**
-     * @param snapshotId by default the latest. It may have expired if another tag holds it.
+     * @param snapshotId by default the latest. It may have expired if another tag holds it, or the history archive, whose rows are then copied.
      * @param retain by default {@code tag.default-time-retained}, or else for ever
      */
     public Tag create(String name, Optional<Long> snapshotId, Optional<Duration> retain)
@@ -76,7 +84,7 @@ public final class Tagging
         Options options = WriteSupport.checkedSchema(table).options();
         Timeline timeline = new Timeline(table);
         Snapshot snapshot = snapshotId
-                .map(id -> table.snapshots().find(id).or(() -> timeline.tagOf(id).map(Tag::snapshot)).orElseThrow(() -> timeline.noSuchSnapshot(id)))
+                .map(id -> table.snapshots().find(id).or(() -> timeline.tagOf(id).map(Tag::snapshot)).orElseGet(() -> copyOf(id, name)))
                 .or(() -> table.snapshots().latest())
                 .orElseThrow(() -> error(PAIMON_VERSION_NOT_FOUND, "Table %s has no snapshot to tag", table));
         TagPeriods.of(options).filter(periods -> periods.startOf(name).isPresent()).ifPresent(periods -> {
@@ -88,6 +96,7 @@ public final class Tagging
         });
         Optional<Duration> retention = retain.or(() -> OptionKeys.TAG_DEFAULT_TIME_RETAINED.get(options));
         if (!tryCreate(name, snapshot, retention)) {
+            discard(snapshot);
             throw alreadyExists(table, name);
         }
         return tag(name, snapshot, retention);
@@ -155,6 +164,9 @@ public final class Tagging
     public void confirm(Tag tag)
     {
         Snapshot snapshot = tag.snapshot();
+        if (StateCopy.isCopy(snapshot)) {
+            return;
+        }
         boolean kept;
         try {
             kept = table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isPresent()
@@ -166,6 +178,33 @@ public final class Tagging
         if (!kept) {
             table.tags().delete(tag.name());
             throw new Timeline(table).noSuchSnapshot(snapshot.id());
+        }
+    }
+
+    private Snapshot copyOf(long snapshotId, String name)
+    {
+        if (Archive.open(table).isEmpty()) {
+            throw new Timeline(table).noSuchSnapshot(snapshotId);
+        }
+        TagSource source = TagSource.of(TableState.resolve(table, new Version.AtSnapshot(snapshotId)), FileNames.checkName("tag", name));
+        if (table.tags().find(name).isPresent()) {
+            throw alreadyExists(table, name);
+        }
+        return source.prepare(clock);
+    }
+
+    /**
+     * Deletes the files of a copy that no tag has come to hold. If that fails they are orphans. Any other snapshot is left alone.
+     */
+    void discard(Snapshot snapshot)
+    {
+        try {
+            if (StateCopy.isCopy(snapshot)) {
+                deleteUnused(snapshot);
+            }
+        }
+        catch (TrinoException e) {
+            log.warn("Left the files of a tag of table %s behind that was not made: %s", table, e.getMessage());
         }
     }
 
@@ -188,7 +227,9 @@ public final class Tagging
                 lastStart = Optional.of(start);
             }
         }
-        List<Tag> automatic = table.tags().all().stream().filter(tag -> mayDelete && periods.startOf(tag.name()).isPresent()).toList();
+        List<Tag> automatic = table.tags().all().stream()
+                .filter(tag -> mayDelete && periods.startOf(tag.name()).isPresent() && !StateCopy.isCopy(tag.snapshot()))
+                .toList();
         automatic.stream().limit(Math.max(0L, automatic.size() - (long) OptionKeys.TAG_NUM_RETAINED_MAX.get(options))).forEach(this::delete);
     }
 
@@ -206,14 +247,19 @@ public final class Tagging
         Snapshot snapshot = tag.snapshot();
         try {
             if (table.snapshots().find(snapshot.id()).filter(snapshot::isSameCommit).isEmpty()) {
-                Garbage garbage = new Garbage(table);
-                whereStillThere(() -> garbage.adding().state(snapshot));
-                garbage.deleteUnused();
+                deleteUnused(snapshot);
             }
         }
         catch (TrinoException e) {
             throw failedAfterCommit(table, "deleting the files of the deleted tag '%s'".formatted(tag.name()), e);
         }
+    }
+
+    private void deleteUnused(Snapshot snapshot)
+    {
+        Garbage garbage = new Garbage(table);
+        whereStillThere(() -> garbage.adding().state(snapshot));
+        garbage.deleteUnused();
     }
 
     private Tag tag(String name, Snapshot snapshot, Optional<Duration> retain)
@@ -224,6 +270,19 @@ public final class Tagging
     private LocalDateTime wallClock()
     {
         return LocalDateTime.ofInstant(clock.instant(), ZoneId.systemDefault());
+    }
+
+    /**
+     * A tag that later commits can follow on from. A copy has neither a commit's id nor the indexes and hidden records that a writer needs.
+     */
+    static Tag tagOfCommit(Table table, String name, String action)
+    {
+        Tag tag = table.tags().find(name).orElseThrow(() -> new Timeline(table).noSuchTag(name));
+        if (StateCopy.isCopy(tag.snapshot())) {
+            throw unsupported("Cannot %s tag '%s' of table %s: it was copied from the history archive, and can only be read. "
+                    + "Insert its rows instead, with FOR VERSION AS OF", action, name, table);
+        }
+        return tag;
     }
 
     static TrinoException alreadyExists(Table table, String name)
