@@ -131,10 +131,9 @@ final class TestArchivedTags
     void testSnapshotThatExpiresWhileItIsTaggedIsCopied()
     {
         orders.create("k,v", ("primary-key=k bucket=1" + KEPT).split(" "));
-        Instant instant = clock.instant();
         write("1,1");
+        Instant second = clock.instant();
         write("1,2");
-        Instant second = instant.plus(STEP);
         files.before("write", "tag/.for-audit", () -> write("1,3"));
         tagAll(orders, "audit", second);
         assertThat(StateCopy.isCopy(orders.table().tags().find("audit").orElseThrow().snapshot())).isTrue();

@@ -71,6 +71,16 @@ final class TestAzureStorage
     }
 
     @Test
+    @Tag("long")
+    void testHistoryArchive()
+            throws IOException
+    {
+        try (MockAzure azure = new MockAzure(false)) {
+            ArchiveRace.run(azure, new Warehouse(azure.storage(), CONTAINER + "/warehouse"), "PUT .*/history/snapshot/snapshot-1.*");
+        }
+    }
+
+    @Test
     void testRefusalNamesTheFile()
             throws IOException
     {

@@ -74,6 +74,13 @@ final class TestGoogleCloudStorage
     }
 
     @Test
+    @Tag("long")
+    void testHistoryArchive()
+    {
+        ArchiveRace.run(gcs, new Warehouse(storage, WAREHOUSE), "POST .*/history/snapshot/snapshot-1.*");
+    }
+
+    @Test
     void testRefusalNamesTheFile()
     {
         List<Consumer<String>> calls = List.of(storage::exists, storage::read, storage::delete, storage::listFiles);

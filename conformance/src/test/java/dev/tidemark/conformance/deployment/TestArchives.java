@@ -179,6 +179,16 @@ final class TestArchives
     }
 
     @Test
+    void testHistoryArchiveOnHdfs()
+            throws Exception
+    {
+        sql.run("CREATE SCHEMA past");
+        ArchiveScenario scenario = new ArchiveScenario(sql::run).write("past.recorded");
+        sql.run("ALTER TABLE past.recorded RENAME TO past.renamed");
+        scenario.check("past.renamed");
+    }
+
+    @Test
     void testExampleProgram()
             throws Exception
     {

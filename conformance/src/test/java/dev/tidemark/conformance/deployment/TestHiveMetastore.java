@@ -147,6 +147,16 @@ final class TestHiveMetastore
     }
 
     @Test
+    void testHistoryArchive()
+            throws SQLException
+    {
+        SQL.run("CREATE SCHEMA hms.past");
+        ArchiveScenario.IN_PROCESS.write("hms.past.recorded");
+        SQL.run("ALTER TABLE hms.past.recorded RENAME TO hms.past.renamed");
+        ArchiveScenario.IN_PROCESS.check("hms.past.renamed");
+    }
+
+    @Test
     void testRedirection()
             throws IOException
     {

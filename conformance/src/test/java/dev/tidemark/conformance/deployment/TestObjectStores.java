@@ -235,6 +235,20 @@ final class TestObjectStores
     }
 
     @Test
+    @Tag("long")
+    void testHistoryArchive()
+            throws SQLException
+    {
+        AtomicInteger lost = proxy.fail(4, "PUT .*/history/snapshot/snapshot-\\d+", proxy::loseReply);
+        ArchiveScenario.IN_PROCESS.write("s3.test.archived").check("s3.test.archived");
+        assertThat(lost).hasValue(0);
+
+        proxy.handleWith(this::actAsOss);
+        createOssCatalog("oss_archive");
+        ArchiveScenario.IN_PROCESS.write("oss_archive.test.archived_on_oss").check("oss_archive.test.archived_on_oss");
+    }
+
+    @Test
     void testOssBucketThatOverwritesIsRefused()
     {
         PaimonTable table = paimon.create("versioned", "id INT").commit(insert(1));

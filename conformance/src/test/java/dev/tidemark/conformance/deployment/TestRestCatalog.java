@@ -228,6 +228,18 @@ final class TestRestCatalog
     }
 
     @Test
+    @Tag("long")
+    void testHistoryArchive()
+            throws SQLException
+    {
+        proxy.takeRequests();
+        ArchiveScenario.IN_PROCESS.write("rest.test.recorded");
+        assertThat(proxy.takeRequests()).filteredOn(request -> request.line().matches(COMMIT)).as("the server knows only the table's commits").hasSize(3);
+        SQL.run("ALTER TABLE rest.test.recorded RENAME TO rest.test.renamed");
+        ArchiveScenario.IN_PROCESS.check("rest.test.renamed");
+    }
+
+    @Test
     void testLostSnapshotFailsTheCommit()
             throws Exception
     {

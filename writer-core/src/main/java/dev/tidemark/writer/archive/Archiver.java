@@ -132,6 +132,21 @@ public record Archiver(Table table, Clock clock)
     }
 
     /**
+     * Archives all commits, and notes that the last has held until now. Otherwise the gap after a recording would start at the last batch.
+     */
+    public void finish()
+    {
+        long now = clock.millis();
+        catchUp(newSimpleAggregatedMemoryContext(), () -> {});
+        Optional<Seam> seam = Seam.of(table);
+        long latest = table.snapshots().latest().map(Snapshot::id).orElse(0L);
+        // If this loses a race, the winner has noted a later time
+        seam.filter(found -> found.bridge().isEmpty() && found.nextId() > latest && found.archive().state().knownUntil() < now)
+                .map(Seam::archive)
+                .ifPresent(archive -> new ArchiveCommits(table, clock).restate(archive, archive.state().with(List.of(), now, Set.of())));
+    }
+
+    /**
      * Whether a step has outlived the retention by a twentieth of it. Trimming rewrites files, so it waits that long.
      */
     public boolean isTrimDue(Archive archive, Duration retention)

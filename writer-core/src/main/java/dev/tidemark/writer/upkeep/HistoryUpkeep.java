@@ -112,7 +112,7 @@ public record HistoryUpkeep(Table table, Clock clock)
     {
         if (Archive.retention(table, current).isPresent() && Archive.retention(table, next).isEmpty()) {
             try {
-                new Archiver(table, clock).catchUp(newSimpleAggregatedMemoryContext(), () -> {});
+                new Archiver(table, clock).finish();
             }
             catch (TrinoException e) {
                 // Ending the recording is the way out if a damaged file stops it for good
