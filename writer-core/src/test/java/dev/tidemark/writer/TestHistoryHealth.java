@@ -86,7 +86,8 @@ final class TestHistoryHealth
         assertThat(history().gaps()).isEmpty();
         assertThat(health(Version.LATEST).earliestInstant()).contains(gap.until());
         assertThatThrownBy(() -> orders.rows(new Version.AtInstant(start))).hasMessageContainingAll("is kept is " + gap.until(), "or raise it");
-        assertThatThrownBy(() -> orders.rows(new Version.AtSnapshot(1))).hasMessageContaining("The history archive starts at snapshot 5");
+        assertThatThrownBy(() -> orders.rows(new Version.AtSnapshot(1)))
+                .hasMessageMatching(".*archive starts at snapshot \\d+ \\(%s\\).*".formatted(gap.until()));
     }
 
     @ParameterizedTest

@@ -79,7 +79,7 @@ final class OssExclusivePuts
             fileSystem.deleteFile(trial);
         }
         throw unsupported("Cannot commit to bucket '%s': it ignores x-oss-forbid-overwrite, as a bucket with versioning does. "
-                + "Use a bucket without versioning, or a REST catalog", trial.host().orElseThrow());
+                + "Use a bucket without versioning, or a REST catalog and neither tags nor history_retention", trial.host().orElseThrow());
     }
 
     private void put(Location location, byte[] data, AwsCredentials credentials)

@@ -1,16 +1,19 @@
 package dev.tidemark.catalogs.store;
 
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.NumberTable;
 import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.upkeep.Expiry;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
 
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Optional;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -20,16 +23,13 @@ final class ArchiveRace
 {
     private ArchiveRace() {}
 
-    /**
-     * @param commit matches the request that creates the archive's first snapshot
-     */
-    static void run(MockStore store, Warehouse warehouse, String commit)
+    static void run(MockStore store, Warehouse warehouse)
     {
         NumberTable orders = new NumberTable(warehouse, Clock.systemUTC()).create("k,v", "primary-key=k", "bucket=1", "tidemark.history.retention=1d");
         orders.write("1,1");
         orders.write("1,2");
         HistoryUpkeep upkeep = new HistoryUpkeep(orders.table(), orders.clock());
-        store.before(commit, () -> upkeep.archive(newSimpleAggregatedMemoryContext()));
+        beforeFirstCommit(store,  () -> upkeep.archive(newSimpleAggregatedMemoryContext()));
         assertThat(upkeep.archive(newSimpleAggregatedMemoryContext())).as("steps archived by the loser").isZero();
         assertThat(store.hasInterfered()).isTrue();
 
@@ -41,5 +41,19 @@ final class ArchiveRace
         upkeep.drop();
         assertThat(store.objects.keySet()).noneMatch(name -> name.contains(Archive.FOLDER));
         assertThat(orders.rows()).containsExactly("1,2");
+    }
+
+    // Google's client names the object in the body of its request
+    private static void beforeFirstCommit(MockStore store, Runnable action)
+    {
+        store.once("(PUT|POST) .*", request -> {
+            if ((request.line() + new String(request.body(), ISO_8859_1)).contains("/history/snapshot/snapshot-1")) {
+                action.run();
+            }
+            else {
+                beforeFirstCommit(store, action);
+            }
+            return store.answer(request);
+        });
     }
 }

@@ -4,6 +4,7 @@ import dev.tidemark.format.io.Storage;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.NumberTable;
 import io.trino.spi.TrinoException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -76,7 +77,7 @@ final class TestAzureStorage
             throws IOException
     {
         try (MockAzure azure = new MockAzure(false)) {
-            ArchiveRace.run(azure, new Warehouse(azure.storage(), CONTAINER + "/warehouse"), "PUT .*/history/snapshot/snapshot-1.*");
+            ArchiveRace.run(azure, new Warehouse(azure.storage(), CONTAINER + "/warehouse"));
         }
     }
 

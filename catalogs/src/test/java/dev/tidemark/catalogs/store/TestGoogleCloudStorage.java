@@ -7,6 +7,7 @@ import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.NumberTable;
 import io.trino.spi.TrinoException;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
@@ -77,7 +78,7 @@ final class TestGoogleCloudStorage
     @Tag("long")
     void testHistoryArchive()
     {
-        ArchiveRace.run(gcs, new Warehouse(storage, WAREHOUSE), "POST .*/history/snapshot/snapshot-1.*");
+        ArchiveRace.run(gcs, new Warehouse(storage, WAREHOUSE));
     }
 
     @Test

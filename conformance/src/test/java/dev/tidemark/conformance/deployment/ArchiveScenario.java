@@ -20,7 +20,8 @@ record ArchiveScenario(Statements sql)
     ArchiveScenario write(String table)
             throws SQLException
     {
-        sql.run("""
+        sql.run(
+                """
                 CREATE TABLE %s (id integer, name varchar) WITH (
                     primary_key = ARRAY['id'], bucket = '1', history_retention = '400 d', snapshot_num_retained_min = '1', snapshot_num_retained_max = '1')
                 """.formatted(table));

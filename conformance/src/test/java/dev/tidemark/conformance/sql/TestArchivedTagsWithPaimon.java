@@ -1,19 +1,19 @@
 package dev.tidemark.conformance.sql;
 
 import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
 import org.apache.paimon.operation.LocalOrphanFilesClean;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import static dev.tidemark.conformance.sql.SharedWarehouse.PAIMON;
 import static dev.tidemark.testing.Change.insert;
@@ -97,7 +97,8 @@ final class TestArchivedTagsWithPaimon
     @Test
     void testDataOutsideTheTablesFolderIsArchived(@TempDir Path outside)
     {
-        PaimonTable table = create("scattered", "primary-key=k bucket=1 data-file.external-paths.strategy=round-robin data-file.external-paths=file://" + outside);
+        String external = "data-file.external-paths.strategy=round-robin data-file.external-paths=file://" + outside;
+        PaimonTable table = create("scattered", "primary-key=k bucket=1 " + external);
         commit(table, 0, 1, 1);
         commit(table, 0, 1, 2);
         table.compact(true);
