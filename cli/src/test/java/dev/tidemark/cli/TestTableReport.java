@@ -5,15 +5,23 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.FileSystemCatalog;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.snapshot.Erasures;
+import dev.tidemark.testing.ManualClock;
+import dev.tidemark.testing.Warehouse;
+import dev.tidemark.writer.NumberTable;
+import dev.tidemark.writer.upkeep.Tagging;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Optional;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -36,5 +44,27 @@ final class TestTableReport
                 .containsPattern("L5 +█+ +1 file")
                 .containsPattern("◆ 2026-03-29 14:00:00 \\+02:00 .* 2026-03-29-early\n")
                 .containsPattern("┆ \\d+ more snapshots");
+    }
+
+    @Test
+    void testReportOfAnArchive()
+    {
+        ManualClock clock = new ManualClock();
+        NumberTable orders = new NumberTable(Warehouse.inMemory(), clock)
+                .create("k", "tidemark.history.retention=400d", "snapshot.num-retained.min=1", "snapshot.num-retained.max=1");
+        orders.write("1");
+        clock.advance(Duration.ofHours(1));
+        orders.write("2");
+        new Tagging(orders.table(), clock).create("audit", Optional.of(1L), Optional.empty());
+        orders.table().erasures().add(new Erasures.Erasure(clock.instant().plusSeconds(1), clock.instant().plusSeconds(2)));
+        StringWriter text = new StringWriter();
+        new TableReport(new PrintWriter(text), ZoneOffset.UTC).print(orders.table(), clock.instant().plusSeconds(3), false);
+
+        assertThat(text.toString())
+                .containsPattern("Earliest answerable instant +2026-03-01 00:00:00 ")
+                .containsPattern("Gaps in the history +1\n +2026-03-01 01:00:01 \\+00:00 to 2026-03-01 01:00:02 ")
+                .containsPattern("Not archived yet +0 commits\n")
+                .containsPattern("History archive +[\\d.]+kB in 2 files\n")
+                .containsPattern("◇ 2026-03-01 00:00:00 \\+00:00 +1 +ARCHIVED +audit\n");
     }
 }

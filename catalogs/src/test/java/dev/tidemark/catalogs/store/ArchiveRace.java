@@ -29,7 +29,7 @@ final class ArchiveRace
         orders.write("1,1");
         orders.write("1,2");
         HistoryUpkeep upkeep = new HistoryUpkeep(orders.table(), orders.clock());
-        beforeFirstCommit(store,  () -> upkeep.archive(newSimpleAggregatedMemoryContext()));
+        beforeFirstCommit(store, () -> upkeep.archive(newSimpleAggregatedMemoryContext()));
         assertThat(upkeep.archive(newSimpleAggregatedMemoryContext())).as("steps archived by the loser").isZero();
         assertThat(store.hasInterfered()).isTrue();
 

@@ -2,6 +2,7 @@ package dev.tidemark.trino.handle;
 
 import com.google.common.collect.ImmutableMap;
 import dev.tidemark.Internal;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange.Commits;
@@ -32,6 +33,6 @@ public final class InputInfo
 
     private static void put(ImmutableMap.Builder<String, Object> info, String idKey, String timeKey, TableState.Pinned state)
     {
-        state.snapshot().ifPresent(snapshot -> info.put(idKey, snapshot.id()).put(timeKey, snapshot.time().toString()));
+        state.snapshot().ifPresent(snapshot -> info.put(idKey, StateCopy.shownId(snapshot)).put(timeKey, snapshot.time().toString()));
     }
 }

@@ -3,6 +3,7 @@ package dev.tidemark.trino.handle;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.tidemark.Internal;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange.Commits;
@@ -36,7 +37,7 @@ public sealed interface Scan
 
     private static String snapshot(TableState.Pinned state)
     {
-        return state.snapshot().map(snapshot -> "snapshot=%s (%s)".formatted(snapshot.id(), snapshot.time())).orElse("snapshot=none");
+        return state.snapshot().map(snapshot -> "snapshot=%s (%s)".formatted(StateCopy.shownId(snapshot), snapshot.time())).orElse("snapshot=none");
     }
 
     /**

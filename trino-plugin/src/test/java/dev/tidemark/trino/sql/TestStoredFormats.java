@@ -20,7 +20,9 @@ import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.WrittenTable;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.HistoryUpkeep;
+import dev.tidemark.writer.upkeep.Tagging;
 import org.junit.jupiter.api.Test;
 
 import java.io.IOException;
@@ -175,6 +177,10 @@ final class TestStoredFormats
         Snapshot last = table.snapshots().get(4);
         assertThat(rows(folder, files.get(0L))).hasSize(4).last().isEqualTo(Arrays.asList(
                 4L, 1772323203000L, 4L, "COMMIT", 1L, last.commitUser(), null, 1772323203000L, "APPEND", last.deltaManifestList().fileName(), 4L));
+
+        new Expiry(table, clock).expireOlderThan(Duration.ZERO);
+        assertThat(new Tagging(table, clock).create("copy", Optional.of(2L), Optional.empty()).snapshot().properties()).isEqualTo(Map.of(
+                "tidemark.copy.snapshot-id", "2", "tidemark.copy.archive", version.properties().get("id"), "tidemark.copy.step", "2"));
     }
 
     private static String columns(Table folder, long schemaId)
