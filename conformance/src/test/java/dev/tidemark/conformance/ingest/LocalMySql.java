@@ -40,7 +40,12 @@ public final class LocalMySql
     public LocalMySql(Path directory)
             throws Exception
     {
-        String program = System.getProperty("tidemark.mysqld", "mysqld");
+        this(directory, System.getProperty("tidemark.mysqld", "mysqld"));
+    }
+
+    private LocalMySql(Path directory, String program)
+            throws Exception
+    {
         mariaDb = new String(new ProcessBuilder(program, "--version").start().getInputStream().readAllBytes(), UTF_8).contains("MariaDB");
         Path log = Files.createDirectories(directory).resolve("log");
         List<String> common = List.of("--no-defaults", "--user=" + System.getProperty("user.name"), "--datadir=" + directory.resolve("data"));
@@ -83,6 +88,15 @@ public final class LocalMySql
             server.destroyForcibly();
             throw e;
         }
+    }
+
+    /**
+     * Always MariaDB: the {@code mariadbd} on the path, or the one that {@code -Dtidemark.mariadbd} names.
+     */
+    public static LocalMySql mariaDb(Path directory)
+            throws Exception
+    {
+        return new LocalMySql(directory, System.getProperty("tidemark.mariadbd", "mariadbd"));
     }
 
     public HostAndPort address()

@@ -118,7 +118,7 @@ public record Tail(
         TableState state = TableState.resolve(table, Version.LATEST);
         Printer printer = new Printer(out, state.schema(), stopped);
         ChangeStream stream = new ChangeStream(table, start, consumer);
-        long end = untilEnd ? table.snapshots().latest().map(Snapshot::id).orElse(0L) : Long.MAX_VALUE;
+        long end = untilEnd ? latestId() : Long.MAX_VALUE;
         Metronome refresh = new Metronome(CONSUMER_REFRESH_INTERVAL);
         // A store that takes one write a second to the consumer's file would otherwise hold the tail to one commit a second
         Duration leastInterval = RewriteLimit.appliesTo(table.location()) ? RewriteLimit.INTERVAL : Duration.ZERO;
@@ -128,6 +128,8 @@ public record Tail(
         while (!stopped.getAsBoolean() && printer.lines < limit && !stream.hasPassed(end) && !(complete && reachedWatermark(stream))) {
             Optional<Changes> changes = stream.poll();
             if (changes.isEmpty()) {
+                // A rollback may have taken the end away
+                end = untilEnd ? Math.min(end, latestId()) : end;
                 refresh.whenDue(stream::acknowledge);
                 Uninterruptibles.sleepUninterruptibly(POLL_INTERVAL);
             }
@@ -147,6 +149,11 @@ public record Tail(
         if (unacknowledged) {
             stream.acknowledge();
         }
+    }
+
+    private long latestId()
+    {
+        return table.snapshots().latest().map(Snapshot::id).orElse(0L);
     }
 
     private boolean reachedWatermark(ChangeStream stream)
@@ -191,7 +198,7 @@ public record Tail(
         private final PrintWriter out;
         private final TableSchema startSchema;
         private final Map<Integer, String> startConditions;
-        private final Map<Long, Map<Integer, String>> conditionsBySchema = new HashMap<>();
+        private final Map<TableSchema, Map<Integer, String>> conditionsBySchema = new HashMap<>();
         private final BooleanSupplier stopped;
         private long lines;
 
@@ -204,9 +211,8 @@ public record Tail(
         }
 
         // Across a replacement of the table a field id means another column, so the names are looked up again
-        private Map<Integer, String> conditionsUnder(long schemaId)
+        private Map<Integer, String> conditionsUnder(TableSchema schema)
         {
-            TableSchema schema = table.schemas().get(schemaId);
             return where.isEmpty() || new Lineage(table).sharesFiles(startSchema, schema) ? startConditions : conditions(schema);
         }
 
@@ -218,7 +224,7 @@ public record Tail(
             List<Field> columns = changes.columns();
             List<Type> types = columns.stream().map(column -> column.type().storedType()).toList();
             List<Integer> ids = columns.stream().map(Field::id).toList();
-            Map<Integer, String> conditions = conditionsBySchema.computeIfAbsent(changes.snapshot().schemaId(), this::conditionsUnder);
+            Map<Integer, String> conditions = conditionsBySchema.computeIfAbsent(changes.schema(), this::conditionsUnder);
             boolean whole = changes.forEach((kind, page, position) -> {
                 for (Map.Entry<Integer, String> condition : conditions.entrySet()) {
                     int column = ids.indexOf(condition.getKey());

@@ -23,6 +23,7 @@ import io.trino.spi.PageBuilder;
 import io.trino.spi.block.Block;
 
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -62,9 +63,11 @@ public final class CommitLog
     private static final Field COMMIT_KIND = new Field(8, "commit_kind", DataType.STRING);
     private static final Field DELTA_LIST = new Field(9, "delta_manifest_list", DataType.STRING);
     private static final Field RECORDS = new Field(10, "total_record_count", NUMBER);
+    private static final Field WATERMARK = new Field(11, "watermark", NUMBER);
 
     // A column's id is its channel
-    static final List<Field> COLUMNS = List.of(STEP, TIME, SNAPSHOT_ID, EVENT, LAYOUT, AUTHOR, QUERY_ID, SNAPSHOT_TIME, COMMIT_KIND, DELTA_LIST, RECORDS);
+    static final List<Field> COLUMNS = List.of(
+            STEP, TIME, SNAPSHOT_ID, EVENT, LAYOUT, AUTHOR, QUERY_ID, SNAPSHOT_TIME, COMMIT_KIND, DELTA_LIST, RECORDS, WATERMARK);
 
     private final Table folder;
     private final ArchiveState state;
@@ -101,7 +104,8 @@ public final class CommitLog
                     Optional.of(snapshot.timeMillis()),
                     Optional.of(snapshot.commitKind().name()),
                     Optional.of(snapshot.deltaManifestList().fileName()),
-                    snapshot.totalRecordCount().stream().boxed().findFirst());
+                    snapshot.totalRecordCount().stream().boxed().findFirst(),
+                    snapshot.watermark().stream().boxed().findFirst());
             page.declarePosition();
             for (Field column : COLUMNS) {
                 Object value = values.get(column.id()).orElse(null);
@@ -145,8 +149,28 @@ public final class CommitLog
     public Step step(long number)
     {
         ArchiveFile file = files.get(fileOf(number));
-        Page rows = rows(file);
-        int row = toIntExact(number - firstStep(file));
+        return step(rows(file), toIntExact(number - firstStep(file)));
+    }
+
+    /**
+     * The steps from one up to another, both included. Each file is read once, even without a cache.
+     */
+    public List<Step> steps(long first, long last)
+    {
+        List<Step> steps = new ArrayList<>();
+        while (first + steps.size() <= last) {
+            ArchiveFile file = files.get(fileOf(first + steps.size()));
+            Page rows = rows(file);
+            for (long number = first + steps.size(); number <= Math.min(last, firstStep(file) + rows.getPositionCount() - 1); number++) {
+                steps.add(step(rows, toIntExact(number - firstStep(file))));
+            }
+        }
+        return steps;
+    }
+
+    private Step step(Page rows, int row)
+    {
+        long number = number(rows, STEP, row);
         TableSchema schema = sources.computeIfAbsent(number(rows, LAYOUT, row), new ArchiveSchemas(folder)::source);
         Optional<Authorship> author = author(rows, row);
         ManifestList list = new ManifestList(text(rows, DELTA_LIST, row), OptionalLong.empty());
@@ -162,10 +186,10 @@ public final class CommitLog
                 0,
                 CommitKind.valueOf(text(rows, COMMIT_KIND, row)),
                 number(rows, SNAPSHOT_TIME, row),
-                rows.getBlock(RECORDS.id()).isNull(row) ? OptionalLong.empty() : OptionalLong.of(number(rows, RECORDS, row)),
+                optionalNumber(rows, RECORDS, row),
                 OptionalLong.empty(),
                 OptionalLong.empty(),
-                OptionalLong.empty(),
+                optionalNumber(rows, WATERMARK, row),
                 Optional.empty(),
                 author.map(Authorship::toProperties).orElse(Map.of()),
                 OptionalLong.empty(),
@@ -270,6 +294,11 @@ public final class CommitLog
     private static long number(Page rows, Field column, int row)
     {
         return BIGINT.getLong(rows.getBlock(column.id()), row);
+    }
+
+    private static OptionalLong optionalNumber(Page rows, Field column, int row)
+    {
+        return rows.getBlock(column.id()).isNull(row) ? OptionalLong.empty() : OptionalLong.of(number(rows, column, row));
     }
 
     private static String text(Page rows, Field column, int row)

@@ -1,7 +1,10 @@
 package dev.tidemark.reader.changes;
 
+import com.google.common.base.CharMatcher;
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -11,20 +14,30 @@ import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.Version;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.history.TableChanges;
 import io.trino.spi.TrinoException;
+import org.jspecify.annotations.Nullable;
 
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 
 /**
  * The changes of a table, one commit at a time, with no commit left out. For use by one thread.
  * <p>
  * Under a consumer id the stream resumes where it was last {@linkplain #acknowledge acknowledged}, and expiry keeps what it has not read.
  * A commit's difference needs the snapshot before it, which Paimon's consumer lets go, so a second consumer, {@code <id>.base}, holds that one.
+ * <p>
+ * Commits that have expired come from the history archive, as the differences that readers saw. The stream goes back to the table's own
+ * changes at the first kept commit where both add up to the same rows. A rollback that the archive has recorded is one more difference,
+ * under the id of its target, and the ids after it repeat.
  */
 @Api
 public final class ChangeStream
@@ -35,7 +48,11 @@ public final class ChangeStream
     private final Table table;
     private final Optional<String> consumer;
     private final SplitReader reader = new SplitReader(new MergeCache(32L << 20));
+    private final boolean hadHistory;
     private Optional<Snapshot> last;
+    // Empty if the changes so far are not known to add up to a state that readers saw
+    private Optional<Bookmark> bookmark;
+    private @Nullable ArchiveCursor archived;
     private boolean owesState;
     private long next;
 
@@ -44,26 +61,35 @@ public final class ChangeStream
      */
     public ChangeStream(Table table, Start start, Optional<String> consumer)
     {
+        if (consumer.filter(Archive.CONSUMER::equalsIgnoreCase).isPresent()) {
+            String message = "The consumer '%s' of table %s is reserved: it holds expiry back until history is archived. Choose another name";
+            throw new TrinoException(INVALID_ARGUMENTS, message.formatted(consumer.orElseThrow(), table));
+        }
         this.table = table;
         this.consumer = consumer;
         Timeline timeline = new Timeline(table);
-        Optional<Snapshot> latest = TableState.resolve(table, Version.LATEST).snapshot();
+        TableState state = TableState.resolve(table, Version.LATEST);
+        Optional<Snapshot> latest = state.snapshot();
         long afterLatest = latest.map(Snapshot::id).orElse(0L) + 1;
         Optional<Long> resumed = consumer.flatMap(table.consumers()::nextSnapshot);
-        this.next = resumed.orElseGet(() -> switch (start) {
-            case Start.Latest _, Start.Full _ -> afterLatest;
-            case Start.AtSnapshot(long id) -> id;
-            case Start.AfterTag(String name) -> table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot().id() + 1;
-            case Start.AfterInstant(Instant instant) -> timeline.lastIdAt(instant) + 1;
-        });
-        if (next != afterLatest && timeline.commit(next).isEmpty()) {
-            throw timeline.noSuchSnapshot(next);
-        }
-        if (resumed.isPresent() && wasRolledBack(consumer.orElseThrow(), timeline.commit(next - 1))) {
-            throw rolledBack();
-        }
+        this.hadHistory = Archive.retention(table, state.schema()).isPresent() || Archive.open(table).isPresent();
+        Outsets outsets = new Outsets(table, timeline, latest, hadHistory);
+        Outsets.Outset outset = resumed.map(id -> outsets.resume(consumer.orElseThrow(), id)).orElseGet(() -> outsets.of(start));
+        this.next = outset.next();
+        this.bookmark = outset.bookmark();
         this.last = next == afterLatest ? latest : table.snapshots().find(next - 1).or(() -> timeline.tagOf(next - 1).map(Tag::snapshot));
         this.owesState = resumed.isEmpty() && start instanceof Start.Full && latest.isPresent();
+        Optional<Snapshot> previous = timeline.commit(next - 1);
+        if (next != afterLatest && timeline.commit(next).isEmpty()) {
+            enterArchive(timeline.noSuchSnapshot(next));
+        }
+        else if (outset.inArchive()) {
+            enterArchive(TableChanges.passedBy(table));
+        }
+        else if ((resumed.isPresent() && wasRolledBack(consumer.orElseThrow(), previous))
+                || previous.filter(commit -> bookmark.filter(own -> own.snapshotId() == commit.id() && !own.isAt(commit)).isPresent()).isPresent()) {
+            enterArchive(rolledBack());
+        }
         acknowledge();
     }
 
@@ -76,17 +102,34 @@ public final class ChangeStream
             owesState = false;
             return Optional.of(Changes.ofState(table, reader, last.orElseThrow()));
         }
+        if (archived != null && !leaveArchive(archived)) {
+            return pollArchive(archived);
+        }
+        try {
+            return pollOwn();
+        }
+        catch (TrinoException e) {
+            if (!isGone(e)) {
+                throw e;
+            }
+            return pollArchive(enterArchive(e));
+        }
+    }
+
+    // It moves the stream only if it succeeds
+    private Optional<Changes> pollOwn()
+    {
         Timeline timeline = new Timeline(table);
         long latest = table.snapshots().latest().map(Snapshot::id).orElse(0L);
-        boolean replaced = last.flatMap(seen -> table.snapshots().find(seen.id()).map(now -> !now.isSameCommit(seen))).orElse(false);
-        if (latest < next - 1 || replaced) {
+        if (latest < next - 1 || last.filter(this::wasErased).isPresent()) {
             throw rolledBack();
         }
         if (latest < next) {
             return Optional.empty();
         }
         Snapshot commit = timeline.commit(next).orElseThrow(() -> timeline.noSuchSnapshot(next));
-        Changes changes = Changes.ofCommit(table, reader, last, commit);
+        boolean asRead = bookmark.filter(Bookmark::asRead).isPresent() && !last.map(seen -> Feed.meetsReaders(table, seen, commit)).orElse(false);
+        Changes changes = Changes.ofCommit(table, reader, last, commit, asRead);
         // On its own, such an overwrite would show its old rows going and not yet its new ones
         if (commit.commitKind() == CommitKind.OVERWRITE && changes.awaitsCompaction()) {
             Optional<Snapshot> following = table.snapshots().find(next + 1);
@@ -97,9 +140,105 @@ public final class ChangeStream
                 changes = changes.through(following.get());
             }
         }
+        // Expiry must be noticed before the first row is visited, or the archive would repeat it
+        if (hasHistory(changes.schema())) {
+            changes = changes.readAhead();
+        }
+        bookmark = bookmarkAfter(changes);
         last = Optional.of(changes.snapshot());
         next = changes.snapshot().id() + 1;
         return Optional.of(changes);
+    }
+
+    private Optional<Bookmark> bookmarkAfter(Changes changes)
+    {
+        Snapshot commit = changes.snapshot();
+        Feed feed = changes.feed();
+        if (feed.isInStep() || (hasHistory(feed.schema()) && feed.meetsReadersAt(table, commit))) {
+            return Optional.of(Bookmark.at(commit, feed.asRead()));
+        }
+        // An overwrite that comes with its compaction is not silent, whatever the compaction is
+        if (commit.id() == next && feed.isSilent(commit)) {
+            return bookmark.map(Bookmark::published);
+        }
+        // Records that were published at once become visible with the compaction that follows them
+        Optional<Snapshot> following = hasHistory(feed.schema()) ? table.snapshots().find(commit.id() + 1) : Optional.empty();
+        return following.filter(later -> later.schemaId() == commit.schemaId() && feed.isSilent(later) && feed.meetsReadersAt(table, later))
+                .map(later -> Bookmark.at(later, false));
+    }
+
+    private Optional<Changes> pollArchive(ArchiveCursor cursor)
+    {
+        Optional<Changes> changes = cursor.next(reader);
+        follow(cursor);
+        return changes;
+    }
+
+    /**
+     * @param failure why the table's own commits will not do. It is thrown if the archive will not either.
+     */
+    private ArchiveCursor enterArchive(TrinoException failure)
+    {
+        if (bookmark.isEmpty() && Archive.open(table).isPresent() && !new Feed(table.schemas().latest(), false).isInStep()) {
+            String message = "%s. The history archive cannot go on from there: the changelog of this table (changelog-producer, deletion vectors) is not in "
+                    + "step with its readers at every commit, so rows could be lost or repeated. Start from an instant, or from the full state";
+            throw error(failure::getErrorCode, failure, message, CharMatcher.is('.').trimTrailingFrom(String.valueOf(failure.getMessage())));
+        }
+        ArchiveCursor cursor = bookmark.flatMap(reached -> ArchiveCursor.after(table, reached)).orElseThrow(() -> failure);
+        archived = cursor;
+        follow(cursor);
+        return cursor;
+    }
+
+    private void follow(ArchiveCursor cursor)
+    {
+        last = cursor.reached();
+        bookmark = Optional.of(cursor.bookmark());
+        next = cursor.bookmark().snapshotId() + 1;
+    }
+
+    // Until the two meet, the archive gives the differences far more cheaply than the snapshots do
+    private boolean leaveArchive(ArchiveCursor cursor)
+    {
+        Optional<Snapshot> kept = cursor.keptCommit().filter(commit -> cursor.isAtEnd() || meetsReaders(commit));
+        if (kept.isPresent()) {
+            archived = null;
+            last = kept;
+            bookmark = Optional.of(Bookmark.at(kept.get(), true));
+        }
+        return kept.isPresent();
+    }
+
+    private boolean meetsReaders(Snapshot commit)
+    {
+        try {
+            return Feed.meetsReaders(table, commit, commit);
+        }
+        catch (TrinoException e) {
+            if (isGone(e) && !table.snapshots().exists(commit.id())) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    private boolean hasHistory(TableSchema schema)
+    {
+        return hadHistory || Archive.retention(table, schema).isPresent();
+    }
+
+    private boolean wasErased(Snapshot seen)
+    {
+        return table.snapshots().find(seen.id())
+                .map(now -> !now.isSameCommit(seen))
+                .orElseGet(() -> hadHistory && table.erasures().all().stream().anyMatch(erasure -> erasure.contains(seen.time())));
+    }
+
+    private static boolean isGone(TrinoException failure)
+    {
+        return Storage.isMissingFile(failure)
+                || failure.getErrorCode().equals(PAIMON_SNAPSHOT_EXPIRED.toErrorCode())
+                || failure.getErrorCode().equals(PAIMON_VERSION_NOT_FOUND.toErrorCode());
     }
 
     // A consumer's position is only an id. The commit that now holds it cannot have been read if it followed a rollback that followed the position.
@@ -132,11 +271,11 @@ public final class ChangeStream
     }
 
     /**
-     * Whether everything up to a snapshot has been returned.
+     * Whether everything up to a snapshot has been returned. An id that a rollback has given out twice means the later commit.
      */
     public boolean hasPassed(long snapshotId)
     {
-        return !owesState && next > snapshotId;
+        return !owesState && next > snapshotId && (archived == null || !archived.hasBreakAhead());
     }
 
     /**
@@ -146,7 +285,7 @@ public final class ChangeStream
     {
         consumer.ifPresent(id -> {
             if (!owesState) {
-                table.consumers().set(id, next);
+                table.consumers().set(id, next, bookmark.filter(own -> hadHistory || own.asRead()).map(Bookmark::toJson));
             }
             table.consumers().set(id + BASE_SUFFIX, Math.max(next - 1, 1));
         });

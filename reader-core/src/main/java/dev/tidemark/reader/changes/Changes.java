@@ -3,13 +3,12 @@ package dev.tidemark.reader.changes;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
-import dev.tidemark.format.schema.MergeEngine;
-import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
@@ -52,7 +51,8 @@ import static java.util.Locale.ENGLISH;
  * What one commit changed, in the columns that the table had then. The changes of a key are in order; those of different keys are not.
  * <p>
  * They come from the changelog if the table produces one. Without one, they are the written records where those are whole rows
- * that always win, and otherwise the difference between the states before and after. An overwrite is always that difference.
+ * that always win, and otherwise the difference between the states before and after. An overwrite is always that difference,
+ * and so is a commit that only the history archive has.
  */
 @Api
 public final class Changes
@@ -66,14 +66,24 @@ public final class Changes
     private final Optional<Snapshot> previous;
     private final Basis basis;
     private final TableSchema schema;
-    private final ChangelogProducer producer;
+    private final Feed feed;
     private final List<Field> columns;
+    private final Optional<Source> source;
 
     private enum Basis
     {
         STATE,
         COMMIT,
         DIFFERENCE,
+        ARCHIVED,
+    }
+
+    /**
+     * Changes that do not come from the table's own files as they are visited.
+     */
+    interface Source
+    {
+        boolean forEach(Visitor visitor);
     }
 
     public interface Visitor
@@ -85,26 +95,37 @@ public final class Changes
         boolean visit(RowKind kind, Page page, int position);
     }
 
-    private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, Basis basis)
+    private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, Basis basis, Feed feed, Optional<Source> source)
     {
         this.table = table;
         this.reader = reader;
         this.snapshot = snapshot;
         this.previous = previous;
         this.basis = basis;
-        this.schema = ReadSupport.checked(table, snapshot.schemaId());
-        this.producer = ChangelogProducer.of(schema.options());
+        this.schema = feed.schema();
+        this.feed = feed;
         this.columns = ReadSupport.readableColumns(schema);
+        this.source = source;
     }
 
     static Changes ofState(Table table, SplitReader reader, Snapshot snapshot)
     {
-        return new Changes(table, reader, snapshot, Optional.empty(), Basis.STATE);
+        return new Changes(table, reader, snapshot, Optional.empty(), Basis.STATE, Feed.of(table, snapshot, false), Optional.empty());
     }
 
-    static Changes ofCommit(Table table, SplitReader reader, Optional<Snapshot> previous, Snapshot commit)
+    /**
+     * @param asRead see {@link Feed}
+     */
+    static Changes ofCommit(Table table, SplitReader reader, Optional<Snapshot> previous, Snapshot commit, boolean asRead)
     {
-        return new Changes(table, reader, commit, previous, commit.commitKind() == CommitKind.OVERWRITE ? Basis.DIFFERENCE : Basis.COMMIT);
+        Basis basis = commit.commitKind() == CommitKind.OVERWRITE ? Basis.DIFFERENCE : Basis.COMMIT;
+        return new Changes(table, reader, commit, previous, basis, Feed.of(table, commit, asRead), Optional.empty());
+    }
+
+    static Changes ofArchived(TableState state, SplitReader reader, Source source)
+    {
+        Feed feed = new Feed(state.schema(), true);
+        return new Changes(state.table(), reader, state.snapshot().orElseThrow(), Optional.empty(), Basis.ARCHIVED, feed, Optional.of(source));
     }
 
     /**
@@ -112,7 +133,34 @@ public final class Changes
      */
     Changes through(Snapshot compaction)
     {
-        return new Changes(table, reader, compaction, previous, Basis.DIFFERENCE);
+        return new Changes(table, reader, compaction, previous, Basis.DIFFERENCE, Feed.of(table, compaction, feed.asRead()), Optional.empty());
+    }
+
+    /**
+     * The same changes, read now unless they are too many to hold. Their snapshot may then expire while they are visited.
+     */
+    Changes readAhead()
+    {
+        HeldChanges held = new HeldChanges(columns);
+        boolean whole = forEach((kind, page, position) -> {
+            held.add(0, kind, page, position);
+            return !held.isFull();
+        });
+        return whole ? new Changes(table, reader, snapshot, previous, basis, feed, Optional.of(held.sorted().between(-1, 0))) : this;
+    }
+
+    Feed feed()
+    {
+        return feed;
+    }
+
+    /**
+     * The table's definition at this commit.
+     */
+    @Internal
+    public TableSchema schema()
+    {
+        return schema;
     }
 
     public Snapshot snapshot()
@@ -130,11 +178,14 @@ public final class Changes
      */
     public boolean awaitsCompaction()
     {
-        if (snapshot.commitKind() == CommitKind.COMPACT || publishedLevel() == 0) {
+        if (snapshot.commitKind() == CommitKind.COMPACT || feed.level() == 0) {
             return false;
         }
+        if (basis == Basis.ARCHIVED) {
+            return snapshot.commitKind() == CommitKind.APPEND;
+        }
         try {
-            return table.manifests().entries(snapshot.deltaManifestList()).stream().anyMatch(entry -> entry.adds() && entry.file().level() < publishedLevel());
+            return table.manifests().entries(snapshot.deltaManifestList()).stream().anyMatch(entry -> entry.adds() && entry.file().level() < feed.level());
         }
         catch (TrinoException e) {
             if (!Storage.isMissingFile(e) || table.snapshots().exists(snapshot.id())) {
@@ -150,6 +201,9 @@ public final class Changes
      */
     public boolean forEach(Visitor visitor)
     {
+        if (source.isPresent()) {
+            return source.get().forEach(visitor);
+        }
         TableState state = published(Optional.of(snapshot));
         try {
             if (basis == Basis.STATE) {
@@ -158,26 +212,20 @@ public final class Changes
             if (basis == Basis.DIFFERENCE) {
                 return visitDifference(TupleDomain.all(), visitor);
             }
-            if (producer != ChangelogProducer.NONE || recordsAreChanges()) {
-                return visitSplits(written(producer != ChangelogProducer.NONE), columns, schema.hasPrimaryKey(), visitor);
+            if (feed.isStored()) {
+                return visitSplits(written(feed.producer() != ChangelogProducer.NONE), columns, schema.hasPrimaryKey(), visitor);
             }
             if (schema.hidesLevelZero() || schema.bucketMode() == BucketMode.POSTPONE) {
                 return visitDifference(TupleDomain.all(), visitor);
             }
-            return snapshot.commitKind() != CommitKind.APPEND || visitDifference(writtenKeys(), visitor);
+            if (snapshot.commitKind() == CommitKind.APPEND) {
+                return visitDifference(writtenKeys(), visitor);
+            }
+            return !feed.asRead() || visitDifference(TupleDomain.all(), visitor);
         }
         catch (TrinoException e) {
             throw state.explain(e);
         }
-    }
-
-    private boolean recordsAreChanges()
-    {
-        if (!schema.hasPrimaryKey()) {
-            return true;
-        }
-        MergeOptions merge = MergeOptions.of(schema);
-        return merge.engine() == MergeEngine.DEDUPLICATE && merge.sequenceFields().isEmpty() && schema.bucketMode() != BucketMode.POSTPONE;
     }
 
     private Plan written(boolean changelog)
@@ -211,8 +259,8 @@ public final class Changes
         List<Field> read = withKinds ? Stream.concat(wanted.stream(), Stream.of(Field.VALUE_KIND)).toList() : wanted;
         TableState state = new TableState(table, schema, Optional.of(snapshot));
         return PageChain.ofSplits(reader, state, plan.splits().iterator(), read, TupleDomain.all(), ReadOptions.DEFAULT, newSimpleAggregatedMemoryContext())
-                .forEachWhile(source -> visitRows(source.getPage(), visitor, position ->
-                        withKinds ? RowKind.fromCode(TINYINT.getByte(source.getBlock(wanted.size()), position)) : RowKind.INSERT));
+                .forEachWhile(page -> visitRows(page.getPage(), visitor, position ->
+                        withKinds ? RowKind.fromCode(TINYINT.getByte(page.getBlock(wanted.size()), position)) : RowKind.INSERT));
     }
 
     private static boolean visitRows(Page page, Visitor visitor, IntFunction<RowKind> kinds)
@@ -237,14 +285,14 @@ public final class Changes
         AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
         try {
             return new PageChain(before, diff.plan(table, keys).iterator(), scope -> diff.read(table, reader, scope, keys, false, memory))
-                    .forEachWhile(source -> visitRows(source.getColumns(channels), visitor, position -> kindOf(source.getBlock(0), position)));
+                    .forEachWhile(page -> visitRows(page.getColumns(channels), visitor, position -> kindOf(page.getBlock(0), position)));
         }
         catch (TrinoException e) {
             throw before.explain(e);
         }
     }
 
-    private static RowKind kindOf(Block changes, int position)
+    static RowKind kindOf(Block changes, int position)
     {
         return RowKind.valueOf(VARCHAR.getSlice(changes, position).toStringUtf8().toUpperCase(ENGLISH));
     }
@@ -256,17 +304,8 @@ public final class Changes
     {
         TableSchema then = at.map(past -> ReadSupport.checked(table, past.schemaId())).orElse(schema);
         // Written records are published at once, even where deletion vectors hide them from queries
-        Options options = publishedLevel() == 0 ? then.options().with(OptionKeys.DELETION_VECTORS_MERGE_ON_READ.key(), "true") : then.options();
-        return new TableState(table, then.withOptions(options), at).fromLevel(publishedLevel());
-    }
-
-    private int publishedLevel()
-    {
-        return switch (producer) {
-            case NONE -> schema.hidesLevelZero() && !recordsAreChanges() ? 1 : 0;
-            case INPUT -> 0;
-            case LOOKUP -> 1;
-            case FULL_COMPACTION -> schema.topLevel();
-        };
+        boolean showsAll = feed.level() == 0 && !feed.asRead();
+        Options options = showsAll ? then.options().with(OptionKeys.DELETION_VECTORS_MERGE_ON_READ.key(), "true") : then.options();
+        return new TableState(table, then.withOptions(options), at).fromLevel(feed.asRead() ? 0 : feed.level());
     }
 }

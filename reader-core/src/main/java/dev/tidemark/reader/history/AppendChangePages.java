@@ -44,14 +44,14 @@ final class AppendChangePages
     private boolean currentIsPartlyOut;
     private long bytesRead;
 
-    AppendChangePages(TableState state, HistoryRead read, Predicate<BucketId> scope, AggregatedMemoryContext memory)
+    AppendChangePages(TableState state, HistoryRead read, Predicate<BucketId> scope, ChangeRows output, AggregatedMemoryContext memory)
     {
         this.table = state.table();
         this.read = read;
         this.scope = scope;
         this.columns = ReadSupport.readableColumns(state.schema());
         this.values = IntStream.range(2, columns.size() + 2).toArray();
-        this.output = new ChangeRows(state.schema());
+        this.output = output;
         this.memory = memory;
     }
 

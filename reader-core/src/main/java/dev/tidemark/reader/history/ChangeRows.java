@@ -35,6 +35,7 @@ final class ChangeRows
         implements KeyHistoryPages.Output
 {
     private final RowShape shape;
+    private final boolean described;
     private final RowOutput output;
     private final int[] namedChannels;
     private final Slice[] names;
@@ -45,10 +46,14 @@ final class ChangeRows
 
     private record Commit(long snapshotId, long time, @Nullable Slice author, @Nullable Slice queryId) {}
 
-    ChangeRows(TableSchema schema)
+    /**
+     * @param described whether a row ends with {@link TableChanges#TRAILING_COLUMNS}, and not with just the number of its step
+     */
+    ChangeRows(TableSchema schema, boolean described)
     {
+        this.described = described;
         shape = new RowShape(schema);
-        output = new RowOutput(List.of(TableDiff.CHANGE), shape.columns(), TableChanges.TRAILING_COLUMNS);
+        output = new RowOutput(List.of(TableDiff.CHANGE), shape.columns(), described ? TableChanges.TRAILING_COLUMNS : List.of(Validity.FROM));
         namedChannels = schema.hasPrimaryKey() ? shape.valueChannels() : KeySlots.sequence(shape.columns().size());
         names = shape.columns().stream().map(column -> utf8Slice(column.name().toLowerCase(Locale.ENGLISH))).toArray(Slice[]::new);
     }
@@ -76,9 +81,8 @@ final class ChangeRows
                 changed.add(channel);
             }
         }
-        Commit commit = commit(plan.steps(), step);
-        write(DiffPages.UPDATE_BEFORE, before.page, before.position, commit);
-        write(DiffPages.UPDATE_AFTER, after.page, after.position, commit);
+        write(DiffPages.UPDATE_BEFORE, before.page, before.position, plan, step);
+        write(DiffPages.UPDATE_AFTER, after.page, after.position, plan, step);
     }
 
     /**
@@ -92,7 +96,7 @@ final class ChangeRows
                 changed.add(channel);
             }
         }
-        write(inserted ? DiffPages.INSERT : DiffPages.DELETE, page, position, commit(plan.steps(), step));
+        write(inserted ? DiffPages.INSERT : DiffPages.DELETE, page, position, plan, step);
     }
 
     @Override
@@ -107,9 +111,14 @@ final class ChangeRows
         return output.flush();
     }
 
-    private void write(Slice change, Page page, int position, Commit commit)
+    private void write(Slice change, Page page, int position, HistoryPlan plan, long step)
     {
         output.add(page, position, change);
+        if (!described) {
+            BIGINT.writeLong(output.trailing(0), step);
+            return;
+        }
+        Commit commit = commit(plan.steps(), step);
         BIGINT.writeLong(output.trailing(0), commit.snapshotId());
         TimestampWithTimeZoneType.TIMESTAMP_TZ_MILLIS.writeLong(output.trailing(1), commit.time());
         ((ArrayBlockBuilder) output.trailing(2)).buildEntry(elements -> {

@@ -2,6 +2,7 @@ package dev.tidemark.reader.history;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
+import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -10,11 +11,15 @@ import dev.tidemark.reader.PageChain;
 import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.TableState;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Set;
+
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 
 /**
  * Each change that readers of a table saw, from its last gap or replacement up to a pinned state, with the commit that made it. An update
@@ -59,12 +64,40 @@ public final class TableChanges
      */
     public PageChain read(TupleDomain<Integer> filter, AggregatedMemoryContext memory)
     {
-        HistoryRead read = new HistoryRead(last, followsLatest, (state, steps) -> plan(state, steps, filter));
+        return pages(new HistoryRead(last, followsLatest, (state, steps) -> plan(state, steps, filter)), filter, true, memory);
+    }
+
+    /**
+     * The changes after a step of the archive, up to the archived state that this history ends with. The pages have {@link TableDiff#CHANGE},
+     * the table's columns and the number of the step.
+     *
+     * @param base no gap or replacement follows it
+     */
+    public PageChain readAfterStep(long base, AggregatedMemoryContext memory)
+    {
+        HistoryRead read = new HistoryRead(last, false, (state, steps) -> {
+            if (steps.archive().isEmpty() || base < steps.first() - (steps.startsAtOrigin() ? 1 : 0)) {
+                throw passedBy(state.table());
+            }
+            return HistoryPlan.of(state, steps, base, steps.last(), TupleDomain.all(), true);
+        });
+        return pages(read, TupleDomain.all(), false, memory);
+    }
+
+    public static TrinoException passedBy(Table table)
+    {
+        return error(PAIMON_VERSION_NOT_FOUND, "The history of table %s no longer has the changes that come next: "
+                + "their retention has passed, or it was dropped. Start again from the table's full state", table);
+    }
+
+    private PageChain pages(HistoryRead read, TupleDomain<Integer> filter, boolean described, AggregatedMemoryContext memory)
+    {
+        TupleDomain<Integer> keys = HistoryRead.keyFilter(last.schema(), filter);
         KeyScopes scopes = new KeyScopes(last.table(), last.schema(), () -> true);
         Set<BucketId> buckets = last.snapshot().isEmpty() ? Set.of() : read.plan().buckets();
         return new PageChain(last, buckets.stream().map(scopes::widestScope).distinct().iterator(), scope -> last.schema().hasPrimaryKey()
-                ? new KeyHistoryPages(last, read, scope::holds, HistoryRead.keyFilter(last.schema(), filter), new ChangeRows(last.schema()), memory)
-                : new AppendChangePages(last, read, scope::holds, memory));
+                ? new KeyHistoryPages(last, read, scope::holds, keys, new ChangeRows(last.schema(), described), memory)
+                : new AppendChangePages(last, read, scope::holds, new ChangeRows(last.schema(), described), memory));
     }
 
     private static HistoryPlan plan(TableState state, CoveredSteps steps, TupleDomain<Integer> filter)

@@ -1,5 +1,6 @@
 package dev.tidemark.format.snapshot;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.Api;
 import dev.tidemark.Internal;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
@@ -26,6 +28,8 @@ public final class Consumers
 {
     private static final String PREFIX = "consumer-";
     private static final String NEXT_SNAPSHOT = "nextSnapshot";
+    // Paimon ignores this field, and drops it when it moves the consumer
+    private static final String BOOKMARK = "tidemarkBookmark";
     private static final int MAX_READS = 5;
 
     private final Storage storage;
@@ -42,10 +46,24 @@ public final class Consumers
      */
     public Optional<Long> nextSnapshot(String id)
     {
+        return read(id, position -> position.getLong(NEXT_SNAPSHOT));
+    }
+
+    /**
+     * What the consumer has noted about its position, beyond the id.
+     */
+    @Internal
+    public <T> Optional<T> bookmark(String id, Function<JsonObject, T> parser)
+    {
+        return read(id, position -> position.find(BOOKMARK).map(JsonObject::new).map(parser)).flatMap(found -> found);
+    }
+
+    private <T> Optional<T> read(String id, Function<JsonObject, T> parser)
+    {
         // Paimon overwrites the file in place, so it can be seen half written
         for (int attempt = 1; ; attempt++) {
             try {
-                return storage.readOverwritten(path(id), bytes -> JsonObject.parse(bytes).getLong(NEXT_SNAPSHOT));
+                return storage.readOverwritten(path(id), bytes -> parser.apply(JsonObject.parse(bytes)));
             }
             catch (TrinoException e) {
                 if (attempt == MAX_READS || !e.getErrorCode().equals(PAIMON_BAD_METADATA.toErrorCode())) {
@@ -73,7 +91,15 @@ public final class Consumers
 
     public void set(String id, long nextSnapshot)
     {
-        storage.overwrite(path(id), JsonObject.toBytes(JsonObject.newNode().put(NEXT_SNAPSHOT, nextSnapshot)));
+        set(id, nextSnapshot, Optional.empty());
+    }
+
+    @Internal
+    public void set(String id, long nextSnapshot, Optional<JsonObject> bookmark)
+    {
+        ObjectNode position = JsonObject.newNode().put(NEXT_SNAPSHOT, nextSnapshot);
+        bookmark.ifPresent(fields -> position.set(BOOKMARK, fields.node()));
+        storage.overwrite(path(id), JsonObject.toBytes(position));
     }
 
     public void delete(String id)
