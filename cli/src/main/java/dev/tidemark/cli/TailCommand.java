@@ -5,6 +5,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.ingest.tail.Tail;
 import dev.tidemark.ingest.value.Conventions;
 import dev.tidemark.reader.Settling;
+import dev.tidemark.reader.archive.Archive;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -64,7 +65,7 @@ final class TailCommand
         Duration settle = settleTime.map(text -> IngestOptions.duration("--settle-time", text)).orElse(Settling.DEFAULT_TIME);
         try (Closer closer = Closer.create(); StopSignal signal = new StopSignal()) {
             Table table = catalog.table(closer, tableName);
-            consumer.flatMap(table.consumers()::nextSnapshot)
+            consumer.filter(id -> !id.equals(Archive.CONSUMER)).flatMap(table.consumers()::nextSnapshot)
                     .ifPresent(next -> log().println("Consumer '%s' resumes at snapshot %s".formatted(consumer.orElseThrow(), next)));
             if (watermark.isPresent() && table.snapshots().latest().filter(latest -> latest.watermark().orElse(Long.MIN_VALUE) > Long.MIN_VALUE).isEmpty()) {
                 log().println("warning: Table %s has no watermark yet. It gets one from a load with --event-time".formatted(table));

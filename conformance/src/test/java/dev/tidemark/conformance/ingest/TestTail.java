@@ -9,6 +9,7 @@ import dev.tidemark.reader.changes.KeyLookup;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.PlainValues;
 import dev.tidemark.testing.Seeds;
+import dev.tidemark.writer.upkeep.Expiry;
 import io.trino.spi.type.Type;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.options.ExpireConfig;
@@ -19,6 +20,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -206,6 +209,34 @@ final class TestTail
                 {"kind":"-D","snapshot":2,"row":{"a":1,"b":2}}
                 {"kind":"+I","snapshot":3,"row":{"b":3,"a":1}}
                 """);
+    }
+
+    @Test
+    void testArchivedCommitsUpToAWatermarkOrAReplacement()
+            throws Exception
+    {
+        PaimonTable table = new PaimonWarehouse(directory).create("kept", "id INT, at TIMESTAMP(3)", "primary-key=id", "tidemark.history.retention=1d");
+        for (int hour = 13; hour <= 15; hour++) {
+            Path events = Files.writeString(directory.resolve("events.csv"), "id,at\n1,2026-03-24 %s:00\n".formatted(hour));
+            Commands.run("ingest", table, "--event-time", "at", events).succeeded();
+        }
+        Instant first = table.tidemark().snapshots().get(1).time();
+        Schema other = Schema.newBuilder().column("n", DataTypes.INT()).option("tidemark.history.retention", "1d").build();
+        table.warehouse().catalog().replaceTable(Identifier.create(table.database(), table.name()), other, false);
+        table.commit(insert(7)).commit(insert(8));
+        new Expiry(table.tidemark(), Clock.offset(Clock.systemUTC(), Duration.ofSeconds(1))).expireOlderThan(Duration.ZERO);
+
+        assertThat(Commands.run("tail", table, "--from", first, "--settle-time", "0s", "--until-watermark", "2026-03-24T14:00:00Z").succeeded().out())
+                .isEqualTo(
+                        """
+                        {"kind":"-U","snapshot":2,"row":{"id":1,"at":"2026-03-24T13:00:00"}}
+                        {"kind":"+U","snapshot":2,"row":{"id":1,"at":"2026-03-24T14:00:00"}}
+                        """);
+        Result stopped = Commands.run("tail", table, "--from", 3, "--until-end");
+        stopped.failedWith("beyond snapshot 4: it was replaced at");
+        assertThat(stopped.out()).hasLineCount(3);
+        assertThat(tail(table, "--from", 5, "--where", "n=7").out()).isEqualTo("{\"kind\":\"+I\",\"snapshot\":5,\"row\":{\"n\":7}}\n");
+        Commands.run("tail", table, "--consumer", "tidemark-history").failedWith("is reserved");
     }
 
     private static void fold(Map<Object, List<Object>> state, Result result)

@@ -173,10 +173,10 @@ final class TestStoredFormats
         assertThat(Lists.transform(rows(folder, files.get(1L)), row -> row.subList(1, 6).toString()))
                 .containsExactly("[1, 1, 2, 7, due]", "[1, 2, 3, 7, late]", "[1, 4, null, 8, due]");
         assertThat(columns(folder, 0)).isEqualTo("0 step, 1 time_millis, 2 snapshot_id, 3 event, 4 schema_id, 5 author, 6 query_id, 7 snapshot_time_millis, "
-                + "8 commit_kind, 9 delta_manifest_list, 10 total_record_count");
+                + "8 commit_kind, 9 delta_manifest_list, 10 total_record_count, 11 watermark");
         Snapshot last = table.snapshots().get(4);
         assertThat(rows(folder, files.get(0L))).hasSize(4).last().isEqualTo(Arrays.asList(
-                4L, 1772323203000L, 4L, "COMMIT", 1L, last.commitUser(), null, 1772323203000L, "APPEND", last.deltaManifestList().fileName(), 4L));
+                4L, 1772323203000L, 4L, "COMMIT", 1L, last.commitUser(), null, 1772323203000L, "APPEND", last.deltaManifestList().fileName(), 4L, null));
 
         new Expiry(table, clock).expireOlderThan(Duration.ZERO);
         assertThat(new Tagging(table, clock).create("copy", Optional.of(2L), Optional.empty()).snapshot().properties()).isEqualTo(Map.of(
