@@ -2,7 +2,6 @@ package dev.tidemark.cli;
 
 import com.google.common.base.Throwables;
 import com.google.common.io.Closer;
-import com.google.common.net.HostAndPort;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.Source;
 import dev.tidemark.ingest.watch.DeadLetters;
@@ -13,7 +12,6 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -83,8 +81,7 @@ final class IngestCommand
                 });
             }
             for (String endpoint : metrics) {
-                HostAndPort address = IngestOptions.address("--metrics", endpoint.matches("\\d+") ? "127.0.0.1:" + endpoint : endpoint);
-                monitor.serve(new InetSocketAddress(address.getHost(), address.getPortOrDefault(0)));
+                monitor.serve(IngestOptions.metricsAddress(endpoint));
             }
             try {
                 runAll(loads, signal);

@@ -28,6 +28,7 @@ import picocli.CommandLine.Parameters;
 import java.io.FileReader;
 import java.io.IOException;
 import java.io.Reader;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -191,6 +192,12 @@ final class IngestOptions
         Duration delay = duration("--watermark-delay", watermarkDelay);
         LoadOptions options = new LoadOptions(spelling.conventions(), evolution, deleteStrategy, eventTime, delay, spelling.strictFields, tables, false);
         return new Context(catalog.open(closer), options, name, interval, untilEnd, monitor, deadLetters, stopped);
+    }
+
+    static InetSocketAddress metricsAddress(String text)
+    {
+        HostAndPort address = address("--metrics", text.matches("\\d+") ? "127.0.0.1:" + text : text);
+        return new InetSocketAddress(address.getHost(), address.getPortOrDefault(0));
     }
 
     static HostAndPort address(String flag, String text)

@@ -28,6 +28,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
                 SqlCommand.class,
                 InspectCommand.class,
                 IngestCommand.class,
+                MaintainCommand.class,
                 TailCommand.class,
                 ReplayCommand.class,
         })

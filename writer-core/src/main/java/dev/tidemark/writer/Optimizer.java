@@ -35,6 +35,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -111,7 +112,7 @@ public final class Optimizer
             return rescale(planned(table, task), task.partition(), options, memory);
         }
         // The later the files that it starts from, the less likely it is to lose a race
-        return compact(TableFiles.latest(table), Set.of(new BucketId(task.partition(), task.bucket().orElseThrow())), true, options, memory);
+        return compact(TableFiles.latest(table), Set.of(new BucketId(task.partition(), task.bucket().orElseThrow())), Compactor::fully, options, memory);
     }
 
     /**
@@ -147,14 +148,19 @@ public final class Optimizer
         if (!duties.maintainsTable()) {
             return List.of();
         }
-        return compact(latest, buckets, duties.logsOnFullCompaction(), options, memory);
+        return compact(latest, buckets, duties.logsOnFullCompaction() ? Compactor::fully : Compactor::asNeeded, options, memory);
     }
 
-    private static List<CommitMessage> compact(TableFiles latest, Set<BucketId> buckets, boolean fully, WriteOptions options, AggregatedMemoryContext memory)
+    static List<CommitMessage> compact(
+            TableFiles latest,
+            Set<BucketId> buckets,
+            BiFunction<Compactor, BucketState, FileChanges> compaction,
+            WriteOptions options,
+            AggregatedMemoryContext memory)
     {
         try (FileStore store = WriterSetup.open(latest.table(), latest.schema(), options, memory)) {
             Compactor compactor = new Compactor(store, options.bufferBytes(latest.schema()));
-            Function<BucketState, FileChanges> how = fully ? compactor::fully : compactor::asNeeded;
+            Function<BucketState, FileChanges> how = state -> compaction.apply(compactor, state);
             latest.load(buckets.stream().map(BucketId::partition).toList());
             return store.handOver(buckets.stream().flatMap(bucket -> compactor.message(latest, bucket, how).stream()).toList());
         }

@@ -5,7 +5,6 @@ import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.commit.CommitMessage;
-import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.compact.Compactor;
@@ -72,8 +71,7 @@ final class WriterSetup
         if (!options.compacts() || !duties.maintainsTable()) {
             return messages;
         }
-        int fullEvery = duties.fullCompactionInterval();
-        boolean full = fullEvery > 0 && (identifier == CommitRequest.BATCH || identifier % fullEvery == 0);
+        boolean full = duties.compactsFullyAt(identifier);
         Compactor compactor = new Compactor(store.forRewriting(base), options.bufferBytes(store.schema()));
         return messages.stream()
                 .map(message -> {

@@ -1,15 +1,25 @@
 package dev.tidemark.conformance.deployment;
 
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.ingest.Commands;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.Snapshots;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 
@@ -25,6 +35,8 @@ final class TestNeighbours
 {
     @TempDir
     private Path folder;
+
+    private record Committed(Instant time, List<List<Object>> rows) {}
 
     @Test
     void testTrinoReadsWhileFlinkStreams()
@@ -50,6 +62,57 @@ final class TestNeighbours
             flink.run("AWAIT");
             assertThat(seen).hasSizeGreaterThan(3);
         }
+    }
+
+    @Test
+    void testMaintainKeepsTheHistoryOfFlinkJobs()
+            throws Exception
+    {
+        // Flink compacts and expires the first table. For the second, maintain does.
+        Map<String, String> options = Map.of("flink_kept", "'write-only' = 'false'", "flink_left", "'write-only' = 'true', 'changelog-producer' = 'lookup'");
+        Path log = folder.resolve("maintain.log");
+        Process maintain = Commands.start(List.of("maintain", "--warehouse", PAIMON.root().toString(), "--tables", "flink_.*", "--interval", "1s"), log);
+        Map<String, NavigableMap<Long, Committed>> commits = new HashMap<>();
+        try (Neighbour flink = startFlink()) {
+            flink.run("CREATE TEMPORARY TABLE counter (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '40', 'fields.n.kind' = 'sequence', "
+                    + "'fields.n.start' = '1', 'fields.n.end' = '800')");
+            for (Map.Entry<String, String> table : options.entrySet()) {
+                String create = "CREATE TABLE %s (id BIGINT, n BIGINT, PRIMARY KEY (id) NOT ENFORCED) WITH ('bucket' = '2', %s, "
+                        + "'tidemark.history.retention' = '400 d', 'snapshot.time-retained' = '3 s', 'snapshot.num-retained.min' = '1')";
+                flink.run(create, table.getKey(), table.getValue());
+                Processes.await("the consumer", () -> !PAIMON.table(table.getKey()).tidemark().consumers().all().isEmpty());
+                // Paimon's reader is slow to start, and has to read each snapshot before it expires
+                assertThat(PAIMON.table(table.getKey()).rows()).isEmpty();
+                commits.put(table.getKey(), new TreeMap<>());
+            }
+            flink.run("EXECUTE STATEMENT SET BEGIN INSERT INTO flink_kept SELECT MOD(n, 100), n FROM counter; "
+                    + "INSERT INTO flink_left SELECT MOD(n, 100), n FROM counter; END");
+            Processes.await("the stream to end", () -> {
+                commits.forEach((table, seen) -> readNewCommits(PAIMON.table(table), seen));
+                return commits.values().stream().allMatch(seen -> !seen.isEmpty() && seen.lastEntry().getValue().rows().contains(row(0L, 800L)));
+            });
+            flink.run("AWAIT");
+            maintain.destroy();
+            assertThat(maintain.waitFor(1, TimeUnit.MINUTES)).isTrue();
+        }
+        finally {
+            Processes.kill(maintain);
+        }
+
+        assertThat(Files.readString(log)).contains("buckets compacted").doesNotContain("warning: ");
+        commits.forEach((table, seen) -> {
+            long earliest = PAIMON.table(table).tidemark().snapshots().ids().getFirst();
+            System.out.println("%s: %s commits, of which %s have expired".formatted(table, seen.size(), earliest - 1));
+            assertThat(earliest).as("the first snapshot of %s that has not expired", table).isGreaterThan(3);
+            for (Committed commit : seen.values()) {
+                for (Instant instant : List.of(commit.time(), commit.time().minusMillis(1))) {
+                    seen.descendingMap().values().stream().filter(other -> !other.time().isAfter(instant)).findFirst().ifPresent(inForce ->
+                            assertThat(SQL.rows("SELECT * FROM %s FOR TIMESTAMP AS OF from_iso8601_timestamp('%s')", table, instant))
+                                    .as("%s at %s", table, instant)
+                                    .containsExactlyInAnyOrderElementsOf(inForce.rows()));
+                }
+            }
+        });
     }
 
     @Test
@@ -89,6 +152,14 @@ final class TestNeighbours
 
             SQL.run("INSERT INTO stock VALUES (1, 0)");
             assertThat(spark.run("SELECT * FROM paimon.test.stock")).containsExactlyInAnyOrder("1 0", "2 121");
+        }
+    }
+
+    private static void readNewCommits(PaimonTable table, NavigableMap<Long, Committed> seen)
+    {
+        Snapshots snapshots = table.tidemark().snapshots();
+        for (long id = seen.size() + 1L; id <= snapshots.latest().map(Snapshot::id).orElse(0L); id++) {
+            seen.put(id, new Committed(snapshots.get(id).time(), table.rowsAt(id)));
         }
     }
 

@@ -50,7 +50,8 @@ import static java.time.temporal.ChronoUnit.MILLIS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * A load streams into a store that is slow to create snapshots, while clients ask for the present instant. Each instant is asked for again afterwards.
+ * A load streams into a store that is slow to create snapshots, while clients ask for the present instant.
+ * Each instant is asked for again once the load has archived it and its snapshot has expired.
  */
 @Tag("long")
 final class TestInstantsDuringIngest
@@ -66,7 +67,14 @@ final class TestInstantsDuringIngest
     void testSameInstantGivesSameAnswer()
             throws Exception
     {
-        Table table = warehouse.create("counters", "id INT, n BIGINT", "primary-key=id", "bucket=1");
+        Table table = warehouse.create(
+                "counters",
+                "id INT, n BIGINT",
+                "primary-key=id",
+                "bucket=1",
+                "tidemark.history.retention=400 d",
+                "snapshot.time-retained=10 s",
+                "snapshot.num-retained.min=1");
         try (QueryRunner runner = new StandaloneQueryRunner(testSessionBuilder().setSystemProperty("task_concurrency", "1").build());
                 ExecutorService loader = Executors.newSingleThreadExecutor()) {
             runner.installPlugin(new PluginOnCatalog(_ -> warehouse.catalog()));
@@ -78,7 +86,9 @@ final class TestInstantsDuringIngest
             try {
                 eventually(() -> assertThat(table.snapshots().latest()).isPresent());
                 hasty = askAtOnce(runner, "hasty", 100, 1);
-                settled = askAtOnce(runner, "settled", 1_000, 32);
+                settled = askAtOnce(runner, "settled", 1_000, 64);
+                Instant lastAsked = Instant.now();
+                eventually(() -> assertThat(table.snapshots().earliest().orElseThrow().time()).isAfter(lastAsked));
             }
             finally {
                 finished = true;

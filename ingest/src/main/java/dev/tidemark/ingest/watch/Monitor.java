@@ -17,6 +17,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -36,6 +38,7 @@ public final class Monitor
     private final PrintWriter log;
     private final boolean terminal;
     private final List<LoadMetrics> loads = new CopyOnWriteArrayList<>();
+    private final Map<String, MaintenanceMetrics> maintained = new ConcurrentSkipListMap<>();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Thread.ofPlatform().daemon().name("monitor").factory());
     private final List<HttpServer> servers = new ArrayList<>();
     private long eventsShown;
@@ -45,7 +48,7 @@ public final class Monitor
     {
         this.log = log;
         this.terminal = terminal;
-        timer.scheduleAtFixedRate(() -> loads.forEach(load -> load.takeRecent().ifPresent(this::info)), LOG_SECONDS, LOG_SECONDS, SECONDS);
+        timer.scheduleAtFixedRate(this::logRecent, LOG_SECONDS, LOG_SECONDS, SECONDS);
         if (terminal) {
             timer.scheduleAtFixedRate(this::showProgress, 1, 1, SECONDS);
         }
@@ -61,6 +64,27 @@ public final class Monitor
     public List<LoadMetrics> loads()
     {
         return List.copyOf(loads);
+    }
+
+    /**
+     * @param table empty for the catalog itself
+     */
+    @Internal
+    public MaintenanceMetrics maintenanceOf(String table)
+    {
+        return maintained.computeIfAbsent(table, MaintenanceMetrics::new);
+    }
+
+    @Internal
+    public void endMaintenanceOf(String table)
+    {
+        maintained.remove(table);
+    }
+
+    @Internal
+    public boolean hasMaintenanceFailed()
+    {
+        return maintained.values().stream().anyMatch(table -> table.totals().failures() > 0);
     }
 
     public void info(String message)
@@ -86,6 +110,7 @@ public final class Monitor
     public void summarize()
     {
         loads.forEach(load -> info(load.summary()));
+        maintained.values().forEach(table -> table.summary().ifPresent(this::info));
     }
 
     /**
@@ -105,7 +130,7 @@ public final class Monitor
             try (exchange) {
                 exchange.getResponseHeaders().set("Content-Type", OpenMetricsTextFormatWriter.CONTENT_TYPE);
                 exchange.sendResponseHeaders(200, 0);
-                new OpenMetricsTextFormatWriter(false, false).write(exchange.getResponseBody(), MetricsPage.of(loads));
+                new OpenMetricsTextFormatWriter(false, false).write(exchange.getResponseBody(), MetricsPage.of(loads, List.copyOf(maintained.values())));
             }
         });
         servers.add(server);
@@ -120,6 +145,12 @@ public final class Monitor
         servers.forEach(server -> server.stop(0));
         log.print(terminal ? CLEAR_LINE : "");
         log.flush();
+    }
+
+    private void logRecent()
+    {
+        loads.forEach(load -> load.takeRecent().ifPresent(this::info));
+        maintained.values().forEach(table -> table.takeRecent().ifPresent(this::info));
     }
 
     private synchronized void showProgress()

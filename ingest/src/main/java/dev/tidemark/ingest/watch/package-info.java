@@ -1,5 +1,5 @@
 /**
- * What an operator sees of a load: the log, progress, metrics and dead letters.
+ * What an operator sees of a load or of maintenance: the log, progress, metrics and dead letters.
  */
 @NullMarked
 package dev.tidemark.ingest.watch;

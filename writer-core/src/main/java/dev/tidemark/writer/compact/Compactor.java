@@ -14,6 +14,7 @@ import dev.tidemark.writer.file.BucketEdit;
 import dev.tidemark.writer.file.BucketState;
 import dev.tidemark.writer.file.FileStore;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -37,6 +38,17 @@ public record Compactor(FileStore store, long bufferBytes)
         boolean emptiesLevelZero = MergeOptions.of(store.schema()).lookup() || OptionKeys.COMPACTION_FORCE_UP_LEVEL_0.get(store.schema());
         Optional<Levels.Pick> pick = levels.universal(store.schema().options(), store.wallClockMillis());
         return run(state, levels, pick.isEmpty() && emptiesLevelZero ? levels.levelZero(store.schema().options()) : pick, producer());
+    }
+
+    /**
+     * The same after any number of writes that did not compact. Without a key, their small files can be more than one compaction of the newest takes.
+     */
+    public FileChanges afterSeveralWrites(BucketState state)
+    {
+        List<DataFile> small = store.schema().hasPrimaryKey() ? List.of() : state.files().stream().filter(file -> isSmall(store, file)).toList();
+        boolean fillFiles = small.size() >= OptionKeys.COMPACTION_MIN_FILE_NUM.get(store.schema())
+                && small.stream().mapToLong(DataFile::fileSize).sum() > store.targetFileBytes();
+        return fillFiles ? fully(state) : asNeeded(state);
     }
 
     public FileChanges fully(BucketState state)

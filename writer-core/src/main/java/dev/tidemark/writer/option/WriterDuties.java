@@ -28,6 +28,15 @@ public record WriterDuties(TableSchema schema)
         return OptionKeys.FULL_COMPACTION_DELTA_COMMITS.get(schema).orElse(logsOnFullCompaction() ? 1 : 0);
     }
 
+    /**
+     * Whether a full compaction is due with a writer's commit. That of a batch has the largest identifier.
+     */
+    public boolean compactsFullyAt(long identifier)
+    {
+        int interval = fullCompactionInterval();
+        return interval > 0 && (identifier == Long.MAX_VALUE || identifier % interval == 0);
+    }
+
     public boolean logsOnFullCompaction()
     {
         return ChangelogProducer.of(schema.options()) == ChangelogProducer.FULL_COMPACTION;

@@ -56,6 +56,27 @@ public record HistoryUpkeep(Table table, Clock clock)
     }
 
     /**
+     * The same, but a consumer that exists does not move forward past this snapshot.
+     *
+     * @return the first snapshot that the archive needs
+     */
+    public long holdFrom(long snapshotId)
+    {
+        return hold(table.schemas().latest(), snapshotId);
+    }
+
+    /**
+     * For a table whose recording another engine has ended: archives the commits that the consumer still holds, and deletes it.
+     */
+    public void endRecording()
+    {
+        if (!isRecording() && table.consumers().nextSnapshot(Archive.CONSUMER).isPresent()) {
+            archiveLastCommits();
+            hold();
+        }
+    }
+
+    /**
      * Archives all commits, lets them expire, and drops what the retention no longer covers. Does nothing unless history is being recorded.
      *
      * @return the number of steps archived
@@ -111,13 +132,7 @@ public record HistoryUpkeep(Table table, Clock clock)
     public void beforeSchemaChange(TableSchema current, TableSchema next)
     {
         if (Archive.retention(table, current).isPresent() && Archive.retention(table, next).isEmpty()) {
-            try {
-                new Archiver(table, clock).finish();
-            }
-            catch (TrinoException e) {
-                // Ending the recording is the way out if a damaged file stops it for good
-                log.warn("The last commits of table %s were not archived before its recording ended: %s", table, e.getMessage());
-            }
+            archiveLastCommits();
         }
     }
 
@@ -194,7 +209,23 @@ public record HistoryUpkeep(Table table, Clock clock)
         return steps;
     }
 
+    private void archiveLastCommits()
+    {
+        try {
+            new Archiver(table, clock).finish();
+        }
+        catch (TrinoException e) {
+            // Ending the recording is the way out if a damaged file stops it for good
+            log.warn("The last commits of table %s were not archived before its recording ended: %s", table, e.getMessage());
+        }
+    }
+
     private long hold(TableSchema schema)
+    {
+        return hold(schema, Long.MAX_VALUE);
+    }
+
+    private long hold(TableSchema schema, long limit)
     {
         Optional<Consumers.Position> held = table.consumers().find(Archive.CONSUMER);
         if (Archive.retention(table, schema).isEmpty()) {
@@ -208,10 +239,11 @@ public record HistoryUpkeep(Table table, Clock clock)
         long needed = Seam.of(table).map(Seam::firstNeeded)
                 .or(() -> table.changelogs().earliest().or(table.snapshots()::earliest).map(Snapshot::id))
                 .orElse(1L);
+        long position = held.map(own -> Math.min(needed, Math.max(own.nextSnapshot(), limit))).orElse(needed);
         // Other engines delete a consumer by the age of its file
         Optional<Duration> maxAge = OptionKeys.CONSUMER_EXPIRATION_TIME.get(schema).map(time -> time.dividedBy(4));
-        if (held.filter(own -> own.nextSnapshot() == needed && maxAge.filter(age -> isOlder(own.lastModified(), age)).isEmpty()).isEmpty()) {
-            table.consumers().set(Archive.CONSUMER, needed);
+        if (held.filter(own -> own.nextSnapshot() == position && maxAge.filter(age -> isOlder(own.lastModified(), age)).isEmpty()).isEmpty()) {
+            table.consumers().set(Archive.CONSUMER, position);
         }
         return needed;
     }
