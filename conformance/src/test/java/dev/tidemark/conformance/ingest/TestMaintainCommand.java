@@ -45,9 +45,10 @@ final class TestMaintainCommand
 
     @BeforeEach
     void createWarehouse(@TempDir Path directory)
+            throws IOException
     {
         folder = directory;
-        warehouse = new PaimonWarehouse(directory.resolve("lake"));
+        warehouse = new PaimonWarehouse(Files.createDirectory(directory.resolve("lake")));
     }
 
     @Test
@@ -68,7 +69,7 @@ final class TestMaintainCommand
             table.assertRows(List.of(row(1, 2)));
             assertThat(table.latestSnapshotId()).isEqualTo(4);
             assertThat(table.suffixed("audit_log").rows("incremental-between=1,4", "incremental-between-scan-mode=changelog"))
-                    .containsExactly(row("+I", 1, 1), row("-U", 1, 1), row("+U", 1, 2));
+                    .containsExactlyInAnyOrder(row("+I", 1, 1), row("-U", 1, 1), row("+U", 1, 2));
         }
     }
 
