@@ -50,6 +50,8 @@ final class TestArchivedChanges
     private static final Duration STEP = Duration.ofMinutes(15);
     private static final String KEYED = "primary-key=k bucket=1";
     private static final String SUMMED = KEYED + " merge-engine=aggregation fields.v.aggregate-function=sum";
+    // Its changelog is made only when the test compacts it
+    private static final String LAGGING = SUMMED + " changelog-producer=full-compaction write-only=true";
 
     private final ManualClock clock = new ManualClock();
     private final FaultyFileSystem files = new FaultyFileSystem();
@@ -81,7 +83,7 @@ final class TestArchivedChanges
     @Test
     void testLaggingChangelogTakesOverOnlyWhereItMeetsTheReaders()
     {
-        create(SUMMED + " changelog-producer=full-compaction");
+        create(LAGGING);
         write("1,1");
         orders.compact();
         write("1,2");
@@ -96,14 +98,14 @@ final class TestArchivedChanges
         assertThat(drain(stream(new Start.AtSnapshot(1)))).isEqualTo(expected);
         assertThat(drainRestarting(new Start.AtSnapshot(1))).isEqualTo(expected);
         assertThatThrownBy(() -> stream(new Start.AtSnapshot(2))).hasMessageContaining("is a compaction whose changelog has expired");
-        orders.table().consumers().set("bare", 4);
+        orders.table().consumers().set("bare", 3);
         assertThatThrownBy(() -> consumer("bare", Start.LATEST)).hasMessageContaining("rows could be lost or repeated");
     }
 
     @Test
     void testStreamThatFallsBehindGoesOnFromTheArchive()
     {
-        create(SUMMED + " changelog-producer=full-compaction");
+        create(LAGGING);
         write("1,1");
         orders.compact();
         ChangeStream stream = stream(Start.FULL);
@@ -131,6 +133,7 @@ final class TestArchivedChanges
         ChangeStream stream = stream(Start.LATEST);
         write("1,2");
         orders.overwrite("1,3");
+        clock.advance(STEP);
         files.before("read", "bucket-0", this::expire);
         assertThat(drain(stream)).containsExactly("2 -U 1,1", "2 +U 1,2", "3 -U 1,2", "3 +U 1,3");
     }
@@ -185,7 +188,7 @@ final class TestArchivedChanges
             expire();
         }
         assertThatThrownBy(() -> stream(new Start.AtSnapshot(4))).hasMessageContaining("a gap lies before it. Start from snapshot 5");
-        assertThat(drain(stream(new Start.AtSnapshot(5)))).containsExactly("5 +I 1,5");
+        assertThat(drain(stream(new Start.AtSnapshot(5)))).containsExactly("5 -U 1,4", "5 +U 1,5");
     }
 
     @Test
@@ -213,7 +216,9 @@ final class TestArchivedChanges
         ChangeStream stream = stream(new Start.AtSnapshot(2));
         clock.advance(Duration.ofDays(500));
         write("1,4");
+        List.of("bare", "bare.base").forEach(orders.table().consumers()::delete);
         expire();
+        orders.table().consumers().set("bare", 2);
         assertThatThrownBy(stream::poll).hasMessageContaining("their retention has passed");
         assertThatThrownBy(() -> consumer("bare", Start.LATEST)).hasMessageContaining("has expired");
     }

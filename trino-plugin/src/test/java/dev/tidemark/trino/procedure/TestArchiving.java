@@ -39,7 +39,8 @@ final class TestArchiving
     private static final int COMMITS = 5;
 
     private final FailingConsumers files = new FailingConsumers();
-    private final Table table = Warehouse.inMemory(files).create("t", "k INT, v INT", "primary-key=k", "bucket=2", "tidemark.history.retention=1 d");
+    private final Table table = Warehouse.inMemory(files)
+            .create("t", "k INT, v INT", "primary-key=k", "bucket=2", "num-sorted-run.compaction-trigger=10", "tidemark.history.retention=1 d");
     private final WrittenTable written = new WrittenTable(table);
     private final Archiving archiving = new Archiving(table, Clock.systemUTC());
     private final StatementAttempts statement = new StatementAttempts(new Authorship("admin", Optional.empty()));
