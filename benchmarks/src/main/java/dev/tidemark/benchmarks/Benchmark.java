@@ -41,6 +41,9 @@ public final class Benchmark
     @Mixin
     private ReadBenchmark reads = new ReadBenchmark();
 
+    @Mixin
+    private HistoryBenchmark history = new HistoryBenchmark();
+
     @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help")
     private boolean help;
 
@@ -77,6 +80,10 @@ public final class Benchmark
             System.err.println("--parts, --shapes, --queries and --contenders each need at least one name");
             return CommandLine.ExitCode.USAGE;
         }
+        if (!history.isValid()) {
+            System.err.println("--history-measures needs a name, --history-days must be at least 2, and --history-minutes must divide 60");
+            return CommandLine.ExitCode.USAGE;
+        }
         if (Files.isRegularFile(directory)) {
             System.err.printf("--directory %s is a file; name a directory%n", directory);
             return CommandLine.ExitCode.USAGE;
@@ -85,7 +92,7 @@ public final class Benchmark
         PrintStream out = System.out;
         Warehouse warehouse = new Warehouse(directory, keys);
         for (Part part : parts) {
-            String report = part.run(reads, warehouse, rounds);
+            String report = part.run(reads, history, warehouse, rounds);
             Files.writeString(directory.resolve(part.name().toLowerCase(ENGLISH) + ".md"), report);
             out.println("\n" + report);
         }

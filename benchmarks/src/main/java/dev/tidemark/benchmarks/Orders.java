@@ -33,6 +33,15 @@ final class Orders
 
     Orders(Shape shape, long seed)
     {
+        this(shape, seed, 0);
+    }
+
+    /**
+     * @param sequence the number before that of the first row
+     */
+    Orders(Shape shape, long seed, long sequence)
+    {
+        this.sequence = sequence;
         this.shape = shape;
         this.random = new SplittableRandom(seed);
     }

@@ -11,9 +11,10 @@ enum Part
     INGEST,
     WRITES,
     LARGE_WRITE,
-    SCALE;
+    SCALE,
+    HISTORY;
 
-    String run(ReadBenchmark reads, Warehouse warehouse, int rounds)
+    String run(ReadBenchmark reads, HistoryBenchmark history, Warehouse warehouse, int rounds)
             throws Exception
     {
         return switch (this) {
@@ -24,6 +25,7 @@ enum Part
             case WRITES -> WriteBenchmark.run(warehouse, rounds);
             case LARGE_WRITE -> WriteBenchmark.runLarge(warehouse);
             case SCALE -> ScaleBenchmark.run(warehouse, rounds);
+            case HISTORY -> history.run(warehouse, rounds);
         };
     }
 }

@@ -60,6 +60,11 @@ record Samples(List<Clock> clocks)
         return String.format(Locale.ROOT, "%.2f", median(time) / other.median(time));
     }
 
+    String compare(Samples baseline, ToDoubleFunction<Clock> time)
+    {
+        return "%s (%s)".formatted(describe(time), ratioTo(baseline, time));
+    }
+
     private double[] times(ToDoubleFunction<Clock> time)
     {
         return clocks.stream().mapToDouble(time).toArray();

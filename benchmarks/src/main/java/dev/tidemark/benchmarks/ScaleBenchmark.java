@@ -1,8 +1,8 @@
 package dev.tidemark.benchmarks;
 
-import java.lang.management.ManagementFactory;
+import dev.tidemark.reader.Version;
+
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -10,7 +10,6 @@ import java.util.concurrent.Future;
 
 import static com.google.common.base.Preconditions.checkState;
 import static java.lang.Math.max;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * One bucket of the {@code updated} shape against one with ten times the keys, cold, in a JVM with a small heap. Also the
@@ -32,16 +31,7 @@ public final class ScaleBenchmark
         oneBucket(warehouse.directory(), keys).prepare(Shape.UPDATED);
         oneBucket(warehouse.directory(), keys * FACTOR).prepare(Shape.UPDATED);
 
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
-                .filter(argument -> !argument.startsWith("-Xm"))
-                .forEach(command::add);
-        command.addAll(List.of(HEAP, "-Dstdout.encoding=UTF-8", "-cp", System.getProperty("java.class.path"), ScaleBenchmark.class.getName()));
-        command.addAll(List.of(warehouse.directory().toString(), String.valueOf(keys), String.valueOf(rounds)));
-        Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-        String report = new String(process.getInputStream().readAllBytes(), UTF_8);
-        checkState(process.waitFor() == 0, "The reads failed with %s", HEAP);
-        return report;
+        return Jvm.fork(HEAP, ScaleBenchmark.class, warehouse.directory(), keys, rounds);
     }
 
     private static Warehouse oneBucket(Path directory, long keys)
@@ -90,7 +80,7 @@ public final class ScaleBenchmark
         Clock start = Clock.now();
         Checksum checksum = Checksum.EMPTY;
         try (ExecutorService executor = Executors.newFixedThreadPool(threads)) {
-            for (Future<Checksum> split : executor.invokeAll(new TidemarkReader(warehouse, Shape.UPDATED.tableName()).plan(scan))) {
+            for (Future<Checksum> split : executor.invokeAll(new TidemarkReader(warehouse, Shape.UPDATED.tableName()).plan(scan, Version.LATEST))) {
                 checksum = checksum.plus(split.get());
             }
         }

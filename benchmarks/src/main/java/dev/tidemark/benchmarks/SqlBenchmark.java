@@ -5,6 +5,7 @@ import dev.tidemark.trino.PaimonPlugin;
 import io.trino.execution.QueryStats;
 import io.trino.plugin.iceberg.IcebergPlugin;
 import io.trino.testing.DistributedQueryRunner;
+import io.trino.testing.MaterializedRow;
 import io.trino.testing.QueryRunner;
 
 import java.util.List;
@@ -49,6 +50,7 @@ final class SqlBenchmark
         StringBuilder cpu = Report.header("SQL, cached: CPU ms (times Iceberg's)", columns);
         StringBuilder wall = Report.header("SQL, cached: wall ms (times Iceberg's)", columns);
         try (QueryRunner trino = start(warehouse)) {
+            addIceberg(trino, warehouse);
             for (Map.Entry<String, String> query : queries.entrySet()) {
                 List<Callable<Samples.Timed>> tasks = tables.stream()
                         .<Callable<Samples.Timed>>map(table -> () -> execute(trino, query.getValue().formatted(table)))
@@ -65,29 +67,25 @@ final class SqlBenchmark
     {
         return List.of(
                 samples.get(0).describe(time),
-                compare(samples.get(1), samples.get(0), time),
-                compare(samples.get(2), samples.get(0), time),
-                compare(samples.get(3), samples.get(0), time),
-                compare(samples.get(4), samples.get(1), time));
+                samples.get(1).compare(samples.get(0), time),
+                samples.get(2).compare(samples.get(0), time),
+                samples.get(3).compare(samples.get(0), time),
+                samples.get(4).compare(samples.get(1), time));
     }
 
     /**
      * The CPU time is what Trino charges to the query. The process's would mostly be the JIT compiler's, and bring every ratio near 1.
      */
-    private static Samples.Timed execute(QueryRunner trino, String sql)
+    static Samples.Timed execute(QueryRunner trino, String sql)
     {
         QueryRunner.MaterializedResultWithPlan result = trino.executeWithPlan(trino.getDefaultSession(), sql);
         QueryStats statistics = trino.getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats();
         double cpu = statistics.getTotalCpuTime().getValue(MILLISECONDS);
-        return new Samples.Timed(result.result().getMaterializedRows(), new Clock(cpu, statistics.getElapsedTime().getValue(MILLISECONDS)));
+        List<List<Object>> rows = result.result().getMaterializedRows().stream().map(MaterializedRow::getFields).toList();
+        return new Samples.Timed(rows, new Clock(cpu, statistics.getElapsedTime().getValue(MILLISECONDS)));
     }
 
-    private static String compare(Samples samples, Samples baseline, ToDoubleFunction<Clock> time)
-    {
-        return "%s (%s)".formatted(samples.describe(time), samples.ratioTo(baseline, time));
-    }
-
-    private static QueryRunner start(Warehouse warehouse)
+    static QueryRunner start(Warehouse warehouse)
             throws Exception
     {
         System.setProperty("airlift.quiet", "true");
@@ -97,6 +95,11 @@ final class SqlBenchmark
         Benchmark.silenceLibraries();
         trino.installPlugin(new PaimonPlugin());
         trino.createCatalog("paimon", "paimon", Map.of("warehouse", "file://" + warehouse.root(), "fs.local.enabled", "true", "local.location", "/"));
+        return trino;
+    }
+
+    private static void addIceberg(QueryRunner trino, Warehouse warehouse)
+    {
         trino.installPlugin(new IcebergPlugin());
         trino.createCatalog("iceberg", "iceberg", Map.of(
                 "iceberg.catalog.type", "TESTING_FILE_METASTORE",
@@ -106,6 +109,5 @@ final class SqlBenchmark
         trino.execute("CREATE SCHEMA IF NOT EXISTS iceberg.bench");
         // Iceberg has no timestamp(3), so that column comes back wider and is compared by value
         trino.execute("CREATE TABLE IF NOT EXISTS " + ICEBERG + " WITH (format = 'PARQUET', compression_codec = 'ZSTD') AS SELECT * FROM updated");
-        return trino;
     }
 }

@@ -68,8 +68,14 @@ final class TidemarkReader
     public Checksum read(Scan scan)
             throws Exception
     {
+        return read(scan, Version.LATEST);
+    }
+
+    Checksum read(Scan scan, Version version)
+            throws Exception
+    {
         Checksum checksum = Checksum.EMPTY;
-        for (Callable<Checksum> split : plan(scan)) {
+        for (Callable<Checksum> split : plan(scan, version)) {
             checksum = checksum.plus(split.call());
         }
         return checksum;
@@ -78,9 +84,9 @@ final class TidemarkReader
     /**
      * One task for each split.
      */
-    List<Callable<Checksum>> plan(Scan scan)
+    List<Callable<Checksum>> plan(Scan scan, Version version)
     {
-        TableState state = TableState.resolve(new Table(storage, name, location), Version.LATEST);
+        TableState state = TableState.resolve(new Table(storage, name, location), version);
         List<Field> fields = state.schema().fields();
         List<Field> columns = scan.columns().stream().map(column -> fields.get(column.ordinal())).toList();
         TupleDomain<Integer> filter = TupleDomain.withColumnDomains(scan.conditions().stream().collect(toImmutableMap(

@@ -1,6 +1,9 @@
 package dev.tidemark.benchmarks;
 
 import com.google.common.io.MoreFiles;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.io.Storage;
 import org.apache.paimon.data.BinaryRow;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.data.InternalRow;
@@ -90,6 +93,23 @@ final class Warehouse
         return FileStoreTableFactory.create(LocalFileIO.create(), new org.apache.paimon.fs.Path(location(table).toString()));
     }
 
+    Table table(String table)
+    {
+        return new Table(Storage.local(), new TableName(DATABASE, table), location(table).toString());
+    }
+
+    /**
+     * Creates and fills a table unless it is there.
+     */
+    void prepare(String table, Schema schema, Work filling)
+            throws Exception
+    {
+        if (begin(table, schema)) {
+            filling.run();
+            Files.createFile(marker(table));
+        }
+    }
+
     /**
      * Writes the shape's table unless it is there. The live table starts afresh each time.
      */
@@ -100,9 +120,8 @@ final class Warehouse
             prepare(Shape.UPDATED);
             copy(location(Shape.UPDATED.tableName()), location(shape.tableName()));
         }
-        else if (begin(shape.tableName(), shape.schema(buckets))) {
-            fill(shape);
-            Files.createFile(marker(shape.tableName()));
+        else {
+            prepare(shape.tableName(), shape.schema(buckets), () -> fill(shape));
         }
     }
 

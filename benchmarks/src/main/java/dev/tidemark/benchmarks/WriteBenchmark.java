@@ -2,8 +2,6 @@ package dev.tidemark.benchmarks;
 
 import dev.tidemark.benchmarks.Samples.Timed;
 import dev.tidemark.format.Table;
-import dev.tidemark.format.TableName;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.writer.Optimizer;
 import dev.tidemark.writer.TableCommit;
@@ -16,9 +14,7 @@ import io.trino.spi.Page;
 import org.apache.paimon.data.GenericRow;
 import org.apache.paimon.table.FileStoreTable;
 
-import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -27,7 +23,6 @@ import java.util.function.Function;
 import static com.google.common.base.Preconditions.checkState;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static java.lang.Math.max;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Writes the {@code updated} shape with each library under the same table options, and has each compact the files that
@@ -63,19 +58,7 @@ public final class WriteBenchmark
     static String runLarge(Warehouse warehouse)
             throws Exception
     {
-        List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-        ManagementFactory.getRuntimeMXBean().getInputArguments().stream().filter(argument -> !argument.startsWith("-Xm")).forEach(command::add);
-        command.addAll(List.of(
-                HEAP,
-                "-cp",
-                System.getProperty("java.class.path"),
-                WriteBenchmark.class.getName(),
-                warehouse.directory().toString(),
-                String.valueOf(warehouse.keys() * FACTOR)));
-        Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-        String report = new String(process.getInputStream().readAllBytes(), UTF_8);
-        checkState(process.waitFor() == 0, "The write failed with %s", HEAP);
-        return report;
+        return Jvm.fork(HEAP, WriteBenchmark.class, warehouse.directory(), warehouse.keys() * FACTOR);
     }
 
     /**
@@ -87,7 +70,7 @@ public final class WriteBenchmark
         WriteBenchmark benchmark = new WriteBenchmark(warehouse, warehouse.keys());
         WriteInput input = new WriteInput(warehouse.keys(), false);
         for (int commit = 0; commit < WriteInput.COMMITS; commit++) {
-            benchmark.commitWithTidemark(benchmark.table(name), input, commit);
+            benchmark.commitWithTidemark(benchmark.warehouse.table(name), input, commit);
             if (commit == 0) {
                 benchmark.compactWithTidemark(name);
             }
@@ -102,7 +85,7 @@ public final class WriteBenchmark
         WriteBenchmark benchmark = new WriteBenchmark(new Warehouse(Path.of(arguments[0]), keys), keys);
         Clock write = benchmark.writeWithTidemark(true);
         Clock compaction = benchmark.compactWithTidemark(TIDEMARK);
-        long live = TableFiles.latest(benchmark.table(TIDEMARK)).allFiles().stream().mapToLong(entry -> entry.file().rowCount()).sum();
+        long live = TableFiles.latest(benchmark.warehouse.table(TIDEMARK)).allFiles().stream().mapToLong(entry -> entry.file().rowCount()).sum();
         checkState(live > keys * 0.97 && live <= keys, "%s rows are left of %s keys", live, keys);
         System.out.print(Report.header("Tidemark, keys in no order, " + HEAP, List.of("records", "write, CPU / wall ms", "full compaction, CPU / wall ms"))
                 .append(Report.row("%,d keys".formatted(keys), List.of("%,d".formatted(benchmark.rows), both(write), both(compaction)))));
@@ -178,7 +161,7 @@ public final class WriteBenchmark
             throws Exception
     {
         warehouse.recreate(TIDEMARK, Shape.UPDATED.schema());
-        Table table = table(TIDEMARK);
+        Table table = warehouse.table(TIDEMARK);
         WriteInput input = new WriteInput(keys, scattered);
         Clock clock = time(() -> {
             for (int commit = 0; commit < WriteInput.COMMITS; commit++) {
@@ -206,7 +189,7 @@ public final class WriteBenchmark
     private Clock compactWithTidemark(String name)
             throws Exception
     {
-        Table table = table(name);
+        Table table = warehouse.table(name);
         return time(() -> commit(table, Optimizer.compactions(table, _ -> true).stream()
                 .flatMap(task -> Optimizer.run(table, task, WriteOptions.DEFAULT, newSimpleAggregatedMemoryContext()).stream())
                 .toList()));
@@ -239,22 +222,11 @@ public final class WriteBenchmark
 
     private long bytes(String name)
     {
-        return TableFiles.latest(table(name)).allFiles().stream().mapToLong(entry -> entry.file().fileSize()).sum();
-    }
-
-    private Table table(String name)
-    {
-        return new Table(Storage.local(), new TableName(Warehouse.DATABASE, name), warehouse.location(name).toString());
+        return TableFiles.latest(warehouse.table(name)).allFiles().stream().mapToLong(entry -> entry.file().fileSize()).sum();
     }
 
     private static void commit(Table table, List<CommitMessage> messages)
     {
         new TableCommit(table, table.schemas().latest(), WriteOptions.DEFAULT.clock()).commit(CommitRequest.of(messages));
-    }
-
-    private interface Work
-    {
-        void run()
-                throws Exception;
     }
 }

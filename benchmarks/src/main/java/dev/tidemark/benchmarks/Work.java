@@ -1,0 +1,7 @@
+package dev.tidemark.benchmarks;
+
+interface Work
+{
+    void run()
+            throws Exception;
+}
