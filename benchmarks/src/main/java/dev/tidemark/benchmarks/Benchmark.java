@@ -8,6 +8,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
 import java.io.PrintStream;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
@@ -16,6 +17,7 @@ import java.util.concurrent.Callable;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Locale.ENGLISH;
 
 @Command(
@@ -51,6 +53,8 @@ public final class Benchmark
     {
         silenceLibraries();
         System.exit(new CommandLine(new Benchmark())
+                // Trino's logging takes over System.err once a server starts, and would swallow a failure
+                .setErr(new PrintWriter(System.err, true, UTF_8))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(Shape.class, name -> constant(Shape.class, name))
                 .registerConverter(Part.class, name -> constant(Part.class, name))

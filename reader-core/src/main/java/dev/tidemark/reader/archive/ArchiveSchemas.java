@@ -47,10 +47,11 @@ public record ArchiveSchemas(Table folder)
             .with(OptionKeys.SNAPSHOT_NUM_RETAINED_MAX.key(), "50")
             .with(OptionKeys.SNAPSHOT_TIME_RETAINED.key(), GRACE.toMinutes() + " min")
             .with(OptionKeys.TARGET_FILE_SIZE.key(), "1 gb");
-    // Small pages make one key's history cheap
+    // Small pages and dictionaries make one key's history cheap
     private static final Options LAYOUT_OPTIONS = OPTIONS
             .with(OptionKeys.DATA_FILE_PREFIX.key(), "versions-")
             .with(OptionKeys.PARQUET_PAGE_ROW_COUNT_LIMIT.key(), "4096")
+            .with(OptionKeys.PARQUET_PAGE_SIZE.key(), "64 kb")
             .with(OptionKeys.FIELD_STATS_MODE.of(PARTITION.name()).key(), "full");
 
     /**

@@ -21,9 +21,11 @@ record PageLimits(long pageBytes, int pageRows, int dictionaryBytes)
     static PageLimits of(Options options, int leaves)
     {
         long share = max(MIN_SHARE_BYTES, 4 * Heap.BATCH_BYTES / max(1, leaves));
+        long pageBytes = min(OptionKeys.PARQUET_PAGE_SIZE.get(options), share);
         return new PageLimits(
-                min(OptionKeys.PARQUET_PAGE_SIZE.get(options), share),
+                pageBytes,
                 clamp(OptionKeys.PARQUET_PAGE_ROW_COUNT_LIMIT.get(options), 1, (int) (share / ROW_BYTES)),
-                (int) min(1 << 20, share));
+                // Whoever reads one page of a column reads its dictionary too
+                clamp(pageBytes, MIN_SHARE_BYTES, 1 << 20));
     }
 }
