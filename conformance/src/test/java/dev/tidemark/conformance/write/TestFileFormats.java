@@ -106,6 +106,44 @@ final class TestFileFormats
         assertBothWays(table, rows);
     }
 
+    /**
+     * Deltas overflow between extreme values, and some pages have nothing but nulls.
+     */
+    @Test
+    void testIntegersAsDeltas()
+    {
+        PaimonTable table = create(
+                "t TINYINT, s SMALLINT, i INT, l BIGINT, m1 DECIMAL(9, 2), m2 DECIMAL(18, 3), day DATE, tm TIME(3), t3 TIMESTAMP(3), t6 TIMESTAMP(6), "
+                        + "z TIMESTAMP(6) WITH LOCAL TIME ZONE, a ARRAY<BIGINT>",
+                "parquet.writer.version=v2",
+                "parquet.enable.dictionary=false",
+                "parquet.page.row.count.limit=500");
+        RandomValues values = new RandomValues(Seeds.random());
+        List<org.apache.paimon.types.DataType> types = table.load().rowType().getFieldTypes();
+        LocalDateTime start = LocalDateTime.parse("2024-01-01T00:00:00");
+        List<List<Object>> rows = new ArrayList<>();
+        // The first page decides on the encoding
+        for (int n = 0; n < 500; n++) {
+            LocalDateTime time = start.plusSeconds(n);
+            rows.add(row(
+                    (byte) n,
+                    (short) n,
+                    n,
+                    (long) n,
+                    BigDecimal.valueOf(n, 2),
+                    BigDecimal.valueOf(n, 3),
+                    start.toLocalDate().plusDays(n),
+                    time.toLocalTime(),
+                    time,
+                    time,
+                    time.toInstant(UTC),
+                    List.of((long) n)));
+        }
+        rows.addAll(Collections.nCopies(501, Collections.nCopies(types.size(), null)));
+        Stream.generate(() -> types.stream().map(values::next).toList()).limit(1000).forEach(rows::add);
+        assertBothWays(table, rows);
+    }
+
     @Test
     void testTypesOfParquetAlone()
     {
@@ -123,11 +161,12 @@ final class TestFileFormats
     /**
      * The dictionary of the text fills up in the middle of the column chunk, and whole pages of it are null.
      */
-    @Test
-    void testPaimonFiltersByThePageIndex()
+    @ParameterizedTest
+    @ValueSource(strings = {"v1", "v2"})
+    void testPaimonFiltersByThePageIndex(String version)
             throws IOException
     {
-        PaimonTable table = create("n BIGINT, v STRING, m DECIMAL(30, 0)", "parquet.page.row.count.limit=500");
+        PaimonTable table = create("n BIGINT, v STRING, m DECIMAL(30, 0)", "parquet.page.row.count.limit=500", "parquet.writer.version=" + version);
         List<List<Object>> rows = IntStream.range(0, 12_000)
                 .mapToObj(n -> row(n, n / 1000 == 3 ? null : "é".repeat(n % 2 == 0 ? 1 : 300) + n / 4, BigDecimal.valueOf(n - 6000L)))
                 .toList();

@@ -52,6 +52,7 @@ public record ArchiveSchemas(Table folder)
             .with(OptionKeys.DATA_FILE_PREFIX.key(), "versions-")
             .with(OptionKeys.PARQUET_PAGE_ROW_COUNT_LIMIT.key(), "4096")
             .with(OptionKeys.PARQUET_PAGE_SIZE.key(), "64 kb")
+            .with(OptionKeys.PARQUET_WRITER_VERSION.key(), "v2")
             .with(OptionKeys.FIELD_STATS_MODE.of(PARTITION.name()).key(), "full");
 
     /**

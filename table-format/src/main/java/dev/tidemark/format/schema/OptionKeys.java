@@ -128,6 +128,7 @@ public final class OptionKeys
     public static final OptionKey<Boolean> PARQUET_ENABLE_DICTIONARY = key("parquet.enable.dictionary", BOOLEAN, "true");
     public static final OptionKey<Integer> PARQUET_PAGE_ROW_COUNT_LIMIT = key("parquet.page.row.count.limit", INT, "20000");
     public static final OptionKey<Long> PARQUET_PAGE_SIZE = key("parquet.page.size", SIZE, "1 mb");
+    public static final OptionKey<String> PARQUET_WRITER_VERSION = key("parquet.writer.version", TEXT, "v1");
     public static final OptionKey<Optional<Long>> TARGET_FILE_SIZE = key("target-file-size", SIZE);
 
     // Writing and compaction

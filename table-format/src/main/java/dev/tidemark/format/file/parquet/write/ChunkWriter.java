@@ -42,6 +42,7 @@ import static org.apache.parquet.format.Encoding.RLE;
 /**
  * One leaf column. Pages end between rows, and are held compressed until their row group ends. A chunk uses a dictionary
  * if that makes its first page smaller, and until the dictionary is full.
+ * Where deltas are allowed, its first plain page decides whether the later ones use them.
  */
 final class ChunkWriter
 {
@@ -49,6 +50,9 @@ final class ChunkWriter
     static final int PAGE_METADATA_BYTES = 300;
     // A dictionary's entry and hash slots, which grow fourfold
     private static final int DICTIONARY_ENTRY_BYTES = 40;
+    // Deltas are several times faster to write and to read than plain values that the codec has to pack
+    private static final double DELTAS_MAY_GROW = 1.1;
+    private static final int MIN_TRIAL_VALUES = 256;
 
     private final List<String> path;
     private final Type type;
@@ -57,6 +61,7 @@ final class ChunkWriter
     private final PageValues values;
     private final PageCompressor compressor;
     private final boolean dictionaryEnabled;
+    private final boolean deltasEnabled;
 
     private int[] repetitions = new int[0];
     private int[] definitions = new int[0];
@@ -69,6 +74,8 @@ final class ChunkWriter
     private long uncompressedBytes;
     private boolean useDictionary;
     private int dictionaryEntries;
+    private boolean triedDeltas;
+    private boolean useDeltas;
 
     /**
      * @param bounds empty for a page of nulls, and for values without an order
@@ -78,7 +85,7 @@ final class ChunkWriter
 
     record WrittenChunk(ColumnChunk chunk, Optional<ColumnIndex> columnIndex, OffsetIndex offsetIndex) {}
 
-    ChunkWriter(List<String> path, Type type, int maxRepetition, int maxDefinition, PageValues values, PageCompressor compressor, boolean dictionaryEnabled)
+    ChunkWriter(List<String> path, Type type, int maxRepetition, int maxDefinition, PageValues values, PageCompressor compressor, Encodings allowed)
     {
         this.path = ImmutableList.copyOf(path);
         this.type = type;
@@ -86,7 +93,8 @@ final class ChunkWriter
         this.maxDefinition = maxDefinition;
         this.values = values;
         this.compressor = compressor;
-        this.dictionaryEnabled = dictionaryEnabled && type != Type.BOOLEAN && type != Type.FIXED_LEN_BYTE_ARRAY;
+        this.deltasEnabled = allowed.deltas() && (type == Type.INT32 || type == Type.INT64);
+        this.dictionaryEnabled = allowed.dictionaries() && type != Type.BOOLEAN && type != Type.FIXED_LEN_BYTE_ARRAY;
         this.useDictionary = this.dictionaryEnabled;
     }
 
@@ -152,6 +160,10 @@ final class ChunkWriter
         Encoding encoding = writeValues(page, limits.dictionaryBytes());
         int textBytes = type == Type.BYTE_ARRAY ? values.plainBytes() - values.count * Integer.BYTES : 0;
         byte[] body = compressor.compressPage();
+        if (deltasEnabled && !triedDeltas && encoding == PLAIN && values.count >= MIN_TRIAL_VALUES && values instanceof NumberValues numbers) {
+            triedDeltas = true;
+            useDeltas = numbers.toDeltas().length <= DELTAS_MAY_GROW * body.length;
+        }
         byte[] header = serialize(new PageHeader(PageType.DATA_PAGE, page.size(), body.length)
                 .setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
         Optional<Bounds> bounds = values.count == 0 ? Optional.empty() : values.bounds();
@@ -216,10 +228,13 @@ final class ChunkWriter
         uncompressedBytes = 0;
         dictionaryEntries = 0;
         useDictionary = dictionaryEnabled;
+        triedDeltas = false;
+        useDeltas = false;
         return written;
     }
 
     private Encoding writeValues(ByteSink page, int maxDictionaryBytes)
+            throws IOException
     {
         int count = values.count;
         if (useDictionary && count > 0) {
@@ -244,6 +259,11 @@ final class ChunkWriter
             // Some readers do not go back to the dictionary after a plain page
             page.writeByte(bitWidth(dictionaryEntries - 1));
             return PLAIN_DICTIONARY;
+        }
+        if (useDeltas && count > 0 && values instanceof NumberValues numbers) {
+            byte[] deltas = numbers.toDeltas();
+            page.write(deltas, 0, deltas.length);
+            return Encoding.DELTA_BINARY_PACKED;
         }
         values.writePlain(page);
         return PLAIN;

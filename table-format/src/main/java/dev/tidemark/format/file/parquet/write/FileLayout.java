@@ -38,7 +38,7 @@ final class FileLayout
     private static final int COLLECTION_ID_STRIDE = 1024;
 
     private final PageCompressor compressor;
-    private final boolean dictionaries;
+    private final Encodings encodings;
     private final List<SchemaElement> schema = new ArrayList<>();
     private final List<ChunkWriter> leaves = new ArrayList<>();
     private final List<Shredder> columns = new ArrayList<>();
@@ -70,10 +70,10 @@ final class FileLayout
         }
     }
 
-    FileLayout(List<Field> fields, PageCompressor compressor, boolean dictionaries)
+    FileLayout(List<Field> fields, PageCompressor compressor, Encodings encodings)
     {
         this.compressor = compressor;
-        this.dictionaries = dictionaries;
+        this.encodings = encodings;
         schema.add(new SchemaElement("paimon_schema").setNum_children(fields.size()));
         fields.forEach(field -> columns.add(member(new Place(List.of(), 0, 0, 0, 0), field)));
     }
@@ -122,7 +122,7 @@ final class FileLayout
         LeafType leaf = LeafType.of(type);
         schema.add(leaf.element());
         ChunkWriter chunk = new ChunkWriter(
-                place.path(), leaf.element().getType(), place.repetition(), place.definition(), leaf.values(), compressor, dictionaries);
+                place.path(), leaf.element().getType(), place.repetition(), place.definition(), leaf.values(), compressor, encodings);
         leaves.add(chunk);
         return (block, slots) -> chunk.add((ValueBlock) block, slots);
     }

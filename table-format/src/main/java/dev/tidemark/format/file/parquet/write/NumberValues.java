@@ -5,8 +5,14 @@ import io.trino.spi.block.IntArrayBlock;
 import io.trino.spi.block.LongArrayBlock;
 import io.trino.spi.block.ShortArrayBlock;
 import io.trino.spi.block.ValueBlock;
+import org.apache.parquet.bytes.HeapByteBufferAllocator;
+import org.apache.parquet.column.values.ValuesWriter;
+import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForInteger;
+import org.apache.parquet.column.values.delta.DeltaBinaryPackingValuesWriterForLong;
 import org.apache.parquet.format.Type;
 
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
 
@@ -89,6 +95,30 @@ final class NumberValues
         Arrays.fill(bytes, start, output.size(), (byte) 0);
         for (int i = 0; i < count; i++) {
             bytes[start + i / Byte.SIZE] |= (byte) ((values[i] == 0 ? 0 : 1) << (i % Byte.SIZE));
+        }
+    }
+
+    /**
+     * The page's integers as DELTA_BINARY_PACKED.
+     */
+    byte[] toDeltas()
+            throws IOException
+    {
+        int bytes = plainBytes();
+        try (ValuesWriter writer = type == Type.INT64
+                ? new DeltaBinaryPackingValuesWriterForLong(bytes, bytes, HeapByteBufferAllocator.getInstance())
+                : new DeltaBinaryPackingValuesWriterForInteger(bytes, bytes, HeapByteBufferAllocator.getInstance())) {
+            for (int i = 0; i < count; i++) {
+                if (type == Type.INT64) {
+                    writer.writeLong(values[i]);
+                }
+                else {
+                    writer.writeInteger((int) values[i]);
+                }
+            }
+            ByteArrayOutputStream output = new ByteArrayOutputStream();
+            writer.getBytes().writeAllTo(output);
+            return output.toByteArray();
         }
     }
 

@@ -54,7 +54,7 @@ public final class ParquetFileWriter
     {
         this.output = new CountingOutputStream(new BufferedOutputStream(output, 64 * 1024));
         this.compressor = new PageCompressor(compression);
-        this.layout = new FileLayout(columns, compressor, OptionKeys.PARQUET_ENABLE_DICTIONARY.get(options));
+        this.layout = new FileLayout(columns, compressor, Encodings.of(options));
         this.rowGroupBytes = OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.PARQUET_BLOCK_SIZE.get(options));
         this.limits = PageLimits.of(options, layout.leaves().size());
     }
