@@ -93,6 +93,49 @@ public final class RandomDefinition
         defineStorage();
     }
 
+    /**
+     * Perhaps gives the table a rarer type, bucket mode or producer. {@link PaimonTable#commit} cannot write all of those.
+     */
+    public RandomDefinition withRarities()
+    {
+        if (oneIn(3)) {
+            columns.put("k1", pick(List.of("CHAR(30)", "TIMESTAMP(9)", "TIMESTAMP(6) WITH LOCAL TIME ZONE")));
+        }
+        columns.put("v" + columns.size(), pick(List.of("CHAR(30)", "TIMESTAMP(9)", "TIMESTAMP(9) WITH LOCAL TIME ZONE", "ARRAY<DOUBLE>", "INT")));
+        if (columns.values().stream().anyMatch(type -> type.contains("(9)"))) {
+            options.put("file.format", pick(List.of("parquet", "orc")));
+        }
+        if (engine == Engine.APPEND) {
+            options.put("compaction.min.file-num", "2");
+            options.put("deletion-vectors.enabled", String.valueOf(!options.containsKey("bucket") && oneIn(2)));
+            return this;
+        }
+        if (oneIn(4) && !options.containsKey("sequence.field")) {
+            options.put("partition", pin("p", "INT"));
+            options.put("primary-key", options.get("primary-key").replace("p,", ""));
+            options.put("bucket", "-1");
+            options.remove("bucket-key");
+        }
+        else if (oneIn(6)) {
+            options.put("bucket", "-2");
+            options.put("postpone.default-bucket-num", "2");
+        }
+        if (options.get("bucket").equals("-1")) {
+            options.put("dynamic-bucket.target-row-num", pick(List.of("10", "400")));
+        }
+        if (oneIn(4)) {
+            boolean looksUp = engine == Engine.FIRST_ROW || options.containsKey("deletion-vectors.enabled");
+            options.put("changelog-producer", looksUp ? "lookup" : "full-compaction");
+        }
+        return this;
+    }
+
+    public RandomDefinition with(Map<String, String> more)
+    {
+        options.putAll(more);
+        return this;
+    }
+
     public PaimonTable create(PaimonWarehouse warehouse, String name)
     {
         return warehouse.create(name, columnList(), options.entrySet().stream().map(Object::toString).toArray(String[]::new));

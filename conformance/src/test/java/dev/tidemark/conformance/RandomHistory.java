@@ -26,11 +26,16 @@ public final class RandomHistory
 
     public RandomHistory(Random random, RandomDefinition definition)
     {
+        // Paimon rolls a file at the earliest after 1,000 rows, so only a large table has runs of several files
+        this(random, definition, random.nextInt(6) == 0 ? 3_000 : random.nextInt(4, 60));
+    }
+
+    public RandomHistory(Random random, RandomDefinition definition, int keys)
+    {
         this.random = random;
         this.definition = definition;
         this.values = new RandomValues(random);
-        // Paimon rolls a file at the earliest after 1,000 rows, so only a large table has runs of several files
-        this.keys = random.nextInt(6) == 0 ? 3_000 : random.nextInt(4, 60);
+        this.keys = keys;
     }
 
     /**

@@ -19,6 +19,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
 
 /**
@@ -61,6 +62,16 @@ public final class FaultyFileSystem
     public void before(String kind, String pathPart, Runnable interference)
     {
         trigger = (otherKind, path) -> otherKind.equals(kind) && path.contains(pathPart);
+        action = interference;
+    }
+
+    /**
+     * Runs an action once, just before an operation that is counted from now on.
+     */
+    public void before(int operation, Runnable interference)
+    {
+        AtomicInteger count = new AtomicInteger();
+        trigger = (_, _) -> count.getAndIncrement() == operation;
         action = interference;
     }
 

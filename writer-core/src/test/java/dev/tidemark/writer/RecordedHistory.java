@@ -28,6 +28,16 @@ public final class RecordedHistory
         this.table = table;
     }
 
+    /**
+     * What has been seen so far, for a copy of the table.
+     */
+    public RecordedHistory of(NumberTable copy)
+    {
+        RecordedHistory history = new RecordedHistory(copy);
+        history.seen.putAll(seen);
+        return history;
+    }
+
     public void record()
     {
         seen.put(table.clock().instant(), table.rows());
@@ -54,6 +64,11 @@ public final class RecordedHistory
     public void checkAll()
     {
         seen.keySet().forEach(this::check);
+        checkHistoryTables();
+    }
+
+    public void checkHistoryTables()
+    {
         TableState latest = TableState.resolve(table.table(), Version.LATEST);
         checkChanges(latest);
         if (latest.schema().hasPrimaryKey()) {

@@ -3,17 +3,15 @@ package dev.tidemark.writer;
 import com.google.common.collect.Iterables;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.schema.OptionKeys;
-import dev.tidemark.format.type.DataType;
-import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.archive.Period;
+import dev.tidemark.testing.Change;
 import dev.tidemark.testing.ManualClock;
 import dev.tidemark.testing.Seeds;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.HistoryUpkeep;
-import dev.tidemark.writer.upkeep.Rollback;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,11 +19,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -42,34 +40,36 @@ final class TestArchive
     private final RecordedHistory history = new RecordedHistory(orders);
 
     @ParameterizedTest
-    @ValueSource(strings = {
-            "primary-key=k bucket=2 sequence.field=s",
-            "primary-key=k partition=b",
-            "primary-key=k bucket=1 merge-engine=aggregation fields.a.aggregate-function=sum deletion-vectors.enabled=true changelog-producer=lookup",
-            "partition=b",
-    })
-    void testEveryInstantIsKept(String options)
+    @ValueSource(strings = {"snapshot.num-retained.max=6", "snapshot.time-retained=20min"})
+    void testSnapshotsAreArchivedWellBeforeTheyExpire(String limit)
     {
-        for (int seed : Seeds.seeds(1).toArray()) {
-            ManualClock own = new ManualClock();
-            NumberTable table = new NumberTable(Warehouse.inMemory().withCache(new MetadataCache(16 << 20)), own)
-                    .create("k,a,b,s", (options + KEPT).split(" "));
-            RecordedHistory recorded = new RecordedHistory(table);
-            Random random = Seeds.random(seed * 1_000_003 + options.hashCode());
-            for (int step = 0; step < 16; step++) {
-                switch (step == 0 ? -1 : random.nextInt(12)) {
-                    case 0 -> table.compact();
-                    case 1 -> table.alter(new SchemaChange.AddColumn("c" + step, DataType.of(TypeKind.BIGINT)));
-                    case 2 -> table.overwrite(records(table, random, false));
-                    case 3 -> new Rollback(table.table(), own).toSnapshot(table.table().snapshots().earliest().orElseThrow().id(), false);
-                    default -> table.write(records(table, random, table.schema().hasPrimaryKey()));
-                }
-                recorded.record();
-                own.advance(STEP);
-            }
-            assertThat(Archive.open(table.table())).isPresent();
-            recorded.checkAll();
+        orders.create("k,v", "tidemark.history.retention=1d", "snapshot.num-retained.min=1", "compaction.min.file-num=50", limit);
+        Deque<Long> lastArchived = new ArrayDeque<>(List.of(0L, 0L));
+        for (int commit = 0; commit < 10; commit++) {
+            orders.write(commit + ",1");
+            clock.advance(Duration.ofMinutes(4));
+            long lastExpired = orders.table().snapshots().earliest().orElseThrow().id() - 1;
+            assertThat(lastExpired).as("archived two writes ago").isLessThanOrEqualTo(lastArchived.removeFirst());
+            lastArchived.add(Archive.open(orders.table()).map(archive -> archive.log().step(archive.state().last()).snapshot().id()).orElse(0L));
         }
+        assertThat(orders.table().snapshots().exists(3)).isFalse();
+    }
+
+    @Test
+    void testOddNumbersAsKeys()
+    {
+        orders.create("k DOUBLE, v", ("primary-key=k bucket=1" + KEPT).split(" "));
+        WrittenTable table = new WrittenTable(orders.table(), WriteOptions.DEFAULT.withClock(clock));
+        List<Double> keys = List.of(Double.NaN, 0.0, Double.NEGATIVE_INFINITY, -0.0, Double.POSITIVE_INFINITY);
+        ArchiveScene.LIMITS.apply(() -> {
+            for (int commit = 0; commit < 8; commit++) {
+                table.write(Change.insert(keys.get(commit % 5), (long) commit), Change.insert(keys.get(commit * 2 % 5), 9L));
+                history.record();
+                clock.advance(STEP);
+                table.expire();
+            }
+            history.checkAll();
+        });
     }
 
     @Test
@@ -195,14 +195,5 @@ final class TestArchive
     private HistoryUpkeep upkeep()
     {
         return new HistoryUpkeep(orders.table(), clock);
-    }
-
-    private static String[] records(NumberTable table, Random random, boolean deletes)
-    {
-        int columns = table.schema().fields().size();
-        return IntStream.range(0, random.nextInt(1, 9))
-                .mapToObj(_ -> (deletes && random.nextInt(3) == 0 ? "-D " : "") + random.nextInt(10)
-                        + random.ints(columns - 1, 0, 3).mapToObj(value -> "," + value).collect(Collectors.joining()))
-                .toArray(String[]::new);
     }
 }

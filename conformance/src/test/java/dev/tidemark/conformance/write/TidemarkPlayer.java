@@ -132,7 +132,11 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
     public void replace(ModelDefinition definition, List<Change> changes)
     {
         List<Field> fields = definition.columns().stream().map(column -> new Field(definition.position(column.id()), column.name(), type(column))).toList();
-        TableSchema wanted = new TableSchema(0, fields, fields.size(), List.of(), List.of(), Options.of(definition.options()), Optional.empty(), 0);
+        replace(new TableSchema(0, fields, fields.size(), List.of(), List.of(), Options.of(definition.options()), Optional.empty(), 0), changes);
+    }
+
+    void replace(TableSchema wanted, List<Change> changes)
+    {
         Catalog catalog = new Warehouse(storage, Warehouse.folder(reader.table()).getParent().getParent().toString()).catalog();
         PendingTable pending = new TableCreation(catalog, CLOCK).begin(table().name(), wanted, true);
         List<CommitMessage> messages = WrittenTable.prepare(pending.table(), pending.schema(), options.overwriting(), changes);

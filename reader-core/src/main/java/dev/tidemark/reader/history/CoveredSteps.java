@@ -28,6 +28,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static java.lang.Math.toIntExact;
 
 /**
  * The steps that a table's history tables cover: from its last gap or replacement up to a pinned state. The older ones are in the archive, if it
@@ -113,8 +114,9 @@ final class CoveredSteps
             return upTo(state, share);
         }
         long last = lastStepOf(all, state).orElseThrow(() -> TableState.expired(table, end.id(), null));
-        long first = last - (long) ((last - 1) * share);
-        return new CoveredSteps(table, Optional.empty(), all.stream().filter(step -> step.number() >= first).toList(), last);
+        long firstId = all.get(toIntExact(last - 1 - (long) ((last - 1) * share))).snapshot().id();
+        List<Step> newest = all.stream().dropWhile(step -> step.snapshot().id() < firstId).toList();
+        return new CoveredSteps(table, Optional.empty(), newest, last);
     }
 
     private static OptionalLong lastStepOf(List<Step> steps, TableState state)

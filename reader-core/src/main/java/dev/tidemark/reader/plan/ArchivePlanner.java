@@ -92,10 +92,10 @@ public final class ArchivePlanner
      */
     public List<Period> periods(long first, long last)
     {
-        return archive.periods().entrySet().stream()
-                .filter(bucket -> mayMatch(bucket.getKey()))
-                .flatMap(bucket -> bucket.getValue().stream())
-                .filter(period -> period.start() <= last && period.end() > first)
+        // The steps are tested first, since a period from before a replacement may have other partition columns
+        return archive.periods().values().stream()
+                .flatMap(List::stream)
+                .filter(period -> period.start() <= last && period.end() > first && mayMatch(period.bucket()))
                 .map(period -> new Period(period.bucket(), period.start(), period.end(), period.continued(), period.files().stream()
                         .filter(file -> file.leastFrom() <= last && mayMatch(file))
                         .toList()))

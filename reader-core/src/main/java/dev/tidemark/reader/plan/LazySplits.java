@@ -8,6 +8,8 @@ import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.archive.Archive;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
@@ -53,8 +55,18 @@ public final class LazySplits
             if (state.replay().isPresent()) {
                 return new RebuildPlanner(state, filter, options).plan().iterator();
             }
-            return ArchivePlanner.splitsOf(state, filter, options).map(List::iterator).orElseGet(() -> ofOwnFiles(filter, firstBatch));
+            return ArchivePlanner.splitsOf(state, filter, options)
+                    .or(() -> isOnlyInArchive() ? ArchivePlanner.tryArchive(state, filter, options) : Optional.empty())
+                    .map(List::iterator)
+                    .orElseGet(() -> ofOwnFiles(filter, firstBatch));
         });
+    }
+
+    // The manifests of a snapshot that has expired since it was pinned may still be cached, so planning alone would not notice
+    private boolean isOnlyInArchive()
+    {
+        return Archive.retention(state.table(), state.schema()).isPresent()
+                && state.snapshot().filter(pinned -> !new Timeline(state.table()).isReadable(pinned)).isPresent();
     }
 
     private Iterator<Split> ofOwnFiles(TupleDomain<Integer> filter, int firstBatch)

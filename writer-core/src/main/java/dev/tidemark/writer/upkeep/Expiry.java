@@ -12,6 +12,7 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.ArchiveSchemas;
 import dev.tidemark.writer.commit.WriteSupport;
 
 import java.time.Clock;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -146,7 +148,11 @@ public final class Expiry
         long first = earliest.get().id();
         long end = rules.firstKept(first, latest.get().id(), Long.MAX_VALUE, clock.instant(), orNext);
         if (end > first || Archive.retention(table, schema).isPresent()) {
-            end = Math.min(end, new HistoryUpkeep(table, clock).beforeExpiry(schema, end, archiver));
+            // Archiving comes a while before expiry, so that a query which began on a snapshot's own files has time to finish
+            RetentionRules ahead = rules.ahead(ArchiveSchemas.GRACE);
+            long firstKept = end;
+            LongPredicate isDue = id -> id < firstKept || id < ahead.firstKept(id, latest.get().id(), id + 1, clock.instant(), orNext);
+            end = Math.min(end, new HistoryUpkeep(table, clock).beforeExpiry(schema, isDue, archiver));
         }
         if (end > first && !OptionKeys.CONSUMER_CHANGELOG_ONLY.get(schema)) {
             end = Math.min(end, firstUnread());

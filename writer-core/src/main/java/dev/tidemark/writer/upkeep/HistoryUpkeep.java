@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.function.LongPredicate;
 
 import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
@@ -110,7 +111,8 @@ public record HistoryUpkeep(Table table, Clock clock)
         checkFolderIsFree();
         hold();
         Table folder = Archive.folderOf(table);
-        // In ascending order, so that no reader takes an older version for the latest
+        // Without the hint and in ascending order, so that no reader takes a version for lost, or an older one for the latest
+        folder.snapshots().deleteLatestHint();
         folder.snapshots().ids().forEach(folder.snapshots()::delete);
         table.storage().deleteDirectory(folder.location());
     }
@@ -137,11 +139,11 @@ public record HistoryUpkeep(Table table, Clock clock)
     }
 
     /**
-     * @param firstKept the first snapshot that the table's options would keep
+     * @param isDue whether the table's options would let a snapshot expire, now or soon
      * @param archiver runs the archiving, if that is due
      * @return the first snapshot that must stay for the archive
      */
-    long beforeExpiry(TableSchema schema, long firstKept, Executor archiver)
+    long beforeExpiry(TableSchema schema, LongPredicate isDue, Executor archiver)
     {
         Optional<Duration> retention = Archive.retention(table, schema);
         if (retention.isEmpty()) {
@@ -149,7 +151,7 @@ public record HistoryUpkeep(Table table, Clock clock)
         }
         try {
             long needed = hold(schema);
-            if (needed >= firstKept && !isTrimDue(retention.get())) {
+            if (!isDue.test(needed) && !isTrimDue(retention.get())) {
                 return needed;
             }
             archiver.execute(() -> archive(newSimpleAggregatedMemoryContext()));
@@ -173,7 +175,7 @@ public record HistoryUpkeep(Table table, Clock clock)
             return false;
         }
         long earliest = table.snapshots().earliest().map(Snapshot::id).orElse(0L);
-        return beforeExpiry(schema, earliest, archiver) < earliest;
+        return beforeExpiry(schema, id -> id < earliest, archiver) < earliest;
     }
 
     void beforeRollback(long targetId, Optional<Authorship> author)

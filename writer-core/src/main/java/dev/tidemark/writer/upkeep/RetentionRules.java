@@ -1,5 +1,6 @@
 package dev.tidemark.writer.upkeep;
 
+import com.google.common.collect.Comparators;
 import com.google.common.primitives.Longs;
 import dev.tidemark.Api;
 import dev.tidemark.format.schema.OptionKeys;
@@ -77,6 +78,14 @@ public record RetentionRules(int min, int max, Duration time, int limit)
             id++;
         }
         return Math.min(id, cap);
+    }
+
+    /**
+     * The rules by which a commit goes a while before it does by these: about half as many commits earlier, or up to this much time.
+     */
+    RetentionRules ahead(Duration lead)
+    {
+        return new RetentionRules(min / 2 + 1, max / 2 + 1, time.minus(Comparators.min(lead, time.dividedBy(2))), limit);
     }
 
     private RetentionRules checked(String kind)

@@ -7,6 +7,7 @@ import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.reader.Version;
 import dev.tidemark.testing.Seeds;
 import dev.tidemark.testing.Warehouse;
+import dev.tidemark.writer.JavaProcess;
 import dev.tidemark.writer.NumberTable;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.upkeep.Expiry;
@@ -147,22 +148,6 @@ final class TestKilledWriters
     private static Process start(Path directory, int role, int commits)
             throws IOException
     {
-        return new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xmx256m",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "--add-modules=jdk.incubator.vector",
-                "--enable-native-access=ALL-UNNAMED",
-                "--sun-misc-unsafe-memory-access=allow",
-                "-cp",
-                System.getProperty("java.class.path"),
-                TestKilledWriters.class.getName(),
-                directory.toString(),
-                String.valueOf(role),
-                String.valueOf(commits))
-                .redirectErrorStream(true)
-                .redirectOutput(log(directory, role).toFile())
-                .start();
+        return JavaProcess.start(TestKilledWriters.class, log(directory, role), directory.toString(), String.valueOf(role), String.valueOf(commits));
     }
 }

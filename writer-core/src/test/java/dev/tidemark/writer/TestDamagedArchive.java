@@ -1,0 +1,67 @@
+package dev.tidemark.writer;
+
+import com.google.common.collect.ImmutableMap;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.testing.Seeds;
+import io.trino.spi.TrinoException;
+import org.assertj.core.api.Assertions;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.function.Consumer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Each file of an archive is lost, cut short or overwritten in turn. A query then gives the right rows, or an error that names the file.
+ */
+@Tag("long")
+final class TestDamagedArchive
+{
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void testEveryFile(int kind)
+    {
+        ArchiveScene start = ArchiveScene.of(ArchiveScene.KINDS.get(kind), 5, 1);
+        start.checkCleanable();
+        Random random = Seeds.random();
+        List<String> paths = start.archiveFiles();
+        List<String> failures = new ArrayList<>();
+        for (String path : paths) {
+            String name = Storage.location(path).fileName();
+            byte[] bytes = start.table().storage().read(path);
+            byte[] noise = new byte[bytes.length];
+            random.nextBytes(noise);
+            Map<String, Consumer<Storage>> damages = ImmutableMap.of(
+                    "lost", storage -> storage.delete(path),
+                    "empty", storage -> storage.overwrite(path, new byte[0]),
+                    "cut short", storage -> storage.overwrite(path, Arrays.copyOf(bytes, bytes.length / 2)),
+                    "overwritten", storage -> storage.overwrite(path, noise));
+            damages.forEach((what, damage) -> {
+                ArchiveScene scene = start.copy();
+                damage.accept(scene.table().storage());
+                List<ThrowingCallable> queries = List.of(
+                        () -> scene.history().instants().forEach(scene.history()::check),
+                        scene.history()::checkHistoryTables,
+                        scene::expire,
+                        () -> scene.elsewhere().history().checkAll());
+                List<Throwable> errors = queries.stream().map(Assertions::catchThrowable).filter(Objects::nonNull).toList();
+                errors.stream()
+                        .filter(error -> !(error instanceof TrinoException && error.getMessage().contains(name)))
+                        .forEach(error -> failures.add("%s, %s: %s".formatted(name, what, error)));
+                if (errors.isEmpty() && name.endsWith(".parquet")) {
+                    failures.add("%s, %s: not noticed".formatted(name, what));
+                }
+            });
+        }
+        assertThat(failures).isEmpty();
+    }
+}
