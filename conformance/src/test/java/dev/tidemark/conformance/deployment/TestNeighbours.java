@@ -33,6 +33,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 @Timeout(value = 10, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 final class TestNeighbours
 {
+    // A consumer that keeps each snapshot until Paimon's reader has read it, and no longer
+    private static final String WITNESS = "witness";
+
     @TempDir
     private Path folder;
 
@@ -81,8 +84,7 @@ final class TestNeighbours
                         + "'tidemark.history.retention' = '400 d', 'snapshot.time-retained' = '3 s', 'snapshot.num-retained.min' = '1')";
                 flink.run(create, table.getKey(), table.getValue());
                 Processes.await("the consumer", () -> !PAIMON.table(table.getKey()).tidemark().consumers().all().isEmpty());
-                // Paimon's reader is slow to start, and has to read each snapshot before it expires
-                assertThat(PAIMON.table(table.getKey()).rows()).isEmpty();
+                PAIMON.table(table.getKey()).tidemark().consumers().set(WITNESS, 1);
                 commits.put(table.getKey(), new TreeMap<>());
             }
             flink.run("EXECUTE STATEMENT SET BEGIN INSERT INTO flink_kept SELECT MOD(n, 100), n FROM counter; "
@@ -160,6 +162,7 @@ final class TestNeighbours
         Snapshots snapshots = table.tidemark().snapshots();
         for (long id = seen.size() + 1L; id <= snapshots.latest().map(Snapshot::id).orElse(0L); id++) {
             seen.put(id, new Committed(snapshots.get(id).time(), table.rowsAt(id)));
+            table.tidemark().consumers().set(WITNESS, id + 1);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.tidemark.conformance.sql;
 import dev.tidemark.conformance.ingest.LocalMySql;
 import dev.tidemark.testing.Seeds;
 import dev.tidemark.trino.sql.Sql;
+import io.trino.spi.type.SqlTimestampWithTimeZone;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -10,7 +11,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
@@ -92,7 +92,7 @@ final class TestVersionsAgreeWithMariaDb
 
     private static long statementAt(NavigableMap<Long, Long> numbers, @Nullable Object time)
     {
-        return time == null ? CURRENT : numbers.ceilingEntry(((ZonedDateTime) time).toInstant().toEpochMilli()).getValue();
+        return time == null ? CURRENT : numbers.ceilingEntry(((SqlTimestampWithTimeZone) time).getEpochMillis()).getValue();
     }
 
     // MariaDB starts a version whenever a statement writes a row, even with the values that it has. Tidemark starts one when a value changes.
