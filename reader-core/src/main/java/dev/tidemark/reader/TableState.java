@@ -121,12 +121,18 @@ public record TableState(
     public TableState withOwnFiles()
     {
         Optional<ArchiveMark> mark = snapshot.flatMap(ArchiveMark::of);
-        if (mark.filter(found -> found.source() == ArchiveMark.Source.ARCHIVE).isPresent()) {
+        if (!hasOwnFiles()) {
             String message = "Snapshot %s of table %s has expired. The history archive has its rows, but no files, levels or branches. Read the table itself";
             throw new TrinoException(PAIMON_VERSION_NOT_FOUND, message.formatted(snapshot.orElseThrow().id(), table));
         }
         Optional<Snapshot> own = mark.flatMap(found -> snapshot.map(new ArchiveMark(found.archiveId(), found.step(), ArchiveMark.Source.SNAPSHOT)::on));
         return new TableState(table, schema, own.or(() -> snapshot), otherBranch, replay, lowestLevel);
+    }
+
+    @Internal
+    public boolean hasOwnFiles()
+    {
+        return snapshot.flatMap(ArchiveMark::of).filter(mark -> mark.source() == ArchiveMark.Source.ARCHIVE).isEmpty();
     }
 
     public static TrinoException expired(Table table, long snapshotId, @Nullable Throwable cause)

@@ -150,9 +150,7 @@ public final class Timeline
         if (earliest.isPresent() && latest.isPresent() && earliest.get().id() < id && id < latest.get().id()) {
             return Storage.missing(table.snapshots().path(id), null);
         }
-        String reason = earliest.filter(first -> id > 0 && id < first.id()).isPresent()
-                ? "has expired (the table property history_retention would keep more)"
-                : "does not exist";
+        String reason = earliest.filter(first -> id > 0 && id < first.id()).isPresent() ? describeExpiry(id) : "does not exist";
         String holder = tags().stream()
                 .filter(tag -> StateCopy.shownId(tag.snapshot()) == id)
                 .map(tag -> " Tag '%s' still holds it.".formatted(tag.name()))
@@ -207,6 +205,16 @@ public final class Timeline
         Stream<Long> ids = LongStream.rangeClosed(last.id() - BLOCK + 1, last.id()).boxed();
         Supplier<Instant> loader = () -> Collections.min(ConcurrentReads.map(ids, id -> commit(id).map(Snapshot::time).orElse(Instant.MIN)).toList());
         return table.storage().cache().get(key, loader, _ -> 64);
+    }
+
+    private String describeExpiry(long id)
+    {
+        if (Archive.open(table).filter(archive -> !archive.log().stepsOf(id).isEmpty()).isPresent()) {
+            return "has expired, and this needs its files. The history archive has only its rows: read them with FOR VERSION AS OF, table_diff or $changes";
+        }
+        return Archive.retention(table, table.schemas().latest()).isPresent()
+                ? "has expired, and is from before the history archive or from a gap in it"
+                : "has expired (the table property history_retention would keep more)";
     }
 
     private String describeEarliest()

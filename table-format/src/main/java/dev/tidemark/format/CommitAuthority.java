@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 
 import java.time.Clock;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
@@ -66,10 +67,11 @@ public interface CommitAuthority
     /**
      * Publishes a schema with the present time.
      *
+     * @param properties notes about the change. A catalog that writes the schema file itself drops them.
      * @return the schema with its time; empty if its id is taken
      */
     @Internal
-    default Optional<TableSchema> publishStamped(Table table, TableSchema schema, Clock clock)
+    default Optional<TableSchema> publishStamped(Table table, TableSchema schema, Map<String, String> properties, Clock clock)
     {
         TableSchema stamped = schema.withVersion(schema.id(), clock.millis());
         return publish(table, stamped) ? Optional.of(stamped) : Optional.empty();

@@ -4,6 +4,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 
 import java.time.Clock;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
@@ -20,8 +21,8 @@ final class FileSystemCommits
     }
 
     @Override
-    public Optional<TableSchema> publishStamped(Table table, TableSchema schema, Clock clock)
+    public Optional<TableSchema> publishStamped(Table table, TableSchema schema, Map<String, String> properties, Clock clock)
     {
-        return table.schemas().createStamped(schema, clock);
+        return table.schemas().createStamped(schema, properties, clock);
     }
 }

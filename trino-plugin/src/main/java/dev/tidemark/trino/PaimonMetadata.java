@@ -26,6 +26,7 @@ import dev.tidemark.trino.system.SystemTables;
 import dev.tidemark.trino.write.Analysis;
 import dev.tidemark.trino.write.PaimonMergeHandle;
 import dev.tidemark.trino.write.PaimonWriteHandle;
+import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.trino.write.Writes;
 import dev.tidemark.writer.commit.CommitRequest.Operation;
 import dev.tidemark.writer.schema.SchemaChange;
@@ -682,7 +683,7 @@ final class PaimonMetadata
 
     private void alter(ConnectorSession session, ConnectorTableHandle table, List<SchemaChange> changes)
     {
-        new SchemaChanges(tables.forWrite(session, getTableName(session, table)), clock).alter(changes);
+        new SchemaChanges(tables.forWrite(session, getTableName(session, table)), clock, Optional.of(StatementAttempts.authorOf(session))).alter(changes);
         tables.forget();
     }
 

@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -51,7 +52,7 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
     @Override
     public boolean publish(Table table, TableSchema schema)
     {
-        return publishStamped(table, schema, Clock.fixed(Instant.ofEpochMilli(schema.timeMillis()), ZoneOffset.UTC)).isPresent();
+        return publishStamped(table, schema, Map.of(), Clock.fixed(Instant.ofEpochMilli(schema.timeMillis()), ZoneOffset.UTC)).isPresent();
     }
 
     @Override
@@ -61,10 +62,10 @@ record HiveCommits(Metastore metastore, HiveCatalogConfig config)
     }
 
     @Override
-    public Optional<TableSchema> publishStamped(Table table, TableSchema schema, Clock clock)
+    public Optional<TableSchema> publishStamped(Table table, TableSchema schema, Map<String, String> properties, Clock clock)
     {
         return locked(table, () -> {
-            Optional<TableSchema> created = FILE_SYSTEM.publishStamped(table, schema, clock);
+            Optional<TableSchema> created = FILE_SYSTEM.publishStamped(table, schema, properties, clock);
             created.ifPresent(stamped -> copyColumns(table, stamped));
             return created;
         });

@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.ingest.watch.Monitor;
@@ -157,6 +158,21 @@ final class TestMaintainer
         rounds(12);
         assertThat(table.snapshots().ids()).containsExactly(4L);
         assertThat(numbers.rows(new Version.AtSnapshot(2))).containsExactly("1,2");
+    }
+
+    @Test
+    void testCompactionThatShowsRowsNamesTheirWriters()
+    {
+        create("write-only=true", "deletion-vectors.enabled=true");
+        Authorship erp = new Authorship("erp", Optional.of("query"));
+        for (List<Authorship> writers : List.of(List.of(erp), List.of(new Authorship("mes", Optional.empty()), erp))) {
+            for (Authorship writer : writers) {
+                CommitRequest request = CommitRequest.of(numbers.prepare(table, numbers.schema(), WriteOptions.DEFAULT, "1,1"));
+                new TableCommit(table, numbers.schema(), clock).commitWithoutUpkeep(request.by(writer));
+            }
+            rounds(2);
+        }
+        assertThat(compactions()).map(id -> Authorship.of(table.snapshots().get(id))).containsExactly(erp, new Authorship("erp, mes", Optional.empty()));
     }
 
     @Test

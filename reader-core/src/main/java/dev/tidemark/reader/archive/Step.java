@@ -72,14 +72,14 @@ public record Step(long number, Event event, long timeMillis, Snapshot snapshot,
     }
 
     /**
-     * Nothing records who altered a table.
+     * Only Tidemark records who altered a table or rolled it back.
      */
     public Optional<Authorship> author()
     {
         return switch (event) {
             case COMMIT -> Optional.of(Authorship.of(snapshot));
-            case ROLLBACK -> Authorship.in(snapshot.properties());
-            case ALTER, GAP, RESUME -> Optional.empty();
+            case ROLLBACK, ALTER -> Authorship.in(snapshot.properties());
+            case GAP, RESUME -> Optional.empty();
         };
     }
 

@@ -12,7 +12,6 @@ import dev.tidemark.reader.archive.ArchiveMark;
 import dev.tidemark.reader.archive.CommitLog;
 import dev.tidemark.reader.archive.Step;
 import dev.tidemark.reader.plan.UnarchivedSteps;
-import io.trino.spi.TrinoException;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 
@@ -27,6 +26,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static java.lang.Math.toIntExact;
 
@@ -257,14 +257,37 @@ final class CoveredSteps
      */
     void checkCovers(long latestMillis)
     {
-        if (latestMillis < timeOf(first) && !step(first).isFirstCommit()) {
-            String reason = startsAtOrigin()
-                    ? "the table was replaced then. Read earlier times with FOR TIMESTAMP AS OF"
-                    : "earlier commits are not kept, or a gap lies before them. To keep more history, set the table property history_retention, or raise it";
-            String message = "The filter asks for the history of table %s up to %s, but that starts at %s: %s";
-            Instant start = Instant.ofEpochMilli(timeOf(first));
-            throw new TrinoException(PAIMON_VERSION_NOT_FOUND, message.formatted(table, Instant.ofEpochMilli(latestMillis), start, reason));
+        if (latestMillis < timeOf(first)) {
+            refuseEarlier(Instant.ofEpochMilli(latestMillis).toString(), Instant.ofEpochMilli(timeOf(first)).toString());
         }
+    }
+
+    /**
+     * The same for snapshot ids, of which none is that of a step.
+     */
+    void checkCoversSnapshots(long greatestId)
+    {
+        if (greatestId > 0 && greatestId < snapshotIdOf(first)) {
+            refuseEarlier("snapshot " + greatestId, "snapshot " + snapshotIdOf(first));
+        }
+    }
+
+    private void refuseEarlier(String asked, String start)
+    {
+        if (step(first).isFirstCommit()) {
+            return;
+        }
+        String reason;
+        if (startsAtOrigin()) {
+            reason = "the table was replaced then. To read the history before that, set the session property as_of to an earlier time";
+        }
+        else if (archive.filter(found -> found.state().first() < first).isPresent()) {
+            reason = "a gap lies before it. To read the history before the gap, set the session property as_of to an earlier time";
+        }
+        else {
+            reason = "earlier commits are not kept. To keep more history, set the table property history_retention, or raise it";
+        }
+        throw error(PAIMON_VERSION_NOT_FOUND, "The filter asks for the history of table %s up to %s, but that starts at %s: %s", table, asked, start, reason);
     }
 
     private boolean isUnarchived(long step)

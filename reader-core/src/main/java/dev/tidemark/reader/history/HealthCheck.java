@@ -19,6 +19,7 @@ import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
 import dev.tidemark.reader.history.TableHealth.Bucket;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
@@ -61,8 +62,10 @@ final class HealthCheck
     private final Instant now;
     private final SplitReader reader;
 
-    HealthCheck(TableState state, Instant now, SplitReader reader)
+    HealthCheck(TableState pinned, Instant now, SplitReader reader)
     {
+        // The figures are about files, and a state that only the history archive has is left with none
+        TableState state = pinned.hasOwnFiles() ? pinned : TableState.resolve(pinned.table(), Version.LATEST);
         this.state = new TableState(state.table(), state.schema(), state.withOwnFiles().snapshot());
         this.table = state.table();
         this.schema = state.schema();

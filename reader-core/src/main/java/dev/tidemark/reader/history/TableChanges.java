@@ -110,6 +110,9 @@ public final class TableChanges
         long end = steps.lastAt(times.greatest());
         if (!ids.isAll()) {
             LongSummaryStatistics found = steps.stepsOfSnapshots(ids.least(), ids.greatest());
+            if (found.getCount() == 0) {
+                steps.checkCoversSnapshots(ids.greatest());
+            }
             base = Math.max(base, found.getMin() - 1);
             end = Math.min(end, found.getMax());
         }

@@ -205,7 +205,8 @@ public final class UnarchivedSteps
         if (step != null && !step.isGap()) {
             for (TableSchema schema : new SchemasInForce(table, lineage).after(step.snapshot(), step.schema().id(), next)) {
                 passErasures(schema.timeMillis());
-                add(new Step(0, Event.ALTER, Math.max(schema.timeMillis(), step.timeMillis()), step.snapshot(), schema, Opening.NONE, step.rebuilt()));
+                Snapshot altered = step.snapshot().withProperties(table.schemas().propertiesOf(schema.id()));
+                add(new Step(0, Event.ALTER, Math.max(schema.timeMillis(), step.timeMillis()), altered, schema, Opening.NONE, step.rebuilt()));
             }
         }
     }

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import static com.google.common.base.Preconditions.checkArgument;
@@ -38,6 +39,7 @@ public final class Schemas
     private static final String REPLACEMENT_MARK = "replacesTable";
     private static final String STAGED_MARK = "awaitsCommit";
     private static final String RESTORED_MARK = "restoresSchema";
+    private static final String PROPERTIES = "tidemarkProperties";
 
     private final Storage storage;
     private final String directory;
@@ -67,6 +69,15 @@ public final class Schemas
     public TableSchema get(long id)
     {
         return stored(id).schema();
+    }
+
+    /**
+     * Notes about the change that made a schema, such as its author. Unlike options, they do not pass to the next schema.
+     */
+    @Internal
+    public Map<String, String> propertiesOf(long id)
+    {
+        return stored(id).properties();
     }
 
     public boolean isReplacement(long id)
@@ -142,9 +153,16 @@ public final class Schemas
      * @return it with that time; empty if a schema with this id exists
      */
     @Internal
-    public Optional<TableSchema> createStamped(TableSchema schema, Clock clock)
+    public Optional<TableSchema> createStamped(TableSchema schema, Map<String, String> properties, Clock clock)
     {
-        return storage.createFresh(path(schema.id()), () -> JsonObject.toBytes(SchemaJson.write(schema.withVersion(schema.id(), clock.millis()))))
+        Supplier<byte[]> content = () -> {
+            ObjectNode json = SchemaJson.write(schema.withVersion(schema.id(), clock.millis()));
+            if (!properties.isEmpty()) {
+                properties.forEach(json.putObject(PROPERTIES)::put);
+            }
+            return JsonObject.toBytes(json);
+        };
+        return storage.createFresh(path(schema.id()), content)
                 .map(stored -> schema.withVersion(schema.id(), SchemaJson.read(JsonObject.parse(stored)).timeMillis()));
     }
 
@@ -229,9 +247,9 @@ public final class Schemas
             checkArgument(schema.id() == id, "it holds schema %s", schema.id());
             ObjectNode marks = JsonObject.newNode();
             Stream.of(REPLACEMENT_MARK, STAGED_MARK, RESTORED_MARK).forEach(mark -> json.find(mark).ifPresent(value -> marks.set(mark, value)));
-            return new Stored(schema, marks);
+            return new Stored(schema, marks, json.textMap(PROPERTIES));
         });
     }
 
-    private record Stored(TableSchema schema, ObjectNode marks) {}
+    private record Stored(TableSchema schema, ObjectNode marks, Map<String, String> properties) {}
 }

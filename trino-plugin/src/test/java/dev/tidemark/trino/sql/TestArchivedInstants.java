@@ -114,6 +114,7 @@ final class TestArchivedInstants
         for (String suffix : List.of("files", "manifests", "partitions", "buckets", "table_indexes", "statistics", "audit_log", "binlog", "ro")) {
             pinned.fails("SELECT count(*) FROM \"fileless$%s\"", suffix).as(suffix).hasMessageContaining("The history archive has its rows, but no files");
         }
+        assertThat(pinned.rows("TABLE \"fileless$health\"")).hasSize(1);
         assertThat(pinned.rows("SELECT value FROM \"fileless$options\" WHERE key = 'bucket'")).containsExactly(row("1"));
         String changes = "SELECT * FROM TABLE(system.table_changes(schema_name => 'test', table_name => 'fileless', %s))";
         SQL.fails(changes, "incremental_between => '1,3'").hasMessageContaining("napshot 2");

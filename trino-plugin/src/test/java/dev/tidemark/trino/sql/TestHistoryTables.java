@@ -67,6 +67,22 @@ final class TestHistoryTables
         assertThat(SQL.with("scan_snapshot_id", 2).rows(changes)).hasSize(2);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void testAlterIsAChangeWithAnAuthor(boolean archived)
+    {
+        String table = "regrouped_" + archived;
+        String options = "primary-key=k bucket=1 merge-engine=aggregation fields.v.aggregate-function=sum tidemark.history.retention=1d";
+        Sql.create(table, "k INT, v INT", options.split(" ")).with(insert(1, 1)).with(insert(1, 5));
+        String alter = SQL.queryId("ALTER TABLE %s SET PROPERTIES extra_properties = MAP(ARRAY['fields.v.aggregate-function'], ARRAY['max'])", table);
+        SQL.run("INSERT INTO %s VALUES (2, 0)", table);
+        if (archived) {
+            SQL.expire(table);
+        }
+        assertThat(SQL.rows("SELECT _change, v, _committed_by FROM \"%s$changes\" WHERE _query_id = '%s'", table, alter))
+                .containsExactlyInAnyOrder(row("update_before", 6, "admin"), row("update_after", 5, "admin"));
+    }
+
     @Test
     void testRollbackIsAChangeWithAnAuthor()
     {
@@ -137,6 +153,8 @@ final class TestHistoryTables
             assertThat(SQL.rows(changes + "_commit_time > " + time.formatted(3))).containsExactlyInAnyOrder(row(3), row(4));
             SQL.fails(changes + "_commit_time BETWEEN %s AND %s", time.formatted(0), time.formatted(1)).hasMessageContaining("starts at 2020-03-01T02:00:00Z");
         }
+        SQL.fails(changes + "_snapshot_id = 1").hasMessageContaining("up to snapshot 1, but that starts at snapshot 2");
+        assertThat(SQL.rows(changes + "_snapshot_id = 9")).isEmpty();
         // Trino casts the column to the finer type, and then shows a system table nothing of the filter
         assertThat(SQL.rows(heldAt, "TIMESTAMP '2020-03-01 03:59:59.999999 UTC'")).containsExactlyInAnyOrder(row(1, 3), row(2, 0));
         SQL.fails(versions + "_valid_to < DATE '2020-03-01'").hasMessageContaining("history_retention");

@@ -1,10 +1,13 @@
 package dev.tidemark.writer.schema;
 
 import com.google.common.base.Splitter;
+import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.OptionTable;
+import dev.tidemark.format.schema.TableOption.Handling;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType.RowOf;
 import dev.tidemark.format.type.Field;
@@ -142,6 +145,10 @@ final class OptionRules
         require(!Archive.isFolderTaken(options),
                 "history_retention needs the folder '%s', which 'data-file.path-directory' names",
                 Archive.FOLDER);
+        // Nothing could be archived, and so no snapshot would ever expire
+        for (String key : OptionTable.refused(schema, Table.MAIN_BRANCH, Handling.REFUSED)) {
+            require(false, "history_retention needs a table that Tidemark can read, and the option '%s' is not supported", key);
+        }
     }
 
     private void chain()

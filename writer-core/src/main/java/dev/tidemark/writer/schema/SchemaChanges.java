@@ -1,11 +1,13 @@
 package dev.tidemark.writer.schema;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.evolution.PageEvolution;
@@ -19,6 +21,7 @@ import io.trino.spi.TrinoException;
 
 import java.time.Clock;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 import static dev.tidemark.format.Errors.error;
@@ -36,11 +39,19 @@ public final class SchemaChanges
 
     private final Table table;
     private final Clock clock;
+    private final Optional<Authorship> author;
 
     public SchemaChanges(Table table, Clock clock)
     {
+        this(table, clock, Optional.empty());
+    }
+
+    @Internal
+    public SchemaChanges(Table table, Clock clock, Optional<Authorship> author)
+    {
         this.table = table;
         this.clock = clock;
+        this.author = author;
     }
 
     /**
@@ -79,9 +90,10 @@ public final class SchemaChanges
             }
             checkFilesStayReadable(files, next);
             new HistoryUpkeep(table, clock).beforeSchemaChange(current, next);
-            if (table.authority().publish(table, next)) {
-                keepHistoryAnswerable(current, next);
-                return next;
+            Optional<TableSchema> published = table.authority().publishStamped(table, next, author.map(Authorship::toProperties).orElse(Map.of()), clock);
+            if (published.isPresent()) {
+                keepHistoryAnswerable(current, published.get());
+                return published.get();
             }
         }
         throw error(TRANSACTION_CONFLICT, "Cannot alter table %s: other changes keep coming first", table);

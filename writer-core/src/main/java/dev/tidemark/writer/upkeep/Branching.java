@@ -197,7 +197,7 @@ public final class Branching
         for (long id = table.schemas().ids().getLast() + 1; id <= lastId; id++) {
             TableSchema schema = source.schemas().get(id).withVersion(id, clock.millis());
             boolean created = source.schemas().isImmediate(id)
-                    ? table.authority().publishStamped(table, schema, clock).isPresent()
+                    ? table.authority().publishStamped(table, schema, source.schemas().propertiesOf(id), clock).isPresent()
                     : table.schemas().createLike(schema, source.schemas());
             if (!created) {
                 throw error(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before schema %s: the table was altered", table, id);

@@ -166,10 +166,16 @@ record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Insta
                 .or(() -> latest.filter(_ -> isNow))
                 // The empty commit that an earlier call made for a table without any
                 .or(() -> table.snapshots().find(1).filter(first -> first.totalRecordCount().orElse(1) == 0 && table.storage().exists(notePath(table))))
-                .orElseThrow(() -> timeline.beforeFirstCommit(instant));
+                .orElseThrow(() -> notYetWritten(table, instant));
         if (!timeline.isReadable(commit)) {
             throw timeline.unknownInstant(instant, "snapshot %s has expired, and only a snapshot can be tagged".formatted(commit.id()));
         }
         return Optional.of(new TagSource.Kept(commit));
+    }
+
+    private TrinoException notYetWritten(Table table, Instant instant)
+    {
+        TrinoException failure = new Timeline(table).beforeFirstCommit(instant);
+        return error(failure::getErrorCode, "%s No table was tagged. To leave this one out, tag each of the others with create_tag", failure.getRawMessage());
     }
 }
