@@ -161,7 +161,7 @@ public final class DedicatedCompaction
     {
         TableCommit commit = new TableCommit(table, base.schema(), clock);
         try {
-            return commit.commitWithoutUpkeep(CommitRequest.of(messages).by(HiddenWrites.authorOf(table, base, messages).orElse(author)));
+            return commit.commitWithoutUpkeep(CommitRequest.of(messages).by(author));
         }
         catch (TrinoException e) {
             if (!CommitFailures.mayBeCommitted(e)) {

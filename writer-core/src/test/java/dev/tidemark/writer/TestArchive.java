@@ -122,6 +122,19 @@ final class TestArchive
     }
 
     @Test
+    void testRetentionWaitsForSnapshotsToExpire()
+    {
+        orders.create("k,v", "primary-key=k", "bucket=1", "tidemark.history.retention=1min", "snapshot.time-retained=1d");
+        for (int commit = 0; commit < 3; commit++) {
+            write("1," + commit);
+        }
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+        history.checkAll();
+        new Expiry(orders.table(), clock).expireOlderThan(Duration.ZERO);
+        assertThat(periods().getFirst().files().stream().mapToLong(file -> file.file().rowCount()).sum()).isEqualTo(1);
+    }
+
+    @Test
     void testStateThatNoReaderCanMergeIsAGap()
     {
         orders.create(

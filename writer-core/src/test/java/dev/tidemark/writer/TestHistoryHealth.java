@@ -78,7 +78,7 @@ final class TestHistoryHealth
         assertThat(history().gaps()).containsExactly(gap);
         assertThat(health(Version.LATEST).earliestInstant()).contains(start);
         assertThatThrownBy(() -> orders.rows(new Version.AtInstant(gap.from()))).hasMessageContainingAll("is kept is " + start, "$health lists its gaps");
-        assertThatThrownBy(() -> health(new Version.AtInstant(start))).hasMessageContaining("The history archive has its rows, but no files");
+        assertThat(health(new Version.AtInstant(start))).isEqualTo(health(Version.LATEST));
 
         // The retention ends in the gap
         retain(Optional.of("3 h"));

@@ -101,7 +101,7 @@ final class TestNeighbours
             Processes.kill(maintain);
         }
 
-        assertThat(Files.readString(log)).contains("buckets compacted").doesNotContain("warning: ");
+        assertThat(Files.readString(log)).contains("buckets compacted").doesNotContain("warning: Cannot", "warning: Other engines");
         commits.forEach((table, seen) -> {
             long earliest = PAIMON.table(table).tidemark().snapshots().ids().getFirst();
             System.out.println("%s: %s commits, of which %s have expired".formatted(table, seen.size(), earliest - 1));

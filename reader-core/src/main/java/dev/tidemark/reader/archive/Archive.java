@@ -89,6 +89,14 @@ public final class Archive
     }
 
     /**
+     * Whether the retention is written like {@code 13 m}. That is minutes, but may have been meant as months.
+     */
+    public static boolean mayMeanMonths(Options options)
+    {
+        return options.get(OptionKeys.HISTORY_RETENTION.key()).filter(text -> text.matches("(?i)[\\d\\s]+m\\s*")).isPresent();
+    }
+
+    /**
      * Whether a table's archive is still in this version, or still absent.
      */
     public static boolean isCurrent(Table table, Optional<Archive> archive)

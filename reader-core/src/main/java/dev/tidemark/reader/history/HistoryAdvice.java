@@ -61,6 +61,9 @@ final class HistoryAdvice
             advice.add("Nobody archives this table, so its snapshots pile up: %s commits are waiting. Keep bin/tidemark maintain running, or run %s."
                     .formatted(lag.commits(), archive));
         }
+        if (Archive.mayMeanMonths(schema.options())) {
+            advice.add("In history_retention 'm' is minutes. If months were meant, %s.".formatted(keepHistory));
+        }
         if (!hasConsumer()) {
             advice.add("The consumer '%s' is missing, so Flink and Spark can expire snapshots that are not archived. Run %s, which restores it."
                     .formatted(Archive.CONSUMER, archive));

@@ -1,10 +1,12 @@
 package dev.tidemark.format.snapshot;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import dev.tidemark.Internal;
 
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Who made a commit: the Trino user and query, or the name of a load. A snapshot keeps them in its properties, which Paimon does not interpret.
@@ -42,6 +44,17 @@ public record Authorship(String author, Optional<String> queryId)
     public static Optional<Authorship> in(Map<String, String> properties)
     {
         return Optional.ofNullable(properties.get(AUTHOR)).map(author -> new Authorship(author, Optional.ofNullable(properties.get(QUERY_ID))));
+    }
+
+    /**
+     * The same properties with another author, or with none.
+     */
+    public static Map<String, String> replace(Map<String, String> properties, Optional<Authorship> author)
+    {
+        return ImmutableMap.<String, String>builder()
+                .putAll(Maps.filterKeys(properties, key -> !Set.of(AUTHOR, QUERY_ID).contains(key)))
+                .putAll(author.map(Authorship::toProperties).orElse(Map.of()))
+                .buildOrThrow();
     }
 
     public Map<String, String> toProperties()

@@ -148,7 +148,7 @@ public record Archiver(Table table, Clock clock)
     }
 
     /**
-     * Whether a step has outlived the retention by a twentieth of it. Trimming rewrites files, so it waits that long.
+     * Whether a step has outlived its snapshot, and the retention by a twentieth of it. Trimming rewrites files, so it waits that long.
      */
     public boolean isTrimDue(Archive archive, Duration retention)
     {
@@ -185,7 +185,13 @@ public record Archiver(Table table, Clock clock)
     {
         Instant now = clock.instant();
         boolean beforeAllTime = age.compareTo(Duration.between(Instant.EPOCH, now)) > 0;
-        return beforeAllTime ? 0 : archive.log().stepAt(now.minus(age)).map(Step::number).orElse(0L);
+        long step = beforeAllTime ? 0 : archive.log().stepAt(now.minus(age)).map(Step::number).orElse(0L);
+        if (step <= archive.state().first()) {
+            return step;
+        }
+        // What the table's own files still answer has to stay in its history tables too
+        Instant ownStart = table.changelogs().earliest().or(table.snapshots()::earliest).map(Snapshot::time).orElse(now);
+        return Math.min(step, archive.log().stepAt(ownStart).map(Step::number).orElse(0L));
     }
 
     private Optional<ArchiveBatch> plan(Optional<Seam> seam)

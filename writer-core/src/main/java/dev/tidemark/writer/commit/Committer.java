@@ -5,6 +5,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
+import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
@@ -308,7 +309,7 @@ public final class Committer
                 remaining.retainAll(Set.copyOf(Conflicts.withoutStaleCompactions(base, remaining, message -> drop(base, message))));
                 return remaining.isEmpty()
                         ? Optional.of(true)
-                        : publish(new SnapshotDraft(base, header()), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
+                        : publish(compactionDraft(base, remaining), CommitKind.COMPACT, Delta.of(remaining, CommitMessage::compaction));
             });
         }
 
@@ -366,11 +367,22 @@ public final class Committer
             return committed.map(_ -> true);
         }
 
+        private SnapshotDraft compactionDraft(TableFiles base, List<CommitMessage> compactions)
+        {
+            Set<String> shown = HiddenWrites.shownBy(schema, compactions);
+            Set<String> ours = messages.stream().flatMap(message -> message.data().added().stream()).map(DataFile::fileName).collect(toImmutableSet());
+            return new SnapshotDraft(base, ours.containsAll(shown) ? header() : header(HiddenWrites.authorOf(table, base.snapshotId(), shown)));
+        }
+
         private Header header()
         {
+            return header(Authorship.in(request.properties()));
+        }
+
+        private Header header(Optional<Authorship> author)
+        {
             boolean first = snapshots.isEmpty() && !repeated;
-            // Where level 0 is hidden, rows first show in a compaction's snapshot, so that names the author too
-            Map<String, String> properties = first ? request.properties() : Authorship.in(request.properties()).map(Authorship::toProperties).orElse(Map.of());
+            Map<String, String> properties = Authorship.replace(first ? request.properties() : Map.of(), author);
             return new Header(history.user(), request.identifier(), clock, request.watermark(), properties, request.operation().filter(_ -> first));
         }
 

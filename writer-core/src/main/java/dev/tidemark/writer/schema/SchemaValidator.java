@@ -21,6 +21,7 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.aggregate.AggregateFunction;
+import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.merge.SortedMerge;
 import dev.tidemark.writer.buffer.DefaultText;
@@ -34,7 +35,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static java.util.Locale.ENGLISH;
 
@@ -67,6 +70,11 @@ final class SchemaValidator
         Violations violations = new Violations();
         violations.tolerate(rules(before, violations));
         rules(after, violations).forEach(Runnable::run);
+        boolean keptDays = OptionKeys.HISTORY_RETENTION.orDefault(before.options()).filter(time -> time.toDays() > 0).isPresent();
+        if (keptDays && !Archive.mayMeanMonths(before.options()) && Archive.mayMeanMonths(after.options())) {
+            throw error(PAIMON_INVALID_DEFINITION, "In history_retention 'm' is minutes, so older history would be deleted. "
+                    + "Give months as days, such as '400 d', or write 'min' if minutes are meant");
+        }
     }
 
     private static List<Runnable> rules(TableSchema schema, Violations violations)

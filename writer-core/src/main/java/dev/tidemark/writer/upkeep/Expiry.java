@@ -183,6 +183,7 @@ public final class Expiry
             snapshots.writeEarliestHint(range.getLast().id());
         }
         garbage.deleteUnused();
+        new HistoryUpkeep(table, clock).afterExpiry(schema, archiver);
         return expired.size();
     }
 

@@ -21,8 +21,12 @@ import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.LongPredicate;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_DATA;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
@@ -40,6 +44,8 @@ public record HistoryUpkeep(Table table, Clock clock)
 
     // No archiver works on one batch for this long
     private static final Duration ORPHAN_AGE = Duration.ofDays(1);
+    private static final String DAMAGE_ADVICE = "Nothing is archived, and no snapshot expires, until its file is restored from a backup. "
+            + "To give the archived history up instead, set history_retention to DEFAULT and run ALTER TABLE ... EXECUTE drop_history.";
 
     public boolean isRecording()
     {
@@ -84,7 +90,7 @@ public record HistoryUpkeep(Table table, Clock clock)
      */
     public long archive(AggregatedMemoryContext memory)
     {
-        return archive(memory, this::hold);
+        return withWayOut(() -> archive(memory, this::hold));
     }
 
     /**
@@ -93,7 +99,7 @@ public record HistoryUpkeep(Table table, Clock clock)
      */
     public long archiveHolding(AggregatedMemoryContext memory)
     {
-        return archive(memory, () -> {});
+        return withWayOut(() -> archive(memory, () -> {}));
     }
 
     /**
@@ -160,9 +166,19 @@ public record HistoryUpkeep(Table table, Clock clock)
         catch (TrinoException e) {
             // An archive that cannot be read is a failure to archive, and the executor decides whether that fails the commit
             archiver.execute(() -> {
-                throw e;
+                throw withWayOut(e);
             });
             return 0;
+        }
+    }
+
+    /**
+     * Trimming may have been waiting for the snapshots that have just expired.
+     */
+    void afterExpiry(TableSchema schema, Executor archiver)
+    {
+        if (Archive.retention(table, schema).filter(this::isTrimDue).isPresent()) {
+            archiver.execute(() -> archive(newSimpleAggregatedMemoryContext()));
         }
     }
 
@@ -209,6 +225,27 @@ public record HistoryUpkeep(Table table, Clock clock)
             new Expiry(folder, clock).expire();
         }
         return steps;
+    }
+
+    private long withWayOut(LongSupplier archiving)
+    {
+        try {
+            return archiving.getAsLong();
+        }
+        catch (TrinoException e) {
+            throw withWayOut(e);
+        }
+    }
+
+    private TrinoException withWayOut(TrinoException failure)
+    {
+        boolean damaged = Storage.isMissingFile(failure)
+                || Stream.of(PAIMON_BAD_DATA, PAIMON_BAD_METADATA).anyMatch(code -> code.toErrorCode().equals(failure.getErrorCode()));
+        String reason = String.valueOf(failure.getRawMessage());
+        if (!damaged || !reason.contains(Archive.folderOf(table).location() + "/") || reason.contains(DAMAGE_ADVICE)) {
+            return failure;
+        }
+        return error(failure::getErrorCode, failure, "The history archive of table %s is damaged. %s The cause: %s", table, DAMAGE_ADVICE, reason);
     }
 
     private void archiveLastCommits()
