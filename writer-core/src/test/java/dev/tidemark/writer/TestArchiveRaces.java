@@ -6,6 +6,7 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
 import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.upkeep.Rollback;
 import io.trino.spi.predicate.TupleDomain;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -89,6 +90,48 @@ final class TestArchiveRaces
         start.upkeep().drop();
         start.history().forgetBefore(start.history().instants().getLast());
         raceEach(start, ArchiveScene::expire, scene -> scene.history().checkHistoryTables(), _ -> {});
+    }
+
+    @ParameterizedTest
+    @MethodSource("kinds")
+    void testArchiverDuringARollback(String kind)
+    {
+        ArchiveScene start = ArchiveScene.of(kind, 2, 3);
+        Consumer<ArchiveScene> rival = scene -> {
+            scene.archive();
+            scene.history().instants().forEach(scene.history()::check);
+        };
+        raceEach(start, rival, TestArchiveRaces::rollBack, TestArchiveRaces::checkAfterRollback);
+    }
+
+    @ParameterizedTest
+    @MethodSource("kinds")
+    void testRollbackDuringArchiving(String kind)
+    {
+        raceEach(ArchiveScene.of(kind, 2, 3), TestArchiveRaces::rollBack, ArchiveScene::archive, TestArchiveRaces::checkAfterRollback);
+    }
+
+    @ParameterizedTest
+    @MethodSource("kinds")
+    void testRollbackDuringAQuery(String kind)
+    {
+        ArchiveScene start = ArchiveScene.of(kind, 2, 3);
+        raceEach(start, TestArchiveRaces::rollBack, scene -> scene.history().checkHistoryTables(), _ -> {});
+        raceEach(start, TestArchiveRaces::rollBack, scene -> scene.history().instants().forEach(scene.history()::check), _ -> {});
+    }
+
+    private static void rollBack(ArchiveScene scene)
+    {
+        new Rollback(scene.table().table(), scene.clock()).toSnapshot(scene.table().table().snapshots().earliest().orElseThrow().id(), false);
+    }
+
+    private static void checkAfterRollback(ArchiveScene scene)
+    {
+        scene.history().record();
+        scene.clock().advance(ArchiveScene.STEP);
+        scene.checkHeld();
+        moveOn(scene);
+        scene.history().checkAll();
     }
 
     private static List<String> kinds()

@@ -170,13 +170,13 @@ final class ArchiveGame
         seen.forEach(sight -> log.add("  " + sight));
         // After a rollback that was not announced, the table's state is known again with the next commit or the next archiving
         seen.stream().filter(Sight::commit).findFirst().ifPresent(commit -> endGap(commit.millis()));
-        Optional<ArchiveState> state = Archive.open(tidemark.table()).map(Archive::state);
-        if (state.filter(own -> own.last() != lastStep).isPresent()) {
-            log.add("  " + state.get());
-            lastStep = state.get().last();
-            archivedUntil = start;
+        Archive.open(tidemark.table()).filter(archive -> archive.state().last() != lastStep).ifPresent(archive -> {
+            log.add("  " + archive.state());
+            lastStep = archive.state().last();
+            // A write may archive its own commits
+            archivedUntil = Math.max(start, archive.log().step(lastStep).timeMillis() + 1);
             endGap(tick());
-        }
+        });
     }
 
     private void move(int draw, Player player)

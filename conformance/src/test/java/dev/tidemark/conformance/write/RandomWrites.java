@@ -117,7 +117,8 @@ record RandomWrites(PaimonPlayer paimon, TidemarkPlayer tidemark, RandomDefiniti
                 choices.add(Map.entry(key, value.equals("last_value") ? "last_non_null_value" : "last_value"));
             }
         });
-        if (!options.containsKey("merge-engine") && !paimon.table().primaryKeys().isEmpty()) {
+        if (!options.containsKey("merge-engine") && !paimon.table().primaryKeys().isEmpty() && !paimon.table().schema().crossPartitionUpdate()) {
+            // Where keys move between partitions, this would bring back the rows that they have left
             choices.add(Map.entry("ignore-delete", "true"));
         }
         if (!choices.isEmpty()) {

@@ -77,8 +77,10 @@ public final class FileStatistics
             return Bounds.unknown(rows);
         }
         Bounds bounds = storedBounds(stored);
-        // ORC's timestamp bounds are cut to milliseconds, and those of instants may be shifted by the writer's zone
-        boolean inexact = file.fileName().endsWith(".orc") && (from.kind() == TypeKind.TIMESTAMP_LTZ || (from.kind() == TypeKind.TIMESTAMP && from.size() > 3));
+        // ORC's timestamp bounds are cut to milliseconds, and those of instants may be shifted by the writer's zone.
+        // Those of a CHAR have blanks that its reader drops.
+        boolean inexact = file.fileName().endsWith(".orc")
+                && (from.kind() == TypeKind.CHAR || from.kind() == TypeKind.TIMESTAMP_LTZ || (from.kind() == TypeKind.TIMESTAMP && from.size() > 3));
         return inexact ? bounds.withoutRange() : bounds;
     }
 

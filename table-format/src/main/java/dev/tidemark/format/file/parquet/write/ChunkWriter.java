@@ -3,6 +3,7 @@ package dev.tidemark.format.file.parquet.write;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Multiset;
+import com.google.common.hash.Hashing;
 import com.google.common.io.CountingOutputStream;
 import dev.tidemark.format.file.parquet.write.PageValues.Bounds;
 import io.trino.spi.block.ValueBlock;
@@ -164,7 +165,7 @@ final class ChunkWriter
             triedDeltas = true;
             useDeltas = numbers.toDeltas().length <= DELTAS_MAY_GROW * body.length;
         }
-        byte[] header = serialize(new PageHeader(PageType.DATA_PAGE, page.size(), body.length)
+        byte[] header = serialize(header(PageType.DATA_PAGE, page.size(), body)
                 .setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
         Optional<Bounds> bounds = values.count == 0 ? Optional.empty() : values.bounds();
         pages.add(new EncodedPage(header, body, encoding, pageRows, levelCount, levelCount - values.count, textBytes, bounds));
@@ -284,7 +285,7 @@ final class ChunkWriter
         ByteSink page = compressor.newPage();
         values.writeDictionary(dictionaryEntries, page);
         byte[] body = compressor.compressPage();
-        byte[] header = serialize(new PageHeader(PageType.DICTIONARY_PAGE, page.size(), body.length)
+        byte[] header = serialize(header(PageType.DICTIONARY_PAGE, page.size(), body)
                 .setDictionary_page_header(new DictionaryPageHeader(dictionaryEntries, PLAIN_DICTIONARY)));
         output.write(header);
         output.write(body);
@@ -319,6 +320,11 @@ final class ChunkWriter
         int[] result = levelCount + count <= levels.length ? levels : Arrays.copyOf(levels, Math.max(levelCount + count, levels.length + levels.length / 2));
         System.arraycopy(added, 0, result, levelCount, count);
         return result;
+    }
+
+    private static PageHeader header(PageType type, int uncompressedSize, byte[] body)
+    {
+        return new PageHeader(type, uncompressedSize, body.length).setCrc(Hashing.crc32().hashBytes(body).asInt());
     }
 
     private static byte[] serialize(PageHeader header)
