@@ -15,7 +15,6 @@ import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.archive.Archive;
-import dev.tidemark.reader.archive.ArchiveState;
 import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.TableRows;

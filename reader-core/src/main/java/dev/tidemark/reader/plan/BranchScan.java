@@ -23,6 +23,7 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -97,6 +98,26 @@ final class BranchScan
     Map<BucketId, List<SplitFile>> visibleFiles(Snapshot snapshot)
     {
         return requireNonNull(Iterables.getOnlyElement(filesInBatches(snapshot, 0, Integer.MAX_VALUE)));
+    }
+
+    /**
+     * Whether a file has come back from a deletion at its level or above, as when Paimon commits an old state anew. If a compaction then moves it to
+     * the level of that deletion, readers do not see it until the manifests are merged. So later states need not follow from their deltas.
+     */
+    boolean mayHideAdditions(Snapshot snapshot)
+    {
+        Manifests manifests = table.manifests();
+        List<ManifestFile> matching = manifests.dataManifests(snapshot).stream().filter(filter::mayMatch).dropWhile(own -> own.deletedFiles() == 0).toList();
+        Map<String, Integer> deletedAt = new HashMap<>();
+        for (ManifestEntry entry : manifests.entries(matching).toList()) {
+            if (!entry.adds()) {
+                deletedAt.merge(entry.file().fileName(), entry.file().level(), Math::max);
+            }
+            else if (entry.file().level() <= deletedAt.getOrDefault(entry.file().fileName(), -1)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /**

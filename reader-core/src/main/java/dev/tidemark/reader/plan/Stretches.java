@@ -46,6 +46,7 @@ public final class Stretches
     private final QuietCompactions compactions;
     private final Map<BucketId, Bucket> buckets = new LinkedHashMap<>();
     private Map<BucketId, Map<String, DeletionFile>> vectors = Map.of();
+    private boolean followsDeltas = true;
 
     private Stretches(Table table, TableSchema schema, TupleDomain<Integer> filter)
     {
@@ -86,7 +87,7 @@ public final class Stretches
             return;
         }
         // The delta of an overwrite need not lead from the snapshot before: Paimon can commit an old state anew
-        if (previous.rebuilt() || step.rebuilt() || commit.id() != before.id() + 1 || commit.commitKind() == CommitKind.OVERWRITE) {
+        if (!followsDeltas || previous.rebuilt() || step.rebuilt() || commit.id() != before.id() + 1 || commit.commitKind() == CommitKind.OVERWRITE) {
             relist(step, false);
             return;
         }
@@ -122,6 +123,7 @@ public final class Stretches
         else {
             scan.visibleFiles(step.snapshot()).forEach((bucket, files) -> listed.put(bucket, placed(files)));
             vectors = scan.vectors(step.snapshot());
+            followsDeltas = !scan.mayHideAdditions(step.snapshot());
         }
         listed.keySet().forEach(this::bucket);
         buckets.forEach((id, bucket) -> {
