@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.function.BiPredicate;
 
 /**
  * Draws the commits and schema changes of a table with a {@link RandomDefinition}.
@@ -96,11 +97,19 @@ public final class RandomHistory
 
     public String alter(PaimonTable table)
     {
+        return alter(table, (_, _) -> true);
+    }
+
+    /**
+     * @param mayCast whether a column of the first type may get the second
+     */
+    public String alter(PaimonTable table, BiPredicate<DataType, DataType> mayCast)
+    {
         List<DataField> free = table.load().rowType().getFields().stream().filter(field -> definition.isFree(field.name())).toList();
         String name = "n" + names++;
         DataField field = free.isEmpty() ? null : free.get(random.nextInt(free.size()));
         int draw = field == null ? 0 : random.nextInt(8);
-        Optional<DataType> otherType = field == null ? Optional.empty() : otherType(field.type());
+        Optional<DataType> otherType = field == null ? Optional.empty() : otherType(field.type()).filter(type -> mayCast.test(field.type(), type));
 
         if (draw == 1) {
             table.alter(SchemaChange.renameColumn(field.name(), name));

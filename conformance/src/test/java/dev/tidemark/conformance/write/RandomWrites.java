@@ -16,6 +16,7 @@ import io.trino.spi.TrinoException;
 import org.apache.paimon.catalog.Identifier;
 import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.FileStoreTable;
+import org.apache.paimon.types.DecimalType;
 
 import java.time.Clock;
 import java.util.ArrayList;
@@ -78,7 +79,8 @@ record RandomWrites(PaimonPlayer paimon, TidemarkPlayer tidemark, RandomDefiniti
 
     void alterByPaimon()
     {
-        log.add("  " + history.alter(paimon.main()));
+        // No reader can make a decimal of NaN
+        log.add("  " + history.alter(paimon.main(), (from, to) -> from instanceof DecimalType || !(to instanceof DecimalType)));
     }
 
     /**

@@ -1,21 +1,41 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.io.MoreFiles;
+import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.RandomDefinition.Engine;
 import dev.tidemark.conformance.write.ArchiveGame.Mood;
+import dev.tidemark.format.Table;
+import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.Version;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.history.TableChanges;
+import dev.tidemark.testing.Change;
 import dev.tidemark.testing.Seeds;
 import dev.tidemark.writer.SmallLimits;
+import dev.tidemark.writer.TableRows;
+import dev.tidemark.writer.WriteOptions;
+import dev.tidemark.writer.WrittenTable;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
+import io.trino.spi.TrinoException;
+import io.trino.spi.predicate.TupleDomain;
+import org.apache.paimon.schema.SchemaChange;
+import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.List;
 import java.util.stream.Stream;
 
 import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /**
  * Every instant of a table that keeps its history reads as Paimon read it then, and {@code $versions}, {@code $changes} and {@code table_diff}
@@ -37,6 +57,30 @@ final class TestArchiveAgreesWithPaimon
     Stream<DynamicTest> testManyTables()
     {
         return play(30, 36);
+    }
+
+    @Test
+    void testValueThatDoesNotFitItsNewTypeIsAGap(@TempDir Path folder)
+    {
+        PaimonTable paimon = new PaimonWarehouse(folder).create("t", "k INT, v DOUBLE", "primary-key=k", "bucket=1", "tidemark.history.retention=1 d");
+        Table table = paimon.tidemark();
+        HistoryUpkeep upkeep = new HistoryUpkeep(table, Clock.systemUTC());
+        WrittenTable written = new WrittenTable(table, WriteOptions.DEFAULT);
+        written.write(Change.insert(1L, Double.NaN));
+        paimon.alter(SchemaChange.updateColumnType("v", DataTypes.DECIMAL(7, 2), true));
+
+        TableChanges changes = new TableChanges(TableState.resolve(table, Version.LATEST), false);
+        assertThatThrownBy(() -> WrittenTable.withMemory(memory -> TableRows.rows(changes.columns(), changes.read(TupleDomain.all(), memory))))
+                .isInstanceOf(TrinoException.class)
+                .hasMessageContaining("cannot be cast");
+        WrittenTable.withMemory(upkeep::archive);
+        paimon.alter(SchemaChange.updateColumnType("v", DataTypes.DOUBLE(), true));
+        written.write(Change.insert(2L, 0.5));
+        WrittenTable.withMemory(upkeep::archive);
+
+        Archive archive = Archive.open(table).orElseThrow();
+        assertThat(archive.state().gaps()).containsExactly(2L);
+        assertThat(archive.log().step(archive.state().last()).snapshot().id()).isEqualTo(2);
     }
 
     private static Stream<DynamicTest> play(int seeds, int moves)

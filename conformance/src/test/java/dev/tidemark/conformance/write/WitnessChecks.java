@@ -136,7 +136,9 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
         List<Sight> holders = witness.sights.stream().filter(other -> other.commit() && other.snapshotId() == id).toList();
         boolean kept = tidemark.table().snapshots().exists(id);
         Version version = new Version.AtSnapshot(id);
-        if (kept || (holders.size() == 1 && !witness.lost.contains(sight.millis()) && !witness.untraced.contains(sight.millis()))) {
+        // A commit that is lost can share its millisecond with the first that is not
+        boolean lost = witness.lost.contains(sight.millis()) || witness.lost.contains(sight.millis() - 1) || witness.untraced.contains(sight.millis());
+        if (kept || (holders.size() == 1 && !lost)) {
             checkState("Snapshot " + id, TableState.resolve(tidemark.table(), version), holders.getLast(), TupleDomain.all());
         }
         else {

@@ -7,7 +7,6 @@ import dev.tidemark.format.fileindex.FileIndex;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import io.trino.filesystem.TrinoInputFile;
-import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.LongArrayBlock;
 import io.trino.spi.block.RunLengthEncodedBlock;
@@ -22,7 +21,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.LongStream;
 
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_DATA;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
 
 /**
@@ -145,12 +143,7 @@ final class EvolvedFile
             return source.converter().convert(block);
         }
         catch (RuntimeException e) {
-            Field field = columns.get(column);
-            throw new TrinoException(
-                    PAIMON_BAD_DATA,
-                    "A value of column %s in %s cannot be cast to the column's new type %s (%s); change the type back"
-                            .formatted(field.name(), path, field.type().sqlType(), e.getMessage()),
-                    e);
+            throw new CastFailure(columns.get(column), path, e);
         }
     }
 }

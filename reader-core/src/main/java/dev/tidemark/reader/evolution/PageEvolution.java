@@ -35,7 +35,14 @@ public final class PageEvolution
             int channel = inputs.size();
             inputs.add(read.get());
             BlockConverter converter = TypeEvolution.converter(read.get().type(), column.type(), "column '%s' of table %s".formatted(column.name(), table));
-            outputs.add(page -> converter.convert(page.getBlock(channel)));
+            outputs.add(page -> {
+                try {
+                    return converter.convert(page.getBlock(channel));
+                }
+                catch (RuntimeException e) {
+                    throw new CastFailure(column, "an earlier state of table " + table, e);
+                }
+            });
         }
     }
 

@@ -5,6 +5,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.archive.ArchiveFile;
+import dev.tidemark.reader.evolution.CastFailure;
 import io.trino.spi.TrinoException;
 
 import java.util.Collection;
@@ -42,7 +43,7 @@ public record ArchiveChanges(List<ArchiveFile> removed, List<ArchiveFile> added,
 
     public static boolean isUnreadable(TrinoException failure)
     {
-        return Set.of(PAIMON_MERGE_FAILED.toErrorCode(), NOT_SUPPORTED.toErrorCode()).contains(failure.getErrorCode());
+        return failure instanceof CastFailure || Set.of(PAIMON_MERGE_FAILED.toErrorCode(), NOT_SUPPORTED.toErrorCode()).contains(failure.getErrorCode());
     }
 
     public static ArchiveChanges join(Collection<ArchiveChanges> parts)
