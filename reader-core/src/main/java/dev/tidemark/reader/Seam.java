@@ -19,13 +19,14 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * How a table's commits follow on from the last step of its archive.
  * <ul>
  * <li>Usually the archive's last commit is still the table's, and the next has the following id.
  * <li>After a rollback by Tidemark, which first archives everything and announces itself, the rollback is the next step.
- * <li>Otherwise commits have vanished unseen: they expired while no consumer held them, or Paimon rolled them back. The next step is a gap.
+ * <li>Otherwise commits have vanished unseen: they expired while no consumer held them, or Paimon rolled back or fast-forwarded. The next step is a gap.
  * </ul>
  *
  * @param bridge the rollback or the gap; empty in the usual case
@@ -89,15 +90,15 @@ public record Seam(Archive archive, Step last, Optional<Step> bridge, long nextI
         Optional<Snapshot> latest = table.snapshots().latest();
         long latestId = latest.map(Snapshot::id).orElse(0L);
         Optional<Snapshot> holder = lastId == latestId ? latest : timeline.commitOrTag(lastId);
-        boolean same = lastId <= latestId && holder.filter(last.snapshot()::isSameCommit).isPresent();
-        if (same && (lastId == latestId || table.snapshots().exists(lastId) || timeline.commitOrTag(lastId + 1).isPresent())) {
+        boolean undone = lastId > latestId || holder.filter(own -> !own.isSameCommit(last.snapshot())).isPresent() || hasLostItsSchema(table, last);
+        if (!undone && holder.isPresent() && (lastId == latestId || table.snapshots().exists(lastId) || timeline.commitOrTag(lastId + 1).isPresent())) {
             return new Seam(archive, last, Optional.empty(), lastId + 1);
         }
         Optional<Step> rollback = archive.state().rollback().flatMap(pending -> rollback(table, last, pending));
         if (rollback.isPresent()) {
             return new Seam(archive, last, rollback, rollback.get().snapshot().id() + 1);
         }
-        long nextId = firstNewId(table, last, latestId);
+        long nextId = undone ? firstIdAfter(table, Math.max(archive.state().knownUntil(), last.timeMillis()), latestId) : firstNewId(table, last, latestId);
         long nextTime = timeline.commit(nextId).map(Snapshot::timeMillis).orElse(Long.MAX_VALUE);
         // If the archiver's clock was ahead of the writer's, it says nothing about how long the last step held
         long knownUntil = archive.state().knownUntil() < nextTime ? archive.state().knownUntil() : last.timeMillis();
@@ -120,14 +121,32 @@ public record Seam(Archive archive, Step last, Optional<Step> bridge, long nextI
                 false)));
     }
 
+    // Paimon's fast-forward exchanges schema files too
+    private static boolean hasLostItsSchema(Table table, Step step)
+    {
+        long id = step.schema().id();
+        return step.event() != Step.Event.COMMIT
+                && (!table.storage().exists(table.schemas().path(id)) || table.schemas().get(id).timeMillis() != step.schema().timeMillis());
+    }
+
+    // Paimon's fast-forward brings commits with the times that they had on their branch. Readers of the main branch saw other rows then.
+    private static long firstIdAfter(Table table, long millis, long latestId)
+    {
+        return walkBack(table, latestId + 1, commit -> commit.timeMillis() > millis);
+    }
+
     private static long firstNewId(Table table, Step last, long latestId)
     {
         long earliest = table.snapshots().earliest().map(Snapshot::id).orElse(1L);
         // After a rollback, the commits that were left are older than the last step
-        long id = earliest > last.snapshot().id() ? earliest : latestId + 1;
-        while (PastCommits.of(table).find(id - 1)
-                .filter(commit -> commit.id() > last.snapshot().id() || commit.timeMillis() > last.timeMillis())
-                .isPresent()) {
+        long start = earliest > last.snapshot().id() ? earliest : latestId + 1;
+        return walkBack(table, start, commit -> commit.id() > last.snapshot().id() || commit.timeMillis() > last.timeMillis());
+    }
+
+    private static long walkBack(Table table, long start, Predicate<Snapshot> isNew)
+    {
+        long id = start;
+        while (PastCommits.of(table).find(id - 1).filter(isNew).isPresent()) {
             Cancellation.check();
             id--;
         }

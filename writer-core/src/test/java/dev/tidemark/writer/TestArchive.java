@@ -12,6 +12,7 @@ import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.HistoryUpkeep;
+import dev.tidemark.writer.upkeep.Tagging;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,6 +104,31 @@ final class TestArchive
         write("1");
         assertThatThrownBy(upkeep()::drop).hasMessageContaining("data-file.path-directory");
         assertThat(orders.rows()).containsExactly("1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"changelog-producer=input", "changelog-producer=lookup deletion-vectors.enabled=true"})
+    void testLateRecordingStartsFromTagsAndChangelog(String options)
+    {
+        String kept = " snapshot.num-retained.min=1 snapshot.num-retained.max=1 changelog.num-retained.min=1 changelog.num-retained.max=50";
+        orders.create("k,v", ("primary-key=k bucket=1 changelog.time-retained=50min " + options + kept).split(" "));
+        write("1,1", "2,1");
+        write("1,2");
+        write("3,1");
+        orders.tag("start");
+        write("-D 2,1");
+        write("1,3");
+        write("2,2");
+        assertThat(orders.table().changelogs().exists(1)).isFalse();
+        history.forgetBefore(history.instants().get(2));
+
+        retain(Optional.of("1 d"));
+        clock.advance(Duration.ofHours(2));
+        write("1,4");
+        new Tagging(orders.table(), clock).delete("start");
+        write("1,5");
+        assertThat(orders.table().changelogs().exists(5)).isFalse();
+        history.checkAll();
     }
 
     @Test

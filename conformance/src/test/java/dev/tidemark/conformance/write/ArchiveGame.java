@@ -197,6 +197,7 @@ final class ArchiveGame
             case 24, 25 -> rollBack(tidemark);
             case 26 -> log(player, "tags").tag("tag" + log.size(), latestId(), Optional.empty());
             case 27 -> rollBackAsLatest();
+            case 11 -> any(random, tidemark.table().tags().names().stream().sorted()).ifPresent(log(tidemark, "deletes a tag")::deleteTag);
             case 28, 29, 30, 31 -> expire(player);
             case 32, 33, 34, 35 -> archive();
             case 36 -> cleanArchive();
@@ -246,10 +247,19 @@ final class ArchiveGame
         paimonMayDelete &= samePartitions;
         RandomWrites next = writesFor(definition);
         log(byPaimon && samePartitions ? paimon : tidemark, "replaces the table");
+        long before = latestId();
         next.replaceWith(model, byPaimon && samePartitions);
-        writes = next;
         witness.look();
-        witness.replaced(Math.max(tick(), witness.sights.getLast().millis()));
+        if (!byPaimon && mood == Mood.CAREFUL && random.nextInt(3) == 0) {
+            tick();
+            log(tidemark, "undoes that").rollBackToSnapshot(before);
+            witness.rolledBack(before, endOfRollback());
+            paimonMayDelete = false;
+        }
+        else {
+            writes = next;
+        }
+        witness.replaced(tick());
     }
 
     private void fastForward()
@@ -272,10 +282,7 @@ final class ArchiveGame
         long id = target.get();
         long erasedFrom = witness.timeOf(id + 1);
         log(player, "rolls back to " + id).rollBackToSnapshot(id);
-        long millis = tick();
-        if (player == tidemark) {
-            millis = tidemark.table().erasures().all().stream().mapToLong(erasure -> erasure.until().toEpochMilli()).max().orElseThrow();
-        }
+        long millis = player == tidemark ? endOfRollback() : tick();
         if (player == paimon && erasedFrom >= archivedUntil) {
             witness.untraced.add(Range.closedOpen(erasedFrom, millis));
         }
@@ -286,6 +293,12 @@ final class ArchiveGame
         }
         witness.rolledBack(id, millis);
         rescaleIfNeeded();
+    }
+
+    private long endOfRollback()
+    {
+        tick();
+        return tidemark.table().erasures().all().stream().mapToLong(erasure -> erasure.until().toEpochMilli()).max().orElseThrow();
     }
 
     private void rollBackAsLatest()
@@ -316,7 +329,7 @@ final class ArchiveGame
     {
         Table table = tidemark.table();
         return any(random, Stream.concat(table.snapshots().ids().stream(), table.tags().all().stream().map(tag -> tag.snapshot().id()))
-                .filter(id -> id < latestId() && witness.timeOf(id) > witness.replacedAt()));
+                .filter(id -> id < latestId() && id > witness.replacedId()));
     }
 
     private void expire(Player player)
@@ -416,14 +429,14 @@ final class ArchiveGame
         return tidemark.table().snapshots().latest().orElseThrow().id();
     }
 
-    private Player log(Player player, String deed)
+    private <T extends Player> T log(T player, String deed)
     {
         log.add(player + " " + deed);
         return player;
     }
 
     // A millisecond that is later than all that has happened, and earlier than all that follows
-    private static long tick()
+    static long tick()
     {
         Uninterruptibles.sleepUninterruptibly(2, MILLISECONDS);
         long now = CLOCK.millis();

@@ -26,10 +26,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -81,6 +84,36 @@ final class TestArchiveAgreesWithPaimon
         Archive archive = Archive.open(table).orElseThrow();
         assertThat(archive.state().gaps()).containsExactly(2L);
         assertThat(archive.log().step(archive.state().last()).snapshot().id()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void testPaimonsFastForwardDoesNotChangeThePast(boolean mainIsAltered, @TempDir Path folder)
+    {
+        PaimonTable paimon = new PaimonWarehouse(folder).create("t", "k INT, v INT", "primary-key=k", "bucket=1", "tidemark.history.retention=1 d");
+        paimon.commit(Change.insert(1L, 1L)).tag("base").load().createBranch("b", "base");
+        paimon.suffixed("branch_b").commit(Change.insert(1L, 2L)).commit(Change.insert(1L, 3L));
+        if (mainIsAltered) {
+            paimon.alter(SchemaChange.renameColumn("v", "w"));
+        }
+        else {
+            paimon.commit(Change.insert(1L, 4L));
+        }
+        Version before = new Version.AtInstant(Instant.ofEpochMilli(ArchiveGame.tick()));
+        List<List<Object>> seen = paimon.rows();
+        WrittenTable.withMemory(new HistoryUpkeep(paimon.tidemark(), Clock.systemUTC())::archive);
+
+        paimon.load().fastForward("b");
+        assertThat(rows(paimon, before)).isEqualTo(seen);
+        WrittenTable.withMemory(new HistoryUpkeep(paimon.tidemark(), Clock.systemUTC())::archive);
+        assertThat(rows(paimon, before)).isEqualTo(seen);
+        assertThat(rows(paimon, new Version.AtInstant(Instant.ofEpochMilli(ArchiveGame.tick())))).containsExactly(List.of(1L, 3L));
+    }
+
+    private static List<List<Object>> rows(PaimonTable paimon, Version version)
+    {
+        TableState state = TableState.resolve(paimon.tidemark(), version);
+        return TableRows.uncached(state.table()).rows(state, state.schema().fields(), TupleDomain.all());
     }
 
     private static Stream<DynamicTest> play(int seeds, int moves)

@@ -35,6 +35,7 @@ final class Witness
     private final PaimonPlayer paimon;
     private final Table table;
     private long replacedAt;
+    private long replacedId;
 
     /**
      * @param commit whether the snapshot came with it, and not before
@@ -80,12 +81,16 @@ final class Witness
 
     void replaced(long millis)
     {
-        replacedAt = millis;
+        replacedAt = Math.max(millis, sights.getLast().millis());
+        replacedId = line.lastKey();
     }
 
-    long replacedAt()
+    /**
+     * The snapshots after this one have today's definition.
+     */
+    long replacedId()
     {
-        return replacedAt;
+        return replacedId;
     }
 
     /**
