@@ -110,7 +110,9 @@ public final class RandomDefinition
             options.put("deletion-vectors.enabled", String.valueOf(!options.containsKey("bucket") && oneIn(2)));
             return this;
         }
-        if (oneIn(4) && !options.containsKey("sequence.field")) {
+        // A key that moves to another partition leaves the old one by a delete, so that must not be ignored
+        boolean keysMayMove = !options.containsKey("sequence.field") && !(engine == Engine.DEDUPLICATE && options.containsKey("ignore-delete"));
+        if (oneIn(4) && keysMayMove) {
             options.put("partition", pin("p", "INT"));
             options.put("primary-key", options.get("primary-key").replace("p,", ""));
             options.put("bucket", "-1");
