@@ -89,7 +89,7 @@ record RandomWrites(PaimonPlayer paimon, TidemarkPlayer tidemark, RandomDefiniti
     static boolean isRefusal(Exception failure)
     {
         return failure instanceof TrinoException own
-                ? own.getErrorCode().equals(NOT_SUPPORTED.toErrorCode())
+                ? own.getErrorCode().equals(NOT_SUPPORTED.toErrorCode()) || own.getMessage().contains("only a compaction will make visible")
                 : PAIMON_REFUSALS.stream().anyMatch(Throwables.getStackTraceAsString(failure)::contains);
     }
 

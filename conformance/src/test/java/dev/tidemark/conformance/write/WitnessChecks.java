@@ -154,7 +154,11 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
         List<Field> columns = state.schema().fields();
         assertThat(state.snapshot().orElseThrow().id()).as("%s: its snapshot", what).isEqualTo(sight.snapshotId());
         assertThat(columns).as("%s: its columns", what).isEqualTo(sight.schema().fields());
-        assertSameRows(what, matching(columns, filter, tidemark.reader().rows(state, columns, filter)), matching(columns, filter, sight.rows()));
+        // Paimon reads a run of zeros in ORC with the sign of the first
+        boolean hadOrc = witness.sights.stream().anyMatch(any -> any.schema().options().get("file.format").equals(Optional.of("orc")));
+        Function<List<List<Object>>, List<List<Object>>> compared =
+                rows -> matching(columns, filter, hadOrc ? Lists.transform(rows, WitnessChecks::asSqlCompares) : rows);
+        assertSameRows(what, compared.apply(tidemark.reader().rows(state, columns, filter)), compared.apply(sight.rows()));
     }
 
     private void checkChanges(TableState latest, List<Sight> sights, long from)
