@@ -162,6 +162,10 @@ final class RebuildPlanner
         Histories(BranchScan files)
         {
             this.files = files;
+            // If the table was replaced after the tag, its manifests cannot even be read with this schema
+            if (base.filter(tag -> tag.schemaId() != schema.id()).isPresent()) {
+                timeline.commits(reached, target.id()).forEachOrdered(RebuildPlanner.this::checkLeadsOn);
+            }
             // With whole rows in the changelog the hidden level 0 arrives later through it; otherwise it is part of the input
             base.map(tag -> RebuildRules.holdsImages(schema) ? files.visibleFiles(tag) : files.filesOfAllLevels(tag))
                     .ifPresent(all -> all.forEach((bucket, tagged) -> buckets.put(bucket, new History(tagged))));
