@@ -3,6 +3,7 @@ package dev.tidemark.writer;
 import com.google.common.collect.Iterables;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.reader.Version;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.archive.Period;
 import dev.tidemark.testing.Change;
@@ -12,6 +13,7 @@ import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.HistoryUpkeep;
+import dev.tidemark.writer.upkeep.Rollback;
 import dev.tidemark.writer.upkeep.Tagging;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -129,6 +131,24 @@ final class TestArchive
         write("1,5");
         assertThat(orders.table().changelogs().exists(5)).isFalse();
         history.checkAll();
+    }
+
+    @Test
+    void testRollbacksBeforeTheRecordingAreOneGap()
+    {
+        orders.create("k,v", "primary-key=k", "bucket=1");
+        write("1,1");
+        write("1,2");
+        write("1,3");
+        new Rollback(orders.table(), clock).toSnapshot(2, false);
+        Instant between = clock.instant();
+        clock.advance(STEP);
+        new Rollback(orders.table(), clock).toSnapshot(1, false);
+        retain(Optional.of("1 d"));
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+
+        assertThatThrownBy(() -> history.check(between)).hasMessageContaining("has a gap");
+        assertThat(orders.rows(new Version.AtInstant(clock.instant()))).containsExactly("1,1");
     }
 
     @Test

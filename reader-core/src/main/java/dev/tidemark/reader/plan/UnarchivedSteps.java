@@ -31,10 +31,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+
+import static java.util.Comparator.comparing;
 
 /**
  * Lists the steps that only the table's own files have: those after its archive or, if it has none, those from the oldest state that can be read
@@ -48,6 +48,7 @@ public final class UnarchivedSteps
     private final Lineage lineage;
     private final Rebuilds rebuilds;
     private final boolean followsArchive;
+    private final List<Erasure> unrecorded;
     private final Deque<Erasure> erasures = new ArrayDeque<>();
     private final Set<Long> passedErasures = new HashSet<>();
     private final List<Step> steps = new ArrayList<>();
@@ -64,9 +65,13 @@ public final class UnarchivedSteps
         this.lineage = new Lineage(table);
         this.rebuilds = new Rebuilds(table, timeline, TupleDomain.all());
         this.followsArchive = followsArchive;
-        // A rollback notes its span twice, the second time with its true end
-        unrecorded.stream().collect(Collectors.toMap(Erasure::from, Erasure::until, Comparators::max, TreeMap::new))
-                .forEach((from, until) -> erasures.add(new Erasure(from, until)));
+        this.unrecorded = unrecorded;
+        // A rollback notes its span twice, the second time with its true end, and the span of a later rollback can enclose it
+        for (Erasure erasure : unrecorded.stream().sorted(comparing(Erasure::from)).toList()) {
+            boolean overlaps = !erasures.isEmpty() && !erasures.getLast().until().isBefore(erasure.from());
+            Erasure earlier = overlaps ? erasures.removeLast() : erasure;
+            erasures.add(new Erasure(earlier.from(), Comparators.max(earlier.until(), erasure.until())));
+        }
     }
 
     /**
@@ -216,7 +221,7 @@ public final class UnarchivedSteps
     {
         while (!erasures.isEmpty() && erasures.getFirst().until().toEpochMilli() <= millis) {
             Erasure erasure = erasures.removeFirst();
-            passedErasures.add(erasure.from().toEpochMilli());
+            unrecorded.stream().map(Erasure::from).filter(from -> !from.isAfter(erasure.until())).forEach(from -> passedErasures.add(from.toEpochMilli()));
             Step step = previous;
             if (step != null && !step.isGap() && comparable) {
                 steps.add(step.gapFrom(erasure.from().toEpochMilli()));
