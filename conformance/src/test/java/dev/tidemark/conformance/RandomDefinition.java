@@ -117,6 +117,8 @@ public final class RandomDefinition
             options.put("primary-key", options.get("primary-key").replace("p,", ""));
             options.put("bucket", "-1");
             options.remove("bucket-key");
+            // Paimon's merge of a retraction can make the partition column null, where Tidemark gives the partition's value
+            retractions &= engine == Engine.DEDUPLICATE || engine == Engine.FIRST_ROW;
         }
         else if (oneIn(6)) {
             options.put("bucket", "-2");
