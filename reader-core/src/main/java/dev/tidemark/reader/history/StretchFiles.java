@@ -120,7 +120,7 @@ final class StretchFiles
     {
         KeyMatcher asked = new KeyMatcher(schema, keyFilter, layout);
         KeyMatcher keys = onlyTouched && asked.domains().isAll() ? new KeyMatcher(schema, touchedKeys(), layout) : asked;
-        return new KeyChunks(keyTypes, sources.stream().map(source -> rows(source, keys)).toList(), budget, memory);
+        return new KeyChunks(keyTypes, sources.stream().map(source -> rows(source, source.touchesAllRows() ? asked : keys)).toList(), budget, memory);
     }
 
     /**

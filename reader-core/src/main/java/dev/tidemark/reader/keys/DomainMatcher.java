@@ -17,18 +17,22 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  */
 final class DomainMatcher
 {
+    private static final int UNBOUNDED = -1;
+
     private final Domain domain;
     private final Type type;
-    private final List<Range> ranges;
     // Range i has its bounds in row i; an open end holds a null, which is never compared
     private final Keys lows;
     private final Keys highs;
+    // For each range, the least result of a comparison with its high bound that means above, and with its low bound that does not mean below
+    private final int[] aboveFrom;
+    private final int[] belowUntil;
 
     DomainMatcher(Domain domain)
     {
         this.domain = domain;
         this.type = domain.getType();
-        this.ranges = domain.getValues().getRanges().getOrderedRanges();
+        List<Range> ranges = domain.getValues().getRanges().getOrderedRanges();
         BlockBuilder lowValues = type.createBlockBuilder(null, ranges.size());
         BlockBuilder highValues = type.createBlockBuilder(null, ranges.size());
         for (Range range : ranges) {
@@ -37,6 +41,8 @@ final class DomainMatcher
         }
         this.lows = Keys.of(type, lowValues.buildValueBlock());
         this.highs = Keys.of(type, highValues.buildValueBlock());
+        this.aboveFrom = ranges.stream().mapToInt(range -> range.isHighUnbounded() ? UNBOUNDED : range.isHighInclusive() ? 1 : 0).toArray();
+        this.belowUntil = ranges.stream().mapToInt(range -> range.isLowUnbounded() ? UNBOUNDED : range.isLowInclusive() ? 0 : 1).toArray();
     }
 
     /**
@@ -53,11 +59,15 @@ final class DomainMatcher
         int range = 0;
         for (int i = 0; i < count; i++) {
             int position = positions[i];
-            // keys come sorted, so the last row's range is nearly always this row's
-            if ((range < ranges.size() && isAbove(values, position, range)) || (range > 0 && !isAbove(values, position, range - 1))) {
+            // keys come sorted, so the last row's range, or the next, is nearly always this row's
+            if (range < aboveFrom.length && isAbove(values, position, range)) {
+                range++;
+                range = range < aboveFrom.length && isAbove(values, position, range) ? firstRangeNotBelow(values, position) : range;
+            }
+            else if (range > 0 && !isAbove(values, position, range - 1)) {
                 range = firstRangeNotBelow(values, position);
             }
-            if (range < ranges.size() && !isBelow(values, position, range)) {
+            if (range < aboveFrom.length && !isBelow(values, position, range)) {
                 positions[kept++] = position;
             }
         }
@@ -78,7 +88,7 @@ final class DomainMatcher
     private int firstRangeNotBelow(Keys values, int position)
     {
         int low = 0;
-        int high = ranges.size();
+        int high = aboveFrom.length;
         while (low < high) {
             int middle = (low + high) >>> 1;
             if (isAbove(values, position, middle)) {
@@ -93,13 +103,11 @@ final class DomainMatcher
 
     private boolean isAbove(Keys values, int position, int index)
     {
-        Range range = ranges.get(index);
-        return !range.isHighUnbounded() && values.compare(position, highs, index) >= (range.isHighInclusive() ? 1 : 0);
+        return aboveFrom[index] != UNBOUNDED && values.compare(position, highs, index) >= aboveFrom[index];
     }
 
     private boolean isBelow(Keys values, int position, int index)
     {
-        Range range = ranges.get(index);
-        return !range.isLowUnbounded() && values.compare(position, lows, index) < (range.isLowInclusive() ? 0 : 1);
+        return belowUntil[index] != UNBOUNDED && values.compare(position, lows, index) < belowUntil[index];
     }
 }

@@ -62,7 +62,15 @@ final class QuietCompactions
                     && liveRows(removed) == liveRows(added);
         }
         boolean mayRetract = Stream.concat(removed.stream(), staying.stream()).anyMatch(file -> file.file().mayHoldRetractions());
-        return possible && (mayRetract ? quietWithRetractions : quietWithoutRetractions) && takesNeighbours(removed, staying);
+        return groupsFreely(mayRetract) && takesNeighbours(removed, staying);
+    }
+
+    /**
+     * Whether neighbouring runs of a table with a primary key give the same rows compacted as apart.
+     */
+    boolean groupsFreely(boolean mayRetract)
+    {
+        return schema.hasPrimaryKey() && possible && (mayRetract ? quietWithRetractions : quietWithoutRetractions);
     }
 
     private static long liveRows(List<SplitFile> files)

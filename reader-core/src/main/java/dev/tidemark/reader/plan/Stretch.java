@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The files that readers saw in one bucket during consecutive steps of one era. Jackson can carry it.
+ * The files that readers saw in one bucket during consecutive steps of one era, or their {@link StandIns}. Jackson can carry it.
  *
  * @param base the first step, whose state the others are differences from
  * @param wholeRows whether the last record of a key wins, whatever the engine, because some files are a changelog of whole rows

@@ -74,8 +74,10 @@ public final class Stretches
             walk.advance(states.get(index - 1), states.get(index));
         }
         boolean wholeRows = RebuildRules.holdsImages(schema) && states.stream().anyMatch(Step::rebuilt);
+        long base = states.getFirst().number();
         return walk.buckets.entrySet().stream()
-                .map(bucket -> new Stretch(bucket.getKey(), states.getFirst().number(), states.getLast().number(), wholeRows, bucket.getValue().lives()))
+                .map(bucket -> new Stretch(
+                        bucket.getKey(), base, states.getLast().number(), wholeRows, StandIns.replaceOutputs(bucket.getValue().lives(), base, walk.compactions)))
                 .toList();
     }
 
