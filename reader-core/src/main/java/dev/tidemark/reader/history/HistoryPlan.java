@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -68,7 +69,10 @@ record HistoryPlan(CoveredSteps steps, long base, long last, Map<BucketId, List<
             TableSchema schema = ReadSupport.checked(table, era.getLast().schema());
             for (Stretch stretch : Stretches.of(table, schema, era, keyFilter)) {
                 if (baseRows == MergedVersions.BaseRows.ALL || stretch.hasChanges()) {
-                    eras.computeIfAbsent(stretch.bucket(), _ -> new ArrayList<>()).add(new Era(schema, stretch, baseRows, end));
+                    // The archive has the rows of the base, and the sweep drops a version that repeats the one before
+                    Optional<Stretch> written = baseRows == MergedVersions.BaseRows.NONE ? Stretches.withoutBase(schema, stretch) : Optional.empty();
+                    eras.computeIfAbsent(stretch.bucket(), _ -> new ArrayList<>())
+                            .add(new Era(schema, written.orElse(stretch), written.isPresent() ? MergedVersions.BaseRows.UNREAD : baseRows, end));
                 }
             }
         }

@@ -227,7 +227,8 @@ final class KeyHistoryPages
                     continue;
                 }
                 resuming = false;
-                if (previousKeys != null && keys.compare(row, previousKeys, previousRow) != 0) {
+                boolean startsKey = previousKeys != null && keys.compare(row, previousKeys, previousRow) != 0;
+                if (startsKey) {
                     endKey();
                     oneKey = false;
                 }
@@ -235,6 +236,10 @@ final class KeyHistoryPages
                 previousRow = row;
                 Source source = sources.get(chunk.sourceOf(row));
                 long end = Math.min(to[row], source.end());
+                boolean holdsThroughout = output.wantsOnlyChanges() && from[row] <= plan.base() && end > plan.last();
+                if (holdsThroughout && startsKey && index + 1 < chunk.size() && keys.compare(row, keys, chunk.rowAt(index + 1)) != 0) {
+                    continue;
+                }
                 sweep.add(new VersionSweep.Held(
                         values[chunk.pieceOf(row)], chunk.positionInPiece(row), source.lane(), from[row], end > plan.last() ? Validity.OPEN : end));
             }

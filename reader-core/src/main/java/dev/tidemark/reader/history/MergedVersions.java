@@ -82,6 +82,10 @@ public final class MergedVersions
     public enum BaseRows
     {
         NONE,
+        /**
+         * None, and the stretch lacks their files. So a key's first result may repeat its row there, and every delete gives a tombstone.
+         */
+        UNREAD,
         OF_TOUCHED_KEYS,
         ALL,
     }
@@ -314,14 +318,15 @@ public final class MergedVersions
             for (int index = 0; index < round.steps.size(); index++) {
                 int group = round.groups.getInt(index);
                 int row = group != NO_GROUP && merged.hasResult(group) && !merged.isRetraction(group) ? group : NO_GROUP;
+                boolean blindDelete = baseRows == BaseRows.UNREAD && group != NO_GROUP && row == NO_GROUP;
                 boolean wanted = switch (round.roles.get(index)) {
                     case COMPARED_WITH -> false;
                     case RESULT -> row != NO_GROUP;
-                    case RESULT_IF_NEW -> row == NO_GROUP || previous == NO_GROUP ? row != previous : differ(results, previous, row);
+                    case RESULT_IF_NEW -> blindDelete || (row == NO_GROUP || previous == NO_GROUP ? row != previous : differ(results, previous, row));
                 };
                 if (wanted) {
                     // A tombstone takes its key from the row that it ends
-                    picked.add(row == NO_GROUP ? previous : row);
+                    picked.add(row == NO_GROUP && !blindDelete ? previous : group);
                     from.add(round.steps.getLong(index));
                     to.add(row == NO_GROUP ? round.steps.getLong(index) : Validity.OPEN);
                 }

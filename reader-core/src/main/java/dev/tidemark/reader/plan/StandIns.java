@@ -56,7 +56,7 @@ final class StandIns
     }
 
     // A record that sorts between two that were compacted, or before a delete that was dropped, would tell the inputs from the output
-    private static boolean onlyAddsNewerRecords(List<Life> lives)
+    static boolean onlyAddsNewerRecords(List<Life> lives)
     {
         long greatest = Long.MIN_VALUE;
         for (Life life : lives) {

@@ -10,6 +10,8 @@ import dev.tidemark.format.index.DeletionFile;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.ManifestEntry;
+import dev.tidemark.format.schema.MergeEngine;
+import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
@@ -75,10 +77,26 @@ public final class Stretches
         }
         boolean wholeRows = RebuildRules.holdsImages(schema) && states.stream().anyMatch(Step::rebuilt);
         long base = states.getFirst().number();
+        long last = states.getLast().number();
         return walk.buckets.entrySet().stream()
-                .map(bucket -> new Stretch(
-                        bucket.getKey(), base, states.getLast().number(), wholeRows, StandIns.replaceOutputs(bucket.getValue().lives(), base, walk.compactions)))
+                .map(bucket -> new Stretch(bucket.getKey(), base, last, wholeRows, StandIns.replaceOutputs(bucket.getValue().lives(), base, walk.compactions)))
                 .toList();
+    }
+
+    /**
+     * The stretch with only the files that its commits wrote, if each of their records replaces its key's row whatever that was.
+     */
+    public static Optional<Stretch> withoutBase(TableSchema schema, Stretch stretch)
+    {
+        MergeOptions merge = MergeOptions.of(schema);
+        boolean lastWins = merge.engine() == MergeEngine.DEDUPLICATE && merge.sequenceFields().isEmpty() && !merge.ignoreDelete();
+        if (!lastWins || !new QuietCompactions(schema).groupsFreely(true) || !StandIns.onlyAddsNewerRecords(stretch.lives())) {
+            return Optional.empty();
+        }
+        return Optional.of(new Stretch(stretch.bucket(), stretch.base(), stretch.last(), stretch.wholeRows(), stretch.lives().stream()
+                .filter(Life::startMatters)
+                .map(life -> new Life(life.file(), 0, life.from(), life.from() + 1, true, false, List.of()))
+                .toList()));
     }
 
     private void advance(Step previous, Step step)
