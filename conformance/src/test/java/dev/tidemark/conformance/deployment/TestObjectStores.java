@@ -240,6 +240,7 @@ final class TestObjectStores
     void testHistoryArchive()
             throws SQLException
     {
+        SQL.run("CREATE SCHEMA IF NOT EXISTS s3.test");
         AtomicInteger lost = proxy.fail(4, "PUT .*/history/snapshot/snapshot-\\d+", proxy::loseReply);
         ArchiveScenario.IN_PROCESS.write("s3.test.archived").check("s3.test.archived");
         assertThat(lost).hasValue(0);

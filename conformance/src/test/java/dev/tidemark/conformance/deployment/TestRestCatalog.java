@@ -137,13 +137,12 @@ final class TestRestCatalog
         SQL.run("CREATE TABLE rest.recorded.first WITH (history_retention = '1 d') AS SELECT 1 AS id");
         SQL.run("UPDATE rest.recorded.first SET id = 2");
         assertThat(SQL.rows("ALTER TABLE rest.recorded.first EXECUTE archive_history")).containsExactly(row("archived_commits_count", 2));
-        SQL.run("ALTER TABLE rest.recorded.first RENAME TO rest.recorded.second");
-        SQL.run("ALTER TABLE rest.recorded.second SET PROPERTIES history_retention = DEFAULT");
-        SQL.fails("DROP TABLE rest.recorded.second").hasMessageContaining("drop_history");
+        SQL.run("ALTER TABLE rest.recorded.first SET PROPERTIES history_retention = DEFAULT");
+        SQL.fails("DROP TABLE rest.recorded.first").hasMessageContaining("drop_history");
         SQL.fails("DROP SCHEMA rest.recorded CASCADE").hasMessageContaining("drop_history");
-        assertThat(SQL.rows("SELECT _change, id FROM rest.recorded.\"second$changes\""))
+        assertThat(SQL.rows("SELECT _change, id FROM rest.recorded.\"first$changes\""))
                 .containsExactlyInAnyOrder(row("insert", 1), row("delete", 1), row("insert", 2));
-        SQL.run("ALTER TABLE rest.recorded.second EXECUTE drop_history");
+        SQL.run("ALTER TABLE rest.recorded.first EXECUTE drop_history");
         SQL.run("DROP SCHEMA rest.recorded CASCADE");
     }
 
@@ -236,8 +235,8 @@ final class TestRestCatalog
         proxy.takeRequests();
         ArchiveScenario.IN_PROCESS.write("rest.test.recorded");
         assertThat(proxy.takeRequests()).filteredOn(request -> request.line().matches(COMMIT)).as("the server knows only the table's commits").hasSize(3);
-        SQL.run("ALTER TABLE rest.test.recorded RENAME TO rest.test.renamed");
-        ArchiveScenario.IN_PROCESS.check("rest.test.renamed");
+        // It is not renamed here: Paimon's test server would move the files, and go on naming their old folder
+        ArchiveScenario.IN_PROCESS.check("rest.test.recorded");
     }
 
     @Test
