@@ -58,6 +58,30 @@ final class TestArchive
         assertThat(orders.table().snapshots().exists(3)).isFalse();
     }
 
+    /**
+     * Such commits are read without their compactions' outputs, and for some tables without the files before them.
+     */
+    @ParameterizedTest
+    @ValueSource(strings = {"ignore-delete=false", "ignore-delete=true", "sequence.field=v"})
+    void testCompactedCommitsAfterTheArchive(String option)
+    {
+        orders.create("k,v", "primary-key=k", "bucket=1", "tidemark.history.retention=1d", "num-sorted-run.compaction-trigger=3", option);
+        write("1,5", "2,5", "3,5", "4,5", "5,5", "6,5");
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+        write("1,5", "7,1");
+        write("-D 2,6", "-D 8,6");
+        write("3,4", "9,1");
+        write("2,4", "-D 7,2");
+        orders.compact();
+        write("-D 7,3", "8,1");
+        write("-D 4,9", "3,7");
+        write("4,5");
+        history.checkAll();
+
+        upkeep().archive(newSimpleAggregatedMemoryContext());
+        history.checkAll();
+    }
+
     @Test
     void testOddNumbersAsKeys()
     {
