@@ -129,11 +129,12 @@ final class HistoryBenchmark
         Duration all = Duration.ofDays(workload.days());
         Duration hour = Duration.ofHours(1);
         Duration halfDay = Duration.ofHours(12);
+        int calls = WARMUPS + rounds * ROUNDS_FACTOR;
         Map<String, Callable<Timed>> tasks = ImmutableMap.of(
                 "A scan of today", queries.today(),
-                "A scan in the last hour", queries.instants(hour, Duration.ZERO),
-                "A scan in the 11 hours before", queries.instants(halfDay, hour),
-                "A scan at an earlier instant", queries.instants(all, halfDay),
+                "A scan in the last hour", queries.instants(hour, Duration.ZERO, calls),
+                "A scan in the 11 hours before", queries.instants(halfDay, hour, calls),
+                "A scan at an earlier instant", queries.instants(all, halfDay, calls),
                 "One key's `$versions`", queries.versions(),
                 "The last hour of `$changes`", queries.changes(Duration.ZERO, Duration.ZERO),
                 "An hour of `$changes` in the 11 before", queries.changes(halfDay, hour),
@@ -174,10 +175,12 @@ final class HistoryBenchmark
         addSame(targets, "Live heap of a first scan at an instant, MB", readerHeap(warehouse, many) / 1e6, readerHeap(warehouse, few) / 1e6);
         addSame(targets, "Live heap of the writer, which archives, MB", writerOfMany / 1e6, writerOfFew / 1e6);
         try (QueryRunner trino = SqlBenchmark.start(warehouse)) {
+            // A difference of a tenth needs many rounds to stand out
+            int timed = 6 * rounds * ROUNDS_FACTOR;
             List<Callable<Timed>> tasks = Stream.of(many, few)
-                    .map(workload -> new HistoryQueries(trino, workload).instants(Duration.ofDays(workload.days()), Duration.ofDays(1)))
+                    .map(workload -> new HistoryQueries(trino, workload).instants(Duration.ofDays(workload.days()), Duration.ofDays(1), WARMUPS + timed))
                     .toList();
-            List<Samples> samples = Samples.interleave(tasks, WARMUPS, 2 * rounds * ROUNDS_FACTOR, false);
+            List<Samples> samples = Samples.interleave(tasks, WARMUPS, timed, false);
             addSame(targets, "A scan at an instant, wall ms", samples.getFirst().median(Clock::wall), samples.getLast().median(Clock::wall));
             addSame(targets, "A scan at an instant, CPU ms of its tasks", samples.getFirst().median(Clock::cpu), samples.getLast().median(Clock::cpu));
         }

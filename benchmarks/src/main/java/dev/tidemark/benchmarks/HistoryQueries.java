@@ -8,8 +8,10 @@ import io.trino.testing.QueryRunner;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
@@ -42,15 +44,19 @@ final class HistoryQueries
     }
 
     /**
-     * Scans at instants from one time before the last commit up to another.
+     * Scans at instants from one time before the last commit up to another. The answers are worked out beforehand, since that takes longer for a
+     * longer history, and a query that follows such a pause is slower.
      */
-    Callable<Timed> instants(Duration oldest, Duration newest)
+    Callable<Timed> instants(Duration oldest, Duration newest, int calls)
     {
-        return () -> {
+        Deque<Callable<Timed>> scans = new ArrayDeque<>();
+        for (int call = 0; call < calls; call++) {
             Instant instant = draw(oldest, newest);
             String sql = "SELECT %s FROM %s FOR TIMESTAMP AS OF %s".formatted(sums, workload.tableName(), literal(instant));
-            return execute(sql, stateAt(workload.commitAt(instant)));
-        };
+            List<List<Object>> expected = stateAt(workload.commitAt(instant));
+            scans.add(() -> execute(sql, expected));
+        }
+        return () -> scans.removeFirst().call();
     }
 
     Callable<Timed> versions()
