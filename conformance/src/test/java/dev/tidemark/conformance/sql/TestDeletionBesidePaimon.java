@@ -1,6 +1,8 @@
 package dev.tidemark.conformance.sql;
 
 import dev.tidemark.conformance.PaimonTable;
+import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.testing.Change;
 import dev.tidemark.trino.sql.Sql;
 import org.apache.paimon.data.BlobData;
 import org.apache.paimon.data.GenericRow;
@@ -32,6 +34,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 final class TestDeletionBesidePaimon
 {
     private static final Sql CLEANING = SQL.with("expire_snapshots_min_retention", "0s").with("remove_orphan_files_min_retention", "0s");
+
+    @Test
+    void testFileThatReturnsToItsOldLevelIsSeen()
+            throws Exception
+    {
+        PaimonTable table = new PaimonWarehouse(Sql.ROOT).create("returned", "id INT", "primary-key=id", "bucket=1").commit(Change.insert(1)).tag("old");
+        SQL.run("ALTER TABLE returned EXECUTE optimize");
+        try (TableCommitImpl commit = table.load().newCommit("procedure")) {
+            commit.rollbackToAsLatest(table.load().tagManager().getOrThrow("old"));
+        }
+        SQL.run("ALTER TABLE returned EXECUTE optimize");
+        assertThat(SQL.rows("SELECT level FROM \"returned$files\"")).containsExactly(Change.row(5));
+        assertThat(table.rows()).containsExactly(Change.row(1));
+    }
 
     @Test
     void testOrphanCleaningSparesWhatItCannotTrace()

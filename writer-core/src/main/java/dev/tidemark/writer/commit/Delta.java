@@ -15,6 +15,8 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
+
 /**
  * The manifest entries and index files that one snapshot adds to, and removes from, the snapshot before it.
  */
@@ -35,6 +37,15 @@ record Delta(
                 entries(messages, part.andThen(FileChanges::changelog)),
                 messages.stream().flatMap(message -> part.apply(message).removedIndexes().stream()).distinct().toList(),
                 messages.stream().flatMap(message -> part.apply(message).addedIndexes().stream()).toList());
+    }
+
+    /**
+     * The additions of files that only change their level.
+     */
+    List<ManifestEntry> moved()
+    {
+        Set<String> names = removed.stream().map(entry -> entry.file().fileName()).collect(toImmutableSet());
+        return added.stream().filter(entry -> names.contains(entry.file().fileName())).toList();
     }
 
     /**

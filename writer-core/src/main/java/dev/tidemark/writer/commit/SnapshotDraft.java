@@ -98,12 +98,14 @@ final class SnapshotDraft
         Optional<Snapshot> previous = base.snapshot().filter(_ -> !discardBase);
         List<ManifestFile> manifests = previous.map(base.table().manifests()::dataManifests).orElse(List.of());
         long previousRecords = previous.map(snapshot -> snapshot.totalRecordCount().orElseGet(() -> Delta.rows(base.allFiles()))).orElse(0L);
+        // After Paimon's rollback_to_as_latest, a file can move to a level that it was once deleted from. That deletion would hide it from readers.
+        boolean mergeAll = mergeAllManifests || base.listsAsDeleted(delta.moved());
         boolean hasChangelog = !delta.changelog().isEmpty();
         return new Snapshot(
                 base.snapshotId() + 1,
                 Optional.of(UUID.randomUUID().toString()),
                 base.schema().id(),
-                writer.writeList(mergeAllManifests ? merger.mergeAll(manifests) : merger.merge(manifests)),
+                writer.writeList(mergeAll ? merger.mergeAll(manifests) : merger.merge(manifests)),
                 writer.writeList(writer.writeManifests(delta.entries())),
                 hasChangelog ? Optional.of(writer.writeList(writer.writeManifests(delta.changelog()))) : Optional.empty(),
                 indexManifest(previous, delta),

@@ -151,6 +151,22 @@ public final class TableFiles
         return fingerprint(files(bucket), indexes(bucket));
     }
 
+    /**
+     * Whether the manifests still list one of these files as deleted from the level that it is to be added at.
+     */
+    boolean listsAsDeleted(List<ManifestEntry> additions)
+    {
+        if (snapshot.isEmpty() || additions.isEmpty()) {
+            return false;
+        }
+        Set<BinaryRow> wanted = additions.stream().map(ManifestEntry::partition).collect(Collectors.toSet());
+        Set<ManifestEntry.Identity> identities = additions.stream().map(ManifestEntry::identity).collect(Collectors.toSet());
+        List<ManifestFile> deleting = table.manifests().dataManifests(snapshot.get()).stream()
+                .filter(manifest -> manifest.deletedFiles() > 0 && mayHold(manifest, wanted))
+                .toList();
+        return table.manifests().entries(deleting).anyMatch(entry -> !entry.adds() && identities.contains(entry.identity()));
+    }
+
     private boolean mayHold(ManifestFile manifest, Set<BinaryRow> wanted)
     {
         List<Field> fields = schema.partitionFields();
