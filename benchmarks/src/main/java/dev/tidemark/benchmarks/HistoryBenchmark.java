@@ -70,13 +70,15 @@ final class HistoryBenchmark
         List<String> reports = new ArrayList<>();
         for (Measure measure : measures) {
             reports.add(switch (measure) {
-                case QUERIES -> queries(warehouse, List.of(new Workload("orders", keys, VALUES, 1, false, days, minutes)), true, rounds);
+                case QUERIES -> queries(warehouse, List.of(new Workload("orders", keys, VALUES, 1, false, days, minutes, Map.of())), true, rounds);
                 case GROWTH -> growth(warehouse, keys, rounds);
                 case SHAPES -> queries(
                         warehouse,
-                        List.of(new Workload("partitioned", keys, VALUES, 32, false, 3, 60),
-                                new Workload("wide", keys, 63, 1, false, 3, 60),
-                                new Workload("hot_key", keys, VALUES, 1, true, 3, 10)),
+                        List.of(new Workload("partitioned", keys, VALUES, 32, false, 3, 60, Map.of()),
+                                new Workload("wide", keys, 63, 1, false, 3, 60, Map.of()),
+                                new Workload("hot_key", keys, VALUES, 1, true, 3, 10, Map.of()),
+                                new Workload("vectors", keys, VALUES, 1, false, 2, 2, Map.of("deletion-vectors.enabled", "true")),
+                                new Workload("partial", keys, VALUES, 1, false, 2, 2, Map.of("merge-engine", "partial-update"))),
                         false,
                         rounds);
                 case ARCHIVING -> ArchivingBenchmark.run(warehouse, rounds);
@@ -165,8 +167,8 @@ final class HistoryBenchmark
     private String growth(Warehouse warehouse, int keys, int rounds)
             throws Exception
     {
-        Workload few = new Workload("orders", keys, VALUES, 1, false, days, MINUTES_PER_LARGE_COMMIT);
-        Workload many = new Workload("orders", keys, VALUES, 1, false, days * FACTOR, MINUTES_PER_LARGE_COMMIT);
+        Workload few = new Workload("orders", keys, VALUES, 1, false, days, MINUTES_PER_LARGE_COMMIT, Map.of());
+        Workload many = new Workload("orders", keys, VALUES, 1, false, days * FACTOR, MINUTES_PER_LARGE_COMMIT, Map.of());
         Targets targets = new Targets("%s days against %s, with a commit every %s minutes".formatted(many.days(), few.days(), MINUTES_PER_LARGE_COMMIT));
         long writerOfFew = writerHeap(SimulatedDays.prepare(warehouse, few));
         long writerOfMany = writerHeap(SimulatedDays.prepare(warehouse, many));

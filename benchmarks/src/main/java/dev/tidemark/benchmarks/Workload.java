@@ -31,8 +31,9 @@ import static java.lang.Math.toIntExact;
  * @param values the columns beside the key
  * @param partitions if there are several, the remainder of the key is a further column that partitions the table
  * @param hot whether every commit also updates key 0
+ * @param options of the table, beside those of every workload. They must not change what a write of a whole row does.
  */
-record Workload(String name, int keys, int values, int partitions, boolean hot, int days, int minutesPerCommit)
+record Workload(String name, int keys, int values, int partitions, boolean hot, int days, int minutesPerCommit, Map<String, String> options)
 {
     static final int MINUTES_PER_DAY = 1440;
 
@@ -100,9 +101,9 @@ record Workload(String name, int keys, int values, int partitions, boolean hot, 
         List<String> partitionKeys = partitions > 1 ? List.of("p") : List.of();
         names.addAll(partitionKeys);
         List<Field> fields = IntStream.range(0, names.size()).mapToObj(id -> new Field(id, names.get(id), DataType.of(TypeKind.BIGINT))).toList();
-        Options options = Options.of(Map.of("bucket", "1", OptionKeys.HISTORY_RETENTION.key(), "400 d"));
+        Options all = Options.of(options).with("bucket", "1").with(OptionKeys.HISTORY_RETENTION.key(), "400 d");
         List<String> primaryKeys = Stream.concat(partitionKeys.stream(), Stream.of("k")).toList();
-        return new TableSchema(0, fields, fields.size() - 1, partitionKeys, primaryKeys, options, Optional.empty(), 0);
+        return new TableSchema(0, fields, fields.size() - 1, partitionKeys, primaryKeys, all, Optional.empty(), 0);
     }
 
     Page rowsOf(int commit)
