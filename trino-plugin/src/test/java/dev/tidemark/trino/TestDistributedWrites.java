@@ -110,7 +110,8 @@ final class TestDistributedWrites
                 .setSystemProperty("retry_policy", retryPolicy)
                 .setCatalogSessionProperty("paimon", "expire_snapshots_min_retention", "0s")
                 .build();
-        assertQuery(session, "ALTER TABLE %s EXECUTE archive_history".formatted(table), "VALUES ('archived_commits_count', 2)");
+        assertThat(computeActual(session, "ALTER TABLE %s EXECUTE archive_history".formatted(table)).getMaterializedRows().getFirst().getFields())
+                .containsExactly("archived_commits_count", 2L);
         assertQuerySucceeds(session, "ALTER TABLE %s EXECUTE expire_snapshots('0s')".formatted(table));
         assertQuery("SELECT snapshot_id FROM \"%s$snapshots\"".formatted(table), "VALUES 2");
         assertQuery("SELECT * FROM %s FOR VERSION AS OF 1".formatted(table), "SELECT orderkey, custkey FROM orders");
