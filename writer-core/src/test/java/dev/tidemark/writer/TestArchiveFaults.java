@@ -76,6 +76,7 @@ final class TestArchiveFaults
         start.write();
         start.write();
         start.archive();
+        start.expire();
         start.history().forgetBefore(start.history().instants().get(3));
         start.clock().advance(Duration.ofDays(1).minus(ArchiveScene.STEP.multipliedBy(5).dividedBy(2)));
         failEach(start, ArchiveScene::archive, scene -> {
