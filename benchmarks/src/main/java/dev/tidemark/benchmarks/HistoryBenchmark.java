@@ -22,6 +22,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.lang.Math.toIntExact;
 import static java.lang.String.format;
 import static java.util.Locale.ROOT;
@@ -204,12 +205,20 @@ final class HistoryBenchmark
      */
     private static long readerHeap(Warehouse warehouse, Workload workload)
     {
+        // What an earlier scan has left can take several collections to go, so the heap is also measured afterwards
         long before = Jvm.liveHeap();
+        long held = heapDuringScan(warehouse, workload) - Math.min(before, Jvm.liveHeap());
+        checkState(held > 0, "The heap of a scan of %s could not be measured", workload.tableName());
+        return held;
+    }
+
+    private static long heapDuringScan(Warehouse warehouse, Workload workload)
+    {
         AtomicLong most = new AtomicLong();
         Table table = warehouse.table(workload.tableName());
         TableScan.of(TableState.resolve(table, new Version.AtInstant(workload.timeOf(workload.commitsPerDay())))).forEachPage(page -> {
             Page _ = page.getPage();
-            most.accumulateAndGet(Jvm.liveHeap() - before, Math::max);
+            most.accumulateAndGet(Jvm.liveHeap(), Math::max);
         });
         return most.get();
     }
