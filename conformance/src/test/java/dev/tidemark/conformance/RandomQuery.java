@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  *
  * @param columns some may be ROWs pruned to a few members
  */
-record RandomQuery(List<Field> columns, TupleDomain<Integer> filter)
+public record RandomQuery(List<Field> columns, TupleDomain<Integer> filter)
 {
     static RandomQuery draw(Random random, List<Field> fields, Map<Field, List<Object>> seenValues)
     {
@@ -58,7 +58,7 @@ record RandomQuery(List<Field> columns, TupleDomain<Integer> filter)
     /**
      * Filters projected rows.
      */
-    List<List<Object>> matching(List<List<Object>> rows)
+    public List<List<Object>> matching(List<List<Object>> rows)
     {
         Map<Integer, Domain> domains = filter.getDomains().orElseThrow();
         return rows.stream()

@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
 import com.google.common.collect.Sets;
+import dev.tidemark.conformance.RandomQuery;
 import dev.tidemark.conformance.write.Witness.Sight;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
@@ -44,7 +45,6 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
@@ -157,7 +157,7 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
         // Paimon reads a run of zeros in ORC with the sign of the first
         boolean hadOrc = witness.sights.stream().anyMatch(any -> any.schema().options().get("file.format").equals(Optional.of("orc")));
         Function<List<List<Object>>, List<List<Object>>> compared =
-                rows -> matching(columns, filter, hadOrc ? Lists.transform(rows, WitnessChecks::asSqlCompares) : rows);
+                rows -> new RandomQuery(columns, filter).matching(hadOrc ? Lists.transform(rows, WitnessChecks::asSqlCompares) : rows);
         assertSameRows(what, compared.apply(tidemark.reader().rows(state, columns, filter)), compared.apply(sight.rows()));
     }
 
@@ -245,7 +245,8 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
     {
         TupleDomain<Integer> keys = domains.isEmpty() || random.nextInt(3) == 0 ? anyKeys(schema, rowsAs(schema, sight)) : TupleDomain.all();
         TupleDomain<Integer> filter = keys.intersect(TupleDomain.withColumnDomains(domains));
-        assertSameRows(what + " where " + filter, matching(columns, filter, read.apply(filter)), matching(columns, filter, unfiltered));
+        RandomQuery query = new RandomQuery(columns, filter);
+        assertSameRows(what + " where " + filter, query.matching(read.apply(filter)), query.matching(unfiltered));
     }
 
     private void checkDiff(long one, long other)
@@ -335,17 +336,6 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
             }
         }
         return TupleDomain.withColumnDomains(domains);
-    }
-
-    private static List<List<Object>> matching(List<Field> columns, TupleDomain<Integer> filter, List<List<Object>> rows)
-    {
-        Map<Integer, Domain> domains = filter.getDomains().orElseThrow();
-        return rows.stream()
-                .filter(row -> IntStream.range(0, columns.size()).allMatch(column -> {
-                    Domain domain = domains.get(columns.get(column).id());
-                    return domain == null || domain.includesNullableValue(PlainValues.toNative(domain.getType(), row.get(column)));
-                }))
-                .toList();
     }
 
     private static Instant timeOf(Sight sight)
