@@ -22,9 +22,14 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+
+import static io.airlift.concurrent.MoreFutures.getFutureValue;
+import static java.util.concurrent.Executors.newSingleThreadExecutor;
 
 @SuppressWarnings("NullAway.Init")
-@Command(name = "demo", description = "Simulate yesterday at a plant, and ask what its planner saw at 14:00.", footer = "Without --warehouse or --catalog "
+@Command(name = "demo", description = "Simulate a week at a plant, and ask what its planner saw at 14:00.", footer = "Without --warehouse or --catalog "
         + "the tables are in a temporary folder, which goes when the demo ends.")
 final class DemoCommand
         extends Subcommand
@@ -49,21 +54,17 @@ final class DemoCommand
         ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
         LocalDate yesterday = now.toLocalDate().minusDays(1);
         int freePort = LocalServer.checkPort(port.orElse(exit ? 0 : LocalServer.DEFAULT_PORT));
-        try (Closer closer = Closer.create()) {
-            Catalog catalog = tables.open(closer);
-            if (catalog.findDatabase(Plant.SCHEMA).isPresent()) {
-                throw new IOException("%s already has a schema '%s'. Give the demo another warehouse, or query this one with 'serve'."
-                        .formatted(tables.place(), Plant.SCHEMA));
-            }
-            log().println("Simulating %s at the plant, and starting Trino".formatted(yesterday));
-            Plant.simulate(catalog, yesterday, now.getZone());
-        }
-        try (LocalServer server = tables.serve(freePort, LocalServer.defaultConfiguration(), log()::println)) {
+        try (LocalServer server = simulateAndServe(yesterday, now.getZone(), freePort)) {
             try (Connection connection = server.connect(); Statement statement = connection.createStatement()) {
                 for (Question question : Question.about(yesterday, now.toOffsetDateTime())) {
                     out().printf("%n-- %s%n%s;%n%n", question.title(), question.sql());
                     try (ResultSet rows = statement.executeQuery(question.sql())) {
-                        ResultTable.print(rows, out());
+                        if (question.isTrend()) {
+                            TrendChart.forOutput().print(rows, now.getZone(), out());
+                        }
+                        else {
+                            ResultTable.print(rows, out());
+                        }
                     }
                 }
             }
@@ -75,6 +76,35 @@ final class DemoCommand
             out().println("Pinned at 14:00:  %s?sessionProperties=paimon.as_of:%sT14:00".formatted(server.jdbcUrl(), yesterday));
             out().println("Ask more with 'bin/tidemark sql --port %s'. Ctrl-C stops the demo.".formatted(server.port()));
             return server.waitForExit();
+        }
+    }
+
+    /**
+     * Trino starts while the week is written, since each takes about as long.
+     */
+    private LocalServer simulateAndServe(LocalDate lastDay, ZoneId zone, int freePort)
+            throws IOException
+    {
+        try (Closer closer = Closer.create()) {
+            Catalog catalog = tables.open(closer);
+            if (catalog.findDatabase(Plant.SCHEMA).isPresent()) {
+                throw new IOException("%s already has a schema '%s'. Give the demo another warehouse, or query this one with 'serve'."
+                        .formatted(tables.place(), Plant.SCHEMA));
+            }
+            log().println("Simulating the week up to %s at the plant, and starting Trino".formatted(lastDay));
+            try (ExecutorService simulator = newSingleThreadExecutor()) {
+                Future<?> week = simulator.submit(() -> Plant.simulate(catalog, lastDay, zone));
+                LocalServer server = tables.serve(freePort, LocalServer.defaultConfiguration(), log()::println);
+                try {
+                    getFutureValue(week);
+                }
+                catch (RuntimeException e) {
+                    server.close();
+                    throw e;
+                }
+                log().println("The week is in the history archive, and its snapshots have expired");
+                return server;
+            }
         }
     }
 

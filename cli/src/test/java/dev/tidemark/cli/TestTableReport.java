@@ -39,11 +39,31 @@ final class TestTableReport
         new TableReport(new PrintWriter(text), zone)
                 .print(catalog.findTable(new TableName("plant", "order_state")).orElseThrow(), Instant.parse("2026-03-30T21:30:00Z"), false);
         assertThat(text.toString())
-                .containsPattern("Live rows +33\n")
-                .containsPattern("Earliest answerable instant +2026-03-29 00:00:00 \\+01:00\n")
+                .containsPattern("Live rows +249\n")
+                .containsPattern("Earliest answerable instant +2026-03-22 21:40:00 \\+01:00\n")
+                .containsPattern("Gaps in the history +none\n")
+                .containsPattern("Not archived yet +0 commits\n")
                 .containsPattern("L5 +█+ +1 file")
-                .containsPattern("◆ 2026-03-29 14:00:00 \\+02:00 .* 2026-03-29-early\n")
-                .containsPattern("┆ \\d+ more snapshots");
+                .containsPattern("◇ 2026-03-29 14:00:00 \\+02:00 .* 2026-03-29-early\n")
+                .containsPattern("┆ \\d+ expired snapshots")
+                .containsOnlyOnce("● 2026-");
+    }
+
+    @Test
+    void testLongTimeline()
+    {
+        ManualClock clock = new ManualClock();
+        NumberTable orders = new NumberTable(Warehouse.inMemory(), clock).create("k", "write-only=true");
+        for (int commit = 1; commit <= 25; commit++) {
+            orders.write(String.valueOf(commit));
+        }
+        orders.tag("audit");
+        StringWriter text = new StringWriter();
+        new TableReport(new PrintWriter(text), ZoneOffset.UTC).print(orders.table(), clock.instant(), false);
+
+        assertThat(text.toString())
+                .containsPattern("● .* 1 +APPEND\n +┆ 4 more snapshots\n +● .* 6 +APPEND\n")
+                .containsPattern("◆ .* 25 +APPEND +audit\n");
     }
 
     @Test

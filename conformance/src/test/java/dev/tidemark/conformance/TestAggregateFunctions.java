@@ -4,8 +4,11 @@ import com.google.common.collect.HashMultiset;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.aggregate.Accumulator;
 import dev.tidemark.reader.aggregate.Aggregator;
 import dev.tidemark.reader.aggregate.Aggregators;
+import dev.tidemark.reader.aggregate.ColumnAggregator;
+import dev.tidemark.reader.keys.ExactValues;
 import dev.tidemark.testing.PlainValues;
 import dev.tidemark.testing.Seeds;
 import io.airlift.slice.Slices;
@@ -30,6 +33,8 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
+import static io.trino.spi.type.VarbinaryType.VARBINARY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -64,7 +69,7 @@ final class TestAggregateFunctions
     @Test
     void testListagg()
     {
-        List<String> texts = Arrays.asList(null, "", " ", "a", "b", "a,b", "c,,a", "b||d|| ", "d e");
+        List<String> texts = Arrays.asList(null, "", " ", "a", "b", "a,b", "c,,a", "b||d|| ", "d e", "e|", "|f");
         for (String delimiter : List.of(",", "||", "")) {
             for (boolean distinct : List.of(false, true)) {
                 check("listagg", "STRING", () -> texts.get(random.nextInt(texts.size())), AS_IS, "list-agg-delimiter=" + delimiter, "distinct=" + distinct);
@@ -151,6 +156,9 @@ final class TestAggregateFunctions
         Aggregator actual = Aggregators.create(function, schema.fields().getFirst(), schema.options());
         Type storedType = schema.fields().getFirst().type().storedType();
 
+        checkAccumulator(function, schema, () -> PlainValues.toNative(
+                storedType, PaimonValues.fromPaimon(paimonType, PaimonValues.toPaimon(paimonType, inputs.get()))));
+
         // Both sides start each step from the same state, since the order within an unordered result can steer later steps
         Object paimonState = null;
         for (int step = 0; step < 120; step++) {
@@ -181,6 +189,42 @@ final class TestAggregateFunctions
             assertThat(normalize.apply(PlainValues.fromNative(storedType, fold.get())))
                     .as("%s", description)
                     .isEqualTo(normalize.apply(PaimonValues.fromPaimon(paimonType, paimonState)));
+        }
+    }
+
+    // A state that stays open over many steps must end as one that is closed after each, which is what is compared with Paimon
+    private void checkAccumulator(String function, TableSchema schema, Supplier<Object> inputs)
+    {
+        Field field = schema.fields().getFirst();
+        Type type = field.type().storedType();
+        ColumnAggregator aggregator = ColumnAggregator.of(function, field, schema.options());
+        for (int history = 0; history < (type.equals(VARBINARY) ? 3 : 60); history++) {
+            Object state = random.nextBoolean() ? null : inputs.get();
+            Accumulator accumulator = aggregator.newAccumulator();
+            accumulator.set(state);
+            for (int step = random.nextInt(12); step >= 0; step--) {
+                Object input = inputs.get();
+                int operation = random.nextInt(5);
+                try {
+                    state = switch (operation) {
+                        case 0 -> aggregator.retract(state, input);
+                        case 1, 2 -> aggregator.aggregateOlder(state, input);
+                        default -> aggregator.aggregate(state, input);
+                    };
+                }
+                catch (TrinoException _) {
+                    continue;
+                }
+                switch (operation) {
+                    case 0 -> accumulator.retract(input);
+                    case 1, 2 -> accumulator.addOlder(input);
+                    default -> accumulator.add(input);
+                }
+            }
+            Object result = accumulator.finish();
+            assertThat(ExactValues.same(writeNativeValue(type, result), 0, writeNativeValue(type, state), 0))
+                    .as("%s %s: %s is %s", function, schema.options(), PlainValues.fromNative(type, result), PlainValues.fromNative(type, state))
+                    .isTrue();
         }
     }
 }

@@ -1,6 +1,8 @@
 package dev.tidemark.conformance;
 
+import com.google.common.base.Throwables;
 import dev.tidemark.conformance.RandomDefinition.Engine;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.ReadOptions;
@@ -59,11 +61,21 @@ final class TestReadsAgreeWithPaimon
         PaimonTable table = definition.create(new PaimonWarehouse(directory), "t" + seed);
         log.add(definition.toString());
         for (int step = 0; step < STEPS; step++) {
-            log.add(history.step(table) + " -> snapshot " + table.load().snapshotManager().latestSnapshotId());
+            try {
+                log.add(history.step(table) + " -> snapshot " + table.load().snapshotManager().latestSnapshotId());
+            }
+            catch (IllegalStateException e) {
+                // Paimon's own compaction can crash on a decimal that does not fit its column's new type. The history ends there.
+                if (!(Throwables.getRootCause(e) instanceof NullPointerException cause && String.valueOf(cause.getMessage()).contains("paimon.data.Decimal"))) {
+                    throw e;
+                }
+                break;
+            }
         }
 
         // The caches outlive each snapshot, so that later ones are refined from earlier ones
         List<MergeCache> caches = List.of(new MergeCache(0), new MergeCache(300), new MergeCache(16 << 20), new MergeCache(16 << 20));
+        List<ColumnCache> columnCaches = List.of(ColumnCache.OFF, new ColumnCache(100_000), new ColumnCache(64 << 20));
         Map<Field, List<Object>> seenValues = new HashMap<>();
         long latest = requireNonNullElse(table.load().snapshotManager().latestSnapshotId(), 0L);
         for (long id = 1; id <= latest + 1; id++) {
@@ -82,12 +94,14 @@ final class TestReadsAgreeWithPaimon
             for (int number = 0; number < QUERIES; number++) {
                 RandomQuery query = number == QUERIES / 2 ? new RandomQuery(fields, TupleDomain.all()) : RandomQuery.draw(random, fields, seenValues);
                 int cache = random.nextInt(caches.size());
+                int columnCache = random.nextInt(columnCaches.size());
                 TableRows reader = new TableRows(
                         table.tidemark(),
                         caches.get(cache),
+                        columnCaches.get(columnCache),
                         random.nextBoolean() ? PlanOptions.DEFAULT : new PlanOptions(random.nextInt(3_000, 30_000), false),
                         random.nextBoolean() ? ReadOptions.DEFAULT : new ReadOptions(false, random.nextInt(1, Math.max(8, expected.size() / 4))));
-                log.add("%s, %s, cache %s, %s, %s".formatted(version, query, cache, reader.planOptions(), reader.readOptions()));
+                log.add("%s, %s, caches %s and %s, %s, %s".formatted(version, query, cache, columnCache, reader.planOptions(), reader.readOptions()));
                 List<List<Object>> found = query.matching(reader.rows(state, query.columns(), query.filter()));
                 assertSameRows("The last query", found, query.matching(query.project(fields, expected)));
                 log.removeLast();

@@ -3,6 +3,7 @@ package dev.tidemark.conformance;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
+import dev.tidemark.reader.Version;
 import dev.tidemark.testing.Definitions;
 import dev.tidemark.writer.TableRows;
 import io.airlift.slice.Slices;
@@ -12,6 +13,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.io.File;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +23,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import static com.google.common.util.concurrent.Uninterruptibles.sleepUninterruptibly;
 import static dev.tidemark.testing.Change.delete;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
@@ -55,6 +59,40 @@ final class TestSpecialTables
                     row(3, null),
                     row(4, "bare"));
         }
+    }
+
+    @Test
+    void testPastOfATableWithAFallbackBranch()
+    {
+        PaimonTable table = create("id INT, day INT", "partition=day");
+        table.load().createBranch("stream");
+        PaimonTable stream = table.suffixed("branch_stream");
+        table.setOptions("scan.fallback-branch=stream");
+        // Each commit has a millisecond of its own
+        List<Runnable> commits = List.of(
+                () -> table.commit(insert(1, 1)),
+                () -> stream.commit(insert(2, 1), insert(2, 2)),
+                () -> table.commit(insert(3, 1)).tag("both").tag("main only"),
+                () -> stream.commit(insert(4, 3)).tag("both"),
+                () -> stream.commit(insert(5, 4)),
+                () -> table.commit(insert(6, 2)));
+        commits.forEach(commit -> {
+            commit.run();
+            sleepUninterruptibly(Duration.ofMillis(2));
+        });
+        TableRows tidemark = new TableRows(table.tidemark());
+        Instant instant = table.tidemark().onBranch("stream").snapshots().get(2).time();
+        List<List<Object>> atSecond = List.of(row(1, 1), row(3, 1), row(2, 2));
+
+        assertThat(tidemark.rows(new Version.AtSnapshot(2))).hasSameElementsAs(table.rowsAt(2)).containsExactlyInAnyOrderElementsOf(atSecond);
+        assertThat(tidemark.rows(new Version.AtInstant(instant))).hasSameElementsAs(table.rows("scan.timestamp-millis=" + instant.toEpochMilli())).hasSize(4);
+
+        // The differences that docs/compatibility.md lists
+        assertThat(tidemark.rows(new Version.AtTag("main only"))).containsExactlyInAnyOrderElementsOf(atSecond);
+        assertThat(tidemark.rows(new Version.AtTag("both"))).containsExactlyInAnyOrder(row(1, 1), row(3, 1), row(2, 2), row(4, 3));
+        assertThatThrownBy(() -> table.rows("scan.tag-name=both")).hasMessageContaining("branch-stream/schema/schema-1");
+        assertThat(tidemark.rows(new Version.AtSnapshot(1))).containsExactly(row(1, 1));
+        assertThat(table.rowsAt(1)).containsExactlyInAnyOrder(row(1, 1), row(2, 2));
     }
 
     @Test

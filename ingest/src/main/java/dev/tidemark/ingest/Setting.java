@@ -39,6 +39,7 @@ public enum Setting
     STRICT_FIELDS,
     TABLES,
     UNTIL_WATERMARK,
+    WATERMARK_DELAY,
     WHERE;
 
     /**

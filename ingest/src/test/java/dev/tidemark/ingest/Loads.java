@@ -1,5 +1,6 @@
 package dev.tidemark.ingest;
 
+import com.google.common.collect.Maps;
 import dev.tidemark.format.Table;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.load.LoadOptions;
@@ -11,6 +12,7 @@ import dev.tidemark.ingest.source.Source;
 import dev.tidemark.ingest.value.Conventions;
 import dev.tidemark.ingest.watch.DeadLetters;
 import dev.tidemark.ingest.watch.Monitor;
+import dev.tidemark.reader.Version;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.TableRows;
 
@@ -23,6 +25,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /**
  * Runs sources against a warehouse in a folder. A stream commits only when it ends.
@@ -35,6 +38,7 @@ public final class Loads
     private LoadOptions options = LoadOptions.DEFAULT;
     private Optional<Path> deadLetters = Optional.empty();
     private boolean untilEnd;
+    private BooleanSupplier stopped = () -> false;
 
     public Loads(Path directory)
     {
@@ -57,6 +61,19 @@ public final class Loads
         return this;
     }
 
+    public Loads withEventTime(String column)
+    {
+        options = new LoadOptions(
+                Conventions.DEFAULT, options.evolution(), Optional.empty(), Optional.of(column), Duration.ZERO, false, Optional.empty(), false);
+        return this;
+    }
+
+    public Loads stoppedWhen(BooleanSupplier condition)
+    {
+        stopped = condition;
+        return this;
+    }
+
     public Loads keepingDeadLetters()
     {
         deadLetters = Optional.of(directory.resolve("dead.jsonl"));
@@ -73,7 +90,7 @@ public final class Loads
             throws IOException
     {
         try (Monitor monitor = new Monitor(new PrintWriter(log), false); DeadLetters letters = new DeadLetters(deadLetters, monitor)) {
-            source.run(new Context(warehouse.catalog(), options, Optional.empty(), Duration.ofHours(1), untilEnd, monitor, letters, () -> false));
+            source.run(new Context(warehouse.catalog(), options, Optional.empty(), Duration.ofHours(1), untilEnd, monitor, letters, stopped));
         }
     }
 
@@ -93,6 +110,14 @@ public final class Loads
     public String log()
     {
         return log.toString();
+    }
+
+    /**
+     * The number of rows that each tag has.
+     */
+    public static Map<String, Integer> tagSizes(Table table)
+    {
+        return Maps.toMap(table.tags().names(), name -> new TableRows(table).rows(new Version.AtTag(name)).size());
     }
 
     public static List<List<Object>> rows(Table table)

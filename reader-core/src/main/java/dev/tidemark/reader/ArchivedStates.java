@@ -93,6 +93,14 @@ final class ArchivedStates
         return steps.stream().filter(step -> step.event() == Step.Event.COMMIT).findFirst().map(this::state);
     }
 
+    Optional<TableState> at(Receipt.Part receipt)
+    {
+        return archive.log().stepsOf(receipt.snapshotId()).stream()
+                .filter(step -> receipt.names(Optional.of(step.snapshot()), step.schema()))
+                .reduce((_, later) -> later)
+                .map(this::state);
+    }
+
     private Step checkKnown(Step step, Instant instant)
     {
         if (!step.isGap()) {

@@ -4,7 +4,9 @@ import com.google.common.collect.Iterators;
 import dev.tidemark.Internal;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.plan.Limit;
 import dev.tidemark.reader.plan.Split;
+import dev.tidemark.reader.scan.SplitPages;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
@@ -50,6 +52,26 @@ public final class PageChain
             AggregatedMemoryContext memory)
     {
         return new PageChain(state, splits, split -> reader.read(state.table(), state.schemaOf(split.branch()), split, columns, filter, options, memory));
+    }
+
+    /**
+     * The same without a filter, and of each split perhaps only the rows that a limit needs.
+     */
+    public static PageChain ofEnds(
+            SplitReader reader,
+            TableState state,
+            Iterator<Split> splits,
+            List<Field> columns,
+            Limit limit,
+            AggregatedMemoryContext memory)
+    {
+        return new PageChain(state, splits, split -> {
+            PageStream pages = reader.read(state.table(), state.schemaOf(split.branch()), split, columns, TupleDomain.all(), ReadOptions.DEFAULT, memory);
+            if (pages instanceof SplitPages plain && Limit.appliesTo(state, split)) {
+                plain.limitTo(limit);
+            }
+            return pages;
+        });
     }
 
     /**

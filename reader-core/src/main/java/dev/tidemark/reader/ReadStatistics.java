@@ -1,6 +1,7 @@
 package dev.tidemark.reader;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 
 /**
  * What reading has taken so far.
@@ -10,7 +11,8 @@ import dev.tidemark.Api;
 @Api
 public record ReadStatistics(long bytesRead, long rowsSuperseded, long cacheHits, long cacheMisses)
 {
-    ReadStatistics plus(ReadStatistics other)
+    @Internal
+    public ReadStatistics plus(ReadStatistics other)
     {
         return new ReadStatistics(
                 bytesRead + other.bytesRead, rowsSuperseded + other.rowsSuperseded, cacheHits + other.cacheHits, cacheMisses + other.cacheMisses);

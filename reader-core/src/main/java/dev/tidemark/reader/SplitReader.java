@@ -1,7 +1,9 @@
 package dev.tidemark.reader;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.archive.ArchiveMark;
@@ -33,9 +35,17 @@ public final class SplitReader
     public static final Field POSITION = StoredFile.POSITION;
 
     private final MergeCache cache;
+    private final ColumnCache columnCache;
 
     public SplitReader(MergeCache cache)
     {
+        this(cache, ColumnCache.OFF);
+    }
+
+    @Internal
+    public SplitReader(MergeCache cache, ColumnCache columnCache)
+    {
+        this.columnCache = requireNonNull(columnCache, "columnCache is null");
         this.cache = requireNonNull(cache, "cache is null");
     }
 
@@ -56,6 +66,6 @@ public final class SplitReader
             return new RebuiltPages(table.onBranch(split.branch()), schema, split, columns, filter, options, memory);
         }
         Table branch = ArchiveMark.stepOf(split.branch()).isPresent() ? table : table.onBranch(split.branch());
-        return new SplitPages(branch, schema, split, columns, filter, options, cache.decisions(), memory);
+        return new SplitPages(branch, schema, split, columns, filter, options, cache.decisions(), columnCache, memory);
     }
 }

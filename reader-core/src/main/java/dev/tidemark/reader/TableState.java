@@ -46,7 +46,29 @@ public record TableState(
      */
     public static TableState resolve(Table table, Version version)
     {
+        TableState state = resolveOrEmpty(table, version);
+        state.checkHasCommit(version);
+        return state;
+    }
+
+    /**
+     * The same, but at an instant between the table's creation and its first commit it gives a state without rows.
+     */
+    @Internal
+    public static TableState resolveOrEmpty(Table table, Version version)
+    {
         return new VersionResolver(table).resolve(version);
+    }
+
+    /**
+     * Refuses this state if it is that of an instant before the first commit.
+     */
+    @Internal
+    public void checkHasCommit(Version version)
+    {
+        if (snapshot.isEmpty() && version instanceof Version.AtInstant(Instant instant)) {
+            throw new Timeline(table).beforeFirstCommit(instant);
+        }
     }
 
     /**

@@ -14,6 +14,7 @@ import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.lineage.PastCommits;
+import dev.tidemark.reader.lineage.TimeSearch;
 import dev.tidemark.reader.lineage.UnfinishedRollback;
 import io.trino.spi.TrinoException;
 
@@ -36,13 +37,16 @@ import static java.util.stream.Collectors.joining;
  * <p>
  * The commit in force at an instant is the one with the <em>highest id</em> whose time is not later. Committers' clocks
  * need not agree, so that cannot be found by bisection; but it depends only on later commits, so expiry never changes an
- * answer. The search walks back from the latest commit. To make it short, the least time of each block of ids is cached
- * under the identity of the block's last commit, which a rollback that reuses ids cannot share.
+ * answer. The search walks back from the latest commit, and skips those that a stored summary rules out ({@link TimeSearch}).
+ * Among commits that have none, the least time of each block of ids is cached under the identity of the block's last commit,
+ * which a rollback that reuses ids cannot share.
  */
 @Api
 public final class Timeline
 {
     private static final int BLOCK = 128;
+    // A summary may be just a few commits further down
+    private static final int STEPS_BEFORE_BLOCKS = 8;
     private static final int MAX_LISTED_TAGS = 10;
 
     private final Table table;
@@ -51,7 +55,7 @@ public final class Timeline
     public Timeline(Table table)
     {
         this.table = table;
-        this.tags = Suppliers.memoize(() -> table.tags().all());
+        this.tags = Suppliers.memoize(() -> table.tags().allCached());
     }
 
     /**
@@ -101,18 +105,29 @@ public final class Timeline
     Optional<Snapshot> commitAt(Instant instant, long firstId)
     {
         Optional<Snapshot> latest = table.snapshots().latest();
+        TimeSearch search = new TimeSearch(table, Instant.MIN, instant);
+        // The search does not step over commits that are no longer known, though a summary may tell of them
+        Supplier<Long> firstKnown = Suppliers.memoize(() -> table.changelogs().earliest().or(table.snapshots()::earliest).map(Snapshot::id).orElse(1L));
         long id = latest.map(Snapshot::id).orElse(0L);
+        int singleSteps = 0;
         while (id >= firstId) {
             long current = id;
             Cancellation.check();
-            Snapshot commit = (id == latest.orElseThrow().id() ? latest : commit(id))
+            Snapshot commit = (id == latest.orElseThrow().id() ? latest : search.commit(id))
                     .or(() -> tagOf(current).map(Tag::snapshot))
                     .or(() -> belowRollback(current, instant))
                     .orElseThrow(() -> unknownInstant(instant, "the snapshots of that time have expired"));
             if (!commit.time().isAfter(instant)) {
                 return Optional.of(commit).filter(_ -> commit.id() >= firstId);
             }
-            id = commit.id() - (commit.id() % BLOCK == 0 && commit.id() - BLOCK >= firstId - 1 && leastTimeOfBlock(commit).isAfter(instant) ? BLOCK : 1);
+            id = commit.id() > firstId ? search.nextBelow(commit) : commit.id() - 1;
+            if (id < commit.id() - 1) {
+                id = Math.clamp(firstKnown.get() - 1, id, commit.id() - 1);
+                singleSteps = 0;
+            }
+            else if (++singleSteps > STEPS_BEFORE_BLOCKS && commit.id() % BLOCK == 0 && commit.id() - BLOCK >= firstId - 1) {
+                id = leastTimeOfBlock(commit).isAfter(instant) ? commit.id() - BLOCK : id;
+            }
         }
         return Optional.empty();
     }
@@ -167,8 +182,18 @@ public final class Timeline
 
     public TrinoException beforeFirstCommit(Instant instant)
     {
-        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s exists for %s: it is before the first commit. %s %s"
-                .formatted(table, instant, describeEarliest(), describeTags()));
+        return noSnapshotYet(instant, "it is before the first commit");
+    }
+
+    TrinoException beforeCreation(Instant instant)
+    {
+        return noSnapshotYet(instant, "it is before the first commit, and the table is not known to have existed then");
+    }
+
+    private TrinoException noSnapshotYet(Instant instant, String reason)
+    {
+        return new TrinoException(PAIMON_VERSION_NOT_FOUND, "No snapshot of table %s exists for %s: %s. %s %s"
+                .formatted(table, instant, reason, describeEarliest(), describeTags()));
     }
 
     public TrinoException unknownInstant(Instant instant, String reason)
@@ -210,7 +235,8 @@ public final class Timeline
     private String describeExpiry(long id)
     {
         if (Archive.open(table).filter(archive -> !archive.log().stepsOf(id).isEmpty()).isPresent()) {
-            return "has expired, and this needs its files. The history archive has only its rows: read them with FOR VERSION AS OF, table_diff or $changes";
+            return "has expired, and this needs its files. The history archive has only its rows: "
+                    + "read them with FOR VERSION AS OF, table_diff or $changes, or bring them back with restore";
         }
         return Archive.retention(table, table.schemas().latest()).isPresent()
                 ? "has expired, and is from before the history archive or from a gap in it"

@@ -25,11 +25,15 @@ public sealed interface Version
     record AtSnapshot(long id)
             implements Version {}
 
+    /**
+     * @param name of a tag. It may also be the {@code receipt} that Trino's query events give for a table.
+     */
     record AtTag(String name)
             implements Version {}
 
     /**
      * What a reader saw then: the snapshot with the highest id whose commit time is not later, with the schema then in force.
+     * A table that existed but had no commit is empty.
      */
     record AtInstant(Instant instant)
             implements Version

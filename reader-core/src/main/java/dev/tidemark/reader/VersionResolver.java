@@ -6,6 +6,7 @@ import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState.OtherBranch;
 import dev.tidemark.reader.archive.Archive;
@@ -43,17 +44,21 @@ final class VersionResolver
 
     TableState resolve(Version version)
     {
-        TableState state = switch (version) {
+        Optional<Receipt> receipt = version instanceof Version.AtTag(String name) ? Receipt.parse(name) : Optional.empty();
+        TableState state = receipt.map(Receipt::own).map(this::at).orElseGet(() -> switch (version) {
             case Version.Latest _ -> latest();
             case Version.AtSnapshot(long id) -> at(id);
             case Version.AtTag(String name) -> at(table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot());
-            case Version.AtInstant(Instant instant) -> at(instant).orElseThrow(() -> timeline.beforeFirstCommit(instant));
-        };
+            case Version.AtInstant(Instant instant) -> at(instant).or(() -> stillEmpty(instant)).orElseThrow(() -> timeline.beforeCreation(instant));
+        });
         ReadSupport.check(table, state.schema());
         if (!(version instanceof Version.Latest)) {
             ReadSupport.checkPastIsReadable(table, table.schemas().latest());
         }
-        return new TableState(table, ReadSupport.withUnreadableColumnsMarked(state.schema()), state.snapshot(), otherBranch(state, version), state.replay(), 0);
+        Optional<OtherBranch> other = otherBranch(state, resolver -> receipt.isPresent()
+                ? Optional.of(resolver.at(receipt.get().otherBranch().orElseThrow(() -> incomplete(receipt.get()))))
+                : resolver.beside(state, version));
+        return new TableState(table, ReadSupport.withUnreadableColumnsMarked(state.schema()), state.snapshot(), other, state.replay(), 0);
     }
 
     private TableState latest()
@@ -87,6 +92,61 @@ final class VersionResolver
         return withArchive(archive -> archive.isPresent() ? archive.get().at(instant, unarchived) : timeline.commitAt(instant).map(unarchived));
     }
 
+    /**
+     * The state at an instant that is known to be before the first commit. Empty if the table or the branch did not exist then, or if that is not known.
+     */
+    private Optional<TableState> stillEmpty(Instant instant)
+    {
+        // A branch starts with copies of older schemas
+        if (!table.isMainBranch() && table.branches().createTime(table.branch()).filter(created -> !created.isAfter(instant)).isEmpty()) {
+            return Optional.empty();
+        }
+        return table.schemas().ids().stream()
+                .map(table.schemas()::get)
+                .takeWhile(schema -> schema.timeMillis() > 0 && !Instant.ofEpochMilli(schema.timeMillis()).isAfter(instant))
+                .filter(schema -> table.schemas().isImmediate(schema.id()))
+                .reduce((_, later) -> later)
+                .map(schema -> new TableState(table, schema, Optional.empty()));
+    }
+
+    // A tag is tried first, since it has all files and does not expire under the reader
+    private TableState at(Receipt.Part receipt)
+    {
+        if (!receipt.branch().equals(table.branch())) {
+            throw error(PAIMON_VERSION_NOT_FOUND, "Receipt '%s' is of branch '%s', not of table %s. Name that branch", receipt, receipt.branch(), table);
+        }
+        Optional<TableSchema> stored = Optional.of(receipt.schemaId()).filter(table.schemas().ids()::contains).map(table.schemas()::get);
+        Function<Optional<Snapshot>, Optional<TableState>> matching = commit -> stored
+                .filter(schema -> receipt.names(commit, schema) && commit.map(found -> canBeReadWith(found, schema)).orElse(true))
+                .map(schema -> new TableState(table, schema, commit, Optional.empty(), commit.flatMap(found -> replayOf(found, schema)), 0));
+        String gone = "Table %s does not have the state of receipt '%s'. Its snapshot has expired or was rolled back, and neither a tag nor "
+                + "the history archive keeps it; or the receipt is of another table. To keep more history, set the table property history_retention";
+        return timeline.tags().stream()
+                .flatMap(tag -> matching.apply(Optional.of(tag.snapshot())).stream())
+                .findFirst()
+                .or(() -> withArchive(archive -> Optional.of(archive.flatMap(states -> states.at(receipt))
+                        .or(() -> matching.apply(timeline.commit(receipt.snapshotId())))
+                        .orElseThrow(() -> error(PAIMON_VERSION_NOT_FOUND, gone, table, receipt)))))
+                .orElseThrow();
+    }
+
+    private boolean canBeReadWith(Snapshot commit, TableSchema schema)
+    {
+        // The rows of a copy are merged already, by the options of its own schema
+        return commit.schemaId() == schema.id()
+                || (commit.schemaId() < schema.id() && !StateCopy.isCopy(commit) && lineage.schemaFor(commit, schema).id() == schema.id());
+    }
+
+    private Optional<TableState.Replay> replayOf(Snapshot commit, TableSchema schema)
+    {
+        return RebuildRules.replayOf(timeline, commit, schema, commit.time());
+    }
+
+    private TrinoException incomplete(Receipt receipt)
+    {
+        return error(PAIMON_VERSION_NOT_FOUND, "Receipt '%s' lacks the second branch that table %s read then. Give all of it", receipt, table);
+    }
+
     // A commit that vanishes during the search has been archived meanwhile
     private Optional<TableState> withArchive(Function<Optional<ArchivedStates>, Optional<TableState>> search)
     {
@@ -110,7 +170,20 @@ final class VersionResolver
         return new TableState(table, schema, Optional.of(commit), Optional.empty(), RebuildRules.replayOf(timeline, commit, schema, instant), 0);
     }
 
-    private Optional<OtherBranch> otherBranch(TableState state, Version version)
+    /**
+     * The state of this branch that goes with one of the branch that it supplies partitions to. Empty before its first commit.
+     */
+    private Optional<TableState> beside(TableState state, Version version)
+    {
+        return switch (version) {
+            case Version.Latest _ -> Optional.of(latest());
+            case Version.AtInstant(Instant instant) -> at(instant);
+            case Version.AtSnapshot _ -> at(state.snapshot().orElseThrow().time());
+            case Version.AtTag(String name) -> table.tags().find(name).map(tag -> at(tag.snapshot())).or(() -> at(state.snapshot().orElseThrow().time()));
+        };
+    }
+
+    private Optional<OtherBranch> otherBranch(TableState state, Function<VersionResolver, Optional<TableState>> search)
     {
         boolean preferred = OptionKeys.SCAN_PRIMARY_BRANCH.get(state.schema()).filter(name -> !name.isBlank()).isPresent();
         OptionKey<Optional<String>> key = preferred ? OptionKeys.SCAN_PRIMARY_BRANCH : OptionKeys.SCAN_FALLBACK_BRANCH;
@@ -122,11 +195,7 @@ final class VersionResolver
                         PAIMON_VERSION_NOT_FOUND, "Table %s has '%s' = '%s', but there is no such branch. Create it or remove the option", table, option, name);
             }
             VersionResolver resolver = new VersionResolver(branch);
-            TableState other = (switch (version) {
-                case Version.Latest _ -> Optional.of(resolver.latest());
-                case Version.AtInstant(Instant instant) -> resolver.at(instant);
-                case Version.AtSnapshot _, Version.AtTag _ -> resolver.at(state.snapshot().orElseThrow().time());
-            }).orElseGet(() -> new TableState(branch, state.schema(), Optional.empty()));
+            TableState other = search.apply(resolver).orElseGet(() -> new TableState(branch, state.schema(), Optional.empty()));
             ReadSupport.check(branch, other.schema());
             if (other.replay().isPresent()) {
                 throw resolver.timeline.noSuchSnapshot(other.snapshot().orElseThrow().id());

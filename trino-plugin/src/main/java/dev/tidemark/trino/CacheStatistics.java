@@ -2,6 +2,7 @@ package dev.tidemark.trino;
 
 import com.google.inject.Inject;
 import dev.tidemark.Internal;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.reader.MergeCache;
 import org.weakref.jmx.Managed;
@@ -10,7 +11,7 @@ import org.weakref.jmx.Managed;
  * The caches of one catalog on one node, for JMX.
  */
 @Internal
-public record CacheStatistics(MergeCache merges, MetadataCache metadata)
+public record CacheStatistics(MergeCache merges, ColumnCache columns, MetadataCache metadata)
 {
     @Inject
     public CacheStatistics {}
@@ -46,6 +47,30 @@ public record CacheStatistics(MergeCache merges, MetadataCache metadata)
     }
 
     @Managed
+    public long getColumnHits()
+    {
+        return columns.hits();
+    }
+
+    @Managed
+    public long getColumnMisses()
+    {
+        return columns.misses();
+    }
+
+    @Managed
+    public long getColumnEvictions()
+    {
+        return columns.evictions();
+    }
+
+    @Managed
+    public long getColumnBytes()
+    {
+        return columns.bytes();
+    }
+
+    @Managed
     public long getMetadataHits()
     {
         return metadata.hits();
@@ -73,6 +98,7 @@ public record CacheStatistics(MergeCache merges, MetadataCache metadata)
     public void flush()
     {
         merges.clear();
+        columns.clear();
         metadata.clear();
     }
 }

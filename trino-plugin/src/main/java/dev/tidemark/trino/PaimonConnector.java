@@ -2,6 +2,7 @@ package dev.tidemark.trino;
 
 import com.google.common.collect.Sets;
 import com.google.inject.Inject;
+import com.google.inject.Provider;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonSessionProperties;
@@ -9,22 +10,26 @@ import dev.tidemark.trino.ddl.BranchStatements;
 import dev.tidemark.trino.ddl.TableProperties;
 import dev.tidemark.trino.function.TableChangesFunction;
 import dev.tidemark.trino.function.TableDiffFunction;
+import dev.tidemark.trino.function.TableTrendFunction;
+import dev.tidemark.trino.function.TableVersionsFunction;
 import dev.tidemark.trino.procedure.TableProcedure;
 import dev.tidemark.trino.procedure.TagSchemaProcedure;
 import io.airlift.bootstrap.LifeCycleManager;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorPageSinkProvider;
-import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorPageSourceProvider;
+import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorPageSourceProviderFactory;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorSplitManager;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorTableFunction;
 import io.trino.plugin.base.classloader.ClassLoaderSafeNodePartitioningProvider;
+import io.trino.spi.NodeManager;
+import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.Connector;
 import io.trino.spi.connector.ConnectorCapabilities;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorNodePartitioningProvider;
 import io.trino.spi.connector.ConnectorPageSinkProvider;
-import io.trino.spi.connector.ConnectorPageSourceProvider;
+import io.trino.spi.connector.ConnectorPageSourceProviderFactory;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplitManager;
 import io.trino.spi.connector.ConnectorTransactionHandle;
@@ -46,13 +51,15 @@ import static io.trino.spi.transaction.IsolationLevel.REPEATABLE_READ;
 import static io.trino.spi.transaction.IsolationLevel.checkConnectorSupports;
 
 record PaimonConnector(
+        CatalogName catalog,
         LifeCycleManager lifeCycle,
+        NodeManager nodes,
         Transactions transactions,
         SplitReader reader,
         ExecutorService executor,
         PaimonSessionProperties sessionProperties,
         PaimonSplitManager splitManager,
-        PaimonPageSourceProvider pageSourceProvider,
+        Provider<PaimonPageSourceProvider> pageSourceProviders,
         PaimonPageSinkProvider pageSinkProvider)
         implements Connector
 {
@@ -72,7 +79,8 @@ record PaimonConnector(
     public ConnectorMetadata getMetadata(ConnectorSession session, ConnectorTransactionHandle transaction)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(CLASS_LOADER)) {
-            return new ClassLoaderSafeConnectorMetadata(new PaimonMetadata(transactions.tables(transaction, session), reader, executor), CLASS_LOADER);
+            PaimonMetadata metadata = new PaimonMetadata(catalog, transactions.tables(transaction, session), reader, executor, nodes);
+            return new ClassLoaderSafeConnectorMetadata(metadata, CLASS_LOADER);
         }
     }
 
@@ -95,9 +103,9 @@ record PaimonConnector(
     }
 
     @Override
-    public ConnectorPageSourceProvider getPageSourceProvider()
+    public ConnectorPageSourceProviderFactory getPageSourceProviderFactory()
     {
-        return new ClassLoaderSafeConnectorPageSourceProvider(pageSourceProvider, CLASS_LOADER);
+        return new ClassLoaderSafeConnectorPageSourceProviderFactory(pageSourceProviders::get, CLASS_LOADER);
     }
 
     @Override
@@ -133,7 +141,11 @@ record PaimonConnector(
     @Override
     public Set<ConnectorTableFunction> getTableFunctions()
     {
-        return Stream.<ConnectorTableFunction>of(new TableChangesFunction(transactions), new TableDiffFunction(transactions))
+        return Stream.<ConnectorTableFunction>of(
+                        new TableChangesFunction(transactions),
+                        new TableDiffFunction(transactions),
+                        new TableVersionsFunction(transactions),
+                        new TableTrendFunction(transactions))
                 .map(function -> new ClassLoaderSafeConnectorTableFunction(function, CLASS_LOADER))
                 .collect(toImmutableSet());
     }

@@ -23,10 +23,12 @@ import static io.trino.plugin.base.Versions.checkStrictSpiVersionMatch;
 final class PaimonConnectorFactory
         implements ConnectorFactory
 {
+    static final String NAME = "paimon";
+
     @Override
     public String getName()
     {
-        return "paimon";
+        return NAME;
     }
 
     @Override

@@ -4,6 +4,7 @@ import com.google.inject.Binder;
 import com.google.inject.Key;
 import com.google.inject.Provides;
 import com.google.inject.Singleton;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.io.MetadataCache;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.reader.MergeCache;
@@ -38,7 +39,7 @@ final class PaimonModule
         binder.bind(PaimonSessionProperties.class).in(SINGLETON);
         binder.bind(Transactions.class).in(SINGLETON);
         binder.bind(PaimonSplitManager.class).in(SINGLETON);
-        binder.bind(PaimonPageSourceProvider.class).in(SINGLETON);
+        binder.bind(PaimonPageSourceProvider.class);
         binder.bind(PaimonPageSinkProvider.class).in(SINGLETON);
 
         binder.bind(CacheStatistics.class).in(SINGLETON);
@@ -63,9 +64,16 @@ final class PaimonModule
 
     @Provides
     @Singleton
-    static SplitReader splitReader(MergeCache cache)
+    static ColumnCache columnCache(PaimonConfig config)
     {
-        return new SplitReader(cache);
+        return new ColumnCache(config.getColumnCacheSize().toBytes());
+    }
+
+    @Provides
+    @Singleton
+    static SplitReader splitReader(MergeCache merges, ColumnCache columns)
+    {
+        return new SplitReader(merges, columns);
     }
 
     @Provides

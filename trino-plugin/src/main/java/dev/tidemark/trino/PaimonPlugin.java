@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
 import io.trino.spi.Plugin;
 import io.trino.spi.connector.ConnectorFactory;
+import io.trino.spi.eventlistener.EventListenerFactory;
 
 @Internal
 public final class PaimonPlugin
@@ -13,5 +14,11 @@ public final class PaimonPlugin
     public Iterable<ConnectorFactory> getConnectorFactories()
     {
         return ImmutableList.of(new PaimonConnectorFactory());
+    }
+
+    @Override
+    public Iterable<EventListenerFactory> getEventListenerFactories()
+    {
+        return ImmutableList.of(new QueryLogFactory());
     }
 }

@@ -5,8 +5,10 @@ import com.google.common.collect.Iterators;
 import com.google.inject.Inject;
 import dev.tidemark.Internal;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.AskedInstants;
 import dev.tidemark.reader.history.KeyScope;
 import dev.tidemark.reader.plan.LazySplits;
+import dev.tidemark.reader.plan.LimitedSplits;
 import dev.tidemark.reader.plan.Plan;
 import dev.tidemark.reader.plan.PlanOptions;
 import dev.tidemark.reader.plan.Planner;
@@ -18,13 +20,18 @@ import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.procedure.Archiving;
+import dev.tidemark.trino.procedure.Erasing;
+import dev.tidemark.trino.procedure.Restoring;
 import dev.tidemark.trino.procedure.RewriteSplit;
+import dev.tidemark.trino.read.AsOfFilter;
 import dev.tidemark.trino.read.Filters;
+import dev.tidemark.trino.read.HistoryScans;
 import dev.tidemark.trino.read.KeyScopeSplit;
 import dev.tidemark.trino.read.PaimonSplitSource;
 import dev.tidemark.trino.read.PaimonSplitSource.Planned;
 import dev.tidemark.trino.read.PartitionFilter;
 import dev.tidemark.trino.read.PlannedSplits;
+import dev.tidemark.writer.RestorePlan;
 import io.trino.plugin.base.metrics.LongCount;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
@@ -39,7 +46,9 @@ import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.time.Clock;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
@@ -74,23 +83,24 @@ public final class PaimonSplitManager
     {
         PaimonTableHandle handle = (PaimonTableHandle) table;
         TableState state = transactions.tables(transaction, session).state(handle.table());
-        boolean prunable = dynamicFilterColumns.stream().anyMatch(column -> Filters.isPushable(handle.schema(), (PaimonColumnHandle) column));
-        PartitionFilter partitions = new PartitionFilter(handle, constraint, session, evaluator);
+        boolean prunable = dynamicFilterColumns.stream().anyMatch(column -> Filters.isPushable(handle.fields(), (PaimonColumnHandle) column));
         return new PaimonSplitSource(
-                dynamicFilter -> plan(session, handle, state, partitions, dynamicFilter),
+                dynamicFilter -> plan(session, handle, state, constraint, dynamicFilter),
                 prunable ? PaimonSessionProperties.dynamicFilteringWaitTimeout(session).toMillis() : 0,
-                handle.scan() instanceof Scan.Rewrite || handle.scan() instanceof Scan.Archiving,
+                handle.scan() instanceof Scan.Rewrite || handle.scan() instanceof Scan.Archiving || handle.scan() instanceof Scan.Restoring
+                        || handle.scan() instanceof Scan.Erasing,
                 executor);
     }
 
-    private static Planned plan(
+    private Planned plan(
             ConnectorSession session,
             PaimonTableHandle handle,
             TableState state,
-            PartitionFilter partitions,
+            Constraint constraint,
             TupleDomain<PaimonColumnHandle> dynamicFilter)
     {
         TupleDomain<Integer> filter = Filters.toStored(handle.schema(), handle.allFilters().intersect(dynamicFilter));
+        PartitionFilter partitions = new PartitionFilter(handle, constraint, session, evaluator);
         long splitBytes = PaimonSessionProperties.targetSplitSize(session).toBytes();
         Domain buckets = handle.filter().getDomain(HiddenColumns.BUCKET, INTEGER);
         Predicate<Split> wanted = split -> partitions.test(split.partition()) && buckets.includesNullableValue((long) split.bucket());
@@ -98,14 +108,25 @@ public final class PaimonSplitManager
             return switch (handle.scan()) {
                 case Scan.Rows rows -> {
                     LazySplits splits = new LazySplits(state, filter, new PlanOptions(splitBytes, rows.readOptimized()));
-                    yield PlannedSplits.of(session, splits, splits.fileCount(), wanted);
+                    long files = splits.fileCount();
+                    Iterator<Split> all = Iterators.filter(splits, wanted::test);
+                    Iterator<Split> needed = handle.hints().limit().map(limit -> LimitedSplits.of(state, all, limit)).orElse(all);
+                    yield PlannedSplits.of(session, needed, files, handle.hints().buckets());
                 }
                 case Scan.Changes changes -> {
                     Plan plan = Planner.changes(state.table(), changes.range(), filter, new PlanOptions(splitBytes, false));
-                    yield PlannedSplits.of(session, plan.splits().iterator(), plan.filesSkipped() + plan.filesScanned(), wanted);
+                    Iterator<Split> splits = Iterators.filter(plan.splits().iterator(), wanted::test);
+                    yield PlannedSplits.of(session, splits, plan.filesSkipped() + plan.filesScanned(), Optional.empty());
                 }
                 case Scan.Rewrite(OptionalInt count) -> new Planned(RewriteSplit.plan(state.table(), partitions, count).iterator(), () -> Metrics.EMPTY);
+                case Scan.Erasing _ -> Erasing.splits(handle);
                 case Scan.Archiving _ -> new Archiving(state.table(), Clock.systemUTC()).plan();
+                case Scan.Versions versions -> HistoryScans.plan(handle, versions, state, dynamicFilter);
+                case Scan.AtBoundaries trend -> {
+                    AskedInstants asked = AsOfFilter.asked(session, handle, trend, constraint, evaluator);
+                    yield HistoryScans.plan(handle, trend.on(state), asked, dynamicFilter, new PlanOptions(splitBytes, false));
+                }
+                case Scan.Restoring(RestorePlan plan) -> new Restoring(state.table(), plan).splits();
                 case Scan.Difference difference -> {
                     List<KeyScope> scopes = filter.isNone() ? List.of() : difference.diff().plan(state.table(), Filters.onKey(handle.schema(), filter));
                     Metrics metrics = new Metrics(ImmutableMap.of("keyRangesCompared", new LongCount(scopes.size())));

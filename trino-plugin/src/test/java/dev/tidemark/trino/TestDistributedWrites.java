@@ -115,6 +115,10 @@ final class TestDistributedWrites
         assertQuerySucceeds(session, "ALTER TABLE %s EXECUTE expire_snapshots('0s')".formatted(table));
         assertQuery("SELECT snapshot_id FROM \"%s$snapshots\"".formatted(table), "VALUES 2");
         assertQuery("SELECT * FROM %s FOR VERSION AS OF 1".formatted(table), "SELECT orderkey, custkey FROM orders");
+
+        assertQuerySucceeds(session, "ALTER TABLE %s EXECUTE restore(version => '1')".formatted(table));
+        assertQuery("SELECT snapshot_id FROM \"%s$snapshots\"".formatted(table), "VALUES 2, 3");
+        assertQuery("TABLE " + table, "SELECT orderkey, custkey FROM orders");
     }
 
     private void checkStatements(String properties, Consumer<String> execute)

@@ -14,6 +14,8 @@ import org.junit.jupiter.api.Test;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -28,6 +30,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 final class TestPaimonConnectorTest
         extends BaseConnectorTest
 {
+    private static final List<String> CACHES = List.of("merge", "column", "metadata");
+    private static final List<String> SHORTCUTS = List.of("sampled-statistics", "scan-filters", "limit-pushdown", "bucket-execution", "split-packing");
     // A name is that of a folder
     private static final int MAX_NAME_LENGTH = 240;
     // Paimon would wrap or cut stored values, keeps times in milliseconds, and cannot change the keys of a map
@@ -55,7 +59,12 @@ final class TestPaimonConnectorTest
         runner.installPlugin(new TpchPlugin());
         runner.createCatalog("tpch", "tpch");
         runner.installPlugin(new PaimonPlugin());
-        runner.createCatalog("paimon", "paimon", Map.of("warehouse", "file://" + warehouse));
+        Map<String, String> properties = new HashMap<>(Map.of("warehouse", "file://" + warehouse));
+        if (Boolean.getBoolean("tidemark.plain")) {
+            CACHES.forEach(cache -> properties.put("paimon.%s-cache.max-size".formatted(cache), "0B"));
+            SHORTCUTS.forEach(shortcut -> properties.put("paimon.%s-enabled".formatted(shortcut), "false"));
+        }
+        runner.createCatalog("paimon", "paimon", properties);
         runner.execute("CREATE SCHEMA tpch");
         copyTpchTables(runner, "tpch", "tiny", REQUIRED_TPCH_TABLES);
         return runner;
@@ -66,7 +75,7 @@ final class TestPaimonConnectorTest
     {
         return switch (behavior) {
             case SUPPORTS_CREATE_OR_REPLACE_TABLE, SUPPORTS_REPORTING_WRITTEN_BYTES -> true;
-            // Files hold old versions of rows, so only the merge can count, order or aggregate the live ones
+            // A scan under a limit reads less, but leaves it to Trino to order and count the rows
             case SUPPORTS_LIMIT_PUSHDOWN, SUPPORTS_TOPN_PUSHDOWN, SUPPORTS_AGGREGATION_PUSHDOWN -> false;
             // Paimon's materialized tables are defined in Flink's SQL and refreshed by Flink
             case SUPPORTS_CREATE_MATERIALIZED_VIEW -> false;

@@ -52,7 +52,7 @@ public final class TableCommit
         this(table, clock, new Committer(table, schema, clock, new WriteReconciler(table, schema, clock), user));
     }
 
-    private TableCommit(Table table, Clock clock, Committer committer)
+    TableCommit(Table table, Clock clock, Committer committer)
     {
         this.table = table;
         this.committer = committer;

@@ -13,6 +13,7 @@ import dev.tidemark.writer.buffer.WriteBatch;
 import dev.tidemark.writer.change.WriteReconciler;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
+import dev.tidemark.writer.commit.MovingBase;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.compact.Compactor;
 import dev.tidemark.writer.file.BucketState;
@@ -116,6 +117,7 @@ public final class TableWriter
         if (batch == null) {
             TableFiles base = options.overwrite() ? WriterSetup.empty(store) : WriterSetup.latest(store);
             batch = new WriteBatch(store, base, router, options.bufferBytes(store.schema()), false);
+            batch.outliveBase(() -> WriterSetup.latest(store));
         }
         batch.add(Lane.UPSERT, rows, kinds);
         usable = true;
@@ -172,9 +174,10 @@ public final class TableWriter
      */
     private List<CommitMessage> compacted(List<CommitMessage> messages, long identifier)
     {
-        TableFiles latest = WriterSetup.latest(store);
-        List<CommitMessage> current = new WriteReconciler(store.table(), store.schema(), store.clock()).rebase(store, latest, messages);
-        return WriterSetup.withCompactions(store, latest, current, options, identifier);
+        return new MovingBase(WriterSetup.latest(store), () -> WriterSetup.latest(store)).read(latest -> {
+            List<CommitMessage> current = new WriteReconciler(store.table(), store.schema(), store.clock()).rebase(store, latest, messages);
+            return WriterSetup.withCompactions(store, latest, current, options, identifier);
+        });
     }
 
     private List<CommitMessage> settled(List<CommitMessage> messages)

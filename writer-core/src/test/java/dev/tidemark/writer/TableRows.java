@@ -4,6 +4,7 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.Multisets;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
@@ -34,16 +35,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * Reads a table into {@link PlainValues plain values}.
  */
-public record TableRows(Table table, MergeCache cache, PlanOptions planOptions, ReadOptions readOptions)
+public record TableRows(Table table, MergeCache cache, ColumnCache columnCache, PlanOptions planOptions, ReadOptions readOptions)
 {
     public TableRows(Table table)
     {
-        this(table, new MergeCache(16 << 20), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
+        this(table, new MergeCache(16 << 20), new ColumnCache(16 << 20), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
     }
 
     public static TableRows uncached(Table table)
     {
-        return new TableRows(table, new MergeCache(0), PlanOptions.DEFAULT, ReadOptions.DEFAULT);
+        return new TableRows(table, new MergeCache(0), ColumnCache.OFF, PlanOptions.DEFAULT, ReadOptions.DEFAULT);
     }
 
     public List<List<Object>> rows()
@@ -117,8 +118,9 @@ public record TableRows(Table table, MergeCache cache, PlanOptions planOptions, 
     private void read(TableState state, List<Field> columns, TupleDomain<Integer> filter, Consumer<Page> consumer)
     {
         AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
+        SplitReader reader = new SplitReader(cache, columnCache);
         for (Split split : Planner.plan(state, filter, planOptions).splits()) {
-            drain(new SplitReader(cache).read(state.table(), state.schemaOf(split.branch()), split, columns, filter, readOptions, memory), consumer);
+            drain(reader.read(state.table(), state.schemaOf(split.branch()), split, columns, filter, readOptions, memory), consumer);
             assertThat(memory.getBytes()).as("memory held after a split").isZero();
         }
     }

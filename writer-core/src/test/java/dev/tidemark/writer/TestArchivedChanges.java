@@ -1,5 +1,6 @@
 package dev.tidemark.writer;
 
+import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.type.DataType;
@@ -17,6 +18,8 @@ import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.ManualClock;
 import dev.tidemark.testing.Seeds;
+import dev.tidemark.writer.commit.CommitMessage;
+import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.Rollback;
@@ -301,6 +304,18 @@ final class TestArchivedChanges
         });
     }
 
+    // Where keys move between partitions, an overwrite of some partitions is refused if another has one of its keys
+    private void overwrite(String[] records)
+    {
+        if (orders.schema().bucketMode() == BucketMode.CROSS_PARTITION) {
+            List<CommitMessage> messages = orders.prepare(orders.table(), orders.schema(), WriteOptions.DEFAULT.overwriting(), records);
+            orders.committer().commit(CommitRequest.of(messages).overwriting(_ -> true));
+        }
+        else {
+            orders.overwrite(records);
+        }
+    }
+
     private void play(String options, Random random)
     {
         orders.create("k,v,p", (options + " tidemark.history.retention=400d num-sorted-run.compaction-trigger=3").split(" "));
@@ -316,7 +331,7 @@ final class TestArchivedChanges
             switch (step == 0 ? -1 : random.nextInt(12)) {
                 case 0, 1 -> orders.compact();
                 case 2 -> orders.alter(new SchemaChange.AddColumn("c" + step, DataType.of(TypeKind.BIGINT)));
-                case 3 -> orders.overwrite(records(random, step, false));
+                case 3 -> overwrite(records(random, step, false));
                 case 4 -> new Rollback(orders.table(), clock).toSnapshot(orders.table().snapshots().earliest().orElseThrow().id(), false);
                 default -> orders.write(records(random, step, keyed && !options.contains("aggregation")));
             }

@@ -209,7 +209,8 @@ final class TestExactHistory
 
     private void takeStep(Kind kind, Random random, int step)
     {
-        int draw = step == 0 ? Integer.MAX_VALUE : random.nextInt(14);
+        // Only a commit makes a tag, so the promised hours hold only if each hour starts with one
+        int draw = step % Duration.ofHours(1).dividedBy(STEP) == 0 ? Integer.MAX_VALUE : random.nextInt(14);
         if (draw <= 1) {
             orders.compact();
         }

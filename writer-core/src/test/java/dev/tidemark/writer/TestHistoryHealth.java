@@ -71,7 +71,7 @@ final class TestHistoryHealth
         Gap gap = new Gap(start.plus(STEP.multipliedBy(2)).plusMillis(1), start.plus(STEP.multipliedBy(4)));
         assertThat(history().gaps()).containsExactly(gap);
         assertThat(history().lag()).isEmpty();
-        assertThat(advice()).contains("no longer being recorded", "EXECUTE drop_history");
+        assertThat(advice()).contains("not being recorded", "EXECUTE drop_history");
 
         retain(Optional.of("400 d"));
         write(1);

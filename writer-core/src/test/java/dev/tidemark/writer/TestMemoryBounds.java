@@ -97,7 +97,8 @@ final class TestMemoryBounds
         AtomicLong peak = new AtomicLong();
         Optimizer.Task task = Optimizer.compactions(table.table(), _ -> true).getFirst();
         table.commit(Optimizer.run(table.table(), task, WriteOptions.DEFAULT, watched(peak)));
-        assertThat(peak.get()).isBetween(10 * MB, 60 * MB);
+        // The dictionary of each run holds the value once
+        assertThat(peak.get()).isBetween(20L * TEXT.length(), 60 * MB);
     }
 
     @Test
@@ -122,7 +123,8 @@ final class TestMemoryBounds
         WrittenTable table = create("k INT, v STRING", key, "bucket=1", "write-only=true", "write-buffer-size=16 mb");
         AtomicLong peak = new AtomicLong();
         writeRepeated(table, 1500, TEXT, watched(peak));
-        assertThat(peak.get()).isBetween(MB, 50 * MB);
+        // Without a key the rows go straight on to a file, whose dictionary holds the value once
+        assertThat(peak.get()).isBetween(key.startsWith("primary") ? MB : TEXT.length(), 50 * MB);
         assertThat(table.files().stream().mapToLong(entry -> entry.file().rowCount()).sum()).isEqualTo(1500);
     }
 

@@ -198,7 +198,10 @@ public record WrittenTable(Table table, WriteOptions options)
                 .filter(name -> Stream.of("data-", "changelog-", "index-").anyMatch(name::startsWith) && !name.startsWith("index-manifest-"))
                 .collect(Collectors.toCollection(HashSet::new));
         for (Snapshot snapshot : table.snapshots().all()) {
-            table.manifests().liveFiles(snapshot).forEach(entry -> names.remove(entry.file().fileName()));
+            for (ManifestEntry entry : table.manifests().liveFiles(snapshot)) {
+                names.remove(entry.file().fileName());
+                entry.file().extraFiles().forEach(names::remove);
+            }
             snapshot.changelogManifestList().ifPresent(list -> table.manifests().entries(list).forEach(entry -> names.remove(entry.file().fileName())));
             table.manifests().indexEntries(snapshot).forEach(entry -> names.remove(entry.fileName()));
         }

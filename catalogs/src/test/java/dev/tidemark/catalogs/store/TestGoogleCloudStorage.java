@@ -103,6 +103,15 @@ final class TestGoogleCloudStorage
     }
 
     @Test
+    void testUnusedFilesGoThoughBatchesAreRefused()
+    {
+        gcs.put("a", new byte[1]);
+        gcs.put("b", new byte[1]);
+        assertThat(storage.deleteUnused(List.of("gs://lake/a", "gs://lake/b"))).isEqualTo(2);
+        assertThat(gcs.objects).isEmpty();
+    }
+
+    @Test
     void testDropWhoseBatchIsRefusedStillDrops()
     {
         gcs.put(FOLDER + "schema/schema-0", new byte[1]);

@@ -6,16 +6,20 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.TableWriter;
 import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.schema.TableCreation;
+import dev.tidemark.writer.upkeep.Expiry;
+import dev.tidemark.writer.upkeep.HistoryUpkeep;
 import dev.tidemark.writer.upkeep.Tagging;
 import io.trino.spi.PageBuilder;
 
 import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +33,7 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  */
 final class DemoTable
 {
-    private static final Map<String, String> KEEP_HISTORY = ImmutableMap.of("bucket", "1", "snapshot.time-retained", "30 d");
+    private static final Map<String, String> KEEP_HISTORY = ImmutableMap.of("bucket", "1", "tidemark.history.retention", "400 d");
 
     private final Table table;
     private final TableSchema schema;
@@ -57,14 +61,17 @@ final class DemoTable
         }
     }
 
-    void commit(Clock clock)
+    /**
+     * Leaves upkeep to {@link #archiveAndExpire}, which takes the whole week in one batch.
+     */
+    void commit(String author, Clock clock)
     {
         if (rows.isEmpty()) {
             return;
         }
         try (TableWriter writer = new TableWriter(table, schema, WriteOptions.DEFAULT.withClock(clock), newSimpleAggregatedMemoryContext())) {
             writer.write(rows.build());
-            new TableCommit(table, schema, clock).commit(CommitRequest.of(writer.prepare()));
+            new TableCommit(table, schema, clock).commitWithoutUpkeep(CommitRequest.of(writer.prepare()).by(new Authorship(author, Optional.empty())));
         }
         rows.reset();
     }
@@ -72,5 +79,14 @@ final class DemoTable
     void tag(String name, Clock clock)
     {
         new Tagging(table, clock).create(name, Optional.empty(), Optional.empty());
+    }
+
+    /**
+     * Leaves only the latest snapshot.
+     */
+    void archiveAndExpire(Clock clock)
+    {
+        new HistoryUpkeep(table, clock).archive(newSimpleAggregatedMemoryContext());
+        new Expiry(table, clock).expireOlderThan(Duration.ZERO);
     }
 }

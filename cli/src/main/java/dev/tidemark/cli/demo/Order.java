@@ -1,36 +1,17 @@
 package dev.tidemark.cli.demo;
 
-import static java.lang.Math.max;
-
 /**
- * A production order and its course through the day, in minutes from midnight.
+ * A production order and its course, in minutes of the wall clock since the week began.
  *
- * @param stoppedMinutes how long its line stands still, half way through it
+ * @param due as it was when the order was released
+ * @param start when its line really got to it
+ * @param runMinutes how long it takes if the line does not stop
  */
-record Order(String id, String line, String product, long quantity, int due, int start, int stoppedMinutes)
+record Order(String id, Line line, String product, long quantity, int due, int start, int runMinutes)
 {
-    static final int RUN_MINUTES = 120;
-    private static final int RELEASE_LEAD_MINUTES = 10 * 60;
-
-    int release()
-    {
-        return max(0, due - RELEASE_LEAD_MINUTES);
-    }
-
-    int stop()
-    {
-        return start + RUN_MINUTES / 2;
-    }
-
-    int end()
-    {
-        return start + RUN_MINUTES + stoppedMinutes;
-    }
-
     long produced(int minute)
     {
-        int stoodStill = Math.clamp(minute - stop(), 0, stoppedMinutes);
-        return quantity * Math.clamp(minute - start - stoodStill, 0, RUN_MINUTES) / RUN_MINUTES;
+        return quantity * Math.min(line.workedMinutes(start, minute), runMinutes) / runMinutes;
     }
 
     String status(int minute)
@@ -38,9 +19,9 @@ record Order(String id, String line, String product, long quantity, int due, int
         if (minute < start) {
             return "waiting";
         }
-        if (minute >= end()) {
+        if (produced(minute) == quantity) {
             return "done";
         }
-        return minute >= stop() && minute < stop() + stoppedMinutes ? "stopped" : "running";
+        return line.isStopped(minute) ? "stopped" : "running";
     }
 }

@@ -2,6 +2,7 @@ package dev.tidemark.cli.demo;
 
 import com.google.common.collect.ImmutableMap;
 import dev.tidemark.Internal;
+import dev.tidemark.cli.demo.Story.Move;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.type.DataType;
@@ -15,48 +16,62 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.zone.ZoneOffsetTransition;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
+import static dev.tidemark.cli.demo.Story.DAY;
+import static dev.tidemark.cli.demo.Story.DAYS;
+import static dev.tidemark.cli.demo.Story.HOUR;
+import static java.lang.Math.floorMod;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 /**
- * One day at a plant with three lines. Every half hour ERP, MES and quality each report their own columns of
- * {@code plant.order_state}. One line breaks down before 14:00, and makes its orders late.
+ * Writes the {@link Story} of a week as a plant's systems would. ERP, MES and quality each report their own columns of
+ * {@code plant.order_state}, in commits of their own. In the end only the history archive has the past.
  */
 @Internal
 public final class Plant
 {
     public static final String SCHEMA = "plant";
-    static final String BROKEN_LINE = "L2";
-    static final String LATE_ORDER = "PO-1207";
 
-    private static final int DAY_MINUTES = 24 * 60;
-    private static final int STEP_MINUTES = 30;
-    private static final int BREAKDOWN_MINUTES = 150;
-    private static final List<String> PRODUCTS = List.of("gear", "shaft", "housing", "flange", "valve");
-    private static final Map<Integer, String> SHIFT_ENDS = Map.of(6 * 60, "night", 14 * 60, "early", 22 * 60, "late");
+    private static final int STEP_MINUTES = 20;
+    private static final int SHIFT_MINUTES = 8 * HOUR;
+    // Just before the last shift ahead of the week
+    private static final int FIRST_RELEASE = (-2 * HOUR) - STEP_MINUTES;
+    private static final int RELEASE_LEAD_MINUTES = 2 * SHIFT_MINUTES;
+    private static final int INSPECTION_MINUTES = 2 * HOUR;
+    private static final Map<Integer, String> SHIFT_ENDS = Map.of(6 * HOUR, "night", 14 * HOUR, "early", 22 * HOUR, "late");
 
-    private final LocalDate day;
+    private final LocalDateTime weekStart;
     private final ZoneId zone;
     private final Random random = new Random(14);
-    private final List<Order> orders = new ArrayList<>();
+    private final List<Order> unreleased = new ArrayList<>(Story.orders());
+    private final List<Order> released = new ArrayList<>();
+    private final Map<String, Progress> reported = new HashMap<>();
     private final DemoTable orderState;
     private final DemoTable stock;
 
-    public static void simulate(Catalog catalog, LocalDate day, ZoneId zone)
+    public static void simulate(Catalog catalog, LocalDate lastDay, ZoneId zone)
     {
         catalog.createDatabase(SCHEMA);
-        Plant plant = new Plant(catalog, day, zone);
-        for (int minute = 0; minute < DAY_MINUTES; minute += STEP_MINUTES) {
-            plant.report(minute);
+        Plant plant = new Plant(catalog, firstDay(lastDay), zone);
+        for (int minute = FIRST_RELEASE; minute < DAYS * DAY; minute += STEP_MINUTES) {
+            plant.step(minute);
         }
+        plant.orderState.archiveAndExpire(plant.clock(DAYS * DAY));
+        plant.stock.archiveAndExpire(plant.clock(DAYS * DAY));
     }
 
-    private Plant(Catalog catalog, LocalDate day, ZoneId zone)
+    static LocalDate firstDay(LocalDate lastDay)
     {
-        this.day = day;
+        return lastDay.minusDays(DAYS - 1);
+    }
+
+    private Plant(Catalog catalog, LocalDate firstDay, ZoneId zone)
+    {
+        this.weekStart = firstDay.atStartOfDay();
         this.zone = zone;
         DataType number = DataType.of(TypeKind.BIGINT);
         List<Field> orderColumns = List.of(
@@ -77,66 +92,97 @@ public final class Plant
                 "fields.mes_seq.sequence-group", "status,produced",
                 "fields.qa_seq.sequence-group", "scrap",
                 "fields.scrap.aggregate-function", "sum");
-        orderState = new DemoTable(catalog, new TableName(SCHEMA, "order_state"), orderColumns, orderOptions, clock(0));
+        orderState = new DemoTable(catalog, new TableName(SCHEMA, "order_state"), orderColumns, orderOptions, clock(FIRST_RELEASE));
         List<Field> stockColumns = List.of(new Field(0, "product", DataType.STRING), new Field(1, "on_hand", number));
         Map<String, String> stockOptions = ImmutableMap.of("merge-engine", "aggregation", "fields.on_hand.aggregate-function", "sum");
-        stock = new DemoTable(catalog, new TableName(SCHEMA, "stock"), stockColumns, stockOptions, clock(0));
-        for (int line = 1; line <= 3; line++) {
-            schedule(line);
+        stock = new DemoTable(catalog, new TableName(SCHEMA, "stock"), stockColumns, stockOptions, clock(FIRST_RELEASE));
+    }
+
+    private void step(int minute)
+    {
+        if (floorMod(minute - FIRST_RELEASE, SHIFT_MINUTES) == 0) {
+            release(minute);
+        }
+        Move move = Story.MOVES.get(minute);
+        if (move != null) {
+            released.stream().filter(order -> order.id().equals(Story.LATE_ORDER)).forEach(order -> plan(order, move.due(), minute));
+            orderState.commit(move.author(), clock(minute));
+        }
+        if (floorMod(minute, HOUR) == 0) {
+            reportProgress(minute);
+        }
+        if (floorMod(minute, INSPECTION_MINUTES) == STEP_MINUTES) {
+            inspect(minute);
+        }
+        String shift = SHIFT_ENDS.get(minute % DAY);
+        if (shift != null) {
+            stock.commit("erp", clock(minute));
+            for (DemoTable table : List.of(orderState, stock)) {
+                table.tag(weekStart.plusMinutes(minute).toLocalDate() + "-" + shift, clock(minute));
+            }
         }
     }
 
-    private void schedule(int line)
+    private void release(int minute)
     {
-        int start = 0;
-        for (int number = 1; number <= 11; number++) {
-            String id = "PO-1%d%02d".formatted(line, number);
-            String product = PRODUCTS.get(random.nextInt(PRODUCTS.size()));
-            int due = number * Order.RUN_MINUTES + STEP_MINUTES;
-            Order order = new Order(id, "L" + line, product, 40L * random.nextInt(3, 13), due, start, id.equals(LATE_ORDER) ? BREAKDOWN_MINUTES : 0);
-            orders.add(order);
-            start = order.end();
-        }
+        List<Order> next = unreleased.stream().filter(order -> order.due() <= minute + RELEASE_LEAD_MINUTES).toList();
+        unreleased.removeAll(next);
+        released.addAll(next);
+        next.forEach(order -> plan(order, order.due(), minute));
+        orderState.commit("erp", clock(minute));
     }
 
-    private void report(int minute)
+    private void plan(Order order, int due, int minute)
     {
-        long sequence = minute;
-        for (Order order : orders) {
-            if (minute == order.release()) {
-                long dueMicros = SECONDS.toMicros(day.atStartOfDay().plusMinutes(order.due()).toEpochSecond(ZoneOffset.UTC));
-                orderState.add(Map.of(
-                        "order_id", order.id(),
-                        "line", order.line(),
-                        "product", order.product(),
-                        "quantity", order.quantity(),
-                        "due", dueMicros,
-                        "erp_seq", sequence));
+        orderState.add(Map.of(
+                "order_id", order.id(),
+                "line", order.line().name(),
+                "product", order.product(),
+                "quantity", order.quantity(),
+                "due", SECONDS.toMicros(weekStart.plusMinutes(due).toEpochSecond(ZoneOffset.UTC)),
+                "erp_seq", sequence(minute)));
+    }
+
+    private void reportProgress(int minute)
+    {
+        for (Order order : released) {
+            Progress progress = new Progress(order.status(minute), order.produced(minute));
+            if (!progress.equals(reported.put(order.id(), progress))) {
+                orderState.add(Map.of("order_id", order.id(), "status", progress.status(), "produced", progress.produced(), "mes_seq", sequence(minute)));
             }
-            int before = minute - STEP_MINUTES;
-            long made = order.produced(minute) - order.produced(before);
-            if (minute == order.release() || made > 0 || !order.status(minute).equals(order.status(before))) {
-                orderState.add(Map.of("order_id", order.id(), "status", order.status(minute), "produced", order.produced(minute), "mes_seq", sequence));
-            }
+        }
+        orderState.commit("mes", clock(minute));
+    }
+
+    /**
+     * Quality looks at what MES has reported since the last inspection. The good pieces are booked into stock at the end of the shift.
+     */
+    private void inspect(int minute)
+    {
+        int lastReport = minute - STEP_MINUTES;
+        for (Order order : released) {
+            long made = order.produced(lastReport) - order.produced(lastReport - INSPECTION_MINUTES);
             if (made > 0) {
-                long scrap = random.nextInt(4);
-                orderState.add(Map.of("order_id", order.id(), "scrap", scrap, "qa_seq", sequence));
+                long scrap = random.nextInt(6);
+                orderState.add(Map.of("order_id", order.id(), "scrap", scrap, "qa_seq", sequence(minute)));
                 stock.add(Map.of("product", order.product(), "on_hand", made - scrap));
             }
         }
-        for (DemoTable table : List.of(orderState, stock)) {
-            table.commit(clock(minute));
-            if (SHIFT_ENDS.containsKey(minute)) {
-                table.tag(day + "-" + SHIFT_ENDS.get(minute), clock(minute));
-            }
-        }
+        orderState.commit("quality", clock(minute));
+    }
+
+    private static long sequence(int minute)
+    {
+        return (long) minute - FIRST_RELEASE;
     }
 
     private Clock clock(int minute)
     {
-        LocalDateTime time = day.atStartOfDay().plusMinutes(minute);
+        LocalDateTime time = weekStart.plusMinutes(minute);
         // In an hour that a clock change skips, time must not run ahead of the commits that follow
         ZoneOffsetTransition change = zone.getRules().getTransition(time);
         return Clock.fixed(change != null && change.isGap() ? change.getInstant() : time.atZone(zone).toInstant(), zone);
     }
+
+    private record Progress(String status, long produced) {}
 }

@@ -1,5 +1,5 @@
 /**
- * A simulated day at a plant, and the questions that the demo asks about it.
+ * A simulated week at a plant, and the questions that the demo asks about it.
  */
 @NullMarked
 package dev.tidemark.cli.demo;

@@ -11,8 +11,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -43,9 +45,12 @@ final class TestStreamingManual
         List<String> queries = Statements.split(blocks.get(3)).all();
 
         try (LocalKafka kafka = new LocalKafka(folder.resolve("kafka")); KafkaProducer<byte[], byte[]> producer = kafka.producer(Map.of())) {
+            Set<String> topics = new HashSet<>();
             for (String line : blocks.getFirst().lines().toList()) {
                 String[] event = line.split(" +", 2);
-                kafka.createTopic(event[0], 1);
+                if (topics.add(event[0])) {
+                    kafka.createTopic(event[0], 1);
+                }
                 producer.send(new ProducerRecord<>(event[0], event[1].getBytes(UTF_8))).get();
                 // Flink's watermark waits for every topic
                 producer.send(new ProducerRecord<>(event[0], NEXT_SHIFT.getBytes(UTF_8))).get();
@@ -57,6 +62,7 @@ final class TestStreamingManual
                     .toArray(String[]::new);
             assertThat(Tidemark.commandLine().execute(command)).isZero();
             assertAnswers(queries);
+            assertThat(SQL.rows("SELECT order_id FROM (%s)", queries.get(1))).containsExactly(row(1));
 
             SQL.run("DROP TABLE plant.order_state");
             SQL.run("%s", definitions.getLast());

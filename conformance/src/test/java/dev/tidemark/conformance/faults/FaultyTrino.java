@@ -47,7 +47,8 @@ final class FaultyTrino
                 .build();
         QUIET_LOGGERS.forEach(logger -> logger.setLevel(Level.OFF));
         runner.installPlugin(new PluginOnCatalog(_ -> catalog(files)));
-        runner.createCatalog("paimon", "paimon", Map.of("paimon.merge-cache.max-size", "0B", "paimon.as-of.settle-time", "0s"));
+        runner.createCatalog("paimon", "paimon", Map.of(
+                "paimon.column-cache.max-size", "0B", "paimon.merge-cache.max-size", "0B", "paimon.as-of.settle-time", "0s"));
     }
 
     static Catalog catalog(FaultyFileSystem files)

@@ -18,6 +18,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.paimon.options.ExpireConfig;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,7 +31,9 @@ import java.net.URI;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -152,6 +155,45 @@ final class TestKafkaIngest
         first.get(1, TimeUnit.MINUTES).failedWith("fenced");
         assertThat(table.rows()).containsExactly(row(1, 7));
         assertThat(table.load().consumerManager().listAllIds()).isEmpty();
+    }
+
+    @Test
+    @Tag("long")
+    void testShiftTagsOfABacklog()
+            throws Exception
+    {
+        kafka.createTopic("shifts", 4);
+        PaimonTable table = new PaimonWarehouse(directory)
+                .create("shifts", "hour INT, at BIGINT", "tag.automatic-creation=watermark", "tag.creation-period-duration=8 h");
+        long midnight = Instant.parse("2026-03-24T00:00:00Z").toEpochMilli();
+        // Partition 1 ends early, 2 starts late, and 3 stays empty
+        List<Integer> hours = new ArrayList<>();
+        for (int hour = 0; hour < 40; hour++) {
+            for (int partition : hour < 10 ? List.of(0, 1) : hour < 20 ? List.of(0) : List.of(0, 2)) {
+                send("shifts", partition, null, "{\"hour\":%s,\"at\":%s}".formatted(hour, midnight + Duration.ofHours(hour).toMillis()));
+                hours.add(hour);
+            }
+            if (hour == 27) {
+                load(table, "--event-time", "at", "--kafka-property", "max.poll.records=3").succeeded();
+            }
+        }
+        // The rest is a backlog for a load that does not end
+        Process stream = Commands.start(
+                Commands.arguments("ingest", table, "--kafka", kafka.address(), "--topic", "shifts", "--event-time", "at"), directory.resolve("shifts.log"));
+        try {
+            eventually(() -> assertThat(table.rows()).hasSameSizeAs(hours));
+        }
+        finally {
+            stream.destroyForcibly().waitFor();
+        }
+
+        List<String> tags = List.of("202603231600", "202603240000", "202603240800", "202603241600", "202603250000");
+        assertThat(table.tidemark().tags().names()).containsExactlyInAnyOrderElementsOf(tags);
+        for (String tag : tags) {
+            assertThat(table.rows("scan.tag-name=" + tag)).as(tag)
+                    .map(row -> ((Number) row.getFirst()).intValue())
+                    .containsExactlyInAnyOrderElementsOf(hours.stream().filter(hour -> hour < 8 * tags.indexOf(tag)).toList());
+        }
     }
 
     @Test

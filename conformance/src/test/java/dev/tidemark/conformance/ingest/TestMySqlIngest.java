@@ -1,6 +1,7 @@
 package dev.tidemark.conformance.ingest;
 
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.deployment.RestServer;
@@ -21,6 +22,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -86,6 +88,36 @@ final class TestMySqlIngest
             Commands.run("ingest", fromFile, "--format", "debezium-json", "--evolve", "--tables", "item", Files.write(directory.resolve("events"), saved))
                     .succeeded();
             assertThat(fromFile.rows()).containsExactlyInAnyOrderElementsOf(warehouse.table("copy.item").rows());
+        }
+    }
+
+    @Test
+    void testShiftTagsOfABacklog()
+            throws Exception
+    {
+        try (LocalMySql server = new LocalMySql(directory.resolve("mysql"))) {
+            PaimonWarehouse lake = new PaimonWarehouse(directory.resolve("warehouse"));
+            PaimonTable table = lake.create(
+                    "scan", "id INT, at TIMESTAMP(3)", "primary-key=id", "bucket=1", "tag.automatic-creation=watermark", "tag.creation-period-duration=8 h");
+            List<String> load = List.of(
+                    "ingest",
+                    "--warehouse=" + lake.root(),
+                    "--mysql=" + server.address(),
+                    "--database=shop",
+                    "--schema=test",
+                    "--event-time=at",
+                    "--until-end");
+            // The copy is in the order of the key, and its first rows must not end a shift
+            server.execute(
+                    "CREATE TABLE scan (id INT PRIMARY KEY, at DATETIME(3))",
+                    "INSERT INTO scan VALUES (1, '2026-03-20 01:00'), (2, '2026-03-23 23:00'), (3, '2026-03-21 01:00')");
+            Commands.run(load).succeeded();
+            server.execute("INSERT INTO scan VALUES (4, '2026-03-24 07:00'), (5, '2026-03-24 09:00')", "INSERT INTO scan VALUES (6, '2026-03-24 17:00')");
+            Commands.run(load).succeeded();
+
+            assertThat(Maps.toMap(table.tidemark().tags().names(), tag -> table.rows("scan.tag-name=" + tag).size()))
+                    .isEqualTo(Map.of("202603230800", 3, "202603231600", 3, "202603240000", 4, "202603240800", 5));
+            assertThat(table.rows()).hasSize(6);
         }
     }
 

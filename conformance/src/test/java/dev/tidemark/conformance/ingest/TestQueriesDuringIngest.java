@@ -214,7 +214,7 @@ final class TestQueriesDuringIngest
                 "jvm.config", "",
                 "log.properties", "",
                 "config.properties", "query.min-expire-age=20s\ntask.info.max-age=20s\ncompiler.expression-cache-size=100\n",
-                "catalog/paimon.properties", "paimon.merge-cache.max-size=8MB\npaimon.metadata-cache.max-size=4MB\n");
+                "catalog/paimon.properties", "paimon.merge-cache.max-size=8MB\npaimon.column-cache.max-size=4MB\npaimon.metadata-cache.max-size=4MB\n");
         for (Map.Entry<String, String> file : additions.entrySet()) {
             Files.writeString(etc.resolve(file.getKey()), Files.readString(LocalServer.defaultConfiguration().resolve(file.getKey())) + file.getValue());
         }

@@ -4,7 +4,9 @@ import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.RandomValues;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.testing.Change;
@@ -177,7 +179,15 @@ final class TestDefinitionsAgreeWithPaimon
 
     private static boolean isUsable(Table table, TableSchema schema)
     {
-        return refusal(() -> WriteSupport.check(table, schema)).isEmpty() && ReadSupport.withUnreadableColumnsMarked(schema).equals(schema);
+        return refusal(() -> WriteSupport.check(table, schema)).isEmpty() && ReadSupport.withUnreadableColumnsMarked(schema).equals(schema)
+                && !ordersByNestedValues(MergeOptions.of(schema));
+    }
+
+    // Paimon takes such a definition, and Tidemark refuses its merge
+    private static boolean ordersByNestedValues(MergeOptions merge)
+    {
+        return Stream.concat(merge.sequenceFields().stream(), merge.sequenceGroups().stream().flatMap(group -> group.sequence().stream()))
+                .anyMatch(field -> !(field.type() instanceof DataType.Atomic));
     }
 
     private static Optional<String> objection(TableSchema schema)

@@ -124,6 +124,32 @@ final class TestDeletionBesidePaimon
         assertThat(files(table)).filteredOn(file -> file.toString().endsWith(".parquet")).hasSize(1);
     }
 
+    @Test
+    void testTagsAndBranchesThatPaimonChangesBetweenCommits()
+    {
+        PaimonTable table = PAIMON.create("changed_tags", "k INT, v INT", "snapshot.num-retained.min=1", "snapshot.num-retained.max=1");
+        table.commit(insert(0, 0)).tag("moving").tag("renamed").load().createBranch("b");
+        for (int round = 1; round <= 2; round++) {
+            SQL.run("DELETE FROM changed_tags");
+            SQL.run("INSERT INTO changed_tags VALUES (%s, 1)", round);
+            table.load().replaceTag("moving", table.latestSnapshotId(), null);
+            SQL.run("DELETE FROM changed_tags");
+            SQL.run("INSERT INTO changed_tags VALUES (%s, 2)", round);
+            table.tag("next").load().deleteTag("renamed");
+            table.load().renameTag("next", "renamed");
+            SQL.run("DELETE FROM changed_tags");
+            SQL.run("INSERT INTO changed_tags VALUES (%s, 3)", round);
+            table.load().branchManager().dropBranch("b");
+            table.tag("base").load().createBranch("b", "base");
+            table.tidemark().tags().delete("base");
+            SQL.run("DELETE FROM changed_tags");
+
+            assertThat(table.rows("scan.tag-name=moving")).containsExactly(row(round, 1));
+            assertThat(table.rows("scan.tag-name=renamed")).containsExactly(row(round, 2));
+            assertThat(table.suffixed("branch_b").rows()).containsExactly(row(round, 3));
+        }
+    }
+
     private static void bringBack(PaimonTable table, String tag)
             throws Exception
     {

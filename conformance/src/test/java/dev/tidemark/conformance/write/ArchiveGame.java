@@ -1,7 +1,6 @@
 package dev.tidemark.conformance.write;
 
 import com.google.common.collect.Range;
-import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.RandomDefinition;
@@ -27,6 +26,7 @@ import dev.tidemark.writer.schema.SchemaChanges;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.HistoryUpkeep;
 import org.apache.paimon.catalog.FileSystemCatalog;
+import org.apache.paimon.fs.FileIO;
 
 import java.nio.file.Path;
 import java.time.Clock;
@@ -42,18 +42,17 @@ import java.util.stream.Stream;
 
 import static dev.tidemark.conformance.write.ModelDefinition.any;
 import static dev.tidemark.conformance.write.ModelDefinition.pick;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.apache.paimon.schema.SchemaChange.removeOption;
 import static org.apache.paimon.schema.SchemaChange.setOption;
 
 /**
  * Paimon and Tidemark do random things to a table that keeps its history, while a {@link Witness} notes what Paimon's reader sees.
- * Paimon has no clock to set, so the game takes place in real time.
+ * Both go by the {@link GameClock}.
  */
 final class ArchiveGame
 {
     private static final String OPTION = OptionKeys.HISTORY_RETENTION.key();
-    private static final Clock CLOCK = Clock.systemUTC();
+    private static final int FIRST_MOVE = -6;
 
     enum Mood
     {
@@ -74,6 +73,7 @@ final class ArchiveGame
     private final Random random;
     private final List<String> log;
     private final Mood mood;
+    private final GameClock clock;
     private final PaimonWarehouse warehouse;
     private final PaimonPlayer paimon;
     private final TidemarkPlayer tidemark;
@@ -86,31 +86,36 @@ final class ArchiveGame
     // All before this time has been archived
     private long archivedUntil;
     private long lastStep;
+    // Whether archived commits have been rolled back unannounced, and the archive does not know yet
+    private boolean gapPending;
     // Paimon's cleaning and rollbacks go wrong after some events; see HistoryMoves
     private boolean paimonMayDelete = true;
 
-    ArchiveGame(Path folder, Engine engine, Mood mood, Random random, List<String> log)
+    ArchiveGame(Path folder, Engine engine, Mood mood, GameClock clock, Random random, List<String> log)
     {
         this.random = random;
         this.log = log;
         this.mood = mood;
+        this.clock = clock;
         recording = mood != Mood.CARELESS || random.nextBoolean();
-        warehouse = new PaimonWarehouse(folder, new FileSystemCatalog(new WholeFileIO(), new org.apache.paimon.fs.Path(folder.toString())));
+        FileIO files = clock.isReal() ? new WholeFileIO() : new StampingFileIO(clock);
+        warehouse = new PaimonWarehouse(folder, new FileSystemCatalog(files, new org.apache.paimon.fs.Path(folder.toString())));
         RandomDefinition definition = define(engine);
         paimon = new PaimonPlayer(definition.create(warehouse, "t"), Table.MAIN_BRANCH);
-        tidemark = new TidemarkPlayer(Storage.local(), new TableRows(paimon.main().tidemark()), WriteOptions.DEFAULT, Table.MAIN_BRANCH);
+        tidemark = new TidemarkPlayer(Storage.local(), new TableRows(paimon.main().tidemark()), WriteOptions.DEFAULT.withClock(clock), Table.MAIN_BRANCH);
         witness = new Witness(paimon);
-        checks = new WitnessChecks(witness, tidemark, random);
+        checks = new WitnessChecks(witness, tidemark, clock, random);
         writes = writesFor(definition);
         hold();
     }
 
     void play(int moves, HistoryLimits limits)
     {
-        log.add(mood + ", " + limits);
+        log.add(mood + ", " + clock + ", " + limits);
         limits.apply(() -> {
             for (int move = 0; move < moves; move++) {
-                int draw = witness.sights.isEmpty() ? 0 : random.nextInt(mood == Mood.CARELESS ? 48 : 38);
+                int draw = witness.sights.isEmpty() ? 0 : random.nextInt(FIRST_MOVE, mood == Mood.CARELESS ? 48 : 38);
+                clock.skip(random);
                 turn(() -> move(draw, random.nextBoolean() ? paimon : tidemark));
                 if (!witness.sights.isEmpty() && random.nextInt(5) == 0) {
                     checks.check(0.15);
@@ -126,12 +131,13 @@ final class ArchiveGame
 
     private RandomDefinition define(Engine engine)
     {
-        Map<String, String> options = new TreeMap<>(Map.of("snapshot.num-retained.min", "1"));
+        // Only the moves expire anything, though by Paimon's own clock a calendar lies years back
+        Map<String, String> options = new TreeMap<>(Map.of("snapshot.num-retained.min", "1", "snapshot.time-retained", "20000 d"));
         if (recording) {
             options.put(OPTION, "400 d");
         }
         if (random.nextBoolean()) {
-            options.put("changelog.time-retained", "2 h");
+            options.put("changelog.time-retained", "30000 d");
             options.put("changelog.num-retained.min", "1000");
         }
         RandomDefinition definition = new RandomDefinition(random, engine).withRarities().with(options);
@@ -153,7 +159,7 @@ final class ArchiveGame
 
     private void turn(Action action)
     {
-        long start = tick();
+        long start = clock.tick();
         int known = witness.sights.size();
         try {
             action.run();
@@ -172,9 +178,10 @@ final class ArchiveGame
         Archive.open(tidemark.table()).filter(archive -> archive.state().last() != lastStep).ifPresent(archive -> {
             log.add("  " + archive.state());
             lastStep = archive.state().last();
+            gapPending = false;
             // A write may archive its own commits
             archivedUntil = Math.max(start, archive.log().step(lastStep).timeMillis() + 1);
-            endGap(tick());
+            endGap(clock.tick());
         });
     }
 
@@ -182,6 +189,8 @@ final class ArchiveGame
             throws Exception
     {
         switch (draw) {
+            case -6, -5 -> held |= recording && new EraseMove(checks, log).play();
+            case -4, -3, -2, -1 -> new RestoreMove(checks, paimon, writes, log).play();
             case 12, 13 -> log(player, "compacts").compact(random.nextBoolean());
             case 14 -> log(player, "overwrites").overwrite(writes.inserts());
             case 15, 16 -> {
@@ -221,7 +230,7 @@ final class ArchiveGame
     {
         log(player, "writes");
         if (player == tidemark && mood == Mood.SKEWED) {
-            Clock wrong = Clock.offset(CLOCK, Duration.ofMillis(random.nextInt(-400, 400)));
+            Clock wrong = Clock.offset(clock, Duration.ofMillis(random.nextInt(-400, 400)));
             new TableCommit(tidemark.table(), tidemark.table().schemas().latest(), wrong).commit(CommitRequest.of(tidemark.prepare(writes.changes())));
         }
         else {
@@ -251,7 +260,7 @@ final class ArchiveGame
         next.replaceWith(model, byPaimon && samePartitions);
         witness.look();
         if (!byPaimon && mood == Mood.CAREFUL && random.nextInt(3) == 0) {
-            tick();
+            clock.tick();
             log(tidemark, "undoes that").rollBackToSnapshot(before);
             witness.rolledBack(before, endOfRollback());
             paimonMayDelete = false;
@@ -259,7 +268,7 @@ final class ArchiveGame
         else {
             writes = next;
         }
-        witness.replaced(tick());
+        witness.replaced(clock.tick());
     }
 
     private void fastForward()
@@ -282,14 +291,17 @@ final class ArchiveGame
         long id = target.get();
         long erasedFrom = witness.timeOf(id + 1);
         log(player, "rolls back to " + id).rollBackToSnapshot(id);
-        long millis = player == tidemark ? endOfRollback() : tick();
+        long millis = player == tidemark ? endOfRollback() : clock.tick();
         if (player == paimon && erasedFrom >= archivedUntil) {
             witness.untraced.add(Range.closedOpen(erasedFrom, millis));
         }
         if (player == paimon || !recording) {
             held &= erasedFrom >= archivedUntil;
+            // A gap opens again if the commit that ended it is erased
+            boolean gap = erasedFrom < archivedUntil || (gapPending && witness.lost.contains(erasedFrom - 1));
+            gapPending |= gap;
             // Without the next commit, nothing says for how long the target was the latest
-            witness.lost.add(erasedFrom < archivedUntil ? Range.atLeast(archivedUntil) : Range.closedOpen(Math.min(millis, witness.timeOf(id)), millis));
+            witness.lost.add(gap ? Range.atLeast(archivedUntil) : Range.closedOpen(Math.min(millis, witness.timeOf(id)), millis));
         }
         witness.rolledBack(id, millis);
         rescaleIfNeeded();
@@ -297,7 +309,7 @@ final class ArchiveGame
 
     private long endOfRollback()
     {
-        tick();
+        clock.tick();
         return tidemark.table().erasures().all().stream().mapToLong(erasure -> erasure.until().toEpochMilli()).max().orElseThrow();
     }
 
@@ -320,7 +332,7 @@ final class ArchiveGame
         int buckets = paimon.table().coreOptions().bucket();
         if (buckets > 0 && paimon.table().store().newScan().plan().files().stream().anyMatch(file -> file.totalBuckets() != buckets)) {
             witness.look();
-            tick();
+            clock.tick();
             rescale(tidemark);
         }
     }
@@ -339,7 +351,7 @@ final class ArchiveGame
         }
         else {
             log(tidemark, "expires");
-            new Expiry(tidemark.table(), CLOCK).expireOlderThan(Duration.ZERO);
+            new Expiry(tidemark.table(), clock).expireOlderThan(Duration.ZERO);
             if (recording) {
                 held = true;
                 return;
@@ -363,7 +375,7 @@ final class ArchiveGame
                     .takeWhile(sight -> !witness.untraced.intersects(Range.atLeast(sight.millis())) && tidemark.table().erasures().all().isEmpty())
                     .forEach(sight -> witness.lost.remove(Range.closedOpen(sight.millis(), end)));
         }
-        WrittenTable.withMemory(new HistoryUpkeep(tidemark.table(), CLOCK)::archive);
+        WrittenTable.withMemory(new HistoryUpkeep(tidemark.table(), clock)::archive);
         held = recording;
     }
 
@@ -371,7 +383,7 @@ final class ArchiveGame
     {
         log(tidemark, "deletes all files that the archive does not use");
         if (Archive.open(tidemark.table()).isPresent()) {
-            new Expiry(Archive.folderOf(tidemark.table()), CLOCK).expireOlderThan(Duration.ZERO);
+            new Expiry(Archive.folderOf(tidemark.table()), clock).expireOlderThan(Duration.ZERO);
         }
         tidemark.removeOrphans();
     }
@@ -382,7 +394,7 @@ final class ArchiveGame
         Duration retention = Duration.ofMillis(20);
         if (mood != Mood.SKEWED && new Archiver(tidemark.table(), Clock.fixed(Instant.ofEpochMilli(horizon).plus(retention), ZoneOffset.UTC)).trim(retention)) {
             log(tidemark, "has trimmed the archive up to " + horizon);
-            witness.lost.add(Range.lessThan(Math.min(horizon, tick())));
+            witness.lost.add(Range.lessThan(Math.min(horizon, clock.tick())));
         }
     }
 
@@ -394,7 +406,7 @@ final class ArchiveGame
                 paimon.main().alter(on ? setOption(OPTION, "400 d") : removeOption(OPTION));
             }
             else {
-                new SchemaChanges(tidemark.table(), CLOCK).alter(List.of(new SchemaChange.SetOption(OPTION, Optional.of("400 d").filter(_ -> on))));
+                new SchemaChanges(tidemark.table(), clock).alter(List.of(new SchemaChange.SetOption(OPTION, Optional.of("400 d").filter(_ -> on))));
             }
             recording = on;
             held = on && player == tidemark;
@@ -405,9 +417,9 @@ final class ArchiveGame
     {
         if (!recording) {
             log(tidemark, "drops the history");
-            new HistoryUpkeep(tidemark.table(), CLOCK).drop();
+            new HistoryUpkeep(tidemark.table(), clock).drop();
             // What was rolled back is then known only if Tidemark did it
-            witness.untraced.add(Range.lessThan(tick()));
+            witness.untraced.add(Range.lessThan(clock.tick()));
             archivedUntil = 0;
             lastStep = 0;
         }
@@ -415,7 +427,7 @@ final class ArchiveGame
 
     private void hold()
     {
-        new HistoryUpkeep(tidemark.table(), CLOCK).hold();
+        new HistoryUpkeep(tidemark.table(), clock).hold();
         held = recording;
     }
 
@@ -433,14 +445,5 @@ final class ArchiveGame
     {
         log.add(player + " " + deed);
         return player;
-    }
-
-    // A millisecond that is later than all that has happened, and earlier than all that follows
-    static long tick()
-    {
-        Uninterruptibles.sleepUninterruptibly(2, MILLISECONDS);
-        long now = CLOCK.millis();
-        Uninterruptibles.sleepUninterruptibly(2, MILLISECONDS);
-        return now;
     }
 }

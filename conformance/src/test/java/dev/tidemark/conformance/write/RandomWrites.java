@@ -18,7 +18,6 @@ import org.apache.paimon.schema.Schema;
 import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.types.DecimalType;
 
-import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -103,7 +102,7 @@ record RandomWrites(PaimonPlayer paimon, TidemarkPlayer tidemark, RandomDefiniti
                         : pick(random, new SchemaChange.RenameColumn(List.of(field.name()), name), new SchemaChange.DropColumn(List.of(field.name()))))
                 .orElse(new SchemaChange.AddColumn(name, DataType.of(TypeKind.INT)));
         log.add("  " + change);
-        new SchemaChanges(tidemark.table(), Clock.systemUTC()).alter(List.of(change));
+        new SchemaChanges(tidemark.table(), tidemark.options().clock()).alter(List.of(change));
     }
 
     /**

@@ -99,7 +99,7 @@ final class TestArchiveAgreesWithPaimon
         else {
             paimon.commit(Change.insert(1L, 4L));
         }
-        Version before = new Version.AtInstant(Instant.ofEpochMilli(ArchiveGame.tick()));
+        Version before = new Version.AtInstant(Instant.ofEpochMilli(GameClock.real().tick()));
         List<List<Object>> seen = paimon.rows();
         WrittenTable.withMemory(new HistoryUpkeep(paimon.tidemark(), Clock.systemUTC())::archive);
 
@@ -107,7 +107,7 @@ final class TestArchiveAgreesWithPaimon
         assertThat(rows(paimon, before)).isEqualTo(seen);
         WrittenTable.withMemory(new HistoryUpkeep(paimon.tidemark(), Clock.systemUTC())::archive);
         assertThat(rows(paimon, before)).isEqualTo(seen);
-        assertThat(rows(paimon, new Version.AtInstant(Instant.ofEpochMilli(ArchiveGame.tick())))).containsExactly(List.of(1L, 3L));
+        assertThat(rows(paimon, new Version.AtInstant(Instant.ofEpochMilli(GameClock.real().tick())))).containsExactly(List.of(1L, 3L));
     }
 
     private static List<List<Object>> rows(PaimonTable paimon, Version version)
@@ -122,7 +122,8 @@ final class TestArchiveAgreesWithPaimon
             Path warehouse = Files.createTempDirectory(directory, "seed" + seed + "-");
             Engine engine = Engine.values()[Math.floorMod(seed, Engine.values().length)];
             Mood mood = List.of(Mood.CAREFUL, Mood.CARELESS, Mood.SKEWED, Mood.CARELESS).get(Math.floorMod(seed, 4));
-            new ArchiveGame(warehouse, engine, mood, random, log).play(moves, SmallLimits.draw(random));
+            GameClock clock = Math.floorMod(seed, 3) == 2 ? GameClock.real() : GameClock.calendar(random, moves);
+            new ArchiveGame(warehouse, engine, mood, clock, random, log).play(moves, SmallLimits.draw(random));
             MoreFiles.deleteRecursively(warehouse, ALLOW_INSECURE);
         });
     }

@@ -55,8 +55,6 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
 record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, String branch)
         implements Player
 {
-    private static final Clock CLOCK = Clock.systemUTC();
-
     TidemarkPlayer on(String otherBranch)
     {
         return new TidemarkPlayer(storage, reader, options, otherBranch);
@@ -80,7 +78,7 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
 
     void commit(CommitRequest request)
     {
-        new TableCommit(table(), schema(), CLOCK).commit(request);
+        new TableCommit(table(), schema(), options.clock()).commit(request);
     }
 
     /**
@@ -117,7 +115,7 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
             commit(rewrite(Optimizer.compactions(table(), _ -> true)));
         }
         else {
-            new MetadataCommits(table(), CLOCK).compactManifests();
+            new MetadataCommits(table(), options.clock()).compactManifests();
         }
     }
 
@@ -125,7 +123,7 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
     public void rescale(int buckets)
     {
         CommitRequest request = rewrite(Optimizer.rescales(table(), _ -> true, buckets));
-        new Rescaling(table(), buckets, CLOCK).commit(request, schema -> new TableCommit(table(), schema, CLOCK)::commit);
+        new Rescaling(table(), buckets, options.clock()).commit(request, schema -> new TableCommit(table(), schema, options.clock())::commit);
     }
 
     @Override
@@ -138,9 +136,9 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
     void replace(TableSchema wanted, List<Change> changes)
     {
         Catalog catalog = new Warehouse(storage, Warehouse.folder(reader.table()).getParent().getParent().toString()).catalog();
-        PendingTable pending = new TableCreation(catalog, CLOCK).begin(table().name(), wanted, true);
+        PendingTable pending = new TableCreation(catalog, options.clock()).begin(table().name(), wanted, true);
         List<CommitMessage> messages = WrittenTable.prepare(pending.table(), pending.schema(), options.overwriting(), changes);
-        TableCommit.finish(catalog, pending.table(), pending.schema(), CLOCK, CommitRequest.of(messages));
+        TableCommit.finish(catalog, pending.table(), pending.schema(), options.clock(), CommitRequest.of(messages));
     }
 
     @Override
@@ -176,43 +174,43 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
     @Override
     public void tag(String name, long snapshotId, Optional<Duration> retain)
     {
-        new Tagging(table(), CLOCK).create(name, Optional.of(snapshotId), retain);
+        new Tagging(table(), options.clock()).create(name, Optional.of(snapshotId), retain);
     }
 
     @Override
     public void deleteTag(String name)
     {
-        new Tagging(table(), CLOCK).delete(name);
+        new Tagging(table(), options.clock()).delete(name);
     }
 
     @Override
     public void createBranch(String name, Optional<String> fromTag)
     {
-        new Branching(table(), CLOCK).create(name, fromTag);
+        new Branching(table(), options.clock()).create(name, fromTag);
     }
 
     @Override
     public void fastForwardTo(String source)
     {
-        new Branching(table(), CLOCK).fastForwardTo(source);
+        new Branching(table(), options.clock()).fastForwardTo(source);
     }
 
     @Override
     public void dropBranch(String name)
     {
-        new Branching(table(), CLOCK).drop(name);
+        new Branching(table(), options.clock()).drop(name);
     }
 
     @Override
     public void rollBackToSnapshot(long id)
     {
-        new Rollback(table(), CLOCK).toSnapshot(id, true);
+        new Rollback(table(), options.clock()).toSnapshot(id, true);
     }
 
     @Override
     public void rollBackToTag(String name)
     {
-        new Rollback(table(), CLOCK).toTag(name, true);
+        new Rollback(table(), options.clock()).toTag(name, true);
     }
 
     @Override
@@ -239,7 +237,8 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
     @Override
     public void removeOrphans()
     {
-        new OrphanFiles(table(), later(Duration.ofMinutes(1))).remove(Duration.ZERO);
+        // Files bear the real time
+        new OrphanFiles(table(), Clock.offset(Clock.systemUTC(), Duration.ofMinutes(1))).remove(Duration.ZERO);
     }
 
     @Override
@@ -273,7 +272,7 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
 
     private void alter(SchemaChange change)
     {
-        new SchemaChanges(table(), CLOCK).alter(List.of(change));
+        new SchemaChanges(table(), options.clock()).alter(List.of(change));
     }
 
     private CommitRequest rewrite(List<Optimizer.Task> tasks)
@@ -311,8 +310,8 @@ record TidemarkPlayer(Storage storage, TableRows reader, WriteOptions options, S
         return name.equals("STRING") ? DataType.STRING : DataType.of(TypeKind.valueOf(name));
     }
 
-    private static Clock later(Duration duration)
+    private Clock later(Duration duration)
     {
-        return Clock.offset(CLOCK, duration);
+        return Clock.offset(options.clock(), duration);
     }
 }

@@ -11,7 +11,7 @@ import java.io.Serial;
 /**
  * Reads a local file in one go. Paimon goes through the header of each manifest byte by byte, which otherwise takes a system call for each.
  */
-final class WholeFileIO
+class WholeFileIO
         extends LocalFileIO
 {
     @Serial

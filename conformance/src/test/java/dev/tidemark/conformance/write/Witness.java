@@ -12,6 +12,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -20,6 +21,11 @@ import java.util.stream.Stream;
  */
 final class Witness
 {
+    /**
+     * A column of every primary key.
+     */
+    static final String KEY = "k1";
+
     final List<Sight> sights = new ArrayList<>();
     /**
      * In milliseconds. An instant in here may be refused, but must not be answered wrongly.
@@ -79,10 +85,36 @@ final class Witness
         sights.add(new Sight(millis, targetId, false, schema(paimon.table().schema().id()), paimon.readLatest()));
     }
 
+    /**
+     * Takes the rows with some values of {@link #KEY} out of every state.
+     */
+    void forget(Set<Object> keys)
+    {
+        sights.replaceAll(sight -> new Sight(
+                sight.millis(),
+                sight.snapshotId(),
+                sight.commit(),
+                sight.schema(),
+                sight.rows().stream().filter(row -> !keys.contains(keyOf(sight, row))).toList()));
+    }
+
+    static Object keyOf(Sight sight, List<Object> row)
+    {
+        return row.get(sight.schema().fields().indexOf(sight.schema().field(KEY).orElseThrow()));
+    }
+
     void replaced(long millis)
     {
         replacedAt = Math.max(millis, sights.getLast().millis());
         replacedId = line.lastKey();
+    }
+
+    /**
+     * The states after this time have today's definition.
+     */
+    long replacedAt()
+    {
+        return replacedAt;
     }
 
     /**

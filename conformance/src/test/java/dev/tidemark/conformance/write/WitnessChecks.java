@@ -62,7 +62,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /**
  * Holds every way into a table's past against a {@link Witness}.
  */
-record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
+record WitnessChecks(Witness witness, TidemarkPlayer tidemark, GameClock clock, Random random)
 {
     private static final int FILTERS = 4;
 
@@ -80,7 +80,7 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
                 }
             }
         }
-        checkInstant(System.currentTimeMillis(), false);
+        checkInstant(clock.millis(), false);
         long from = witness.completeFrom();
         if (from != Long.MAX_VALUE) {
             TableState latest = TableState.resolve(tidemark.table(), Version.LATEST);
@@ -93,6 +93,7 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
             }
             checkDiff(anyTime(sights, from), anyTime(sights, from));
             checkDiff(anyTime(sights, from), anyTime(sights, from));
+            new TrendChecks(this, clock).check();
         }
     }
 
@@ -119,7 +120,9 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
         Version version = new Version.AtInstant(Instant.ofEpochMilli(millis));
         Optional<Sight> seen = witness.at(millis);
         if (seen.isEmpty()) {
-            assertThat(find(version)).as("the state before the first commit").isEmpty();
+            Optional<TableState> state = find(version);
+            assertThat(state.flatMap(TableState::snapshot)).as("the snapshot before the first commit").isEmpty();
+            assertThat(state.isPresent() && millis < tidemark.table().schemas().get(0).timeMillis()).as("a state before the table existed").isFalse();
         }
         else if (!witness.untraced.contains(millis) && (!witness.lost.contains(millis) || find(version).isPresent())) {
             TableState state = TableState.resolve(tidemark.table(), version);
@@ -265,7 +268,7 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
         assertSameRows("table_diff of %s and %s".formatted(one, other), found, difference(schema, rowsAs(schema, first), rowsAs(schema, second)));
     }
 
-    private static List<List<Object>> difference(TableSchema schema, List<List<Object>> before, List<List<Object>> after)
+    static List<List<Object>> difference(TableSchema schema, List<List<Object>> before, List<List<Object>> after)
     {
         Multiset<List<Object>> left = Multisets.difference(HashMultiset.create(before), HashMultiset.create(after));
         Multiset<List<Object>> came = Multisets.difference(HashMultiset.create(after), HashMultiset.create(before));
@@ -280,7 +283,7 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
     }
 
     // TestCasts holds these conversions against Paimon's
-    private List<List<Object>> rowsAs(TableSchema schema, Sight sight)
+    List<List<Object>> rowsAs(TableSchema schema, Sight sight)
     {
         PageEvolution evolution = new PageEvolution(tidemark.table(), sight.schema(), schema.fields());
         int[] inputs = evolution.inputs().stream().mapToInt(sight.schema().fields()::indexOf).toArray();
@@ -288,13 +291,13 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
         return PlainValues.rows(types(schema.fields()), evolution.convert(rows)).stream().map(WitnessChecks::asSqlCompares).toList();
     }
 
-    private static List<List<Object>> rows(List<Field> columns, Function<AggregatedMemoryContext, PageStream> opener)
+    static List<List<Object>> rows(List<Field> columns, Function<AggregatedMemoryContext, PageStream> opener)
     {
         return WrittenTable.withMemory(memory -> TableRows.rows(columns, opener.apply(memory))).stream().map(WitnessChecks::asSqlCompares).toList();
     }
 
     // A zero has no sign
-    private static List<Object> asSqlCompares(List<?> values)
+    static List<Object> asSqlCompares(List<?> values)
     {
         return values.stream()
                 .<Object>map(value -> switch (value) {
@@ -322,7 +325,7 @@ record WitnessChecks(Witness witness, TidemarkPlayer tidemark, Random random)
     }
 
     // A filter on the key and the partition that a row passes
-    private TupleDomain<Integer> anyKeys(TableSchema schema, List<List<Object>> rows)
+    TupleDomain<Integer> anyKeys(TableSchema schema, List<List<Object>> rows)
     {
         Map<Integer, Domain> domains = new HashMap<>();
         List<Object> row = rows.isEmpty() ? List.of() : rows.get(random.nextInt(rows.size()));

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -121,7 +122,11 @@ public final class Mirror<P extends LogPosition<P>>
     private void commitTables()
     {
         checkpoint.checkLease();
-        targets.values().forEach(target -> target.load.commit(SourcePositions.write(source.kind(), target.taken.toJson()), target.load.latestEventTime()));
+        for (Target target : targets.values()) {
+            // The first copy is not in the order of time, so no watermark holds until it is complete
+            long eventTime = reached.isPresent() ? target.load.latestEventTime() : TableLoad.NO_TIME;
+            target.load.commit(SourcePositions.write(source.kind(), target.taken.toJson()), eventTime);
+        }
         reached.ifPresent(checkpoint::save);
     }
 
@@ -161,7 +166,8 @@ public final class Mirror<P extends LogPosition<P>>
                 return;
             }
         }
-        if (!intake.accept(() -> target.load.accept(List.of(event), sentMillis, this::commit), letter)) {
+        LongPredicate pastPeriod = position.isPresent() ? target.load.periods().ending(this::commit) : _ -> true;
+        if (!intake.accept(() -> target.load.accept(List.of(event), sentMillis, this::commit, pastPeriod), letter)) {
             target.load.skip();
         }
         else if (position.isEmpty()) {

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 
 import static dev.tidemark.format.Errors.error;
@@ -30,6 +31,9 @@ import static java.util.stream.Collectors.joining;
 /**
  * Reads all partitions of some topics into a table. Each partition's offset moves only once the load has taken the record, so
  * any commit, even one in the middle of a batch, stores just the offsets of its rows. Nothing is fetched while the table is busy.
+ * <p>
+ * Kafka serves a backlog in long runs of one partition. So that a tag gets no rows of a later period, a partition whose next event lies past the
+ * open period waits, until the others have reached that end too or have nothing left.
  */
 final class TopicReader
 {
@@ -54,6 +58,8 @@ final class TopicReader
         long next;
         long end = Long.MAX_VALUE;
         long eventTime = Long.MIN_VALUE;
+        // The event time of the next record, while that waits for its period
+        OptionalLong waitsFor = OptionalLong.empty();
     }
 
     TopicReader(Context context, KafkaConsumer<byte[], byte[]> consumer, List<String> topics, Decoder decoder, TableLoad load, String name)
@@ -80,13 +86,18 @@ final class TopicReader
             for (TopicPartition partition : records.partitions()) {
                 Lane lane = lane(partition);
                 for (ConsumerRecord<byte[], byte[]> record : records.records(partition)) {
-                    if (record.offset() < lane.end) {
-                        accept(lane, record);
+                    if (record.offset() < lane.end && lane.waitsFor.isEmpty()) {
+                        accept(partition, record);
                     }
                 }
             }
             // Transaction markers and aborted records take up offsets too
-            records.nextOffsets().forEach((partition, next) -> lane(partition).next = Math.min(next.offset(), lane(partition).end));
+            records.nextOffsets().forEach((partition, next) -> {
+                if (lane(partition).waitsFor.isEmpty()) {
+                    lane(partition).next = Math.min(next.offset(), lane(partition).end);
+                }
+            });
+            endPeriodIfReached();
             if (context.untilEnd()) {
                 consumer.pause(lanes.keySet().stream().filter(partition -> lane(partition).next >= lane(partition).end).toList());
             }
@@ -97,14 +108,40 @@ final class TopicReader
         intake.commit();
     }
 
-    private void accept(Lane lane, ConsumerRecord<byte[], byte[]> record)
+    private void accept(TopicPartition partition, ConsumerRecord<byte[], byte[]> record)
     {
+        Lane lane = lane(partition);
         long sent = record.timestamp() >= 0 ? record.timestamp() : System.currentTimeMillis();
-        Runnable work = () -> lane.eventTime = Math.max(lane.eventTime, load.accept(decoder.decode(record.key(), record.value()), sent, intake::commit));
+        Runnable work = () -> {
+            long eventTime = load.accept(decoder.decode(record.key(), record.value()), sent, intake::commit, later -> {
+                lane.waitsFor = OptionalLong.of(later);
+                return false;
+            });
+            lane.eventTime = Math.max(lane.eventTime, eventTime);
+        };
         if (!intake.accept(work, () -> letter(record))) {
             load.skip();
         }
-        lane.next = record.offset() + 1;
+        lane.next = record.offset() + (lane.waitsFor.isPresent() ? 0 : 1);
+        if (lane.waitsFor.isPresent()) {
+            consumer.pause(List.of(partition));
+            consumer.seek(partition, lane.next);
+        }
+    }
+
+    private void endPeriodIfReached()
+    {
+        OptionalLong earliest = lanes.values().stream().flatMapToLong(lane -> lane.waitsFor.stream()).min();
+        if (earliest.isEmpty() || lanes.keySet().stream().anyMatch(partition -> lane(partition).waitsFor.isEmpty() && hasBacklog(partition, lane(partition)))) {
+            return;
+        }
+        load.periods().end(earliest.orElseThrow(), intake::commit);
+        lanes.forEach((partition, lane) -> {
+            if (lane.waitsFor.stream().anyMatch(eventTime -> !load.periods().isPastEnd(eventTime))) {
+                lane.waitsFor = OptionalLong.empty();
+                consumer.resume(List.of(partition));
+            }
+        });
     }
 
     private static Intake.Letter letter(ConsumerRecord<byte[], byte[]> record)
@@ -137,7 +174,7 @@ final class TopicReader
     private long watermark()
     {
         return lanes.entrySet().stream()
-                .filter(entry -> entry.getValue().next < entry.getValue().end && hasBacklog(entry.getKey(), entry.getValue()))
+                .filter(entry -> hasBacklog(entry.getKey(), entry.getValue()))
                 .mapToLong(entry -> entry.getValue().eventTime)
                 .min()
                 .orElse(load.latestEventTime());
@@ -145,7 +182,8 @@ final class TopicReader
 
     private boolean hasBacklog(TopicPartition partition, Lane lane)
     {
-        return context.options().eventTime().isPresent() && (consumer.currentLag(partition).orElse(1) > 0 || consumer.position(partition) > lane.next);
+        return context.options().eventTime().isPresent() && lane.next < lane.end
+                && (lane.waitsFor.isPresent() || consumer.currentLag(partition).orElse(1) > 0 || consumer.position(partition) > lane.next);
     }
 
     private void checkBroker()

@@ -96,9 +96,14 @@ public final class Lease
         return predecessors;
     }
 
+    boolean isHeld()
+    {
+        return highestEpoch() == epoch;
+    }
+
     public void check()
     {
-        if (highestEpoch() != epoch) {
+        if (!isHeld()) {
             throw new FencedException("This process is fenced: another has taken over %s. To share a table, give each process its own %s"
                     .formatted(description, Setting.NAME));
         }

@@ -151,6 +151,18 @@ final class Ledger
     }
 
     /**
+     * Deletes all that the name has left beside its snapshots, unless another process has taken it over. No commit may follow.
+     */
+    void delete()
+    {
+        unsettled = false;
+        if (lease.isHeld()) {
+            table.consumers().delete(consumer(lease.epoch()));
+            table.storage().deleteDirectory(lease.directory());
+        }
+    }
+
+    /**
      * The newest snapshot with a position outranks the copy, which also makes a rollback of the table roll the load back.
      */
     private State recover(State saved)

@@ -5,7 +5,9 @@ import dev.tidemark.ingest.event.Origin;
 import dev.tidemark.ingest.value.Names;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,5 +50,27 @@ final class Redefinitions
             current = next;
         }
         return current;
+    }
+
+    /**
+     * The next events of a file, each with the definitions that come after it applied.
+     *
+     * @param ahead the definitions that the file has not reached. Those among the events leave it.
+     */
+    static List<Event> applyInTurn(Deque<Event.Define> ahead, List<Event> events)
+    {
+        List<Event> redefined = new ArrayList<>(events.size());
+        for (Event event : events) {
+            pass(ahead, event);
+            redefined.add(apply(ahead, event));
+        }
+        return redefined;
+    }
+
+    static void pass(Deque<Event.Define> ahead, Event event)
+    {
+        if (event.equals(ahead.peekFirst())) {
+            ahead.removeFirst();
+        }
     }
 }

@@ -3,6 +3,7 @@ package dev.tidemark.ingest.load;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
@@ -22,15 +23,14 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.ingest.event.BadEventException.badEvent;
-import static dev.tidemark.ingest.event.BadEventException.quote;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.util.Objects.requireNonNull;
@@ -50,7 +50,6 @@ public final class TableLoad
      */
     public static final long NO_TIME = Long.MIN_VALUE;
 
-    private static final int MAX_NOTICES = 200;
     private static final int MAX_SCHEMA_ROUNDS = 20;
     private static final Duration MAX_DRIFT = Duration.ofMinutes(1);
 
@@ -73,8 +72,9 @@ public final class TableLoad
     private final Pace pace;
     private final Monitor monitor;
     private final LoadMetrics metrics;
-    private final Set<String> notices = new HashSet<>();
-    private final Set<String> sourceTables = new HashSet<>();
+    private final LoadPeriods periods;
+    private final Notices notices;
+    private final SourceTables sourceTables;
     private final Deque<Event.Define> previewed = new ArrayDeque<>();
     private final Multiset<Long> uncommitted = HashMultiset.create();
 
@@ -98,6 +98,9 @@ public final class TableLoad
         this.pace = pace;
         this.monitor = monitor;
         this.metrics = monitor.register(table, name.orElse(""));
+        this.notices = new Notices(table, options, monitor, metrics);
+        this.sourceTables = new SourceTables(table, options, monitor, notices);
+        this.periods = new LoadPeriods(table, options.watermarkDelay(), () -> Optional.ofNullable(sink), () -> moved, notices::warnOnce);
         Optional<Table> existing = catalog.findTable(table);
         if (existing.isEmpty() && options.evolution().isEmpty()) {
             throw error(TABLE_NOT_FOUND, "Table %s does not exist. Create it, or pass %s", table, Setting.EVOLVE);
@@ -130,12 +133,22 @@ public final class TableLoad
 
     /**
      * @param sentMillis when the message was sent, for measuring the lag
-     * @param commit commits what came before this message, which must happen before the table's schema changes
+     * @param commit commits what came before this message, which must happen before the table's schema changes, and before a period of its tags ends
      * @return the latest event time in the message
      */
     public long accept(List<Event> message, long sentMillis, Runnable commit)
     {
-        List<Event> events = select(message);
+        return accept(message, sentMillis, commit, periods.ending(commit));
+    }
+
+    /**
+     * @param pastPeriod is given the event time of a message that lies past the open period of the table's tags, and says whether to take it
+     * @return {@link #NO_TIME} if the message is not taken
+     */
+    @Internal
+    public long accept(List<Event> message, long sentMillis, Runnable commit, LongPredicate pastPeriod)
+    {
+        List<Event> events = sourceTables.select(message);
         if (options.evolution().isPresent() && !events.isEmpty()) {
             try {
                 observe(events);
@@ -155,7 +168,7 @@ public final class TableLoad
                 throw e;
             }
         }
-        return write(events, sentMillis);
+        return write(events, sentMillis, pastPeriod);
     }
 
     /**
@@ -163,9 +176,9 @@ public final class TableLoad
      */
     public void preview(List<Event> message)
     {
-        List<Event> events = select(message);
+        List<Event> events = sourceTables.select(message);
         observe(events);
-        events.stream().filter(event -> event instanceof Event.Define && !mergesSources()).forEach(event -> previewed.add((Event.Define) event));
+        events.stream().filter(event -> event instanceof Event.Define && !sourceTables.areSeveral()).forEach(event -> previewed.add((Event.Define) event));
     }
 
     /**
@@ -191,7 +204,7 @@ public final class TableLoad
         }
         boolean altered = changes.alter(sink.table());
         sink.followSchema();
-        moved |= altered && sink.fill(changes.fills(), this::notice);
+        moved |= altered && sink.fill(changes.fills(), notices::warnOnce);
         return report(altered, "Altered table %s: %s".formatted(tableName, changes.describe()));
     }
 
@@ -200,14 +213,54 @@ public final class TableLoad
      */
     public void acceptPreviewed(List<Event> message, long sentMillis)
     {
-        List<Event> events = new ArrayList<>();
-        for (Event event : select(message)) {
-            if (event.equals(previewed.peekFirst())) {
-                previewed.removeFirst();
+        acceptPreviewed(message, sentMillis, periods.inOneCommit());
+    }
+
+    @Internal
+    public void acceptPreviewed(List<Event> message, long sentMillis, LongPredicate pastPeriod)
+    {
+        write(Redefinitions.applyInTurn(previewed, sourceTables.select(message)), sentMillis, pastPeriod);
+    }
+
+    /**
+     * Passes over a previewed message that an earlier run has committed.
+     */
+    @Internal
+    public void skipPreviewed(List<Event> message)
+    {
+        sourceTables.select(message).forEach(event -> Redefinitions.pass(previewed, event));
+    }
+
+    /**
+     * Takes all previewed messages in turn, and fails at a bad one as {@link #acceptPreviewed} would. It writes nothing.
+     */
+    @Internal
+    public Consumer<List<Event>> rehearsal()
+    {
+        Deque<Event.Define> ahead = new ArrayDeque<>(previewed);
+        return message -> {
+            List<Row> rows = toRows(Redefinitions.applyInTurn(ahead, sourceTables.select(message)));
+            if (sink != null) {
+                sink.latestEventTime(rows);
             }
-            events.add(Redefinitions.apply(previewed, event));
+        };
+    }
+
+    @Internal
+    public LoadPeriods periods()
+    {
+        return periods;
+    }
+
+    /**
+     * Deletes the stored position and the lease, for a name that was needed only until now. No commit may follow.
+     */
+    @Internal
+    public void giveUpName()
+    {
+        if (sink != null) {
+            sink.giveUpName();
         }
-        write(events, sentMillis);
     }
 
     /**
@@ -279,15 +332,14 @@ public final class TableLoad
         return applied;
     }
 
-    private long write(List<Event> events, long sentMillis)
+    private List<Row> toRows(List<Event> events)
     {
+        notices.startMessage();
         List<Row> rows = new ArrayList<>(events.size());
-        int changes = 0;
         for (Event event : events) {
             switch (event) {
-                case Event.Truncate _ -> truncate();
-                case Event.DropTable _ -> monitor.warn("The source dropped table %s. Table %s is kept".formatted(event.origin().table().orElse(""), tableName));
-                case Event.Define define -> reportUnfollowed(define);
+                case Event.Truncate _ -> checkTruncate();
+                case Event.DropTable _, Event.Define _ -> {}
                 case Event.Insert _, Event.Update _, Event.Delete _, Event.Tombstone _ -> {
                     if (sink != null) {
                         checkKey(sink.schema(), event);
@@ -296,18 +348,50 @@ public final class TableLoad
                     else if (!(event instanceof Event.Tombstone)) {
                         throw new BadEventException("the event has no value to create the table from");
                     }
-                    changes++;
                 }
+            }
+        }
+        return rows;
+    }
+
+    private long write(List<Event> events, long sentMillis, LongPredicate pastPeriod)
+    {
+        List<Row> rows = toRows(events);
+        long eventTime = sink == null ? NO_TIME : sink.latestEventTime(rows);
+        if (sink != null && periods.isPastEnd(eventTime)) {
+            long schemaId = sink.schema().id();
+            if (!pastPeriod.test(eventTime)) {
+                return NO_TIME;
+            }
+            // A commit moves the load to the latest schema
+            if (sink.schema().id() != schemaId) {
+                rows = toRows(events);
+            }
+        }
+        int changes = 0;
+        for (Event event : events) {
+            switch (event) {
+                case Event.Truncate _ -> Optional.ofNullable(sink).ifPresent(_ -> empty());
+                case Event.DropTable _ -> monitor.warn("The source dropped table %s. Table %s is kept".formatted(event.origin().table().orElse(""), tableName));
+                case Event.Define define -> moved |= sourceTables.reportUnfollowed(define);
+                case Event.Insert _, Event.Update _, Event.Delete _, Event.Tombstone _ -> changes++;
             }
         }
         if (sink != null && !deleted && hasDelete(rows)) {
             deleted = true;
             if (DeleteStrategy.of(sink.schema()).isEmpty()) {
-                notice("A delete takes its values back from table %s, but leaves the row. ".formatted(tableName)
+                notices.warnOnce("A delete takes its values back from table %s, but leaves the row. ".formatted(tableName)
                         + "For it to remove the row, the table needs 'aggregation.remove-record-on-delete'");
             }
         }
-        long eventTime = sink == null ? NO_TIME : sink.write(rows);
+        if (sink != null) {
+            sink.write(rows);
+        }
+        // A delete has the time of the row that it removes
+        if (periods.isLate(eventTime) && !hasDelete(rows)) {
+            periods.reportLate();
+        }
+        notices.countMessage();
         latestEventTime = Math.max(latestEventTime, eventTime);
         metrics.eventsRead(changes);
         // Times are coarse, so that a commit of any size has few of them
@@ -319,7 +403,8 @@ public final class TableLoad
     private void checkKey(TableSchema schema, Event event)
     {
         if (sourceKeys == null || !sourceKeys.describes(schema)) {
-            sourceKeys = new SourceKeys(tableName, schema, options.evolution().filter(evolution -> evolution.primaryKey().isEmpty()).isPresent(), this::notice);
+            boolean takesSourceKey = options.evolution().filter(evolution -> evolution.primaryKey().isEmpty()).isPresent();
+            sourceKeys = new SourceKeys(tableName, schema, takesSourceKey, notices::warnOnce);
         }
         sourceKeys.check(event);
     }
@@ -334,17 +419,13 @@ public final class TableLoad
         return false;
     }
 
-    private void truncate()
+    private void checkTruncate()
     {
-        if (sink == null) {
-            return;
-        }
-        if (mergesSources() || Ledger.isShared(sink.table(), name)) {
+        if (sink != null && (sourceTables.areSeveral() || Ledger.isShared(sink.table(), name))) {
             String message = "the source's table was emptied, but table %s holds the rows of other sources too. "
                     + "Delete this source's rows with SQL, and skip the event with %s";
             throw badEvent(message, tableName, Setting.DEAD_LETTER);
         }
-        empty();
     }
 
     private void empty()
@@ -354,46 +435,14 @@ public final class TableLoad
         moved = true;
     }
 
-    private void reportUnfollowed(Event.Define define)
-    {
-        String source = define.origin().table().orElse("");
-        String unlogged = "Source table %s %s, and sent no events for its rows. Table %s may differ from it until it is copied again";
-        define.unlogged().ifPresent(what -> monitor.warn(unlogged.formatted(source, what, tableName)));
-        boolean changesColumns = !define.renamed().isEmpty() || !define.dropped().isEmpty() || !define.filled().isEmpty();
-        if (changesColumns && (options.evolution().isEmpty() || mergesSources())) {
-            String reason = mergesSources() ? "it merges several source tables" : Setting.EVOLVE + " is not set";
-            monitor.warn("Source table %s renamed %s, dropped %s and gave old rows a default in %s. Table %s does not follow that, since %s"
-                    .formatted(source, define.renamed(), define.dropped(), define.filled().keySet(), tableName, reason));
-        }
-        moved |= changesColumns;
-    }
-
-    private List<Event> select(List<Event> message)
-    {
-        List<Event> events = options.sourceTables().isEmpty() ? message : message.stream().filter(options::selects).toList();
-        for (Event event : events) {
-            if (event.origin().table().isPresent() && sourceTables.size() < 2 && sourceTables.add(event.origin().table().get()) && mergesSources()
-                    && !options.mergesShards()) {
-                notice("Table %s gets events of several source tables, such as %s. To choose among them, pass %s"
-                        .formatted(tableName, sourceTables, Setting.TABLES));
-            }
-        }
-        return events;
-    }
-
-    private boolean mergesSources()
-    {
-        return options.mergesShards() || sourceTables.size() > 1;
-    }
-
     private void observe(List<Event> events)
     {
         for (Event event : events) {
             if (sink == null && event instanceof Event.Insert && event.origin().dialect().isDebezium() && event.origin().columns().isEmpty()) {
-                notice("Debezium events without a schema do not say which values are decimals, dates or times, "
+                notices.warnOnce("Debezium events without a schema do not say which values are decimals, dates or times, "
                         + "so table %s gets them as encoded text and numbers. To have them decoded, create the table first".formatted(tableName));
             }
-            plan().observe(event, !mergesSources());
+            plan().observe(event, !sourceTables.areSeveral());
         }
     }
 
@@ -407,27 +456,6 @@ public final class TableLoad
 
     private void open(Table table)
     {
-        sink = new TableSink(table, options, name, pace, metrics, monitor, this::unknownField);
-    }
-
-    private void unknownField(String field)
-    {
-        if (options.strictFields()) {
-            throw badEvent("field %s: table %s has no such column", quote(field), tableName);
-        }
-        metrics.unknownField();
-        if (notices.size() < MAX_NOTICES && notices.add(quote(field))) {
-            String advice = options.evolution().isPresent()
-                    ? "It is added once it has a value"
-                    : "Pass %s to add it, or %s to stop at it".formatted(Setting.EVOLVE, Setting.STRICT_FIELDS);
-            monitor.warn("Field %s is not a column of table %s, so it is not loaded. %s".formatted(quote(field), tableName, advice));
-        }
-    }
-
-    private void notice(String message)
-    {
-        if (notices.add(message)) {
-            monitor.warn(message);
-        }
+        sink = new TableSink(table, options, name, pace, metrics, monitor, notices::unknownField);
     }
 }

@@ -26,6 +26,7 @@ import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.commit.CommitResult;
 import dev.tidemark.writer.commit.WriteSupport;
 import dev.tidemark.writer.option.WriterDuties;
+import dev.tidemark.writer.upkeep.PeriodEnds;
 import io.trino.spi.Page;
 import io.trino.spi.PageBuilder;
 import io.trino.spi.block.Block;
@@ -82,7 +83,8 @@ final class TableSink
             TableCommit commit,
             RecordMaker records,
             PageBuilder page,
-            Optional<EventTimes> eventTimes) {}
+            Optional<EventTimes> eventTimes,
+            Optional<OpenPeriod> period) {}
 
     TableSink(Table table, LoadOptions options, Optional<String> name, Pace pace, LoadMetrics metrics, Monitor monitor, Consumer<String> unknownFields)
     {
@@ -131,9 +133,14 @@ final class TableSink
     }
 
     /**
-     * @return the latest event time among the rows
+     * Empty unless the load moves a watermark that the table's tags follow.
      */
-    long write(List<Row> rows)
+    Optional<OpenPeriod> period()
+    {
+        return binding.period();
+    }
+
+    long latestEventTime(List<Row> rows)
     {
         long eventTime = TableLoad.NO_TIME;
         if (binding.eventTimes().isPresent()) {
@@ -141,6 +148,11 @@ final class TableSink
                 eventTime = Math.max(eventTime, binding.eventTimes().get().read(row.values()));
             }
         }
+        return eventTime;
+    }
+
+    void write(List<Row> rows)
+    {
         PageBuilder page = binding.page();
         for (Row row : rows) {
             kinds[page.getPositionCount()] = row.kind().code();
@@ -152,7 +164,6 @@ final class TableSink
                 flushPage();
             }
         }
-        return eventTime;
     }
 
     /**
@@ -239,6 +250,21 @@ final class TableSink
         }
     }
 
+    /**
+     * Commits a snapshot that only moves the watermark. The position stays, so a load that is killed just after it goes on as if just before.
+     */
+    void commitWatermark(long newWatermark)
+    {
+        CommitRequest request = CommitRequest.of(++identifier, List.of()).withWatermark(OptionalLong.of(newWatermark)).alsoIfEmpty();
+        commit(request.onlyIf(_ -> Optional.ofNullable(ledger).ifPresent(Ledger::checkLease)));
+        watermark = Math.max(watermark, newWatermark);
+    }
+
+    void giveUpName()
+    {
+        Optional.ofNullable(ledger).ifPresent(Ledger::delete);
+    }
+
     void idle()
     {
         if (ledger != null) {
@@ -305,9 +331,10 @@ final class TableSink
         List<Type> types = schema.fields().stream().map(field -> field.type().storedType()).toList();
         RecordMaker records = new RecordMaker(schema, mapper, writer::accepts);
         Optional<EventTimes> eventTimes = options.eventTime().map(column -> EventTimes.of(table.name(), schema, column, options.conventions()));
+        Optional<OpenPeriod> period = eventTimes.flatMap(_ -> PeriodEnds.of(schema.options())).map(ends -> new OpenPeriod(table, ends));
         TableCommit commit = new TableCommit(table, schema, Clock.systemUTC());
         commit.archiveWith(archiver);
-        return new Binding(schema, types, writer, commit, records, new PageBuilder(types), eventTimes);
+        return new Binding(schema, types, writer, commit, records, new PageBuilder(types), eventTimes, period);
     }
 
     private void checkDefinition(Monitor monitor)

@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.function.LongPredicate;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -64,6 +65,7 @@ public record StreamSource(TableName table, String name, InputStream stream, Inp
             throws InterruptedException
     {
         Intake intake = new Intake(context.deadLetters(), context.untilEnd(), () -> load.commit("", load.latestEventTime()));
+        LongPredicate pastPeriod = context.untilEnd() ? load.periods().inOneCommit() : load.periods().ending(intake::commit);
         Metronome metronome = new Metronome(context.commitInterval());
         while (!context.stopped().getAsBoolean() || !queue.isEmpty()) {
             Arrival arrival = queue.poll(metronome.patience().toNanos(), NANOSECONDS);
@@ -74,7 +76,8 @@ public record StreamSource(TableName table, String name, InputStream stream, Inp
                 break;
             }
             if (arrival instanceof Next(Item item, int weight)) {
-                if (!intake.accept(() -> load.accept(item.events().get(), System.currentTimeMillis(), intake::commit), () -> FileSource.letter(input, item))) {
+                Runnable work = () -> load.accept(item.events().get(), System.currentTimeMillis(), intake::commit, pastPeriod);
+                if (!intake.accept(work, () -> FileLoad.letter(input, item))) {
                     load.metrics().badEvent();
                 }
                 room.release(context.stopped().getAsBoolean() ? 0 : weight);

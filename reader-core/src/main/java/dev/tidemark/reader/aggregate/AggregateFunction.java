@@ -46,10 +46,11 @@ public enum AggregateFunction
     MERGE_MAP_WITH_KEYTIME(MergeMapByTime::new),
     NESTED_UPDATE(NestedUpdate::new, RETRACTS, ACCUMULATES),
     NESTED_PARTIAL_UPDATE(NestedPartialUpdate::new),
-    RBM32(column -> SerializedSets.union(column, SerializedSets::unionRoaring32)),
-    RBM64(column -> SerializedSets.union(column, SerializedSets::unionRoaring64)),
+    RBM32(column -> new PairwiseUnion(SerializedSets.union(column, SerializedSets::unionRoaring32))),
+    RBM64(column -> new PairwiseUnion(SerializedSets.union(column, SerializedSets::unionRoaring64))),
+    // This sketch has a fixed size, and its estimate depends on the order of its inputs
     HLL_SKETCH(column -> SerializedSets.union(column, SerializedSets::unionHyperLogLog)),
-    THETA_SKETCH(column -> SerializedSets.union(column, SerializedSets::unionTheta));
+    THETA_SKETCH(column -> new PairwiseUnion(SerializedSets.union(column, SerializedSets::unionTheta)));
 
     public enum Trait
     {

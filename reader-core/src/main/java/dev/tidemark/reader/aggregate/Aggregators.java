@@ -4,8 +4,6 @@ import dev.tidemark.Api;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.Field;
 
-import static dev.tidemark.format.Errors.unsupported;
-
 @Api
 public final class Aggregators
 {
@@ -19,9 +17,6 @@ public final class Aggregators
      */
     public static Aggregator create(String function, Field field, Options options)
     {
-        return AggregateFunction.named(function)
-                .filter(known -> !known.picks())
-                .map(known -> new ColumnAggregator(new Declaration(known, field, options)))
-                .orElseThrow(() -> unsupported("Aggregate function '%s' of column '%s' is not supported", function, field.name()));
+        return ColumnAggregator.of(function, field, options);
     }
 }

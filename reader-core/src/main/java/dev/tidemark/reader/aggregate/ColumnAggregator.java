@@ -1,61 +1,69 @@
 package dev.tidemark.reader.aggregate;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.Options;
+import dev.tidemark.format.type.Field;
 import org.jspecify.annotations.Nullable;
 
-import static dev.tidemark.format.Errors.error;
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_MERGE_FAILED;
+import java.util.function.Consumer;
+
+import static dev.tidemark.format.Errors.unsupported;
 
 /**
- * Applies a fold to one column, under its {@code ignore-retract} option.
+ * A function that is bound to one column. Each method of {@link Aggregator} copies the state, so a merge uses an {@link Accumulator}.
  */
-final class ColumnAggregator
+@Internal
+public final class ColumnAggregator
         implements Aggregator
 {
     private final Declaration declaration;
     private final Fold fold;
     private final boolean ignoreRetract;
 
-    ColumnAggregator(Declaration declaration)
+    private ColumnAggregator(Declaration declaration)
     {
         this.declaration = declaration;
         this.fold = declaration.function().fold(declaration);
         this.ignoreRetract = declaration.get(OptionKeys.FIELD_IGNORE_RETRACT);
     }
 
+    public static ColumnAggregator of(String function, Field field, Options options)
+    {
+        return AggregateFunction.named(function)
+                .filter(known -> !known.picks())
+                .map(known -> new ColumnAggregator(new Declaration(known, field, options)))
+                .orElseThrow(() -> unsupported("Aggregate function '%s' of column '%s' is not supported", function, field.name()));
+    }
+
+    public Accumulator newAccumulator()
+    {
+        return new Accumulator(declaration, fold, ignoreRetract);
+    }
+
     @Override
     public @Nullable Object aggregate(@Nullable Object state, @Nullable Object input)
     {
-        return apply(fold::add, state, input);
+        return after(state, accumulator -> accumulator.add(input));
     }
 
     @Override
     public @Nullable Object aggregateOlder(@Nullable Object state, @Nullable Object input)
     {
-        // Under ignore-retract Paimon swaps the sides for every function, even for one that otherwise would not
-        return ignoreRetract ? apply(fold::add, input, state) : apply(fold::addOlder, state, input);
+        return after(state, accumulator -> accumulator.addOlder(input));
     }
 
     @Override
     public @Nullable Object retract(@Nullable Object state, @Nullable Object input)
     {
-        if (ignoreRetract) {
-            return state;
-        }
-        if (!(fold instanceof Fold.Retractable retractable)) {
-            throw declaration.function().cannotRetract(declaration.field());
-        }
-        return apply(retractable::retract, state, input);
+        return after(state, accumulator -> accumulator.retract(input));
     }
 
-    private @Nullable Object apply(Fold step, @Nullable Object state, @Nullable Object input)
+    private @Nullable Object after(@Nullable Object state, Consumer<Accumulator> step)
     {
-        try {
-            return step.add(state, input);
-        }
-        catch (ArithmeticException | IllegalArgumentException e) {
-            String column = declaration.field().name();
-            throw error(PAIMON_MERGE_FAILED, e, "Aggregate function '%s' of column '%s' failed: %s", declaration.function(), column, e.getMessage());
-        }
+        Accumulator accumulator = newAccumulator();
+        accumulator.set(state);
+        step.accept(accumulator);
+        return accumulator.finish();
     }
 }

@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 
 import static io.trino.spi.block.MapValueBuilder.buildMapValue;
 import static io.trino.spi.block.RowValueBuilder.buildRowValue;
@@ -26,7 +27,32 @@ import static io.trino.spi.type.TypeUtils.writeNativeValue;
  */
 final class Containers
 {
+    // An entry of a linked hash table, with its slot
+    private static final int ENTRY_BYTES = 64;
+    private static final int OBJECT_BYTES = 40;
+
     private Containers() {}
+
+    /**
+     * About what a value takes as an entry of a collection. Text stays in its block, and an inner array or map counts as having one item.
+     */
+    static long entryBytes(Type type)
+    {
+        return ENTRY_BYTES + objectBytes(type);
+    }
+
+    private static long objectBytes(Type type)
+    {
+        return OBJECT_BYTES + type.getTypeParameters().stream().mapToLong(Containers::objectBytes).sum();
+    }
+
+    /**
+     * Moves or adds some entries to the front of a map, in their order.
+     */
+    static <K extends @Nullable Object, V extends @Nullable Object> void putFirst(SequencedMap<K, V> map, SequencedMap<K, V> first)
+    {
+        first.reversed().forEach(map::putFirst);
+    }
 
     /**
      * The elements, in a list that the caller may change. A null array has none.
@@ -45,10 +71,10 @@ final class Containers
     /**
      * The entries, in a map that the caller may change.
      */
-    static Map<@Nullable Object, @Nullable Object> entries(MapType type, Object value)
+    static SequencedMap<@Nullable Object, @Nullable Object> entries(MapType type, Object value)
     {
         SqlMap map = (SqlMap) value;
-        Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
+        SequencedMap<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
         for (int index = 0; index < map.getSize(); index++) {
             int position = map.getRawOffset() + index;
             entries.put(read(type.getKeyType(), map.getRawKeyBlock(), position), read(type.getValueType(), map.getRawValueBlock(), position));

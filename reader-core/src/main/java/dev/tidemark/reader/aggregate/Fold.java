@@ -7,7 +7,9 @@ import java.util.function.BinaryOperator;
 
 /**
  * The rule of one function. It reports bad values with {@link ArithmeticException} or {@link IllegalArgumentException},
- * and {@link ColumnAggregator} adds the column's name.
+ * and {@link Accumulator} adds the column's name.
+ * <p>
+ * An input is a native value, and is never changed. A state is one too, or an {@link OpenState} that this fold has returned.
  */
 interface Fold
 {
@@ -32,7 +34,15 @@ interface Fold
 
     default @Nullable Object addOlder(@Nullable Object state, @Nullable Object input)
     {
-        return add(input, state);
+        return addBefore(state, input);
+    }
+
+    /**
+     * {@link #add} with the sides swapped.
+     */
+    default @Nullable Object addBefore(@Nullable Object state, @Nullable Object input)
+    {
+        return state instanceof OpenState open ? open.addBefore(input) : add(input, state);
     }
 
     interface Retractable

@@ -3,15 +3,15 @@ package dev.tidemark.reader.aggregate;
 import io.trino.spi.type.MapType;
 import org.jspecify.annotations.Nullable;
 
-import java.util.Map;
+import java.util.SequencedMap;
 
 import static dev.tidemark.reader.aggregate.Containers.entries;
-import static dev.tidemark.reader.aggregate.Containers.map;
 
 final class MergeMap
         implements Fold.Retractable
 {
     private final MapType type;
+    private final long entryBytes;
 
     MergeMap(Declaration declaration)
     {
@@ -19,6 +19,7 @@ final class MergeMap
             throw declaration.invalid("a MAP");
         }
         this.type = mapType;
+        this.entryBytes = Containers.entryBytes(mapType);
     }
 
     @Override
@@ -27,9 +28,9 @@ final class MergeMap
         if (state == null || input == null) {
             return state == null ? input : state;
         }
-        Map<@Nullable Object, @Nullable Object> merged = entries(type, state);
-        merged.putAll(entries(type, input));
-        return map(type, merged);
+        Merged merged = open(state);
+        merged.entries().putAll(Containers.entries(type, input));
+        return merged;
     }
 
     @Override
@@ -38,8 +39,33 @@ final class MergeMap
         if (state == null || input == null) {
             return state;
         }
-        Map<@Nullable Object, @Nullable Object> remaining = entries(type, state);
-        remaining.keySet().removeAll(entries(type, input).keySet());
-        return map(type, remaining);
+        Merged remaining = open(state);
+        Containers.entries(type, input).keySet().forEach(remaining.entries()::remove);
+        return remaining;
+    }
+
+    private Merged open(Object state)
+    {
+        return state instanceof Merged open ? open : new Merged(state);
+    }
+
+    private final class Merged
+            extends OpenMap
+    {
+        Merged(Object value)
+        {
+            super(type, entryBytes, value);
+        }
+
+        @Override
+        public Object addBefore(@Nullable Object input)
+        {
+            if (input != null) {
+                SequencedMap<@Nullable Object, @Nullable Object> first = Containers.entries(type, input);
+                first.replaceAll(entries()::getOrDefault);
+                Containers.putFirst(entries(), first);
+            }
+            return this;
+        }
     }
 }

@@ -7,8 +7,10 @@ import io.airlift.slice.Slice;
 import io.trino.spi.type.MapType;
 import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 
 import static dev.tidemark.reader.aggregate.Containers.entries;
 import static dev.tidemark.reader.aggregate.Containers.map;
@@ -21,6 +23,7 @@ final class MergeMapByTime
         implements Fold
 {
     private final MapType type;
+    private final long entryBytes;
     private final int timeMember;
 
     MergeMapByTime(Declaration declaration)
@@ -29,6 +32,7 @@ final class MergeMapByTime
             throw declaration.invalid("a MAP whose values are a ROW of at least two fields");
         }
         this.type = (MapType) map.storedType();
+        this.entryBytes = Containers.entryBytes(type);
         this.timeMember = declaration.members(OptionKeys.FIELD_TS_FIELD, row).stream().findFirst().orElse(row.fields().size() - 1);
         if (!row.fields().get(timeMember).type().storedType().equals(VARCHAR)) {
             throw declaration.invalid("a time field of type STRING; choose one with option '%s'".formatted(declaration.name(OptionKeys.FIELD_TS_FIELD)));
@@ -41,19 +45,22 @@ final class MergeMapByTime
         if (state == null || input == null) {
             return state == null ? input : state;
         }
-        Map<@Nullable Object, @Nullable Object> merged = entries(type, state);
-        entries(type, input).forEach((key, row) -> {
-            if (row == null) {
-                merged.remove(key);
-                return;
-            }
-            String time = time(row);
-            String storedTime = time(merged.get(key));
-            if (time != null && (storedTime == null || time.compareTo(storedTime) > 0)) {
-                merged.put(key, row);
-            }
-        });
-        return map(type, merged);
+        Merged merged = state instanceof Merged open ? open : new Merged(state);
+        Containers.entries(type, input).forEach((key, row) -> put(merged.entries(), key, row));
+        return merged;
+    }
+
+    private void put(Map<@Nullable Object, @Nullable Object> entries, @Nullable Object key, @Nullable Object row)
+    {
+        if (row == null) {
+            entries.remove(key);
+            return;
+        }
+        String time = time(row);
+        String storedTime = time(entries.get(key));
+        if (time != null && (storedTime == null || time.compareTo(storedTime) > 0)) {
+            entries.put(key, row);
+        }
     }
 
     private @Nullable String time(@Nullable Object row)
@@ -62,5 +69,41 @@ final class MergeMapByTime
             return time.toStringUtf8();
         }
         return null;
+    }
+
+    private final class Merged
+            extends OpenMap
+    {
+        // The keys of the map that all others were added to. Only they can have a row without a time.
+        private List<@Nullable Object> firstKeys;
+
+        Merged(Object value)
+        {
+            super(type, entryBytes, value);
+            firstKeys = new ArrayList<>(entries().keySet());
+        }
+
+        @Override
+        public Object addBefore(@Nullable Object input)
+        {
+            if (input == null) {
+                return this;
+            }
+            SequencedMap<@Nullable Object, @Nullable Object> first = Containers.entries(type, input);
+            List<@Nullable Object> keys = new ArrayList<>(first.keySet());
+            for (Object key : keys) {
+                if (entries().containsKey(key)) {
+                    put(first, key, entries().remove(key));
+                }
+            }
+            for (Object key : firstKeys) {
+                if (time(entries().get(key)) == null) {
+                    entries().remove(key);
+                }
+            }
+            Containers.putFirst(entries(), first);
+            firstKeys = keys;
+            return this;
+        }
     }
 }

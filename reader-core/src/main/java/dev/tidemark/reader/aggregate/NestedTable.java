@@ -21,6 +21,7 @@ final class NestedTable
 {
     private final ArrayType type;
     private final RowOf rowType;
+    private final long rowBytes;
     private final List<Integer> key;
     private final String nullKeys;
 
@@ -31,6 +32,8 @@ final class NestedTable
         }
         this.type = (ArrayType) array.storedType();
         this.rowType = row;
+        // A row and its key
+        this.rowBytes = 2 * Containers.entryBytes(type.getElementType());
         this.key = declaration.members(OptionKeys.FIELD_NESTED_KEY, row);
         OptionKey<String> strategy = OptionKeys.FIELD_NESTED_KEY_NULL_STRATEGY.of(declaration.field().name());
         if (key.isEmpty() && (strategy.isSet(declaration.options()) || declaration.get(OptionKeys.FIELD_NESTED_SEQUENCE_FIELD).isPresent())) {
@@ -45,6 +48,11 @@ final class NestedTable
     RowOf rowType()
     {
         return rowType;
+    }
+
+    long rowBytes()
+    {
+        return rowBytes;
     }
 
     boolean hasKey()
@@ -71,7 +79,7 @@ final class NestedTable
         return key.stream().map(row::get).toList();
     }
 
-    Block array(Collection<? extends List<?>> rows)
+    Block array(Collection<?> rows)
     {
         return Containers.array(type, rows);
     }

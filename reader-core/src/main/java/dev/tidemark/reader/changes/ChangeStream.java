@@ -6,6 +6,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
@@ -42,7 +43,6 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 @Api
 public final class ChangeStream
 {
-    private static final String BASE_SUFFIX = ".base";
     private static final Duration COMPACTION_WAIT = Duration.ofSeconds(5);
 
     private final Table table;
@@ -287,7 +287,7 @@ public final class ChangeStream
             if (!owesState) {
                 table.consumers().set(id, next, bookmark.filter(own -> hadHistory || own.asRead()).map(Bookmark::toJson));
             }
-            table.consumers().set(id + BASE_SUFFIX, Math.max(next - 1, 1));
+            table.consumers().set(Consumers.baseOf(id), Math.max(next - 1, 1));
         });
     }
 }

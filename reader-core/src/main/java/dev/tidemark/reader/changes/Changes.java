@@ -5,6 +5,7 @@ import com.google.common.collect.ListMultimap;
 import dev.tidemark.Api;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.erasure.KeyErasure;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.BucketMode;
@@ -119,7 +120,9 @@ public final class Changes
     static Changes ofCommit(Table table, SplitReader reader, Optional<Snapshot> previous, Snapshot commit, boolean asRead)
     {
         Basis basis = commit.commitKind() == CommitKind.OVERWRITE ? Basis.DIFFERENCE : Basis.COMMIT;
-        return new Changes(table, reader, commit, previous, basis, Feed.of(table, commit, asRead), Optional.empty());
+        // As deletes, the erased rows would be handed out once more
+        Optional<Source> none = KeyErasure.hasMade(commit) ? Optional.of(_ -> true) : Optional.empty();
+        return new Changes(table, reader, commit, previous, basis, Feed.of(table, commit, asRead), none);
     }
 
     static Changes ofArchived(TableState state, SplitReader reader, Source source)
@@ -178,7 +181,7 @@ public final class Changes
      */
     public boolean awaitsCompaction()
     {
-        if (snapshot.commitKind() == CommitKind.COMPACT || feed.level() == 0) {
+        if (snapshot.commitKind() == CommitKind.COMPACT || feed.level() == 0 || KeyErasure.hasMade(snapshot)) {
             return false;
         }
         if (basis == Basis.ARCHIVED) {

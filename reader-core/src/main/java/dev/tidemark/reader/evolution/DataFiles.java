@@ -4,6 +4,7 @@ import com.google.common.collect.Iterables;
 import dev.tidemark.Api;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.file.FooterCache;
@@ -63,7 +64,7 @@ public final class DataFiles
      */
     public ColumnFile open(BinaryRow partition, SplitFile file, List<Field> columns, AggregatedMemoryContext memory)
     {
-        return open(partition, file, columns, _ -> Optional.empty(), memory);
+        return open(partition, file, columns, _ -> Optional.empty(), ColumnCache.OFF, memory);
     }
 
     /**
@@ -75,6 +76,7 @@ public final class DataFiles
             SplitFile file,
             List<Field> columns,
             Function<Field, Optional<ColumnSource>> derived,
+            ColumnCache cache,
             AggregatedMemoryContext memory)
     {
         TableSchema writtenSchema = writtenSchema(file.file());
@@ -103,7 +105,8 @@ public final class DataFiles
                 .orElseGet(() -> table.storage().inputFile(file.path(), file.file().fileSize()));
         Optional<TrinoInputFile> index = embeddedIndex(file.file()).or(() -> indexBeside(file));
         // Files that were migrated from Hive keep their names, which a later table may have too
-        FooterCache footers = new FooterCache(table.storage().cache(), file.path() + " " + file.file().fileSize() + " " + file.file().creationTime());
+        String identity = file.path() + " " + file.file().fileSize() + " " + file.file().creationTime();
+        FooterCache footers = new FooterCache(table.storage().cache(), cache, identity);
         ColumnFile opened = ColumnFiles.open(input, format, fileColumns, writtenSchema.options(), OptionalInt.of(rowCount(file.file())), footers, memory);
         return new EvolvedFile(file.path(), opened, columns, sources, index);
     }

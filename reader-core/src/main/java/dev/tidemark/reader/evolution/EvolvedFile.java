@@ -95,6 +95,12 @@ final class EvolvedFile
     }
 
     @Override
+    public void fetchAhead()
+    {
+        file.fetchAhead();
+    }
+
+    @Override
     public void limitBatchBytes(long bytes)
     {
         file.limitBatchBytes(bytes);
@@ -111,17 +117,30 @@ final class EvolvedFile
     {
         ColumnBatch batch = file.read(position, count);
         @Nullable Block[] blocks = new Block[sources.size()];
-        return column -> {
-            Block block = blocks[column];
-            if (block == null) {
-                block = switch (sources.get(column)) {
-                    case ColumnSource.Constant constant -> RunLengthEncodedBlock.create(constant.value(), count);
-                    case ColumnSource.Position _ -> new LongArrayBlock(count, Optional.empty(), LongStream.range(position, position + count).toArray());
-                    case ColumnSource.Stored stored -> convert(column, stored, batch.column(stored.column()));
-                };
-                blocks[column] = block;
+        return new ColumnBatch()
+        {
+            @Override
+            public Block column(int column)
+            {
+                Block block = blocks[column];
+                if (block == null) {
+                    block = switch (sources.get(column)) {
+                        case ColumnSource.Constant constant -> RunLengthEncodedBlock.create(constant.value(), count);
+                        case ColumnSource.Position _ -> new LongArrayBlock(count, Optional.empty(), LongStream.range(position, position + count).toArray());
+                        case ColumnSource.Stored stored -> convert(column, stored, batch.column(stored.column()));
+                    };
+                    blocks[column] = block;
+                }
+                return block;
             }
-            return block;
+
+            @Override
+            public Block select(int column, int[] positions, int selected)
+            {
+                return blocks[column] == null && sources.get(column) instanceof ColumnSource.Stored stored
+                        ? convert(column, stored, batch.select(stored.column(), positions, selected))
+                        : ColumnBatch.super.select(column, positions, selected);
+            }
         };
     }
 

@@ -1,7 +1,9 @@
 package dev.tidemark.reader.history;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Authorship;
+import dev.tidemark.format.snapshot.Erasures;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.Seam;
 import dev.tidemark.reader.TableState;
@@ -11,7 +13,9 @@ import dev.tidemark.reader.archive.ArchiveFile;
 import dev.tidemark.reader.archive.ArchiveMark;
 import dev.tidemark.reader.archive.CommitLog;
 import dev.tidemark.reader.archive.Step;
+import dev.tidemark.reader.lineage.Lineage;
 import dev.tidemark.reader.plan.UnarchivedSteps;
+import io.trino.spi.TrinoException;
 import it.unimi.dsi.fastutil.ints.Int2ObjectMap;
 import it.unimi.dsi.fastutil.ints.Int2ObjectOpenHashMap;
 
@@ -22,17 +26,17 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static java.lang.Math.toIntExact;
 
 /**
- * The steps that a table's history tables cover: from its last gap or replacement up to a pinned state. The older ones are in the archive, if it
- * has one.
+ * The steps that a table's history tables cover: from its last replacement or, by their {@link Reach}, its last gap, up to a pinned state.
+ * The older ones are in the archive, if it has one.
  * <p>
  * A step takes effect no later than one after it, whatever the clocks say. So the times given here never fall, and agree with {@code AS OF}.
  */
@@ -47,23 +51,45 @@ final class CoveredSteps
     private final long lastArchived;
     private final long first;
     private final long last;
+    private final List<Long> gaps;
     private final long[] unarchivedTimes;
     // For each file of the log, the least time of the steps after it
     private final long[] laterTimes;
     private final Int2ObjectMap<LogFile> held = new Int2ObjectOpenHashMap<>();
 
-    private CoveredSteps(Table table, Optional<Archive> archive, List<Step> own, long last)
+    /**
+     * How far back the steps go if no replacement comes first.
+     */
+    enum Reach
+    {
+        LAST_GAP,
+        /**
+         * The steps include gaps, except one during which the columns may have got another meaning.
+         */
+        ACROSS_GAPS,
+    }
+
+    private CoveredSteps(Table table, Optional<Archive> archive, List<Step> own, long last, Reach reach)
     {
         this.table = table;
         this.archive = archive;
         this.last = last;
         this.lastArchived = archive.map(found -> Math.min(found.state().last(), last)).orElse(0L);
-        Stream<Long> archivedStarts = archive.stream().map(Archive::state).flatMap(state -> Stream.concat(
-                Stream.concat(Stream.of(state.first()), state.origins().stream()), state.gaps().stream().map(gap -> gap + 1)));
+        Stream<Long> archivedStarts = archive.stream().map(Archive::state).flatMap(state -> Stream.concat(Stream.of(state.first()), state.origins().stream()));
         Stream<Long> ownStarts = own.stream()
-                .filter(step -> step.isGap() || step.opening() == Step.Opening.ORIGIN || (archive.isEmpty() && step == own.getFirst()))
-                .map(step -> step.isGap() ? step.number() + 1 : step.number());
-        this.first = Stream.concat(archivedStarts, ownStarts).filter(start -> start <= last).max(Long::compare).orElseThrow();
+                .filter(step -> step.opening() == Step.Opening.ORIGIN || (archive.isEmpty() && step == own.getFirst()))
+                .map(Step::number);
+        long origin = Stream.concat(archivedStarts, ownStarts).filter(start -> start <= last).max(Long::compare).orElseThrow();
+        List<Long> allGaps = Stream.concat(archive.stream().flatMap(found -> found.state().gaps().stream()), own.stream().filter(Step::isGap).map(Step::number))
+                .filter(gap -> origin <= gap && gap < last)
+                .toList();
+        LongFunction<TableSchema> schemaOf = step -> (isUnarchived(step) ? own.get((int) (step - own.getFirst().number())) : log().step(step)).schema();
+        this.first = allGaps.stream()
+                .filter(gap -> reach == Reach.LAST_GAP || gap == origin || !areAlike(schemaOf.apply(gap), schemaOf.apply(gap + 1)))
+                .mapToLong(gap -> gap + 1)
+                .max()
+                .orElse(origin);
+        this.gaps = allGaps.stream().filter(gap -> gap > first).toList();
         this.unarchived = own.stream().filter(step -> first <= step.number() && step.number() <= last && last > lastArchived).toList();
         this.unarchivedTimes = neverFalling(unarchived.stream().mapToLong(Step::timeMillis).toArray(), Long.MAX_VALUE);
         this.laterTimes = new long[first > lastArchived ? 0 : log().fileOf(lastArchived) + 1];
@@ -83,7 +109,7 @@ final class CoveredSteps
      * @param state has a snapshot
      * @param share of the steps of a table without an archive, how many of the newest to take: 1 for all
      */
-    static CoveredSteps upTo(TableState state, double share)
+    static CoveredSteps upTo(TableState state, double share, Reach reach)
     {
         Table table = state.table();
         Snapshot end = state.snapshot().orElseThrow();
@@ -97,26 +123,34 @@ final class CoveredSteps
                     List<Step> own = Stream.concat(later.base().stream(), later.steps().stream()).toList();
                     // Commits that another archiver has taken meanwhile look like a gap
                     boolean whole = later.base().isPresent() && later.steps().stream().noneMatch(Step::isGap);
-                    return whole || Archive.isCurrent(table, archive) ? new CoveredSteps(table, archive, own, number.orElseThrow()) : upTo(state, share);
+                    return whole || Archive.isCurrent(table, archive)
+                            ? new CoveredSteps(table, archive, own, number.orElseThrow(), reach)
+                            : upTo(state, share, reach);
                 }
             }
             OptionalLong number = seam.get().archive().stepOf(end, state.schema());
             if (number.isPresent()) {
-                return new CoveredSteps(table, archive, List.of(), number.orElseThrow());
+                return new CoveredSteps(table, archive, List.of(), number.orElseThrow(), reach);
             }
             if (!Archive.isCurrent(table, archive)) {
-                return upTo(state, share);
+                return upTo(state, share, reach);
             }
         }
         boolean recording = Archive.retention(table, table.schemas().latest()).isPresent();
-        List<Step> all = UnarchivedSteps.upTo(table, end, recording ? table.erasures().all() : List.of(), Integer.MAX_VALUE, Instant.now()).steps();
+        List<Erasures.Erasure> erasures = recording || reach == Reach.ACROSS_GAPS ? table.erasures().all() : List.of();
+        List<Step> all = UnarchivedSteps.upTo(table, end, erasures, Integer.MAX_VALUE, Instant.now()).steps();
         if (seam.isEmpty() && recording && !Archive.isCurrent(table, Optional.empty())) {
-            return upTo(state, share);
+            return upTo(state, share, reach);
         }
         long last = lastStepOf(all, state).orElseThrow(() -> TableState.expired(table, end.id(), null));
         long firstId = all.get(toIntExact(last - 1 - (long) ((last - 1) * share))).snapshot().id();
         List<Step> newest = all.stream().dropWhile(step -> step.snapshot().id() < firstId).toList();
-        return new CoveredSteps(table, Optional.empty(), newest, last);
+        return new CoveredSteps(table, Optional.empty(), newest, last, reach);
+    }
+
+    private static boolean areAlike(TableSchema earlier, TableSchema later)
+    {
+        return earlier.equals(later) || (earlier.describesSameTable(later) && Lineage.areAlike(earlier, later));
     }
 
     private static OptionalLong lastStepOf(List<Step> steps, TableState state)
@@ -130,6 +164,14 @@ final class CoveredSteps
     Optional<Archive> archive()
     {
         return archive;
+    }
+
+    /**
+     * The gaps among the steps. Neither the first step nor the last is one.
+     */
+    List<Long> gaps()
+    {
+        return gaps;
     }
 
     long first()
@@ -277,17 +319,22 @@ final class CoveredSteps
         if (step(first).isFirstCommit()) {
             return;
         }
-        String reason;
+        String message = "The filter asks for the history of table %s up to %s, but that starts at %s: %s";
+        throw new TrinoException(PAIMON_VERSION_NOT_FOUND, message.formatted(table, asked, start, whyNotEarlier()));
+    }
+
+    /**
+     * Why the steps start where they do, and the way out.
+     */
+    String whyNotEarlier()
+    {
         if (startsAtOrigin()) {
-            reason = "the table was replaced then. To read the history before that, set the session property as_of to an earlier time";
+            return "the table was replaced then. To read the history before that, set the session property as_of to an earlier time";
         }
-        else if (archive.filter(found -> found.state().first() < first).isPresent()) {
-            reason = "a gap lies before it. To read the history before the gap, set the session property as_of to an earlier time";
+        if (archive.filter(found -> found.state().first() < first).isPresent()) {
+            return "a gap lies before it. To read the history before the gap, set the session property as_of to an earlier time";
         }
-        else {
-            reason = "earlier commits are not kept. To keep more history, set the table property history_retention, or raise it";
-        }
-        throw error(PAIMON_VERSION_NOT_FOUND, "The filter asks for the history of table %s up to %s, but that starts at %s: %s", table, asked, start, reason);
+        return "earlier commits are not kept. To keep more history, set the table property history_retention, or raise it";
     }
 
     private boolean isUnarchived(long step)

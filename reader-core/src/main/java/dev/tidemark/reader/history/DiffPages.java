@@ -1,5 +1,6 @@
 package dev.tidemark.reader.history;
 
+import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.PageStream;
 import dev.tidemark.reader.ReadStatistics;
 import io.airlift.slice.Slice;
@@ -29,6 +30,7 @@ final class DiffPages
     private final ComparedRows before;
     private final ComparedRows after;
     private final boolean onlyNewRows;
+    private final int trailingColumns;
     private final AggregatedMemoryContext memory;
     private final RowOutput output;
     private final KeyShare.Queue shares = new KeyShare.Queue();
@@ -40,13 +42,22 @@ final class DiffPages
 
     DiffPages(RowShape shape, ComparedRows before, ComparedRows after, boolean onlyNewRows, AggregatedMemoryContext memory)
     {
+        this(shape, before, after, List.of(), onlyNewRows, memory);
+    }
+
+    /**
+     * @param trailing the columns that the second state has beyond the shape. They are null in the rows of the first.
+     */
+    DiffPages(RowShape shape, ComparedRows before, ComparedRows after, List<Field> trailing, boolean onlyNewRows, AggregatedMemoryContext memory)
+    {
+        this.trailingColumns = trailing.size();
         this.shape = shape;
         this.before = before;
         this.after = after;
         this.onlyNewRows = onlyNewRows;
         this.memory = memory;
         this.held = newHeldRows();
-        this.output = new RowOutput(List.of(TableDiff.CHANGE), shape.columns(), List.of());
+        this.output = new RowOutput(List.of(TableDiff.CHANGE), shape.columns(), trailing);
     }
 
     @Override
@@ -74,7 +85,7 @@ final class DiffPages
             return output.flush();
         }
         for (; row != HeldRows.NONE && !output.isFull(); row = held.nextUnclaimed(nextDeleted)) {
-            output.add(held.page(row), held.position(row), DELETE);
+            addHeld(row, DELETE);
             nextDeleted = row + 1;
         }
         return output.flush();
@@ -113,6 +124,14 @@ final class DiffPages
         return new HeldRows(shape, memory.newLocalMemoryContext(DiffPages.class.getSimpleName()));
     }
 
+    private void addHeld(int row, Slice change)
+    {
+        output.add(held.page(row), held.position(row), change);
+        for (int column = 0; column < trailingColumns; column++) {
+            output.trailing(column).appendNull();
+        }
+    }
+
     // It stops when the output is full, since small new rows may replace large old ones
     private void compare(Page page)
     {
@@ -126,7 +145,7 @@ final class DiffPages
             }
             else if (!shape.sameValues(held.page(row), held.position(row), page, position)) {
                 if (!onlyNewRows) {
-                    output.add(held.page(row), held.position(row), UPDATE_BEFORE);
+                    addHeld(row, UPDATE_BEFORE);
                 }
                 output.add(page, position, UPDATE_AFTER);
             }

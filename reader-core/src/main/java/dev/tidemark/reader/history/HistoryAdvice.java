@@ -100,8 +100,8 @@ final class HistoryAdvice
         Duration snapshots = OptionKeys.SNAPSHOT_TIME_RETAINED.get(schema);
         Duration changelog = OptionKeys.CHANGELOG_TIME_RETAINED.get(schema).orElse(Duration.ZERO);
         if (hasArchive) {
-            String text = "History is no longer being recorded, and its archive is kept for ever. "
-                    + "To go on, %s. To delete it, run ALTER TABLE %s EXECUTE drop_history.";
+            String text = "History is not being recorded, and the archive of an earlier recording or erasure is kept for ever. "
+                    + "To record it, %s. To delete it, run ALTER TABLE %s EXECUTE drop_history.";
             advice.add(text.formatted(keepHistory, table.name()));
         }
         else if (Comparators.max(snapshots, changelog).toDays() < 1) {

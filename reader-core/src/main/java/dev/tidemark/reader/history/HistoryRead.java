@@ -1,11 +1,9 @@
 package dev.tidemark.reader.history;
 
 import com.google.common.math.LongMath;
-import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
-import dev.tidemark.reader.Version;
 import io.trino.spi.TrinoException;
 import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.Range;
@@ -18,22 +16,16 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 
 import static dev.tidemark.format.Errors.unsupported;
-import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
 import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DateTimeEncoding.unpackMillisUtc;
 
 /**
- * One query of a table's history. It is planned anew when files vanish under it, as they do all the time in a table that is being written.
- * With an archive the new plan gives the same rows. Without one it starts later, and further from the commits that are about to expire.
+ * One query of a table's history, with the plan that its readers share.
  */
 final class HistoryRead
 {
-    private static final int MAX_ATTEMPTS = 20;
-
-    private final boolean followsLatest;
+    private final Replanning replanning;
     private final BiFunction<TableState, CoveredSteps, HistoryPlan> planner;
-    private TableState state;
-    private int attempts;
     private @Nullable HistoryPlan plan;
 
     /**
@@ -41,8 +33,7 @@ final class HistoryRead
      */
     HistoryRead(TableState state, boolean followsLatest, BiFunction<TableState, CoveredSteps, HistoryPlan> planner)
     {
-        this.state = state;
-        this.followsLatest = followsLatest;
+        this.replanning = new Replanning(state, followsLatest, CoveredSteps.Reach.LAST_GAP);
         this.planner = planner;
     }
 
@@ -72,17 +63,20 @@ final class HistoryRead
         if (domain.getValues().isNone()) {
             return new Span(Long.MAX_VALUE, Long.MAX_VALUE);
         }
-        Range span = domain.getValues().getRanges().getSpan();
-        Function<Object, Long> number = value -> type.equals(BIGINT) ? (long) value : unpackMillisUtc((long) value);
-        long least = span.getLowValue().map(number).map(value -> span.isLowInclusive() ? value : LongMath.saturatedAdd(value, 1)).orElse(Long.MIN_VALUE);
-        long greatest = span.getHighValue().filter(_ -> !domain.isNullAllowed()).map(number)
-                .map(value -> span.isHighInclusive() ? value : LongMath.saturatedSubtract(value, 1))
-                .orElse(Long.MAX_VALUE);
-        return new Span(least, greatest);
+        Span values = Span.of(domain.getValues().getRanges().getSpan());
+        return domain.isNullAllowed() ? new Span(values.least(), Long.MAX_VALUE) : values;
     }
 
     record Span(long least, long greatest)
     {
+        static Span of(Range range)
+        {
+            Function<Object, Long> number = value -> range.getType().equals(BIGINT) ? (long) value : unpackMillisUtc((long) value);
+            return new Span(
+                    range.getLowValue().map(number).map(low -> range.isLowInclusive() ? low : LongMath.saturatedAdd(low, 1)).orElse(Long.MIN_VALUE),
+                    range.getHighValue().map(number).map(high -> range.isHighInclusive() ? high : LongMath.saturatedSubtract(high, 1)).orElse(Long.MAX_VALUE));
+        }
+
         boolean isAll()
         {
             return least == Long.MIN_VALUE && greatest == Long.MAX_VALUE;
@@ -96,15 +90,8 @@ final class HistoryRead
 
     synchronized HistoryPlan plan()
     {
-        while (plan == null) {
-            CoveredSteps steps = null;
-            try {
-                steps = CoveredSteps.upTo(state, Math.pow(0.7, attempts));
-                plan = planner.apply(state, steps);
-            }
-            catch (TrinoException e) {
-                recover(steps, e);
-            }
+        if (plan == null) {
+            plan = replanning.plan(true, planner);
         }
         return plan;
     }
@@ -115,20 +102,8 @@ final class HistoryRead
     synchronized void replan(HistoryPlan failed, TrinoException failure)
     {
         if (plan == null || plan.steps() == failed.steps()) {
-            recover(failed.steps(), failure);
+            replanning.recover(failed.steps(), failure);
             plan = null;
-        }
-    }
-
-    private void recover(@Nullable CoveredSteps steps, TrinoException failure)
-    {
-        boolean vanished = Storage.isMissingFile(failure) || failure.getErrorCode().equals(PAIMON_SNAPSHOT_EXPIRED.toErrorCode());
-        if (!vanished || ++attempts > MAX_ATTEMPTS || (steps != null && !steps.isOutdated())) {
-            throw state.explain(failure);
-        }
-        if (followsLatest && (steps == null || steps.archive().isEmpty())) {
-            TableState latest = TableState.resolve(state.table(), Version.LATEST);
-            state = latest.schema().equals(state.schema()) ? latest : state;
         }
     }
 }

@@ -2,10 +2,10 @@ package dev.tidemark.reader.history;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Streams;
 import com.google.common.math.LongMath;
 import dev.tidemark.Api;
 import dev.tidemark.Internal;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeKind;
@@ -19,11 +19,12 @@ import dev.tidemark.reader.keys.KeySlots;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.connector.SourcePage;
 import io.trino.spi.predicate.TupleDomain;
+import io.trino.spi.type.MapType;
+import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -33,6 +34,7 @@ import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.DateTimeEncoding.packDateTimeWithZone;
 import static io.trino.spi.type.TimeZoneKey.UTC_KEY;
+import static java.util.Objects.requireNonNull;
 
 /**
  * One row for each state that a key has had, from the table's last gap or replacement up to a pinned state: in its archive, its snapshots, and
@@ -63,7 +65,7 @@ public final class KeyVersions
     private final boolean followsLatest;
     private final boolean marksStarts;
     private final Supplier<KeyScopes> scopes;
-    // That of the last call of plan, which its tasks share
+    // That of the last filter, which its tasks share
     private final AtomicReference<Map.Entry<TupleDomain<Integer>, HistoryRead>> planned = new AtomicReference<>();
 
     /**
@@ -76,10 +78,7 @@ public final class KeyVersions
 
     private KeyVersions(TableState last, boolean followsLatest, boolean marksStarts)
     {
-        if (!last.schema().hasPrimaryKey()) {
-            throw unsupported("Table %s has no primary key, so its rows have no versions. Use $changes or table_diff", last.table());
-        }
-        HistoryRead.checkSupported(last);
+        checkSupported(last);
         this.last = last;
         this.followsLatest = followsLatest;
         this.marksStarts = marksStarts;
@@ -102,8 +101,22 @@ public final class KeyVersions
      */
     public List<Field> columns()
     {
-        return Streams.concat(LEADING_COLUMNS.stream(), ReadSupport.readableColumns(last.schema()).stream(), Stream.of(BEGAN_EARLIER).filter(_ -> marksStarts))
-                .toList();
+        return Stream.concat(columnsOf(last.schema()).stream(), Stream.of(BEGAN_EARLIER).filter(_ -> marksStarts)).toList();
+    }
+
+    @Internal
+    public static void checkSupported(TableState state)
+    {
+        if (!state.schema().hasPrimaryKey()) {
+            throw unsupported("Table %s has no primary key, so its rows have no versions. Use $changes or table_diff", state.table());
+        }
+        HistoryRead.checkSupported(state);
+    }
+
+    @Internal
+    public static List<Field> columnsOf(TableSchema schema)
+    {
+        return Stream.concat(LEADING_COLUMNS.stream(), ReadSupport.readableColumns(schema).stream()).toList();
     }
 
     /**
@@ -131,8 +144,8 @@ public final class KeyVersions
      */
     public PageStream read(SplitReader reader, Task task, TupleDomain<Integer> filter, AggregatedMemoryContext memory)
     {
-        HistoryRead read = Optional.ofNullable(planned.get()).filter(entry -> entry.getKey().equals(filter)).map(Map.Entry::getValue)
-                .orElseGet(() -> newRead(filter));
+        HistoryRead read = requireNonNull(planned.updateAndGet(known ->
+                known != null && known.getKey().equals(filter) ? known : Map.entry(filter, newRead(filter)))).getValue();
         return new KeyHistoryPages(last, read, task.scope()::holds, HistoryRead.keyFilter(last.schema(), filter), new Rows(), memory);
     }
 
@@ -151,14 +164,21 @@ public final class KeyVersions
         });
     }
 
-    // A version that the archive has can be the sequel of an equal one: in another bucket, in an earlier era, or with another value in a dropped column
+    // A version that the archive has can be the sequel of an equal one: in another bucket, in an earlier era, with another value in a dropped column,
+    // or with a map that a compaction has put in another order
     private boolean storedStartsAreTrue(CoveredSteps steps)
     {
         return steps.first() <= steps.lastArchived() && scopes.get().keysStayInBuckets() && steps.archive().filter(archive ->
                 archive.state().eraOf(steps.lastArchived()) <= steps.first()
                         && ArchiveSchemas.values(archive.log().layoutOf(steps.lastArchived())).stream().allMatch(column -> last.schema().fieldById(column.id())
                         .filter(_ -> steps.step(steps.lastArchived()).schema().id() == last.schema().id())
+                        .filter(field -> !holdsMaps(field.type().storedType()))
                         .isPresent())).isPresent();
+    }
+
+    private static boolean holdsMaps(Type type)
+    {
+        return type instanceof MapType || type.getTypeParameters().stream().anyMatch(KeyVersions::holdsMaps);
     }
 
     /**

@@ -37,7 +37,12 @@ final class RowShape
 
     RowShape(TableSchema schema)
     {
-        this(ReadSupport.readableColumns(schema), column -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(column.name()), false);
+        this(schema, false);
+    }
+
+    RowShape(TableSchema schema, boolean exact)
+    {
+        this(ReadSupport.readableColumns(schema), column -> !schema.hasPrimaryKey() || schema.primaryKeys().contains(column.name()), exact);
     }
 
     /**

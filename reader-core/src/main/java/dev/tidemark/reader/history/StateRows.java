@@ -1,5 +1,7 @@
 package dev.tidemark.reader.history;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Booleans;
 import dev.tidemark.format.type.Field;
@@ -34,6 +36,7 @@ final class StateRows
     private final RowShape shape;
     private final KeyScope scope;
     private final PageEvolution evolution;
+    private final List<Field> inputs;
     private final Supplier<PageChain> opener;
     // For each column that is read, whether it is part of the key
     private final boolean[] keyInputs;
@@ -42,11 +45,15 @@ final class StateRows
     private KeyShare share = KeyShare.ALL;
     private long bytesRead;
 
+    /**
+     * @param trailing columns of {@link SplitReader}, such as the row's position, that follow those of the shape and are not compared
+     */
     StateRows(
             SplitReader reader,
             TableState state,
             List<Split> splits,
             RowShape shape,
+            List<Field> trailing,
             KeyScope scope,
             TupleDomain<Integer> filter,
             AggregatedMemoryContext memory)
@@ -55,9 +62,10 @@ final class StateRows
         this.shape = shape;
         this.scope = scope;
         this.evolution = new PageEvolution(state.table(), state.schema(), shape.columns());
-        this.opener = () -> PageChain.ofSplits(reader, state, splits.iterator(), evolution.inputs(), filter, ReadOptions.DEFAULT, memory);
+        this.inputs = ImmutableList.copyOf(Iterables.concat(evolution.inputs(), trailing));
+        this.opener = () -> PageChain.ofSplits(reader, state, splits.iterator(), inputs, filter, ReadOptions.DEFAULT, memory);
         this.pages = opener.get();
-        this.keyInputs = Booleans.toArray(Lists.transform(evolution.inputs(), shape::isKey));
+        this.keyInputs = Booleans.toArray(Lists.transform(inputs, shape::isKey));
     }
 
     @Override
@@ -104,20 +112,28 @@ final class StateRows
     private Page inShare(SourcePage page)
     {
         if (scope.parts() == 1 && share.isAll()) {
-            return evolution.convert(page.getPage());
+            return convert(page.getPage());
         }
         // The other columns are not decoded unless the page has a row of the share
-        List<Field> inputs = evolution.inputs();
         Block[] blocks = new Block[inputs.size()];
         int count = page.getPositionCount();
         for (int input = 0; input < blocks.length; input++) {
             blocks[input] = keyInputs[input] ? page.getBlock(input) : RunLengthEncodedBlock.create(inputs.get(input).type().storedType(), null, count);
         }
-        Page keys = evolution.convert(new Page(count, blocks));
+        Page keys = convert(new Page(count, blocks));
         int[] positions = IntStream.range(0, count).filter(position -> {
             long hash = shape.keyHash(keys, position);
             return scope.holds(hash) && share.holds(hash);
         }).toArray();
-        return (positions.length == 0 ? keys : evolution.convert(page.getPage())).copyPositions(positions, 0, positions.length);
+        return (positions.length == 0 ? keys : convert(page.getPage())).copyPositions(positions, 0, positions.length);
+    }
+
+    private Page convert(Page page)
+    {
+        Page converted = evolution.convert(page);
+        for (int channel = evolution.inputs().size(); channel < inputs.size(); channel++) {
+            converted = converted.appendColumn(page.getBlock(channel));
+        }
+        return converted;
     }
 }

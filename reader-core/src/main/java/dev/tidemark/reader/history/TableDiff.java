@@ -78,8 +78,7 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
      */
     public List<KeyScope> plan(Table table, TupleDomain<Integer> keyFilter)
     {
-        Lineage lineage = new Lineage(table);
-        if (!Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot())) || archiveShowsReplacement(table)) {
+        if (spansReplacement(table)) {
             throw new TrinoException(NOT_SUPPORTED, ("Cannot compare these versions of table %s: it was replaced by another definition in between. "
                     + "Read each version on its own, or start from snapshot %s")
                     .formatted(table, after.snapshot().map(StateCopy::shownId).orElse(1L)));
@@ -99,15 +98,37 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
      */
     public PageStream read(Table table, SplitReader reader, KeyScope scope, TupleDomain<Integer> keyFilter, boolean onlyNewRows, AggregatedMemoryContext memory)
     {
+        return read(table, reader, scope, keyFilter, new RowShape(schema), List.of(), onlyNewRows, memory);
+    }
+
+    /**
+     * @param trailing further columns to read of the second state
+     */
+    PageStream read(
+            Table table,
+            SplitReader reader,
+            KeyScope scope,
+            TupleDomain<Integer> keyFilter,
+            RowShape shape,
+            List<Field> trailing,
+            boolean onlyNewRows,
+            AggregatedMemoryContext memory)
+    {
         TupleDomain<Integer> filter = keyFilter.intersect(scope.filter(schema));
         Sides sides = changedSplits(table, filter, scope::holds);
-        RowShape shape = new RowShape(schema);
         return new DiffPages(
                 shape,
-                new StateRows(reader, before.on(table), sides.before(), shape, scope, filter, memory),
-                new StateRows(reader, after.on(table), sides.after(), shape, scope, filter, memory),
+                new StateRows(reader, before.on(table), sides.before(), shape, List.of(), scope, filter, memory),
+                new StateRows(reader, after.on(table), sides.after(), shape, trailing, scope, filter, memory),
+                trailing,
                 onlyNewRows,
                 memory);
+    }
+
+    boolean spansReplacement(Table table)
+    {
+        Lineage lineage = new Lineage(table);
+        return !Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot())) || archiveShowsReplacement(table);
     }
 
     // Only the archive still knows of a replacement by Paimon whose commits have expired

@@ -14,7 +14,7 @@ import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_FUNCTION_ARGUMENT;
 
 /**
- * Reads a version that is given as text: a snapshot id, a tag or an instant.
+ * Reads a version that is given as text: a snapshot id, a tag, an instant or {@code latest}.
  */
 @Api
 public final class VersionNames
@@ -22,11 +22,13 @@ public final class VersionNames
     private static final String SNAPSHOT = "snapshot:";
     private static final String TAG = "tag:";
     private static final String TIME = "time:";
+    private static final String LATEST = "latest";
 
     private VersionNames() {}
 
     /**
      * The prefix {@code snapshot:}, {@code tag:} or {@code time:} is needed only where a tag's name is also a number or a time.
+     * A tag named {@code latest} wins over the latest state, which is then {@code snapshot:latest}.
      *
      * @param instants parses a time, and throws a {@code TrinoException} for text that is not one
      */
@@ -37,6 +39,9 @@ public final class VersionNames
         }
         if (text.startsWith(TIME)) {
             return new Version.AtInstant(instants.apply(text.substring(TIME.length())));
+        }
+        if (text.equals(SNAPSHOT + LATEST) || (text.equals(LATEST) && table.tags().find(LATEST).isEmpty())) {
+            return Version.LATEST;
         }
         if (text.startsWith(SNAPSHOT)) {
             return snapshot(text.substring(SNAPSHOT.length()))

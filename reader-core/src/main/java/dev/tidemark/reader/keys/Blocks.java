@@ -1,14 +1,21 @@
 package dev.tidemark.reader.keys;
 
+import com.google.common.primitives.Ints;
 import dev.tidemark.Internal;
 import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
+import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.ByteArrayBlock;
 import io.trino.spi.block.DictionaryBlock;
 import io.trino.spi.block.IntArrayBlock;
 import io.trino.spi.block.LongArrayBlock;
+import io.trino.spi.block.MapBlock;
+import io.trino.spi.block.RowBlock;
 import io.trino.spi.block.ShortArrayBlock;
 import io.trino.spi.block.ValueBlock;
+import io.trino.spi.block.VariableWidthBlock;
+import io.trino.spi.block.VariableWidthBlockBuilder;
+import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
@@ -19,8 +26,6 @@ import java.util.Arrays;
 @Internal
 public final class Blocks
 {
-    private static final int SPARSE_FRACTION = 4;
-
     private Blocks() {}
 
     public static ValueBlock flat(Block block)
@@ -31,7 +36,32 @@ public final class Blocks
         return block.getUnderlyingValueBlock().copyPositions(valuePositions(block), 0, block.getPositionCount());
     }
 
-    static int[] valuePositions(Block block)
+    /**
+     * The same rows, and then a null. Trino's own method goes wrong on a region of a larger block: maps share the hash tables of the whole
+     * and cannot build them, and the null row's members have the values of the next row. So those two kinds are copied first.
+     */
+    public static Block withNull(Block block)
+    {
+        ValueBlock values = block.getUnderlyingValueBlock();
+        int count = block.getPositionCount();
+        boolean needsCopy = values instanceof MapBlock || values instanceof RowBlock;
+        return (needsCopy ? block.copyPositions(KeySlots.sequence(count), 0, count) : block).copyWithAppendedNull();
+    }
+
+    /**
+     * A builder that need not grow.
+     */
+    public static BlockBuilder newBuilder(Type type, int rows, long bytes)
+    {
+        return type.getValueBlockType() == VariableWidthBlock.class
+                ? new VariableWidthBlockBuilder(null, rows, Ints.saturatedCast(bytes))
+                : type.createBlockBuilder(null, rows);
+    }
+
+    /**
+     * For each row of a dictionary or a run, its position in the underlying values. The array may be the block's own, and longer than it.
+     */
+    public static int[] valuePositions(Block block)
     {
         if (block instanceof DictionaryBlock dictionary) {
             int offset = dictionary.getRawIdsOffset();
@@ -83,24 +113,6 @@ public final class Blocks
             words[row >>> 6] |= (valid.isSet(row) ? 1L : 0L) << row;
         }
         return words;
-    }
-
-    /**
-     * Points at some rows. It is {@link Block#getPositions} without that method's count of the dictionary entries in use.
-     * A few rows are copied instead, because Trino tests a filter on every row of the block that a selection points into.
-     */
-    public static Block select(Block block, int[] positions, int count)
-    {
-        if (!(block instanceof DictionaryBlock dictionary)) {
-            return count <= block.getPositionCount() / SPARSE_FRACTION ? block.copyPositions(positions, 0, count) : block.getPositions(positions, 0, count);
-        }
-        int[] source = dictionary.getRawIds();
-        int offset = dictionary.getRawIdsOffset();
-        int[] ids = new int[count];
-        for (int i = 0; i < count; i++) {
-            ids[i] = source[offset + positions[i]];
-        }
-        return DictionaryBlock.createProjectedDictionaryBlock(count, dictionary.getDictionary(), ids, dictionary.getDictionarySourceId());
     }
 
     public static boolean isValid(long @Nullable [] validity, int row)

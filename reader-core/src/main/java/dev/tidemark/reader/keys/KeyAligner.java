@@ -1,7 +1,11 @@
 package dev.tidemark.reader.keys;
 
 import dev.tidemark.Internal;
+import dev.tidemark.reader.keys.KeyPart.Longs;
+import io.trino.spi.block.Bitmap;
+import org.jspecify.annotations.Nullable;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -12,8 +16,9 @@ import static java.lang.Math.min;
 /**
  * Lines up sorted spans, window after window, in arrays that it reuses: fresh memory costs more than the work done in it.
  * <p>
- * Keys that are merged together usually lie close. Their codes are then marked in a bitmap, and a key's slot is the number
- * of marks below its own. That is two passes without a comparison, for any number of runs.
+ * Keys that are merged together usually lie close. Each span then marks its codes in a bitmap, and dropping the bits that no span has marked
+ * leaves its {@link Lineup key bits}: one pass without a comparison. Where that would be too many bitmaps, all spans mark one, and a key's slot is
+ * the number of marks below its own.
  */
 @Internal
 public final class KeyAligner
@@ -28,63 +33,88 @@ public final class KeyAligner
      *
      * @param unsorted makes the error for a span, given by its index, whose keys do not ascend
      */
-    public KeySlots align(List<KeySpan> spans, IntFunction<RuntimeException> unsorted)
+    public Lineup align(List<KeySpan> spans, IntFunction<RuntimeException> unsorted)
     {
+        int[] sizes = new int[spans.size()];
+        Arrays.setAll(sizes, span -> spans.get(span).size());
         int rowCount = KeySpan.totalSize(spans);
         if (spans.size() == 1) {
-            return new KeySlots(KeySlots.ascending(rowCount), rowCount);
+            return Lineup.ofSlots(sizes, rowCount, KeySlots.ascending(rowCount));
         }
+        // A key of one number is its own code
+        Lineup lineup = spans.getFirst().keys().partCount() == 1 && spans.getFirst().keys().part(0) instanceof Longs
+                ? byBits(spans.stream().map(span -> new Codes(((Longs) span.keys().part(0)).values(), span.from(), span.to())).toList(), sizes, rowCount)
+                : null;
+        if (lineup != null) {
+            return lineup;
+        }
+
         if (slots.length < rowCount) {
             codes = new long[rowCount + rowCount / 4];
             slots = new int[codes.length];
         }
         KeyCodes packed = new KeyCodes(spans, true, codes);
+        List<Codes> packedSpans = new ArrayList<>();
+        int row = 0;
+        for (int size : sizes) {
+            packedSpans.add(new Codes(codes, row, row + size));
+            row += size;
+        }
+        lineup = packed.exact() ? byBits(packedSpans, sizes, rowCount) : null;
+        if (lineup != null) {
+            return lineup;
+        }
 
         long least = Long.MAX_VALUE;
         long greatest = 0;
-        int row = 0;
-        for (int span = 0; span < spans.size(); span++) {
-            int end = row + spans.get(span).size();
-            if (!ascends(codes, row, end, packed.exact() ? 1 : 0)) {
+        for (int span = 0; span < sizes.length; span++) {
+            Codes some = packedSpans.get(span);
+            if (!some.ascend(0, packed.exact() ? 1 : 0)) {
                 throw unsorted.apply(span);
             }
-            least = min(least, codes[row]);
-            greatest = max(greatest, codes[end - 1]);
-            row = end;
-        }
-
-        if (packed.exact() && haveSameKeys(spans)) {
-            int size = spans.getFirst().size();
-            for (int start = 0; start < rowCount; start += size) {
-                System.arraycopy(KeySlots.ascending(size), 0, slots, start, size);
-            }
-            return new KeySlots(slots, size);
+            least = min(least, some.first());
+            greatest = max(greatest, some.last());
         }
         long words = ((greatest - least) >>> 6) + 1;
-        if (packed.exact() && words <= 2L * rowCount) {
-            return new KeySlots(slots, rank(rowCount, least, (int) words));
-        }
-        return new KeySlots(slots, new UnionAligner(spans, packed).align(slots));
+        boolean close = packed.exact() && words <= 2L * rowCount;
+        return Lineup.ofSlots(sizes, close ? rank(rowCount, least, (int) words) : new UnionAligner(spans, packed).align(slots), slots);
     }
 
-    private static boolean ascends(long[] codes, int from, int to, long leastStep)
+    /**
+     * Null if the codes lie too far apart, or do not ascend.
+     */
+    private static @Nullable Lineup byBits(List<Codes> spans, int[] sizes, int rowCount)
     {
-        long signs = codes[from];
-        for (int row = from + 1; row < to; row++) {
-            signs |= (codes[row] - codes[row - 1] - leastStep) | codes[row];
+        long least = Long.MAX_VALUE;
+        long greatest = Long.MIN_VALUE;
+        boolean same = true;
+        for (Codes span : spans) {
+            least = min(least, span.first());
+            greatest = max(greatest, span.last());
+            same = same && span.equalTo(spans.getFirst());
         }
-        return signs >= 0;
-    }
-
-    private boolean haveSameKeys(List<KeySpan> spans)
-    {
-        int size = spans.getFirst().size();
-        for (int span = 1; span < spans.size(); span++) {
-            if (spans.get(span).size() != size || !Arrays.equals(codes, 0, size, codes, span * size, (span + 1) * size)) {
-                return false;
+        if (same) {
+            return spans.getFirst().ascend(least, 1) ? Lineup.ofKeyBits(sizes, sizes[0], new long[sizes.length][]) : null;
+        }
+        long words = ((greatest - least) >>> 6) + 1;
+        if (words > rowCount / spans.size()) {
+            return null;
+        }
+        long[][] marks = new long[sizes.length][];
+        long[] union = new long[(int) words];
+        for (int span = 0; span < sizes.length; span++) {
+            if (!spans.get(span).ascend(least, 1)) {
+                return null;
             }
+            marks[span] = spans.get(span).marks(least, union.length);
+            Bits.or(union, marks[span]);
         }
-        return true;
+        int keyCount = Bits.count(union, 0, union.length * Long.SIZE);
+        long[][] keyBits = new long[sizes.length][Bitmap.wordsForBits(keyCount)];
+        for (int span = 0; span < sizes.length; span++) {
+            Bits.compress(marks[span], union, union.length, keyBits[span], 0);
+        }
+        return Lineup.ofKeyBits(sizes, keyCount, keyBits);
     }
 
     private int rank(int rowCount, long least, int words)
@@ -121,6 +151,52 @@ public final class KeyAligner
         for (int row = 0; row < rowCount; row++) {
             int offset = (int) (codes[row] - least);
             slots[row] = marksBefore[offset >>> 6] + Long.bitCount(marks[offset >>> 6] & ~(-1L << offset));
+        }
+    }
+
+    private record Codes(long[] values, int from, int to)
+    {
+        long first()
+        {
+            return values[from];
+        }
+
+        long last()
+        {
+            return values[to - 1];
+        }
+
+        boolean equalTo(Codes other)
+        {
+            return this == other || (to - from == other.to - other.from && Arrays.equals(values, from, to, other.values, other.from, other.to));
+        }
+
+        /**
+         * Also false unless all lie between the least and 2^63 above it.
+         */
+        boolean ascend(long least, long leastStep)
+        {
+            long signs = first() - least;
+            for (int row = from + 1; row < to; row++) {
+                signs |= (values[row] - values[row - 1] - leastStep) | (values[row] - least);
+            }
+            return signs >= 0 && first() <= last();
+        }
+
+        long[] marks(long least, int words)
+        {
+            long[] marks = new long[words];
+            // As in Bits.of
+            long word = 0;
+            int previous = 0;
+            for (int row = from; row < to; row++) {
+                int offset = (int) (values[row] - least);
+                int index = offset >>> 6;
+                word = (word & ((index - previous - 1) >> 31)) | (1L << offset);
+                marks[index] = word;
+                previous = index;
+            }
+            return marks;
         }
     }
 }

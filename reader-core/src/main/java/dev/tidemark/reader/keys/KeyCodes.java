@@ -89,11 +89,8 @@ final class KeyCodes
         long greatest = Long.MIN_VALUE;
         for (KeySpan span : spans) {
             long[] values = ((Longs) span.keys().part(part)).values();
-            int stride = stride(span);
-            for (int row = span.from(); row < span.to(); row += stride) {
-                least = min(least, values[row]);
-                greatest = max(greatest, values[row]);
-            }
+            least = min(least, extremesAtEnds ? min(values[span.from()], values[span.to() - 1]) : least(values, span.from(), span.to()));
+            greatest = max(greatest, extremesAtEnds ? max(values[span.from()], values[span.to() - 1]) : greatest(values, span.from(), span.to()));
         }
         int wanted = bitsFor(greatest - least);
         int width = reserve(wanted);
@@ -105,6 +102,25 @@ final class KeyCodes
             append(((Longs) span.keys().part(part)).values(), span.from(), span.size(), next, least, width, wanted - width);
             next += span.size();
         }
+    }
+
+    // Loops this plain become vector instructions
+    private static long least(long[] values, int from, int to)
+    {
+        long least = Long.MAX_VALUE;
+        for (int row = from; row < to; row++) {
+            least = min(least, values[row]);
+        }
+        return least;
+    }
+
+    private static long greatest(long[] values, int from, int to)
+    {
+        long greatest = Long.MIN_VALUE;
+        for (int row = from; row < to; row++) {
+            greatest = max(greatest, values[row]);
+        }
+        return greatest;
     }
 
     private void append(long[] values, int from, int count, int target, long least, int width, int dropped)

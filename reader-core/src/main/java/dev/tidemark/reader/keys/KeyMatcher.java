@@ -5,6 +5,8 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
+import io.trino.spi.block.Block;
+import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.LinkedHashMap;
@@ -19,7 +21,12 @@ import java.util.Map;
 public final class KeyMatcher
 {
     private final TupleDomain<Integer> domains;
-    private final Map<Integer, DomainMatcher> matchers = new LinkedHashMap<>();
+    private final Map<Integer, Matcher> matchers = new LinkedHashMap<>();
+
+    private interface Matcher
+    {
+        int filter(Block block, int[] positions, int count);
+    }
 
     /**
      * @param filter by field id
@@ -31,7 +38,14 @@ public final class KeyMatcher
         TupleDomain<Integer> byId = filter.filter((id, _) -> key.contains(id));
         this.domains = byId.transformKeys(key::indexOf);
         byId.getDomains().orElse(Map.of())
-                .forEach((id, domain) -> matchers.put(Iterables.indexOf(columns, column -> column.id() == id), new DomainMatcher(domain)));
+                .forEach((id, domain) -> matchers.put(Iterables.indexOf(columns, column -> column.id() == id), matcher(domain)));
+    }
+
+    private static Matcher matcher(Domain domain)
+    {
+        return IntegerSet.of(domain)
+                .<Matcher>map(set -> (block, positions, count) -> set.filter(Blocks.flat(block), positions, count))
+                .orElseGet(() -> new DomainMatcher(domain)::filter);
     }
 
     /**
@@ -48,7 +62,7 @@ public final class KeyMatcher
     public int apply(ColumnBatch batch, int[] positions, int count)
     {
         int kept = count;
-        for (Map.Entry<Integer, DomainMatcher> matcher : matchers.entrySet()) {
+        for (Map.Entry<Integer, Matcher> matcher : matchers.entrySet()) {
             kept = kept == 0 ? 0 : matcher.getValue().filter(batch.column(matcher.getKey()), positions, kept);
         }
         return kept;

@@ -173,14 +173,17 @@ public final class Lineage
     // A replacement starts from no files, so one that has outlived the schema proves an ALTER
     private boolean hasOlderFiles(long schemaId)
     {
-        return Stream.concat(table.tags().all().stream().map(Tag::snapshot), table.snapshots().earliest().stream())
+        return Stream.concat(table.tags().allCached().stream().map(Tag::snapshot), table.snapshots().earliest().stream())
                 .filter(snapshot -> snapshot.schemaId() >= schemaId && !StateCopy.isCopy(snapshot))
                 .min(comparingLong(Snapshot::id))
                 .filter(first -> table.manifests().liveFiles(first).stream().anyMatch(entry -> entry.file().schemaId() < schemaId))
                 .isPresent();
     }
 
-    private static boolean areAlike(TableSchema first, TableSchema second)
+    /**
+     * Whether the two schemas alone show that each field id means the same in both, whatever happened between them.
+     */
+    public static boolean areAlike(TableSchema first, TableSchema second)
     {
         return changedColumns(first.fields(), second.fields()) == 0
                 && first.fields().stream().allMatch(field -> second.field(field.name()).stream().allMatch(namesake -> namesake.id() == field.id()))

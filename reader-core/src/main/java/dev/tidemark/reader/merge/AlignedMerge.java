@@ -68,7 +68,7 @@ public final class AlignedMerge
         }
         Shape shape = nextShape();
         lastSegments = shape.shares().stream().map(this::segment).toList();
-        Window window = new Window(rules.columns(), lastSegments, true, shape.keyCount(), () -> Alignment.slots(shape), inputs.startWindow());
+        Window window = new Window(rules.columns(), lastSegments, true, Alignment.lineup(shape), inputs.startWindow());
         return new Aligned(new MergedBatch(rules, window), Alignment.liveKeys(shape));
     }
 

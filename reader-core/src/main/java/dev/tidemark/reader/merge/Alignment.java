@@ -1,7 +1,9 @@
 package dev.tidemark.reader.merge;
 
 import dev.tidemark.Internal;
+import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.reader.keys.Bits;
+import dev.tidemark.reader.keys.Lineup;
 import io.trino.spi.block.Bitmap;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.stream.IntStream;
 
 import static io.airlift.slice.SizeOf.sizeOf;
 
@@ -42,11 +45,17 @@ public final class Alignment
         List<Share> shares = new ArrayList<>();
         for (int i = 0; i < window.segments().size(); i++) {
             Segment segment = window.segments().get(i);
-            long[] keys = window.isCoveredBy(segment) ? null : toBits(window.slots(), window.firstRow(i), segment.size(), window.keyCount());
+            long[] keys = window.isCoveredBy(segment) ? null : window.lineup().keyBits(i);
             shares.add(new Share(segment.file().name(), segment.position(), segment.size(), keys));
-            retainedBytes += OVERHEAD_BYTES;
         }
-        shapes.add(new Shape(shares, window.keyCount(), liveKeys == null ? null : toBits(liveKeys, 0, liveKeys.length, window.keyCount())));
+        Shape shape = new Shape(shares, window.keyCount(), liveKeys == null ? null : Bits.of(liveKeys, 0, liveKeys.length, window.keyCount()));
+        // A window ended wherever a batch of any run did. Later reads choose their own batches, and each window is a page for Trino.
+        if (!shapes.isEmpty() && shapes.getLast().keyCount() + shape.keyCount() <= ColumnFile.MAX_BATCH_ROWS && follows(shapes.getLast(), shape)) {
+            retainedBytes -= bytesOf(shapes.getLast());
+            shape = join(shapes.removeLast(), shape);
+        }
+        shapes.add(shape);
+        retainedBytes += bytesOf(shape);
         storedRows += window.rowCount();
         liveRows += liveKeys == null ? window.keyCount() : liveKeys.length;
     }
@@ -97,22 +106,15 @@ public final class Alignment
         return bits == null ? all : Arrays.stream(bits).mapToInt(Long::bitCount).sum();
     }
 
-    static int[] slots(Shape shape)
+    static Lineup lineup(Shape shape)
     {
-        int[] slots = new int[shape.shares().stream().mapToInt(Share::size).sum()];
-        int row = 0;
-        for (Share share : shape.shares()) {
-            if (share.keys() == null) {
-                for (int key = 0; key < share.size(); key++) {
-                    slots[row + key] = key;
-                }
-            }
-            else {
-                Bits.positions(share.keys(), 0, shape.keyCount(), slots, row);
-            }
-            row += share.size();
+        int[] sizes = new int[shape.shares().size()];
+        long[] @Nullable [] keyBits = new long[sizes.length][];
+        for (int i = 0; i < sizes.length; i++) {
+            sizes[i] = shape.shares().get(i).size();
+            keyBits[i] = shape.shares().get(i).keys();
         }
-        return slots;
+        return Lineup.ofKeyBits(sizes, shape.keyCount(), keyBits);
     }
 
     static int @Nullable [] liveKeys(Shape shape)
@@ -120,13 +122,42 @@ public final class Alignment
         return shape.liveKeys() == null ? null : Bits.positions(shape.liveKeys(), 0, shape.keyCount());
     }
 
-    private long[] toBits(int[] values, int from, int count, int limit)
+    /**
+     * Whether two windows have the same files, and the rows of the second come next in each.
+     */
+    private static boolean follows(Shape first, Shape second)
     {
-        long[] words = new long[Bitmap.wordsForBits(limit)];
-        for (int i = from; i < from + count; i++) {
-            words[values[i] >>> 6] |= 1L << values[i];
+        return first.shares().size() == second.shares().size() && IntStream.range(0, first.shares().size()).allMatch(i -> {
+            Share share = first.shares().get(i);
+            Share next = second.shares().get(i);
+            return share.file().equals(next.file()) && share.position() + share.size() == next.position();
+        });
+    }
+
+    private static Shape join(Shape first, Shape second)
+    {
+        List<Share> shares = new ArrayList<>();
+        for (int i = 0; i < first.shares().size(); i++) {
+            Share share = first.shares().get(i);
+            Share next = second.shares().get(i);
+            long[] keys = join(share.keys(), first.keyCount(), next.keys(), second.keyCount());
+            shares.add(new Share(share.file(), share.position(), share.size() + next.size(), keys));
         }
-        retainedBytes += sizeOf(words);
-        return words;
+        return new Shape(shares, first.keyCount() + second.keyCount(), join(first.liveKeys(), first.keyCount(), second.liveKeys(), second.keyCount()));
+    }
+
+    private static long @Nullable [] join(long @Nullable [] first, int firstCount, long @Nullable [] second, int secondCount)
+    {
+        if (first == null && second == null) {
+            return null;
+        }
+        long[] bits = Arrays.copyOf(first == null ? Bits.all(firstCount) : first, Bitmap.wordsForBits(firstCount + secondCount));
+        Bitmap.copyBits(second == null ? Bits.all(secondCount) : second, 0, bits, firstCount, secondCount);
+        return bits;
+    }
+
+    private static long bytesOf(Shape shape)
+    {
+        return sizeOf(shape.liveKeys()) + shape.shares().stream().mapToLong(share -> OVERHEAD_BYTES + sizeOf(share.keys())).sum();
     }
 }

@@ -5,7 +5,11 @@ import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.Bits;
+import dev.tidemark.reader.merge.Engine.Outcome;
+import dev.tidemark.reader.merge.Engine.Resolution;
 import io.trino.spi.TrinoException;
+import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
 
 import java.util.List;
@@ -47,7 +51,31 @@ final class ChoosingEngine
             {
                 return history.window().gather(outputs[output], outcome().rows());
             }
+
+            @Override
+            public long[] winners(Window window)
+            {
+                boolean allCount = history.isInOrder() && (!(ignoreDelete || firstWins) || window.kinds().isEmpty());
+                return allCount ? unhiddenRows(window) : Resolution.super.winners(window);
+            }
         };
+    }
+
+    /**
+     * The rows whose key no stronger segment has, found 64 keys at a time.
+     */
+    private long[] unhiddenRows(Window window)
+    {
+        int count = window.segments().size();
+        long[] rows = new long[Bitmap.wordsForBits(window.rowCount())];
+        long[] taken = new long[Bitmap.wordsForBits(window.keyCount())];
+        for (int rank = 0; rank < count; rank++) {
+            int segment = firstWins ? rank : count - 1 - rank;
+            long[] keys = window.lineup().keyBits(segment);
+            Bits.compress(Bits.andNot(keys, taken), keys, keys.length, rows, window.firstRow(segment));
+            Bits.or(taken, keys);
+        }
+        return rows;
     }
 
     private Outcome choose(RecordsByAge history)

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.merge;
 
+import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
 
 /**
@@ -17,6 +18,20 @@ interface Engine
         Outcome outcome();
 
         Block column(int output);
+
+        /**
+         * A bit for each row of the window that is among the outcome's rows.
+         */
+        default long[] winners(Window window)
+        {
+            long[] bits = new long[Bitmap.wordsForBits(window.rowCount())];
+            for (int row : outcome().rows()) {
+                if (row != Window.NO_ROW) {
+                    bits[row >>> 6] |= 1L << row;
+                }
+            }
+            return bits;
+        }
     }
 
     /**

@@ -8,6 +8,8 @@ import dev.tidemark.format.schema.SequenceGroup;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.aggregate.AggregateFunction;
+import dev.tidemark.reader.merge.Engine.Outcome;
+import dev.tidemark.reader.merge.Engine.Resolution;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.ByteArrayBlock;
 
@@ -158,6 +160,7 @@ final class FoldingEngine
                 case Folded(int column, int group, ColumnFold fold) -> {
                     boolean mayPass = fold.keepsOnlyValue() && (group != NO_GROUP || fold.skipsNulls());
                     yield (mayPass ? passedThrough(column, group) : Optional.<Block>empty())
+                            .or(() -> group == NO_GROUP && history.isLayered() ? fold.foldLayers(window, column) : Optional.empty())
                             .orElseGet(() -> fold.fold(window, column, steps(group, fold)));
                 }
             };
@@ -200,7 +203,7 @@ final class FoldingEngine
             if (source == SEVERAL || !window.isSorted() || !history.isPlain() || (source != NO_ROW && group != NO_GROUP && !ownsGroup(source, group))) {
                 return Optional.empty();
             }
-            return Optional.of(window.spread(column, source));
+            return Optional.of(Overlay.of(window, column, true, true));
         }
 
         /**

@@ -3,9 +3,10 @@ package dev.tidemark.reader.merge;
 import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.file.Selections;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.reader.keys.Blocks;
+import dev.tidemark.reader.keys.Lineup;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.block.Block;
@@ -62,7 +63,7 @@ public final class GroupMerge
             ColumnBatch batch = column -> {
                 Block block = blocks[column];
                 if (block == null) {
-                    block = Blocks.select(some.page().getBlock(channels[column]), some.positions().elements(), count);
+                    block = Selections.select(some.page().getBlock(channels[column]), some.positions().elements(), count);
                     blocks[column] = block;
                 }
                 return block;
@@ -70,7 +71,8 @@ public final class GroupMerge
             segments.add(new Segment(new MergeInput(some.file(), rules.columns(), 0, unused), 0, count, batch, 0));
             slots.addAll(some.groups());
         }
-        return new MergedBatch(rules, new Window(rules.columns(), segments, false, groupCount, slots::elements, memory));
+        Lineup lineup = Lineup.ofSlots(segments.stream().mapToInt(Segment::size).toArray(), groupCount, slots.elements());
+        return new MergedBatch(rules, new Window(rules.columns(), segments, false, lineup, memory));
     }
 
     /**

@@ -69,7 +69,7 @@ public record KeyRange(Optional<Keys> lower, Optional<Keys> upper)
         throw new IllegalArgumentException("run has no row " + row);
     }
 
-    private static Keys keyAt(List<Field> key, RunFile file, int row, AggregatedMemoryContext memory)
+    public static Keys keyAt(List<Field> key, RunFile file, int row, AggregatedMemoryContext memory)
     {
         try (ColumnFile reader = file.open(key, memory)) {
             reader.expect(RoaringBitmap.bitmapOf(row));

@@ -1,8 +1,8 @@
 package dev.tidemark.reader.merge;
 
 import dev.tidemark.reader.keys.KeyAligner;
-import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.reader.keys.KeySpan;
+import dev.tidemark.reader.keys.Lineup;
 import dev.tidemark.reader.merge.RunCursor.Pending;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
@@ -72,9 +72,9 @@ final class KeyWindows
 
         List<Segment> segments = taken.stream().map(Taken::segment).toList();
         String unsorted = "Data file %s is not sorted by the table's key. Restore it from a backup, or roll back to a snapshot without it";
-        KeySlots slots = aligner.align(
+        Lineup lineup = aligner.align(
                 taken.stream().map(Taken::span).toList(), span -> new TrinoException(PAIMON_BAD_DATA, unsorted.formatted(segments.get(span).file().name())));
-        return new Window(columns, segments, true, slots.keyCount(), slots::slots, inputs.startWindow());
+        return new Window(columns, segments, true, lineup, inputs.startWindow());
     }
 
     void close()

@@ -5,7 +5,9 @@ import dev.tidemark.format.type.Field;
 import io.trino.spi.type.Type;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Gives a number to each column that a merge may read, so that its loops index arrays. The key's columns come first.
@@ -14,6 +16,7 @@ final class MergeColumns
 {
     private final List<Field> fields = new ArrayList<>();
     private final List<Type> types = new ArrayList<>();
+    private final Map<Integer, Palette> palettes = new HashMap<>();
     private final List<Type> keyTypes;
     private final int sequenceNumber;
     private final int kind;
@@ -50,6 +53,11 @@ final class MergeColumns
     Type type(int column)
     {
         return types.get(column);
+    }
+
+    Palette palette(int column)
+    {
+        return palettes.computeIfAbsent(column, _ -> new Palette(type(column)));
     }
 
     List<Type> keyTypes()

@@ -118,6 +118,11 @@ public final class MergedBatch
         return window;
     }
 
+    long[] winners()
+    {
+        return resolution.winners(window);
+    }
+
     Outcome outcome()
     {
         return resolution.outcome();

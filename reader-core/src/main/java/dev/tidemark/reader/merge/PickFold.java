@@ -5,8 +5,10 @@ import dev.tidemark.reader.aggregate.AggregateFunction;
 import dev.tidemark.reader.keys.Blocks;
 import dev.tidemark.reader.keys.Keys;
 import io.trino.spi.block.Block;
-import io.trino.spi.block.ValueBlock;
+import io.trino.spi.type.FixedWidthType;
 import org.jspecify.annotations.Nullable;
+
+import java.util.Optional;
 
 import static dev.tidemark.reader.merge.Window.NO_ROW;
 import static java.lang.Math.max;
@@ -33,9 +35,9 @@ final class PickFold
     @Override
     public Block fold(Window window, int column, Steps steps)
     {
-        ValueBlock block = window.column(column);
-        long[] validity = Blocks.validity(block);
-        Keys values = rule == AggregateFunction.MIN || rule == AggregateFunction.MAX ? Keys.of(window.columns().type(column), block) : null;
+        // A rule that takes a null like any other value need not look at the values
+        long[] validity = skipsNulls() ? Blocks.validity(window.column(column)) : null;
+        Keys values = compares() ? Keys.of(window.columns().type(column), window.column(column)) : null;
         int[] slots = window.slots();
         int[] winners = window.noRows();
         boolean[] started = new boolean[winners.length];
@@ -51,7 +53,25 @@ final class PickFold
                 default -> retract(winners[slot], input, action);
             };
         }
-        return window.gather(column, winners);
+        Block picked = window.gather(column, winners);
+        // Trino's operators are slower on numbers behind ids
+        return window.columns().type(column) instanceof FixedWidthType ? Blocks.flat(picked) : picked;
+    }
+
+    @Override
+    public Optional<Block> foldLayers(Window window, int column)
+    {
+        return compares() ? Optional.empty() : Optional.of(Overlay.of(window, column, !takesFirst(), skipsNulls()));
+    }
+
+    private boolean compares()
+    {
+        return rule == AggregateFunction.MIN || rule == AggregateFunction.MAX;
+    }
+
+    private boolean takesFirst()
+    {
+        return rule == AggregateFunction.FIRST_VALUE || rule == AggregateFunction.FIRST_NON_NULL_VALUE;
     }
 
     private int add(int state, int input, @Nullable Keys values, boolean[] started, int slot)
@@ -65,7 +85,7 @@ final class PickFold
         if (input == NO_ROW && skipsNulls()) {
             return state;
         }
-        if (rule == AggregateFunction.FIRST_VALUE || rule == AggregateFunction.FIRST_NON_NULL_VALUE) {
+        if (takesFirst()) {
             boolean first = !started[slot];
             started[slot] = true;
             return first ? input : state;

@@ -66,6 +66,22 @@ final class RecordsByAge
         return !shadowed && keepsEveryKey();
     }
 
+    /**
+     * Whether the window is plain, and each of its segments is sorted and wholly newer than the one before.
+     */
+    boolean isLayered()
+    {
+        return isInOrder() && window.kinds().isEmpty();
+    }
+
+    /**
+     * The same, except that there may be retractions.
+     */
+    boolean isInOrder()
+    {
+        return window.isSorted() && !masked && !shadowed && rules.sequenceFields().length == 0 && !sequenceRangesOverlap();
+    }
+
     RowList rows()
     {
         if (rows == null) {

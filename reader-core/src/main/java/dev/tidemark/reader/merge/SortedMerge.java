@@ -7,6 +7,7 @@ import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.reader.keys.KeySorter;
 import dev.tidemark.reader.keys.Keys;
+import dev.tidemark.reader.keys.Lineup;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +58,8 @@ public final class SortedMerge
         ColumnBatch batch = column -> records.getBlock(channels[column]);
         KeySlots slots = KeySorter.sort(Keys.of(columns.keyTypes(), batch::column));
         MergeInput input = new MergeInput(new GroupMerge.Origin("write buffer", 0, 0, Long.MAX_VALUE, true), columns, 0, newSimpleAggregatedMemoryContext());
-        return new MergedBatch(rules, new Window(
-                columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, slots.keyCount(), slots::slots, memory));
+        Lineup lineup = Lineup.ofSlots(new int[] {records.getPositionCount()}, slots.keyCount(), slots.slots());
+        return new MergedBatch(rules, new Window(columns, List.of(new Segment(input, 0, records.getPositionCount(), batch, 0)), false, lineup, memory));
     }
 
     /**

@@ -1,7 +1,9 @@
 package dev.tidemark.reader.merge;
 
 import dev.tidemark.format.type.Field;
+import dev.tidemark.reader.keys.Bits;
 import dev.tidemark.reader.keys.Blocks;
+import io.trino.spi.TrinoException;
 import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
@@ -94,6 +96,71 @@ final class SumFold
         return toBlock(sums, toValidity(present));
     }
 
+    @Override
+    public Optional<Block> foldLayers(Window window, int column)
+    {
+        long[] sums = new long[window.keyCount()];
+        long[] present = new long[Bitmap.wordsForBits(sums.length)];
+        if (isDouble || isReal) {
+            Arrays.fill(sums, negate(0));
+        }
+        for (int segment = 0; segment < window.segments().size(); segment++) {
+            if (!window.segments().get(segment).input().isAllNull(column)) {
+                Layer layer = Layer.of(window, segment, column);
+                addLayer(layer, sums);
+                Bits.or(present, layer.validKeys());
+            }
+        }
+        return Optional.of(toBlock(sums, present));
+    }
+
+    private void addLayer(Layer layer, long[] sums)
+    {
+        ValueBlock block = Blocks.flat(layer.values());
+        if (layer.hasEveryKey() && layer.valid() == null && !isDouble && !isReal) {
+            boolean overflows = block instanceof IntArrayBlock ints
+                    ? addInts(ints.getRawValues(), ints.getRawValuesOffset(), sums)
+                    : addLongs(Blocks.longs(block), sums);
+            if (overflows) {
+                throw overflow();
+            }
+            return;
+        }
+        long[] values = Blocks.longs(block);
+        int[] slots = layer.slots();
+        RowList rows = layer.validRows();
+        for (int i = 0; i < rows.size(); i++) {
+            int row = rows.get(i);
+            sums[slots[row]] = add(sums[slots[row]], values[row]);
+        }
+    }
+
+    // These two have no branch, so that the compiler adds several values at once. They tell whether a sum has overflowed.
+    private static boolean addInts(int[] values, int offset, long[] sums)
+    {
+        long outside = 0;
+        for (int key = 0; key < sums.length; key++) {
+            long sum = sums[key] + values[offset + key];
+            sums[key] = sum;
+            outside |= sum - Integer.MIN_VALUE;
+        }
+        return (outside >>> Integer.SIZE) != 0;
+    }
+
+    private boolean addLongs(long[] values, long[] sums)
+    {
+        int unused = unusedBits;
+        long wrapped = 0;
+        long lost = 0;
+        for (int key = 0; key < sums.length; key++) {
+            long sum = sums[key] + values[key];
+            wrapped |= (sums[key] ^ sum) & (values[key] ^ sum);
+            lost |= sum ^ ((sum << unused) >> unused);
+            sums[key] = sum;
+        }
+        return wrapped < 0 || lost != 0;
+    }
+
     private void addIntegers(Steps steps, int[] slots, long[] values, long[] sums)
     {
         for (int step = 0; step < steps.size(); step++) {
@@ -136,9 +203,14 @@ final class SumFold
     private long checked(long result, long wrappedIfNegative)
     {
         if (wrappedIfNegative < 0 || result != (result << unusedBits) >> unusedBits) {
-            throw error(PAIMON_MERGE_FAILED, "The sum of column '%s' overflows %s. Change the column to a wider type", field.name(), type);
+            throw overflow();
         }
         return result;
+    }
+
+    private TrinoException overflow()
+    {
+        return error(PAIMON_MERGE_FAILED, "The sum of column '%s' overflows %s. Change the column to a wider type", field.name(), type);
     }
 
     private static long[] toValidity(boolean[] present)

@@ -3,7 +3,6 @@ package dev.tidemark.reader.merge;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.tidemark.Internal;
-import dev.tidemark.reader.merge.Engine.Outcome;
 import io.trino.spi.block.Bitmap;
 import org.roaringbitmap.BitSetUtil;
 import org.roaringbitmap.RoaringBitmap;
@@ -12,7 +11,6 @@ import java.util.HashMap;
 import java.util.Map;
 
 import static io.airlift.slice.SizeOf.sizeOf;
-import static java.lang.Math.min;
 
 /**
  * The rows of each file that a {@code deduplicate} or {@code first-row} merge leaves. The bitmaps are shared: never change one.
@@ -58,32 +56,15 @@ public record Survivors(Map<String, RoaringBitmap> rows, long storedRows)
         public void add(MergedBatch batch)
         {
             Window window = batch.window();
-            long[] winners = winners(batch.outcome(), window);
+            long[] winners = batch.winners();
+            if (!keepRetractions) {
+                window.forEachRetraction(row -> Bitmap.clear(winners, 0, row));
+            }
             for (int i = 0; i < window.segments().size(); i++) {
                 Segment segment = window.segments().get(i);
                 Bitmap.copyBits(winners, window.firstRow(i), wordsOf(segment.file()), segment.position(), segment.size());
             }
             storedRows += window.rowCount();
-        }
-
-        private long[] winners(Outcome outcome, Window window)
-        {
-            int[] rows = outcome.rows();
-            int[] slots = window.slots();
-            int rowCount = window.rowCount();
-            long[] bits = new long[Bitmap.wordsForBits(rowCount)];
-            for (int word = 0; word < bits.length; word++) {
-                long won = 0;
-                for (int row = word << 6; row < min(rowCount, (word + 1) << 6); row++) {
-                    // the sign is set only where the key's winner is this row
-                    won |= (((rows[slots[row]] ^ row) & 0xFFFF_FFFFL) - 1) >>> 63 << row;
-                }
-                bits[word] = won;
-            }
-            if (!keepRetractions) {
-                window.forEachRetraction(row -> Bitmap.clear(bits, 0, row));
-            }
-            return bits;
         }
 
         private long[] wordsOf(RunFile file)

@@ -1,42 +1,58 @@
 package dev.tidemark.reader.merge;
 
-import dev.tidemark.reader.aggregate.Aggregator;
+import dev.tidemark.reader.aggregate.Accumulator;
+import dev.tidemark.reader.aggregate.ColumnAggregator;
+import dev.tidemark.reader.keys.KeySlots;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.type.Type;
-import org.jspecify.annotations.Nullable;
+
+import java.util.Arrays;
 
 import static io.trino.spi.type.TypeUtils.readNativeValue;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 
 /**
- * Folds a column through an {@link Aggregator}, with one object for each value. It serves the functions that {@link PickFold} and {@link SumFold} do not.
+ * Folds a column through an {@link Accumulator}, key after key and with one object for each value.
+ * It serves the functions that {@link PickFold} and {@link SumFold} do not.
  */
-record ValueFold(Aggregator aggregator)
+record ValueFold(ColumnAggregator aggregator)
         implements ColumnFold
 {
+    private static final int STATE_STEP_BYTES = 16 * 1024;
+
     @Override
     public Block fold(Window window, int column, Steps steps)
     {
         Type type = window.columns().type(column);
         Block block = window.column(column);
-        // The states, and the block that is built of them
+        // A key's result, and the block that is built of the results
         window.reserve(2 * block.getSizeInBytes());
         int[] slots = window.slots();
-        @Nullable Object[] states = new Object[window.keyCount()];
-        for (int step = 0; step < steps.size(); step++) {
-            int slot = slots[steps.row(step)];
-            Object input = readNativeValue(type, block, steps.row(step));
-            states[slot] = switch (steps.action(step)) {
-                case Steps.SET -> input;
-                case Steps.ADD -> aggregator.aggregate(states[slot], input);
-                case Steps.ADD_OLDER -> aggregator.aggregateOlder(states[slot], input);
-                default -> aggregator.retract(states[slot], input);
-            };
-        }
-        BlockBuilder builder = type.createBlockBuilder(null, states.length);
-        for (Object state : states) {
-            writeNativeValue(type, builder, state);
+        int[] keys = new int[steps.size()];
+        Arrays.setAll(keys, step -> slots[steps.row(step)]);
+        int[] order = new KeySlots(keys, window.keyCount()).order(step -> step, keys.length);
+
+        Accumulator accumulator = aggregator.newAccumulator();
+        BlockBuilder builder = type.createBlockBuilder(null, window.keyCount());
+        long stateBytes = 0;
+        int next = 0;
+        for (int key = 0; key < window.keyCount(); key++) {
+            for (; next < order.length && keys[order[next]] == key; next++) {
+                Object input = readNativeValue(type, block, steps.row(order[next]));
+                switch (steps.action(order[next])) {
+                    case Steps.SET -> accumulator.set(input);
+                    case Steps.ADD -> accumulator.add(input);
+                    case Steps.ADD_OLDER -> accumulator.addOlder(input);
+                    default -> accumulator.retract(input);
+                }
+                if (accumulator.retainedBytes() > stateBytes) {
+                    long more = accumulator.retainedBytes() - stateBytes + STATE_STEP_BYTES;
+                    window.reserve(more);
+                    stateBytes += more;
+                }
+            }
+            writeNativeValue(type, builder, accumulator.finish());
         }
         return builder.build();
     }

@@ -6,13 +6,13 @@ import dev.tidemark.format.memory.FlatSizes;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.reader.keys.Blocks;
 import dev.tidemark.reader.keys.KeySlots;
+import dev.tidemark.reader.keys.Lineup;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
 import io.trino.spi.block.ByteArrayBlock;
 import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.block.ValueBlock;
 import io.trino.spi.block.VariableWidthBlock;
-import io.trino.spi.block.VariableWidthBlockBuilder;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +37,7 @@ final class Window
     private final int[] firstRows;
     private final int keyCount;
     private final boolean sorted;
-    private final Supplier<int[]> slots;
+    private final Lineup lineup;
     private final Supplier<Optional<byte[]>> kinds = Suppliers.memoize(this::readKinds);
     private final @Nullable ValueBlock[] blocks;
     private final LongConsumer memory;
@@ -46,14 +46,14 @@ final class Window
      * @param sorted whether each segment has its keys in order and once, as files do and a write buffer does not
      * @param memory is told of bytes before they are allocated
      */
-    Window(MergeColumns columns, List<Segment> segments, boolean sorted, int keyCount, Supplier<int[]> slots, LongConsumer memory)
+    Window(MergeColumns columns, List<Segment> segments, boolean sorted, Lineup lineup, LongConsumer memory)
     {
         this.memory = memory;
         this.sorted = sorted;
         this.columns = columns;
         this.segments = segments;
-        this.keyCount = keyCount;
-        this.slots = Suppliers.memoize(slots::get);
+        this.keyCount = lineup.keyCount();
+        this.lineup = lineup;
         this.blocks = new ValueBlock[columns.fields().size()];
         this.firstRows = new int[segments.size() + 1];
         for (int i = 0; i < segments.size(); i++) {
@@ -117,7 +117,15 @@ final class Window
      */
     int[] slots()
     {
-        return slots.get();
+        return lineup.slots();
+    }
+
+    /**
+     * Its spans are the segments.
+     */
+    Lineup lineup()
+    {
+        return lineup;
     }
 
     /**
@@ -180,9 +188,7 @@ final class Window
         if (segments.size() == 1) {
             return Blocks.flat(segments.getFirst().column(column));
         }
-        BlockBuilder builder = type.getValueBlockType() == VariableWidthBlock.class
-                ? new VariableWidthBlockBuilder(null, rowCount(), Ints.saturatedCast(bytes))
-                : type.createBlockBuilder(null, rowCount());
+        BlockBuilder builder = Blocks.newBuilder(type, rowCount(), bytes);
         for (Segment segment : segments) {
             if (segment.input().isAllNull(column)) {
                 builder.appendRepeated(type.createNullBlock(), 0, segment.size());
@@ -199,7 +205,16 @@ final class Window
      */
     Block gather(int column, int[] rows)
     {
-        return gather(column(column), rows);
+        if (blocks[column] != null || segments.size() == 1 || columns.type(column).getValueBlockType() != VariableWidthBlock.class) {
+            return gather(column(column), rows);
+        }
+        List<Block> sources = segments.stream().map(segment -> valuesOf(segment, column)).toList();
+        return columns.palette(column).number(sources, Ints.contains(rows, NO_ROW), memory).select(rows);
+    }
+
+    private Block valuesOf(Segment segment, int column)
+    {
+        return segment.input().isAllNull(column) ? RunLengthEncodedBlock.create(columns.type(column), null, segment.size()) : segment.column(column);
     }
 
     private static Block gather(Block block, int[] rows)
@@ -216,7 +231,7 @@ final class Window
         for (int i = 0; i < rows.length; i++) {
             positions[i] = rows[i] < 0 ? nullRow : rows[i];
         }
-        return block.copyWithAppendedNull().getPositions(positions, 0, positions.length);
+        return Blocks.withNull(block).getPositions(positions, 0, positions.length);
     }
 
     /**
@@ -234,26 +249,6 @@ final class Window
             }
         }
         return source;
-    }
-
-    /**
-     * One segment's values by key, and null for the keys that it lacks.
-     */
-    Block spread(int column, int source)
-    {
-        if (source == NO_ROW) {
-            return RunLengthEncodedBlock.create(columns.type(column), null, keyCount);
-        }
-        Segment segment = segments.get(source);
-        if (isCoveredBy(segment)) {
-            return segment.column(column);
-        }
-        int[] slots = slots();
-        int[] rows = noRows();
-        for (int i = 0; i < segment.size(); i++) {
-            rows[slots[firstRows[source] + i]] = i;
-        }
-        return gather(segment.column(column), rows);
     }
 
     /**

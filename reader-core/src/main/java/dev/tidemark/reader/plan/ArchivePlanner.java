@@ -19,8 +19,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
+import static java.util.Comparator.comparingLong;
 
 /**
  * Chooses the periods and files of an archive that a read needs. For use by one thread.
@@ -102,18 +104,31 @@ public final class ArchivePlanner
                 .toList();
     }
 
+    /**
+     * A period's files in groups that can be read on their own. Files of several runs whose keys overlap are one group, with the oldest run first,
+     * since a later run can end a version of an earlier one. Any other file is a group by itself.
+     */
+    public static List<List<ArchiveFile>> readTogether(TableSchema schema, Period period)
+    {
+        if (!schema.hasPrimaryKey() || period.files().isEmpty()) {
+            return Lists.partition(period.files(), 1);
+        }
+        return Sections.of(schema.trimmedKey(), period.files(), ArchiveFile::file).stream()
+                .flatMap(section -> Period.runs(section).size() > 1
+                        ? Stream.of(section.stream().sorted(comparingLong(ArchiveFile::run)).toList())
+                        : section.stream().map(List::of))
+                .toList();
+    }
+
     private List<Split> splits(long step, PlanOptions options)
     {
         String branch = ArchiveMark.branchOf(step);
         List<Split> splits = new ArrayList<>();
         for (Period period : periods(step, step)) {
             BucketId bucket = period.bucket();
-            List<List<ArchiveFile>> sections = schema.hasPrimaryKey() && !period.files().isEmpty()
-                    ? Sections.of(schema.trimmedKey(), period.files(), ArchiveFile::file)
-                    : Lists.partition(period.files(), 1);
             List<SplitFile> plain = new ArrayList<>();
-            for (List<ArchiveFile> section : sections) {
-                if (Period.runs(section).size() > 1) {
+            for (List<ArchiveFile> section : readTogether(schema, period)) {
+                if (section.size() > 1) {
                     splits.add(new Split(branch, bucket.partition(), bucket.bucket(), Split.Mode.MERGE, Lists.transform(section, this::splitFile), 0, 1));
                 }
                 else {

@@ -13,7 +13,7 @@ import java.util.List;
 final class SplitPacker
 {
     // Opening a file costs about as much as reading this many bytes of it
-    private static final long OPEN_COST = 2L << 20;
+    static final long OPEN_COST = 2L << 20;
     private static final int MAX_PARTS = 1024;
 
     private final String branch;

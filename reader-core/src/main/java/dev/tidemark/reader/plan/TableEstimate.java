@@ -31,8 +31,7 @@ public record TableEstimate(double rows, long bytes, Map<Integer, Column> column
      */
     public static TableEstimate of(TableState state, TupleDomain<Integer> filter, PlanOptions options, List<Field> columns)
     {
-        Plan plan = Planner.plan(state, filter, new PlanOptions(Long.MAX_VALUE, options.readOptimized()));
-        return Planner.explained(state, () -> new Estimator(state, plan.splits()).estimate(columns));
+        return Estimator.of(state, filter, options.readOptimized()).estimate(columns, false);
     }
 
     /**

@@ -71,7 +71,8 @@ public final class ArchivedRows
      */
     public static FileRows versions(Table folder, List<Field> key, List<Field> values, ArchiveFile file, AggregatedMemoryContext memory)
     {
-        return new FileRows(open(folder, values, file), layout(key, values), memory).startingAt(firstVersion(key, file.file()));
+        List<Field> withKey = Stream.concat(values.stream(), key.stream()).distinct().toList();
+        return new FileRows(open(folder, withKey, file), layout(key, values), memory).startingAt(firstVersion(key, file.file()));
     }
 
     /**

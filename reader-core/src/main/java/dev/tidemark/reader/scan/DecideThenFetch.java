@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.reader.ReadStatistics;
 import dev.tidemark.reader.merge.MergedBatch;
 import dev.tidemark.reader.merge.SortedMerge;
@@ -57,9 +58,13 @@ final class DecideThenFetch
             if (request.files().stream().noneMatch(file -> file.mayMatch(request.filter()))) {
                 return null;
             }
-            refinement = Refinement.find(request, identity, decisions).orElse(null);
-            merge = new SortedMerge(
-                    request.schema(), refinement == null ? request.files() : refinement.addedFiles(), List.of(), request.mergeScope(), request.memory());
+            boolean skipsByKey = request.skipsByKey(decisions);
+            refinement = skipsByKey ? null : Refinement.find(request, identity, decisions).orElse(null);
+            // The result is cached, so these keys are not needed again
+            List<StoredFile> files = (refinement == null ? request.files() : refinement.addedFiles()).stream()
+                    .map(file -> file.through(ColumnCache.OFF))
+                    .toList();
+            merge = new SortedMerge(request.schema(), files, List.of(), request.mergeScope(skipsByKey), request.memory());
         }
         for (int i = 0; i < WINDOWS_PER_CALL; i++) {
             MergedBatch batch = merge.next();

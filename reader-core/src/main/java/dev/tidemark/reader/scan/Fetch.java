@@ -1,23 +1,24 @@
 package dev.tidemark.reader.scan;
 
 import com.google.common.collect.ImmutableList;
-import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.memory.Heap;
+import dev.tidemark.format.memory.MemoryBudget;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadStatistics;
-import dev.tidemark.reader.keys.Bits;
 import dev.tidemark.reader.keys.Blocks;
 import dev.tidemark.reader.plan.Split;
 import io.trino.spi.block.ByteArrayBlock;
+import io.trino.spi.predicate.TupleDomain;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.BitSetUtil;
 import org.roaringbitmap.RoaringBitmap;
 
-import java.util.ArrayList;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 
 import static java.lang.Math.min;
@@ -30,22 +31,27 @@ final class Fetch
         implements RowSource
 {
     private static final int MAX_COUNTED_ROWS = 128 * 1024;
+    // A distant store makes each file wait for its first bytes, so the next few wait together
+    private static final int DISTANT_FILES_AHEAD = 8;
 
     private final ScanRequest request;
     private final Iterator<StoredFile> files;
     private final Function<StoredFile, RoaringBitmap> liveRows;
     private final boolean dropRetractions;
     private final List<Field> columns;
-    private final List<RangeSieve> sieves = new ArrayList<>();
+    private final TupleDomain<Integer> filter;
+    private final Sieves sieves;
+    private final int maxOpenFiles;
+    private final Deque<OpenFile> open = new ArrayDeque<>();
 
-    private @Nullable ColumnFile reader;
-    private RoaringBitmap rows = new RoaringBitmap();
+    // Of the first open file
     private long @Nullable [] words;
-    private boolean checkKinds;
     private int nextPosition;
-    private int rowsToCount;
+    private long rowsToCount;
     private long bytesRead;
     private long rowsDropped;
+
+    private record OpenFile(ColumnFile reader, RoaringBitmap rows, boolean checkKinds) {}
 
     Fetch(ScanRequest request, Function<StoredFile, RoaringBitmap> liveRows, boolean dropRetractions)
     {
@@ -56,7 +62,9 @@ final class Fetch
         this.columns = dropRetractions && request.files().stream().anyMatch(StoredFile::mayRetract)
                 ? ImmutableList.<Field>builder().addAll(request.columns()).add(Field.VALUE_KIND).build()
                 : request.columns();
-        request.filter().getDomains().orElse(Map.of()).forEach((id, domain) -> RangeSieve.of(request.columnOf(id), domain).ifPresent(sieves::add));
+        this.filter = request.filter().transformKeys(request::columnOf);
+        this.sieves = new Sieves(filter);
+        this.maxOpenFiles = request.files().stream().anyMatch(StoredFile::isDistant) ? DISTANT_FILES_AHEAD : 1;
     }
 
     /**
@@ -77,17 +85,20 @@ final class Fetch
     public @Nullable Rows next()
     {
         while (rowsToCount == 0) {
-            long start = reader == null ? -1 : rows.nextValue(nextPosition);
-            if (reader != null && start >= 0) {
-                return read(reader, (int) start);
+            if (files.hasNext() && (open.isEmpty() || (open.size() < maxOpenFiles && MemoryBudget.NODE.hasSpare(Heap.BATCH_BYTES)))) {
+                open(files.next());
+                continue;
             }
-            close();
-            if (!files.hasNext()) {
+            if (open.isEmpty()) {
                 return null;
             }
-            open(files.next());
+            long start = open.getFirst().rows().nextValue(nextPosition);
+            if (start >= 0) {
+                return read(open.getFirst(), (int) start);
+            }
+            closeFirst();
         }
-        int count = min(rowsToCount, MAX_COUNTED_ROWS);
+        int count = (int) min(rowsToCount, MAX_COUNTED_ROWS);
         rowsToCount -= count;
         return Rows.counted(count);
     }
@@ -97,44 +108,36 @@ final class Fetch
         if (!file.mayMatch(request.filter())) {
             return;
         }
-        rows = liveRows.apply(file);
-        checkKinds = dropRetractions && file.mayRetract();
-        words = null;
-        nextPosition = 0;
+        RoaringBitmap rows = liveRows.apply(file);
+        boolean checkKinds = dropRetractions && file.mayRetract();
         if (request.columns().isEmpty() && !checkKinds) {
-            rowsToCount = rows.getCardinality();
+            rowsToCount = rows.getLongCardinality();
         }
         else if (!rows.isEmpty()) {
-            reader = file.open(columns, request.memory());
-            if (!request.filter().isAll()) {
-                rows = RoaringBitmap.and(rows, reader.candidateRows(request.filter().transformKeys(request::columnOf)));
+            ColumnFile reader = file.open(columns, request.memory());
+            // From here on a failure closes it
+            open.addLast(new OpenFile(reader, rows, checkKinds));
+            if (!filter.isAll()) {
+                rows = RoaringBitmap.and(rows, reader.candidateRows(filter));
+                open.removeLast();
+                open.addLast(new OpenFile(reader, rows, checkKinds));
             }
             reader.expect(rows);
+            reader.fetchAhead();
         }
     }
 
-    private Rows read(ColumnFile file, int start)
+    private Rows read(OpenFile file, int start)
     {
-        int limit = min(request.options().batchRows(), file.batchRows(start));
-        nextPosition = (int) rows.previousValue(start + limit - 1) + 1;
-        ColumnBatch batch = file.read(start, nextPosition - start);
-        int[] positions = rows.contains(start, nextPosition) ? null : positions(batch, start, nextPosition - start);
-        Rows selected = new Rows(batch, positions, positions == null ? nextPosition - start : positions.length);
-        return checkKinds ? withoutRetractions(selected) : selected;
-    }
-
-    private int[] positions(ColumnBatch batch, int start, int count)
-    {
-        if (words == null) {
-            words = BitSetUtil.toLongArray(rows);
+        int limit = min(request.options().batchRows(), file.reader().batchRows(start));
+        nextPosition = (int) file.rows().previousValue(start + limit - 1) + 1;
+        int count = nextPosition - start;
+        boolean allLive = file.rows().contains(start, nextPosition);
+        if (!allLive && words == null) {
+            words = BitSetUtil.toLongArray(file.rows());
         }
-        for (RangeSieve sieve : sieves) {
-            int[] passing = sieve.sift(batch, count);
-            if (passing != null) {
-                return Bits.retain(words, start, passing);
-            }
-        }
-        return Bits.positions(words, start, count);
+        Rows selected = sieves.apply(file.reader().read(start, count), count, allLive ? null : words, start);
+        return file.checkKinds() && selected.count() > 0 ? withoutRetractions(selected) : selected;
     }
 
     private Rows withoutRetractions(Rows selected)
@@ -153,17 +156,28 @@ final class Fetch
     @Override
     public ReadStatistics statistics()
     {
-        return new ReadStatistics(bytesRead + (reader == null ? 0 : reader.bytesRead()), rowsDropped, 0, 0);
+        return new ReadStatistics(bytesRead + open.stream().mapToLong(file -> file.reader().bytesRead()).sum(), rowsDropped, 0, 0);
+    }
+
+    private void closeFirst()
+    {
+        words = null;
+        nextPosition = 0;
+        try (ColumnFile reader = open.removeFirst().reader()) {
+            bytesRead += reader.bytesRead();
+        }
     }
 
     @Override
     public void close()
     {
-        ColumnFile open = reader;
-        if (open != null) {
-            bytesRead += open.bytesRead();
-            reader = null;
-            open.close();
+        if (!open.isEmpty()) {
+            try {
+                closeFirst();
+            }
+            finally {
+                close();
+            }
         }
     }
 }

@@ -24,13 +24,13 @@ final class FoldFromKeys
     private @Nullable Alignment alignment = new Alignment();
     private long rowsSuperseded;
 
-    FoldFromKeys(ScanRequest request, MergeIdentity identity, Decisions decisions)
+    FoldFromKeys(ScanRequest request, boolean skipsByKey, MergeIdentity identity, Decisions decisions)
     {
         this.request = request;
         this.identity = identity;
         this.decisions = decisions;
         this.memory = request.memory().newLocalMemoryContext(Alignment.class.getSimpleName());
-        this.merge = new SortedMerge(request.schema(), request.files(), request.columns(), request.mergeScope(), request.memory());
+        this.merge = new SortedMerge(request.schema(), request.files(), request.columns(), request.mergeScope(skipsByKey), request.memory());
     }
 
     static Key<Alignment> key(MergeIdentity identity)

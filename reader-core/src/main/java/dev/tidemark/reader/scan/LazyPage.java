@@ -1,12 +1,11 @@
 package dev.tidemark.reader.scan;
 
-import dev.tidemark.format.file.ColumnBatch;
-import dev.tidemark.reader.keys.Blocks;
+import dev.tidemark.format.file.Selections;
 import io.trino.spi.block.Block;
-import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
 import java.util.function.ObjLongConsumer;
+import java.util.stream.IntStream;
 
 import static io.airlift.slice.SizeOf.instanceSize;
 import static io.airlift.slice.SizeOf.sizeOf;
@@ -19,23 +18,26 @@ final class LazyPage
 {
     private static final int INSTANCE_SIZE = instanceSize(LazyPage.class);
 
-    private final ColumnBatch batch;
-    private int @Nullable [] positions;
-    private int positionCount;
+    private final Loader loader;
+    private Rows rows;
     private long sizeInBytes;
 
-    LazyPage(ColumnBatch batch, int channelCount, int @Nullable [] positions, int positionCount)
+    interface Loader
+    {
+        Block load(Rows rows, int channel);
+    }
+
+    LazyPage(Rows rows, int channelCount, Loader loader)
     {
         super(channelCount);
-        this.batch = batch;
-        this.positions = positions;
-        this.positionCount = positionCount;
+        this.rows = rows;
+        this.loader = loader;
     }
 
     @Override
     public int getPositionCount()
     {
-        return positionCount;
+        return rows.count();
     }
 
     @Override
@@ -47,7 +49,7 @@ final class LazyPage
     @Override
     public long getRetainedSizeInBytes()
     {
-        long bytes = INSTANCE_SIZE + (positions == null ? 0 : sizeOf(positions));
+        long bytes = INSTANCE_SIZE + (rows.positions() == null ? 0 : sizeOf(rows.positions()));
         for (Block block : blocks) {
             bytes += block == null ? 0 : block.getRetainedSizeInBytes();
         }
@@ -68,29 +70,22 @@ final class LazyPage
     @Override
     protected Block load(int channel)
     {
-        Block block = batch.column(channel);
+        Block block = loader.load(rows, channel);
         sizeInBytes += block.getSizeInBytes();
-        return positions == null ? block : Blocks.select(block, positions, positionCount);
+        return block;
     }
 
     @Override
     public void selectPositions(int[] selected, int offset, int size)
     {
         int[] narrowed = Arrays.copyOfRange(selected, offset, offset + size);
+        // A batch gives rows only in their order, and each once
+        boolean ascending = IntStream.range(1, size).allMatch(i -> narrowed[i - 1] < narrowed[i]);
         for (int channel = 0; channel < blocks.length; channel++) {
-            Block block = blocks[channel];
-            if (block != null) {
-                blocks[channel] = Blocks.select(block, narrowed, size);
+            if (blocks[channel] != null || !ascending) {
+                blocks[channel] = Selections.select(getBlock(channel), narrowed, size);
             }
         }
-        if (positions != null) {
-            int[] composed = new int[size];
-            for (int i = 0; i < size; i++) {
-                composed[i] = positions[narrowed[i]];
-            }
-            narrowed = composed;
-        }
-        positions = narrowed;
-        positionCount = size;
+        rows = new Rows(rows.batch(), rows.positions() == null ? narrowed : Selections.gather(rows.positions(), 0, narrowed, size), size);
     }
 }

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.scan;
 
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
@@ -75,7 +76,7 @@ final class Refinement
     static Optional<Refinement> find(ScanRequest request, MergeIdentity identity, Decisions decisions)
     {
         MergeOptions options = MergeOptions.of(request.schema());
-        if (options.engine() != MergeEngine.DEDUPLICATE || options.ignoreDelete() || !options.sequenceFields().isEmpty() || request.filtersKey()) {
+        if (options.engine() != MergeEngine.DEDUPLICATE || options.ignoreDelete() || !options.sequenceFields().isEmpty()) {
             return Optional.empty();
         }
         MergeIdentity earlier = decisions.find(lineage(request, identity)).orElse(null);
@@ -183,7 +184,7 @@ final class Refinement
                 Key<Keys> chunk = new Key<>(Keys.class, new Chunk(file.name(), keyTypes, start));
                 Keys keys = decisions.find(chunk).orElse(null);
                 if (keys == null) {
-                    reader = reader == null ? file.open(key, request.memory()) : reader;
+                    reader = reader == null ? file.through(ColumnCache.OFF).open(key, request.memory()) : reader;
                     int count = min(CHUNK_ROWS - start % CHUNK_ROWS, file.rowCount() - start);
                     // Text keys may be long, so the file says how many fit a batch
                     boolean fixedWidth = keyTypes.stream().allMatch(FixedWidthType.class::isInstance);

@@ -3,6 +3,7 @@ package dev.tidemark.reader.scan;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.reader.merge.MergedBatch;
+import io.trino.spi.block.Block;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,14 @@ record Rows(ColumnBatch batch, int @Nullable [] positions, int count)
     static Rows of(MergedBatch batch, int @Nullable [] liveKeys)
     {
         return new Rows(batch::column, liveKeys, liveKeys == null ? batch.keyCount() : liveKeys.length);
+    }
+
+    /**
+     * Of the live rows alone, which must be at least one.
+     */
+    Block column(int column)
+    {
+        return positions == null ? batch.column(column) : batch.select(column, positions, count);
     }
 
     int[] positionsOrSequence()

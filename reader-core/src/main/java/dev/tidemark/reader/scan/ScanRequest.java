@@ -1,6 +1,7 @@
 package dev.tidemark.reader.scan;
 
 import com.google.common.collect.Iterables;
+import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadOptions;
@@ -9,9 +10,13 @@ import dev.tidemark.reader.merge.KeyRange;
 import dev.tidemark.reader.merge.MergeScope;
 import dev.tidemark.reader.plan.Split;
 import io.trino.memory.context.AggregatedMemoryContext;
+import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.Collections;
 import java.util.List;
+
+import static java.util.Comparator.comparingInt;
 
 /**
  * What is asked of one split, in the form that every {@link RowSource} uses.
@@ -29,6 +34,8 @@ record ScanRequest(
         ReadOptions options,
         AggregatedMemoryContext memory)
 {
+    private static final int WIDE_FRACTION = 4;
+
     int columnOf(int fieldId)
     {
         return Iterables.indexOf(columns, field -> field.id() == fieldId);
@@ -39,8 +46,27 @@ record ScanRequest(
         return !keyFilter.domains().isAll();
     }
 
-    MergeScope mergeScope()
+    /**
+     * Whether a merge should read only the pages that the filter on the key leaves. Its result is then not cached, so a filter that leaves many,
+     * as those of joins often do, is better left until after the merge.
+     */
+    boolean skipsByKey(Decisions decisions)
     {
-        return new MergeScope(KeyRange.part(schema.trimmedKey(), files, split.part(), split.parts(), memory), keyFilter.domains(), options.batchRows());
+        if (!filtersKey() || keyFilter.domains().getDomains().orElseThrow().values().stream().allMatch(Domain::isSingleValue)) {
+            return filtersKey();
+        }
+        StoredFile largest = Collections.max(files, comparingInt(StoredFile::rowCount));
+        if (!decisions.fits(largest.rowCount() / Byte.SIZE)) {
+            return true;
+        }
+        try (ColumnFile keys = largest.open(schema.trimmedKey(), memory)) {
+            return keys.candidateRows(keyFilter.domains()).getCardinality() < largest.rowCount() / WIDE_FRACTION;
+        }
+    }
+
+    MergeScope mergeScope(boolean skipsByKey)
+    {
+        KeyRange range = KeyRange.part(schema.trimmedKey(), files, split.part(), split.parts(), memory);
+        return new MergeScope(range, skipsByKey ? keyFilter.domains() : TupleDomain.all(), options.batchRows());
     }
 }

@@ -2,6 +2,8 @@ package dev.tidemark.reader.scan;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.file.ColumnCache;
+import dev.tidemark.format.file.Selections;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
@@ -12,7 +14,9 @@ import dev.tidemark.reader.ReadStatistics;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.archive.ArchiveMark;
 import dev.tidemark.reader.keys.KeyMatcher;
+import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.reader.merge.Alignment;
+import dev.tidemark.reader.plan.Limit;
 import dev.tidemark.reader.plan.Split;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
@@ -44,6 +48,7 @@ public final class SplitPages
     private final ScanRequest request;
     private final Decisions decisions;
 
+    private Optional<Limit> limit = Optional.empty();
     private @Nullable RowSource source;
     private boolean finished;
     private boolean folds;
@@ -58,6 +63,7 @@ public final class SplitPages
             TupleDomain<Integer> filter,
             ReadOptions options,
             Decisions decisions,
+            ColumnCache columnCache,
             AggregatedMemoryContext memory)
     {
         // the planner has settled the partition
@@ -77,7 +83,16 @@ public final class SplitPages
         List<StoredFile> files = ArchiveMark.stepOf(split.branch()).isPresent()
                 ? ArchivedRows.open(Archive.folderOf(table), schema.fields(), split.bucket(), split.files())
                 : StoredFile.of(table, schema, split.partition(), split.bucket(), split.files());
+        files = files.stream().map(file -> file.through(columnCache)).toList();
         this.request = new ScanRequest(schema, split, files, allColumns, rowFilter, new KeyMatcher(schema, rowFilter, allColumns), options, memory);
+    }
+
+    /**
+     * Allows the pages to end once they have held these rows. It must be called before the first page.
+     */
+    public void limitTo(Limit wanted)
+    {
+        limit = Optional.of(wanted);
     }
 
     @Override
@@ -88,7 +103,7 @@ public final class SplitPages
         }
         try {
             if (source == null) {
-                source = open();
+                source = limit.flatMap(wanted -> SplitEnd.of(request, wanted)).orElseGet(this::open);
             }
             Rows rows = source.next();
             if (rows == null) {
@@ -116,9 +131,10 @@ public final class SplitPages
             case DEDUPLICATE, FIRST_ROW -> new DecideThenFetch(request, identity, counted(decisions.find(DecideThenFetch.key(identity))), decisions);
             case PARTIAL_UPDATE, AGGREGATION -> {
                 folds = true;
-                // An alignment covers every key, while a filter on the key needs only a few pages
-                Optional<Alignment> alignment = counted(request.filtersKey() ? Optional.empty() : decisions.find(FoldFromKeys.key(identity)));
-                yield alignment.isPresent() ? new FoldFromAlignment(request, alignment.get()) : new FoldFromKeys(request, identity, decisions);
+                // An alignment covers every key, while a narrow filter on the key needs only a few pages
+                boolean byKey = request.skipsByKey(decisions);
+                Optional<Alignment> alignment = counted(byKey ? Optional.empty() : decisions.find(FoldFromKeys.key(identity)));
+                yield alignment.isPresent() ? new FoldFromAlignment(request, alignment.get()) : new FoldFromKeys(request, byKey, identity, decisions);
             }
         };
     }
@@ -136,14 +152,17 @@ public final class SplitPages
         if (!request.filtersKey() || rows.count() == 0) {
             return rows;
         }
-        int[] positions = rows.positionsOrSequence();
-        int count = request.keyFilter().apply(rows.batch(), positions, rows.count());
-        return count == rows.count() ? rows : new Rows(rows.batch(), positions, count);
+        int[] matching = KeySlots.sequence(rows.count());
+        int count = request.keyFilter().apply(rows::column, matching, rows.count());
+        if (count == rows.count()) {
+            return rows;
+        }
+        return new Rows(rows.batch(), rows.positions() == null ? matching : Selections.gather(rows.positions(), 0, matching, count), count);
     }
 
     private SourcePage toPage(Rows rows)
     {
-        return new LazyPage(channel -> load(rows, channel), channelCount, rows.count() == 0 ? null : rows.positions(), rows.count());
+        return new LazyPage(rows, channelCount, this::load);
     }
 
     private Block load(Rows rows, int channel)
@@ -151,11 +170,10 @@ public final class SplitPages
         Field column = request.columns().get(channel);
         boolean ofOneRecord = column.id() == StoredFile.PATH.id() || column.id() == StoredFile.POSITION.id();
         if (rows.count() == 0 || (folds && ofOneRecord)) {
-            int batchRows = rows.count() == 0 || rows.positions() == null ? rows.count() : rows.positions()[rows.count() - 1] + 1;
-            return RunLengthEncodedBlock.create(column.type().storedType(), null, batchRows);
+            return RunLengthEncodedBlock.create(column.type().storedType(), null, rows.count());
         }
         try {
-            return rows.batch().column(channel);
+            return rows.column(channel);
         }
         catch (TrinoException e) {
             throw named(e);

@@ -3,8 +3,10 @@ package dev.tidemark.reader.scan;
 import com.google.common.base.Suppliers;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.index.DeletionVectors;
+import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.manifest.FileSource;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.schema.MergeOptions;
@@ -53,9 +55,10 @@ public final class StoredFile
     private final BinaryRow partition;
     private final int bucket;
     private final SplitFile file;
+    private final ColumnCache cache;
     private final boolean numberedBySnapshot;
     private final Supplier<FileStatistics> statistics;
-    private final Supplier<RoaringBitmap> deletedRows = Suppliers.memoize(this::readDeletedRows);
+    private final Supplier<RoaringBitmap> deletedRows;
     private final Supplier<Keys> keyBounds = Suppliers.memoize(this::decodeKeyBounds);
 
     /**
@@ -87,6 +90,22 @@ public final class StoredFile
         this.file = file;
         this.numberedBySnapshot = snapshotOrdering && file.file().fileSource().orElseThrow() == FileSource.APPEND;
         this.statistics = Suppliers.memoize(() -> FileStatistics.of(table, schema, file.file()));
+        this.deletedRows = Suppliers.memoize(this::readDeletedRows);
+        this.cache = ColumnCache.OFF;
+    }
+
+    private StoredFile(StoredFile other, ColumnCache cache)
+    {
+        this.table = other.table;
+        this.schema = other.schema;
+        this.dataFiles = other.dataFiles;
+        this.partition = other.partition;
+        this.bucket = other.bucket;
+        this.file = other.file;
+        this.numberedBySnapshot = other.numberedBySnapshot;
+        this.statistics = other.statistics;
+        this.deletedRows = other.deletedRows;
+        this.cache = cache;
     }
 
     public SplitFile file()
@@ -173,10 +192,23 @@ public final class StoredFile
         return filter.isAll() || statistics.get().mayMatch(filter);
     }
 
+    boolean isDistant()
+    {
+        return !Storage.isLocal(Storage.location(file.path()));
+    }
+
+    /**
+     * The same file, whose columns are read through a cache.
+     */
+    StoredFile through(ColumnCache columnCache)
+    {
+        return new StoredFile(this, columnCache);
+    }
+
     @Override
     public ColumnFile open(List<Field> columns, AggregatedMemoryContext memory)
     {
-        return dataFiles.open(partition, file, columns, this::derive, memory);
+        return dataFiles.open(partition, file, columns, this::derive, cache, memory);
     }
 
     private Optional<ColumnSource> derive(Field column)

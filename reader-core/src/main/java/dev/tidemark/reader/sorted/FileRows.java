@@ -3,6 +3,7 @@ package dev.tidemark.reader.sorted;
 import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
+import dev.tidemark.format.file.Selections;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.type.Field;
@@ -162,7 +163,7 @@ public final class FileRows
     // A dictionary block would keep the file's whole dictionary, or take time to drop it
     private static Block copy(Block block, int[] positions, int count)
     {
-        return block instanceof DictionaryBlock ? Blocks.flat(Blocks.select(block, positions, count)) : block.copyPositions(positions, 0, count);
+        return block instanceof DictionaryBlock ? Blocks.flat(Selections.select(block, positions, count)) : block.copyPositions(positions, 0, count);
     }
 
     private int select(int start, int[] positions)

@@ -84,7 +84,8 @@ final class TestKeys
             TreeSet<List<Object>> distinct = new TreeSet<>(order);
             distinct.addAll(rows);
             int[] expected = rows.stream().mapToInt(row -> distinct.headSet(row).size()).toArray();
-            for (KeySlots slots : List.of(aligner.align(spans, _ -> new IllegalStateException()), KeySorter.sort(keys(columns, rows)))) {
+            Lineup lineup = aligner.align(spans, _ -> new IllegalStateException());
+            for (KeySlots slots : List.of(new KeySlots(lineup.slots(), lineup.keyCount()), KeySorter.sort(keys(columns, rows)))) {
                 assertThat(Arrays.copyOf(slots.slots(), rows.size())).isEqualTo(expected);
                 assertThat(slots.keyCount()).isEqualTo(distinct.size());
             }

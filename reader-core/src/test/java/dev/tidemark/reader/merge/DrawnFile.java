@@ -9,6 +9,7 @@ import dev.tidemark.format.type.Field;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.BlockBuilder;
+import io.trino.spi.block.DictionaryBlock;
 import io.trino.spi.predicate.TupleDomain;
 import io.trino.spi.type.Type;
 import org.roaringbitmap.RoaringBitmap;
@@ -19,7 +20,9 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
+import static io.airlift.slice.Slices.utf8Slice;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
+import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
  * A file of bigint columns drawn as text: {@code L0: +I 1 5 _ | -D 2 _ _}. An underscore is null, and {@code !} before a
@@ -90,14 +93,19 @@ record DrawnFile(String name, int level, List<Field> layout, List<List<Long>> ro
     Block block(Field column)
     {
         Type type = column.type().storedType();
+        // Files with an even number of rows have dictionaries
+        List<Long> entries = rows.size() % 2 == 0 ? values(column).distinct().toList() : values(column).toList();
         BlockBuilder builder = type.createBlockBuilder(null, rows.size());
-        values(column).forEach(value -> writeNativeValue(type, builder, value));
-        return builder.build();
+        entries.forEach(value -> writeNativeValue(type, builder, value != null && type.equals(VARCHAR) ? utf8Slice(value.toString()) : value));
+        return rows.size() % 2 == 0
+                ? DictionaryBlock.create(rows.size(), builder.build(), values(column).mapToInt(entries::indexOf).toArray())
+                : builder.build();
     }
 
     @Override
     public ColumnFile open(List<Field> columns, AggregatedMemoryContext memory)
     {
+        List<Block> blocks = columns.stream().map(this::block).toList();
         return new ColumnFile()
         {
             @Override
@@ -121,7 +129,7 @@ record DrawnFile(String name, int level, List<Field> layout, List<List<Long>> ro
             @Override
             public ColumnBatch read(int position, int count)
             {
-                return column -> block(columns.get(column)).getRegion(position, count);
+                return column -> blocks.get(column).getRegion(position, count);
             }
 
             @Override

@@ -54,7 +54,7 @@ public final class ColumnBounds
     public void add(Block block)
     {
         if (block instanceof RunLengthEncodedBlock run && run.getValue() instanceof VariableWidthBlock value && !value.isNull(0)) {
-            add(kept(value, 0), run.getPositionCount());
+            add(kept(value.getSlice(0)), run.getPositionCount());
         }
         else if (block instanceof RunLengthEncodedBlock run) {
             add(readNativeValue(type, run.getValue(), 0), run.getPositionCount());
@@ -73,6 +73,19 @@ public final class ColumnBounds
                 add(readNativeValue(type, block, position), 1);
             }
         }
+    }
+
+    /**
+     * @param value a native value, which is not kept
+     */
+    public void addValue(Object value)
+    {
+        add(value instanceof Slice bytes ? kept(bytes) : value, 1);
+    }
+
+    public void addNulls(int count)
+    {
+        add(null, count);
     }
 
     /**
@@ -157,14 +170,13 @@ public final class ColumnBounds
             }
         }
         if (least >= 0) {
-            add(kept(values, least), 1);
-            add(kept(values, greatest), 1);
+            add(kept(values.getSlice(least)), 1);
+            add(kept(values.getSlice(greatest)), 1);
         }
     }
 
-    private Slice kept(VariableWidthBlock values, int position)
+    private Slice kept(Slice value)
     {
-        Slice value = values.getSlice(position);
         return value.copy(0, Math.min(value.length(), keptBytes));
     }
 

@@ -1,6 +1,7 @@
 package dev.tidemark.format.file;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import io.trino.spi.predicate.TupleDomain;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -28,6 +29,12 @@ public interface ColumnFile
      * The bitmap must not change afterwards.
      */
     default void expect(RoaringBitmap rows) {}
+
+    /**
+     * Starts to fetch the first of the expected rows from a distant store, and does not wait for them.
+     */
+    @Internal
+    default void fetchAhead() {}
 
     /**
      * Asks for smaller batches than usual, because many files are read side by side.

@@ -13,6 +13,21 @@ import java.io.IOException;
 public interface ColumnFileWriter
         extends Closeable
 {
+    /**
+     * Promises, before the first page, that a column always has the values of another. A writer may then encode them once.
+     */
+    default void expectCopy(int copy, int original) {}
+
+    /**
+     * Asks, before the first page, for the values of a column to be added to some bounds by the time the file is finished.
+     *
+     * @return false unless the writer has to find those bounds anyway
+     */
+    default boolean feed(int column, ColumnBounds bounds)
+    {
+        return false;
+    }
+
     void write(Page page)
             throws IOException;
 

@@ -1,18 +1,14 @@
 package dev.tidemark.format.fileindex;
 
 import dev.tidemark.format.type.DataType;
-import dev.tidemark.format.type.Instants;
-import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import io.airlift.slice.XxHash64;
 import io.trino.spi.predicate.Domain;
 
 import java.nio.ByteBuffer;
-import java.time.Instant;
 import java.util.List;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 
 /**
  * A bloom filter over all values of a column in one file.
@@ -52,15 +48,14 @@ final class BloomIndex
 
     boolean mayContainAny(Domain domain)
     {
-        return domain.getValues().getDiscreteSet().stream().mapToLong(this::hash).anyMatch(this::mayContain);
+        return domain.getValues().getDiscreteSet().stream().mapToLong(value -> hash(IndexedValues.of(type, value))).anyMatch(this::mayContain);
     }
 
     private boolean mayContain(long hash)
     {
         long bitCount = (long) bits.remaining() * Byte.SIZE;
         for (int function = 1; function <= hashFunctions; function++) {
-            int combined = (int) hash + function * (int) (hash >>> 32);
-            int bit = (int) ((combined < 0 ? ~combined : combined) % bitCount);
+            int bit = bit(hash, function, bitCount);
             if ((bits.get(bit / Byte.SIZE) & (1 << (bit % Byte.SIZE))) == 0) {
                 return false;
             }
@@ -68,19 +63,21 @@ final class BloomIndex
         return true;
     }
 
-    private long hash(Object value)
+    /**
+     * @param value as {@link IndexedValues} gives it
+     */
+    static long hash(Object value)
     {
-        if (value instanceof Slice bytes) {
-            return XxHash64.hash(bytes);
-        }
-        if (value instanceof Double number) {
-            return mix(Double.doubleToLongBits(number));
-        }
-        if (type.kind() == TypeKind.TIMESTAMP || type.kind() == TypeKind.TIMESTAMP_LTZ) {
-            Instant instant = Instants.toInstant(type.storedType(), value);
-            return mix(type.size() <= 3 ? instant.toEpochMilli() : Instants.toMicros(instant));
-        }
-        return mix(type.kind() == TypeKind.TIME ? (long) value / PICOSECONDS_PER_MILLISECOND : (long) value);
+        return value instanceof Slice bytes ? XxHash64.hash(bytes) : mix((long) value);
+    }
+
+    /**
+     * @param function counted from 1
+     */
+    static int bit(long hash, int function, long bitCount)
+    {
+        int combined = (int) hash + function * (int) (hash >>> 32);
+        return (int) ((combined < 0 ? ~combined : combined) % bitCount);
     }
 
     /**

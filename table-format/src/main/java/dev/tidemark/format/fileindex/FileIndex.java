@@ -28,8 +28,11 @@ public final class FileIndex
 {
     public static final String SUFFIX = ".index";
 
-    private static final long MAGIC = 1493475289347502L;
-    private static final int VERSION = 1;
+    static final String BLOOM_FILTER = "bloom-filter";
+    static final String BITMAP = "bitmap";
+    static final long MAGIC = 1493475289347502L;
+    static final int VERSION = 1;
+
     private static final int PREFIX_BYTES = Long.BYTES + 2 * Integer.BYTES;
     private static final int USUAL_HEADER_BYTES = 4096;
 
@@ -60,10 +63,10 @@ public final class FileIndex
     private static void narrow(RoaringBitmap candidates, TrinoInput input, Section section, int rowCount, DataType.Atomic type, Domain domain)
             throws IOException
     {
-        if (section.kind().equals("bloom-filter") && BloomIndex.canAnswer(type, domain) && !new BloomIndex(section.read(input), type).mayContainAny(domain)) {
+        if (section.kind().equals(BLOOM_FILTER) && BloomIndex.canAnswer(type, domain) && !new BloomIndex(section.read(input), type).mayContainAny(domain)) {
             candidates.clear();
         }
-        if (section.kind().equals("bitmap") && BitmapIndex.canAnswer(type)) {
+        if (section.kind().equals(BITMAP) && BitmapIndex.canAnswer(type)) {
             candidates.and(new BitmapIndex(section.read(input), type, rowCount).rows(domain));
         }
     }

@@ -4,9 +4,11 @@ import com.google.common.base.Throwables;
 import com.google.common.cache.Cache;
 import com.google.common.util.concurrent.UncheckedExecutionException;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import io.trino.cache.EvictableCacheBuilder;
 
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -16,7 +18,7 @@ import static io.trino.cache.CacheUtils.uncheckedCacheGet;
 
 /**
  * Decoded manifests, manifest lists and Parquet footers, by path. Their names are random and never reused, so an entry cannot be stale.
- * Snapshots, tags and schemas, whose names are reused, must not be kept here.
+ * Snapshots, tags and schemas, whose names are reused, must not be kept here by path alone.
  */
 @Api
 public final class MetadataCache
@@ -63,6 +65,15 @@ public final class MetadataCache
                 }
             }
         }
+    }
+
+    /**
+     * An entry that {@link #get} has loaded, if it is still there.
+     */
+    @Internal
+    public <T> Optional<T> find(String path, Class<T> type)
+    {
+        return Optional.ofNullable(cache.asMap().get(path)).map(entry -> type.cast(entry.value()));
     }
 
     public boolean contains(String path)

@@ -2,6 +2,7 @@ package dev.tidemark.format.io;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import dev.tidemark.Api;
 import dev.tidemark.Internal;
@@ -40,6 +41,7 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
 
 /**
  * The store that holds tables. Every failure is a {@link TrinoException} that names the file.
@@ -49,6 +51,7 @@ public final class Storage
 {
     private static final Logger log = Logger.get(Storage.class);
     private static final Set<String> LOCAL_SCHEMES = Set.of("file", "local");
+    private static final int DELETE_BATCH = 1000;
 
     private final TrinoFileSystem fileSystem;
     private final Optional<TrinoFileSystem> localDisk;
@@ -266,20 +269,17 @@ public final class Storage
     }
 
     /**
-     * Deletes files that nothing refers to. One that cannot be deleted is only an orphan, so that is logged and not thrown.
+     * Deletes files that nothing refers to, many in one request and in no order. One that cannot be deleted is only an orphan, so that is
+     * logged and not thrown.
      *
      * @return how many are gone
      */
     public int deleteUnused(Collection<String> paths)
     {
         int deleted = 0;
-        for (String path : paths) {
-            try {
-                delete(path);
-                deleted++;
-            }
-            catch (TrinoException e) {
-                log.warn("Left an unused file behind: %s", e.getMessage());
+        for (List<String> ofScheme : paths.stream().collect(groupingBy(path -> path.substring(0, path.indexOf(':') + 1))).values()) {
+            for (List<String> batch : Lists.partition(ofScheme, DELETE_BATCH)) {
+                deleted += batch.size() > 1 && deleteTogether(batch) ? batch.size() : deleteSingly(batch);
             }
         }
         return deleted;
@@ -357,6 +357,39 @@ public final class Storage
                 .filter(number -> number != null && number >= 0)
                 .sorted()
                 .collect(toImmutableList());
+    }
+
+    private boolean deleteTogether(List<String> paths)
+    {
+        // Trino's client for Google Cloud Storage reports success even if every delete of a batch is refused
+        if (withLowerCaseScheme(paths.getFirst()).startsWith("gs:")) {
+            return false;
+        }
+        try {
+            return callUnwatched("delete", paths.getFirst(), (system, _) -> {
+                system.deleteFiles(paths.stream().map(Storage::location).toList());
+                return true;
+            });
+        }
+        catch (TrinoException _) {
+            // It does not say which files are left, and not every store that resembles S3 takes such a request
+            return false;
+        }
+    }
+
+    private int deleteSingly(List<String> paths)
+    {
+        int deleted = 0;
+        for (String path : paths) {
+            try {
+                delete(path);
+                deleted++;
+            }
+            catch (TrinoException e) {
+                log.warn("Left an unused file behind: %s", e.getMessage());
+            }
+        }
+        return deleted;
     }
 
     private static String withLowerCaseScheme(String uri)

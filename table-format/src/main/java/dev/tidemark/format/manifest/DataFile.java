@@ -5,7 +5,10 @@ import dev.tidemark.Api;
 import dev.tidemark.Internal;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.row.BinaryRow;
+import dev.tidemark.format.type.Field;
 
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -69,6 +72,66 @@ public record DataFile(
     public DataFile withKeyRange(BinaryRow first, BinaryRow last)
     {
         return with(level, minSequenceNumber, maxSequenceNumber, first, last);
+    }
+
+    /**
+     * The entry without anything that tells of the file's rows: its key range, its statistics and its index.
+     */
+    @Internal
+    public DataFile withoutValues()
+    {
+        int arity = minKey.arity();
+        BinaryRow nulls = BinaryRow.of(Collections.nCopies(arity, Field.SEQUENCE_NUMBER), Arrays.asList(new Object[arity]));
+        return new DataFile(
+                fileName,
+                fileSize,
+                rowCount,
+                nulls,
+                nulls,
+                new ColumnStats(nulls, nulls, Collections.nCopies(arity, ColumnStats.UNKNOWN)),
+                ColumnStats.EMPTY,
+                minSequenceNumber,
+                maxSequenceNumber,
+                schemaId,
+                level,
+                extraFiles,
+                creationTime,
+                deleteRowCount,
+                Optional.empty(),
+                fileSource,
+                Optional.of(List.of()),
+                externalPath,
+                firstRowId,
+                writeColumns);
+    }
+
+    /**
+     * This file as a copy of some rows of another. It takes over all that decides how those rank against the rows of further files.
+     */
+    @Internal
+    public DataFile inPlaceOf(DataFile original)
+    {
+        return new DataFile(
+                fileName,
+                fileSize,
+                rowCount,
+                minKey,
+                maxKey,
+                keyStats,
+                valueStats,
+                original.minSequenceNumber,
+                original.maxSequenceNumber,
+                schemaId,
+                original.level,
+                extraFiles,
+                original.creationTime,
+                deleteRowCount,
+                embeddedIndex,
+                original.fileSource,
+                valueStatsColumns,
+                externalPath,
+                firstRowId,
+                writeColumns);
     }
 
     private DataFile with(int newLevel, long min, long max, BinaryRow first, BinaryRow last)

@@ -3,6 +3,7 @@ package dev.tidemark.format.manifest;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Api;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.WriterIds;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.row.KeyOrder;
 import dev.tidemark.format.schema.OptionKeys;
@@ -19,8 +20,6 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.stream.Collectors;
 
-import static java.util.UUID.randomUUID;
-
 /**
  * Writes new manifests, and remembers them so that a commit that loses can take them back. For use by one thread.
  */
@@ -30,7 +29,7 @@ public final class ManifestWriter
     private final Table table;
     private final List<Field> partitionFields;
     private final long targetSize;
-    private final String id = randomUUID().toString();
+    private final String id = WriterIds.next();
     private final List<String> written = new ArrayList<>();
 
     public ManifestWriter(Table table, TableSchema schema)

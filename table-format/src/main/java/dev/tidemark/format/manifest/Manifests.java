@@ -3,9 +3,11 @@ package dev.tidemark.format.manifest;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.snapshot.Snapshot;
 
 import java.util.ArrayList;
@@ -138,6 +140,31 @@ public final class Manifests
                 .orElse(List.of());
     }
 
+    /**
+     * The partitions that an index manifest names, and none for another kind. Like {@link #namesIn}, it is not cached.
+     */
+    @Internal
+    public List<BinaryRow> indexedPartitionsIn(String fileName)
+    {
+        return fileName.startsWith("index-manifest-")
+                ? load(fileName, OptionalLong.empty(), INDEX, (decoder, record) -> decoder.indexEntry(record).partition())
+                : List.of();
+    }
+
+    /**
+     * The names of the files that a manifest of any kind refers to. It may be an orphan or still being written, so it is not cached.
+     */
+    @Internal
+    public List<String> namesIn(String fileName)
+    {
+        if (fileName.startsWith("manifest-list-")) {
+            return load(fileName, OptionalLong.empty(), LIST, (decoder, record) -> decoder.manifestFile(record).fileName());
+        }
+        return fileName.startsWith("index-manifest-")
+                ? load(fileName, OptionalLong.empty(), INDEX, (decoder, record) -> decoder.indexEntry(record).fileName())
+                : load(fileName, OptionalLong.empty(), MANIFEST, (decoder, record) -> decoder.entry(record).file().fileName());
+    }
+
     // Lists had no recorded size before Paimon 1.1. Only the snapshot's count of records shows that such a list has lost its end.
     private void checkListsAreWhole(Snapshot snapshot, List<ManifestFile> manifests)
     {
@@ -153,8 +180,14 @@ public final class Manifests
     private <T> List<T> read(String name, OptionalLong size, Layout<T> layout, BiFunction<ManifestDecoder, ManifestRecord, T> decode, ToLongFunction<T> bytes)
     {
         Cancellation.check();
+        Supplier<List<T>> loader = () -> load(name, size, layout, decode);
+        return storage.cache().get(path(name), loader, items -> items.stream().mapToLong(item -> ENTRY_OVERHEAD + bytes.applyAsLong(item)).sum());
+    }
+
+    private <T> List<T> load(String name, OptionalLong size, Layout<?> layout, BiFunction<ManifestDecoder, ManifestRecord, T> decode)
+    {
         String path = path(name);
-        Supplier<List<T>> loader = () -> Storage.decode(path, () -> {
+        return Storage.decode(path, () -> {
             byte[] content = storage.read(path);
             checkArgument(content.length == size.orElse(content.length), "it has %s bytes instead of %s", content.length, size.orElse(0));
             ManifestDecoder decoder = new ManifestDecoder();
@@ -162,6 +195,5 @@ public final class Manifests
             ManifestContent.read(path, content, layout.schema(), record -> items.add(decode.apply(decoder, record)));
             return items.build();
         });
-        return storage.cache().get(path, loader, items -> items.stream().mapToLong(item -> ENTRY_OVERHEAD + bytes.applyAsLong(item)).sum());
     }
 }

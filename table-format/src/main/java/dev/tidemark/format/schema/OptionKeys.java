@@ -111,6 +111,13 @@ public final class OptionKeys
     public static final OptionKey<Integer> FILE_COMPRESSION_ZSTD_LEVEL = key("file.compression.zstd-level", INT, "1");
     public static final OptionKey<String> FILE_FORMAT = key("file.format", TEXT, "parquet");
     public static final OptionKey<List<String>> FILE_FORMAT_PER_LEVEL = key("file.format.per.level", LIST, "");
+    public static final OptionKey<Long> FILE_INDEX_BITMAP_BLOCK_SIZE = key("file-index.bitmap.*.index-block-size", SIZE, "16 kb");
+    public static final OptionKey<List<String>> FILE_INDEX_BITMAP_COLUMNS = key("file-index.bitmap.columns", LIST, "");
+    public static final OptionKey<Integer> FILE_INDEX_BITMAP_VERSION = key("file-index.bitmap.*.version", INT, "2");
+    public static final OptionKey<List<String>> FILE_INDEX_BLOOM_FILTER_COLUMNS = key("file-index.bloom-filter.columns", LIST, "");
+    public static final OptionKey<Double> FILE_INDEX_BLOOM_FILTER_FPP = key("file-index.bloom-filter.*.fpp", DOUBLE, "0.1");
+    public static final OptionKey<Optional<Integer>> FILE_INDEX_BLOOM_FILTER_ITEMS = key("file-index.bloom-filter.*.items", INT);
+    public static final OptionKey<Long> FILE_INDEX_IN_MANIFEST_THRESHOLD = key("file-index.in-manifest-threshold", SIZE, "500 b");
     public static final OptionKey<Boolean> FILE_SUFFIX_INCLUDE_COMPRESSION = key("file.suffix.include.compression", BOOLEAN, "false");
     public static final OptionKey<Boolean> INDEX_FILE_IN_DATA_FILE_DIR = key("index-file-in-data-file-dir", BOOLEAN, "false");
     public static final OptionKey<Long> MANIFEST_FULL_COMPACTION_THRESHOLD_SIZE = key("manifest.full-compaction-threshold-size", SIZE, "16 mb");
@@ -124,6 +131,10 @@ public final class OptionKeys
     public static final OptionKey<Long> ORC_STRIPE_SIZE = key("orc.stripe.size", SIZE, "64 mb");
     public static final OptionKey<Boolean> ORC_TIMESTAMP_LTZ_LEGACY_TYPE = key("orc.timestamp-ltz.legacy.type", BOOLEAN, "true");
     public static final OptionKey<Long> PARQUET_BLOCK_SIZE = key("parquet.block.size", SIZE, "64 mb");
+    public static final OptionKey<Boolean> PARQUET_BLOOM_FILTER_ENABLED = key("parquet.bloom.filter.enabled", BOOLEAN, "false");
+    public static final OptionKey<Optional<Boolean>> PARQUET_COLUMN_BLOOM_FILTER_ENABLED = key("parquet.bloom.filter.enabled#*", BOOLEAN);
+    public static final OptionKey<Double> PARQUET_COLUMN_BLOOM_FILTER_FPP = key("parquet.bloom.filter.fpp#*", DOUBLE, "0.01");
+    public static final OptionKey<Optional<Long>> PARQUET_COLUMN_BLOOM_FILTER_NDV = key("parquet.bloom.filter.expected.ndv#*", LONG);
     public static final OptionKey<Optional<String>> PARQUET_COMPRESSION = key("parquet.compression", TEXT);
     public static final OptionKey<Boolean> PARQUET_ENABLE_DICTIONARY = key("parquet.enable.dictionary", BOOLEAN, "true");
     public static final OptionKey<Integer> PARQUET_PAGE_ROW_COUNT_LIMIT = key("parquet.page.row.count.limit", INT, "20000");

@@ -6,12 +6,12 @@ import dev.tidemark.Api;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.io.WriterIds;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.UUID;
 
 /**
  * What ANALYZE found in one snapshot. Later snapshots of the same schema keep pointing at it.
@@ -42,7 +42,7 @@ public record AnalyzedStatistics(long snapshotId, long schemaId, OptionalLong ro
         rowCount.ifPresent(rows -> json.put("mergedRecordCount", rows));
         sizeInBytes.ifPresent(size -> json.put("mergedRecordSize", size));
         json.set("colStats", columnsJson());
-        String fileName = "stat-" + UUID.randomUUID() + "-0";
+        String fileName = "stat-" + WriterIds.next() + "-0";
         table.storage().writeNew(table.statisticsPath(fileName), JsonObject.toBytes(json));
         return fileName;
     }

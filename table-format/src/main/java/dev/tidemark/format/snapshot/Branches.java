@@ -1,13 +1,17 @@
 package dev.tidemark.format.snapshot;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.io.StoredNames;
+import io.trino.filesystem.FileEntry;
 
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
@@ -38,6 +42,33 @@ public final class Branches
                 .filter(name -> name.startsWith(PREFIX))
                 .map(name -> name.substring(PREFIX.length()))
                 .collect(toImmutableList());
+    }
+
+    /**
+     * The files of all branches, in one listing.
+     */
+    @Internal
+    public List<FileEntry> files()
+    {
+        return storage.listFiles(directory);
+    }
+
+    /**
+     * Such files by the name of their branch, and then by their path within it.
+     */
+    @Internal
+    public Map<String, Map<String, FileEntry>> byBranch(List<FileEntry> files)
+    {
+        String start = Storage.location(directory).path() + "/" + PREFIX;
+        Map<String, Map<String, FileEntry>> branches = new HashMap<>();
+        for (FileEntry file : files) {
+            String path = file.location().path();
+            int end = path.indexOf('/', start.length());
+            if (path.startsWith(start) && end >= 0) {
+                branches.computeIfAbsent(path.substring(start.length(), end), _ -> new HashMap<>()).put(path.substring(end + 1), file);
+            }
+        }
+        return branches;
     }
 
     /**

@@ -102,6 +102,15 @@ public final class Consumers
         storage.overwrite(path(id), JsonObject.toBytes(position));
     }
 
+    /**
+     * The second consumer of a change stream, which holds the snapshot before its next commit.
+     */
+    @Internal
+    public static String baseOf(String id)
+    {
+        return id + ".base";
+    }
+
     public void delete(String id)
     {
         storage.delete(path(id));

@@ -104,10 +104,18 @@ public record Snapshot(
     }
 
     /**
+     * No other commit with this id has the same.
+     */
+    String deltaListName()
+    {
+        return deltaManifestList.fileName();
+    }
+
+    /**
      * Whether both are the same commit, and not just two holders of one id.
      */
     public boolean isSameCommit(Snapshot other)
     {
-        return id == other.id && deltaManifestList.fileName().equals(other.deltaManifestList.fileName());
+        return id == other.id && deltaListName().equals(other.deltaListName());
     }
 }

@@ -111,7 +111,9 @@ public final class Snapshots
 
     public Optional<Snapshot> earliest()
     {
-        return readHint(EARLIEST).filter(id -> !exists(id - 1)).flatMap(this::find).or(() -> listed(List::getFirst));
+        // There is no hint until the first expiry
+        Optional<Long> hint = readHint(EARLIEST).filter(id -> !exists(id - 1));
+        return hint.flatMap(this::find).or(() -> neverEmptied && hint.isEmpty() ? find(1) : Optional.empty()).or(() -> listed(List::getFirst));
     }
 
     /**

@@ -4,10 +4,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.FileNames;
+import dev.tidemark.format.io.FolderListing;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
+import io.trino.filesystem.FileEntry;
 
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -31,6 +34,7 @@ public final class Tags
     private static final String CREATE_TIME = "tagCreateTime";
     private static final String TIME_RETAINED = "tagTimeRetained";
     private static final int NANO_DIGITS = 9;
+    private static final int MAX_LISTINGS = 3;
 
     private final Storage storage;
     private final String directory;
@@ -62,6 +66,31 @@ public final class Tags
                 .flatMap(Optional::stream)
                 .sorted(comparingLong(tag -> tag.snapshot().id()))
                 .collect(toImmutableList());
+    }
+
+    /**
+     * The same for one listing, and a read of each tag that is new or has changed since this process last read it.
+     */
+    @Internal
+    public List<Tag> allCached()
+    {
+        for (int listings = 1; ; listings++) {
+            List<FileEntry> files = List.copyOf(storage.listByPrefix(directory, PREFIX).values());
+            List<Optional<Tag>> tags = new FolderListing(storage, files).read(files, this::read);
+            // A tag that has gone may have been renamed
+            if (listings == MAX_LISTINGS || tags.stream().allMatch(Optional::isPresent)) {
+                return tags.stream().flatMap(Optional::stream).sorted(comparingLong(tag -> tag.snapshot().id())).collect(toImmutableList());
+            }
+        }
+    }
+
+    /**
+     * Reads a file that a listing has shown in this folder.
+     */
+    @Internal
+    public Optional<Tag> read(FileEntry file)
+    {
+        return read(file.location().fileName().substring(PREFIX.length()));
     }
 
     /**

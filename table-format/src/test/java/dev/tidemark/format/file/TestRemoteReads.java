@@ -37,6 +37,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.BigintType.BIGINT;
@@ -121,16 +122,49 @@ public class TestRemoteReads
     @Test
     void testRandomReads()
     {
+        List<FooterCache> caches = Stream.of(0, 2 << 20, 64 << 20)
+                .map(bytes -> new FooterCache(new MetadataCache(0), new ColumnCache(bytes), "file"))
+                .toList();
         Seeds.repeat(40, (_, random, _) -> {
             RoaringBitmap expected = someRows(random);
             RoaringBitmap rows = random.nextBoolean() ? expected : someRows(random);
             AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
-            try (ColumnFile file = open(new RemoteFile(content), fields, FooterCache.NONE, memory)) {
+            try (ColumnFile file = open(new RemoteFile(content), fields, caches.get(random.nextInt(caches.size())), memory)) {
                 file.expect(expected);
                 check(file, fields, rows, random.nextBoolean(), () -> random.nextInt(4) > 0);
             }
             assertThat(memory.getBytes()).isZero();
         });
+    }
+
+    @Test
+    void testCachedColumnsAreNotFetchedAgain()
+    {
+        RemoteFile remote = new RemoteFile(content);
+        FooterCache caches = new FooterCache(new MetadataCache(1 << 20), new ColumnCache(64 << 20), "file");
+        RoaringBitmap all = RoaringBitmap.bitmapOfRange(0, ROWS);
+        read(remote, fields.subList(SMALL_COLUMNS, SMALL_COLUMNS + 1), caches, all);
+        remote.requests.clear();
+
+        read(remote, fields.subList(0, SMALL_COLUMNS + 1), caches, all);
+        assertThat(remote.requests).isNotEmpty().allMatch(Request::ahead);
+        assertThat(remote.bytes()).isLessThan(remote.length() / 5);
+
+        remote.down = true;
+        read(remote, fields.subList(0, SMALL_COLUMNS + 1), caches, all);
+    }
+
+    @Test
+    void testFetchingAheadStartsBeforeAnyRead()
+    {
+        RemoteFile remote = new RemoteFile(content);
+        try (ColumnFile file = open(remote, fields, FooterCache.NONE, newSimpleAggregatedMemoryContext())) {
+            long footer = file.bytesRead();
+            file.fetchAhead();
+            assertThat(file.bytesRead()).isGreaterThan(footer + remote.length() / 10);
+            check(file, fields, RoaringBitmap.bitmapOfRange(0, ROWS), false, () -> true);
+        }
+        assertThat(remote.bytes()).isLessThan(remote.length() * 101 / 100);
     }
 
     @Test

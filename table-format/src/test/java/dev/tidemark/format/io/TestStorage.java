@@ -5,12 +5,14 @@ import dev.tidemark.testing.Warehouse;
 import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.filesystem.local.LocalFileSystem;
+import io.trino.filesystem.memory.MemoryFileSystem;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -83,6 +85,31 @@ final class TestStorage
         storage.overwrite(path, new byte[] {3});
         assertThat(storage.readOverwritten(path, bytes -> bytes[0])).contains((byte) 3);
         assertThat(directory.toFile().list()).containsExactly("position");
+    }
+
+    @Test
+    void testUnusedFilesAreDeletedInBatches()
+    {
+        List<Integer> requests = new ArrayList<>();
+        TrinoFileSystem memory = new MemoryFileSystem();
+        Storage storage = Warehouse.uncached(Reflection.newProxy(TrinoFileSystem.class, (_, method, arguments) -> {
+            if (method.getName().startsWith("delete")) {
+                requests.add(arguments[0] instanceof List<?> files ? files.size() : 1);
+                if (arguments[0].toString().contains("locked")) {
+                    throw new IOException("access denied");
+                }
+            }
+            return method.invoke(memory, arguments);
+        }));
+        List<String> paths = IntStream.range(0, 2500).mapToObj(file -> "memory:///t/" + file).toList();
+        paths.forEach(path -> storage.writeNew(path, new byte[1]));
+        assertThat(storage.deleteUnused(paths)).isEqualTo(2500);
+        assertThat(requests).containsExactly(1000, 1000, 500);
+
+        List<String> few = List.of("memory:///t/a", "memory:///t/locked", "memory:///t/b");
+        few.forEach(path -> storage.writeNew(path, new byte[1]));
+        assertThat(storage.deleteUnused(few)).isEqualTo(2);
+        assertThat(storage.listByPrefix("memory:///t", "")).containsOnlyKeys("locked");
     }
 
     @Test

@@ -117,7 +117,7 @@ public final class Relations
             if (table == null) {
                 return views.apply(name).map(view -> describeView.apply(name, view));
             }
-            TableSchema definition = version.map(pinned -> TableState.resolve(table, pinned).schema()).orElseGet(() -> table.schemas().latest());
+            TableSchema definition = version.map(pinned -> TableState.resolveOrEmpty(table, pinned).schema()).orElseGet(() -> table.schemas().latest());
             return Optional.of(describeTable.apply(name, definition));
         }).iterator();
     }

@@ -2,17 +2,22 @@ package dev.tidemark.trino.catalog;
 
 import dev.tidemark.format.type.Instants;
 import dev.tidemark.trino.config.InstantParser;
+import io.airlift.slice.Slice;
 import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableVersion;
+import io.trino.spi.connector.PointerType;
 import io.trino.spi.type.DateType;
 import io.trino.spi.type.TimestampType;
 import io.trino.spi.type.TimestampWithTimeZoneType;
 import io.trino.spi.type.Type;
+import io.trino.spi.type.VarcharType;
 
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.Optional;
 import java.util.Set;
 
 import static dev.tidemark.format.Errors.unsupported;
@@ -42,6 +47,12 @@ final class TableVersions
             case TimestampWithTimeZoneType _ -> Instants.toInstant(type, value).truncatedTo(MILLIS);
             default -> throw unsupported("Unsupported type for temporal table version: %s", type.getDisplayName());
         };
+    }
+
+    static Optional<String> text(ConnectorTableVersion version)
+    {
+        boolean isText = version.getPointerType() == PointerType.TARGET_ID && version.getVersionType() instanceof VarcharType;
+        return isText ? Optional.of(((Slice) version.getVersion()).toStringUtf8()) : Optional.empty();
     }
 
     static long snapshotId(Type type, Object value)

@@ -5,17 +5,21 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.snapshot.StateCopy;
+import dev.tidemark.reader.Receipt;
 import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
+import dev.tidemark.reader.history.VersionNames;
+import dev.tidemark.trino.config.InstantParser;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.config.PaimonSessionProperties.Pin;
+import dev.tidemark.trino.handle.InputInfo;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.handle.TableReference;
 import dev.tidemark.trino.handle.UnreadableTableHandle;
-import io.airlift.slice.Slice;
 import io.trino.spi.TrinoException;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ConnectorSession;
@@ -24,7 +28,6 @@ import io.trino.spi.connector.ConnectorTableVersion;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableNotFoundException;
 import io.trino.spi.type.Type;
-import io.trino.spi.type.VarcharType;
 
 import java.time.Instant;
 import java.util.List;
@@ -34,6 +37,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
 import static io.trino.spi.StandardErrorCode.AMBIGUOUS_NAME;
 import static io.trino.spi.StandardErrorCode.BRANCH_NOT_FOUND;
@@ -101,6 +105,15 @@ public final class Tables
         return state(session, table, pin(session).orElse(Version.LATEST));
     }
 
+    /**
+     * The state that an argument of a function or a procedure names. {@code latest} is what the table's bare name reads: the session's pin, if it has one.
+     */
+    public TableState namedState(ConnectorSession session, Table table, String name)
+    {
+        Version version = VersionNames.parse(table, name, text -> InstantParser.parse("A time", text, session.getTimeZoneKey().getZoneId()));
+        return version instanceof Version.Latest ? state(session, table) : state(session, table, version);
+    }
+
     public TableState state(ConnectorSession session, Table table, Version version)
     {
         // A later commit could still change the answer. Trino checks this for AS OF, but not for session properties and functions.
@@ -108,7 +121,7 @@ public final class Tables
             throw error(INVALID_ARGUMENTS, "Cannot read table '%s' as of %s: that time is not in the past", table.name(), instant);
         }
         settle(version);
-        return states.computeIfAbsent(new StateKey(table.location(), table.branch(), version), _ -> TableState.resolve(table, version));
+        return states.computeIfAbsent(new StateKey(table.location(), table.branch(), version), _ -> TableState.resolveOrEmpty(table, version));
     }
 
     /**
@@ -160,6 +173,10 @@ public final class Tables
         }
         Scan rows = new Scan.Rows(parsed.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(querySession(session)));
         return find(parsed).map(table -> {
+            Optional<PaimonTableHandle> logged = version.flatMap(TableVersions::text).flatMap(text -> handleOfReceipt(session, name, table, text));
+            if (logged.isPresent()) {
+                return logged.get();
+            }
             try {
                 return PaimonTableHandle.of(name, version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)), rows);
             }
@@ -248,11 +265,33 @@ public final class Tables
     {
         Type type = version.getVersionType();
         return switch (version.getPointerType()) {
-            case TEMPORAL -> state(session, table, new Version.AtInstant(TableVersions.instant(session, type, version.getVersion())));
-            case TARGET_ID -> type instanceof VarcharType
-                    ? tagOrBranch(session, table, ((Slice) version.getVersion()).toStringUtf8())
-                    : state(session, table, new Version.AtSnapshot(TableVersions.snapshotId(type, version.getVersion())));
+            case TEMPORAL -> {
+                // A pin covers every table of a dashboard, however young. An instant that is given for this very table is more likely a mistake.
+                Version instant = new Version.AtInstant(TableVersions.instant(session, type, version.getVersion()));
+                TableState state = state(session, table, instant);
+                state.checkHasCommit(instant);
+                yield state;
+            }
+            case TARGET_ID -> TableVersions.text(version)
+                    .map(name -> tagOrBranch(session, table, name))
+                    .orElseGet(() -> state(session, table, new Version.AtSnapshot(TableVersions.snapshotId(type, version.getVersion()))));
         };
+    }
+
+    /**
+     * A receipt says by itself which branch was read and whether it was read-optimized, whatever the table's suffix and the session say.
+     */
+    private Optional<PaimonTableHandle> handleOfReceipt(ConnectorSession session, SchemaTableName name, Table table, String text)
+    {
+        boolean readOptimized = text.endsWith(InputInfo.READ_OPTIMIZED);
+        return Receipt.parse(readOptimized ? text.substring(0, text.length() - InputInfo.READ_OPTIMIZED.length()) : text).map(receipt -> {
+            TableState state = state(session, branch(table, receipt.own().branch()), new Version.AtTag(receipt.toString()));
+            if (readOptimized && state.snapshot().filter(StateCopy::isCopy).isPresent()) {
+                String message = "Receipt '%s' is of a read-optimized scan, whose files of table %s have expired. Without '%s' it gives all rows";
+                throw error(PAIMON_VERSION_NOT_FOUND, message, text, table, InputInfo.READ_OPTIMIZED);
+            }
+            return PaimonTableHandle.of(name, state, new Scan.Rows(readOptimized));
+        });
     }
 
     private TableState tagOrBranch(ConnectorSession session, Table table, String name)

@@ -27,6 +27,11 @@ public class PaimonConfig
     static final String SPLIT_WEIGHT_HELP = "Scheduling weight of the smallest splits";
     static final String FILTER_WAIT_HELP = "How long planning waits for a join's other side before it lists files";
     static final String STATISTICS_HELP = "Give table statistics to the optimizer";
+    static final String SAMPLING_HELP = "Estimate distinct values from a sample of rows where ANALYZE has not counted them";
+    static final String SCAN_FILTERS_HELP = "Apply filters on values in the scan, so that it skips pages and decodes less";
+    static final String LIMIT_HELP = "Read only the ends of buckets for LIMIT, alone or ordered by the key";
+    static final String BUCKETS_HELP = "Join and group bucket by bucket, without exchanging rows";
+    static final String PACKING_HELP = "Read the tiny files of several buckets and partitions in one split";
     static final String SNAPSHOT_RETENTION_HELP = "The shortest retention_threshold that expire_snapshots accepts";
     static final String ORPHAN_RETENTION_HELP = "The shortest retention_threshold that remove_orphan_files accepts";
 
@@ -36,11 +41,17 @@ public class PaimonConfig
     private Optional<String> asOfTag = Optional.empty();
     private Duration settleTime = new Duration(Settling.DEFAULT_TIME.toSeconds(), SECONDS);
     private DataSize mergeCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 20);
+    private DataSize columnCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 8);
     private DataSize metadataCacheSize = DataSize.ofBytes(Runtime.getRuntime().maxMemory() / 40);
     private DataSize targetSplitSize = DataSize.succinctBytes(PlanOptions.DEFAULT.splitBytes());
     private double minimumSplitWeight = 0.05;
     private Duration dynamicFilteringWaitTimeout = new Duration(10, SECONDS);
     private boolean statisticsEnabled = true;
+    private boolean sampledStatisticsEnabled = true;
+    private boolean scanFiltersEnabled = true;
+    private boolean limitPushdownEnabled = true;
+    private boolean bucketExecutionEnabled = true;
+    private boolean splitPackingEnabled = true;
     private Duration expireSnapshotsMinRetention = new Duration(1, HOURS);
     private Duration removeOrphanFilesMinRetention = new Duration(1, DAYS);
 
@@ -128,6 +139,19 @@ public class PaimonConfig
         return this;
     }
 
+    public DataSize getColumnCacheSize()
+    {
+        return columnCacheSize;
+    }
+
+    @Config("paimon.column-cache.max-size")
+    @ConfigDescription("Heap on each node for decoded columns of Parquet files; 0B turns it off")
+    public PaimonConfig setColumnCacheSize(DataSize columnCacheSize)
+    {
+        this.columnCacheSize = columnCacheSize;
+        return this;
+    }
+
     public DataSize getMetadataCacheSize()
     {
         return metadataCacheSize;
@@ -193,6 +217,71 @@ public class PaimonConfig
     public PaimonConfig setStatisticsEnabled(boolean statisticsEnabled)
     {
         this.statisticsEnabled = statisticsEnabled;
+        return this;
+    }
+
+    public boolean isSampledStatisticsEnabled()
+    {
+        return sampledStatisticsEnabled;
+    }
+
+    @Config("paimon.sampled-statistics-enabled")
+    @ConfigDescription(SAMPLING_HELP)
+    public PaimonConfig setSampledStatisticsEnabled(boolean sampledStatisticsEnabled)
+    {
+        this.sampledStatisticsEnabled = sampledStatisticsEnabled;
+        return this;
+    }
+
+    public boolean isScanFiltersEnabled()
+    {
+        return scanFiltersEnabled;
+    }
+
+    @Config("paimon.scan-filters-enabled")
+    @ConfigDescription(SCAN_FILTERS_HELP)
+    public PaimonConfig setScanFiltersEnabled(boolean scanFiltersEnabled)
+    {
+        this.scanFiltersEnabled = scanFiltersEnabled;
+        return this;
+    }
+
+    public boolean isLimitPushdownEnabled()
+    {
+        return limitPushdownEnabled;
+    }
+
+    @Config("paimon.limit-pushdown-enabled")
+    @ConfigDescription(LIMIT_HELP)
+    public PaimonConfig setLimitPushdownEnabled(boolean limitPushdownEnabled)
+    {
+        this.limitPushdownEnabled = limitPushdownEnabled;
+        return this;
+    }
+
+    public boolean isBucketExecutionEnabled()
+    {
+        return bucketExecutionEnabled;
+    }
+
+    @Config("paimon.bucket-execution-enabled")
+    @ConfigDescription(BUCKETS_HELP)
+    public PaimonConfig setBucketExecutionEnabled(boolean bucketExecutionEnabled)
+    {
+        this.bucketExecutionEnabled = bucketExecutionEnabled;
+        return this;
+    }
+
+    public boolean isSplitPackingEnabled()
+    {
+        return splitPackingEnabled;
+    }
+
+    @Config("paimon.split-packing-enabled")
+    @ConfigDescription(PACKING_HELP)
+    public PaimonConfig setSplitPackingEnabled(boolean splitPackingEnabled)
+    {
+        this.splitPackingEnabled = splitPackingEnabled;
         return this;
     }
 

@@ -50,6 +50,11 @@ public final class PaimonSessionProperties
     private static final String MINIMUM_SPLIT_WEIGHT = "minimum_split_weight";
     private static final String DYNAMIC_FILTERING_WAIT_TIMEOUT = "dynamic_filtering_wait_timeout";
     private static final String STATISTICS_ENABLED = "statistics_enabled";
+    private static final String SAMPLED_STATISTICS_ENABLED = "sampled_statistics_enabled";
+    private static final String SCAN_FILTERS_ENABLED = "scan_filters_enabled";
+    private static final String LIMIT_PUSHDOWN_ENABLED = "limit_pushdown_enabled";
+    private static final String BUCKET_EXECUTION_ENABLED = "bucket_execution_enabled";
+    private static final String SPLIT_PACKING_ENABLED = "split_packing_enabled";
     private static final String PROJECTION_PUSHDOWN_ENABLED = "projection_pushdown_enabled";
     private static final String INSERT_EXISTING_PARTITIONS_BEHAVIOR = "insert_existing_partitions_behavior";
 
@@ -72,6 +77,11 @@ public final class PaimonSessionProperties
                 doubleProperty(MINIMUM_SPLIT_WEIGHT, PaimonConfig.SPLIT_WEIGHT_HELP, config.getMinimumSplitWeight(), validWeight, false),
                 durationProperty(DYNAMIC_FILTERING_WAIT_TIMEOUT, PaimonConfig.FILTER_WAIT_HELP, config.getDynamicFilteringWaitTimeout(), false),
                 booleanProperty(STATISTICS_ENABLED, PaimonConfig.STATISTICS_HELP, config.isStatisticsEnabled(), false),
+                booleanProperty(SAMPLED_STATISTICS_ENABLED, PaimonConfig.SAMPLING_HELP, config.isSampledStatisticsEnabled(), false),
+                booleanProperty(SCAN_FILTERS_ENABLED, PaimonConfig.SCAN_FILTERS_HELP, config.isScanFiltersEnabled(), false),
+                booleanProperty(LIMIT_PUSHDOWN_ENABLED, PaimonConfig.LIMIT_HELP, config.isLimitPushdownEnabled(), false),
+                booleanProperty(BUCKET_EXECUTION_ENABLED, PaimonConfig.BUCKETS_HELP, config.isBucketExecutionEnabled(), false),
+                booleanProperty(SPLIT_PACKING_ENABLED, PaimonConfig.PACKING_HELP, config.isSplitPackingEnabled(), false),
                 booleanProperty(PROJECTION_PUSHDOWN_ENABLED, "Read only the members of a row that a query uses", true, false),
                 enumProperty(
                         INSERT_EXISTING_PARTITIONS_BEHAVIOR,
@@ -126,6 +136,31 @@ public final class PaimonSessionProperties
     public static boolean isStatisticsEnabled(ConnectorSession session)
     {
         return session.getProperty(STATISTICS_ENABLED, Boolean.class);
+    }
+
+    public static boolean isSampledStatisticsEnabled(ConnectorSession session)
+    {
+        return session.getProperty(SAMPLED_STATISTICS_ENABLED, Boolean.class);
+    }
+
+    public static boolean isScanFiltersEnabled(ConnectorSession session)
+    {
+        return session.getProperty(SCAN_FILTERS_ENABLED, Boolean.class);
+    }
+
+    public static boolean isLimitPushdownEnabled(ConnectorSession session)
+    {
+        return session.getProperty(LIMIT_PUSHDOWN_ENABLED, Boolean.class);
+    }
+
+    public static boolean isBucketExecutionEnabled(ConnectorSession session)
+    {
+        return session.getProperty(BUCKET_EXECUTION_ENABLED, Boolean.class);
+    }
+
+    public static boolean isSplitPackingEnabled(ConnectorSession session)
+    {
+        return session.getProperty(SPLIT_PACKING_ENABLED, Boolean.class);
     }
 
     public static boolean isProjectionPushdownEnabled(ConnectorSession session)

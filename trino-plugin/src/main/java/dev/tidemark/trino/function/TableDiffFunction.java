@@ -4,10 +4,8 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.history.TableDiff;
-import dev.tidemark.reader.history.VersionNames;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
-import dev.tidemark.trino.config.InstantParser;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import io.trino.spi.connector.ConnectorSession;
@@ -34,14 +32,8 @@ public final class TableDiffFunction
     @Override
     PaimonTableHandle scan(ConnectorSession session, Tables tables, SchemaTableName name, Table table, Map<String, Argument> arguments)
     {
-        TableState before = state(session, tables, table, get(arguments, FROM_VERSION));
-        TableState after = state(session, tables, table, get(arguments, TO_VERSION));
+        TableState before = tables.namedState(session, table, get(arguments, FROM_VERSION));
+        TableState after = tables.namedState(session, table, get(arguments, TO_VERSION));
         return PaimonTableHandle.of(name, after, new Scan.Difference(TableDiff.of(before, after), false));
-    }
-
-    private static TableState state(ConnectorSession session, Tables tables, Table table, String version)
-    {
-        return tables.state(
-                session, table, VersionNames.parse(table, version, text -> InstantParser.parse("A time", text, session.getTimeZoneKey().getZoneId())));
     }
 }

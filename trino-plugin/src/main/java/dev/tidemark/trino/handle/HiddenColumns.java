@@ -12,9 +12,10 @@ import java.util.List;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static io.trino.spi.type.BigintType.BIGINT;
 
 /**
- * The columns that are in no schema: where a row is stored, and the id by which a statement changes it.
+ * The columns that are in no schema: where a row is stored, the snapshot that it is read from, and the id by which a statement changes it.
  */
 @Internal
 public final class HiddenColumns
@@ -22,6 +23,10 @@ public final class HiddenColumns
     public static final PaimonColumnHandle PATH = PaimonColumnHandle.of(SplitReader.PATH.withName("$path"));
     public static final PaimonColumnHandle BUCKET = PaimonColumnHandle.of(SplitReader.BUCKET.withName("$bucket"));
     public static final int ROW_ID = Integer.MIN_VALUE;
+    /**
+     * The same for all rows of a scan, so the reader is not asked for it.
+     */
+    public static final PaimonColumnHandle SNAPSHOT_ID = new PaimonColumnHandle(ROW_ID + 1, List.of(), "$snapshot_id", BIGINT);
 
     private static final List<Field> FIELDS = ImmutableList.of(
             SplitReader.PATH, SplitReader.BUCKET, SplitReader.POSITION, Field.VALUE_KIND, Field.SEQUENCE_NUMBER);
@@ -29,11 +34,11 @@ public final class HiddenColumns
     private HiddenColumns() {}
 
     /**
-     * The hidden columns that a query can name: {@code $path} and {@code $bucket}, unless the table has a column of that name.
+     * The hidden columns that a query can name: {@code $path}, {@code $bucket} and {@code $snapshot_id}, unless the table has a column of that name.
      */
     public static List<PaimonColumnHandle> of(TableSchema schema)
     {
-        return Stream.of(PATH, BUCKET)
+        return Stream.of(PATH, BUCKET, SNAPSHOT_ID)
                 .filter(hidden -> schema.fields().stream().noneMatch(field -> field.name().equalsIgnoreCase(hidden.name())))
                 .collect(toImmutableList());
     }

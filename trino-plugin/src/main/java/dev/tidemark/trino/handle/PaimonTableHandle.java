@@ -5,7 +5,9 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.history.KeyVersions;
 import dev.tidemark.reader.history.TableDiff;
+import dev.tidemark.reader.history.Trend;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.SchemaTableName;
@@ -33,7 +35,8 @@ public record PaimonTableHandle(
         TableReference table,
         Scan scan,
         TupleDomain<PaimonColumnHandle> partitionFilter,
-        TupleDomain<PaimonColumnHandle> filter)
+        TupleDomain<PaimonColumnHandle> filter,
+        ScanHints hints)
         implements ConnectorTableHandle, ConnectorTableFunctionHandle
 {
     public PaimonTableHandle
@@ -43,11 +46,12 @@ public record PaimonTableHandle(
         requireNonNull(scan, "scan is null");
         requireNonNull(partitionFilter, "partitionFilter is null");
         requireNonNull(filter, "filter is null");
+        requireNonNull(hints, "hints is null");
     }
 
     public static PaimonTableHandle of(SchemaTableName name, TableState state, Scan scan)
     {
-        return new PaimonTableHandle(name, TableReference.of(state), scan, TupleDomain.all(), TupleDomain.all());
+        return new PaimonTableHandle(name, TableReference.of(state), scan, TupleDomain.all(), TupleDomain.all(), ScanHints.NONE);
     }
 
     public TableSchema schema()
@@ -57,11 +61,21 @@ public record PaimonTableHandle(
 
     public List<PaimonColumnHandle> columns()
     {
-        List<Field> fields = schema().fields();
-        if (scan instanceof Scan.Difference(TableDiff diff, boolean onlyNewRows)) {
-            fields = diff.columns().stream().filter(field -> !onlyNewRows || !field.equals(TableDiff.CHANGE)).toList();
-        }
-        return PaimonColumnHandle.besideColumnsOf(schema(), fields);
+        return PaimonColumnHandle.besideColumnsOf(schema(), fields());
+    }
+
+    /**
+     * The table's columns, and those that the scan adds.
+     */
+    public List<Field> fields()
+    {
+        return switch (scan) {
+            case Scan.Difference(TableDiff diff, boolean onlyNewRows) -> diff.columns().stream()
+                    .filter(field -> !onlyNewRows || !field.equals(TableDiff.CHANGE)).toList();
+            case Scan.Versions _ -> KeyVersions.columnsOf(schema());
+            case Scan.AtBoundaries _ -> Trend.columns(schema());
+            default -> schema().fields();
+        };
     }
 
     /**
@@ -86,7 +100,17 @@ public record PaimonTableHandle(
 
     public PaimonTableHandle withScan(Scan newScan)
     {
-        return new PaimonTableHandle(name, table, newScan, partitionFilter, filter);
+        return new PaimonTableHandle(name, table, newScan, partitionFilter, filter, ScanHints.NONE);
+    }
+
+    public PaimonTableHandle withFilters(TupleDomain<PaimonColumnHandle> newPartitionFilter, TupleDomain<PaimonColumnHandle> newFilter)
+    {
+        return new PaimonTableHandle(name, table, scan, newPartitionFilter, newFilter, hints);
+    }
+
+    public PaimonTableHandle withHints(ScanHints newHints)
+    {
+        return new PaimonTableHandle(name, table, scan, partitionFilter, filter, newHints);
     }
 
     @Override
@@ -94,6 +118,6 @@ public record PaimonTableHandle(
     {
         List<String> constrained = allFilters().getDomains().orElse(Map.of()).keySet().stream().map(PaimonColumnHandle::name).toList();
         String constraint = constrained.isEmpty() ? "" : " constraint on " + constrained;
-        return table + " " + scan.describe(table.state()) + (allFilters().isNone() ? " constraint=FALSE" : constraint);
+        return table + " " + scan.describe(table.state()) + (allFilters().isNone() ? " constraint=FALSE" : constraint) + hints.describe();
     }
 }

@@ -2,7 +2,9 @@ package dev.tidemark.trino.procedure;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.RelationName;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.connector.TableProcedureMetadata;
@@ -11,7 +13,9 @@ import io.trino.spi.session.PropertyMetadata;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.plugin.base.session.PropertyMetadataUtil.durationProperty;
 import static io.trino.spi.connector.TableProcedureExecutionMode.coordinatorOnly;
 import static io.trino.spi.connector.TableProcedureExecutionMode.distributedWithFilteringAndRepartitioning;
@@ -37,7 +41,9 @@ public enum TableProcedure
     ROLLBACK_TO_SNAPSHOT,
     ROLLBACK_TO_TAG,
     ARCHIVE_HISTORY,
-    DROP_HISTORY;
+    DROP_HISTORY,
+    RESTORE,
+    ERASE;
 
     static final String BUCKET = "bucket";
     static final String RETENTION_THRESHOLD = "retention_threshold";
@@ -45,11 +51,14 @@ public enum TableProcedure
     static final String SNAPSHOT_ID = "snapshot_id";
     static final String RETAIN = "retain";
     static final String FORCE = "force";
+    static final String VERSION = "version";
 
     public TableProcedureMetadata metadata()
     {
-        boolean onWorkers = this == OPTIMIZE || this == RESCALE || this == ARCHIVE_HISTORY;
-        return new TableProcedureMetadata(name(), onWorkers ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
+        boolean onWorkers = this == OPTIMIZE || this == RESCALE || this == ARCHIVE_HISTORY || this == RESTORE;
+        // Only such a procedure can have a WHERE clause
+        boolean scans = onWorkers || this == ERASE;
+        return new TableProcedureMetadata(name(), scans ? distributedWithFilteringAndRepartitioning() : coordinatorOnly(), arguments());
     }
 
     /**
@@ -67,7 +76,14 @@ public enum TableProcedure
             case RESCALE -> accessControl.checkCanSetTableProperties(null, name, Map.of(BUCKET, Optional.empty()));
             case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> accessControl.checkCanDeleteFromTable(null, name, branch);
             case DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(null, name, branch);
-            case DROP_HISTORY -> accessControl.checkCanDropTable(null, name);
+            case DROP_HISTORY, ERASE -> accessControl.checkCanDropTable(null, name);
+            case RESTORE -> {
+                BaseTableAccess.check(accessControl, table, Optional.empty());
+                accessControl.checkCanInsertIntoTable(null, name, branch);
+                accessControl.checkCanDeleteFromTable(null, name, branch);
+                Set<String> columns = table.schemas().latest().fields().stream().map(field -> PaimonColumnHandle.of(field).name()).collect(toImmutableSet());
+                accessControl.checkCanUpdateTableColumns(null, name, branch, columns);
+            }
         }
     }
 
@@ -82,9 +98,11 @@ public enum TableProcedure
             case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> List.of(
                     durationProperty(RETENTION_THRESHOLD, "Remove only what is older than this", null, false));
             case CREATE_TAG -> List.of(tag, snapshotId, durationProperty(RETAIN, "How long the tag is kept; for ever if not given", null, false));
+            case ERASE -> List.of(durationProperty(RETENTION_THRESHOLD, "No write of another engine takes as long as this", null, false));
             case DELETE_TAG -> List.of(tag);
             case ROLLBACK_TO_SNAPSHOT -> List.of(snapshotId, force);
             case ROLLBACK_TO_TAG -> List.of(tag, force);
+            case RESTORE -> List.of(stringProperty(VERSION, "The snapshot id, tag or time whose rows the table is to have", null, false));
         };
     }
 }

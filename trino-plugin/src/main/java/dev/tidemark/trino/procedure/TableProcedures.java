@@ -52,6 +52,7 @@ import static dev.tidemark.trino.procedure.TableProcedure.RETAIN;
 import static dev.tidemark.trino.procedure.TableProcedure.RETENTION_THRESHOLD;
 import static dev.tidemark.trino.procedure.TableProcedure.SNAPSHOT_ID;
 import static dev.tidemark.trino.procedure.TableProcedure.TAG;
+import static dev.tidemark.trino.procedure.TableProcedure.VERSION;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 import static java.lang.Math.toIntExact;
 
@@ -59,7 +60,7 @@ import static java.lang.Math.toIntExact;
  * Carries out {@code ALTER TABLE EXECUTE}.
  */
 @Internal
-public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts)
+public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts, Erasing erasing)
 {
     private static final Duration DEFAULT_ORPHAN_AGE = Duration.ofDays(1);
 
@@ -67,16 +68,26 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
     {
         TableProcedure procedure = TableProcedure.valueOf(name);
         procedure.checkAccess(access, tables.forWrite(session, table));
+        if (procedure == TableProcedure.ERASE) {
+            erasing.prepare(session, tables.forWrite(session, table), table);
+        }
         return PaimonExecuteHandle.of(table.table(), procedure, given);
     }
 
     /**
-     * Turns the scan of a table into the rewriting or the archiving of its files.
+     * Turns the scan of a table into the rewriting, the archiving, the restoring or the erasing of its files.
      */
-    public PaimonTableHandle beginRewrite(PaimonExecuteHandle call, PaimonTableHandle source)
+    public PaimonTableHandle beginRewrite(ConnectorSession session, PaimonExecuteHandle call, PaimonTableHandle source)
     {
+        if (call.procedure() == TableProcedure.RESTORE) {
+            String version = call.text(VERSION).filter(text -> !text.isEmpty()).orElseThrow(missing(VERSION));
+            return Restoring.begin(source, tables.namedState(session, tables.table(call.table()), version));
+        }
         if (call.procedure() == TableProcedure.ARCHIVE_HISTORY) {
             return new Archiving(tables.table(call.table()), clock).begin(source);
+        }
+        if (call.procedure() == TableProcedure.ERASE) {
+            return Erasing.begin(tables.table(call.table()), source);
         }
         WriteSupport.check(tables.table(call.table()), source.schema());
         if (!source.filter().isAll()) {
@@ -97,6 +108,12 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
         Table table = tables.table(call.table());
         if (call.procedure() == TableProcedure.ARCHIVE_HISTORY) {
             return new Archiving(table, clock).finish(attempts.apply(session), fragments, splits);
+        }
+        if (call.procedure() == TableProcedure.RESTORE) {
+            return Restoring.finish(table, clock, attempts.apply(session), fragments, splits);
+        }
+        if (call.procedure() == TableProcedure.ERASE) {
+            return Erasing.finish(table, clock, attempts.apply(session), orphanAge(session, call.duration(RETENTION_THRESHOLD)), splits);
         }
         List<Optimizer.Task> tasks = splits.stream().map(split -> ((RewriteSplit) split).task()).toList();
         List<CommitMessage> messages = Fragments.decode(fragments);
@@ -125,7 +142,7 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
         Optional<Duration> threshold = call.duration(RETENTION_THRESHOLD);
         Optional<Authorship> author = Optional.of(statement.author());
         return switch (call.procedure()) {
-            case OPTIMIZE, RESCALE, ARCHIVE_HISTORY -> throw new IllegalArgumentException("Runs on workers: " + call);
+            case OPTIMIZE, RESCALE, ARCHIVE_HISTORY, RESTORE, ERASE -> throw new IllegalArgumentException("Runs after a scan: " + call);
             case OPTIMIZE_MANIFESTS -> done(() -> new MetadataCommits(table, clock, author).compactManifests());
             case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
             case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));
@@ -173,9 +190,14 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
 
     private long removeOrphanFiles(ConnectorSession session, Table table, Optional<Duration> threshold)
     {
+        return new OrphanFiles(table, clock).remove(orphanAge(session, threshold));
+    }
+
+    private static Duration orphanAge(ConnectorSession session, Optional<Duration> threshold)
+    {
         Duration age = threshold.orElseGet(() -> Comparators.max(DEFAULT_ORPHAN_AGE, minimum(session, REMOVE_ORPHAN_FILES_MIN_RETENTION).toJavaTime()));
         checkThreshold(session, age, REMOVE_ORPHAN_FILES_MIN_RETENTION, "paimon.remove-orphan-files.min-retention");
-        return new OrphanFiles(table, clock).remove(age);
+        return age;
     }
 
     private static void checkThreshold(ConnectorSession session, Duration threshold, String sessionProperty, String catalogProperty)

@@ -19,11 +19,13 @@ import org.jspecify.annotations.Nullable;
 
 import java.lang.invoke.MethodType;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.trino.procedure.PaimonExecuteHandle.missing;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 import static io.trino.spi.type.VarcharType.VARCHAR;
@@ -39,8 +41,12 @@ public record TagSchemaProcedure(Transactions transactions)
     @SuppressWarnings("NullAway")
     public Procedure procedure()
     {
-        List<Argument> arguments = List.of(new Argument("SCHEMA_NAME", VARCHAR), new Argument("TAG", VARCHAR), new Argument("AS_OF", VARCHAR, false, null));
-        MethodType type = methodType(void.class, ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, String.class);
+        List<Argument> arguments = List.of(
+                new Argument("SCHEMA_NAME", VARCHAR),
+                new Argument("TAG", VARCHAR),
+                new Argument("AS_OF", VARCHAR, false, null),
+                new Argument("RETAIN", VARCHAR, false, null));
+        MethodType type = methodType(void.class, ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, String.class, String.class);
         try {
             return new Procedure("system", "tag_schema", arguments, lookup().bind(this, "tagSchema", type));
         }
@@ -49,7 +55,13 @@ public record TagSchemaProcedure(Transactions transactions)
         }
     }
 
-    void tagSchema(ConnectorSession session, ConnectorAccessControl accessControl, @Nullable String schemaName, @Nullable String tag, @Nullable String asOf)
+    void tagSchema(
+            ConnectorSession session,
+            ConnectorAccessControl accessControl,
+            @Nullable String schemaName,
+            @Nullable String tag,
+            @Nullable String asOf,
+            @Nullable String retain)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(getClass().getClassLoader())) {
             Tables tables = transactions.outsideTransaction(session);
@@ -59,6 +71,7 @@ public record TagSchemaProcedure(Transactions transactions)
             if (instant.filter(session.getStart()::isBefore).isPresent()) {
                 throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "as_of must be in the past, but is " + asOf);
             }
+            Optional<Duration> retention = Optional.ofNullable(retain).map(TagSchemaProcedure::retention);
             List<Table> all = tables.catalog().tables(tables.catalog().findDatabase(schema).orElseThrow(() -> new SchemaNotFoundException(schema)));
             Runnable checkAccess = () -> all.forEach(table -> TableProcedure.CREATE_TAG.checkAccess(accessControl, table));
             checkAccess.run();
@@ -68,7 +81,17 @@ public record TagSchemaProcedure(Transactions transactions)
                 checkAccess.run();
             };
             Optional<Authorship> author = Optional.of(StatementAttempts.authorOf(session));
-            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, Clock.systemUTC(), settle, author);
+            Tagging.tagAll(all, Optional.ofNullable(tag).orElseThrow(missing("tag")), instant, retention, Clock.systemUTC(), settle, author);
+        }
+    }
+
+    private static Duration retention(String text)
+    {
+        try {
+            return io.airlift.units.Duration.valueOf(text).toJavaTime();
+        }
+        catch (IllegalArgumentException | ArithmeticException e) {
+            throw error(INVALID_PROCEDURE_ARGUMENT, e, "retain must be a duration such as '90d' or '12h', but is '%s'", text);
         }
     }
 }

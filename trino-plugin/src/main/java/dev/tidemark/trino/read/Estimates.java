@@ -3,8 +3,11 @@ package dev.tidemark.trino.read;
 import dev.tidemark.Internal;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.ReadSupport;
+import dev.tidemark.reader.RebuildRules;
 import dev.tidemark.reader.TableState;
-import dev.tidemark.reader.plan.PlanOptions;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.history.AskedInstants;
+import dev.tidemark.reader.plan.Estimator;
 import dev.tidemark.reader.plan.TableEstimate;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.config.PaimonSessionProperties;
@@ -21,34 +24,83 @@ import io.trino.spi.statistics.TableStatistics;
 import io.trino.spi.type.FixedWidthType;
 import io.trino.spi.type.Type;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Gives the optimizer the estimates that manifests and {@code ANALYZE} allow.
+ * Gives the optimizer the estimates that manifests, a sample of rows and {@code ANALYZE} allow.
  */
 @Internal
 public final class Estimates
 {
-    private final Map<PaimonTableHandle, TableStatistics> known = new ConcurrentHashMap<>();
+    private final Map<PaimonTableHandle, Estimator> known = new ConcurrentHashMap<>();
 
     public TableStatistics of(ConnectorSession session, Tables tables, PaimonTableHandle handle)
     {
-        if (!(handle.scan() instanceof Scan.Rows rows) || !PaimonSessionProperties.isStatisticsEnabled(session)) {
+        if (!PaimonSessionProperties.isStatisticsEnabled(session)) {
             return TableStatistics.empty();
         }
-        // Trino applies the other filters to the estimate itself
-        PaimonTableHandle partitions = new PaimonTableHandle(handle.name(), handle.table(), rows, handle.partitionFilter(), TupleDomain.all());
-        return known.computeIfAbsent(
-                partitions, _ -> estimate(tables.state(handle.table()), Filters.toStored(handle.schema(), handle.partitionFilter()), rows));
+        return switch (handle.scan()) {
+            case Scan.Rows rows -> ofRows(tables, handle, rows, isWorthSampling(session, handle));
+            case Scan.Versions _ -> ofVersions(tables, handle);
+            case Scan.AtBoundaries trend -> ofTrend(session, tables, handle, trend);
+            default -> TableStatistics.empty();
+        };
     }
 
-    private static TableStatistics estimate(TableState state, TupleDomain<Integer> filter, Scan.Rows rows)
+    // Only with a size does Trino put the versions on the side of a join that gets the dynamic filter
+    private TableStatistics ofVersions(Tables tables, PaimonTableHandle handle)
     {
-        List<Field> fields = ReadSupport.readableColumns(state.schema());
-        TableEstimate estimate = TableEstimate.of(state, filter, new PlanOptions(PlanOptions.DEFAULT.splitBytes(), rows.readOptimized()), fields);
+        TableStatistics last = ofRows(tables, handle, new Scan.Rows(false), false);
+        TableState state = tables.state(handle.table());
+        long archived = Archive.open(state.table()).stream().flatMap(archive -> archive.allFiles().stream()).mapToLong(file -> file.file().rowCount()).sum();
+        long stored = state.snapshot().map(snapshot -> snapshot.totalRecordCount().orElse(0)).orElse(0L);
+        return scaled(last, Math.max(last.getRowCount().getValue(), archived + stored)).build();
+    }
+
+    private TableStatistics ofTrend(ConnectorSession session, Tables tables, PaimonTableHandle handle, Scan.AtBoundaries trend)
+    {
+        TableStatistics last = ofRows(tables, handle, new Scan.Rows(false), false);
+        long start = RebuildRules.earliestInstant(tables.table(handle.table()), handle.schema()).map(Instant::toEpochMilli).orElse(trend.endMillis());
+        double instants = AskedInstants.of(trend.boundaries(session), AsOfFilter.domain(handle), _ -> true).estimate(start, trend.endMillis() + 1);
+        ColumnStatistics asOf = ColumnStatistics.builder().setNullsFraction(Estimate.zero()).setDistinctValuesCount(Estimate.of(instants)).build();
+        return scaled(last, last.getRowCount().getValue() * instants).setColumnStatistics(handle.columns().getLast(), asOf).build();
+    }
+
+    /**
+     * More rows of the same kind. The least and greatest values are left out, since those of the past were others.
+     */
+    private static TableStatistics.Builder scaled(TableStatistics state, double rows)
+    {
+        double factor = rows / Math.max(1, state.getRowCount().getValue());
+        TableStatistics.Builder statistics = TableStatistics.builder().setRowCount(Estimate.of(rows));
+        state.getColumnStatistics().forEach((column, own) -> statistics.setColumnStatistics(column, new ColumnStatistics(
+                own.getNullsFraction(),
+                own.getDistinctValuesCount(),
+                own.getDataSize().isUnknown() ? own.getDataSize() : Estimate.of(own.getDataSize().getValue() * factor),
+                Optional.empty())));
+        return statistics;
+    }
+
+    // A sample would cost more than a scan that reads only the ends of buckets
+    private static boolean isWorthSampling(ConnectorSession session, PaimonTableHandle handle)
+    {
+        return PaimonSessionProperties.isSampledStatisticsEnabled(session) && handle.hints().columns().isPresent() && handle.hints().limit().isEmpty();
+    }
+
+    private TableStatistics ofRows(Tables tables, PaimonTableHandle handle, Scan.Rows rows, boolean sampled)
+    {
+        // Trino applies the other filters to the estimate itself
+        Estimator estimator = known.computeIfAbsent(
+                handle.withScan(rows).withFilters(handle.partitionFilter(), TupleDomain.all()),
+                _ -> Estimator.of(tables.state(handle.table()), Filters.toStored(handle.schema(), handle.partitionFilter()), rows.readOptimized()));
+        List<Field> fields = ReadSupport.readableColumns(handle.schema()).stream()
+                .filter(field -> handle.hints().columns().map(ids -> ids.contains(field.id())).orElse(true))
+                .toList();
+        TableEstimate estimate = estimator.estimate(fields, sampled);
         TableStatistics.Builder statistics = TableStatistics.builder().setRowCount(Estimate.of(estimate.rows()));
         for (Field field : fields) {
             TableEstimate.Column column = estimate.columns().get(field.id());

@@ -56,15 +56,21 @@ public final class Filters
 
     public static boolean isPushable(TableSchema schema, PaimonColumnHandle column)
     {
-        return isPushable(schema.fieldById(column.fieldId()), column);
+        return isPushable(schema.fields(), column);
+    }
+
+    public static boolean isPushable(List<Field> fields, PaimonColumnHandle column)
+    {
+        return isPushable(find(fields, column.fieldId()), column);
     }
 
     /**
-     * Whether a scan applies a filter on this column exactly. That of {@code table_diff} does not, since a key may move to another partition.
+     * Whether a scan applies a filter on this column exactly. Those that read history do not, since a key may move to another partition.
      */
-    static boolean isEnforced(PaimonTableHandle table, PaimonColumnHandle column)
+    public static boolean isEnforced(PaimonTableHandle table, PaimonColumnHandle column)
     {
-        return !(table.scan() instanceof Scan.Difference) && isPushable(table.schema(), column)
+        boolean readsHistory = table.scan() instanceof Scan.Difference || table.scan() instanceof Scan.Versions || table.scan() instanceof Scan.AtBoundaries;
+        return !readsHistory && isPushable(table.schema(), column)
                 && table.schema().partitionFields().stream().anyMatch(field -> field.id() == column.fieldId());
     }
 

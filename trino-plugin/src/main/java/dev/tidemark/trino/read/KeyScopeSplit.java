@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 /**
- * One share of the keys of a table, to be compared between two states.
+ * One share of the keys of a table, to be compared between states.
  */
 @Internal
 public record KeyScopeSplit(KeyScope scope)

@@ -1,5 +1,6 @@
 package dev.tidemark.trino.read;
 
+import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.reader.plan.Split;
@@ -9,16 +10,18 @@ import io.trino.spi.SplitWeight;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorSplit;
 
+import java.util.List;
 import java.util.Optional;
 
 import static java.util.Comparator.comparingLong;
 import static java.util.Objects.requireNonNull;
 
 /**
+ * @param splits read one after the other
  * @param weight of this split against one of the target size
  */
 @Internal
-public record PaimonSplit(Split split, SplitWeight weight)
+public record PaimonSplit(List<Split> splits, SplitWeight weight)
         implements ConnectorSplit
 {
     // Names, paths and the objects around them
@@ -26,7 +29,7 @@ public record PaimonSplit(Split split, SplitWeight weight)
 
     public PaimonSplit
     {
-        requireNonNull(split, "split is null");
+        splits = ImmutableList.copyOf(splits);
         requireNonNull(weight, "weight is null");
     }
 
@@ -42,10 +45,8 @@ public record PaimonSplit(Split split, SplitWeight weight)
     @Override
     public Optional<String> getAffinityKey()
     {
-        if (split.mode() != Split.Mode.MERGE) {
-            return Optional.empty();
-        }
-        return split.files().stream().map(SplitFile::file).max(comparingLong(DataFile::fileSize)).map(file -> file.fileName() + "#" + split.part());
+        return splits.stream().filter(split -> split.mode() == Split.Mode.MERGE).findFirst().flatMap(split ->
+                split.files().stream().map(SplitFile::file).max(comparingLong(DataFile::fileSize)).map(file -> file.fileName() + "#" + split.part()));
     }
 
     @Override
@@ -57,18 +58,20 @@ public record PaimonSplit(Split split, SplitWeight weight)
     @Override
     public long getRetainedSizeInBytes()
     {
-        long bytes = 0;
-        for (SplitFile entry : split.files()) {
-            DataFile file = entry.file();
-            bytes += FILE_OVERHEAD_BYTES + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes();
-            bytes += file.valueStats().minValues().sizeInBytes() + file.valueStats().maxValues().sizeInBytes();
-        }
-        return bytes;
+        return splits.stream().flatMap(split -> split.files().stream()).map(SplitFile::file).mapToLong(PaimonSplit::retainedBytes).sum();
+    }
+
+    static long retainedBytes(DataFile file)
+    {
+        return (long) FILE_OVERHEAD_BYTES + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes()
+                + file.valueStats().minValues().sizeInBytes() + file.valueStats().maxValues().sizeInBytes();
     }
 
     @Override
     public String toString()
     {
-        return "%s of %s files in bucket %s, part %s of %s".formatted(split.mode(), split.files().size(), split.bucket(), split.part() + 1, split.parts());
+        Split split = splits.getFirst();
+        return "%s of %s files in bucket %s, part %s of %s".formatted(split.mode(), split.files().size(), split.bucket(), split.part() + 1, split.parts())
+                + (splits.size() == 1 ? "" : ", and %s more".formatted(splits.size() - 1));
     }
 }

@@ -99,10 +99,11 @@ public final class PaimonSplitSource
     // Trino asks for one batch at a time. No lock is held while planning, so that close() can interrupt it.
     private List<ConnectorSplit> take(int maxSize, DynamicFilterSnapshot dynamicFilter)
     {
-        Planned planned = requireNonNullElseGet(plan, () -> planner.apply(Filters.cast(dynamicFilter.currentPredicate())));
+        Planned planned = requireNonNullElseGet(plan, () -> planner.apply(Filters.cast(dynamicFilter.currentPredicate()))).withSplitsIfAny();
         List<ConnectorSplit> batch = ImmutableList.copyOf(Iterators.limit(planned.splits(), maxSize));
+        boolean drained = batch.size() < maxSize;
         synchronized (this) {
-            finished |= batch.size() < maxSize;
+            finished |= drained && planned.later().isEmpty();
             plan = finished ? null : planned;
             metrics = planned.metrics().get();
             recordedSplits.ifPresent(splits -> splits.addAll(batch));
@@ -116,12 +117,27 @@ public final class PaimonSplitSource
     /**
      * @param metrics of the splits that have been taken so far
      * @param notes are recorded after the splits, for the last step of a table procedure. They stay on the coordinator.
+     * @param later plans further splits, once Trino has these to work on
      */
-    public record Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics, List<Object> notes)
+    public record Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics, List<Object> notes, Optional<Supplier<Planned>> later)
     {
+        public Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics, List<Object> notes)
+        {
+            this(splits, metrics, notes, Optional.empty());
+        }
+
         public Planned(Iterator<? extends ConnectorSplit> splits, Supplier<Metrics> metrics)
         {
             this(splits, metrics, List.of());
+        }
+
+        private Planned withSplitsIfAny()
+        {
+            Planned stage = this;
+            while (!stage.splits().hasNext() && stage.later().isPresent()) {
+                stage = stage.later().orElseThrow().get();
+            }
+            return stage;
         }
     }
 }

@@ -1,7 +1,5 @@
 package dev.tidemark.trino.read;
 
-import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Maps;
 import dev.tidemark.Internal;
 import dev.tidemark.format.row.BinaryRow;
 import dev.tidemark.format.type.DataType;
@@ -10,24 +8,19 @@ import dev.tidemark.reader.evolution.SqlValues;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import io.trino.spi.block.Block;
-import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ConnectorExpressionEvaluator;
-import io.trino.spi.connector.ConnectorExpressionEvaluator.EvaluationResult;
-import io.trino.spi.connector.ConnectorExpressionEvaluator.Prepared;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.Constraint;
-import io.trino.spi.expression.ConnectorExpression;
 import io.trino.spi.predicate.NullableValue;
 import io.trino.spi.predicate.TupleDomain;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static io.trino.plugin.base.expression.ConnectorExpressions.extractConjuncts;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static java.util.Objects.requireNonNull;
@@ -42,15 +35,12 @@ public final class PartitionFilter
     private final List<Field> fields;
     private final List<PaimonColumnHandle> columns;
     private final TupleDomain<PaimonColumnHandle> domains;
-    private final List<Prepared> expressions = new ArrayList<>();
-    private final Map<String, ColumnHandle> variables = new HashMap<>();
+    private final ColumnExpressions expressions;
     private final Map<BinaryRow, Boolean> decided = new HashMap<>();
 
     public PartitionFilter(PaimonTableHandle table)
     {
-        this.fields = table.schema().partitionFields();
-        this.columns = fields.stream().map(PaimonColumnHandle::of).collect(toImmutableList());
-        this.domains = table.partitionFilter();
+        this(table, _ -> new ColumnExpressions());
     }
 
     /**
@@ -58,16 +48,15 @@ public final class PartitionFilter
      */
     public PartitionFilter(PaimonTableHandle table, Constraint constraint, ConnectorSession session, ConnectorExpressionEvaluator evaluator)
     {
-        this(table);
-        variables.putAll(Maps.filterValues(constraint.getAssignments(), columns::contains));
-        if (!variables.isEmpty()) {
-            for (ConnectorExpression conjunct : extractConjuncts(constraint.getExpression())) {
-                Prepared prepared = evaluator.prepare(session, conjunct);
-                if (variables.keySet().containsAll(prepared.getArguments())) {
-                    expressions.add(prepared);
-                }
-            }
-        }
+        this(table, columns -> new ColumnExpressions(columns::contains, constraint, session, evaluator));
+    }
+
+    private PartitionFilter(PaimonTableHandle table, Function<List<PaimonColumnHandle>, ColumnExpressions> expressions)
+    {
+        this.fields = table.schema().partitionFields();
+        this.columns = fields.stream().map(PaimonColumnHandle::of).collect(toImmutableList());
+        this.domains = table.partitionFilter();
+        this.expressions = expressions.apply(columns);
     }
 
     public static NullableValue sqlValue(Field field, BinaryRow row, int index)
@@ -93,8 +82,6 @@ public final class PartitionFilter
             }
             values.put(columns.get(index), value);
         }
-        Map<String, NullableValue> bindings = ImmutableMap.copyOf(Maps.transformValues(variables, column -> requireNonNull(values.get(column))));
-        return !domains.isNone() && expressions.stream()
-                .noneMatch(expression -> expression.tryEvaluate(bindings) instanceof EvaluationResult.Value result && !Boolean.TRUE.equals(result.value()));
+        return !domains.isNone() && expressions.mayHold(column -> requireNonNull(values.get(column)));
     }
 }

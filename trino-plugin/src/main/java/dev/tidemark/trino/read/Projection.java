@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.DataType.RowOf;
@@ -18,6 +19,7 @@ import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import io.trino.spi.block.Block;
 import io.trino.spi.block.RowBlock;
+import io.trino.spi.block.RunLengthEncodedBlock;
 import io.trino.spi.connector.SourcePage;
 
 import java.util.ArrayList;
@@ -33,6 +35,8 @@ import java.util.stream.IntStream;
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.trino.handle.HiddenColumns.ROW_ID;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.TypeUtils.writeNativeValue;
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -60,6 +64,9 @@ public final class Projection
     {
         Map<Integer, List<List<Integer>>> paths = new LinkedHashMap<>();
         for (PaimonColumnHandle column : columns) {
+            if (column.equals(HiddenColumns.SNAPSHOT_ID)) {
+                continue;
+            }
             List<Integer> ids = column.fieldId() == ROW_ID ? Lists.transform(HiddenColumns.rowIdFields(state.schema()), Field::id) : List.of(column.fieldId());
             ids.forEach(id -> paths.computeIfAbsent(id, _ -> new ArrayList<>()).add(column.path()));
         }
@@ -71,7 +78,12 @@ public final class Projection
      */
     public static Projection from(TableState state, List<Field> fields, List<PaimonColumnHandle> columns)
     {
-        Function<PaimonColumnHandle, Output> output = column -> column.fieldId() == ROW_ID ? rowId(state.schema(), fields) : output(fields, column);
+        Function<PaimonColumnHandle, Output> output = column -> {
+            if (column.equals(HiddenColumns.SNAPSHOT_ID)) {
+                return snapshotId(state);
+            }
+            return column.fieldId() == ROW_ID ? rowId(state.schema(), fields) : output(fields, column);
+        };
         return new Projection(state, fields, columns.stream().map(output).toList());
     }
 
@@ -146,6 +158,13 @@ public final class Projection
     {
         int[] channels = HiddenColumns.rowIdFields(schema).stream().mapToInt(member -> indexOf(fields, member.id())).toArray();
         return page -> RowBlock.fromFieldBlocks(page.getPositionCount(), Arrays.stream(channels).mapToObj(page::getBlock).toArray(Block[]::new));
+    }
+
+    // Null where all rows come from a fallback branch, since the table itself has no commit
+    private static Output snapshotId(TableState state)
+    {
+        Block id = writeNativeValue(BIGINT, state.snapshot().map(StateCopy::shownId).orElse(null));
+        return page -> RunLengthEncodedBlock.create(id, page.getPositionCount());
     }
 
     private static int indexOf(List<Field> fields, int id)

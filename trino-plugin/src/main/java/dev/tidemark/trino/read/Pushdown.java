@@ -2,13 +2,14 @@ package dev.tidemark.trino.read;
 
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
-import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.config.PaimonSessionProperties;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
+import dev.tidemark.trino.handle.Scan;
 import io.trino.plugin.base.filter.UtcConstraintExtractor;
 import io.trino.plugin.base.projection.ApplyProjectionUtil.ProjectedColumnRepresentation;
 import io.trino.spi.connector.Assignment;
@@ -24,6 +25,7 @@ import io.trino.spi.expression.ConnectorExpression;
 import io.trino.spi.expression.Variable;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -47,31 +49,39 @@ public final class Pushdown
 
     public static Optional<ConstraintApplicationResult<ConnectorTableHandle>> applyFilter(PaimonTableHandle table, Constraint constraint)
     {
-        TableSchema schema = table.schema();
-        // Every zoned timestamp is returned in UTC, so date(column) = x and the like are ranges
-        UtcConstraintExtractor.ExtractionResult extracted = UtcConstraintExtractor.extractTupleDomain(constraint);
+        // The first rows of a scan are not the first of those that pass a filter
+        if (table.hints().limit().isPresent()) {
+            return Optional.empty();
+        }
+        boolean isTrend = table.scan() instanceof Scan.AtBoundaries;
+        // Every zoned timestamp but the instant of a trend is returned in UTC, so date(column) = x and the like are ranges
+        UtcConstraintExtractor.ExtractionResult extracted = isTrend
+                ? new UtcConstraintExtractor.ExtractionResult(constraint.getSummary(), constraint.getExpression())
+                : UtcConstraintExtractor.extractTupleDomain(constraint);
         TupleDomain<PaimonColumnHandle> domains = Filters.cast(extracted.tupleDomain());
         TupleDomain<PaimonColumnHandle> remaining = domains.filter((column, _) -> !Filters.isEnforced(table, column));
+        List<Field> fields = table.fields();
+        TupleDomain<PaimonColumnHandle> usable = remaining
+                .filter((column, _) -> Filters.isPushable(fields, column) || column.fieldId() == SplitReader.BUCKET.id())
+                .intersect(isTrend ? AsOfFilter.bounds(table, constraint) : TupleDomain.all());
 
-        PaimonTableHandle pushed = new PaimonTableHandle(
-                table.name(),
-                table.table(),
-                table.scan(),
+        PaimonTableHandle pushed = table.withFilters(
                 table.partitionFilter().intersect(domains.filter((column, _) -> Filters.isEnforced(table, column))),
-                table.filter().intersect(remaining.filter((column, _) -> Filters.isPushable(schema, column) || column.fieldId() == SplitReader.BUCKET.id())));
+                table.filter().intersect(usable));
         if (pushed.equals(table)) {
             return Optional.empty();
         }
-        TupleDomain<ColumnHandle> unenforced = remaining.transformKeys(ColumnHandle.class::cast);
+        TupleDomain<ColumnHandle> unenforced = remaining.filter((column, _) -> !AsOfFilter.isAsOf(column)).transformKeys(ColumnHandle.class::cast);
         return Optional.of(new ConstraintApplicationResult<>(pushed, unenforced, extracted.remainingExpression(), false));
     }
 
     /**
-     * Tells the optimizer of the filter on partitions, which holds for every row of the scan.
+     * Tells the optimizer of the filter on partitions, which holds for every row of the scan, and of the buckets that it has asked for.
      */
     public static ConnectorTableProperties enforcedProperties(PaimonTableHandle table)
     {
-        return new ConnectorTableProperties(table.partitionFilter().transformKeys(ColumnHandle.class::cast), Optional.empty(), Optional.empty(), List.of());
+        TupleDomain<ColumnHandle> enforced = table.partitionFilter().transformKeys(ColumnHandle.class::cast);
+        return new ConnectorTableProperties(enforced, BucketExecution.partitioning(table), Optional.empty(), List.of());
     }
 
     public static TableFunctionApplicationResult<ConnectorTableHandle> applyTableFunction(PaimonTableHandle table)
@@ -89,7 +99,11 @@ public final class Pushdown
                 .flatMap(projection -> extractSupportedProjectedColumns(projection).stream())
                 .collect(toImmutableSet());
         if (!PaimonSessionProperties.isProjectionPushdownEnabled(session) || inputs.stream().allMatch(Variable.class::isInstance)) {
-            return Optional.empty();
+            List<Assignment> same = assignments.entrySet().stream()
+                    .map(entry -> new Assignment(entry.getKey(), entry.getValue(), ((PaimonColumnHandle) entry.getValue()).type()))
+                    .toList();
+            PaimonTableHandle reading = reading(table, same);
+            return reading.equals(table) ? Optional.empty() : Optional.of(new ProjectionApplicationResult<>(reading, projections, same, false));
         }
 
         Map<PaimonColumnHandle, Assignment> scanned = new LinkedHashMap<>();
@@ -109,6 +123,13 @@ public final class Pushdown
             replacements.put(input, new Variable(assignment.getVariable(), input.getType()));
         }
         List<ConnectorExpression> rewritten = projections.stream().map(projection -> replaceWithNewVariables(projection, replacements)).toList();
-        return Optional.of(new ProjectionApplicationResult<>(table, rewritten, ImmutableList.copyOf(scanned.values()), false));
+        return Optional.of(new ProjectionApplicationResult<>(reading(table, scanned.values()), rewritten, ImmutableList.copyOf(scanned.values()), false));
+    }
+
+    // Statistics are then worked out for these columns only
+    private static PaimonTableHandle reading(PaimonTableHandle table, Collection<Assignment> columns)
+    {
+        Set<Integer> ids = columns.stream().map(column -> ((PaimonColumnHandle) column.getColumn()).fieldId()).collect(toImmutableSet());
+        return table.scan() instanceof Scan.Rows ? table.withHints(table.hints().withColumns(ids)) : table;
     }
 }

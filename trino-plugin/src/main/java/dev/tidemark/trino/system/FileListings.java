@@ -16,11 +16,13 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.DecimalValues;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.read.PartitionFilter;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -248,6 +250,11 @@ final class FileListings
             return "null";
         }
         Type type = field.type().storedType();
-        return String.valueOf(type.getObjectValue(writeNativeValue(type, row.value(index, field.type())), 0));
+        Object value = row.value(index, field.type());
+        // A sum can have more digits than its type allows, which Trino refuses to print
+        if (type instanceof DecimalType decimal) {
+            return DecimalValues.of(decimal).decode(requireNonNull(value)).toPlainString();
+        }
+        return String.valueOf(type.getObjectValue(writeNativeValue(type, value), 0));
     }
 }

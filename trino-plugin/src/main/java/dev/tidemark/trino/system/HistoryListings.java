@@ -2,6 +2,7 @@ package dev.tidemark.trino.system;
 
 import com.google.common.base.Suppliers;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.erasure.KeyErasure;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.snapshot.AnalyzedStatistics;
 import dev.tidemark.format.snapshot.Consumers;
@@ -19,6 +20,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.function.Supplier;
 
+import static io.trino.spi.type.BigintType.BIGINT;
 import static io.trino.spi.type.DoubleType.DOUBLE;
 import static io.trino.spi.type.RowType.field;
 import static io.trino.spi.type.RowType.rowType;
@@ -29,11 +31,15 @@ import static io.trino.spi.type.TimestampWithTimeZoneType.TIMESTAMP_TZ_MILLIS;
  */
 final class HistoryListings
 {
+    // Columns of $snapshots
+    private static final int ID = 0;
+    private static final int COMMIT_TIME = 5;
+
     private HistoryListings() {}
 
     static SystemContent snapshots(Table table)
     {
-        return new Listing<>(() -> table.snapshots().all())
+        return Listing.filtered(filter -> SnapshotSelection.read(table, filter.getDomain(ID, BIGINT), filter.getDomain(COMMIT_TIME, TIMESTAMP_TZ_MILLIS)))
                 .bigint("snapshot_id", Snapshot::id)
                 .bigint("schema_id", Snapshot::schemaId)
                 .text("commit_user", Snapshot::commitUser)
@@ -75,6 +81,18 @@ final class HistoryListings
         return new Listing<>(() -> table.consumers().all())
                 .text("consumer_id", Consumers.Position::consumerId)
                 .bigint("next_snapshot_id", Consumers.Position::nextSnapshot);
+    }
+
+    static SystemContent erasures(Table table)
+    {
+        return new Listing<>(() -> KeyErasure.all(table))
+                .instant("start_time", KeyErasure::started)
+                .instant("end_time", KeyErasure::finished)
+                .text("erased_by", erasure -> erasure.author().author())
+                .text("query_id", erasure -> erasure.author().queryId())
+                .bigint("snapshot_id", KeyErasure::snapshotId)
+                .bigint("key_count", KeyErasure::keyCount)
+                .bigint("unread_file_count", KeyErasure::unreadFiles);
     }
 
     static SystemContent statistics(TableState state)

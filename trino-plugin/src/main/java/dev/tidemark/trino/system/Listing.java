@@ -17,11 +17,13 @@ import org.jspecify.annotations.Nullable;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -47,13 +49,30 @@ final class Listing<T>
 {
     private static final int PAGE_ROWS = 1024;
 
-    private final Supplier<List<T>> items;
+    private final Function<TupleDomain<Integer>, Iterator<T>> items;
+    private final int firstPageRows;
     private final List<Column<T>> columns = new ArrayList<>();
     private boolean hiding;
 
     Listing(Supplier<List<T>> items)
     {
+        this(_ -> items.get().iterator(), PAGE_ROWS);
+    }
+
+    private Listing(Function<TupleDomain<Integer>, Iterator<T>> items, int firstPageRows)
+    {
         this.items = requireNonNull(items, "items is null");
+        this.firstPageRows = firstPageRows;
+    }
+
+    /**
+     * For items that each cost a read. They are read as pages are asked for, and the pages start small, so that a {@code LIMIT} ends the reading.
+     *
+     * @param items gets the filter by column number, and may give items that fail it
+     */
+    static <T> Listing<T> filtered(Function<TupleDomain<Integer>, Stream<T>> items)
+    {
+        return new Listing<>(filter -> filter.isNone() ? Collections.emptyIterator() : items.apply(filter).iterator(), 1);
     }
 
     Listing<T> bigint(String name, Value<T> value)
@@ -113,15 +132,16 @@ final class Listing<T>
     @Override
     public ConnectorPageSource read(TupleDomain<Integer> filter)
     {
-        Iterator<T> rows = items.get().iterator();
-        return new FixedPageSource(Stream.generate(() -> page(rows)).takeWhile(page -> page.getPositionCount() > 0).iterator(), 0);
+        Iterator<T> rows = items.apply(filter);
+        Stream<Page> pages = Stream.iterate(firstPageRows, size -> Math.min(2 * size, PAGE_ROWS)).map(size -> page(rows, size));
+        return new FixedPageSource(pages.takeWhile(page -> page.getPositionCount() > 0).iterator(), 0);
     }
 
     // A page ends at 1 MB, since the statistics of a file of 1,000 columns make a long row
-    private Page page(Iterator<T> rows)
+    private Page page(Iterator<T> rows, int maxRows)
     {
         PageBuilder page = new PageBuilder(columns.stream().map(column -> column.metadata().getType()).toList());
-        while (rows.hasNext() && !page.isFull() && page.getPositionCount() < PAGE_ROWS) {
+        while (!page.isFull() && page.getPositionCount() < maxRows && rows.hasNext()) {
             Cancellation.check();
             T row = rows.next();
             page.declarePosition();

@@ -50,6 +50,7 @@ public record SystemTables(Tables tables, SplitReader reader)
             case "snapshots" -> HistoryListings.snapshots(table);
             case "tags" -> HistoryListings.tags(table);
             case "branches" -> HistoryListings.branches(table);
+            case "erasures" -> HistoryListings.erasures(table);
             case "consumers" -> HistoryListings.consumers(table);
             case "statistics" -> HistoryListings.statistics(state.get());
             case "schemas" -> DefinitionListings.schemas(table);

@@ -162,8 +162,11 @@ public final class Writes
         Table known = catalog.findTable(target.name()).or(() -> catalog.plannedTable(target.name()))
                 .orElseThrow(() -> new TableNotFoundException(RelationName.toSchemaTableName(target.name())));
         Table table = new Table(known.storage(), target.name(), target.location(), target.branch(), known.authority());
-        new TableCreation(catalog, clock)
-                .finish(new TableCreation.PendingTable(table, target.schema()), request, rows -> statement.commit(table, target.schema(), clock, rows));
+        // The time of its first schema says since when a table exists, and writing the rows may have taken long
+        TableSchema schema = statement.once("schema", () -> target.schema().id() == 0 && !table.schemas().stillHolds(target.schema())
+                ? target.schema().withVersion(0, clock.millis())
+                : target.schema());
+        new TableCreation(catalog, clock).finish(new TableCreation.PendingTable(table, schema), request, rows -> statement.commit(table, schema, clock, rows));
         tables.forget();
         return table;
     }

@@ -40,7 +40,8 @@ final class TestSqlDefinitions
                 "merge_engine", "partial-update",
                 "extra_options", List.of("owner.team=plant")));
         assertThat(shown.getColumns().get(4).getProperties()).isEqualTo(Map.of("sequence_group", "seq", "aggregate_function", "sum"));
-        assertThat(shown.getColumns()).filteredOn(ColumnMetadata::isHidden).extracting(ColumnMetadata::getName).containsExactly("$path", "$bucket");
+        assertThat(shown.getColumns()).filteredOn(ColumnMetadata::isHidden).extracting(ColumnMetadata::getName)
+                .containsExactly("$path", "$bucket", "$snapshot_id");
 
         TableSchema recreated = SqlDefinitions.toSchema(new ConnectorTableMetadata(NAME, SqlDefinitions.toColumns(schema), shown.getProperties()));
         assertThat(recreated.fields()).isEqualTo(schema.fields());

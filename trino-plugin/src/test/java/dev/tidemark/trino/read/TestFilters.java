@@ -71,7 +71,7 @@ final class TestFilters
         assertThat(partitions).filteredOn(new PartitionFilter((PaimonTableHandle) push(table, "day").orElseThrow().getHandle()))
                 .extracting(partition -> PartitionFilter.sqlValue(table.schema().partitionFields().getFirst(), partition, 0).getValue())
                 .containsExactly(1L);
-        PaimonTableHandle nothing = new PaimonTableHandle(table.name(), table.table(), table.scan(), TupleDomain.none(), TupleDomain.all());
+        PaimonTableHandle nothing = table.withFilters(TupleDomain.none(), TupleDomain.all());
         assertThat(partitions).noneMatch(new PartitionFilter(nothing));
     }
 

@@ -12,10 +12,12 @@ import io.trino.Session;
 import io.trino.execution.QueryInfo;
 import io.trino.plugin.tpch.TpchPlugin;
 import io.trino.spi.QueryId;
+import io.trino.spi.eventlistener.EventListener;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.testing.QueryRunner;
 import io.trino.testing.StandaloneQueryRunner;
+import io.trino.testing.TransactionBuilder;
 import org.assertj.core.api.AbstractThrowableAssert;
 
 import java.io.IOException;
@@ -25,6 +27,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
@@ -49,6 +52,7 @@ public record Sql(Session session)
             .setTimeZoneKey(TimeZoneKey.UTC_KEY)
             .build());
 
+    public static final Path QUERY_LOG = FOLDER.resolve("queries.jsonl");
     private static final QueryRunner RUNNER = start();
 
     public static void createCatalog(String name, String... properties)
@@ -72,6 +76,27 @@ public record Sql(Session session)
     public Sql with(String property, Object value)
     {
         return new Sql(Session.builder(session).setCatalogSessionProperty("paimon", property, value.toString()).build());
+    }
+
+    public Sql withSystem(String property, Object value)
+    {
+        return new Sql(Session.builder(session).setSystemProperty(property, value.toString()).build());
+    }
+
+    public Sql preparing(String name, String statement)
+    {
+        return new Sql(Session.builder(session).addPreparedStatement(name, statement).build());
+    }
+
+    /**
+     * Runs several statements in one transaction.
+     */
+    public void inTransaction(Consumer<Sql> statements)
+    {
+        TransactionBuilder.transaction(RUNNER.getTransactionManager(), RUNNER.getPlannerContext().getMetadata(), RUNNER.getAccessControl())
+                .execute(session, begun -> {
+                    statements.accept(new Sql(begun));
+                });
     }
 
     public Sql inZone(String zone)
@@ -140,9 +165,17 @@ public record Sql(Session session)
                 .collect(toImmutableMap(match -> match.group(1), match -> Long.parseLong(match.group(2)), (first, _) -> first));
     }
 
+    @SuppressWarnings("NullAway") // The listener does not use its context
+    private static EventListener queryLog()
+    {
+        return Iterables.getOnlyElement(new PaimonPlugin().getEventListenerFactories()).create(Map.of("query-log.path", QUERY_LOG.toString()), null);
+    }
+
     private static QueryRunner start()
     {
-        QueryRunner runner = new StandaloneQueryRunner(SQL.session(), server -> server.setSystemAccessControl(new FileRules(FOLDER)));
+        QueryRunner runner = new StandaloneQueryRunner(SQL.session(), server -> server
+                .setSystemAccessControl(new FileRules(FOLDER))
+                .setEventListeners(List.of(queryLog())));
         runner.installPlugin(new PaimonPlugin());
         runner.installPlugin(new TpchPlugin());
         runner.createCatalog("tpch", "tpch", Map.of());

@@ -28,6 +28,7 @@ final class TestAccessControl
                                     "tags",
                                     "branches",
                                     "consumers",
+                                    "erasures",
                                     "statistics",
                                     "schemas",
                                     "options",
@@ -42,11 +43,14 @@ final class TestAccessControl
                                     "binlog",
                                     "versions",
                                     "changes",
+                                    "by_minute",
+                                    "branch_b$by_day",
                                     "branch_b$files")
                             .map(suffix -> "\"guarded$" + suffix + "\""),
                     Stream.of(
                             "TABLE(system.table_changes('test', 'guarded', 'delta', '0,1'))",
                             "TABLE(system.table_diff('test', 'guarded', '1', '2'))",
+                            "TABLE(system.table_versions('test', 'guarded'))",
                             "TABLE(system.table_diff('test', 'GUARDED$branch_b', '1', '1'))"))
             .toList();
 

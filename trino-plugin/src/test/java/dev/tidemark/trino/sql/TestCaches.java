@@ -38,17 +38,20 @@ final class TestCaches
         assertThat(counter(caches, "MergeMisses")).isEqualTo(8);
         assertThat(counter(caches, "MergeHits")).isEqualTo(8);
         assertThat(counter(caches, "MetadataHits")).isPositive();
-        assertThat(List.of(counter(caches, "MergeBytes"), counter(caches, "MetadataBytes"))).allMatch(bytes -> bytes > 0);
+        // One chunk of each of two files in each bucket
+        assertThat(List.of(counter(caches, "ColumnMisses"), counter(caches, "ColumnHits"))).containsOnly(16L);
+        assertThat(List.of(counter(caches, "MergeBytes"), counter(caches, "ColumnBytes"), counter(caches, "MetadataBytes"))).allMatch(bytes -> bytes > 0);
 
         BEANS.invoke(caches, "flush", new Object[0], new String[0]);
-        assertThat(List.of(counter(caches, "MergeBytes"), counter(caches, "MetadataBytes"))).containsOnly(0L);
+        assertThat(List.of(counter(caches, "MergeBytes"), counter(caches, "ColumnBytes"), counter(caches, "MetadataBytes"))).containsOnly(0L);
     }
 
     @Test
     void testLimitsHold()
             throws JMException
     {
-        ObjectName caches = queryTwice("cramped", "paimon.merge-cache.max-size=4kB", "paimon.metadata-cache.max-size=16kB");
+        ObjectName caches = queryTwice("cramped", "paimon.merge-cache.max-size=4kB", "paimon.metadata-cache.max-size=16kB", "paimon.column-cache.max-size=4kB");
+        assertThat(counter(caches, "ColumnBytes")).isBetween(1L, 4096L);
         assertThat(counter(caches, "MergeBytes")).isBetween(1L, 4096L);
         assertThat(counter(caches, "MetadataBytes")).isBetween(1L, 16_384L);
         assertThat(counter(caches, "MergeEvictions")).isPositive();
@@ -59,8 +62,8 @@ final class TestCaches
     void testOff()
             throws JMException
     {
-        ObjectName caches = queryTwice("uncached", "paimon.merge-cache.max-size=0B", "paimon.metadata-cache.max-size=0B");
-        for (String name : List.of("MergeHits", "MergeBytes", "MetadataHits", "MetadataBytes")) {
+        ObjectName caches = queryTwice("uncached", "paimon.merge-cache.max-size=0B", "paimon.metadata-cache.max-size=0B", "paimon.column-cache.max-size=0B");
+        for (String name : List.of("MergeHits", "MergeBytes", "ColumnHits", "ColumnBytes", "MetadataHits", "MetadataBytes")) {
             assertThat(counter(caches, name)).as(name).isZero();
         }
     }

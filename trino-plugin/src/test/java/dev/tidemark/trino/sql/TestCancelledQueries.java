@@ -46,7 +46,8 @@ final class TestCancelledQueries
     {
         runner = new StandaloneQueryRunner(testSessionBuilder().setCatalog("paimon").setSchema("test").setSystemProperty("task_concurrency", "1").build());
         runner.installPlugin(new PluginOnCatalog(_ -> Warehouse.inMemory(files).catalog()));
-        runner.createCatalog("paimon", "paimon", Map.of("paimon.merge-cache.max-size", "0B"));
+        runner.createCatalog("paimon", "paimon", Map.of(
+                "paimon.column-cache.max-size", "0B", "paimon.merge-cache.max-size", "0B"));
         runner.execute("CREATE SCHEMA test");
         runner.execute("CREATE TABLE t (k int, p int) WITH (primary_key = ARRAY['k', 'p'], partitioned_by = ARRAY['p'], bucket = '1', "
                 + "extra_properties = MAP(ARRAY['write-only', 'manifest.merge-min-count'], ARRAY['true', '1000']))");

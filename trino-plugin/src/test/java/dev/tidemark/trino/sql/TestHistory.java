@@ -113,6 +113,23 @@ final class TestHistory
     }
 
     @Test
+    void testDiffToLatest()
+    {
+        WrittenTable table = Sql.create("newest", "k INT").with(insert(1)).with(insert(2)).with(insert(3));
+        String diff = "SELECT k FROM TABLE(system.table_diff('test', 'newest', '1', '%s'))";
+        assertThat(SQL.with("scan_snapshot_id", 2).rows(diff, "latest")).containsExactly(row(2));
+        SQL.inTransaction(sql -> {
+            assertThat(sql.value("SELECT max(k) FROM newest")).isEqualTo(3L);
+            table.write(insert(4));
+            assertThat(sql.rows(diff, "latest")).containsExactlyInAnyOrder(row(2), row(3));
+        });
+
+        SQL.run("ALTER TABLE newest EXECUTE create_tag('latest', 2)");
+        assertThat(SQL.rows(diff, "latest")).containsExactly(row(2));
+        assertThat(SQL.rows(diff, "snapshot:latest")).containsExactlyInAnyOrder(row(2), row(3), row(4));
+    }
+
+    @Test
     void testVersions()
     {
         assertThat(SQL.rows("SELECT _snapshot_id, status, _valid_to IS NULL FROM \"board$versions\" WHERE id = 1 ORDER BY _valid_from"))

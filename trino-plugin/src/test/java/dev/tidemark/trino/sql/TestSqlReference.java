@@ -17,7 +17,7 @@ import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * Runs the examples of docs/sql.md in order. A text block is the result of the statement before it.
+ * Runs the examples of docs/sql.md and docs/trends.md in order. A text block is the result of the statement before it.
  */
 final class TestSqlReference
 {
@@ -29,10 +29,11 @@ final class TestSqlReference
     void testExamples()
             throws IOException
     {
+        String manual = Files.readString(Path.of("../docs/sql.md")) + Files.readString(Path.of("../docs/trends.md"));
         Sql sql = SQL;
         List<List<Object>> rows = List.of();
         int results = 0;
-        for (MatchResult block : BLOCK.matcher(Files.readString(Path.of("../docs/sql.md"))).results().toList()) {
+        for (MatchResult block : BLOCK.matcher(manual).results().toList()) {
             if (block.group(1).equals("text")) {
                 assertThat(rows.stream().map(Joiner.on(" | ").useForNull("NULL")::join)).containsExactlyElementsOf(block.group(2).lines().toList());
                 results++;

@@ -2,6 +2,7 @@ package dev.tidemark.trino.sql;
 
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
+import com.google.common.hash.Hashing;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
@@ -42,6 +43,7 @@ import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.trino.sql.Sql.SQL;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
@@ -144,6 +146,38 @@ final class TestStoredFormats
         Snapshot snapshot = table.snapshots().get(1);
         assertThat(snapshot.properties())
                 .isEqualTo(Map.of("tidemark.author", "admin", "tidemark.query-id", queryId, "tidemark.commit-user", snapshot.commitUser()));
+    }
+
+    @Test
+    void testSummaryOfCommitTimes()
+    {
+        ManualClock clock = new ManualClock();
+        Table table = Sql.WAREHOUSE.create("stored_times", "n INT");
+        for (int seconds : List.of(0, 2, 2, -1, 5)) {
+            clock.advance(Duration.ofSeconds(seconds));
+            new WrittenTable(table, WriteOptions.DEFAULT.withClock(clock)).write(insert(1));
+        }
+        Snapshot last = table.snapshots().get(5);
+        String text = "all 1,3,1772323200000,1772323204000,0 4,4,1772323203000,1772323203000,0";
+        String sealed = "main/5/%s/%s/%s/1772323203000/%s"
+                .formatted(last.commitUser(), last.deltaManifestList().fileName(), table.snapshots().get(4).deltaManifestList().fileName(), text);
+        assertThat(last.properties()).isEqualTo(Map.of("tidemark.commit-times", "%s %08x".formatted(text, Hashing.crc32().hashString(sealed, UTF_8).asInt())));
+        assertThat(SQL.value("SELECT count(*) FROM stored_times FOR TIMESTAMP AS OF TIMESTAMP '2026-03-01 00:00:03 UTC'")).isEqualTo(4L);
+    }
+
+    @Test
+    void testRecordOfAnErasure()
+            throws IOException
+    {
+        Table table = Sql.create("stored_erasure", "n INT", "primary-key=n").table();
+        write(Warehouse.folder(table).resolve("erase/log/erasure-1"),
+                """
+                {"author": "dana", "queryId": "q", "keyCount": 2, "started": "2026-03-01T10:00:00Z", "snapshotId": 7,
+                 "finished": "2026-03-01T10:00:05Z", "unreadFiles": 3}
+                """);
+        assertThat(SQL.rows("SELECT erased_by, query_id, key_count, snapshot_id, second(start_time), second(end_time) FROM \"stored_erasure$erasures\""))
+                .containsExactly(Change.row("dana", "q", 2, 7, 0, 5));
+        assertThat(SQL.value("SELECT unread_file_count FROM \"stored_erasure$erasures\"")).isEqualTo(3L);
     }
 
     @Test

@@ -8,6 +8,7 @@ import org.junit.jupiter.api.Test;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 
 import static dev.tidemark.testing.Change.insert;
@@ -35,6 +36,20 @@ final class TestTableStatements
         SQL.fails("CREATE TABLE \"../outside\" (k integer)").hasMessageContaining("Invalid table name");
         SQL.fails("CREATE SCHEMA \"../outside\"").hasMessageContaining("Invalid schema name");
         assertThat(Sql.ROOT.resolve("test.db/invalid")).doesNotExist();
+    }
+
+    @Test
+    void testSumBeyondItsPrecisionIsStoredWhole()
+    {
+        for (String format : List.of("parquet", "orc", "avro")) {
+            String table = "wide_sum_" + format;
+            SQL.run("CREATE TABLE %s (k integer, v decimal(3, 1) WITH (aggregate_function = 'sum')) "
+                    + "WITH (primary_key = ARRAY['k'], merge_engine = 'aggregation', file_format = '%s')", table, format);
+            SQL.run("INSERT INTO %s VALUES (1, 99.0), (1, 15.3)", table);
+            assertThat(SQL.value("SELECT record_count FROM \"%s$files\"", table)).isEqualTo(1L);
+            SQL.run("INSERT INTO %s VALUES (1, -90.0)", table);
+            assertThat(SQL.value("SELECT CAST(v AS varchar) FROM %s", table)).as(format).isEqualTo("24.3");
+        }
     }
 
     @Test

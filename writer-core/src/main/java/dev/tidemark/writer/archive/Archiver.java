@@ -12,6 +12,7 @@ import dev.tidemark.reader.archive.ArchiveState;
 import dev.tidemark.reader.archive.Step;
 import dev.tidemark.reader.plan.UnarchivedSteps;
 import dev.tidemark.reader.sorted.HistoryLimits;
+import dev.tidemark.writer.commit.CommitFailures;
 import io.airlift.log.Logger;
 import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.TrinoException;
@@ -82,8 +83,9 @@ public record Archiver(Table table, Clock clock)
                 }
             }
             catch (TrinoException e) {
-                // Snapshots expire under an archiver if another has taken them, or if nothing held them yet
-                if (!Storage.isMissingFile(e) && !e.getErrorCode().equals(PAIMON_SNAPSHOT_EXPIRED.toErrorCode())) {
+                // Snapshots expire under an archiver if another has taken them, or if nothing held them yet. If an erasure has
+                // expired the version that it may just have committed, the next plan finds out.
+                if (!Storage.isMissingFile(e) && !e.getErrorCode().equals(PAIMON_SNAPSHOT_EXPIRED.toErrorCode()) && !CommitFailures.mayBeCommitted(e)) {
                     throw e;
                 }
                 if (Archive.isCurrent(table, seam.map(Seam::archive)) && table.snapshots().earliest().map(Snapshot::id).equals(earliest)) {

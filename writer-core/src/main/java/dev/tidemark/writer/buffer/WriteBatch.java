@@ -3,6 +3,7 @@ package dev.tidemark.writer.buffer;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.tidemark.Internal;
+import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.ManifestEntry;
@@ -16,6 +17,7 @@ import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.reader.keys.KeySlots;
 import dev.tidemark.writer.commit.FileChanges;
+import dev.tidemark.writer.commit.MovingBase;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.BucketState;
 import dev.tidemark.writer.file.FileStore;
@@ -35,6 +37,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 import static dev.tidemark.format.Errors.error;
@@ -67,10 +70,12 @@ public final class WriteBatch
     private final LocalMemoryContext memory;
 
     private final Map<BucketId, Map<Lane, LaneWriter>> writers = new LinkedHashMap<>();
+    private MovingBase consulted;
     private long bufferedBytes;
     private long openFileBytes;
     private long metadataBytes;
     private long replacedRows;
+    private boolean lowestNumbers;
     private final List<Input> unlocated = new ArrayList<>();
     private long unlocatedBytes;
 
@@ -85,6 +90,7 @@ public final class WriteBatch
         this.store = store;
         this.schema = store.schema();
         this.base = base;
+        this.consulted = new MovingBase(base, () -> base);
         this.router = router;
         this.limitBytes = limitBytes;
         this.rowLevel = rowLevel;
@@ -114,6 +120,23 @@ public final class WriteBatch
         return base;
     }
 
+    /**
+     * Lets the batch go on if its base expires. That is right only for records that were not worked out from the base's rows.
+     */
+    public void outliveBase(Supplier<TableFiles> latest)
+    {
+        consulted = new MovingBase(base, latest);
+    }
+
+    /**
+     * Gives the rows of {@link Lane#REPLACE} the sequence number 0, so that any later record of their keys is newer, whoever numbers it.
+     * The caller must remove all present records of those keys.
+     */
+    public void useLowestNumbers()
+    {
+        lowestNumbers = true;
+    }
+
     public void add(Lane lane, Page rows, byte[] kinds)
     {
         if (rows.getPositionCount() == 0) {
@@ -139,7 +162,7 @@ public final class WriteBatch
             return;
         }
         Page withKinds = withKinds(rows, kinds);
-        router.route(rows).forEach((bucket, positions) -> buffer(bucket, lane, withKinds, positions));
+        consulted.read(files -> router.on(files).route(rows)).forEach((bucket, positions) -> buffer(bucket, lane, withKinds, positions));
     }
 
     public List<WrittenBucket> finish()
@@ -195,7 +218,7 @@ public final class WriteBatch
 
     private LaneWriter newWriter(BucketId bucket, Lane lane)
     {
-        long first = BucketState.of(base, bucket).nextSequenceNumber();
+        long first = lowestNumbers ? -Lane.REPLACE.ordinal() : consulted.read(files -> BucketState.of(files, bucket)).nextSequenceNumber();
         metadataBytes += (long) LANE_BYTES_PER_COLUMN * schema.fields().size();
         if (!schema.hasPrimaryKey()) {
             return new AppendLaneWriter(store, bucket, first);
@@ -210,12 +233,7 @@ public final class WriteBatch
         if (unlocated.isEmpty()) {
             return;
         }
-        base.load(base.allFiles().stream().map(ManifestEntry::partition).toList());
-        List<BucketState> buckets = Stream.concat(base.allFiles().stream().map(ManifestEntry::bucketId), writers.keySet().stream())
-                .distinct()
-                .map(bucket -> BucketState.of(base, bucket).after(FileChanges.adding(upserted(bucket))))
-                .toList();
-        KeyLocator locator = new KeyLocator(store, buckets, unlocated.stream().map(Input::rows).toList());
+        KeyLocator locator = consulted.read(this::newLocator);
         boolean replaces = MergeOptions.of(schema).engine() == MergeEngine.DEDUPLICATE;
         unlocated.sort(comparing(Input::lane));
         for (Input input : unlocated) {
@@ -231,6 +249,16 @@ public final class WriteBatch
         unlocatedBytes = 0;
         // The next rows are looked for in files
         flushAll();
+    }
+
+    private KeyLocator newLocator(TableFiles files)
+    {
+        files.load(files.allFiles().stream().map(ManifestEntry::partition).toList());
+        List<BucketState> buckets = Stream.concat(files.allFiles().stream().map(ManifestEntry::bucketId), writers.keySet().stream())
+                .distinct()
+                .map(bucket -> BucketState.of(files, bucket).after(FileChanges.adding(upserted(bucket))))
+                .toList();
+        return new KeyLocator(store, buckets, unlocated.stream().map(Input::rows).toList());
     }
 
     private List<DataFile> upserted(BucketId bucket)
@@ -265,7 +293,8 @@ public final class WriteBatch
     private long metadataBytes(LaneWriter writer)
     {
         return Stream.concat(writer.files().stream(), writer.changelog().stream())
-                .mapToLong(file -> (long) FILE_BYTES_PER_COLUMN * schema.fields().size() + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes())
+                .mapToLong(file -> (long) FILE_BYTES_PER_COLUMN * schema.fields().size() + file.minKey().sizeInBytes() + file.maxKey().sizeInBytes()
+                        + file.embeddedIndex().map(Bytes::length).orElse(0))
                 .sum();
     }
 

@@ -7,10 +7,6 @@ import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
-import dev.tidemark.reader.merge.MergeScope;
-import dev.tidemark.reader.merge.MergedBatch;
-import dev.tidemark.reader.merge.RunFile;
-import dev.tidemark.reader.merge.SortedMerge;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.BucketState;
@@ -18,7 +14,6 @@ import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.KeyMatches;
 import dev.tidemark.writer.file.RowComparison;
 import dev.tidemark.writer.file.SelectedRows;
-import io.trino.spi.Page;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -113,9 +108,9 @@ final class KeyConflicts
             return false;
         }
         RowComparison comparison = new RowComparison(store.schema().fields(), _ -> true);
-        try (Rows before = new Rows(earlier); Rows after = new Rows(later)) {
+        try (MergedRows before = rowsOfKeys(earlier); MergedRows after = rowsOfKeys(later)) {
             while (before.advance()) {
-                if (!after.advance() || !comparison.identical(before.page, before.position, after.page, after.position)) {
+                if (!after.advance() || !comparison.identical(before.page(), before.position(), after.page(), after.position())) {
                     return true;
                 }
             }
@@ -137,40 +132,8 @@ final class KeyConflicts
         return keysCanMove ? probes.values().stream().flatMap(List::stream).toList() : probes.getOrDefault(bucket, List.of());
     }
 
-    /**
-     * The live rows of the keys in a bucket, in key order.
-     */
-    private final class Rows
-            implements AutoCloseable
+    private MergedRows rowsOfKeys(BucketState state)
     {
-        private final SortedMerge merge;
-        private Page page = new Page(0);
-        private int position;
-
-        Rows(BucketState state)
-        {
-            List<RunFile> records = SelectedRows.of(KeyMatches.find(store, probes(state.id()), store.open(state, state.files())));
-            this.merge = new SortedMerge(store.schema(), records, store.layout().fields(), MergeScope.ALL, store.memory());
-        }
-
-        boolean advance()
-        {
-            position++;
-            while (position >= page.getPositionCount()) {
-                MergedBatch batch = merge.next();
-                if (batch == null) {
-                    return false;
-                }
-                page = store.layout().results(batch, batch.liveKeys(false));
-                position = 0;
-            }
-            return true;
-        }
-
-        @Override
-        public void close()
-        {
-            merge.close();
-        }
+        return new MergedRows(store, store.schema(), SelectedRows.of(KeyMatches.find(store, probes(state.id()), store.open(state, state.files()))));
     }
 }

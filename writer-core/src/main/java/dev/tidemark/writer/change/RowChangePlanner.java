@@ -10,6 +10,7 @@ import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.scan.StoredFile;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.FileChanges;
@@ -18,12 +19,15 @@ import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.compact.Compactor;
 import dev.tidemark.writer.file.BucketEdit;
 import dev.tidemark.writer.file.BucketState;
+import dev.tidemark.writer.file.DataFileWriter;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.KeyMatches;
+import dev.tidemark.writer.file.SelectedRows;
 import io.trino.spi.TrinoException;
 import org.roaringbitmap.RoaringBitmap;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -38,8 +42,9 @@ import static java.util.Objects.requireNonNull;
  * Turns the rows that a DELETE, UPDATE or MERGE changes in one bucket into changes of files.
  * <p>
  * Where the newest record of a key wins, it just adds records, and streaming readers see them like any others. That fails under other engines:
- * with {@code sum}, {@code SET n = 5} on a row that holds 3 would read back as 8. There, every old record of the key is cut out of its file or masked
- * by a deletion vector, and the new row becomes the key's only record. In a table without a key, rows are cut or masked by their positions.
+ * with {@code sum}, {@code SET n = 5} on a row that holds 3 would read back as 8. There it looks for {@link Patches}, such as a record of 2.
+ * Failing that, every old record of the key is cut out of its file or masked by a deletion vector, and the new row becomes the key's only record.
+ * In a table without a key, rows are cut or masked by their positions.
  */
 @Internal
 public record RowChangePlanner(FileStore store, long bufferBytes)
@@ -71,8 +76,10 @@ public record RowChangePlanner(FileStore store, long bufferBytes)
                 && data.addedIndexes().stream().allMatch(index -> index.indexType().equals(IndexEntry.HASH));
         RowChanges changes = message.rowChanges().orElseThrow();
         Set<String> live = state.files().stream().map(DataFile::fileName).collect(Collectors.toSet());
-        return onlyAdds
-                || (changes.fingerprint() == state.fingerprint() && state.holdsAll(data.removed()) && live.containsAll(changes.deletedPositions().keySet()));
+        if (onlyAdds) {
+            return !isOvertaken(state, changes);
+        }
+        return changes.fingerprint() == state.fingerprint() && state.holdsAll(data.removed()) && live.containsAll(changes.deletedPositions().keySet());
     }
 
     private FileChanges byKey(BucketState state, RowChanges changes)
@@ -80,22 +87,22 @@ public record RowChangePlanner(FileStore store, long bufferBytes)
         MergeOptions merge = MergeOptions.of(store.schema());
         boolean hidden = store.schema().hidesLevelZero();
         boolean newestWins = merge.engine() == MergeEngine.DEDUPLICATE && !merge.ignoreDelete();
+        boolean overtaken = isOvertaken(state, changes);
         // Where level 0 is hidden, all buckets must choose alike for the statement to become visible at once
-        if (newestWins && (merge.sequenceFields().isEmpty() || (!hidden && replacementsWin(state.id(), changes)))) {
-            List<DataFile> records = concat(store.mergeLevelZero(store.plainSchema(), state.id(), changes.edits()), changes.inserts());
-            List<DataFile> added = merge.snapshotOrdering() ? store.mergeLevelZero(store.schema(), state.id(), records) : records;
-            return new FileChanges(added, List.of(), changes.changelog(), List.of(), List.of());
+        if (overtaken && hidden && newestWins && merge.sequenceFields().isEmpty()) {
+            throw conflict(store, "a row that it changes has been written again since it was read");
+        }
+        if (newestWins && !overtaken && (merge.sequenceFields().isEmpty() || (!hidden && replacementsWin(state.id(), changes)))) {
+            return adding(state.id(), store.mergeLevelZero(store.plainSchema(), state.id(), changes.edits()), changes.inserts(), changes.changelog());
+        }
+        // Where level 0 is hidden, deletion vectors already spare the files
+        List<DataFile> patches = newestWins || hidden || overtaken ? null : new Patches(store, state).write(changes).orElse(null);
+        if (patches != null) {
+            return adding(state.id(), patches, changes.inserts(), changelogWith(state.id(), patches, changes));
         }
 
         BucketEdit edit = new BucketEdit(store, state);
-        KeyMatches.find(store, store.open(state.id(), changes.edits()), store.open(state, state.files())).forEach((file, rows) -> {
-            if (merge.deletionVectors() && file.level() > 0) {
-                edit.mask(file, rows);
-            }
-            else {
-                edit.cut(file, rows);
-            }
-        });
+        removeRecords(edit, state, changes.edits());
         edit.replace(List.of(), concat(changes.replacements(), changes.inserts()));
         BucketState edited = state.after(edit.finish());
         // The producers that work at compaction will log the replacements, as new keys
@@ -106,6 +113,62 @@ public record RowChangePlanner(FileStore store, long bufferBytes)
         };
         FileChanges compaction = hidden ? new Compactor(store, bufferBytes).asNeeded(edited) : FileChanges.NONE;
         return state.changesTo(edited.after(compaction), concat(changelog, compaction.changelog()));
+    }
+
+    private FileChanges adding(BucketId bucket, List<DataFile> edits, List<DataFile> inserts, List<DataFile> changelog)
+    {
+        List<DataFile> records = concat(edits, inserts);
+        List<DataFile> added = MergeOptions.of(store.schema()).snapshotOrdering() ? store.mergeLevelZero(store.schema(), bucket, records) : records;
+        return new FileChanges(added, List.of(), changelog, List.of(), List.of());
+    }
+
+    /**
+     * A log of the input must give the table's rows when the engine is run on it, so it gets the patches in place of the old and new rows.
+     */
+    private List<DataFile> changelogWith(BucketId bucket, List<DataFile> patches, RowChanges changes)
+    {
+        if (ChangelogProducer.of(store.schema().options()) != ChangelogProducer.INPUT) {
+            return List.of();
+        }
+        long lastEdit = patches.stream().mapToLong(DataFile::maxSequenceNumber).max().orElseThrow();
+        try (DataFileWriter writer = store.newChangelogWriter(bucket)) {
+            store.open(bucket, patches).forEach(file -> store.scan(file, store.layout().fields(), writer::write));
+            return concat(writer.finish(), changes.changelog().stream().filter(file -> file.minSequenceNumber() > lastEdit).toList());
+        }
+    }
+
+    /**
+     * Whether a stored record of an edited key is numbered as high as the edit. An overwrite that leaves a row as it was is no conflict, but does that.
+     */
+    private boolean isOvertaken(BucketState state, RowChanges changes)
+    {
+        if (changes.edits().isEmpty() || MergeOptions.of(store.schema()).snapshotOrdering()) {
+            return false;
+        }
+        long first = changes.edits().stream().mapToLong(DataFile::minSequenceNumber).min().orElseThrow();
+        List<StoredFile> later = store.open(state, state.files().stream().filter(file -> file.maxSequenceNumber() >= first).toList());
+        return SelectedRows.of(KeyMatches.find(store, store.open(state.id(), changes.edits()), later)).stream()
+                .anyMatch(records -> StoredNumbers.anyMatch(store, records, Field.SEQUENCE_NUMBER, number -> number >= first));
+    }
+
+    /**
+     * Cuts or masks every record of the keys in some files.
+     *
+     * @return where those records were
+     */
+    Map<StoredFile, RoaringBitmap> removeRecords(BucketEdit edit, BucketState state, List<DataFile> keys)
+    {
+        boolean masks = MergeOptions.of(store.schema()).deletionVectors();
+        Map<StoredFile, RoaringBitmap> records = KeyMatches.find(store, store.open(state.id(), keys), store.open(state, state.files()));
+        records.forEach((file, rows) -> {
+            if (masks && file.level() > 0) {
+                edit.mask(file, rows);
+            }
+            else {
+                edit.cut(file, rows);
+            }
+        });
+        return records;
     }
 
     /**

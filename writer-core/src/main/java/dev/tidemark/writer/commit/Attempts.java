@@ -43,6 +43,11 @@ final class Attempts
         this.maxWait = OptionKeys.COMMIT_MAX_RETRY_WAIT.get(options);
     }
 
+    static Attempts of(Table table)
+    {
+        return new Attempts(table, WriteSupport.checkedSchema(table).options(), () -> TableFiles.latest(table));
+    }
+
     /**
      * @param attempt gives empty if it lost the race
      */

@@ -261,7 +261,14 @@ public final class Committer
             boolean replacing = isReplacing(latest.snapshot());
             TableFiles base = replacing ? new TableFiles(table, schema, Optional.empty()) : latest;
             checkNotCommitted(base, replacing || request.overwrite().isPresent());
+            WithdrawnFiles withdrawn = WithdrawnFiles.read(table);
+            // Rebasing may read the data files, and replaces a withdrawn index once it sees the erasure
+            withdrawn.check(messages.stream().flatMap(message -> message.data().added().stream()).map(DataFile::fileName));
             Delta delta = rebasedData(base, replacing ? Optional.of(_ -> true) : request.overwrite());
+            TablePaths paths = table.paths(schema);
+            if (!withdrawn.allow(latest, messages.stream().flatMap(message -> message.data().writtenPaths(paths, message.bucket())))) {
+                return Optional.empty();
+            }
             if (delta.isEmpty() && !request.evenIfEmpty() && !replacing) {
                 return Optional.of(true);
             }

@@ -3,6 +3,7 @@ package dev.tidemark.writer.commit;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
 import com.google.common.collect.Sets;
+import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.IndexEntry;
@@ -65,11 +66,14 @@ final class Conflicts
     static List<CommitMessage> withoutStaleCompactions(TableFiles base, List<CommitMessage> messages, Consumer<CommitMessage> dropped)
     {
         base.load(messages.stream().map(message -> message.bucket().partition()).toList());
+        WithdrawnFiles withdrawn = WithdrawnFiles.read(base.table());
+        TablePaths paths = base.table().paths(base.schema());
         Map<BucketId, List<CommitMessage>> accepted = new LinkedHashMap<>();
         for (CommitMessage message : messages) {
             List<CommitMessage> ofBucket = accepted.computeIfAbsent(message.bucket(), _ -> new ArrayList<>());
             ofBucket.add(message);
-            if (!fitTogether(base, ofBucket) || !compactionHolds(base, message)) {
+            if (!fitTogether(base, ofBucket) || !compactionHolds(base, message)
+                    || withdrawn.includeAny(message.compaction().writtenPaths(paths, message.bucket()))) {
                 ofBucket.removeLast();
                 dropped.accept(message);
             }

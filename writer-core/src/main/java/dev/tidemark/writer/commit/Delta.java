@@ -66,8 +66,9 @@ record Delta(
      */
     Delta numberedBy(long snapshotId)
     {
+        Set<ManifestEntry> moved = Set.copyOf(moved());
         List<ManifestEntry> stamped = added.stream()
-                .map(entry -> entry.file().fileSource().equals(Optional.of(FileSource.COMPACT))
+                .map(entry -> entry.file().fileSource().equals(Optional.of(FileSource.COMPACT)) || moved.contains(entry)
                         ? entry
                         : ManifestEntry.add(entry.bucketId(), entry.totalBuckets(), entry.file().withSequenceNumbers(snapshotId, snapshotId)))
                 .toList();

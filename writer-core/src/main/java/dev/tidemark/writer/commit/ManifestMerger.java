@@ -8,6 +8,7 @@ import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +42,7 @@ final class ManifestMerger
     List<ManifestFile> merge(List<ManifestFile> all)
     {
         if (all.stream().filter(this::isUnsettled).mapToLong(ManifestFile::fileSize).sum() >= fullThreshold) {
-            return mergeAll(all);
+            return mergeAll(all, Set.of());
         }
         List<ManifestFile> result = new ArrayList<>();
         List<ManifestFile> group = new ArrayList<>();
@@ -61,25 +62,37 @@ final class ManifestMerger
 
     /**
      * Leaves only additions. A full manifest from which nothing has been deleted stays as it is.
+     *
+     * @param forgotten the files whose entries are to lose their values
      */
-    List<ManifestFile> mergeAll(List<ManifestFile> all)
+    List<ManifestFile> mergeAll(List<ManifestFile> all, Set<ManifestEntry.Identity> forgotten)
     {
-        Set<ManifestEntry.Identity> deleted = manifests.entries(all.stream().filter(manifest -> manifest.deletedFiles() > 0).toList())
+        Set<ManifestEntry.Identity> changed = manifests.entries(all.stream().filter(manifest -> manifest.deletedFiles() > 0).toList())
                 .filter(entry -> !entry.adds())
                 .map(ManifestEntry::identity)
-                .collect(Collectors.toSet());
+                .collect(Collectors.toCollection(HashSet::new));
+        changed.addAll(forgotten);
         List<ManifestFile> kept = new ArrayList<>();
         List<ManifestFile> rewritten = new ArrayList<>();
         for (ManifestFile manifest : all) {
             boolean stale = isUnsettled(manifest)
-                    || (!deleted.isEmpty() && manifests.entries(manifest).stream().map(ManifestEntry::identity).anyMatch(deleted::contains));
+                    || (!changed.isEmpty() && manifests.entries(manifest).stream().map(ManifestEntry::identity).anyMatch(changed::contains));
             (stale ? rewritten : kept).add(manifest);
         }
-        if (rewritten.size() <= 1 && deleted.isEmpty()) {
+        if (rewritten.size() <= 1 && changed.isEmpty()) {
             return all;
         }
-        kept.addAll(writer.writeManifests(manifests.liveFiles(rewritten, _ -> true)));
+        kept.addAll(writer.writeManifests(withoutValues(manifests.liveFiles(rewritten, _ -> true), forgotten)));
         return kept;
+    }
+
+    static List<ManifestEntry> withoutValues(List<ManifestEntry> entries, Set<ManifestEntry.Identity> forgotten)
+    {
+        return entries.stream()
+                .map(entry -> !forgotten.isEmpty() && forgotten.contains(entry.identity())
+                        ? new ManifestEntry(entry.kind(), entry.partition(), entry.bucket(), entry.totalBuckets(), entry.file().withoutValues())
+                        : entry)
+                .toList();
     }
 
     private boolean isUnsettled(ManifestFile manifest)

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Makes the snapshots that need no data file: dropping partitions, joining manifests, recording statistics, and the empty commit.
@@ -35,7 +36,7 @@ public record MetadataCommits(Table table, Clock clock, Optional<Authorship> aut
      */
     public Optional<Snapshot> dropPartitions(Function<TableFiles, Set<BinaryRow>> choice)
     {
-        return attempts().<Optional<Snapshot>>run(base -> {
+        return Attempts.of(table).<Optional<Snapshot>>run(base -> {
             Set<BinaryRow> partitions = choice.apply(base);
             Delta delta = partitions.isEmpty() ? Delta.NONE : Delta.NONE.overwriting(base, partitions::contains);
             return delta.isEmpty() ? Optional.of(Optional.empty()) : draft(base).commit(CommitKind.OVERWRITE, delta, _ -> {}).map(Optional::of);
@@ -49,7 +50,7 @@ public record MetadataCommits(Table table, Clock clock, Optional<Authorship> aut
      */
     public Optional<Snapshot> compactManifests()
     {
-        return attempts().<Optional<Snapshot>>run(base -> {
+        return Attempts.of(table).<Optional<Snapshot>>run(base -> {
             long targetSize = ManifestWriter.targetSize(base.schema().options());
             List<ManifestFile> manifests = base.snapshot().map(table.manifests()::dataManifests).orElse(List.of());
             if (manifests.stream().noneMatch(manifest -> manifest.deletedFiles() > 0)
@@ -65,13 +66,16 @@ public record MetadataCommits(Table table, Clock clock, Optional<Authorship> aut
      */
     public Snapshot commitNothing()
     {
-        return attempts().run(base -> draft(base).commit(CommitKind.APPEND, Delta.NONE, _ -> {}));
+        return Attempts.of(table).run(base -> draft(base).commit(CommitKind.APPEND, Delta.NONE, _ -> {}));
     }
 
     public Snapshot recordStatistics(AnalyzedStatistics statistics)
     {
         String fileName = statistics.write(table);
-        return attempts().run(base -> draft(base).withStatistics(fileName).commit(CommitKind.ANALYZE, Delta.NONE, _ -> {}));
+        return Attempts.of(table).run(base -> {
+            WithdrawnFiles.read(table).check(Stream.of(fileName));
+            return draft(base).withStatistics(fileName).commit(CommitKind.ANALYZE, Delta.NONE, _ -> {});
+        });
     }
 
     /**
@@ -83,16 +87,12 @@ public record MetadataCommits(Table table, Clock clock, Optional<Authorship> aut
     {
         Delta delta = new Delta(removed.stream().map(ManifestEntry::toDelete).toList(), added, List.of(), List.of(), List.of());
         return new SnapshotDraft(new TableFiles(table, table.schemas().latest(), base), Header.ofUpkeep(clock, properties))
+                .withoutTimeSummary()
                 .commit(removed.isEmpty() ? CommitKind.APPEND : CommitKind.OVERWRITE, delta, _ -> {});
     }
 
     private SnapshotDraft draft(TableFiles base)
     {
         return new SnapshotDraft(base, Header.ofUpkeep(clock, author.map(Authorship::toProperties).orElse(Map.of())));
-    }
-
-    private Attempts attempts()
-    {
-        return new Attempts(table, WriteSupport.checkedSchema(table).options(), () -> TableFiles.latest(table));
     }
 }

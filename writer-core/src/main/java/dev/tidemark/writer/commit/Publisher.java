@@ -1,6 +1,7 @@
 package dev.tidemark.writer.commit;
 
 import dev.tidemark.format.Table;
+import dev.tidemark.format.erasure.KeyErasure;
 import dev.tidemark.format.io.RewriteLimit;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.io.StoreFailures;
@@ -9,8 +10,10 @@ import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.schema.Schemas;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
+import dev.tidemark.reader.Seam;
 import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.reader.archive.Step;
 import io.airlift.log.Logger;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.TrinoException;
@@ -170,8 +173,14 @@ final class Publisher
         if (ids.isEmpty() || ids.getLast() == snapshot.id()) {
             return true;
         }
+        List<Step> archived = archivedSteps(table, snapshot.id());
+        if (archived.stream().anyMatch(step -> step.snapshot().isSameCommit(snapshot))) {
+            return true;
+        }
         Optional<Snapshot> next = snapshots.find(snapshot.id() + 1);
-        if (next.isEmpty() && snapshots.exists(snapshot.id())) {
+        // Only if it came after them can a snapshot have outlived its successor, or the files that an erasure has deleted
+        boolean cameLate = next.isEmpty() || (KeyErasure.hasMade(next.get()) && !isKnownToBuildOn(table, next.get(), snapshot));
+        if (!archived.isEmpty() || (cameLate && snapshots.exists(snapshot.id()))) {
             snapshots.delete(snapshot.id());
             return false;
         }
@@ -181,15 +190,38 @@ final class Publisher
         throw unknown(table, snapshot, null);
     }
 
+    // An erasure expires snapshots that are moments old, but only once the archive knows which commit has had each id
+    private static List<Step> archivedSteps(Table table, long id)
+    {
+        return Seam.of(table)
+                .filter(seam -> seam.bridge().isEmpty() && seam.nextId() > id)
+                .map(seam -> seam.archive().log().stepsOf(id))
+                .orElse(List.of());
+    }
+
+    private static boolean isKnownToBuildOn(Table table, Snapshot next, Snapshot snapshot)
+    {
+        try {
+            return buildsOn(table, next, snapshot);
+        }
+        catch (TrinoException e) {
+            if (Storage.isMissingFile(e)) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
     private static boolean buildsOn(Table table, Snapshot next, Snapshot snapshot)
     {
         Manifests manifests = table.manifests();
         return identities(manifests.liveFiles(manifests.list(next.baseManifestList()), _ -> true)).equals(identities(manifests.liveFiles(snapshot)));
     }
 
-    private static Set<ManifestEntry.Identity> identities(List<ManifestEntry> entries)
+    // An erasure drops the embedded index from the entry of a file that it removes
+    private static Set<String> identities(List<ManifestEntry> entries)
     {
-        return entries.stream().map(ManifestEntry::identity).collect(Collectors.toSet());
+        return entries.stream().map(entry -> entry.file().level() + "/" + entry.file().fileName()).collect(Collectors.toSet());
     }
 
     private static void writeHint(Table table, Snapshot snapshot)

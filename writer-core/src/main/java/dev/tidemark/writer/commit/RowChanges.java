@@ -57,6 +57,6 @@ public record RowChanges(
 
     Stream<String> paths(TablePaths paths, BucketId bucket)
     {
-        return Stream.concat(records().stream(), changelog.stream()).map(file -> paths.dataFile(bucket.partition(), bucket.bucket(), file));
+        return Stream.concat(records().stream(), changelog.stream()).flatMap(file -> paths.allFiles(bucket.partition(), bucket.bucket(), file).stream());
     }
 }

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.commit;
 
 import dev.tidemark.format.manifest.IndexEntry;
+import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestWriter;
 import dev.tidemark.format.snapshot.Authorship;
@@ -34,6 +35,8 @@ final class SnapshotDraft
     private Optional<String> statistics;
     private boolean mergeAllManifests;
     private boolean discardBase;
+    private boolean forgetRemovedRows;
+    private boolean summarizesTimes = true;
 
     SnapshotDraft(TableFiles base, Header header)
     {
@@ -53,6 +56,27 @@ final class SnapshotDraft
     SnapshotDraft mergingAllManifests()
     {
         mergeAllManifests = true;
+        return this;
+    }
+
+    /**
+     * Leaves no value of a removed row in what the snapshot refers to, other than its partition. The entries of earlier removals are merged away,
+     * those of this commit's removals lose their values, and the table's statistics are dropped.
+     */
+    SnapshotDraft forgettingRemovedRows()
+    {
+        forgetRemovedRows = true;
+        mergeAllManifests = true;
+        statistics = Optional.empty();
+        return this;
+    }
+
+    /**
+     * For a history archive, whose own snapshots nobody looks for by time.
+     */
+    SnapshotDraft withoutTimeSummary()
+    {
+        summarizesTimes = false;
         return this;
     }
 
@@ -100,13 +124,17 @@ final class SnapshotDraft
         long previousRecords = previous.map(snapshot -> snapshot.totalRecordCount().orElseGet(() -> Delta.rows(base.allFiles()))).orElse(0L);
         // After Paimon's rollback_to_as_latest, a file can move to a level that it was once deleted from. That deletion would hide it from readers.
         boolean mergeAll = mergeAllManifests || base.listsAsDeleted(delta.moved());
+        Set<ManifestEntry.Identity> forgotten = delta.removed().stream()
+                .filter(_ -> forgetRemovedRows)
+                .map(ManifestEntry::identity)
+                .collect(Collectors.toSet());
         boolean hasChangelog = !delta.changelog().isEmpty();
-        return new Snapshot(
+        Snapshot draft = new Snapshot(
                 base.snapshotId() + 1,
                 Optional.of(UUID.randomUUID().toString()),
                 base.schema().id(),
-                writer.writeList(mergeAll ? merger.mergeAll(manifests) : merger.merge(manifests)),
-                writer.writeList(writer.writeManifests(delta.entries())),
+                writer.writeList(mergeAll ? merger.mergeAll(manifests, forgotten) : merger.merge(manifests)),
+                writer.writeList(writer.writeManifests(ManifestMerger.withoutValues(delta.entries(), forgotten))),
                 hasChangelog ? Optional.of(writer.writeList(writer.writeManifests(delta.changelog()))) : Optional.empty(),
                 indexManifest(previous, delta),
                 header.user(),
@@ -121,6 +149,7 @@ final class SnapshotDraft
                 Authorship.bound(header.properties(), header.user()),
                 OptionalLong.of(previous.map(snapshot -> snapshot.nextRowId().orElse(0)).orElse(0L)),
                 header.operation().map(Operation::name));
+        return summarizesTimes ? new TimeSummaries(base.table()).addTo(draft, base.snapshot()) : draft;
     }
 
     private Optional<String> indexManifest(Optional<Snapshot> previous, Delta delta)

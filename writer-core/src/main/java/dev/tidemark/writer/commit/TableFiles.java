@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -42,12 +44,19 @@ public final class TableFiles
     private final Table table;
     private final TableSchema schema;
     private final Optional<Snapshot> snapshot;
+    private final Predicate<ManifestEntry> shown;
     private final Map<BinaryRow, Map<Integer, List<ManifestEntry>>> partitions = new HashMap<>();
     private final Supplier<Map<BinaryRow, List<IndexEntry>>> indexes = Suppliers.memoize(() -> allIndexes().stream()
             .collect(groupingBy(IndexEntry::partition)));
 
     public TableFiles(Table table, TableSchema schema, Optional<Snapshot> snapshot)
     {
+        this(table, schema, snapshot, _ -> true);
+    }
+
+    private TableFiles(Table table, TableSchema schema, Optional<Snapshot> snapshot, Predicate<ManifestEntry> shown)
+    {
+        this.shown = shown;
         this.table = table;
         this.schema = schema;
         this.snapshot = snapshot;
@@ -71,6 +80,16 @@ public final class TableFiles
                 .sorted()
                 .forEach(hasher::putUnencodedChars);
         return hasher.hash().asLong();
+    }
+
+    /**
+     * The same snapshot without the files that readers do not see until a compaction: postponed ones, and level 0 where that is hidden.
+     */
+    @Internal
+    public TableFiles withoutHidden()
+    {
+        int lowestLevel = schema.hidesLevelZero() ? 1 : 0;
+        return new TableFiles(table, schema, snapshot, entry -> entry.bucket() >= 0 && entry.file().level() >= lowestLevel);
     }
 
     public Table table()
@@ -109,12 +128,12 @@ public final class TableFiles
                 .map(state -> table.manifests().liveFiles(state, manifest -> mayHold(manifest, absent), entry -> absent.contains(entry.partition())))
                 .orElse(List.of());
         absent.forEach(partition -> partitions.put(partition, Map.of()));
-        partitions.putAll(entries.stream().collect(groupingBy(ManifestEntry::partition, groupingBy(ManifestEntry::bucket))));
+        partitions.putAll(entries.stream().filter(shown).collect(groupingBy(ManifestEntry::partition, groupingBy(ManifestEntry::bucket))));
     }
 
     public List<ManifestEntry> allFiles()
     {
-        return snapshot.map(table.manifests()::liveFiles).orElse(List.of());
+        return snapshot.map(table.manifests()::liveFiles).orElse(List.of()).stream().filter(shown).toList();
     }
 
     /**

@@ -1,9 +1,11 @@
 package dev.tidemark.writer.file;
 
+import com.google.common.primitives.Ints;
 import dev.tidemark.Internal;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.open.ColumnFiles;
+import dev.tidemark.format.fileindex.FileIndexWriter;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
@@ -25,6 +27,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_WRITE_FAILED;
@@ -60,6 +63,8 @@ public final class DataFileWriter
     private final List<StatsMode> statsModes;
     private final List<Field> fileColumns = new ArrayList<>();
     private final int[] fileChannels;
+    // The first columns of a file repeat those of the key
+    private final int keyCopies;
     private final int stepRows;
     private final LocalMemoryContext memory;
     private final List<DataFile> files = new ArrayList<>();
@@ -68,7 +73,13 @@ public final class DataFileWriter
     private long firstRetainedBytes;
     private @Nullable OpenFile current;
 
-    private record OpenFile(String name, String path, ColumnFileWriter writer, FileSummary summary) {}
+    private record OpenFile(String name, String path, ColumnFileWriter writer, FileSummary summary, Optional<FileIndexWriter> index)
+    {
+        long indexBytes()
+        {
+            return index.map(FileIndexWriter::retainedBytes).orElse(0L);
+        }
+    }
 
     DataFileWriter(FileStore store, BucketId bucket, FileOptions options, int level, FileSource source, long firstRowNumber)
     {
@@ -92,6 +103,7 @@ public final class DataFileWriter
             sources.addAll(List.of(Field.SEQUENCE_NUMBER, Field.VALUE_KIND));
         }
         sources.addAll(schema.fields());
+        this.keyCopies = fileColumns.size();
         fileColumns.addAll(sources.subList(fileColumns.size(), sources.size()));
         this.fileChannels = store.layout().channels(sources);
     }
@@ -111,9 +123,9 @@ public final class DataFileWriter
     {
         OpenFile file = current == null ? open() : current;
         if (bytes > Heap.BATCH_BYTES) {
-            reserveForRow(rows, file.writer().retainedBytes() + bytes * WORKING_COPIES);
+            reserveForRow(rows, file.writer().retainedBytes() + file.indexBytes() + bytes * WORKING_COPIES);
         }
-        Page step = compact(rows);
+        Page step = compact(rows, file.summary());
         try {
             file.writer().write(step.getColumns(fileChannels));
         }
@@ -123,7 +135,8 @@ public final class DataFileWriter
         long retained = file.writer().retainedBytes();
         firstRetainedBytes = file.summary().rows() == 0 ? retained : firstRetainedBytes;
         file.summary().add(step);
-        memory.setBytes(retained);
+        file.index().ifPresent(index -> index.add(step));
+        memory.setBytes(retained + file.indexBytes());
         if (file.writer().estimatedBytes() >= options.targetBytes() || file.summary().rows() >= MAX_ROWS || retained - firstRetainedBytes > MAX_GROWTH_BYTES) {
             endFile();
         }
@@ -199,7 +212,14 @@ public final class DataFileWriter
         OutputStream output = OutputStream.nullOutputStream();
         try {
             output = store.table().storage().outputFile(path).create(store.memory());
-            current = new OpenFile(name, path, create(output), new FileSummary(store.schema(), store.layout(), statsModes));
+            Optional<FileIndexWriter> index = options.indexed() ? Optional.of(new FileIndexWriter(store.schema(), options.format(), name)) : Optional.empty();
+            ColumnFileWriter writer = create(output);
+            for (int column = 0; column < keyCopies; column++) {
+                writer.expectCopy(column, Ints.lastIndexOf(fileChannels, fileChannels[column]));
+            }
+            FileSummary summary = new FileSummary(store.schema(), store.layout(), statsModes);
+            summary.shareWorkWith(writer, fileChannels);
+            current = new OpenFile(name, path, writer, summary, index);
             return current;
         }
         catch (IOException | RuntimeException e) {
@@ -221,7 +241,9 @@ public final class DataFileWriter
             return;
         }
         try {
-            files.add(file.summary().describe(file.name(), file.writer().finish(), level, source, nextRowNumber, store.wallClockMillis()));
+            long size = file.writer().finish();
+            StoredIndex index = file.index().isPresent() ? StoredIndex.write(store, bucket, file.name(), file.index().orElseThrow()) : StoredIndex.NONE;
+            files.add(file.summary().describe(file.name(), size, level, source, nextRowNumber, store.wallClockMillis(), index));
         }
         catch (IOException | UncheckedIOException e) {
             throw failure(file.path(), e);
@@ -234,11 +256,11 @@ public final class DataFileWriter
     /**
      * Gathers scattered values once, rather than once for the statistics and again for the file. A single row, which may be huge, is not copied.
      */
-    private static Page compact(Page page)
+    private static Page compact(Page page, FileSummary summary)
     {
         Block[] blocks = RecordLayout.blocks(page.getChannelCount(), channel -> switch (page.getBlock(channel)) {
             case DictionaryBlock one when one.getPositionCount() == 1 -> one.getDictionary().getRegion(one.getId(0), 1);
-            case DictionaryBlock dictionary -> Blocks.flat(dictionary);
+            case DictionaryBlock dictionary when summary.readsEveryValue(channel) -> Blocks.flat(dictionary);
             case Block other -> other;
         });
         return new Page(page.getPositionCount(), blocks);

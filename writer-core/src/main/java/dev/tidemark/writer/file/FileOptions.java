@@ -17,13 +17,15 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_INVALID_DEFINITION;
 
 /**
  * The options that shape one new file.
+ *
+ * @param indexed whether it gets the file indexes that the table asks for
  */
-record FileOptions(FileFormat format, Compression compression, String prefix, String suffix, long targetBytes, String statsMode, boolean thin)
+record FileOptions(FileFormat format, Compression compression, String prefix, String suffix, long targetBytes, String statsMode, boolean thin, boolean indexed)
 {
     static FileOptions ofData(TableSchema schema, int level)
     {
         Options options = schema.options();
-        return of(schema, OptionKeys.DATA_FILE_PREFIX.get(options), format(options, level), compression(options, level), statsMode(options, level));
+        return of(schema, OptionKeys.DATA_FILE_PREFIX.get(options), format(options, level), compression(options, level), statsMode(options, level), true);
     }
 
     static FileOptions ofChangelog(TableSchema schema)
@@ -34,7 +36,8 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
                 OptionKeys.CHANGELOG_FILE_PREFIX.get(options),
                 OptionKeys.CHANGELOG_FILE_FORMAT.get(options).orElseGet(() -> format(options, 0)),
                 OptionKeys.CHANGELOG_FILE_COMPRESSION.get(options).orElseGet(() -> compression(options, 0)),
-                OptionKeys.CHANGELOG_FILE_STATS_MODE.get(options).orElseGet(() -> statsMode(options, 0)));
+                OptionKeys.CHANGELOG_FILE_STATS_MODE.get(options).orElseGet(() -> statsMode(options, 0)),
+                false);
     }
 
     static long targetBytes(TableSchema schema)
@@ -42,7 +45,7 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
         return OptionKeys.TARGET_FILE_SIZE.get(schema).orElse(schema.hasPrimaryKey() ? 128L << 20 : 256L << 20);
     }
 
-    private static FileOptions of(TableSchema schema, String prefix, String formatName, String compressionName, String statsMode)
+    private static FileOptions of(TableSchema schema, String prefix, String formatName, String compressionName, String statsMode, boolean indexed)
     {
         FileFormat format = FileFormat.named(formatName.strip());
         OptionKey<Optional<String>> codec = switch (format) {
@@ -53,7 +56,7 @@ record FileOptions(FileFormat format, Compression compression, String prefix, St
         Compression compression = new Compression(codec.get(schema).orElse(compressionName), OptionKeys.FILE_COMPRESSION_ZSTD_LEVEL.get(schema));
         String suffix = (OptionKeys.FILE_SUFFIX_INCLUDE_COMPRESSION.get(schema) ? "." + compression.name() : "") + "." + format.suffix();
         FileNames.checkName("file prefix", prefix + suffix);
-        return new FileOptions(format, compression, prefix, suffix, targetBytes(schema), statsMode, OptionKeys.DATA_FILE_THIN_MODE.get(schema));
+        return new FileOptions(format, compression, prefix, suffix, targetBytes(schema), statsMode, OptionKeys.DATA_FILE_THIN_MODE.get(schema), indexed);
     }
 
     private static String format(Options options, int level)

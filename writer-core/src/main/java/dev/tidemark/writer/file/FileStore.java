@@ -9,6 +9,7 @@ import dev.tidemark.format.index.DeletionFile;
 import dev.tidemark.format.index.DeletionVectors;
 import dev.tidemark.format.index.HashIndexes;
 import dev.tidemark.format.io.Cancellation;
+import dev.tidemark.format.io.WriterIds;
 import dev.tidemark.format.manifest.BucketId;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.FileSource;
@@ -42,7 +43,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -65,7 +65,7 @@ public final class FileStore
     private final RecordLayout layout;
     private final TablePaths paths;
     private final Set<String> made;
-    private final String id = UUID.randomUUID().toString();
+    private final String id = WriterIds.next();
     private long nextFileNumber;
 
     public FileStore(Table table, TableSchema schema, Clock clock, AggregatedMemoryContext memory)
@@ -266,7 +266,7 @@ public final class FileStore
      */
     public void delete(BucketId bucket, Collection<DataFile> files)
     {
-        table.storage().deleteUnused(files.stream().map(file -> paths.dataFile(bucket.partition(), bucket.bucket(), file)).filter(made::remove).toList());
+        table.storage().deleteUnused(pathsOf(bucket, files).filter(made::remove).toList());
     }
 
     /**
@@ -274,7 +274,7 @@ public final class FileStore
      */
     public void release(BucketId bucket, Collection<DataFile> files)
     {
-        files.forEach(file -> made.remove(paths.dataFile(bucket.partition(), bucket.bucket(), file)));
+        pathsOf(bucket, files).forEach(made::remove);
     }
 
     /**
@@ -313,6 +313,11 @@ public final class FileStore
         String path = paths.bucketDirectory(bucket.partition(), bucket.bucket()) + "/" + name;
         made.add(path);
         return path;
+    }
+
+    private Stream<String> pathsOf(BucketId bucket, Collection<DataFile> files)
+    {
+        return files.stream().flatMap(file -> paths.allFiles(bucket.partition(), bucket.bucket(), file).stream());
     }
 
     private IndexEntry remember(IndexEntry index)

@@ -2,6 +2,7 @@ package dev.tidemark.writer.file;
 
 import com.google.common.primitives.Ints;
 import dev.tidemark.format.file.ColumnBounds;
+import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Truncation;
 import dev.tidemark.format.manifest.ColumnStats;
 import dev.tidemark.format.manifest.DataFile;
@@ -43,6 +44,7 @@ final class FileSummary
     private final int[] keyChannels;
     private final BinaryRowWriter keyWriter;
     private final @Nullable ColumnBounds[] bounds;
+    private final boolean[] fedByWriter;
     private final long[] nestedNullCounts;
 
     private long rows;
@@ -58,6 +60,7 @@ final class FileSummary
         this.keyChannels = layout.channels(schema.trimmedKey());
         this.keyWriter = new BinaryRowWriter(schema.trimmedKey());
         this.bounds = new ColumnBounds[layout.fields().size()];
+        this.fedByWriter = new boolean[bounds.length];
         this.nestedNullCounts = new long[layout.columnCount()];
         for (int channel = 0; channel < bounds.length; channel++) {
             boolean wanted = channel < layout.columnCount()
@@ -76,12 +79,33 @@ final class FileSummary
         return Ints.saturatedCast(4 * (length + 1L));
     }
 
+    /**
+     * Leaves to the file's writer the bounds that it finds anyway. They are complete once it has finished.
+     *
+     * @param fileChannels the channel of each of its columns
+     */
+    void shareWorkWith(ColumnFileWriter writer, int[] fileChannels)
+    {
+        for (int channel = 0; channel < bounds.length; channel++) {
+            ColumnBounds column = bounds[channel];
+            fedByWriter[channel] = column != null && writer.feed(Ints.lastIndexOf(fileChannels, channel), column);
+        }
+    }
+
+    boolean readsEveryValue(int channel)
+    {
+        return !fedByWriter[channel];
+    }
+
     void add(Page records)
     {
         int count = records.getPositionCount();
         for (int channel = 0; channel < bounds.length; channel++) {
             Block block = records.getBlock(channel);
             ColumnBounds column = bounds[channel];
+            if (fedByWriter[channel]) {
+                continue;
+            }
             if (column != null) {
                 column.add(block);
             }
@@ -109,7 +133,7 @@ final class FileSummary
     /**
      * @param firstRowNumber where an append table's running count of rows stands; it serves as the sequence number
      */
-    DataFile describe(String name, long size, int level, FileSource source, long firstRowNumber, long creationTime)
+    DataFile describe(String name, long size, int level, FileSource source, long firstRowNumber, long creationTime, StoredIndex index)
     {
         ColumnBounds.Range sequence = schema.hasPrimaryKey()
                 ? requireNonNull(bounds[layout.sequenceChannel()]).range().orElseThrow()
@@ -130,10 +154,10 @@ final class FileSummary
                 (long) sequence.max(),
                 schema.id(),
                 level,
-                List.of(),
+                index.files(),
                 OptionalLong.of(creationTime),
                 OptionalLong.of(retractions),
-                Optional.empty(),
+                index.embedded(),
                 Optional.of(source),
                 described.length == layout.columnCount() ? Optional.empty() : Optional.of(fields(described).stream().map(Field::name).toList()),
                 Optional.empty(),

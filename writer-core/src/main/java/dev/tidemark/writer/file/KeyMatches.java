@@ -10,6 +10,7 @@ import dev.tidemark.reader.merge.RunFile;
 import dev.tidemark.reader.scan.StoredFile;
 import org.roaringbitmap.RoaringBitmap;
 
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,12 +44,7 @@ public final class KeyMatches
         KeyFilter filter = new KeyFilter(key);
         probes.forEach(probe -> store.scan(probe, key, filter::add));
 
-        // A key is at most once in a level above 0
-        List<Set<RunFile>> runs = overlapping.stream()
-                .collect(groupingBy(file -> file.level() > 0 ? (Object) file.level() : file))
-                .values().stream()
-                .map(Set::<RunFile>copyOf)
-                .toList();
+        List<Set<RunFile>> runs = runs(overlapping).stream().map(Set::<RunFile>copyOf).toList();
         Set<RunFile> probeSet = Set.copyOf(probes);
         store.merge(store.plainSchema(), ImmutableList.copyOf(Iterables.concat(probes, overlapping)), List.of(), filter.scope(), batch -> {
             int[] probed = batch.lowestLevelRecords(probeSet::contains);
@@ -62,6 +58,14 @@ public final class KeyMatches
             }
         });
         return matches;
+    }
+
+    /**
+     * Groups in which a key is at most once: each file of level 0, and each level above it.
+     */
+    public static <T extends RunFile> Collection<List<T>> runs(List<T> files)
+    {
+        return files.stream().collect(groupingBy(file -> file.level() > 0 ? (Object) file.level() : file)).values();
     }
 
     public static boolean overlap(KeyOrder order, DataFile left, DataFile right)

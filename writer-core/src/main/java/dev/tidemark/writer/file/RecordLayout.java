@@ -84,6 +84,7 @@ public record RecordLayout(List<Field> fields, int columnCount)
      */
     public Page results(MergedBatch batch, int @Nullable [] keys)
     {
-        return new Page(blocks(fields.size(), channel -> keys == null ? batch.column(channel) : batch.column(channel).getPositions(keys, 0, keys.length)));
+        Page all = new Page(blocks(fields.size(), batch::column));
+        return keys == null ? all : Gather.select(all, keys);
     }
 }

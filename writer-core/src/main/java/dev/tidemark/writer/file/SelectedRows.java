@@ -82,7 +82,9 @@ public record SelectedRows(RunFile file, RoaringBitmap rows)
     @Override
     public ColumnFile open(List<Field> columns, AggregatedMemoryContext memory)
     {
-        return new Reader(file.open(columns, memory), columns, rows, rowCount());
+        ColumnFile whole = file.open(columns, memory);
+        whole.expect(rows);
+        return new Reader(whole, columns, rows, rowCount());
     }
 
     private record Reader(ColumnFile whole, List<Field> columns, RoaringBitmap rows, int rowCount)

@@ -9,6 +9,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.keys.Padding;
+import dev.tidemark.writer.commit.MovingBase;
 import dev.tidemark.writer.commit.TableFiles;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.file.RecordLayout;
@@ -81,10 +82,11 @@ public final class CharKeys
      */
     public Page respell(Page rows)
     {
-        if (!matters(rows)) {
-            return rows;
-        }
-        TableFiles files = base();
+        return matters(rows) ? new MovingBase(base == null ? latest.get() : base, latest).read(files -> respell(base(files), rows)) : rows;
+    }
+
+    private Page respell(TableFiles files, Page rows)
+    {
         Page result = inStoredPartitions(files, byHabit(rows, columns));
         if (!schema.hasPrimaryKey() || files.snapshot().isEmpty()) {
             return result;
@@ -101,7 +103,7 @@ public final class CharKeys
         if (!matters(rows)) {
             return rows;
         }
-        TableFiles files = base();
+        TableFiles files = base(base == null ? latest.get() : base);
         if (!hasOrc) {
             return rows;
         }
@@ -123,12 +125,11 @@ public final class CharKeys
     }
 
     // The first habit that is seen stays, so that a key which is written twice before a commit is spelt alike
-    private TableFiles base()
+    private TableFiles base(TableFiles files)
     {
-        if (base != null) {
-            return base;
+        if (files.equals(base)) {
+            return files;
         }
-        TableFiles files = latest.get();
         if (shown.isEmpty()) {
             List<ManifestEntry> all = files.allFiles();
             hasOrc = all.stream().anyMatch(entry -> PaddingHabit.isOrc(entry.file()));

@@ -89,6 +89,15 @@ public final class Router
     }
 
     /**
+     * Looks up the partitions that the batch has not met yet in a later snapshot.
+     */
+    public Router on(TableFiles laterBase)
+    {
+        base = laterBase;
+        return this;
+    }
+
+    /**
      * The positions of the rows of each bucket.
      */
     public Map<BucketId, IntArrayList> route(Page rows)

@@ -1,6 +1,7 @@
 package dev.tidemark.writer.schema;
 
 import com.google.common.base.Splitter;
+import com.google.common.primitives.Doubles;
 import dev.tidemark.format.schema.MergeEngine;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
@@ -31,7 +32,7 @@ import static dev.tidemark.writer.schema.TypeParts.isText;
 import static dev.tidemark.writer.schema.TypeParts.isTimestamp;
 
 /**
- * Paimon's rules for the indexes that a table asks for. Tidemark builds none of them, but Paimon will not open a table that breaks one.
+ * Paimon's rules for the indexes that a table asks for. Paimon will not open, or not write, a table that breaks one.
  */
 final class IndexRules
         extends Rules
@@ -56,7 +57,7 @@ final class IndexRules
     @Override
     Stream<Runnable> all()
     {
-        return Stream.of(this::fileIndexes, this::keyIndexes);
+        return Stream.of(this::fileIndexes, this::fileIndexSettings, this::keyIndexes);
     }
 
     private void fileIndexes()
@@ -76,6 +77,26 @@ final class IndexRules
                 String column = setting.group(2);
                 boolean listed = options.getList(list).stream().anyMatch(entry -> entry.equals(column) || ColumnOptions.withoutMapKey(entry).equals(column));
                 require(listed, "option '%s' is about a column that '%s' does not list", key, list);
+            }
+        });
+    }
+
+    private void fileIndexSettings()
+    {
+        options.asMap().forEach((key, value) -> {
+            Double number = Doubles.tryParse(value.strip());
+            // Another rule reports what is no number
+            if (number == null) {
+                return;
+            }
+            if (key.matches("file-index\\.bloom-filter\\.[^.]+\\.fpp|parquet\\.bloom\\.filter\\.fpp#.+")) {
+                require(number > 0 && number < 1, "option '%s' must be between 0 and 1, but is '%s'", key, value);
+            }
+            if (key.matches("file-index\\.bloom-filter\\.[^.]+\\.items|parquet\\.bloom\\.filter\\.expected\\.ndv#.+")) {
+                require(number > 0, "option '%s' must be at least 1, but is '%s'", key, value);
+            }
+            if (key.matches("file-index\\.bitmap\\.[^.]+\\.version")) {
+                require(number == 1 || number == 2, "option '%s' must be 1 or 2, but is '%s'", key, value);
             }
         });
     }

@@ -10,6 +10,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.Timeline;
+import dev.tidemark.writer.commit.TimeSummaries;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
 
@@ -147,9 +148,11 @@ public final class Branching
         List<Snapshot> commits = LongStream.rangeClosed(headId + 1, lastId)
                 .mapToObj(id -> source.snapshots().find(id).orElseThrow(() -> history.noSuchSnapshot(id)))
                 .toList();
+        Optional<Snapshot> previous = head;
         for (Snapshot commit : commits) {
             copySchemas(source, commit.schemaId());
-            if (table.authority().publishStamped(table, commit, clock, () -> true).isEmpty()) {
+            previous = table.authority().publishStamped(table, new TimeSummaries(table).addTo(commit, previous), clock, () -> true);
+            if (previous.isEmpty()) {
                 throw error(TRANSACTION_CONFLICT, "Fast-forward of %s stopped before snapshot %s: another writer committed", table, commit.id());
             }
             table.snapshots().writeLatestHint(commit.id());

@@ -7,7 +7,8 @@ import dev.tidemark.format.snapshot.Snapshot;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * Collects files that may have become unused, and deletes those that no remaining snapshot, tag or changelog record of any branch uses. If a version
@@ -56,24 +57,44 @@ final class Garbage
         return deleteUnused(true);
     }
 
+    /**
+     * The names of the files that {@link #deleteOrphans} would delete.
+     */
+    Set<String> orphanNames()
+    {
+        spareUsed(true);
+        return Set.copyOf(pathsByName.keySet());
+    }
+
     private int deleteUnused(boolean listed)
     {
+        spareUsed(listed);
+        return table.storage().deleteUnused(pathsByName.values());
+    }
+
+    private void spareUsed(boolean listed)
+    {
         if (pathsByName.isEmpty()) {
-            return 0;
+            return;
         }
         Map<Table, Optional<Snapshot>> latestSeen = new LinkedHashMap<>();
-        latestSeen.put(table, spareVersions(table, listed));
-        Stream.concat(Stream.of(Table.MAIN_BRANCH), table.branches().names().stream())
-                .filter(name -> !name.equals(table.branch()))
-                .map(table::onBranch)
-                .forEach(branch -> latestSeen.put(branch, spareVersions(branch, listed)));
+        Consumer<Table> walk = branch -> latestSeen.put(branch, spareVersions(branch, listed));
+        walk.accept(table);
+        if (!table.isMainBranch()) {
+            walk.accept(table.onBranch(Table.MAIN_BRANCH));
+        }
+        if (listed) {
+            table.branches().names().stream().filter(name -> !name.equals(table.branch())).map(table::onBranch).forEach(walk);
+        }
+        else if (!pathsByName.isEmpty()) {
+            new OtherBranches(table, pathsByName.keySet(), walk).spare();
+        }
         // Meanwhile a commit may have taken over the files of a tag or a branch that was gone when its turn came
         latestSeen.forEach((branch, seen) -> {
             if (!pathsByName.isEmpty() && !branch.snapshots().latest().equals(seen)) {
                 new UsedFiles(branch, pathsByName.keySet()).spareSnapshots(false);
             }
         });
-        return table.storage().deleteUnused(pathsByName.values());
     }
 
     // A snapshot may get a tag or a changelog record and then expire. Looking at snapshots first means that one of the two is seen.
@@ -81,7 +102,7 @@ final class Garbage
     {
         UsedFiles used = new UsedFiles(branch, pathsByName.keySet());
         Optional<Snapshot> latest = used.spareSnapshots(listed);
-        used.spareTags();
+        used.spareTags(listed);
         used.spareRecords(listed);
         return latest;
     }

@@ -4,6 +4,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.StateCopy;
+import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.archive.Archive;
@@ -12,6 +13,7 @@ import dev.tidemark.writer.commit.WriteSupport;
 import io.trino.spi.TrinoException;
 
 import java.time.Clock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,6 +26,7 @@ import java.util.function.Consumer;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
 import static dev.tidemark.writer.commit.CommitFailures.mayBeCommitted;
+import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.temporal.ChronoUnit.MILLIS;
 
@@ -31,17 +34,18 @@ import static java.time.temporal.ChronoUnit.MILLIS;
  * Gives several tables the same tag, each on the snapshot that it had at one instant. If one table fails, the tags of the others are deleted again.
  * <p>
  * Before any table is tagged, each gets a note: the file {@code tag/.for-<name>}, which holds the instant. The notes are deleted once all are tagged.
- * If the process dies after tagging 2 of 5 tables, the same call finds the notes, and tags the other 3 for that same instant.
+ * If the process dies after tagging 2 of 5 tables, the same call finds the notes, and tags the other 3 for that same instant and retention.
  * <p>
  * A state that only the history archive has is copied to new files. That takes long, so it is done before the notes are written.
  */
 record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Instant> settle, Optional<Authorship> author)
 {
-    void run(Optional<Instant> instant)
+    void run(Optional<Instant> instant, Optional<Duration> retain)
     {
         tables.forEach(WriteSupport::checkedSchema);
         List<Table> tagged = new ArrayList<>(tables.stream().filter(table -> table.tags().find(name).isPresent()).toList());
         Instant moment = tagged.isEmpty() ? instant.orElseGet(() -> clock.instant().truncatedTo(MILLIS)) : interruptedAt(tagged, instant);
+        Optional<Duration> retention = tagged.isEmpty() ? retain : interruptedRetention(tagged.getFirst(), retain);
         settle.accept(moment);
         boolean isNow = instant.isEmpty() && tagged.isEmpty();
         List<Table> untagged = tables.stream().filter(table -> !tagged.contains(table)).toList();
@@ -65,7 +69,7 @@ record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Insta
                 Snapshot target = source.map(found -> found.prepare(clock)).orElseGet(() -> new MetadataCommits(table, clock, author).commitNothing());
                 // A write whose reply is lost has to be taken back too
                 tagged.add(table);
-                if (!tryTag(table, target, moment, copies)) {
+                if (!tryTag(table, target, moment, retention, copies)) {
                     tagged.removeLast();
                     throw Tagging.alreadyExists(table, name);
                 }
@@ -79,19 +83,19 @@ record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Insta
         deleteNotes();
     }
 
-    private boolean tryTag(Table table, Snapshot target, Instant instant, Map<Table, Snapshot> copies)
+    private boolean tryTag(Table table, Snapshot target, Instant instant, Optional<Duration> retention, Map<Table, Snapshot> copies)
     {
         if (StateCopy.isCopy(target)) {
             copies.put(table, target);
         }
         try {
-            return new Tagging(table, clock).tryCreate(name, target, Optional.empty());
+            return new Tagging(table, clock).tryCreate(name, target, retention);
         }
         catch (TrinoException e) {
             // The snapshot has just expired, so the archive has it
             boolean expired = e.getErrorCode().equals(PAIMON_VERSION_NOT_FOUND.toErrorCode()) && Archive.open(table).isPresent();
             if (expired && sourceAt(table, instant, false).orElse(null) instanceof TagSource.Archived archived) {
-                return tryTag(table, archived.prepare(clock), instant, copies);
+                return tryTag(table, archived.prepare(clock), instant, retention, copies);
             }
             throw e;
         }
@@ -113,6 +117,16 @@ record GroupTagging(List<Table> tables, String name, Clock clock, Consumer<Insta
                 .findFirst()
                 .filter(noted -> ours && wanted.orElse(noted).equals(noted))
                 .orElseThrow(() -> Tagging.alreadyExists(tagged.getFirst(), name));
+    }
+
+    private Optional<Duration> interruptedRetention(Table tagged, Optional<Duration> wanted)
+    {
+        Optional<Duration> given = tagged.tags().find(name).flatMap(Tag::timeRetained);
+        if (wanted.isPresent() && !wanted.map(Duration::toMillis).equals(given.map(Duration::toMillis))) {
+            String message = "Tag '%s' of table %s was made by an unfinished call with another retention (%s). To finish that call, leave out 'retain'";
+            throw error(ALREADY_EXISTS, message, name, tagged, given.map(Duration::toString).orElse("for ever"));
+        }
+        return given;
     }
 
     private TrinoException takeBack(List<Table> tagged, TrinoException failure)

@@ -10,6 +10,7 @@ import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.Seam;
 import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.ArchiveSchemas;
 import dev.tidemark.writer.archive.Archiver;
 import io.airlift.log.Logger;
 import io.trino.memory.context.AggregatedMemoryContext;
@@ -128,7 +129,7 @@ public record HistoryUpkeep(Table table, Clock clock)
      */
     public void checkDroppable()
     {
-        if (Archive.folderOf(table).snapshots().latest().isPresent() || (isKnownToRecord() && table.snapshots().latest().isPresent())) {
+        if (hasRecordedArchive() || (isKnownToRecord() && table.snapshots().latest().isPresent())) {
             throw unsupported("Cannot drop table %s: it has a history archive. To destroy that, "
                     + "run ALTER TABLE ... SET PROPERTIES history_retention = DEFAULT, and then ALTER TABLE ... EXECUTE drop_history", table);
         }
@@ -304,6 +305,22 @@ public record HistoryUpkeep(Table table, Clock clock)
     private boolean isTrimDue(Duration retention)
     {
         return Archive.open(table).filter(archive -> new Archiver(table, clock).isTrimDue(archive, retention)).isPresent();
+    }
+
+    // An erasure also gives an archive to a table that has never asked for one. One that cannot be told from such an archive counts as recorded.
+    private boolean hasRecordedArchive()
+    {
+        Table folder = Archive.folderOf(table);
+        if (folder.snapshots().latest().isEmpty()) {
+            return false;
+        }
+        try {
+            Stream<TableSchema> archived = folder.schemas().ids().stream().filter(id -> id != ArchiveSchemas.LOG).map(new ArchiveSchemas(folder)::source);
+            return Stream.concat(table.schemas().all().stream(), archived).anyMatch(schema -> Archive.retention(table, schema).isPresent());
+        }
+        catch (TrinoException _) {
+            return true;
+        }
     }
 
     // A table whose schema is damaged can still be dropped

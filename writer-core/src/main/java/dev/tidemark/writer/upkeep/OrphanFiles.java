@@ -64,7 +64,7 @@ public final class OrphanFiles
         return garbage.deleteOrphans() + (hasArchive ? new OrphanFiles(archive, clock).remove(age) : 0);
     }
 
-    private static Stream<FileEntry> matching(List<FileEntry> files, String root, Pattern layout)
+    static Stream<FileEntry> matching(List<FileEntry> files, String root, Pattern layout)
     {
         String prefix = Storage.location(root).path() + "/";
         return files.stream().filter(file -> {

@@ -97,9 +97,14 @@ record TagPeriods(Source source, ZoneId zone, Duration period, Duration delay, D
         // A bounded stream ends with the greatest watermark there is
         return instant.stream().boxed().findFirst()
                 .filter(millis -> millis != Long.MAX_VALUE)
-                .map(millis -> LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), zone).toInstant(UTC).toEpochMilli())
+                .map(this::localTime)
                 .filter(time -> lastTagged.map(start -> time - delay.toMillis() >= start + 2 * length).orElse(true))
                 .map(time -> time / length * length - length);
+    }
+
+    long localTime(long epochMillis)
+    {
+        return LocalDateTime.ofInstant(Instant.ofEpochMilli(epochMillis), zone).toInstant(UTC).toEpochMilli();
     }
 
     private static ZoneId zone(OptionKey<?> key, String name)

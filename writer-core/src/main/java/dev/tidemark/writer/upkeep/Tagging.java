@@ -16,6 +16,7 @@ import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.Version;
 import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.writer.commit.WithdrawnFiles;
 import dev.tidemark.writer.commit.WriteSupport;
 import io.airlift.log.Logger;
 import io.trino.spi.TrinoException;
@@ -36,6 +37,7 @@ import static dev.tidemark.writer.commit.CommitFailures.failedAfterCommit;
 import static dev.tidemark.writer.commit.CommitFailures.whereStillThere;
 import static io.trino.spi.StandardErrorCode.ALREADY_EXISTS;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
+import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**
  * Creates and deletes the tags of one branch.
@@ -62,17 +64,25 @@ public final class Tagging
      */
     public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock)
     {
-        tagAll(tables, name, instant, clock, _ -> {}, Optional.empty());
+        tagAll(tables, name, instant, Optional.empty(), clock, _ -> {}, Optional.empty());
     }
 
     /**
+     * @param retain by default for ever
      * @param settle waits until no commit under way can change what the instant means
      * @param author of the empty commits
      */
     @Internal
-    public static void tagAll(List<Table> tables, String name, Optional<Instant> instant, Clock clock, Consumer<Instant> settle, Optional<Authorship> author)
+    public static void tagAll(
+            List<Table> tables,
+            String name,
+            Optional<Instant> instant,
+            Optional<Duration> retain,
+            Clock clock,
+            Consumer<Instant> settle,
+            Optional<Authorship> author)
     {
-        new GroupTagging(tables, FileNames.checkName("tag", name), clock, settle, author).run(instant);
+        new GroupTagging(tables, FileNames.checkName("tag", name), clock, settle, author).run(instant, retain);
     }
 
     /**
@@ -125,10 +135,10 @@ public final class Tagging
         TagPeriods.of(options).ifPresent(periods -> createAutomatic(periods, options, mayDelete));
         if (mayDelete && OptionKeys.TAG_TIME_EXPIRE_ENABLED.get(options)) {
             LocalDateTime now = wallClock();
-            table.tags().all().stream()
+            table.tags().allCached().stream()
                     .filter(tag -> tag.createTime().isPresent() && tag.timeRetained().isPresent())
                     .filter(tag -> Duration.between(tag.createTime().orElseThrow(), now).compareTo(tag.timeRetained().orElseThrow()) > 0)
-                    .forEach(this::delete);
+                    .forEach(this::expire);
         }
     }
 
@@ -165,6 +175,10 @@ public final class Tagging
     {
         Snapshot snapshot = tag.snapshot();
         if (StateCopy.isCopy(snapshot)) {
+            if (WithdrawnFiles.areIn(table, snapshot)) {
+                table.tags().delete(tag.name());
+                throw error(TRANSACTION_CONFLICT, "Cannot make tag '%s' of table %s: keys were erased during its copy. Try again", tag.name(), table);
+            }
             return;
         }
         boolean kept;
@@ -227,10 +241,16 @@ public final class Tagging
                 lastStart = Optional.of(start);
             }
         }
-        List<Tag> automatic = table.tags().all().stream()
+        List<Tag> automatic = table.tags().allCached().stream()
                 .filter(tag -> mayDelete && periods.startOf(tag.name()).isPresent() && !StateCopy.isCopy(tag.snapshot()))
                 .toList();
-        automatic.stream().limit(Math.max(0L, automatic.size() - (long) OptionKeys.TAG_NUM_RETAINED_MAX.get(options))).forEach(this::delete);
+        automatic.stream().limit(Math.max(0L, automatic.size() - (long) OptionKeys.TAG_NUM_RETAINED_MAX.get(options))).forEach(this::expire);
+    }
+
+    // Another engine may have replaced the tag since it was listed
+    private void expire(Tag tag)
+    {
+        table.tags().find(tag.name()).filter(tag::equals).ifPresent(this::delete);
     }
 
     private void delete(Tag tag)

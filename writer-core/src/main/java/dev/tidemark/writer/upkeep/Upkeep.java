@@ -13,6 +13,9 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+
+import static java.util.Objects.requireNonNull;
 
 /**
  * Makes the automatic tags and runs the expiries that a table's options ask for after each commit. For use by one thread; other
@@ -29,7 +32,7 @@ public final class Upkeep
     private final Table table;
     private final Clock clock;
     private final Executor archiver;
-    private Instant nextPartitionCheck = Instant.MIN;
+    private Instant lastPartitionCheck = Instant.MIN;
 
     public Upkeep(Table table, Clock clock)
     {
@@ -79,11 +82,24 @@ public final class Upkeep
         // The commits that only the changelog has are rebuilt from a tag, which must not expire before they are archived
         boolean tagsAreNeeded = Archive.retention(table, schema).isPresent() && new HistoryUpkeep(table, clock).needsTags(schema, archiver);
         new Tagging(table, clock).maintain(!tagsAreNeeded);
-        if (!clock.instant().isBefore(nextPartitionCheck)) {
-            new PartitionExpiry(table, clock).expireByOptions(schema);
-            nextPartitionCheck = clock.instant().plus(OptionKeys.PARTITION_EXPIRATION_CHECK_INTERVAL.get(schema));
+        if (OptionKeys.PARTITION_EXPIRATION_TIME.get(schema).isPresent()) {
+            expirePartitionsIfDue(schema);
         }
         new Expiry(table, clock, archiver).expire();
+    }
+
+    // Each SQL statement has an upkeep of its own, so the time of the last check is shared through the cache. An ALTER makes a check due.
+    private void expirePartitionsIfDue(TableSchema schema)
+    {
+        String key = table.branchLocation() + "#partition-check#" + schema.id() + "#" + schema.timeMillis();
+        AtomicReference<Instant> shared = table.storage().cache().get(key, () -> new AtomicReference<>(lastPartitionCheck), _ -> 64);
+        Instant now = clock.instant();
+        Instant last = requireNonNull(shared.get());
+        if (last.equals(Instant.MIN) || Duration.between(last, now).abs().compareTo(OptionKeys.PARTITION_EXPIRATION_CHECK_INTERVAL.get(schema)) >= 0) {
+            new PartitionExpiry(table, clock).expireByOptions(schema);
+            shared.set(now);
+            lastPartitionCheck = now;
+        }
     }
 
     // Paimon takes the newest schema file, even that of a replacement or a rescale whose process died before its commit

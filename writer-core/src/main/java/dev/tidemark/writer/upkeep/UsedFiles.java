@@ -11,7 +11,6 @@ import dev.tidemark.writer.upkeep.AddedFiles.Kind;
 import io.trino.spi.TrinoException;
 import it.unimi.dsi.fastutil.longs.Long2LongMap;
 import it.unimi.dsi.fastutil.longs.Long2LongOpenHashMap;
-import it.unimi.dsi.fastutil.longs.LongArrayList;
 import it.unimi.dsi.fastutil.longs.LongOpenHashSet;
 import it.unimi.dsi.fastutil.longs.LongSet;
 
@@ -25,12 +24,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.stream.Gatherers;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import static dev.tidemark.format.Errors.error;
 import static io.airlift.slice.SizeOf.sizeOf;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
+import static java.util.stream.Collectors.partitioningBy;
 
 /**
  * Removes, from a set of candidates for deletion, the files that some version of one branch uses. Every version counts, not only the neighbours of
@@ -52,7 +53,7 @@ record UsedFiles(Table branch, Set<String> candidates)
     private static final int MAX_ATTEMPTS = 20;
 
     /**
-     * @param listed whether to find the versions by listing their folder, rather than by its hints
+     * @param listed whether to list the folder and read every version, rather than rely on hints and on what was read before
      * @return the latest snapshot that was looked at
      */
     Optional<Snapshot> spareSnapshots(boolean listed)
@@ -65,10 +66,10 @@ record UsedFiles(Table branch, Set<String> candidates)
         spareSeries(branch.changelogs(), Kind.RECORD, listed);
     }
 
-    void spareTags()
+    void spareTags(boolean listed)
     {
         untilStable(() -> {
-            List<Tag> tags = branch.tags().all();
+            List<Tag> tags = listed ? branch.tags().all() : branch.tags().allCached();
             return unlessVanished(
                     () -> spareChain(tags.stream().map(Tag::snapshot).toList(), Kind.TAG),
                     () -> tags.stream().allMatch(tag -> branch.tags().find(tag.name()).filter(now -> now.snapshot().isSameCommit(tag.snapshot())).isPresent()));
@@ -105,23 +106,44 @@ record UsedFiles(Table branch, Set<String> candidates)
         });
     }
 
-    private void spareChain(List<Snapshot> versions, Kind kind)
+    /**
+     * Any versions will do, but the nearer each is to the one before it, the less is read.
+     */
+    void spareChain(List<Snapshot> versions, Kind kind)
     {
-        Function<Integer, long[]> addedAt = index -> added(kind, index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1)), versions.get(index));
-        ConcurrentReads.map(IntStream.range(0, versions.size()).boxed(), addedAt)
-                .gather(Gatherers.windowFixed(FANOUT * FANOUT))
-                .forEach(additions -> {
-                    LongSet hashes = new LongOpenHashSet();
-                    additions.forEach(added -> hashes.addAll(LongArrayList.wrap(added)));
-                    candidates.removeIf(name -> hashes.contains(hash(name)));
-                });
+        IntFunction<Optional<Snapshot>> previous = index -> index == 0 ? Optional.empty() : Optional.of(versions.get(index - 1));
+        Function<Integer, long[]> addedAt = index -> added(kind, previous.apply(index), versions.get(index));
+        // A thread costs more than a look into the cache
+        Map<Boolean, List<Integer>> byCached = IntStream.range(0, versions.size()).boxed()
+                .collect(partitioningBy(index -> branch.storage().cache().contains(key(kind, previous.apply(index), versions.get(index)))));
+        LongSet unused = new LongOpenHashSet();
+        candidates.forEach(name -> unused.add(hash(name)));
+        byCached.getOrDefault(true, List.of()).forEach(index -> strike(unused, addedAt.apply(index)));
+        ConcurrentReads.map(byCached.getOrDefault(false, List.of()).stream(), addedAt).forEach(added -> strike(unused, added));
+        candidates.removeIf(name -> !unused.contains(hash(name)));
     }
 
+    private static void strike(LongSet unused, long[] sortedUsed)
+    {
+        if (unused.size() < sortedUsed.length / FANOUT) {
+            unused.removeIf((long hash) -> Arrays.binarySearch(sortedUsed, hash) >= 0);
+            return;
+        }
+        for (long hash : sortedUsed) {
+            unused.remove(hash);
+        }
+    }
+
+    // Sorted
     private long[] added(Kind kind, Optional<Snapshot> previous, Snapshot version)
     {
-        String key = "%s#adds#%s#%s#%s".formatted(branch.location(), kind, previous.map(UsedFiles::identity).orElse(""), identity(version));
-        return branch.storage().cache().get(
-                key, () -> new AddedFiles(branch, kind).between(previous, version).stream().mapToLong(UsedFiles::hash).toArray(), hashes -> sizeOf(hashes));
+        Supplier<long[]> loader = () -> new AddedFiles(branch, kind).between(previous, version).stream().mapToLong(UsedFiles::hash).sorted().toArray();
+        return branch.storage().cache().get(key(kind, previous, version), loader, hashes -> sizeOf(hashes));
+    }
+
+    private String key(Kind kind, Optional<Snapshot> previous, Snapshot version)
+    {
+        return branch.location() + "#adds#" + kind + "#" + previous.map(UsedFiles::identity).orElse("") + "#" + identity(version);
     }
 
     private static String identity(Snapshot version)

@@ -3,6 +3,7 @@ package dev.tidemark.writer.commit;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.Manifests;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.TimeSummary;
 import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.ManualClock;
@@ -50,7 +51,12 @@ final class TestCommitter
 
         assertThat(orders.table().snapshots().all())
                 .extracting(
-                        Snapshot::commitUser, Snapshot::commitIdentifier, Snapshot::time, Snapshot::watermark, Snapshot::properties, Snapshot::totalRecordCount)
+                        Snapshot::commitUser,
+                        Snapshot::commitIdentifier,
+                        Snapshot::time,
+                        Snapshot::watermark,
+                        snapshot -> TimeSummary.removeFrom(snapshot).properties(),
+                        Snapshot::totalRecordCount)
                 .containsExactly(
                         Tuple.tuple("job", 7L, clock.instant(), OptionalLong.of(100), Map.of("offset", "9"), OptionalLong.of(2)),
                         Tuple.tuple("job", 8L, clock.instant(), OptionalLong.of(100), Map.of(), OptionalLong.of(2)));

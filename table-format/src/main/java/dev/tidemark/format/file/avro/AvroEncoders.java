@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.avro;
 
 import dev.tidemark.format.type.DataType;
+import dev.tidemark.format.type.DecimalValues;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.Instants;
 import dev.tidemark.format.type.TypeJson;
@@ -11,8 +12,6 @@ import io.trino.spi.block.Block;
 import io.trino.spi.block.RowBlock;
 import io.trino.spi.block.SqlMap;
 import io.trino.spi.type.ArrayType;
-import io.trino.spi.type.DecimalType;
-import io.trino.spi.type.Decimals;
 import io.trino.spi.type.MapType;
 import io.trino.spi.type.RealType;
 import io.trino.spi.type.Type;
@@ -29,8 +28,12 @@ import java.util.List;
 import static com.google.common.base.Preconditions.checkArgument;
 import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.NOT_SUPPORTED;
+import static io.trino.spi.type.BigintType.BIGINT;
+import static io.trino.spi.type.BooleanType.BOOLEAN;
 import static io.trino.spi.type.Timestamps.PICOSECONDS_PER_MILLISECOND;
 import static io.trino.spi.type.TypeUtils.readNativeValue;
+import static io.trino.spi.type.VarcharType.VARCHAR;
+import static java.util.Objects.requireNonNull;
 import static org.apache.avro.Schema.create;
 
 /**
@@ -157,7 +160,7 @@ final class AvroEncoders
             case BINARY, VARBINARY -> new Encoding(create(Schema.Type.BYTES), bytes);
             case DECIMAL -> new Encoding(
                     LogicalTypes.decimal(declared.size(), declared.scale()).addToSchema(create(Schema.Type.BYTES)),
-                    (block, position, output) -> output.writeBytes(Decimals.readBigDecimal((DecimalType) type, block, position).unscaledValue().toByteArray()));
+                    (block, position, output) -> output.writeBytes(unscaled(declared, requireNonNull(readNativeValue(type, block, position)))));
             case DATE -> new Encoding(LogicalTypes.date().addToSchema(create(Schema.Type.INT)), integer);
             case TIME -> new Encoding(
                     LogicalTypes.timeMillis().addToSchema(create(Schema.Type.INT)),
@@ -185,5 +188,13 @@ final class AvroEncoders
     private static TrinoException unsupported(DataType type)
     {
         return error(NOT_SUPPORTED, "Avro cannot hold type %s; set 'file.format' to parquet", TypeJson.describe(type));
+    }
+
+    /**
+     * A sum can have more digits than its type allows, and must not be rounded to them.
+     */
+    private static byte[] unscaled(DataType.Atomic declared, Object decimal)
+    {
+        return DecimalValues.of(declared).decode(decimal).unscaledValue().toByteArray();
     }
 }

@@ -6,6 +6,7 @@ import dev.tidemark.format.file.ColumnBatch;
 import dev.tidemark.format.file.ColumnFile;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.file.FooterCache;
+import dev.tidemark.format.file.PackedBlock;
 import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.memory.Surge;
 import dev.tidemark.format.type.Field;
@@ -24,6 +25,7 @@ import org.roaringbitmap.RoaringBitmap;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,6 +36,7 @@ import java.util.stream.IntStream;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static java.lang.Math.max;
 import static java.lang.Math.min;
 
 /**
@@ -44,6 +47,9 @@ import static java.lang.Math.min;
 public final class ParquetColumnFile
         implements ColumnFile
 {
+    // Below this share of a batch, skipping to each row is faster than decoding all
+    private static final int FEW_FRACTION = 128;
+
     private final Location path;
     private final FooterCache cache;
     private final Surge surge;
@@ -52,6 +58,8 @@ public final class ParquetColumnFile
     private final List<Type> types;
     private final List<Optional<ColumnDecoder>> decoders;
     private final List<LeafDecoder> leaves;
+    // By the number of the leaf; empty if the column cache is off
+    private final Map<Integer, CachedLeaf> cachedLeaves = new HashMap<>();
     private final List<RowGroup> groups;
     private final int rowCount;
 
@@ -60,6 +68,7 @@ public final class ParquetColumnFile
     private @Nullable DecodedSizes sizes;
     private int groupIndex;
     private int prefetchedGroup = -1;
+    private int batchStart;
     private int nextPosition;
 
     public ParquetColumnFile(TrinoInputFile file, List<Field> columns, FooterCache cache, AggregatedMemoryContext parentMemory)
@@ -77,6 +86,11 @@ public final class ParquetColumnFile
                     .mapToObj(column -> binder.bindMember(footer.root(), columns.get(column).name(), types.get(column)))
                     .collect(toImmutableList());
             leaves = binder.leaves();
+            for (Optional<ColumnDecoder> decoder : decoders) {
+                if (cache.columns().isOn() && decoder.orElse(null) instanceof LeafDecoder leaf && ChunkPages.isFlat(leaf.field())) {
+                    cachedLeaves.put(leaf.field().getId(), new CachedLeaf(cache, leaf.field()));
+                }
+            }
             input.shareReadAhead(leaves.size());
             // The cache may let go of the footer while this file is open
             memory.newLocalMemoryContext(Footer.class.getSimpleName()).setBytes(footer.retainedBytes() + (long) leaves.size() * LeafDecoder.INSTANCE_BYTES);
@@ -125,6 +139,20 @@ public final class ParquetColumnFile
     }
 
     @Override
+    public void fetchAhead()
+    {
+        int position = expectedRows == null ? 0 : (int) expectedRows.nextValue(0);
+        try {
+            if (position >= 0 && position < rowCount) {
+                prefetch(moveTo(position), position);
+            }
+        }
+        catch (IOException | RuntimeException e) {
+            throw FileErrors.reading(path, e);
+        }
+    }
+
+    @Override
     public void limitBatchBytes(long bytes)
     {
         batchBytes = bytes;
@@ -133,15 +161,28 @@ public final class ParquetColumnFile
     @Override
     public int batchRows(int position)
     {
-        int index = moveTo(position);
+        return rowsWithinBytes(position, min(MAX_BATCH_ROWS, pieceEnd(groups.get(moveTo(position)), position) - position));
+    }
+
+    /**
+     * Where the row group of a row ends, or its chunk if columns are cached.
+     */
+    private int pieceEnd(RowGroup group, int position)
+    {
+        return cachedLeaves.isEmpty() ? group.end() : CachedLeaf.chunkEnd(group, position);
+    }
+
+    private int rowsWithinBytes(int position, int maxRows)
+    {
         return FileErrors.guard(path, () -> {
+            RowGroup group = groups.get(groupIndex);
             if (sizes == null) {
-                sizes = new DecodedSizes(groups.get(index), leaves, leaf -> cache.get("entries " + index + " " + leaf.field().getId(), () -> {
-                    prefetch(index, position);
-                    return leaf.entries(groups.get(index), position);
+                sizes = new DecodedSizes(group, leaves, leaf -> cache.get("entries " + groupIndex + " " + leaf.field().getId(), () -> {
+                    prefetch(groupIndex, position);
+                    return leaf.entries(group, cachedLeaves.isEmpty() ? position : CachedLeaf.chunkStart(group, position));
                 }, _ -> 64));
             }
-            return sizes.rowsWithin(position, MAX_BATCH_ROWS, batchBytes);
+            return sizes.rowsWithin(position, maxRows, batchBytes);
         });
     }
 
@@ -149,20 +190,11 @@ public final class ParquetColumnFile
     public ColumnBatch read(int position, int count)
     {
         checkArgument(position >= nextPosition && count > 0 && count <= rowCount - position, "cannot read %s rows at %s of %s", count, position, path);
-        int firstGroup = moveTo(position);
+        moveTo(position);
+        batchStart = position;
         nextPosition = position + count;
         surge.startBatch();
-        @Nullable Block[] blocks = new Block[types.size()];
-        return column -> {
-            Block block = blocks[column];
-            if (block == null) {
-                checkState(nextPosition == position + count, "reader of %s has moved on", path);
-                block = decode(column, firstGroup, position, count);
-                surge.pause();
-                blocks[column] = block;
-            }
-            return block;
-        };
+        return new ParquetBatch(types.size(), new BatchDecoder(groupIndex, position, count));
     }
 
     private int moveTo(int position)
@@ -174,33 +206,38 @@ public final class ParquetColumnFile
         return groupIndex;
     }
 
-    private Block decode(int column, int firstGroup, int position, int count)
+    private @Nullable PackedBlock chunk(ColumnDecoder decoder, int index, int position)
+            throws IOException
     {
-        ColumnDecoder decoder = decoders.get(column).orElse(null);
-        if (decoder == null) {
-            return RunLengthEncodedBlock.create(types.get(column), null, count);
+        CachedLeaf cached = decoder instanceof LeafDecoder leaf ? cachedLeaves.get(leaf.field().getId()) : null;
+        if (cached == null) {
+            return null;
         }
-        return FileErrors.guard(path, () -> {
-            prefetch(firstGroup, position);
-            int end = position + count;
-            if (end <= groups.get(firstGroup).end()) {
-                return checked(decoder.read(groups.get(firstGroup), position, count).getBlock(), count);
-            }
-            BlockBuilder builder = types.get(column).createBlockBuilder(null, count);
-            int next = position;
-            for (int group = firstGroup; next < end; group++) {
-                int rows = min(end, groups.get(group).end()) - next;
-                builder.appendBlockRange(checked(decoder.read(groups.get(group), next, rows).getBlock(), rows), 0, rows);
-                next += rows;
-            }
-            return builder.build();
-        });
+        // Only the current row group has been measured
+        return cached.chunk(groups.get(index), position, (start, rows) -> index == groupIndex && isNarrow(start, rows)
+                ? Optional.of(decode(decoder, index, start, rows))
+                : Optional.empty());
+    }
+
+    private boolean isNarrow(int start, int rows)
+    {
+        // Measuring opens columns of text, which must not pass the rows that the batch has yet to give
+        batchRows(batchStart);
+        return rowsWithinBytes(start, rows) == rows;
+    }
+
+    private Block decode(ColumnDecoder decoder, int index, int position, int count)
+            throws IOException
+    {
+        // Another column may yet be asked for earlier rows of the batch
+        prefetch(index, max(groups.get(index).start(), batchStart));
+        return checked(decoder.read(groups.get(index), position, count).getBlock(), count);
     }
 
     private void prefetch(int index, int position)
             throws IOException
     {
-        if (index <= prefetchedGroup || !input.gainsByPrefetching()) {
+        if (index <= prefetchedGroup || !input.isRemote()) {
             return;
         }
         prefetchedGroup = index;
@@ -209,11 +246,19 @@ public final class ParquetColumnFile
         if (expectedRows != null) {
             rows.and(expectedRows);
         }
-        List<List<ByteRange>> columns = new ArrayList<>();
         SortedMap<Long, PrimitiveField> byOffset = new TreeMap<>();
         leaves.forEach(leaf -> byOffset.put(group.chunk(leaf.field().getId()).getStartingPos(), leaf.field()));
+        List<List<ByteRange>> columns = new ArrayList<>();
         for (PrimitiveField field : byOffset.values()) {
-            columns.add(group.bytesOf(field, rows));
+            CachedLeaf cached = cachedLeaves.get(field.getId());
+            RoaringBitmap wanted = cached == null ? rows : cached.missing(group, rows);
+            if (!wanted.isEmpty()) {
+                if (input.isSmall()) {
+                    input.expectAll();
+                    return;
+                }
+                columns.add(group.bytesOf(field, wanted));
+            }
         }
         input.expect(columns);
     }
@@ -241,6 +286,96 @@ public final class ParquetColumnFile
         }
         finally {
             memory.close();
+        }
+    }
+
+    private final class BatchDecoder
+            implements ParquetBatch.Decoder
+    {
+        private final int firstGroup;
+        private final int position;
+        private final int end;
+
+        BatchDecoder(int firstGroup, int position, int count)
+        {
+            this.firstGroup = firstGroup;
+            this.position = position;
+            this.end = position + count;
+        }
+
+        @Override
+        public Block all(int column)
+        {
+            ColumnDecoder decoder = decoder(column);
+            if (decoder == null) {
+                return RunLengthEncodedBlock.create(types.get(column), null, end - position);
+            }
+            Block block = FileErrors.guard(path, () -> {
+                if (isOnePiece()) {
+                    return piece(decoder, firstGroup, position);
+                }
+                BlockBuilder builder = types.get(column).createBlockBuilder(null, end - position);
+                int index = firstGroup;
+                for (int next = position; next < end; next = position + builder.getPositionCount()) {
+                    while (next >= groups.get(index).end()) {
+                        index++;
+                    }
+                    Block piece = piece(decoder, index, next);
+                    builder.appendBlockRange(piece, 0, piece.getPositionCount());
+                }
+                return builder.build();
+            });
+            surge.pause();
+            return block;
+        }
+
+        private Block piece(ColumnDecoder decoder, int index, int start)
+                throws IOException
+        {
+            RowGroup group = groups.get(index);
+            int rows = min(end, pieceEnd(group, start)) - start;
+            PackedBlock chunk = chunk(decoder, index, start);
+            return chunk == null ? decode(decoder, index, start, rows) : chunk.rows(start - CachedLeaf.chunkStart(group, start), null, rows);
+        }
+
+        @Override
+        public @Nullable Block cached(int column, int[] positions, int count)
+        {
+            ColumnDecoder decoder = decoder(column);
+            if (decoder == null || !isOnePiece()) {
+                return null;
+            }
+            return FileErrors.guard(path, () -> Optional.ofNullable(chunk(decoder, firstGroup, position)))
+                    .map(chunk -> chunk.rows(position - CachedLeaf.chunkStart(groups.get(firstGroup), position), positions, count))
+                    .orElse(null);
+        }
+
+        @Override
+        public @Nullable Block few(int column, int[] positions, int count)
+        {
+            if (count > (end - position) / FEW_FRACTION || !isOnePiece() || !(decoder(column) instanceof LeafDecoder leaf && ChunkPages.isFlat(leaf.field()))) {
+                return null;
+            }
+            Block block = FileErrors.guard(path, () -> {
+                BlockBuilder builder = types.get(column).createBlockBuilder(null, count);
+                for (int i = 0; i < count; i++) {
+                    builder.appendBlockRange(decode(leaf, firstGroup, position + positions[i], 1), 0, 1);
+                }
+                return builder.build();
+            });
+            surge.pause();
+            return block;
+        }
+
+        private boolean isOnePiece()
+        {
+            return end <= pieceEnd(groups.get(firstGroup), position);
+        }
+
+        private @Nullable ColumnDecoder decoder(int column)
+        {
+            checkState(nextPosition == end, "reader of %s has moved on", path);
+            return decoders.get(column).orElse(null);
         }
     }
 }

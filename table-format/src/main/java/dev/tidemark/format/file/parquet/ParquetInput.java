@@ -69,9 +69,19 @@ final class ParquetInput
         return maxReadAhead;
     }
 
-    boolean gainsByPrefetching()
+    boolean isRemote()
     {
-        return remote && !isSmall();
+        return remote;
+    }
+
+    /**
+     * Starts to fetch a small file, unless that has been done.
+     */
+    void expectAll()
+    {
+        if (bytesFetched() == 0) {
+            prefetcher.expect(List.of(List.of(new ByteRange(0, getEstimatedSize()))));
+        }
     }
 
     /**
@@ -101,7 +111,7 @@ final class ParquetInput
     {
         int length = 0;
         while (length < needed) {
-            int copied = prefetcher.read(position + length, buffer, offset + length, wanted - length);
+            int copied = isSmall() ? 0 : prefetcher.read(position + length, buffer, offset + length, wanted - length);
             if (copied == 0) {
                 readInternal(position + length, buffer, offset + length, wanted - length);
                 return wanted;
@@ -111,7 +121,7 @@ final class ParquetInput
         return length;
     }
 
-    private boolean isSmall()
+    boolean isSmall()
     {
         return getEstimatedSize() <= (remote ? SMALL_REMOTE_BYTES : SMALL_LOCAL_BYTES);
     }
@@ -142,8 +152,10 @@ final class ParquetInput
         if (wholeFile == null) {
             byte[] bytes = new byte[toIntExact(getEstimatedSize())];
             memory.setBytes(bytes.length);
-            input.readFully(0, bytes, 0, bytes.length);
-            bytesFetched += bytes.length;
+            if (prefetcher.read(0, bytes, 0, bytes.length) < bytes.length) {
+                input.readFully(0, bytes, 0, bytes.length);
+                bytesFetched += bytes.length;
+            }
             wholeFile = bytes;
         }
         System.arraycopy(wholeFile, toIntExact(position), buffer, offset, length);

@@ -1,25 +1,29 @@
 package dev.tidemark.format.file.parquet.write;
 
 import dev.tidemark.format.file.Truncation;
+import dev.tidemark.format.file.parquet.write.PageValues.PageBounds;
 import io.airlift.slice.Slice;
-import io.airlift.slice.Slices;
+import io.airlift.slice.XxHash64;
 import io.trino.spi.block.ValueBlock;
 import io.trino.spi.block.VariableWidthBlock;
 
+import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.function.Consumer;
 
-import static dev.tidemark.format.file.parquet.write.ByteSink.INTS;
-import static dev.tidemark.format.file.parquet.write.ByteSink.LONGS;
 import static io.airlift.slice.SizeOf.sizeOf;
+import static java.lang.Math.toIntExact;
 
 /**
- * Text, bytes, wide decimals and INT96 timestamps. Values and dictionary are both kept in their plain encoding.
+ * Text, bytes, wide decimals and INT96 timestamps. While the chunk has a dictionary, a page holds only the ids of its values.
  */
 final class BinaryValues
         extends PageValues
 {
     private static final int MAX_BOUND_LENGTH = 128;
+    private static final int GROUP = 64;
+    private static final int MAX_REMEMBERED_IDS = 1 << 16;
 
     enum Kind
     {
@@ -30,129 +34,143 @@ final class BinaryValues
     }
 
     private final Kind kind;
-    // The bytes before each value, which hold its length
     private final int header;
+    private final PlainTexts plain;
+    // Values may be scattered over a large block. A group of them is fetched in loops that are short enough for the cache misses to overlap.
+    private final int[] offsets = new int[GROUP];
+    private final int[] lengths = new int[GROUP];
+    private final long[] heads = new long[GROUP];
+    private final long[] tails = new long[GROUP];
 
-    private final ByteSink plain = new ByteSink();
-    private int[] starts = new int[INITIAL_SIZE + 1];
-
-    private ByteSink dictionary = new ByteSink();
-    private int[] dictionaryStarts = new int[INITIAL_SIZE + 1];
-    // Open addressing, at most half full; a slot holds a hash in its high half and an id plus one in its low half
-    private long[] slots = new long[2 * INITIAL_SIZE];
+    private TextDictionary dictionary;
+    private boolean holdsIds;
+    // The block that values last came from, how many did, and the id plus one of those of its positions that have been looked up
+    private WeakReference<VariableWidthBlock> lastBlock = new WeakReference<>(null);
+    private long takenFromLastBlock;
+    private int[] idsByPosition = {};
+    private int plainBytes;
 
     BinaryValues(Kind kind)
     {
         this.kind = kind;
         this.header = kind == Kind.TEXT || kind == Kind.BYTES ? Integer.BYTES : 0;
+        this.plain = new PlainTexts(header);
+        this.dictionary = new TextDictionary(header, 0);
     }
 
     @Override
     void add(ValueBlock block, int[] positions, int added)
     {
-        if (count + added >= starts.length) {
-            starts = Arrays.copyOf(starts, Math.max(count + added + 1, starts.length + starts.length / 2));
-        }
         VariableWidthBlock values = (VariableWidthBlock) block;
-        int[] offsets = values.getRawOffsets();
-        int base = values.getRawArrayBase();
-        for (int i = 0; i < added; i++) {
-            starts[count + i + 1] = starts[count + i] + header + offsets[base + positions[i] + 1] - offsets[base + positions[i]];
+        if (holdsIds) {
+            reserveIds(count + added);
         }
-        plain.claim(starts[count + added] - starts[count]);
-
-        byte[] target = plain.array();
-        byte[] source = values.getRawSlice().byteArray();
-        int sourceOffset = values.getRawSlice().byteArrayOffset();
-        for (int i = 0; i < added; i++) {
-            int start = starts[count + i];
-            int length = starts[count + i + 1] - start - header;
-            INTS.set(target, start, length);
-            System.arraycopy(source, sourceOffset + offsets[base + positions[i]], target, start + header, length);
+        int known = holdsIds && isDictionary(values, added) ? addRepeated(values, positions, added) : 0;
+        for (int first = known; first < added; first += GROUP) {
+            addGroup(values, positions, first, Math.min(GROUP, added - first));
         }
-        count += added;
     }
 
     @Override
     int plainBytes()
     {
-        return plain.size();
+        return plainBytes;
     }
 
     @Override
     void writePlain(ByteSink output)
     {
-        output.write(plain.array(), 0, plain.size());
+        plain.writeTo(count, output);
     }
 
     @Override
-    boolean toDictionaryIds(int[] ids, int maxDictionaryBytes)
+    void startDictionary(int maxBytes)
     {
-        byte[] bytes = plain.array();
-        for (int i = 0; i < count; i++) {
-            int start = starts[i];
-            int end = starts[i + 1];
-            int hash = hash(bytes, start, end);
-            int mask = slots.length - 1;
-            int slot = hash & mask;
-            while (slots[slot] != 0 && ((int) (slots[slot] >>> 32) != hash || !isEntry((int) slots[slot] - 1, bytes, start, end))) {
-                slot = (slot + 1) & mask;
-            }
-            if (slots[slot] != 0) {
-                ids[i] = (int) slots[slot] - 1;
-                continue;
-            }
-            if (end - start > maxDictionaryBytes - dictionary.size()) {
-                return false;
-            }
-            ids[i] = dictionarySize++;
-            dictionary.write(bytes, start, end - start);
-            dictionaryStarts[dictionarySize] = dictionary.size();
-            slots[slot] = (long) hash << 32 | dictionarySize;
-            if (dictionarySize == dictionaryStarts.length - 1) {
-                grow();
+        dictionary = new TextDictionary(header, maxBytes);
+        holdsIds = maxBytes > 0;
+        lastBlock.clear();
+        idsByPosition = new int[0];
+    }
+
+    @Override
+    boolean findIds()
+    {
+        return holdsIds;
+    }
+
+    @Override
+    void leaveDictionary()
+    {
+        if (holdsIds) {
+            holdsIds = false;
+            for (int i = 0; i < count; i++) {
+                plain.add(dictionary.entries(), ids[i]);
             }
         }
-        return true;
+    }
+
+    @Override
+    int dictionarySize()
+    {
+        return dictionary.entries().count();
     }
 
     @Override
     int dictionaryBytes()
     {
-        return dictionary.size();
+        return dictionary.entries().encodedBytes();
+    }
+
+    @Override
+    void hashPage(ChunkBloomFilter filter)
+    {
+        hash(plain, count, filter);
+    }
+
+    @Override
+    void hashDictionary(int entries, ChunkBloomFilter filter)
+    {
+        hash(dictionary.entries(), entries, filter);
     }
 
     @Override
     void writeDictionary(int entries, ByteSink output)
     {
-        output.write(dictionary.array(), 0, dictionaryStarts[entries]);
+        dictionary.entries().writeTo(entries, output);
     }
 
     @Override
-    Optional<Bounds> bounds()
+    Optional<PageBounds> bounds(Consumer<Object> extremes)
     {
         if (kind == Kind.INT96) {
             return Optional.empty();
         }
-        int min = 0;
-        int max = 0;
-        long minPrefix = prefix(0);
+        PlainTexts texts = holdsIds ? dictionary.entries() : plain;
+        boolean[] used = holdsIds ? usedEntries() : null;
+        int min = holdsIds ? ids[0] : 0;
+        int max = min;
+        long minPrefix = prefix(texts, min);
         long maxPrefix = minPrefix;
-        for (int i = 1; i < count; i++) {
-            long prefix = prefix(i);
-            if (prefix > maxPrefix || (prefix == maxPrefix && compareValues(i, max) > 0)) {
+        for (int i = 0; i < texts.count(); i++) {
+            if (used != null && !used[i]) {
+                continue;
+            }
+            long prefix = prefix(texts, i);
+            if (prefix > maxPrefix || (prefix == maxPrefix && texts.compare(i, max) > 0)) {
                 max = i;
                 maxPrefix = prefix;
             }
-            else if (prefix < minPrefix || (prefix == minPrefix && compareValues(i, min) < 0)) {
+            else if (prefix < minPrefix || (prefix == minPrefix && texts.compare(i, min) < 0)) {
                 min = i;
                 minPrefix = prefix;
             }
         }
+        extremes.accept(texts.get(min));
+        extremes.accept(texts.get(max));
         boolean text = kind == Kind.TEXT;
-        Slice least = Truncation.lowerBound(value(min), MAX_BOUND_LENGTH, text);
+        Slice least = Truncation.lowerBound(texts.get(min), MAX_BOUND_LENGTH, text);
         // Bytes that begin with 128 times 0xFF have no short upper bound, and the page then has none
-        return Truncation.upperBound(value(max), MAX_BOUND_LENGTH, text).map(greatest -> new Bounds(least.getBytes(), greatest.getBytes()));
+        return Truncation.upperBound(texts.get(max), MAX_BOUND_LENGTH, text).map(greatest -> new PageBounds(least.getBytes(), greatest.getBytes()));
     }
 
     @Override
@@ -165,81 +183,129 @@ final class BinaryValues
     void clearPage(long maxKeptBytes)
     {
         plain.clear(maxKeptBytes);
+        plainBytes = 0;
         count = 0;
-    }
-
-    @Override
-    void clearDictionary()
-    {
-        dictionary = new ByteSink();
-        dictionaryStarts = new int[INITIAL_SIZE + 1];
-        slots = new long[2 * INITIAL_SIZE];
-        dictionarySize = 0;
     }
 
     @Override
     long retainedBytes()
     {
-        return sizeOf(plain.array()) + sizeOf(starts) + sizeOf(dictionary.array()) + sizeOf(dictionaryStarts) + sizeOf(slots);
+        return plain.retainedBytes() + dictionary.retainedBytes() + sizeOf(ids) + sizeOf(offsets) + sizeOf(lengths) + sizeOf(heads) + sizeOf(tails)
+                + sizeOf(idsByPosition);
+    }
+
+    /**
+     * Whether more values are taken from a block than it has, so that remembering their ids pays.
+     */
+    private boolean isDictionary(VariableWidthBlock values, int added)
+    {
+        if (!lastBlock.refersTo(values)) {
+            lastBlock = new WeakReference<>(values);
+            takenFromLastBlock = 0;
+            idsByPosition = new int[0];
+        }
+        takenFromLastBlock += added;
+        return takenFromLastBlock > values.getPositionCount() && values.getPositionCount() <= MAX_REMEMBERED_IDS;
+    }
+
+    /**
+     * @return how many values the dictionary had room for
+     */
+    private int addRepeated(VariableWidthBlock values, int[] positions, int added)
+    {
+        if (idsByPosition.length == 0) {
+            idsByPosition = new int[values.getPositionCount()];
+        }
+        int[] rawOffsets = values.getRawOffsets();
+        int base = values.getRawArrayBase();
+        long bytes = plainBytes;
+        int done = 0;
+        for (; done < added; done++) {
+            int position = positions[done];
+            if (idsByPosition[position] == 0) {
+                int id = dictionary.idOf(values.getSlice(position));
+                if (id == TextDictionary.FULL) {
+                    break;
+                }
+                idsByPosition[position] = id + 1;
+            }
+            ids[count + done] = idsByPosition[position] - 1;
+            bytes += header + rawOffsets[base + position + 1] - rawOffsets[base + position];
+        }
+        plainBytes = toIntExact(bytes);
+        count += done;
+        return done;
+    }
+
+    private void addGroup(VariableWidthBlock values, int[] positions, int first, int size)
+    {
+        int[] rawOffsets = values.getRawOffsets();
+        int base = values.getRawArrayBase();
+        byte[] source = values.getRawSlice().byteArray();
+        int sourceOffset = values.getRawSlice().byteArrayOffset();
+        int bytes = 0;
+        for (int i = 0; i < size; i++) {
+            int position = base + positions[first + i];
+            offsets[i] = sourceOffset + rawOffsets[position];
+            lengths[i] = rawOffsets[position + 1] - rawOffsets[position];
+            bytes += header + lengths[i];
+        }
+        plainBytes = Math.addExact(plainBytes, bytes);
+        for (int i = 0; i < size; i++) {
+            heads[i] = PlainTexts.word(source, offsets[i], lengths[i]);
+        }
+
+        int done = holdsIds ? addIds(source, size) : 0;
+        count += done;
+        if (done < size) {
+            leaveDictionary();
+            for (int i = done; i < size; i++) {
+                plain.add(source, offsets[i], lengths[i]);
+            }
+            count += size - done;
+        }
+    }
+
+    /**
+     * @return how many values of the group the dictionary had room for
+     */
+    private int addIds(byte[] source, int size)
+    {
+        for (int i = 0; i < size; i++) {
+            tails[i] = TextDictionary.tail(source, offsets[i], lengths[i]);
+        }
+        for (int i = 0; i < size; i++) {
+            int id = dictionary.idOf(heads[i], tails[i], source, offsets[i], lengths[i]);
+            if (id == TextDictionary.FULL) {
+                return i;
+            }
+            ids[count + i] = id;
+        }
+        return size;
+    }
+
+    private boolean[] usedEntries()
+    {
+        boolean[] used = new boolean[dictionarySize()];
+        for (int i = 0; i < count; i++) {
+            used[ids[i]] = true;
+        }
+        return used;
     }
 
     /**
      * The first eight bytes as a number that orders as the values do, unless it ties.
      */
-    private long prefix(int index)
+    private long prefix(PlainTexts texts, int index)
     {
-        int start = starts[index] + header;
-        long bytes = Long.reverseBytes(word(plain.array(), start, starts[index + 1] - start));
+        long bytes = Long.reverseBytes(texts.word(index, 0));
         return kind == Kind.DECIMAL ? bytes : bytes ^ Long.MIN_VALUE;
     }
 
-    private int compareValues(int left, int right)
+    private static void hash(PlainTexts texts, int length, ChunkBloomFilter filter)
     {
-        return Arrays.compareUnsigned(plain.array(), starts[left] + header, starts[left + 1], plain.array(), starts[right] + header, starts[right + 1]);
-    }
-
-    private Slice value(int index)
-    {
-        return Slices.wrappedBuffer(plain.array(), starts[index] + header, starts[index + 1] - starts[index] - header);
-    }
-
-    private boolean isEntry(int id, byte[] bytes, int start, int end)
-    {
-        return Arrays.equals(dictionary.array(), dictionaryStarts[id], dictionaryStarts[id + 1], bytes, start, end);
-    }
-
-    private void grow()
-    {
-        dictionaryStarts = Arrays.copyOf(dictionaryStarts, 4 * dictionarySize + 1);
-        long[] old = slots;
-        slots = new long[8 * dictionarySize];
-        for (long entry : old) {
-            if (entry != 0) {
-                int slot = (int) (entry >>> 32) & (slots.length - 1);
-                while (slots[slot] != 0) {
-                    slot = (slot + 1) & (slots.length - 1);
-                }
-                slots[slot] = entry;
-            }
+        for (int i = 0; i < length; i++) {
+            filter.add(XxHash64.hash(texts.get(i)));
         }
-    }
-
-    private static int hash(byte[] bytes, int start, int end)
-    {
-        long hash = 0;
-        for (int offset = start; offset < end; offset += Long.BYTES) {
-            hash = (hash ^ word(bytes, offset, end - offset)) * 0x9E3779B97F4A7C15L;
-            hash ^= hash >>> 32;
-        }
-        return (int) ((hash * 0x9E3779B97F4A7C15L) >>> 32);
-    }
-
-    /**
-     * Up to eight bytes, filled with zeros.
-     */
-    private static long word(byte[] bytes, int offset, int length)
-    {
-        long word = (long) LONGS.get(bytes, offset);
-        return length >= Long.BYTES ? word : word & ((1L << (length * Byte.SIZE)) - 1);
     }
 }

@@ -14,11 +14,13 @@ final class ByteSink
     static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, LITTLE_ENDIAN);
     static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, LITTLE_ENDIAN);
 
+    private static final int SPARE_BYTES = 2 * Long.BYTES;
+
     private byte[] bytes = new byte[64];
     private int size;
 
     /**
-     * At least eight bytes of it lie beyond {@link #size()}, so a whole word can be read at any position.
+     * At least 16 bytes of it lie beyond {@link #size()}, so two whole words can be read or written at any position.
      */
     byte[] array()
     {
@@ -55,8 +57,8 @@ final class ByteSink
     {
         int start = size;
         size = Math.addExact(size, length);
-        if (size > bytes.length - Long.BYTES) {
-            bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(size, Long.BYTES), bytes.length + bytes.length / 2));
+        if (size > bytes.length - SPARE_BYTES) {
+            bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(size, SPARE_BYTES), bytes.length + bytes.length / 2));
         }
         return start;
     }

@@ -1,11 +1,12 @@
 package dev.tidemark.format.file.parquet.write;
 
 import com.google.common.collect.EnumMultiset;
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Multiset;
 import com.google.common.hash.Hashing;
 import com.google.common.io.CountingOutputStream;
-import dev.tidemark.format.file.parquet.write.PageValues.Bounds;
+import dev.tidemark.format.file.ColumnBounds;
+import dev.tidemark.format.file.parquet.write.PageValues.PageBounds;
+import dev.tidemark.format.schema.Options;
 import io.trino.spi.block.ValueBlock;
 import org.apache.parquet.format.BoundaryOrder;
 import org.apache.parquet.format.ColumnChunk;
@@ -36,6 +37,7 @@ import java.util.Optional;
 import static dev.tidemark.format.file.parquet.write.ByteSink.INTS;
 import static dev.tidemark.format.file.parquet.write.HybridEncoder.bitWidth;
 import static io.airlift.slice.SizeOf.sizeOf;
+import static java.lang.Math.toIntExact;
 import static org.apache.parquet.format.Encoding.PLAIN;
 import static org.apache.parquet.format.Encoding.PLAIN_DICTIONARY;
 import static org.apache.parquet.format.Encoding.RLE;
@@ -49,24 +51,24 @@ final class ChunkWriter
 {
     // The objects that describe a page, here and in the page index
     static final int PAGE_METADATA_BYTES = 300;
-    // A dictionary's entry and hash slots, which grow fourfold
+    // A dictionary's entry and hash slots, with their room to grow
     private static final int DICTIONARY_ENTRY_BYTES = 40;
     // Deltas are several times faster to write and to read than plain values that the codec has to pack
     private static final double DELTAS_MAY_GROW = 1.1;
     private static final int MIN_TRIAL_VALUES = 256;
 
-    private final List<String> path;
     private final Type type;
     private final int maxRepetition;
     private final int maxDefinition;
     private final PageValues values;
     private final PageCompressor compressor;
+    private final Optional<ChunkBloomFilter> bloomFilter;
     private final boolean dictionaryEnabled;
     private final boolean deltasEnabled;
 
+    private Optional<ColumnBounds> fileBounds = Optional.empty();
     private int[] repetitions = new int[0];
     private int[] definitions = new int[0];
-    private int[] ids = new int[0];
     private int levelCount;
     private int pageRows;
 
@@ -82,21 +84,49 @@ final class ChunkWriter
      * @param bounds empty for a page of nulls, and for values without an order
      */
     @SuppressWarnings("ArrayRecordComponent")
-    private record EncodedPage(byte[] header, byte[] body, Encoding encoding, int rows, int levels, int nulls, long textBytes, Optional<Bounds> bounds) {}
+    private record EncodedPage(byte[] header, byte[] body, Encoding encoding, int rows, int levels, int nulls, long textBytes, Optional<PageBounds> bounds) {}
 
     record WrittenChunk(ColumnChunk chunk, Optional<ColumnIndex> columnIndex, OffsetIndex offsetIndex) {}
 
-    ChunkWriter(List<String> path, Type type, int maxRepetition, int maxDefinition, PageValues values, PageCompressor compressor, Encodings allowed)
+    ChunkWriter(List<String> path, Type type, int maxRepetition, int maxDefinition, PageValues values, PageCompressor compressor, Options options)
     {
-        this.path = ImmutableList.copyOf(path);
         this.type = type;
         this.maxRepetition = maxRepetition;
         this.maxDefinition = maxDefinition;
         this.values = values;
         this.compressor = compressor;
+        this.bloomFilter = type == Type.BOOLEAN ? Optional.empty() : ChunkBloomFilter.of(options, String.join(".", path));
+        Encodings allowed = Encodings.of(options);
         this.deltasEnabled = allowed.deltas() && (type == Type.INT32 || type == Type.INT64);
         this.dictionaryEnabled = allowed.dictionaries() && type != Type.BOOLEAN && type != Type.FIXED_LEN_BYTE_ARRAY;
-        this.useDictionary = this.dictionaryEnabled;
+    }
+
+    /**
+     * Forgets the chunk that has been written, if any.
+     */
+    void startChunk(PageLimits limits)
+    {
+        pages.clear();
+        values.startDictionary(dictionaryEnabled ? limits.dictionaryBytes() : 0);
+        compressedBytes = 0;
+        uncompressedBytes = 0;
+        dictionaryEntries = 0;
+        useDictionary = dictionaryEnabled;
+        triedDeltas = false;
+        useDeltas = false;
+    }
+
+    /**
+     * Adds the extremes and the nulls of each page to some bounds.
+     */
+    void feed(ColumnBounds bounds)
+    {
+        fileBounds = Optional.of(bounds);
+    }
+
+    boolean hasBloomFilter()
+    {
+        return bloomFilter.isPresent();
     }
 
     /**
@@ -138,7 +168,8 @@ final class ChunkWriter
 
     long retainedBytes()
     {
-        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.retainedBytes() + sizeOf(repetitions) + sizeOf(definitions) + sizeOf(ids);
+        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.retainedBytes() + sizeOf(repetitions) + sizeOf(definitions)
+                + bloomFilterBytes();
     }
 
     /**
@@ -146,7 +177,8 @@ final class ChunkWriter
      */
     long chunkBytes()
     {
-        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.dictionaryBytes() + (long) values.dictionarySize * DICTIONARY_ENTRY_BYTES;
+        return compressedBytes + (long) pages.size() * PAGE_METADATA_BYTES + values.dictionaryBytes() + (long) values.dictionarySize() * DICTIONARY_ENTRY_BYTES
+                + bloomFilterBytes();
     }
 
     void endPage(PageLimits limits)
@@ -158,7 +190,10 @@ final class ChunkWriter
         ByteSink page = compressor.newPage();
         writeLevels(repetitions, maxRepetition, page);
         writeLevels(definitions, maxDefinition, page);
-        Encoding encoding = writeValues(page, limits.dictionaryBytes());
+        Encoding encoding = writeValues(page);
+        if (encoding != PLAIN_DICTIONARY) {
+            bloomFilter.ifPresent(values::hashPage);
+        }
         int textBytes = type == Type.BYTE_ARRAY ? values.plainBytes() - values.count * Integer.BYTES : 0;
         byte[] body = compressor.compressPage();
         if (deltasEnabled && !triedDeltas && encoding == PLAIN && values.count >= MIN_TRIAL_VALUES && values instanceof NumberValues numbers) {
@@ -167,7 +202,8 @@ final class ChunkWriter
         }
         byte[] header = serialize(header(PageType.DATA_PAGE, page.size(), body)
                 .setData_page_header(new DataPageHeader(levelCount, encoding, RLE, RLE)));
-        Optional<Bounds> bounds = values.count == 0 ? Optional.empty() : values.bounds();
+        Optional<PageBounds> bounds = values.count == 0 ? Optional.empty() : values.bounds(value -> fileBounds.ifPresent(all -> all.addValue(value)));
+        fileBounds.ifPresent(all -> all.addNulls(levelCount - values.count));
         pages.add(new EncodedPage(header, body, encoding, pageRows, levelCount, levelCount - values.count, textBytes, bounds));
         compressedBytes += header.length + body.length;
         uncompressedBytes += header.length + page.size();
@@ -177,14 +213,18 @@ final class ChunkWriter
         pageRows = 0;
     }
 
-    WrittenChunk endChunk(CountingOutputStream output, PageLimits limits)
+    /**
+     * Writes the pages that have ended. It may be asked again, for another column with the same values.
+     */
+    WrittenChunk writeChunk(CountingOutputStream output, List<String> columnPath)
             throws IOException
     {
-        endPage(limits);
+        long rawBytes = uncompressedBytes;
         long start = output.getCount();
         List<PageEncodingStats> encodingStats = new ArrayList<>();
         if (dictionaryEntries > 0) {
-            writeDictionary(output);
+            rawBytes += writeDictionary(output);
+            bloomFilter.ifPresent(filter -> values.hashDictionary(dictionaryEntries, filter));
             encodingStats.add(new PageEncodingStats(PageType.DICTIONARY_PAGE, PLAIN_DICTIONARY, 1));
         }
         long dataStart = output.getCount();
@@ -204,7 +244,7 @@ final class ChunkWriter
         long levels = pages.stream().mapToLong(EncodedPage::levels).sum();
         boolean bounded = pages.stream().allMatch(page -> page.bounds().isPresent() || page.nulls() == page.levels());
         ColumnMetaData metadata = new ColumnMetaData(
-                type, List.copyOf(encodings.elementSet()), path, compressor.codec(), levels, uncompressedBytes, output.getCount() - start, dataStart)
+                type, List.copyOf(encodings.elementSet()), columnPath, compressor.codec(), levels, rawBytes, output.getCount() - start, dataStart)
                 .setEncoding_stats(encodingStats)
                 .setStatistics(statistics(bounded));
         if (dictionaryEntries > 0) {
@@ -221,39 +261,45 @@ final class ChunkWriter
                     .setDefinition_level_histogram(List.of()));
         }
         Optional<ColumnIndex> columnIndex = bounded && type != Type.INT96 ? Optional.of(columnIndex()) : Optional.empty();
-        WrittenChunk written = new WrittenChunk(new ColumnChunk(0).setMeta_data(metadata), columnIndex, offsets);
-
-        pages.clear();
-        values.clearDictionary();
-        compressedBytes = 0;
-        uncompressedBytes = 0;
-        dictionaryEntries = 0;
-        useDictionary = dictionaryEnabled;
-        triedDeltas = false;
-        useDeltas = false;
-        return written;
+        return new WrittenChunk(new ColumnChunk(0).setMeta_data(metadata), columnIndex, offsets);
     }
 
-    private Encoding writeValues(ByteSink page, int maxDictionaryBytes)
+    /**
+     * Writes the bloom filter, if there is one, of the chunk that has just ended.
+     */
+    void writeBloomFilter(CountingOutputStream output, ColumnChunk chunk)
+            throws IOException
+    {
+        if (bloomFilter.isPresent()) {
+            long start = output.getCount();
+            bloomFilter.orElseThrow().writeTo(output);
+            chunk.getMeta_data().setBloom_filter_offset(start).setBloom_filter_length(toIntExact(output.getCount() - start));
+        }
+    }
+
+    private long bloomFilterBytes()
+    {
+        return bloomFilter.map(ChunkBloomFilter::retainedBytes).orElse(0L);
+    }
+
+    private Encoding writeValues(ByteSink page)
             throws IOException
     {
         int count = values.count;
         if (useDictionary && count > 0) {
-            if (ids.length < count) {
-                ids = new int[count];
-            }
             boolean first = dictionaryEntries == 0;
-            useDictionary = values.toDictionaryIds(ids, first ? Math.min(maxDictionaryBytes, values.plainBytes()) : maxDictionaryBytes);
-            int width = bitWidth(values.dictionarySize - 1);
+            useDictionary = values.findIds();
+            int width = bitWidth(values.dictionarySize() - 1);
             useDictionary &= !first || values.dictionaryBytes() + (long) count * width / Byte.SIZE < values.plainBytes();
             if (useDictionary) {
-                dictionaryEntries = values.dictionarySize;
+                dictionaryEntries = values.dictionarySize();
                 page.writeByte(width);
-                HybridEncoder.encode(ids, count, width, page);
+                HybridEncoder.encode(values.ids, count, width, page);
                 return PLAIN_DICTIONARY;
             }
+            values.leaveDictionary();
             if (first) {
-                values.clearDictionary();
+                values.startDictionary(0);
             }
         }
         if (useDictionary && dictionaryEntries > 0) {
@@ -279,7 +325,10 @@ final class ChunkWriter
         }
     }
 
-    private void writeDictionary(OutputStream output)
+    /**
+     * @return its uncompressed size
+     */
+    private long writeDictionary(OutputStream output)
             throws IOException
     {
         ByteSink page = compressor.newPage();
@@ -289,16 +338,16 @@ final class ChunkWriter
                 .setDictionary_page_header(new DictionaryPageHeader(dictionaryEntries, PLAIN_DICTIONARY)));
         output.write(header);
         output.write(body);
-        uncompressedBytes += header.length + page.size();
+        return header.length + page.size();
     }
 
     private Statistics statistics(boolean bounded)
     {
         Statistics statistics = new Statistics().setNull_count(pages.stream().mapToLong(EncodedPage::nulls).sum());
         if (bounded) {
-            List<Bounds> bounds = pages.stream().flatMap(page -> page.bounds().stream()).toList();
-            bounds.stream().map(Bounds::min).min(values::compare).ifPresent(statistics::setMin_value);
-            bounds.stream().map(Bounds::max).max(values::compare).ifPresent(statistics::setMax_value);
+            List<PageBounds> bounds = pages.stream().flatMap(page -> page.bounds().stream()).toList();
+            bounds.stream().map(PageBounds::min).min(values::compare).ifPresent(statistics::setMin_value);
+            bounds.stream().map(PageBounds::max).max(values::compare).ifPresent(statistics::setMax_value);
         }
         return statistics;
     }
@@ -308,8 +357,8 @@ final class ChunkWriter
         ColumnIndex index = new ColumnIndex().setBoundary_order(BoundaryOrder.UNORDERED);
         for (EncodedPage page : pages) {
             index.addToNull_pages(page.bounds().isEmpty());
-            index.addToMin_values(ByteBuffer.wrap(page.bounds().map(Bounds::min).orElse(new byte[0])));
-            index.addToMax_values(ByteBuffer.wrap(page.bounds().map(Bounds::max).orElse(new byte[0])));
+            index.addToMin_values(ByteBuffer.wrap(page.bounds().map(PageBounds::min).orElse(new byte[0])));
+            index.addToMax_values(ByteBuffer.wrap(page.bounds().map(PageBounds::max).orElse(new byte[0])));
             index.addToNull_counts(page.nulls());
         }
         return index;

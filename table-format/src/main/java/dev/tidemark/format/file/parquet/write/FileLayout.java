@@ -1,6 +1,7 @@
 package dev.tidemark.format.file.parquet.write;
 
 import com.google.common.collect.ImmutableList;
+import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
@@ -20,7 +21,9 @@ import org.apache.parquet.format.SchemaElement;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 
 import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.type.BlockConverter.IDENTITY;
@@ -38,10 +41,18 @@ final class FileLayout
     private static final int COLLECTION_ID_STRIDE = 1024;
 
     private final PageCompressor compressor;
-    private final Encodings encodings;
+    private final Options options;
     private final List<SchemaElement> schema = new ArrayList<>();
-    private final List<ChunkWriter> leaves = new ArrayList<>();
+    private final List<Field> fields;
+    private final List<Leaf> leaves = new ArrayList<>();
+    private final List<Integer> firstLeaves = new ArrayList<>();
+    private final List<ChunkWriter> writers = new ArrayList<>();
     private final List<Shredder> columns = new ArrayList<>();
+
+    /**
+     * @param writer may serve other leaves too
+     */
+    record Leaf(List<String> path, ChunkWriter writer) {}
 
     interface Shredder
     {
@@ -70,12 +81,16 @@ final class FileLayout
         }
     }
 
-    FileLayout(List<Field> fields, PageCompressor compressor, Encodings encodings)
+    FileLayout(List<Field> fields, PageCompressor compressor, Options options)
     {
+        this.fields = ImmutableList.copyOf(fields);
         this.compressor = compressor;
-        this.encodings = encodings;
+        this.options = options;
         schema.add(new SchemaElement("paimon_schema").setNum_children(fields.size()));
-        fields.forEach(field -> columns.add(member(new Place(List.of(), 0, 0, 0, 0), field)));
+        for (Field field : fields) {
+            firstLeaves.add(leaves.size());
+            columns.add(member(new Place(List.of(), 0, 0, 0, 0), field));
+        }
     }
 
     List<SchemaElement> schema()
@@ -83,9 +98,40 @@ final class FileLayout
         return schema;
     }
 
-    List<ChunkWriter> leaves()
+    List<Leaf> leaves()
     {
         return leaves;
+    }
+
+    List<ChunkWriter> writers()
+    {
+        return writers;
+    }
+
+    /**
+     * Lets a column take the encoded pages of another, if both would be encoded alike.
+     */
+    void share(int copy, int original)
+    {
+        Leaf leaf = leaves.get(firstLeaves.get(copy));
+        ChunkWriter writer = leaves.get(firstLeaves.get(original)).writer();
+        if (fields.get(copy).type() instanceof DataType.Atomic type && type.kind() != TypeKind.VARIANT && type.equals(fields.get(original).type())
+                && !leaf.writer().hasBloomFilter() && !writer.hasBloomFilter()) {
+            writers.remove(leaf.writer());
+            leaves.set(firstLeaves.get(copy), new Leaf(leaf.path(), writer));
+            columns.set(copy, (_, _) -> {});
+        }
+    }
+
+    /**
+     * The writer of a column whose pages hold its values as they are in a block, so that their extremes are native values.
+     */
+    Optional<ChunkWriter> writerOfNativeValues(int column)
+    {
+        boolean unchanged = fields.get(column).type() instanceof DataType.Atomic type
+                && !Set.of(TypeKind.VARIANT, TypeKind.BOOLEAN, TypeKind.FLOAT).contains(type.kind())
+                && LeafType.of(type).converter().isIdentity();
+        return unchanged ? Optional.of(leaves.get(firstLeaves.get(column)).writer()) : Optional.empty();
     }
 
     List<Shredder> columns()
@@ -122,8 +168,9 @@ final class FileLayout
         LeafType leaf = LeafType.of(type);
         schema.add(leaf.element());
         ChunkWriter chunk = new ChunkWriter(
-                place.path(), leaf.element().getType(), place.repetition(), place.definition(), leaf.values(), compressor, encodings);
-        leaves.add(chunk);
+                place.path(), leaf.element().getType(), place.repetition(), place.definition(), leaf.values(), compressor, options);
+        leaves.add(new Leaf(place.path(), chunk));
+        writers.add(chunk);
         return (block, slots) -> chunk.add((ValueBlock) block, slots);
     }
 

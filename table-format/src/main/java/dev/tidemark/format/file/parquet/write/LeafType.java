@@ -6,6 +6,9 @@ import dev.tidemark.format.type.Instants;
 import dev.tidemark.format.type.TypeKind;
 import io.airlift.slice.Slice;
 import io.airlift.slice.Slices;
+import io.trino.spi.block.Bitmap;
+import io.trino.spi.block.Block;
+import io.trino.spi.block.LongArrayBlock;
 import io.trino.spi.type.Decimals;
 import io.trino.spi.type.Int128;
 import org.apache.parquet.format.ConvertedType;
@@ -92,7 +95,7 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
         if (type.size() <= 3) {
             return number(
                     element(Type.INT64, ConvertedType.TIMESTAMP_MILLIS, LogicalType.TIMESTAMP(new TimestampType(instant, TimeUnit.MILLIS(new MilliSeconds())))),
-                    BlockConverter.longs(stored, BIGINT, value -> instant ? unpackMillisUtc(value) : floorDiv(value, MICROSECONDS_PER_MILLISECOND)));
+                    BlockConverter.flat(block -> toMillis((LongArrayBlock) block, instant)));
         }
         if (type.size() <= 6) {
             return number(
@@ -101,6 +104,23 @@ record LeafType(SchemaElement element, BlockConverter converter, PageValues valu
         }
         BlockConverter converter = BlockConverter.values(stored, VARBINARY, value -> int96(Instants.toInstant(stored, value)));
         return new LeafType(element(Type.INT96), converter, new BinaryValues(BinaryValues.Kind.INT96));
+    }
+
+    // The commonest conversion, so it does without a builder
+    private static Block toMillis(LongArrayBlock block, boolean instant)
+    {
+        int count = block.getPositionCount();
+        long[] values = block.getRawValues();
+        int offset = block.getRawValuesOffset();
+        long[] millis = new long[count];
+        for (int i = 0; i < count; i++) {
+            millis[i] = instant ? unpackMillisUtc(values[offset + i]) : floorDiv(values[offset + i], MICROSECONDS_PER_MILLISECOND);
+        }
+        return new LongArrayBlock(count, block.getValidityBitmap().map(valid -> {
+            long[] words = new long[Bitmap.wordsForBits(count)];
+            Bitmap.copyBits(valid.getRawWords(), valid.getRawBitOffset(), words, 0, count);
+            return words;
+        }), millis);
     }
 
     private static Slice int96(Instant instant)

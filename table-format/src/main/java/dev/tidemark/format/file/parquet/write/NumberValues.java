@@ -1,5 +1,9 @@
 package dev.tidemark.format.file.parquet.write;
 
+import dev.tidemark.format.file.parquet.write.PageValues.PageBounds;
+import io.airlift.slice.Slice;
+import io.airlift.slice.Slices;
+import io.airlift.slice.XxHash64;
 import io.trino.spi.block.ByteArrayBlock;
 import io.trino.spi.block.IntArrayBlock;
 import io.trino.spi.block.LongArrayBlock;
@@ -15,6 +19,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 import static dev.tidemark.format.file.parquet.write.ByteSink.INTS;
 import static dev.tidemark.format.file.parquet.write.ByteSink.LONGS;
@@ -34,6 +39,8 @@ final class NumberValues
     private long[] dictionary = new long[INITIAL_SIZE];
     // Open addressing, at most half full; a slot holds an id plus one
     private int[] slots = new int[2 * INITIAL_SIZE];
+    private int dictionarySize;
+    private int maxDictionaryBytes;
 
     NumberValues(Type type)
     {
@@ -123,25 +130,44 @@ final class NumberValues
     }
 
     @Override
-    boolean toDictionaryIds(int[] ids, int maxDictionaryBytes)
+    void startDictionary(int maxBytes)
     {
-        for (int i = 0; i < count; i++) {
-            long value = values[i];
-            int slot = find(value);
-            if (slots[slot] == 0) {
-                if (dictionaryBytes() >= maxDictionaryBytes) {
-                    return false;
-                }
-                if (dictionarySize == dictionary.length) {
-                    grow();
-                    slot = find(value);
-                }
-                dictionary[dictionarySize++] = value;
-                slots[slot] = dictionarySize;
+        dictionary = new long[INITIAL_SIZE];
+        slots = new int[2 * INITIAL_SIZE];
+        dictionarySize = 0;
+        maxDictionaryBytes = maxBytes;
+    }
+
+    @Override
+    boolean findIds()
+    {
+        reserveIds(count);
+        // The first page does not keep a dictionary that is as large as its plain values, ids included
+        int maxEntries = Math.ceilDiv(maxDictionaryBytes, width);
+        if (dictionarySize == 0) {
+            maxEntries = Math.min(maxEntries, count - count / Byte.SIZE * HybridEncoder.bitWidth(count / 4) / width);
+        }
+        for (int i = findKnown(0); i < count; i = findKnown(i + 1)) {
+            if (dictionarySize >= maxEntries) {
+                return false;
             }
-            ids[i] = slots[slot] - 1;
+            if (dictionarySize == dictionary.length) {
+                grow();
+            }
+            dictionary[dictionarySize] = values[i];
+            ids[i] = dictionarySize++;
+            slots[find(values[i])] = dictionarySize;
         }
         return true;
+    }
+
+    @Override
+    void leaveDictionary() {}
+
+    @Override
+    int dictionarySize()
+    {
+        return dictionarySize;
     }
 
     @Override
@@ -151,16 +177,28 @@ final class NumberValues
     }
 
     @Override
+    void hashPage(ChunkBloomFilter filter)
+    {
+        hash(values, count, filter);
+    }
+
+    @Override
+    void hashDictionary(int entries, ChunkBloomFilter filter)
+    {
+        hash(dictionary, entries, filter);
+    }
+
+    @Override
     void writeDictionary(int entries, ByteSink output)
     {
         write(dictionary, entries, output);
     }
 
     @Override
-    Optional<Bounds> bounds()
+    Optional<PageBounds> bounds(Consumer<Object> extremes)
     {
         if (type == Type.FLOAT || type == Type.DOUBLE) {
-            return floatingPointBounds();
+            return floatingPointBounds(extremes);
         }
         long min = Long.MAX_VALUE;
         long max = Long.MIN_VALUE;
@@ -168,7 +206,9 @@ final class NumberValues
             min = Math.min(min, values[i]);
             max = Math.max(max, values[i]);
         }
-        return Optional.of(new Bounds(encode(min), encode(max)));
+        extremes.accept(min);
+        extremes.accept(max);
+        return Optional.of(new PageBounds(encode(min), encode(max)));
     }
 
     @Override
@@ -187,20 +227,12 @@ final class NumberValues
     }
 
     @Override
-    void clearDictionary()
-    {
-        dictionary = new long[INITIAL_SIZE];
-        slots = new int[2 * INITIAL_SIZE];
-        dictionarySize = 0;
-    }
-
-    @Override
     long retainedBytes()
     {
-        return sizeOf(values) + sizeOf(dictionary) + sizeOf(slots);
+        return sizeOf(values) + sizeOf(dictionary) + sizeOf(slots) + sizeOf(ids);
     }
 
-    private Optional<Bounds> floatingPointBounds()
+    private Optional<PageBounds> floatingPointBounds(Consumer<Object> extremes)
     {
         double min = Double.POSITIVE_INFINITY;
         double max = Double.NEGATIVE_INFINITY;
@@ -209,17 +241,37 @@ final class NumberValues
             min = Math.min(min, value);
             max = Math.max(max, value);
         }
+        extremes.accept(min);
+        extremes.accept(max);
         if (Double.isNaN(max)) {
             return Optional.empty();
         }
         // The format asks for bounds that enclose both zeros
-        return Optional.of(new Bounds(encode(toBits(min == 0 ? -0.0 : min)), encode(toBits(max == 0 ? 0.0 : max))));
+        return Optional.of(new PageBounds(encode(toBits(min == 0 ? -0.0 : min)), encode(toBits(max == 0 ? 0.0 : max))));
+    }
+
+    /**
+     * Fills in ids up to the first value that the dictionary lacks.
+     *
+     * @return the position of that value, or the count
+     */
+    private int findKnown(int from)
+    {
+        for (int i = from; i < count; i++) {
+            int entry = slots[find(values[i])];
+            if (entry == 0) {
+                return i;
+            }
+            ids[i] = entry - 1;
+        }
+        return count;
     }
 
     private int find(long value)
     {
         int mask = slots.length - 1;
-        int slot = (int) (((value ^ (value >>> 32)) * 0x9E3779B97F4A7C15L) >>> 40) & mask;
+        // The highest bits of this product spread neighbouring numbers evenly, so that they hardly collide
+        int slot = (int) (((value ^ (value >>> 32)) * 0x9E3779B97F4A7C15L) >>> Long.numberOfLeadingZeros(mask));
         while (slots[slot] != 0 && dictionary[slots[slot] - 1] != value) {
             slot = (slot + 1) & mask;
         }
@@ -248,6 +300,15 @@ final class NumberValues
             for (int i = 0; i < length; i++) {
                 INTS.set(bytes, start + i * Integer.BYTES, (int) source[i]);
             }
+        }
+    }
+
+    private void hash(long[] source, int length, ChunkBloomFilter filter)
+    {
+        Slice bytes = Slices.allocate(Long.BYTES);
+        for (int i = 0; i < length; i++) {
+            bytes.setLong(0, source[i]);
+            filter.add(XxHash64.hash(bytes, 0, width));
         }
     }
 

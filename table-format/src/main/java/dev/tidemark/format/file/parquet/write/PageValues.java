@@ -2,7 +2,9 @@ package dev.tidemark.format.file.parquet.write;
 
 import io.trino.spi.block.ValueBlock;
 
+import java.util.Arrays;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * The non-null values of the page that is being filled, and the dictionary of their column chunk.
@@ -13,7 +15,7 @@ abstract sealed class PageValues
     static final int INITIAL_SIZE = 64;
 
     int count;
-    int dictionarySize;
+    int[] ids = {};
 
     /**
      * @param positions of values that are not null
@@ -25,20 +27,43 @@ abstract sealed class PageValues
     abstract void writePlain(ByteSink output);
 
     /**
-     * Looks up every value, adding those that are new.
+     * Starts with an empty dictionary.
      *
-     * @return false if the dictionary outgrew the limit; it must then not be asked again
+     * @param maxBytes 0 to do without one
      */
-    abstract boolean toDictionaryIds(int[] ids, int maxDictionaryBytes);
+    abstract void startDictionary(int maxBytes);
+
+    /**
+     * Fills {@link #ids} for the page, adding the values that are new to the dictionary.
+     *
+     * @return false if the dictionary outgrew its limit
+     */
+    abstract boolean findIds();
+
+    /**
+     * Lets this page and the rest of the chunk be written without the dictionary, whose entries stay.
+     */
+    abstract void leaveDictionary();
+
+    abstract int dictionarySize();
 
     abstract int dictionaryBytes();
+
+    /**
+     * Gives a bloom filter the values of the page.
+     */
+    abstract void hashPage(ChunkBloomFilter filter);
+
+    abstract void hashDictionary(int entries, ChunkBloomFilter filter);
 
     abstract void writeDictionary(int entries, ByteSink output);
 
     /**
      * The bounds of the page, which must have a value; empty if its values have no order.
+     *
+     * @param extremes is given the exact least and greatest value, as a Long, a Double or a Slice that it must not keep
      */
-    abstract Optional<Bounds> bounds();
+    abstract Optional<PageBounds> bounds(Consumer<Object> extremes);
 
     /**
      * The order of the encoded bounds.
@@ -50,10 +75,15 @@ abstract sealed class PageValues
      */
     abstract void clearPage(long maxKeptBytes);
 
-    abstract void clearDictionary();
-
     abstract long retainedBytes();
 
+    void reserveIds(int size)
+    {
+        if (ids.length < size) {
+            ids = Arrays.copyOf(ids, Math.max(size, ids.length + ids.length / 2));
+        }
+    }
+
     @SuppressWarnings("ArrayRecordComponent")
-    record Bounds(byte[] min, byte[] max) {}
+    record PageBounds(byte[] min, byte[] max) {}
 }

@@ -3,6 +3,7 @@ package dev.tidemark.format.file.parquet.write;
 import com.google.common.io.CountingOutputStream;
 import com.google.common.primitives.Ints;
 import dev.tidemark.Internal;
+import dev.tidemark.format.file.ColumnBounds;
 import dev.tidemark.format.file.ColumnFileWriter;
 import dev.tidemark.format.file.Compression;
 import dev.tidemark.format.file.parquet.write.ChunkWriter.WrittenChunk;
@@ -24,6 +25,7 @@ import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 
 import static java.lang.Math.min;
 import static java.lang.Math.toIntExact;
@@ -54,9 +56,24 @@ public final class ParquetFileWriter
     {
         this.output = new CountingOutputStream(new BufferedOutputStream(output, 64 * 1024));
         this.compressor = new PageCompressor(compression);
-        this.layout = new FileLayout(columns, compressor, Encodings.of(options));
+        this.layout = new FileLayout(columns, compressor, options);
         this.rowGroupBytes = OptionKeys.FILE_BLOCK_SIZE.get(options).orElse(OptionKeys.PARQUET_BLOCK_SIZE.get(options));
         this.limits = PageLimits.of(options, layout.leaves().size());
+        layout.writers().forEach(writer -> writer.startChunk(limits));
+    }
+
+    @Override
+    public void expectCopy(int copy, int original)
+    {
+        layout.share(copy, original);
+    }
+
+    @Override
+    public boolean feed(int column, ColumnBounds bounds)
+    {
+        Optional<ChunkWriter> writer = layout.writerOfNativeValues(column);
+        writer.ifPresent(leaf -> leaf.feed(bounds));
+        return writer.isPresent();
     }
 
     @Override
@@ -66,7 +83,7 @@ public final class ParquetFileWriter
         int done = 0;
         while (done < page.getPositionCount()) {
             int rows = min(page.getPositionCount() - done, MAX_STEP_ROWS);
-            for (ChunkWriter leaf : layout.leaves()) {
+            for (ChunkWriter leaf : layout.writers()) {
                 rows = min(rows, limits.pageRows() - leaf.pageRows());
             }
             writeStep(page.getRegion(done, rows));
@@ -83,7 +100,7 @@ public final class ParquetFileWriter
     @Override
     public long retainedBytes()
     {
-        return footerBytes + compressor.retainedBytes() + layout.leaves().stream().mapToLong(ChunkWriter::retainedBytes).sum();
+        return footerBytes + compressor.retainedBytes() + layout.writers().stream().mapToLong(ChunkWriter::retainedBytes).sum();
     }
 
     @Override
@@ -131,7 +148,7 @@ public final class ParquetFileWriter
             layout.columns().get(column).write(page.getBlock(column), slots);
         }
         long chunkBytes = 0;
-        for (ChunkWriter leaf : layout.leaves()) {
+        for (ChunkWriter leaf : layout.writers()) {
             leaf.addRows(page.getPositionCount());
             if (leaf.pageRows() >= limits.pageRows() || leaf.pageBytes() >= limits.pageBytes()) {
                 leaf.endPage(limits);
@@ -146,7 +163,7 @@ public final class ParquetFileWriter
 
     private long bufferedBytes()
     {
-        return layout.leaves().stream().mapToLong(ChunkWriter::estimatedBytes).sum();
+        return layout.leaves().stream().mapToLong(leaf -> leaf.writer().estimatedBytes()).sum();
     }
 
     private void endRowGroup()
@@ -160,14 +177,22 @@ public final class ParquetFileWriter
         }
         long start = output.getCount();
         List<ColumnChunk> columns = new ArrayList<>();
-        for (ChunkWriter leaf : layout.leaves()) {
-            WrittenChunk written = leaf.endChunk(output, limits);
+        for (ChunkWriter leaf : layout.writers()) {
+            leaf.endPage(limits);
+        }
+        for (FileLayout.Leaf leaf : layout.leaves()) {
+            WrittenChunk written = leaf.writer().writeChunk(output, leaf.path());
             footerBytes += CHUNK_METADATA_BYTES + (long) written.offsetIndex().getPage_locationsSize() * ChunkWriter.PAGE_METADATA_BYTES;
             chunks.add(written);
             columns.add(written.chunk());
         }
         long uncompressedBytes = columns.stream().mapToLong(column -> column.getMeta_data().getTotal_uncompressed_size()).sum();
         rowGroups.add(new RowGroup(columns, uncompressedBytes, groupRows).setFile_offset(start).setTotal_compressed_size(output.getCount() - start));
+        // Bloom filters follow their row group, so that they are not held until the file ends
+        for (int leaf = 0; leaf < columns.size(); leaf++) {
+            layout.leaves().get(leaf).writer().writeBloomFilter(output, columns.get(leaf));
+        }
+        layout.writers().forEach(writer -> writer.startChunk(limits));
         groupRows = 0;
     }
 }

@@ -2,6 +2,7 @@ package dev.tidemark.format.file.parquet.write;
 
 import io.trino.spi.block.Bitmap;
 import io.trino.spi.block.Block;
+import io.trino.spi.block.DictionaryBlock;
 import io.trino.spi.block.ValueBlock;
 
 import java.util.Arrays;
@@ -51,7 +52,14 @@ final class Slots
     ValueBlock enter(Block block, boolean optional)
     {
         ValueBlock values = block.getUnderlyingValueBlock();
-        if (!(block instanceof ValueBlock)) {
+        if (block instanceof DictionaryBlock dictionary && !anyAbsent) {
+            int[] ids = dictionary.getRawIds();
+            int offset = dictionary.getRawIdsOffset();
+            for (int slot = 0; slot < count; slot++) {
+                positions[slot] = ids[offset + positions[slot]];
+            }
+        }
+        else if (!(block instanceof ValueBlock)) {
             for (int slot = 0; slot < count; slot++) {
                 positions[slot] = positions[slot] == ABSENT ? ABSENT : block.getUnderlyingValuePosition(positions[slot]);
             }
@@ -60,7 +68,12 @@ final class Slots
         if (validity.isPresent()) {
             endNulls(validity.orElseThrow(), optional);
         }
-        if (optional) {
+        if (optional && !anyAbsent) {
+            for (int slot = 0; slot < count; slot++) {
+                definitions[slot]++;
+            }
+        }
+        else if (optional) {
             for (int slot = 0; slot < count; slot++) {
                 // One more, unless the position is negative
                 definitions[slot] += ~positions[slot] >>> 31;

@@ -1,0 +1,34 @@
+package dev.tidemark.format.fileindex;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.DataOutputStream;
+import java.io.IOException;
+
+/**
+ * One index of one column, while its data file is written.
+ */
+sealed interface IndexBuilder
+        permits BloomBuilder, BitmapBuilder
+{
+    /**
+     * @param value that of the next row, as {@link IndexedValues} gives it
+     */
+    void add(@Nullable Object value);
+
+    long retainedBytes();
+
+    /**
+     * No row may follow.
+     */
+    Body finish();
+
+    interface Body
+    {
+        /**
+         * Writes the same bytes each time.
+         */
+        void writeTo(DataOutputStream output)
+                throws IOException;
+    }
+}

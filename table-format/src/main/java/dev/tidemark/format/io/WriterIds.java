@@ -1,0 +1,31 @@
+package dev.tidemark.format.io;
+
+import dev.tidemark.Internal;
+
+import java.util.UUID;
+import java.util.regex.Pattern;
+
+/**
+ * The random ids in the names of new files. They are UUIDs of version 8, where Paimon and release 234eadc use version 4. So a name tells that
+ * the file's writer checks, before it commits, whether an erasure has withdrawn the file.
+ */
+@Internal
+public final class WriterIds
+{
+    private static final long VERSION_BITS = 0xF000;
+    private static final long VERSION = 0x8000;
+    private static final Pattern ID_AND_NUMBER = Pattern.compile("\\p{XDigit}{8}-\\p{XDigit}{4}-8\\p{XDigit}{3}-\\p{XDigit}{4}-\\p{XDigit}{12}-\\d+(\\.|$)");
+
+    private WriterIds() {}
+
+    public static String next()
+    {
+        UUID random = UUID.randomUUID();
+        return new UUID((random.getMostSignificantBits() & ~VERSION_BITS) | VERSION, random.getLeastSignificantBits()).toString();
+    }
+
+    public static boolean isIn(String fileName)
+    {
+        return ID_AND_NUMBER.matcher(fileName).find();
+    }
+}

@@ -1,0 +1,271 @@
+package dev.tidemark.trino;
+
+import dev.tidemark.reader.SplitReader;
+import dev.tidemark.trino.catalog.RelationName;
+import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.ddl.Alterations;
+import dev.tidemark.trino.ddl.BranchStatements;
+import dev.tidemark.trino.ddl.Drops;
+import dev.tidemark.trino.ddl.PaimonTypes;
+import dev.tidemark.trino.ddl.Views;
+import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.write.StatementAttempts;
+import dev.tidemark.writer.schema.SchemaChange;
+import dev.tidemark.writer.schema.SchemaChanges;
+import io.trino.spi.NodeManager;
+import io.trino.spi.catalog.CatalogName;
+import io.trino.spi.connector.ColumnHandle;
+import io.trino.spi.connector.ColumnMetadata;
+import io.trino.spi.connector.ColumnPosition;
+import io.trino.spi.connector.ConnectorSession;
+import io.trino.spi.connector.ConnectorTableHandle;
+import io.trino.spi.connector.ConnectorViewDefinition;
+import io.trino.spi.connector.SaveMode;
+import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.security.TrinoPrincipal;
+import io.trino.spi.type.Type;
+
+import java.time.Clock;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+
+/**
+ * Adds the metadata calls that change schemas, views, definitions and branches.
+ */
+abstract class DefiningMetadata
+        extends ReadingMetadata
+{
+    final Clock clock = Clock.systemUTC();
+
+    DefiningMetadata(CatalogName catalog, Tables tables, SplitReader reader, Executor executor, NodeManager nodes)
+    {
+        super(catalog, tables, reader, executor, nodes);
+    }
+
+    // Schemas and views
+
+    @Override
+    public void createSchema(ConnectorSession session, String schemaName, Map<String, Object> properties, TrinoPrincipal owner)
+    {
+        tables.writableCatalog(session).createDatabase(schemaName);
+    }
+
+    @Override
+    public void dropSchema(ConnectorSession session, String schemaName, boolean cascade)
+    {
+        new Drops(tables.writableCatalog(session), clock).schema(schemaName, cascade);
+    }
+
+    @Override
+    public void renameSchema(ConnectorSession session, String source, String target)
+    {
+        tables.writableCatalog(session).renameDatabase(source, target);
+    }
+
+    @Override
+    public void createView(ConnectorSession session, SchemaTableName name, ConnectorViewDefinition definition, Map<String, Object> properties, boolean replace)
+    {
+        writableViews(session).create(name, definition, replace);
+    }
+
+    @Override
+    public void refreshView(ConnectorSession session, SchemaTableName viewName, ConnectorViewDefinition definition)
+    {
+        writableViews(session).create(viewName, definition, true);
+    }
+
+    @Override
+    public void renameView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
+    {
+        writableViews(session).rename(source, target);
+    }
+
+    @Override
+    public void dropView(ConnectorSession session, SchemaTableName viewName)
+    {
+        writableViews(session).drop(viewName);
+    }
+
+    @Override
+    public void setViewComment(ConnectorSession session, SchemaTableName viewName, Optional<String> comment)
+    {
+        writableViews(session).setComment(viewName, comment);
+    }
+
+    @Override
+    public void setViewColumnComment(ConnectorSession session, SchemaTableName viewName, String columnName, Optional<String> comment)
+    {
+        writableViews(session).setColumnComment(viewName, columnName, comment);
+    }
+
+    // Defining tables
+
+    @Override
+    public Optional<Type> getSupportedType(ConnectorSession session, Map<String, Object> tableProperties, Type type)
+    {
+        return PaimonTypes.substitute(type);
+    }
+
+    @Override
+    public void dropTable(ConnectorSession session, ConnectorTableHandle table)
+    {
+        new Drops(tables.catalog(), clock).table(tables.wholeTable(session, getTableName(session, table)));
+    }
+
+    @Override
+    public void renameTable(ConnectorSession session, ConnectorTableHandle table, SchemaTableName newName)
+    {
+        tables.catalog().renameTable(tables.wholeTable(session, getTableName(session, table)), RelationName.toTableName(newName));
+    }
+
+    @Override
+    public void setTableProperties(ConnectorSession session, ConnectorTableHandle table, Map<String, Optional<Object>> properties)
+    {
+        alter(session, table, Alterations.setProperties(tables.forWrite(session, getTableName(session, table)).schemas().latest(), properties));
+    }
+
+    @Override
+    public void setTableComment(ConnectorSession session, ConnectorTableHandle table, Optional<String> comment)
+    {
+        alter(session, table, new SchemaChange.SetComment(comment));
+    }
+
+    @Override
+    public void setColumnComment(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column, Optional<String> comment)
+    {
+        alter(session, table, new SchemaChange.SetColumnComment(path(column), comment));
+    }
+
+    @Override
+    public void addColumn(ConnectorSession session, ConnectorTableHandle table, ColumnMetadata column, ColumnPosition position)
+    {
+        alter(session, table, Alterations.addColumn(handle(table).schema(), column, position));
+    }
+
+    @Override
+    public void addField(ConnectorSession session, ConnectorTableHandle table, List<String> parentPath, String fieldName, Type type, boolean ignoreExisting)
+    {
+        alter(session, table, Alterations.addField(parentPath, fieldName, type));
+    }
+
+    @Override
+    public void renameColumn(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column, String name)
+    {
+        alter(session, table, new SchemaChange.RenameColumn(path(column), name));
+    }
+
+    @Override
+    public void renameField(ConnectorSession session, ConnectorTableHandle table, List<String> fieldPath, String name)
+    {
+        alter(session, table, new SchemaChange.RenameColumn(fieldPath, name));
+    }
+
+    @Override
+    public void dropColumn(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column)
+    {
+        alter(session, table, new SchemaChange.DropColumn(path(column)));
+    }
+
+    @Override
+    public void dropField(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column, List<String> fieldPath)
+    {
+        alter(session, table, Alterations.dropField((PaimonColumnHandle) column, fieldPath));
+    }
+
+    @Override
+    public void setColumnType(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column, Type type)
+    {
+        alter(session, table, Alterations.setType(handle(table).schema(), path(column), type));
+    }
+
+    @Override
+    public void setFieldType(ConnectorSession session, ConnectorTableHandle table, List<String> fieldPath, Type type)
+    {
+        alter(session, table, Alterations.setType(handle(table).schema(), fieldPath, type));
+    }
+
+    @Override
+    public void dropNotNullConstraint(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column)
+    {
+        alter(session, table, new SchemaChange.SetNullable(path(column), true));
+    }
+
+    @Override
+    public void setDefaultValue(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column, String defaultValue)
+    {
+        alter(session, table, Alterations.setDefault(handle(table).schema(), (PaimonColumnHandle) column, defaultValue));
+    }
+
+    @Override
+    public void dropDefaultValue(ConnectorSession session, ConnectorTableHandle table, ColumnHandle column)
+    {
+        alter(session, table, new SchemaChange.SetDefault(path(column), Optional.empty()));
+    }
+
+    // Branches
+
+    @Override
+    public Collection<String> listBranches(ConnectorSession session, SchemaTableName tableName)
+    {
+        return Tables.branchNames(tables.get(tableName));
+    }
+
+    @Override
+    public boolean branchExists(ConnectorSession session, SchemaTableName tableName, String branch)
+    {
+        return new BranchStatements(tables.get(tableName), clock).exists(branch);
+    }
+
+    @Override
+    public void createBranch(
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            String branch,
+            Optional<String> fromBranch,
+            SaveMode saveMode,
+            Map<String, Object> properties)
+    {
+        branches(session, table).create(branch, fromBranch, saveMode, properties);
+    }
+
+    @Override
+    public void dropBranch(ConnectorSession session, ConnectorTableHandle table, String branch)
+    {
+        branches(session, table).drop(branch);
+    }
+
+    @Override
+    public void fastForwardBranch(ConnectorSession session, ConnectorTableHandle table, String sourceBranch, String targetBranch)
+    {
+        branches(session, table).fastForward(sourceBranch, targetBranch);
+    }
+
+    private Views writableViews(ConnectorSession session)
+    {
+        return new Views(tables.writableCatalog(session));
+    }
+
+    private BranchStatements branches(ConnectorSession session, ConnectorTableHandle table)
+    {
+        return new BranchStatements(tables.forWrite(session, handle(table)), clock);
+    }
+
+    private void alter(ConnectorSession session, ConnectorTableHandle table, SchemaChange change)
+    {
+        alter(session, table, List.of(change));
+    }
+
+    private void alter(ConnectorSession session, ConnectorTableHandle table, List<SchemaChange> changes)
+    {
+        new SchemaChanges(tables.forWrite(session, getTableName(session, table)), clock, Optional.of(StatementAttempts.authorOf(session))).alter(changes);
+        tables.forget();
+    }
+
+    private static List<String> path(ColumnHandle column)
+    {
+        return List.of(((PaimonColumnHandle) column).name());
+    }
+}

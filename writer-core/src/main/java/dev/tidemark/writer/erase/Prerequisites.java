@@ -1,0 +1,69 @@
+package dev.tidemark.writer.erase;
+
+import dev.tidemark.format.Table;
+import dev.tidemark.format.io.ConcurrentReads;
+import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.reader.ReadSupport;
+import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.writer.commit.WriteSupport;
+
+import java.util.Optional;
+
+import static dev.tidemark.format.Errors.unsupported;
+
+/**
+ * Refuses the tables in which erasing would miss a key's bytes, or lose the past of other rows.
+ */
+final class Prerequisites
+{
+    private static final String EXTERNAL_PATHS = "data-file.external-paths";
+
+    private Prerequisites() {}
+
+    static void checkTable(Table table, TableSchema schema)
+    {
+        if (!table.isMainBranch()) {
+            throw unsupported("Cannot erase from a branch. Drop the branch, and erase from table %s", table.name());
+        }
+        WriteSupport.check(table, schema);
+        if (!schema.hasPrimaryKey()) {
+            throw unsupported("Cannot erase from table %s: it has no primary key. "
+                    + "Copy the other rows to a new table with CREATE TABLE AS, and drop this one", table);
+        }
+        readWhole(table, schema);
+        for (TableSchema earlier : table.schemas().all()) {
+            if (!(table.paths(earlier).dataRoot() + "/").startsWith(table.location() + "/") || Archive.isFolderTaken(earlier.options())
+                    || !earlier.options().get(EXTERNAL_PATHS).orElse("").isBlank()) {
+                throw unsupported("Cannot erase from table %s: '%s' or '%s' has put data files where they are not looked for. "
+                        + "Copy the other rows to a new table", table, OptionKeys.DATA_FILE_PATH_DIRECTORY, EXTERNAL_PATHS);
+            }
+        }
+    }
+
+    /**
+     * Every snapshot is about to expire, so the archive has to take its rows. A table without an archive gets one.
+     */
+    static void checkPast(Table table, KeySelection keys)
+    {
+        ConcurrentReads.map(table.snapshots().ids().stream(), table.snapshots()::find)
+                .flatMap(Optional::stream)
+                .filter(commit -> commit.totalRecordCount().orElse(1) > 0)
+                .map(Snapshot::schemaId)
+                .distinct()
+                .forEach(id -> keys.require(table, readWhole(table, table.schemas().get(id)), false));
+    }
+
+    /**
+     * Refuses a schema with a column that can be neither copied nor archived.
+     */
+    static TableSchema readWhole(Table table, TableSchema schema)
+    {
+        ReadSupport.checked(table, schema).fields().stream().filter(field -> !field.type().isSupported()).findFirst().ifPresent(field -> {
+            throw unsupported("Cannot erase from table %s: the type of its column '%s' is not supported, so the other rows would lose it. "
+                    + "Copy them to a new table with Flink or Spark", table, field.name());
+        });
+        return schema;
+    }
+}
