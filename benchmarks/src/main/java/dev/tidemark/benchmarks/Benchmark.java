@@ -12,6 +12,7 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.logging.Level;
@@ -44,7 +45,13 @@ public final class Benchmark
     private ReadBenchmark reads = new ReadBenchmark();
 
     @Mixin
+    private SqlBenchmark sql = new SqlBenchmark();
+
+    @Mixin
     private HistoryBenchmark history = new HistoryBenchmark();
+
+    @Mixin
+    private CostBenchmark costs = new CostBenchmark();
 
     @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help")
     private boolean help;
@@ -88,6 +95,11 @@ public final class Benchmark
             System.err.println("--history-measures needs a name, --history-days must be at least 2, and --history-minutes must divide 60");
             return CommandLine.ExitCode.USAGE;
         }
+        Optional<String> problem = sql.problem();
+        if (problem.isPresent()) {
+            System.err.println(problem.get());
+            return CommandLine.ExitCode.USAGE;
+        }
         if (Files.isRegularFile(directory)) {
             System.err.printf("--directory %s is a file; name a directory%n", directory);
             return CommandLine.ExitCode.USAGE;
@@ -96,7 +108,7 @@ public final class Benchmark
         PrintStream out = System.out;
         Warehouse warehouse = new Warehouse(directory, keys);
         for (Part part : parts) {
-            String report = part.run(reads, history, warehouse, rounds);
+            String report = part.run(reads, sql, history, costs, warehouse, rounds);
             Files.writeString(directory.resolve(part.name().toLowerCase(ENGLISH) + ".md"), report);
             out.println("\n" + report);
         }

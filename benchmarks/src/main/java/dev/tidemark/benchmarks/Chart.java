@@ -70,6 +70,7 @@ final class Chart
             case PAIMON -> "#d55e00";
             case COLD -> "#56b4e9";
             case CACHED -> "#0072b2";
+            case COLUMNS -> "#332288";
             case REFRESHED -> "#009e73";
             case FLOOR -> "#999999";
         };

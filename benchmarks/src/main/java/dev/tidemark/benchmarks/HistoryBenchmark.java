@@ -40,6 +40,8 @@ final class HistoryBenchmark
     private static final int MINUTES_PER_LARGE_COMMIT = 120;
     // Days differ by whether they archive, and by how full their period is
     private static final int DAYS_OF_HEAP = 5;
+    private static final int DAY_HOURS = 24;
+    private static final int WEEK_HOURS = 7 * DAY_HOURS;
     private static final double SAME = 1.1;
 
     @Option(names = "--history-measures", split = ",", description = "What the part history measures")
@@ -56,6 +58,8 @@ final class HistoryBenchmark
         QUERIES,
         GROWTH,
         SHAPES,
+        TREND,
+        TREND_SHAPES,
         ARCHIVING,
     }
 
@@ -68,20 +72,21 @@ final class HistoryBenchmark
             throws Exception
     {
         int keys = toIntExact(Math.ceilDiv(warehouse.keys(), KEYS_DIVISOR));
+        Workload orders = new Workload("orders", keys, VALUES, 1, false, days, minutes, Map.of());
+        List<Workload> shapes = List.of(
+                new Workload("partitioned", keys, VALUES, 32, false, 3, 60, Map.of()),
+                new Workload("wide", keys, 63, 1, false, 3, 60, Map.of()),
+                new Workload("hot_key", keys, VALUES, 1, true, 3, 10, Map.of()),
+                new Workload("vectors", keys, VALUES, 1, false, 2, 2, Map.of("deletion-vectors.enabled", "true")),
+                new Workload("partial", keys, VALUES, 1, false, 2, 2, Map.of("merge-engine", "partial-update")));
         List<String> reports = new ArrayList<>();
         for (Measure measure : measures) {
             reports.add(switch (measure) {
-                case QUERIES -> queries(warehouse, List.of(new Workload("orders", keys, VALUES, 1, false, days, minutes, Map.of())), true, rounds);
+                case QUERIES -> queries(warehouse, List.of(orders), true, rounds);
                 case GROWTH -> growth(warehouse, keys, rounds);
-                case SHAPES -> queries(
-                        warehouse,
-                        List.of(new Workload("partitioned", keys, VALUES, 32, false, 3, 60, Map.of()),
-                                new Workload("wide", keys, 63, 1, false, 3, 60, Map.of()),
-                                new Workload("hot_key", keys, VALUES, 1, true, 3, 10, Map.of()),
-                                new Workload("vectors", keys, VALUES, 1, false, 2, 2, Map.of("deletion-vectors.enabled", "true")),
-                                new Workload("partial", keys, VALUES, 1, false, 2, 2, Map.of("merge-engine", "partial-update"))),
-                        false,
-                        rounds);
+                case SHAPES -> queries(warehouse, shapes, false, rounds);
+                case TREND -> TrendBenchmark.run(warehouse, List.of(orders), WEEK_HOURS, rounds);
+                case TREND_SHAPES -> TrendBenchmark.run(warehouse, shapes, DAY_HOURS, rounds);
                 case ARCHIVING -> ArchivingBenchmark.run(warehouse, rounds);
             });
         }
@@ -99,7 +104,7 @@ final class HistoryBenchmark
             diaries.put(workload, SimulatedDays.prepare(warehouse, workload));
         }
         List<String> reports = new ArrayList<>();
-        try (QueryRunner trino = SqlBenchmark.start(warehouse)) {
+        try (QueryRunner trino = SqlServer.start(warehouse)) {
             for (Map.Entry<Workload, List<Day>> entry : diaries.entrySet()) {
                 Workload workload = entry.getKey();
                 Targets targets = new Targets(format(ROOT, "`%s`: %,d keys, %,d commits", workload.tableName(), workload.keys(), workload.lastCommit()));
@@ -177,7 +182,7 @@ final class HistoryBenchmark
         long _ = readerHeap(warehouse, many);
         addSame(targets, "Live heap of a first scan at an instant, MB", readerHeap(warehouse, many) / 1e6, readerHeap(warehouse, few) / 1e6);
         addSame(targets, "Live heap of the writer, which archives, MB", writerOfMany / 1e6, writerOfFew / 1e6);
-        try (QueryRunner trino = SqlBenchmark.start(warehouse)) {
+        try (QueryRunner trino = SqlServer.start(warehouse)) {
             // A difference of a tenth needs many rounds to stand out
             int timed = 6 * rounds * ROUNDS_FACTOR;
             List<Callable<Timed>> tasks = Stream.of(many, few)

@@ -125,12 +125,12 @@ final class HistoryQueries
 
     private Timed execute(String sql, List<List<Object>> expected)
     {
-        Timed timed = SqlBenchmark.execute(trino, sql);
+        Timed timed = SqlServer.execute(trino, sql);
         checkState(timed.result().equals(expected), "%s gave %s, and not %s", sql, timed.result(), expected);
         return timed;
     }
 
-    private static String literal(Instant instant)
+    static String literal(Instant instant)
     {
         return "TIMESTAMP '%1$tF %1$tT UTC'".formatted(instant.atOffset(ZoneOffset.UTC));
     }

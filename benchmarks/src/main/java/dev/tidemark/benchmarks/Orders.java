@@ -21,6 +21,8 @@ final class Orders
 
     private static final long START_MILLIS = 1_767_225_600_000L;
     private static final List<BinaryString> PLANTS = names("PLANT-", 20);
+    // Of every 20, in the skewed shape
+    private static final int ORDERS_OF_LARGEST_PLANT = 15;
     private static final List<BinaryString> PRODUCTS = names("SKU-", 5_000);
     private static final List<BinaryString> WAREHOUSES = names("WH-", 200);
     private static final List<BinaryString> STATUSES = Stream.of("CREATED", "RELEASED", "RUNNING", "STOPPED", "FINISHED", "SHIPPED")
@@ -56,7 +58,7 @@ final class Orders
         sequence++;
         return GenericRow.of(
                 shape == Shape.TEXT_KEY ? BinaryString.fromString("PO-2026-" + padStart(Long.toString(key), 9, '0')) : (Object) key,
-                PLANTS.get((int) (key % PLANTS.size())),
+                plantOf(key),
                 pick(PRODUCTS),
                 random.nextLong(1_000_000),
                 random.nextInt(QUANTITIES),
@@ -85,6 +87,12 @@ final class Orders
             }
         }
         return row;
+    }
+
+    private BinaryString plantOf(long key)
+    {
+        int plant = (int) (key % PLANTS.size());
+        return PLANTS.get(shape == Shape.SKEWED && plant < ORDERS_OF_LARGEST_PLANT ? 0 : plant);
     }
 
     private BinaryString pick(List<BinaryString> values)

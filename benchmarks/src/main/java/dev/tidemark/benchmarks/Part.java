@@ -12,20 +12,22 @@ enum Part
     WRITES,
     LARGE_WRITE,
     SCALE,
-    HISTORY;
+    HISTORY,
+    COSTS;
 
-    String run(ReadBenchmark reads, HistoryBenchmark history, Warehouse warehouse, int rounds)
+    String run(ReadBenchmark reads, SqlBenchmark sql, HistoryBenchmark history, CostBenchmark costs, Warehouse warehouse, int rounds)
             throws Exception
     {
         return switch (this) {
             case READS -> reads.run(warehouse, rounds);
-            case SQL -> SqlBenchmark.run(warehouse, rounds);
+            case SQL -> sql.run(warehouse, rounds);
             case REMOTE -> RemoteBenchmark.run(warehouse, rounds);
             case INGEST -> IngestBenchmark.run(warehouse, rounds);
             case WRITES -> WriteBenchmark.run(warehouse, rounds);
             case LARGE_WRITE -> WriteBenchmark.runLarge(warehouse);
             case SCALE -> ScaleBenchmark.run(warehouse, rounds);
             case HISTORY -> history.run(warehouse, rounds);
+            case COSTS -> costs.run(warehouse, rounds);
         };
     }
 }

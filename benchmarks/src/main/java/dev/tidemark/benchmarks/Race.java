@@ -42,6 +42,7 @@ final class Race
                 readers.put(contender, switch (contender) {
                     case PAIMON -> new PaimonReader(warehouse.open(shape.tableName()));
                     case COLD, CACHED, REFRESHED -> new TidemarkReader(warehouse, shape.tableName());
+                    case COLUMNS -> new TidemarkReader(warehouse, shape.tableName(), true);
                     case FLOOR -> new PlainParquetReader(
                             warehouse.finalRows(shape).stream().map(file -> Storage.local().inputFile(file.toString())).toList(),
                             new TidemarkReader(warehouse, shape.tableName()).fields());
@@ -80,6 +81,7 @@ final class Race
         return switch (contender) {
             case PAIMON, COLD, CACHED -> true;
             case REFRESHED -> shape == Shape.LIVE && query != Query.LOOKUP;
+            case COLUMNS -> shape != Shape.LIVE;
             case FLOOR -> shape != Shape.LIVE && query != Query.LOOKUP;
         };
     }

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
 /**
  * The {@code updated} shape on a {@link DistantDisk}, on one thread, beside Trino's own reader on the final rows.
@@ -19,23 +19,26 @@ final class RemoteBenchmark
             throws Exception
     {
         warehouse.prepare(Shape.UPDATED);
-        Supplier<TidemarkReader> cold = () -> new TidemarkReader(DistantDisk.storage(), DistantDisk.ROOT, warehouse, Shape.UPDATED.tableName());
-        TidemarkReader cached = cold.get();
+        Function<Boolean, TidemarkReader> fresh = cachesColumns ->
+                new TidemarkReader(DistantDisk.storage(), DistantDisk.ROOT, warehouse, Shape.UPDATED.tableName(), cachesColumns);
+        TidemarkReader cached = fresh.apply(false);
+        TidemarkReader withColumns = fresh.apply(true);
         Reader floor = new PlainParquetReader(
                 warehouse.finalRows(Shape.UPDATED).stream().map(file -> DistantDisk.storage().inputFile(DistantDisk.ROOT + file)).toList(),
                 cached.fields());
 
         StringBuilder report = Report.header(
                 "Wall ms at %s ms and %s MB/s a request".formatted(DistantDisk.LATENCY_MILLIS, DistantDisk.MEGABYTES_A_SECOND),
-                List.of("cold", "cached", "plain Parquet"));
+                List.of("cold", "cached", "column cache", "plain Parquet"));
         for (Query query : List.of(Query.TWO, Query.ALL, Query.LOOKUP)) {
             Scan scan = query.scans(Shape.UPDATED, warehouse.keys()).getFirst();
-            List<Callable<Samples.Timed>> tasks = new ArrayList<>(List.of(() -> read(cold.get(), scan), () -> read(cached, scan)));
+            List<Callable<Samples.Timed>> tasks = new ArrayList<>(List.of(
+                    () -> read(fresh.apply(false), scan), () -> read(cached, scan), () -> read(withColumns, scan)));
             if (query != Query.LOOKUP) {
                 tasks.add(() -> read(floor, scan));
             }
             List<String> cells = new ArrayList<>(Lists.transform(Samples.interleave(tasks, 1, rounds, true), samples -> samples.describe(Clock::wall)));
-            cells.addAll(Collections.nCopies(3 - cells.size(), "-"));
+            cells.addAll(Collections.nCopies(4 - cells.size(), "-"));
             report.append(Report.row(query.label(), cells));
         }
         return report.toString();

@@ -24,6 +24,10 @@ enum Shape
      */
     COMPOSITE_KEY,
     /**
+     * {@link #COMPOSITE_KEY} in buckets by plant, of which one has three quarters of the orders. Nine updates in ten hit the newest 4% of the orders.
+     */
+    SKEWED,
+    /**
      * Five uncompacted runs that each rewrite a random half of the keys.
      */
     CHURNED,
@@ -31,6 +35,10 @@ enum Shape
      * Three sources that each write their own sequence group for every key, uncompacted.
      */
     PARTIAL,
+    /**
+     * Four sources that write their own columns for 100, 90, 70 and 20% of the keys, uncompacted. The second has quantity, and the third status.
+     */
+    UNEVEN,
     /**
      * Three uncompacted runs that each add to every key.
      */
@@ -60,7 +68,7 @@ enum Shape
 
     List<Column> key()
     {
-        return this == COMPOSITE_KEY ? List.of(Column.PLANT, Column.ORDER_ID) : List.of(Column.ORDER_ID);
+        return this == COMPOSITE_KEY || this == SKEWED ? List.of(Column.PLANT, Column.ORDER_ID) : List.of(Column.ORDER_ID);
     }
 
     /**
@@ -100,10 +108,16 @@ enum Shape
     {
         return switch (this) {
             case UPDATED, TEXT_KEY, COMPOSITE_KEY, CHURNED, OWN_FILES, LIVE -> ImmutableMap.of();
+            case SKEWED -> ImmutableMap.of("bucket-key", "plant");
             case DELETION_VECTORS -> ImmutableMap.of("deletion-vectors.enabled", "true");
             case PARTIAL -> ImmutableMap.of(
                     "merge-engine", "partial-update",
                     "fields.erp_sequence.sequence-group", "plant,product,customer_id,quantity",
+                    "fields.mes_sequence.sequence-group", "status,machine_id,produced,temperature",
+                    "fields.wms_sequence.sequence-group", "warehouse,amount,note,shipped_at");
+            case UNEVEN -> ImmutableMap.of(
+                    "merge-engine", "partial-update",
+                    "fields.erp_sequence.sequence-group", "quantity",
                     "fields.mes_sequence.sequence-group", "status,machine_id,produced,temperature",
                     "fields.wms_sequence.sequence-group", "warehouse,amount,note,shipped_at");
             case AGGREGATION -> ImmutableMap.of(

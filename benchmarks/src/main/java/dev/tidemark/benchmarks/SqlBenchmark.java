@@ -1,113 +1,172 @@
 package dev.tidemark.benchmarks;
 
 import com.google.common.collect.ImmutableMap;
-import dev.tidemark.trino.PaimonPlugin;
-import io.trino.execution.QueryStats;
-import io.trino.plugin.iceberg.IcebergPlugin;
-import io.trino.testing.DistributedQueryRunner;
-import io.trino.testing.MaterializedRow;
-import io.trino.testing.QueryRunner;
+import com.google.common.collect.ImmutableMultiset;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
+import dev.tidemark.benchmarks.Samples.Timed;
+import dev.tidemark.benchmarks.SqlServer.Catalog;
+import picocli.CommandLine.Option;
 
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
-import static io.trino.testing.TestingSession.testSessionBuilder;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.stream.Collectors.joining;
+import static java.util.function.Function.identity;
 
 /**
- * The same SQL in one Trino on the same rows: as an Iceberg table, and as Paimon tables that are merged, compacted, appended to, or read as of a tag.
+ * What a SQL user gets from uncompacted key tables: beside Iceberg tables of the merged rows in the same Trino, and beside Paimon's bare reader.
  */
 final class SqlBenchmark
 {
-    private static final int WARMUPS = 6;
-    private static final int ROUNDS_FACTOR = 3;
-    private static final String ICEBERG = "iceberg.bench.final_rows";
+    private static final double WARMUP_MILLIS = 1500;
+    private static final int MAX_WARMUPS = 10;
+    private static final int SERVER_WARMUPS = 25;
 
-    private SqlBenchmark() {}
+    @Option(names = "--sql-measures", split = ",", description = "What the part sql measures")
+    private Set<Measure> measures = EnumSet.allOf(Measure.class);
 
-    static String run(Warehouse warehouse, int rounds)
-            throws Exception
+    @Option(names = "--sql-queries", split = ",", description = "Its queries on the TPC-H tables, by name, such as q6 or last-50; all if none is given")
+    private Set<String> names = Set.of();
+
+    @Option(names = "--sql-catalogs", split = ",", description = "Its rivals to Iceberg: PAIMON repeats the query, NO_COLUMNS does so without the column cache")
+    private Set<Catalog> catalogs = EnumSet.complementOf(EnumSet.of(Catalog.ICEBERG));
+
+    @Option(names = "--sql-scale", description = "The scale of its TPC-H tables")
+    private double scale = 1;
+
+    enum Measure
     {
-        warehouse.prepare(Shape.UPDATED);
-        warehouse.finalRows(Shape.UPDATED);
-        warehouse.derive(Shape.UPDATED, "compacted", warehouse::compact);
-        warehouse.derive(Shape.UPDATED, "tagged", table -> {
-            table.createTag("old");
-            warehouse.commitUpdates(table, new Orders(Shape.UPDATED, 4));
-        });
-        List<String> tables = List.of(ICEBERG, "updated", "updated_compacted", "updated_final", "updated_tagged FOR VERSION AS OF 'old'");
-        String maxima = Stream.of(Column.values()).map(column -> "max(" + column.columnName() + ")").collect(joining(", "));
-        Map<String, String> queries = ImmutableMap.of(
-                Query.TWO.label(), "SELECT sum(quantity), max(status) FROM %s",
-                Query.FILTER.label(), "SELECT sum(quantity), max(status) FROM %s WHERE quantity < " + Shape.UPDATED.firstPercentileOfQuantity(),
-                Query.ALL.label(), "SELECT " + maxima + " FROM %s");
-
-        List<String> columns = List.of("Iceberg", "`updated`", "compacted", "append", "old tag (times the latest)");
-        StringBuilder cpu = Report.header("SQL, cached: CPU ms (times Iceberg's)", columns);
-        StringBuilder wall = Report.header("SQL, cached: wall ms (times Iceberg's)", columns);
-        try (QueryRunner trino = start(warehouse)) {
-            addIceberg(trino, warehouse);
-            for (Map.Entry<String, String> query : queries.entrySet()) {
-                List<Callable<Samples.Timed>> tasks = tables.stream()
-                        .<Callable<Samples.Timed>>map(table -> () -> execute(trino, query.getValue().formatted(table)))
-                        .toList();
-                List<Samples> samples = Samples.interleave(tasks, WARMUPS, rounds * ROUNDS_FACTOR, true);
-                cpu.append(Report.row(query.getKey(), cells(samples, Clock::cpu)));
-                wall.append(Report.row(query.getKey(), cells(samples, Clock::wall)));
-            }
-        }
-        return cpu + "\n" + wall;
-    }
-
-    private static List<String> cells(List<Samples> samples, ToDoubleFunction<Clock> time)
-    {
-        return List.of(
-                samples.get(0).describe(time),
-                samples.get(1).compare(samples.get(0), time),
-                samples.get(2).compare(samples.get(0), time),
-                samples.get(3).compare(samples.get(0), time),
-                samples.get(4).compare(samples.get(1), time));
+        TPCH,
+        DASHBOARD,
+        SERVER,
+        LAYOUTS,
     }
 
     /**
-     * The CPU time is what Trino charges to the query. The process's would mostly be the JIT compiler's, and bring every ratio near 1.
+     * Why the options cannot be run, if that is so.
      */
-    static Samples.Timed execute(QueryRunner trino, String sql)
+    Optional<String> problem()
+            throws IOException
     {
-        QueryRunner.MaterializedResultWithPlan result = trino.executeWithPlan(trino.getDefaultSession(), sql);
-        QueryStats statistics = trino.getCoordinator().getQueryManager().getFullQueryInfo(result.queryId()).getQueryStats();
-        double cpu = statistics.getTotalCpuTime().getValue(MILLISECONDS);
-        List<List<Object>> rows = result.result().getMaterializedRows().stream().map(MaterializedRow::getFields).toList();
-        return new Samples.Timed(rows, new Clock(cpu, statistics.getElapsedTime().getValue(MILLISECONDS)));
+        if (measures.isEmpty() || catalogs.isEmpty() || catalogs.contains(Catalog.ICEBERG) || scale <= 0) {
+            return Optional.of("--sql-measures needs a name, --sql-catalogs one other than ICEBERG, and --sql-scale must be positive");
+        }
+        List<String> known = Stream.concat(SqlQuery.tpch().stream(), SqlQuery.dashboard().stream()).map(SqlQuery::name).toList();
+        return known.containsAll(names) ? Optional.empty() : Optional.of("--sql-queries takes these names: " + String.join(", ", known));
     }
 
-    static QueryRunner start(Warehouse warehouse)
+    String run(Warehouse warehouse, int rounds)
             throws Exception
     {
-        System.setProperty("airlift.quiet", "true");
-        QueryRunner trino = DistributedQueryRunner.builder(testSessionBuilder().setCatalog("paimon").setSchema(Warehouse.DATABASE).build())
-                .setWorkerCount(0)
-                .build();
-        Benchmark.silenceLibraries();
-        trino.installPlugin(new PaimonPlugin());
-        trino.createCatalog("paimon", "paimon", Map.of("warehouse", "file://" + warehouse.root(), "fs.local.enabled", "true", "local.location", "/"));
-        return trino;
+        List<String> reports = new ArrayList<>();
+        try (SqlServer server = new SqlServer(warehouse)) {
+            TpchTables tables = new TpchTables(warehouse, scale);
+            for (Measure measure : measures) {
+                reports.add(switch (measure) {
+                    case TPCH -> besideIceberg(server, tables, SqlQuery.tpch(), true, rounds);
+                    case DASHBOARD -> besideIceberg(server, tables, SqlQuery.dashboard(), false, rounds);
+                    case SERVER -> besidePaimon(server, warehouse, rounds);
+                    case LAYOUTS -> LayoutBenchmark.run(server, warehouse, catalogs, rounds);
+                });
+                // The next measure starts with the whole heap
+                server.flush(Catalog.PAIMON);
+            }
+        }
+        return String.join("\n", reports);
     }
 
-    private static void addIceberg(QueryRunner trino, Warehouse warehouse)
+    private String besideIceberg(SqlServer server, TpchTables tables, List<SqlQuery> all, boolean withMean, int rounds)
+            throws Exception
     {
-        trino.installPlugin(new IcebergPlugin());
-        trino.createCatalog("iceberg", "iceberg", Map.of(
-                "iceberg.catalog.type", "TESTING_FILE_METASTORE",
-                "hive.metastore.catalog.dir", "local:///iceberg",
-                "fs.local.enabled", "true",
-                "local.location", warehouse.root().toString()));
-        trino.execute("CREATE SCHEMA IF NOT EXISTS iceberg.bench");
-        // Iceberg has no timestamp(3), so that column comes back wider and is compared by value
-        trino.execute("CREATE TABLE IF NOT EXISTS " + ICEBERG + " WITH (format = 'PARQUET', compression_codec = 'ZSTD') AS SELECT * FROM updated");
+        List<SqlQuery> queries = all.stream().filter(query -> names.isEmpty() || names.contains(query.name())).toList();
+        if (queries.isEmpty()) {
+            return "";
+        }
+        tables.prepare(server.trino());
+        List<Catalog> contenders = Stream.concat(Stream.of(Catalog.ICEBERG), catalogs.stream()).toList();
+        Map<SqlQuery, List<Samples>> results = new LinkedHashMap<>();
+        for (SqlQuery query : queries) {
+            List<Callable<Timed>> tasks = Lists.transform(contenders, catalog -> () -> {
+                Timed timed = server.execute(catalog, tables.schema(), query.sql());
+                // Rows that an ORDER BY ties may come in any order
+                Multiset<?> rows = ImmutableMultiset.copyOf((List<?>) timed.result());
+                return new Timed(query.determinate() ? rows : rows.size(), timed.clock());
+            });
+            // A short query needs more runs before its code is compiled, and before its median is steady
+            double millis = Samples.interleave(tasks, 0, 1, true).getFirst().median(Clock::wall);
+            int warmups = (int) Math.min(MAX_WARMUPS, WARMUP_MILLIS / millis);
+            results.put(query, Samples.interleave(tasks, warmups, rounds + warmups, true));
+        }
+        return table("CPU", Clock::cpu, contenders, results, withMean) + "\n" + table("Wall", Clock::wall, contenders, results, withMean);
+    }
+
+    private static String table(String title, ToDoubleFunction<Clock> time, List<Catalog> contenders, Map<SqlQuery, List<Samples>> results, boolean withMean)
+    {
+        List<String> labels = Stream.concat(contenders.stream().map(Catalog::label), Stream.of("Target, of CPU")).toList();
+        StringBuilder table = Report.header(title + " ms (times Iceberg's)", labels);
+        double[] logarithms = new double[contenders.size()];
+        results.forEach((query, samples) -> {
+            List<String> cells = new ArrayList<>(List.of(samples.getFirst().describe(time)));
+            for (int rival = 1; rival < samples.size(); rival++) {
+                cells.add(samples.get(rival).compare(samples.getFirst(), time));
+                logarithms[rival] += Math.log(samples.get(rival).median(time) / samples.getFirst().median(time));
+            }
+            cells.add(String.valueOf(query.target()));
+            table.append(Report.row(query.name(), cells));
+        });
+        if (withMean) {
+            Stream<String> means = Arrays.stream(logarithms).mapToObj(sum -> String.format(Locale.ROOT, "%.2f", Math.exp(sum / results.size())));
+            table.append(Report.row("Geometric mean", Stream.concat(means, Stream.of(String.valueOf(SqlQuery.TPCH_MEAN_TARGET))).toList()));
+        }
+        return table.toString();
+    }
+
+    /**
+     * Here the time is the whole process's: planning, the client, HTTP and garbage collection count against Tidemark.
+     */
+    private String besidePaimon(SqlServer server, Warehouse warehouse, int rounds)
+            throws Exception
+    {
+        String sql = "SELECT sum(quantity), sum(machine_id) FROM ";
+        Scan scan = new Scan(List.of(Column.QUANTITY, Column.MACHINE_ID), List.of(), 1);
+        List<String> labels = Stream.of(Stream.of("Paimon's reader"), catalogs.stream().map(Catalog::label), Stream.of("Target")).flatMap(identity()).toList();
+        StringBuilder table = Report.header("The whole server, 2 columns: CPU ms (times less than Paimon's)", labels);
+        for (Map.Entry<Shape, String> target : ImmutableMap.of(Shape.UPDATED, "5", Shape.UNEVEN, "12", Shape.SKEWED, "-").entrySet()) {
+            Shape shape = target.getKey();
+            warehouse.prepare(shape);
+            List<Callable<Timed>> queries = catalogs.stream()
+                    .map(catalog -> wholeProcess(() -> server.execute(catalog, Warehouse.DATABASE, sql + shape.tableName()).result()))
+                    .toList();
+            Samples.interleave(queries, SERVER_WARMUPS, 0, true);
+            Reader paimon = new PaimonReader(warehouse.open(shape.tableName()));
+            List<Callable<Timed>> tasks = Stream.concat(Stream.of(wholeProcess(() -> paimon.read(scan))), queries.stream()).toList();
+            List<Samples> samples = Samples.interleave(tasks, 2, rounds, false);
+
+            Samples baseline = samples.getFirst();
+            List<String> cells = new ArrayList<>(List.of(baseline.describe(Clock::cpu)));
+            samples.stream().skip(1).forEach(own -> cells.add("%s (%s)".formatted(own.describe(Clock::cpu), baseline.ratioTo(own, Clock::cpu))));
+            cells.add(target.getValue());
+            table.append(Report.row("`" + shape.label() + "`", cells));
+        }
+        return table.toString();
+    }
+
+    private static Callable<Timed> wholeProcess(Callable<Object> work)
+    {
+        return () -> {
+            Clock start = Clock.now();
+            return new Timed(work.call(), start.elapsed());
+        };
     }
 }

@@ -7,7 +7,9 @@ import dev.tidemark.benchmarks.Scan.Condition;
 import dev.tidemark.benchmarks.Scan.Equals;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
+import dev.tidemark.format.file.ColumnCache;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.memory.Heap;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.MergeCache;
 import dev.tidemark.reader.PageChain;
@@ -40,20 +42,26 @@ final class TidemarkReader
     private static final long MERGE_CACHE_BYTES = 256L << 20;
 
     private final Storage storage;
-    private final SplitReader splitReader = new SplitReader(new MergeCache(MERGE_CACHE_BYTES));
+    private final SplitReader splitReader;
     private final TableName name;
     private final String location;
 
     TidemarkReader(Warehouse warehouse, String table)
     {
-        this(Storage.local(), "", warehouse, table);
+        this(warehouse, table, false);
+    }
+
+    TidemarkReader(Warehouse warehouse, String table, boolean cachesColumns)
+    {
+        this(Storage.local(), "", warehouse, table, cachesColumns);
     }
 
     /**
      * @param root what the storage puts before a local path
      */
-    TidemarkReader(Storage storage, String root, Warehouse warehouse, String table)
+    TidemarkReader(Storage storage, String root, Warehouse warehouse, String table, boolean cachesColumns)
     {
+        this.splitReader = new SplitReader(new MergeCache(MERGE_CACHE_BYTES), new ColumnCache(cachesColumns ? Heap.BYTES / 8 : 0));
         this.storage = storage;
         this.name = new TableName(Warehouse.DATABASE, table);
         this.location = root + warehouse.location(table);

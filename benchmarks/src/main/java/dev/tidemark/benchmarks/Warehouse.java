@@ -25,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongToDoubleFunction;
 import java.util.stream.Stream;
 
 import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
@@ -199,6 +200,13 @@ final class Warehouse
                     commitShare(table, orders, 0.05, 0.005);
                 }
             }
+            case SKEWED -> {
+                commitShare(table, orders, 1, 0);
+                compact(table);
+                for (int run = 0; run < 4; run++) {
+                    commitShare(table, orders, key -> key < keys * 0.96 ? 0.004 : 0.9, 0.0005);
+                }
+            }
             case OWN_FILES -> WriteBenchmark.fill(this, shape.tableName());
             case CHURNED -> {
                 for (int run = 0; run < 5; run++) {
@@ -211,9 +219,15 @@ final class Warehouse
                 }
             }
             case PARTIAL -> {
-                commitSource(table, orders, Column.PLANT, Column.ERP_SEQUENCE);
-                commitSource(table, orders, Column.STATUS, Column.MES_SEQUENCE);
-                commitSource(table, orders, Column.WAREHOUSE, Column.WMS_SEQUENCE);
+                commitSource(table, orders, Column.PLANT, Column.ERP_SEQUENCE, 1);
+                commitSource(table, orders, Column.STATUS, Column.MES_SEQUENCE, 1);
+                commitSource(table, orders, Column.WAREHOUSE, Column.WMS_SEQUENCE, 1);
+            }
+            case UNEVEN -> {
+                commitSource(table, orders, Column.PLANT, Column.CUSTOMER_ID, 1);
+                commitSource(table, orders, Column.QUANTITY, Column.ERP_SEQUENCE, 0.9);
+                commitSource(table, orders, Column.STATUS, Column.MES_SEQUENCE, 0.7);
+                commitSource(table, orders, Column.WAREHOUSE, Column.WMS_SEQUENCE, 0.2);
             }
         }
     }
@@ -221,8 +235,15 @@ final class Warehouse
     private void commitShare(FileStoreTable table, Orders orders, double written, double deleted)
             throws Exception
     {
+        commitShare(table, orders, _ -> written, deleted);
+    }
+
+    private void commitShare(FileStoreTable table, Orders orders, LongToDoubleFunction chanceOfWrite, double deleted)
+            throws Exception
+    {
         commit(table, write -> {
             for (long key = 0; key < keys; key++) {
+                double written = chanceOfWrite.applyAsDouble(key);
                 double draw = orders.random().nextDouble();
                 if (draw < written + deleted) {
                     GenericRow row = orders.row(key);
@@ -233,12 +254,14 @@ final class Warehouse
         });
     }
 
-    private void commitSource(FileStoreTable table, Orders orders, Column first, Column last)
+    private void commitSource(FileStoreTable table, Orders orders, Column first, Column last, double share)
             throws Exception
     {
         commit(table, write -> {
             for (long key = 0; key < keys; key++) {
-                write.write(orders.partialRow(key, first, last));
+                if (share == 1 || orders.random().nextDouble() < share) {
+                    write.write(orders.partialRow(key, first, last));
+                }
             }
         });
     }

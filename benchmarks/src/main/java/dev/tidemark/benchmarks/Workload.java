@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntToLongFunction;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -108,9 +109,22 @@ record Workload(String name, int keys, int values, int partitions, boolean hot, 
 
     Page rowsOf(int commit)
     {
-        int[] written = keysOf(commit);
+        return rows(keysOf(commit), _ -> commit);
+    }
+
+    /**
+     * All rows of the table after a commit.
+     */
+    Page rowsAt(int commit)
+    {
+        int[] writers = writersAt(commit);
+        return rows(IntStream.range(0, keys).toArray(), key -> writers[key]);
+    }
+
+    private Page rows(int[] written, IntUnaryOperator commitOfKey)
+    {
         List<Block> columns = new ArrayList<>(List.of(column(written, key -> key)));
-        IntStream.range(0, values).forEach(column -> columns.add(column(written, key -> value(key, commit, column))));
+        IntStream.range(0, values).forEach(column -> columns.add(column(written, key -> value(key, commitOfKey.applyAsInt(key), column))));
         if (partitions > 1) {
             columns.add(column(written, key -> key % partitions));
         }
