@@ -1,6 +1,7 @@
 package dev.tidemark.writer.schema;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableMap;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.ChangelogProducer;
 import dev.tidemark.format.schema.MergeEngine;
@@ -41,6 +42,13 @@ final class OptionRules
             "from-snapshot-full", List.of("scan.snapshot-id"),
             "from-file-creation-time", List.of("scan.file-creation-time-millis"),
             "incremental", List.of("incremental-between", "incremental-between-timestamp", "incremental-to-auto-tag"));
+    // Without 'scan.mode', Paimon takes the first of these modes that has one of its options set
+    private static final Map<String, List<String>> IMPLIED_MODES = ImmutableMap.of(
+            "from-timestamp", List.of("scan.timestamp-millis", "scan.timestamp"),
+            "from-snapshot", List.of("scan.snapshot-id", "scan.tag-name", "scan.watermark", OptionKeys.SCAN_VERSION.key()),
+            "from-file-creation-time", List.of("scan.file-creation-time-millis"),
+            "from-creation-timestamp", List.of("scan.creation-time-millis"),
+            "incremental", List.of("incremental-between", "incremental-between-timestamp"));
 
     OptionRules(TableSchema schema, Violations violations)
     {
@@ -93,14 +101,13 @@ final class OptionRules
 
     private void scanMode()
     {
-        // Paimon infers the mode from any selector but incremental-to-auto-tag
         String mode = Optional.of(OptionKeys.SCAN_MODE.get(options).toLowerCase(ROOT)).filter(text -> !text.equals("default"))
-                .or(() -> Stream.of("from-timestamp", "from-snapshot", "from-file-creation-time", "incremental")
-                        .filter(implied -> selectors(implied).stream().anyMatch(key -> options.contains(key) && !key.equals("incremental-to-auto-tag"))
-                                || (implied.equals("from-snapshot") && isSet(OptionKeys.SCAN_VERSION)))
+                .or(() -> IMPLIED_MODES.entrySet().stream()
+                        .filter(implied -> implied.getValue().stream().anyMatch(options::contains))
+                        .map(Map.Entry::getKey)
                         .findFirst())
                 .orElse("latest-full");
-        List<String> own = selectors(mode);
+        List<String> own = SELECTORS.getOrDefault(mode, List.of());
         long given = own.stream().filter(options::contains).count();
         require(own.isEmpty() || given == 1, "'scan.mode' = '%s', which 'scan.version' implies too, needs exactly one of %s", mode, own);
         SELECTORS.values().stream().flatMap(List::stream).filter(key -> !own.contains(key) && !key.equals("scan.watermark")).sorted()
@@ -205,11 +212,6 @@ final class OptionRules
         Optional<String> name = options.get(key.key());
         name.ifPresent(text -> require(schema.field(text).isPresent(), "'%s' must name one column, but is '%s'", key, text));
         return name.flatMap(schema::field);
-    }
-
-    private static List<String> selectors(String mode)
-    {
-        return SELECTORS.getOrDefault(mode, List.of());
     }
 
     private MergeEngine engine()

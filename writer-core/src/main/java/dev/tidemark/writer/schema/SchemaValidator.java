@@ -176,7 +176,10 @@ final class SchemaValidator
                 "the primary key must have a column that is not a partition key, or each partition could hold only one row");
         require(!schema.hasPrimaryKey() || !isSet(OptionKeys.UPSERT_KEY), "'upsert-key' excludes a primary key");
         String upsertKey = OptionKeys.UPSERT_KEY.key();
-        key("'upsert-key'", schema.fieldsNamed(options.getList(upsertKey).stream().distinct().toList(), upsertKey));
+        // Paimon allows a VARIANT here. Tidemark writes no such table, so it never has to compare one.
+        key("'upsert-key'", schema.fieldsNamed(options.getList(upsertKey).stream().distinct().toList(), upsertKey).stream()
+                .filter(field -> !TypeParts.is(field.type(), TypeKind.VARIANT))
+                .toList());
         boolean binaryPartition = schema.partitionFields().stream().anyMatch(field -> field.type().storedType().equals(DataType.BYTES.storedType()));
         require(!binaryPartition || !OptionKeys.PARTITION_LEGACY_NAME.get(options), "a binary partition key needs 'partition.legacy-name' = 'false'");
     }
@@ -278,6 +281,12 @@ final class SchemaValidator
         for (SequenceGroup group : merge.sequenceGroups()) {
             group.sequence().forEach(field -> sequences.add(field.name()));
             group.guarded().forEach(field -> require(guarded.add(field), "column '%s' is in two sequence groups", field.name()));
+            // Whether Paimon opens such a table depends on the order in which its hash map gives the options
+            for (Field field : group.sequence()) {
+                require(merge.sequenceGroups().stream().noneMatch(other -> !other.equals(group) && other.guarded().contains(field)),
+                        "column '%s' cannot order one sequence group and be guarded by another",
+                        field.name());
+            }
             for (Field field : Iterables.concat(group.sequence(), group.guarded())) {
                 require(!schema.primaryKeys().contains(field.name()), "a sequence group must not hold primary key column '%s'", field.name());
             }
@@ -289,6 +298,8 @@ final class SchemaValidator
             boolean overwrites = function.map(AggregateFunction.LAST_NON_NULL_VALUE.toString()::equals).orElse(true);
             require(exempt || overwrites, "column '%s' needs a sequence group for its aggregate function", field.name());
         }
+        require(!isSet(OptionKeys.PARTIAL_UPDATE_REMOVE_RECORD_ON_SEQUENCE_GROUP) || !removing.isEmpty(),
+                "'partial-update.remove-record-on-sequence-group' must name a column");
         require(sequences.containsAll(removing), "'partial-update.remove-record-on-sequence-group' must name sequence columns of groups");
         require(!merge.removeRecordOnDelete() || merge.sequenceGroups().isEmpty(), "'partial-update.remove-record-on-delete' excludes sequence groups");
         require(!merge.ignoreDelete() || (!merge.removeRecordOnDelete() && removing.isEmpty()), "'ignore-delete' excludes removing records on a delete");
@@ -299,7 +310,8 @@ final class SchemaValidator
         RetentionRules.validate(options);
         require(schema.topLevel() >= 1, "'num-levels' must be at least 2");
         require(!isSet(OptionKeys.PARTITION_EXPIRATION_TIME) || !schema.partitionKeys().isEmpty(), "'partition.expiration-time' needs a partitioned table");
-        require(!isSet(OptionKeys.SCAN_FALLBACK_BRANCH) || !isSet(OptionKeys.SCAN_PRIMARY_BRANCH), "'scan.fallback-branch' excludes 'scan.primary-branch'");
+        require(OptionKeys.SCAN_FALLBACK_BRANCH.get(options).orElse("").isBlank() || OptionKeys.SCAN_PRIMARY_BRANCH.get(options).orElse("").isBlank(),
+                "'scan.fallback-branch' excludes 'scan.primary-branch'");
         require(!isSet(OptionKeys.PATH), "'path' cannot be set: the catalog decides where a table lies");
     }
 }

@@ -34,6 +34,9 @@ final class StorageRules
         extends Rules
 {
     static final List<String> BLOB_LISTS = List.of("blob-field", "blob-descriptor-field", "blob-view-field", "video-frame-field");
+    // The formats in Paimon's bundle, and its plug-ins
+    private static final Set<String> PAIMON_FORMATS = Set.of(
+            "avro", "orc", "parquet", "csv", "text", "json", "blob", "video", "row", "lance", "vortex", "mosaic");
 
     StorageRules(TableSchema schema, Violations violations)
     {
@@ -112,6 +115,8 @@ final class StorageRules
     {
         listed("vector-field", "VECTOR", type -> is(type, "VECTOR"));
         if (isSet(OptionKeys.VECTOR_FILE_FORMAT)) {
+            String format = OptionKeys.VECTOR_FILE_FORMAT.get(options).orElseThrow();
+            require(PAIMON_FORMATS.contains(format.toLowerCase(ROOT)), "'vector.file.format' must be a file format such as lance, but is '%s'", format);
             require(OptionKeys.DATA_EVOLUTION_ENABLED.get(schema), "'vector.file.format' needs 'data-evolution.enabled'");
             require(!schema.fields().stream().allMatch(field -> is(field.type(), "VECTOR")), "'vector.file.format' needs a column that is no VECTOR");
         }
