@@ -8,8 +8,10 @@ import dev.tidemark.format.schema.MergeOptions;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
+import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.testing.Change;
+import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.Seeds;
 import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.commit.WriteSupport;
@@ -21,6 +23,8 @@ import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 import java.nio.file.Path;
 import java.time.Clock;
@@ -47,7 +51,8 @@ final class TestDefinitionsAgreeWithPaimon
     private static final Pattern STRICTER = Pattern.compile("num-levels|File format|must be a compression|pattern of a time|stats-mode|level:value"
             + "|'upsert-key' excludes|'partition.expiration-time' needs|'record-level.expire-time' needs|'primary-key.nullable' is not "
             + "supported|cannot be compressed"
-            + "|'rowkind.field' needs|Avro files cannot");
+            + "|'rowkind.field' needs|Avro files cannot|history_retention (needs|excludes)|'scan.fallback-branch' excludes|be guarded by another"
+            + "|'vector.file.format' must be|is not a time zone");
 
     @TestFactory
     Stream<DynamicTest> testDefinitions()
@@ -59,6 +64,24 @@ final class TestDefinitionsAgreeWithPaimon
     Stream<DynamicTest> testChanges(@TempDir Path folder)
     {
         return Seeds.forSeeds(8, (seed, random, log) -> checkChanges(new PaimonWarehouse(folder).table("t" + seed), random, log));
+    }
+
+    // Random definitions seldom have these
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', value = {
+            "true  | upsert-key=v",
+            "true  | scan.fallback-branch= scan.primary-branch=",
+            "false | scan.creation-time-millis=1 incremental-between=1,2",
+            "false | row-tracking.enabled=true data-evolution.enabled=true vector.file.format=unknown",
+            "false | primary-key=k merge-engine=partial-update fields.d.sequence-group=c fields.c.sequence-group=a",
+            "false | primary-key=k merge-engine=partial-update fields.d.sequence-group=c partial-update.remove-record-on-sequence-group=",
+            "false | primary-key=k merge-engine=partial-update partial-update.remove-record-on-sequence-group=",
+    })
+    void testRareDefinitions(boolean valid, String options)
+    {
+        TableSchema definition = Definitions.schema("k INT NOT NULL, a INT, c INT, d INT, v VARIANT", options.split(" "));
+        assertThat(objection(definition).isEmpty()).as("Paimon accepts it").isEqualTo(valid);
+        assertThat(refusal(() -> TableCreation.firstSchema(definition, CLOCK)).isEmpty()).as("Tidemark accepts it").isEqualTo(valid);
     }
 
     @Tag("long")
@@ -168,11 +191,15 @@ final class TestDefinitionsAgreeWithPaimon
     {
         List<String> keys = table.load().primaryKeys();
         List<String> partitionKeys = table.load().partitionKeys();
+        // A null sequence leaves its group null, which Paimon cannot store in a NOT NULL column
+        List<String> sequences = MergeOptions.of(table.tidemark().schemas().latest()).sequenceGroups().stream()
+                .flatMap(group -> group.sequence().stream().map(Field::name))
+                .toList();
         table.commit(IntStream.range(0, 3)
                 .mapToObj(_ -> Change.insert(table.load().rowType().getFields().stream()
                         .map(field -> keys.contains(field.name()) || partitionKeys.contains(field.name())
                                 ? RandomValues.numbered(field.type(), random.nextInt(3))
-                                : values.next(field.type()))
+                                : values.next(sequences.contains(field.name()) ? field.type().notNull() : field.type()))
                         .toArray()))
                 .toList());
     }
@@ -180,7 +207,23 @@ final class TestDefinitionsAgreeWithPaimon
     private static boolean isUsable(Table table, TableSchema schema)
     {
         return refusal(() -> WriteSupport.check(table, schema)).isEmpty() && ReadSupport.withUnreadableColumnsMarked(schema).equals(schema)
-                && !ordersByNestedValues(MergeOptions.of(schema));
+                && !ordersByNestedValues(MergeOptions.of(schema)) && !hasMaximumOfIncomparables(schema) && !hasColumnNamedLikeMember(schema);
+    }
+
+    // Paimon's Parquet writer mixes up the statistics of a column "a.b" and of the field b of a column a
+    private static boolean hasColumnNamedLikeMember(TableSchema schema)
+    {
+        return schema.fields().stream().anyMatch(column -> column.type() instanceof DataType.RowOf row
+                && row.fields().stream().anyMatch(member -> schema.field(column.name() + "." + member.name()).isPresent()));
+    }
+
+    // Paimon takes such a definition, and then fails to merge two records
+    private static boolean hasMaximumOfIncomparables(TableSchema schema)
+    {
+        MergeOptions merge = MergeOptions.of(schema);
+        return schema.fields().stream()
+                .filter(field -> merge.aggregateFunction(field).equals(Optional.of("max")))
+                .anyMatch(field -> !(field.type() instanceof DataType.Atomic atomic) || atomic.kind() == TypeKind.BOOLEAN);
     }
 
     // Paimon takes such a definition, and Tidemark refuses its merge
