@@ -29,7 +29,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
                 InspectCommand.class,
                 IngestCommand.class,
                 MaintainCommand.class,
+                BackupCommand.class,
+                CheckCommand.class,
                 TailCommand.class,
+                ConsumersCommand.class,
                 ReplayCommand.class,
         })
 public final class Tidemark

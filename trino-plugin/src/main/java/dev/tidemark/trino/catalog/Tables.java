@@ -70,6 +70,11 @@ public final class Tables
         return catalog;
     }
 
+    public PaimonConfig config()
+    {
+        return config;
+    }
+
     /**
      * The table or branch that a name refers to, whatever its suffix.
      */
