@@ -12,8 +12,8 @@ import dev.tidemark.trino.function.TableChangesFunction;
 import dev.tidemark.trino.function.TableDiffFunction;
 import dev.tidemark.trino.function.TableTrendFunction;
 import dev.tidemark.trino.function.TableVersionsFunction;
+import dev.tidemark.trino.procedure.SystemProcedures;
 import dev.tidemark.trino.procedure.TableProcedure;
-import dev.tidemark.trino.procedure.TagSchemaProcedure;
 import io.airlift.bootstrap.LifeCycleManager;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorMetadata;
 import io.trino.plugin.base.classloader.ClassLoaderSafeConnectorPageSinkProvider;
@@ -123,7 +123,7 @@ record PaimonConnector(
     @Override
     public Set<Procedure> getProcedures()
     {
-        return Set.of(new TagSchemaProcedure(transactions).procedure());
+        return SystemProcedures.all(transactions);
     }
 
     @Override
