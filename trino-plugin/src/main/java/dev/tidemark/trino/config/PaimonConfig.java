@@ -22,6 +22,10 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 @Internal
 public class PaimonConfig
 {
+    public static final String REGISTER_TABLE_ENABLED = "paimon.register-table-procedure.enabled";
+    public static final String ADD_FILES_ENABLED = "paimon.add-files-procedure.enabled";
+    public static final String TABLE_LOCATION_ENABLED = "paimon.table-location.enabled";
+
     // These also describe the session properties of the same meaning
     static final String SPLIT_SIZE_HELP = "Bytes of data files that one split aims to read";
     static final String SPLIT_WEIGHT_HELP = "Scheduling weight of the smallest splits";
@@ -37,6 +41,9 @@ public class PaimonConfig
 
     private boolean readOnly;
     private boolean suffixedTablesEnabled = true;
+    private boolean registerTableEnabled;
+    private boolean addFilesEnabled;
+    private boolean tableLocationEnabled;
     private Optional<String> asOf = Optional.empty();
     private Optional<String> asOfTag = Optional.empty();
     private Duration settleTime = new Duration(Settling.DEFAULT_TIME.toSeconds(), SECONDS);
@@ -78,6 +85,45 @@ public class PaimonConfig
     public PaimonConfig setSuffixedTablesEnabled(boolean suffixedTablesEnabled)
     {
         this.suffixedTablesEnabled = suffixedTablesEnabled;
+        return this;
+    }
+
+    public boolean isRegisterTableEnabled()
+    {
+        return registerTableEnabled;
+    }
+
+    @Config(REGISTER_TABLE_ENABLED)
+    @ConfigDescription("Allow register_table, with which users name a folder for the catalog to read and write")
+    public PaimonConfig setRegisterTableEnabled(boolean registerTableEnabled)
+    {
+        this.registerTableEnabled = registerTableEnabled;
+        return this;
+    }
+
+    public boolean isAddFilesEnabled()
+    {
+        return addFilesEnabled;
+    }
+
+    @Config(ADD_FILES_ENABLED)
+    @ConfigDescription("Allow add_files, with which users name files for the catalog to read")
+    public PaimonConfig setAddFilesEnabled(boolean addFilesEnabled)
+    {
+        this.addFilesEnabled = addFilesEnabled;
+        return this;
+    }
+
+    public boolean isTableLocationEnabled()
+    {
+        return tableLocationEnabled;
+    }
+
+    @Config(TABLE_LOCATION_ENABLED)
+    @ConfigDescription("Allow the table property location, with which users name a folder for the catalog to write")
+    public PaimonConfig setTableLocationEnabled(boolean tableLocationEnabled)
+    {
+        this.tableLocationEnabled = tableLocationEnabled;
         return this;
     }
 
