@@ -80,7 +80,12 @@
         </dependency>
 
         <dependency>
-            <!-- The version that Debezium's parsers were generated with; any other prints warnings -->
+            <groupId>io.trino</groupId>
+            <artifactId>trino-parser</artifactId>
+        </dependency>
+
+        <dependency>
+            <!-- The version that Debezium's parsers were generated with; any other prints warnings. Trino's parser runs on it too: see ConditionParser. -->
             <groupId>org.antlr</groupId>
             <artifactId>antlr4-runtime</artifactId>
             <version>4.10.1</version>
