@@ -33,12 +33,34 @@
 
         <dependency>
             <groupId>dev.tidemark</groupId>
+            <artifactId>tidemark-server</artifactId>
+            <!-- Only for the password file and the versions. Trino itself runs in another process. -->
+            <exclusions>
+                <exclusion>
+                    <groupId>io.trino</groupId>
+                    <artifactId>*</artifactId>
+                </exclusion>
+            </exclusions>
+        </dependency>
+
+        <dependency>
+            <groupId>dev.tidemark</groupId>
             <artifactId>tidemark-writer-core</artifactId>
         </dependency>
 
         <dependency>
             <groupId>info.picocli</groupId>
             <artifactId>picocli</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>io.airlift</groupId>
+            <artifactId>node</artifactId>
+        </dependency>
+
+        <dependency>
+            <groupId>io.airlift</groupId>
+            <artifactId>security</artifactId>
         </dependency>
 
         <dependency>
@@ -52,6 +74,12 @@
             <artifactId>antlr4-runtime</artifactId>
             <version>4.10.1</version>
             <scope>runtime</scope>
+        </dependency>
+
+        <dependency>
+            <groupId>org.apache.commons</groupId>
+            <artifactId>commons-csv</artifactId>
+            <version>1.14.1</version>
         </dependency>
 
         <dependency>
