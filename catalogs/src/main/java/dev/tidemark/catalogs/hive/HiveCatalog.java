@@ -4,6 +4,10 @@ import dev.tidemark.catalogs.hive.HiveTables.Kind;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.CatalogFolders;
+import dev.tidemark.format.catalog.CatalogFolders.Claim;
+import dev.tidemark.format.catalog.HiveSource;
+import dev.tidemark.format.catalog.PlacedTables;
 import dev.tidemark.format.catalog.View;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
@@ -12,8 +16,11 @@ import io.trino.hive.thrift.metastore.PrincipalType;
 import io.trino.plugin.hive.metastore.thrift.ThriftMetastoreClient;
 import io.trino.spi.TrinoException;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
 import static dev.tidemark.format.Errors.error;
@@ -87,7 +94,7 @@ final class HiveCatalog
             }
         }
         views.forEach(this::dropView);
-        tables.forEach(table -> dropTable(HiveTables.name(table)));
+        drop(tables);
         // The folder is deleted only if it is empty: it may hold external tables, or files that the metastore does not know
         boolean empty = database.isSetLocationUri() && storage.listFiles(database.getLocationUri()).isEmpty();
         metastore.change("drop schema '%s'".formatted(name), client -> client.dropDatabase(database.getName(), empty, false));
@@ -159,10 +166,9 @@ final class HiveCatalog
             throw error(ALREADY_EXISTS, "Cannot create table '%s': %s holds a table that the metastore does not know by this name. "
                     + "Choose another name, or delete that folder", name, table.location());
         }
-        boolean external = config.getTableType() == HiveCatalogConfig.TableType.EXTERNAL;
         try {
             metastore.change("create table '%s'".formatted(name), client -> client.createTable(
-                    HiveTables.newTable(table.name(), metastore.user(), table.location(), schema, external)));
+                    HiveTables.newTable(table.name(), metastore.user(), table.location(), schema, !dropsFiles())));
         }
         catch (TrinoException e) {
             if (Metastore.isRefusal(e)) {
@@ -180,11 +186,71 @@ final class HiveCatalog
     @Override
     public void dropTable(TableName name)
     {
-        io.trino.hive.thrift.metastore.Table entry = getEntry(name);
-        metastore.change("drop table '%s'".formatted(name), client -> client.dropTable(entry.getDbName(), entry.getTableName(), false));
-        if (!HiveTables.isExternal(entry)) {
-            storage.deleteDirectory(HiveTables.location(entry));
+        drop(List.of(getEntry(name)));
+    }
+
+    @Override
+    public Table tableAt(TableName name, String location)
+    {
+        return table(plannedTable(name).orElseThrow().name(), location);
+    }
+
+    @Override
+    public Table registerTable(TableName name, String location)
+    {
+        Table table = tableAt(name, location);
+        checkFree(name);
+        io.trino.hive.thrift.metastore.Table entry = HiveTables.newPlacedTable(table, metastore.user(), dropsFiles());
+        metastore.change("register table '%s'".formatted(name), client -> client.createTable(entry));
+        return table;
+    }
+
+    @Override
+    public void unregisterTable(TableName name)
+    {
+        remove(getEntry(name));
+    }
+
+    @Override
+    public boolean liesElsewhere(TableName name, String location)
+    {
+        Stream<String> roots = Stream.concat(warehouse.stream(), metastore.findDatabase(name.database()).map(Database::getLocationUri).stream());
+        return roots.map(storage::identity).noneMatch(storage.identity(location)::startsWith);
+    }
+
+    @Override
+    public CatalogFolders folders()
+    {
+        List<String> schemas = new ArrayList<>();
+        List<Claim> claims = new ArrayList<>();
+        for (String database : listDatabases()) {
+            metastore.findDatabase(database).map(Database::getLocationUri).filter(HiveCatalog::isFolder).ifPresent(schemas::add);
+            for (io.trino.hive.thrift.metastore.Table entry : metastore.list(database, false)) {
+                HiveTables.findLocation(entry).filter(HiveCatalog::isFolder).map(location -> table(HiveTables.name(entry), location)).ifPresent(table -> {
+                    claims.add(new Claim(HiveTables.kind(entry) == Kind.PAIMON ? CatalogFolders.Kind.PAIMON : CatalogFolders.Kind.FOREIGN, table));
+                    HiveMigration.originalFolders(storage, entry).forEach(folder -> claims.add(new Claim(CatalogFolders.Kind.ORIGINAL, table, folder)));
+                });
+            }
         }
+        return new CatalogFolders(storage, warehouse, schemas, claims);
+    }
+
+    @Override
+    public Optional<HiveSource> beginMigration(TableName name, Consumer<Table> checkCopy)
+    {
+        Table planned = plannedTable(name).orElseThrow();
+        String schemaFolder = Storage.location(planned.location()).parentDirectory().toString();
+        HiveMigration migration = new HiveMigration(metastore, storage, planned.name(), schemaFolder, dropsFiles());
+        Optional<io.trino.hive.thrift.metastore.Table> entry = metastore.findTable(name);
+        if (entry.isEmpty()) {
+            // The note of a migration that did finish can outlive the table, or its name
+            HiveMigration.Interrupted copy = migration.interrupted()
+                    .filter(note -> table(name, note.location()).schemas().exist() && folders().namesOf(note.location()).isEmpty())
+                    .orElseThrow(() -> error(TABLE_NOT_FOUND, "Table '%s' does not exist", name));
+            checkCopy.accept(table(planned.name(), copy.location()));
+            migration.enter(copy);
+        }
+        return entry.map(migration::describe);
     }
 
     @Override
@@ -232,6 +298,43 @@ final class HiveCatalog
             throw error(TABLE_NOT_FOUND, "View '%s' does not exist", name);
         }
         metastore.change("drop view '%s'".formatted(name), client -> client.dropTable(name.database(), name.table(), false));
+    }
+
+    private void drop(List<io.trino.hive.thrift.metastore.Table> entries)
+    {
+        List<Table> placed = new ArrayList<>();
+        for (io.trino.hive.thrift.metastore.Table entry : entries) {
+            remove(entry);
+            if (!HiveTables.isExternal(entry)) {
+                storage.deleteDirectory(HiveTables.location(entry));
+            }
+            else if (HiveTables.isPurged(entry)) {
+                placed.add(table(HiveTables.name(entry), HiveTables.location(entry)));
+            }
+        }
+        PlacedTables.delete(this, placed);
+    }
+
+    private void remove(io.trino.hive.thrift.metastore.Table entry)
+    {
+        metastore.change("drop table '%s'".formatted(HiveTables.name(entry)), client -> client.dropTable(entry.getDbName(), entry.getTableName(), false));
+    }
+
+    private boolean dropsFiles()
+    {
+        return config.getTableType() != HiveCatalogConfig.TableType.EXTERNAL;
+    }
+
+    // The metastore takes any text for a location
+    private static boolean isFolder(String location)
+    {
+        try {
+            Storage.location(location);
+            return true;
+        }
+        catch (TrinoException _) {
+            return false;
+        }
     }
 
     private boolean redirects()

@@ -35,6 +35,7 @@ final class HiveTables
     private static final String OUTPUT_FORMAT = "org.apache.paimon.hive.mapred.PaimonOutputFormat";
     private static final String STORAGE_HANDLER = "org.apache.paimon.hive.PaimonStorageHandler";
     private static final String SERDE = "org.apache.paimon.hive.PaimonSerDe";
+    private static final String PURGE = "external.tidemark.purge";
     private static final String COMMENT = "comment";
     // The widths of the metastore's own columns for a parameter
     private static final int MAX_KEY_LENGTH = 256;
@@ -71,15 +72,36 @@ final class HiveTables
 
     static String location(Table table)
     {
+        return findLocation(table).orElseThrow(() -> error(PAIMON_BAD_METADATA, "The Hive Metastore has no location for table '%s'", name(table)));
+    }
+
+    static Optional<String> findLocation(Table table)
+    {
         // Paimon's location-in-properties serves a metastore that cannot reach the store
         return Optional.ofNullable(parameters(table).get("paimon_location"))
-                .or(() -> Optional.ofNullable(table.getSd()).map(StorageDescriptor::getLocation))
-                .orElseThrow(() -> error(PAIMON_BAD_METADATA, "The Hive Metastore has no location for table '%s'", name(table)));
+                .or(() -> Optional.ofNullable(table.getSd()).map(StorageDescriptor::getLocation));
     }
 
     static boolean isExternal(Table table)
     {
         return "EXTERNAL_TABLE".equals(table.getTableType());
+    }
+
+    static boolean isPurged(Table table)
+    {
+        return Boolean.parseBoolean(parameters(table).get(PURGE));
+    }
+
+    /**
+     * The entry of a table in a folder that the metastore did not choose. It is external, so that the metastore never moves or deletes that folder.
+     *
+     * @param purge whether Tidemark deletes the table's files when it drops it
+     */
+    static Table newPlacedTable(dev.tidemark.format.Table placed, String owner, boolean purge)
+    {
+        Table table = newTable(placed.name(), owner, placed.location(), placed.schemas().latest(), true);
+        table.putToParameters(PURGE, String.valueOf(purge));
+        return table;
     }
 
     static Table newTable(TableName name, String owner, String location, TableSchema schema, boolean external)
@@ -172,7 +194,7 @@ final class HiveTables
         return options;
     }
 
-    private static Map<String, String> parameters(Table table)
+    static Map<String, String> parameters(Table table)
     {
         return requireNonNullElse(table.getParameters(), Map.of());
     }

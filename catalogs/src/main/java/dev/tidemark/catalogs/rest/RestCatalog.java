@@ -6,6 +6,9 @@ import dev.tidemark.catalogs.store.StorageFactory;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.CatalogFolders;
+import dev.tidemark.format.catalog.CatalogFolders.Claim;
+import dev.tidemark.format.catalog.CatalogFolders.Kind;
 import dev.tidemark.format.catalog.FileSystemCatalog;
 import dev.tidemark.format.catalog.View;
 import dev.tidemark.format.io.FileNames;
@@ -20,6 +23,7 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.security.ConnectorIdentity;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -96,7 +100,7 @@ record RestCatalog(RestClient client, DataTokens tokens, StorageFactory stores, 
     public List<Table> tables(String database)
     {
         return findDatabase(database).stream()
-                .map(stored -> client.list(List.of(DATABASES, stored, "table-details"), "tableDetails", json -> Entry.read(stored, new JsonObject(json))))
+                .map(this::entries)
                 .flatMap(List::stream)
                 .filter(entry -> entry.refusal().isEmpty())
                 .map(this::table)
@@ -147,6 +151,51 @@ record RestCatalog(RestClient client, DataTokens tokens, StorageFactory stores, 
         request.set("source", identifier(getEntry(source).name()));
         request.set("destination", identifier(freeName(target)));
         client.post(List.of(TABLES, "rename"), request);
+    }
+
+    @Override
+    public Table tableAt(TableName name, String location)
+    {
+        FileSystemCatalog.checkTableName(name.table());
+        return table(new Entry(new TableName(getDatabase(name.database()), name.table()), Optional.empty(), location, true, Options.of(Map.of())));
+    }
+
+    // As Paimon's client enters an external table: by its present definition, with the option 'path'
+    @Override
+    public Table registerTable(TableName name, String location)
+    {
+        TableSchema schema = tableAt(name, location).schemas().latest();
+        return createTable(name, schema.withOptions(schema.options().with(OptionKeys.PATH.key(), location)));
+    }
+
+    @Override
+    public void unregisterTable(TableName name)
+    {
+        Entry entry = getEntry(name);
+        if (!entry.external()) {
+            throw unsupported("Cannot unregister '%s': a REST catalog deletes the files of a table that it has placed itself. Copy the table first", name);
+        }
+        client.delete(RestClient.tablePath(entry.name()));
+    }
+
+    @Override
+    public boolean liesElsewhere(TableName name, String location)
+    {
+        return tokens.isExternal(name, location);
+    }
+
+    // The server does not say where its warehouse is, but its own tables show that
+    @Override
+    public CatalogFolders folders()
+    {
+        List<Entry> entries = listDatabases().stream().map(this::entries).flatMap(List::stream).filter(entry -> !entry.location().isEmpty()).toList();
+        List<String> schemas = entries.stream()
+                .filter(entry -> !entry.external())
+                .map(entry -> Storage.location(open(entry).location()).parentDirectory().toString())
+                .distinct()
+                .toList();
+        List<Claim> claims = entries.stream().map(entry -> new Claim(entry.refusal().isEmpty() ? Kind.PAIMON : Kind.FOREIGN, open(entry))).toList();
+        return new CatalogFolders(stores.create(identity), Optional.empty(), schemas, claims);
     }
 
     @Override
@@ -218,6 +267,11 @@ record RestCatalog(RestClient client, DataTokens tokens, StorageFactory stores, 
         return find(name, VIEWS, (stored, json) -> new StoredView(stored, json.object("schema")));
     }
 
+    private List<Entry> entries(String database)
+    {
+        return client.list(List.of(DATABASES, database, "table-details"), "tableDetails", json -> Entry.read(database, new JsonObject(json)));
+    }
+
     private Optional<Entry> findEntry(TableName name)
     {
         return find(name, TABLES, (stored, json) -> Entry.read(stored.database(), json));
@@ -271,6 +325,11 @@ record RestCatalog(RestClient client, DataTokens tokens, StorageFactory stores, 
         entry.refusal().ifPresent(refusal -> {
             throw refusal;
         });
+        return open(entry);
+    }
+
+    private Table open(Entry entry)
+    {
         Storage storage = storage(entry.name(), entry.location(), tokens.areEnabled() && !entry.external());
         return new Table(storage, entry.name(), entry.location(), Table.MAIN_BRANCH, new RestCommits(client, entry.id(), entry.external()));
     }

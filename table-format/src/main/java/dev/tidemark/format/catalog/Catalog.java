@@ -1,6 +1,7 @@
 package dev.tidemark.format.catalog;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.io.Storage;
@@ -10,6 +11,9 @@ import io.trino.spi.TrinoException;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+
+import static dev.tidemark.format.Errors.unsupported;
 
 /**
  * Finds, creates and drops databases, tables and views. Names are looked up without regard to case, and are returned and
@@ -90,6 +94,63 @@ public interface Catalog
 
     void renameTable(TableName source, TableName target);
 
+    /**
+     * A table of this name in a folder of the user's choice, whether or not it is there yet. Fails if the name is invalid or its database is missing.
+     */
+    @Internal
+    default Table tableAt(TableName name, String location)
+    {
+        throw noLocations();
+    }
+
+    /**
+     * Gives a name to the table in a folder. {@link PlacedTables} does the checks that come first.
+     */
+    @Internal
+    default Table registerTable(TableName name, String location)
+    {
+        throw noLocations();
+    }
+
+    /**
+     * Removes the name of a table, and deletes none of its files.
+     */
+    @Internal
+    default void unregisterTable(TableName name)
+    {
+        throw noLocations();
+    }
+
+    /**
+     * Whether a table lies outside the folders in which the catalog places tables.
+     */
+    @Internal
+    default boolean liesElsewhere(TableName name, String location)
+    {
+        return false;
+    }
+
+    /**
+     * Lists every table of every database, so it is slow in a large catalog.
+     */
+    @Internal
+    default CatalogFolders folders()
+    {
+        throw noLocations();
+    }
+
+    /**
+     * Describes a Hive table that is to become a Paimon table.
+     *
+     * @param checkCopy sees the copy that an interrupted migration has left, and throws to leave it so
+     * @return empty if such a migration has now been finished instead
+     */
+    @Internal
+    default Optional<HiveSource> beginMigration(TableName name, Consumer<Table> checkCopy)
+    {
+        throw unsupported("Cannot migrate '%s': only a catalog with metastore=hive has Hive tables. Create a table here, and fill it with add_files", name);
+    }
+
     List<TableName> listViews(String database);
 
     Optional<View> findView(TableName name);
@@ -97,4 +158,9 @@ public interface Catalog
     void createView(TableName name, View view, boolean replace);
 
     void dropView(TableName name);
+
+    private static TrinoException noLocations()
+    {
+        return unsupported("This catalog does not support tables in a location of the user's choice");
+    }
 }

@@ -1,9 +1,14 @@
 package dev.tidemark.format.catalog;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Sets;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.CatalogFolders.Claim;
+import dev.tidemark.format.catalog.CatalogFolders.Kind;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
@@ -11,11 +16,16 @@ import dev.tidemark.format.io.StoredNames;
 import dev.tidemark.format.schema.TableSchema;
 import io.trino.spi.TrinoException;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.io.FileNames.checkName;
@@ -31,6 +41,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * Paimon's default catalog: a database is a folder {@code <name>.db} of the warehouse, and a table is a folder in it that
  * has a schema file. Views are files in the database's folder {@code .views}, which Paimon ignores since it has no schema.
+ * A table that lies elsewhere has one of the {@link Pointers}. If Paimon, which does not see those, gives the name to a folder, the folder wins.
  */
 @Api
 public final class FileSystemCatalog
@@ -56,8 +67,8 @@ public final class FileSystemCatalog
     public static void checkTableName(String name)
     {
         checkName("table", name);
-        if (name.contains("$") || name.equalsIgnoreCase(VIEWS_FOLDER)) {
-            throw error(INVALID_ARGUMENTS, "Invalid table name '%s': '$' and the name '%s' are reserved", name, VIEWS_FOLDER);
+        if (name.contains("$") || name.equalsIgnoreCase(VIEWS_FOLDER) || name.equalsIgnoreCase(Pointers.FOLDER)) {
+            throw error(INVALID_ARGUMENTS, "Invalid table name '%s': '$' and the names '%s' and '%s' are reserved", name, VIEWS_FOLDER, Pointers.FOLDER);
         }
     }
 
@@ -96,6 +107,12 @@ public final class FileSystemCatalog
         if (!cascade && !(listTables(database).isEmpty() && listViews(database).isEmpty())) {
             throw error(SCHEMA_NOT_EMPTY, "Cannot drop non-empty schema '%s'", name);
         }
+        Pointers pointers = pointers(database);
+        List<Table> placed = pointers.tables();
+        Set<String> dropped = placed.stream().map(table -> storage.identity(table.location())).collect(toImmutableSet());
+        checkOwnsFolders("drop", database, folder -> dropped.contains(storage.identity(folder.location())));
+        placed.forEach(table -> pointers.delete(table.name().table()));
+        PlacedTables.delete(this, placed);
         storage.deleteDirectory(databaseLocation(database));
     }
 
@@ -107,6 +124,7 @@ public final class FileSystemCatalog
         if (!Storage.renamesDirectories(location)) {
             throw unsupported("Cannot rename schema '%s': its name is its folder, and this store cannot rename a folder in one step", source);
         }
+        checkOwnsFolders("rename", getDatabase(source), _ -> false);
         storage.renameDirectory(location, databaseLocation(target));
     }
 
@@ -119,27 +137,38 @@ public final class FileSystemCatalog
     @Override
     public List<Table> tables(String database)
     {
-        return findDatabase(database).stream()
-                .flatMap(stored -> folders(stored).stream().map(folder -> table(stored, folder)))
-                .filter(FileSystemCatalog::isListable)
-                .collect(toImmutableList());
+        Map<TableName, Table> tables = new LinkedHashMap<>();
+        findDatabase(database).map(this::claims).orElse(List.of()).stream()
+                .filter(claim -> claim.kind() == Kind.PAIMON)
+                .forEach(claim -> tables.putIfAbsent(claim.table().name(), claim.table()));
+        return ImmutableList.copyOf(tables.values());
     }
 
     @Override
     public Optional<Table> findTable(TableName name)
     {
+        return findEntry(name).map(Entry::table);
+    }
+
+    private Optional<Entry> findEntry(TableName name)
+    {
         if (!FileNames.isValid(name.database()) || !FileNames.isValid(name.table())) {
             return Optional.empty();
         }
         Table exact = table(name.database(), name.table());
-        if (exact.schemas().exist()) {
-            return Optional.of(exact);
+        if (FolderState.of(exact) == FolderState.TABLE) {
+            return Optional.of(new Entry(exact, false));
         }
         return findDatabase(name.database()).flatMap(database -> {
-            List<String> candidates = folders(database).stream()
-                    .filter(folder -> StoredNames.resolve("table", name.table(), List.of(folder)).isPresent() && table(database, folder).schemas().exist())
-                    .toList();
-            return StoredNames.resolve("table", name.table(), candidates).map(folder -> table(database, folder));
+            List<String> folders = folders(database);
+            Set<String> inPlace = folders.stream()
+                    .filter(folder -> StoredNames.resolve("table", name.table(), List.of(folder)).isPresent())
+                    .filter(folder -> FolderState.of(table(database, folder)) == FolderState.TABLE)
+                    .collect(toImmutableSet());
+            Set<String> placed = folders.contains(Pointers.FOLDER) ? pointers(database).names() : Set.of();
+            return StoredNames.resolve("table", name.table(), Sets.union(inPlace, placed)).flatMap(stored -> inPlace.contains(stored)
+                    ? Optional.of(new Entry(table(database, stored), false))
+                    : pointers(database).find(stored).map(table -> new Entry(table, true)));
         });
     }
 
@@ -161,6 +190,10 @@ public final class FileSystemCatalog
     {
         Table table = plannedTable(name).orElseThrow();
         checkFree(name);
+        if (FolderState.of(table) == FolderState.UNREGISTERED) {
+            String advice = "Choose another name or location, or bring that table back with register_table";
+            throw error(ALREADY_EXISTS, "Cannot create table '%s': %s holds a table that was unregistered. %s", name, table.location(), advice);
+        }
         if (!table.snapshots().ids().isEmpty()) {
             throw error(
                     ALREADY_EXISTS,
@@ -177,7 +210,13 @@ public final class FileSystemCatalog
     @Override
     public void dropTable(TableName name)
     {
-        Table table = getTable(name);
+        Entry entry = getEntry(name);
+        Table table = entry.table();
+        if (entry.isPointer()) {
+            pointers(table.name().database()).delete(table.name().table());
+            PlacedTables.delete(this, List.of(table));
+            return;
+        }
         // If this is cut short, what remains must not be a table that has silently lost rows
         storage.deleteDirectory(table.location() + "/schema");
         storage.deleteDirectory(table.location());
@@ -186,9 +225,15 @@ public final class FileSystemCatalog
     @Override
     public void renameTable(TableName source, TableName target)
     {
-        Table table = getTable(source);
+        Entry entry = getEntry(source);
+        Table table = entry.table();
         Table renamed = plannedTable(target).orElseThrow();
         checkFree(target);
+        if (entry.isPointer()) {
+            createPointer(renamed.name(), table.location());
+            pointers(table.name().database()).delete(table.name().table());
+            return;
+        }
         if (!Storage.renamesDirectories(table.location())) {
             throw unsupported("Cannot rename table '%s': its name is its folder, and this store cannot rename a folder in one step", source);
         }
@@ -196,6 +241,56 @@ public final class FileSystemCatalog
             throw error(ALREADY_EXISTS, "Cannot rename table '%s': the folder %s exists", source, renamed.location());
         }
         storage.renameDirectory(table.location(), renamed.location());
+    }
+
+    @Internal
+    @Override
+    public Table tableAt(TableName name, String location)
+    {
+        return new Table(storage, plannedTable(name).orElseThrow().name(), location);
+    }
+
+    @Internal
+    @Override
+    public Table registerTable(TableName name, String location)
+    {
+        Table inPlace = plannedTable(name).orElseThrow();
+        checkFree(name);
+        if (storage.identity(location).equals(storage.identity(inPlace.location()))) {
+            storage.delete(FolderState.markOf(inPlace));
+            return inPlace;
+        }
+        createPointer(inPlace.name(), location);
+        return new Table(storage, inPlace.name(), location);
+    }
+
+    @Internal
+    @Override
+    public void unregisterTable(TableName name)
+    {
+        Entry entry = getEntry(name);
+        if (entry.isPointer()) {
+            pointers(entry.table().name().database()).delete(entry.table().name().table());
+        }
+        else {
+            storage.createIfAbsent(FolderState.markOf(entry.table()), new byte[0]);
+        }
+    }
+
+    @Internal
+    @Override
+    public boolean liesElsewhere(TableName name, String location)
+    {
+        return !location.startsWith(warehouse) && !storage.identity(location).startsWith(storage.identity(warehouse));
+    }
+
+    @Internal
+    @Override
+    public CatalogFolders folders()
+    {
+        List<String> databases = listDatabases();
+        List<Claim> claims = databases.stream().map(this::claims).flatMap(List::stream).toList();
+        return new CatalogFolders(storage, Optional.of(warehouse), databases.stream().map(this::databaseLocation).toList(), claims);
     }
 
     @Override
@@ -242,15 +337,45 @@ public final class FileSystemCatalog
         storage.delete(findViewPath(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "View '%s' does not exist", name)));
     }
 
-    // A folder that cannot be looked into may well be a table; whoever opens it gets the error
-    private static boolean isListable(Table table)
+    // The folders come before the pointers
+    private List<Claim> claims(String database)
     {
-        try {
-            return table.schemas().exist();
+        List<String> folders = folders(database);
+        List<Claim> claims = new ArrayList<>();
+        for (String folder : folders) {
+            Table table = table(database, folder);
+            FolderState state = FolderState.forListing(table);
+            if (state != FolderState.NO_TABLE) {
+                claims.add(new Claim(state == FolderState.TABLE ? Kind.PAIMON : Kind.UNREGISTERED, table));
+            }
         }
-        catch (TrinoException _) {
-            return true;
+        if (folders.contains(Pointers.FOLDER)) {
+            pointers(database).tables().forEach(table -> claims.add(new Claim(Kind.PAIMON, table)));
         }
+        return claims;
+    }
+
+    // An unregistered table is no longer the schema's to delete or move, and a pointer of any catalog may lead to it
+    private void checkOwnsFolders(String action, String database, Predicate<Table> exempt)
+    {
+        for (Claim claim : claims(database)) {
+            if (claim.kind() == Kind.UNREGISTERED && !exempt.test(claim.table())) {
+                String advice = "Move that folder away, or register it under its former name '%s'".formatted(claim.table().name());
+                throw error(SCHEMA_NOT_EMPTY, "Cannot %s schema '%s': it holds the unregistered table %s. %s", action, database, claim.folder(), advice);
+            }
+        }
+    }
+
+    private void createPointer(TableName name, String location)
+    {
+        if (!pointers(name.database()).create(name.table(), location)) {
+            throw alreadyExists(name);
+        }
+    }
+
+    private Pointers pointers(String database)
+    {
+        return new Pointers(storage, database, databaseLocation(database));
     }
 
     private void checkNewDatabase(String name)
@@ -297,9 +422,9 @@ public final class FileSystemCatalog
         return findDatabase(name).orElseThrow(() -> error(SCHEMA_NOT_FOUND, "Schema %s not found", name));
     }
 
-    private Table getTable(TableName name)
+    private Entry getEntry(TableName name)
     {
-        return findTable(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "Table '%s' does not exist", name));
+        return findEntry(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "Table '%s' does not exist", name));
     }
 
     private Table table(String database, String name)
@@ -316,4 +441,6 @@ public final class FileSystemCatalog
     {
         return error(TABLE_ALREADY_EXISTS, "Table '%s' already exists", name);
     }
+
+    private record Entry(Table table, boolean isPointer) {}
 }

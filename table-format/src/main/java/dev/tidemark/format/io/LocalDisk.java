@@ -40,9 +40,29 @@ import static java.util.UUID.randomUUID;
 final class LocalDisk
         extends LocalFileSystem
 {
+    private final Path root;
+
     LocalDisk(Path root)
     {
         super(root);
+        this.root = root;
+    }
+
+    /**
+     * The absolute path, with links followed as far as it exists.
+     */
+    String realPath(String path)
+    {
+        Path whole = Path.of(root.toString(), path).normalize();
+        for (Path start = whole; start != null; start = start.getParent()) {
+            try {
+                return start.toRealPath().resolve(start.relativize(whole)).toString();
+            }
+            catch (IOException _) {
+                // It does not exist, but its parent may
+            }
+        }
+        return whole.toString();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.tidemark.format.io;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
@@ -35,6 +36,7 @@ import java.util.function.Supplier;
 import static com.google.common.base.Throwables.getCausalChain;
 import static com.google.common.base.Throwables.throwIfInstanceOf;
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.io.Files.simplifyPath;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
@@ -136,6 +138,27 @@ public final class Storage
         catch (RuntimeException e) {
             throw damaged(path, requireNonNullElse(e.getMessage(), e.getClass().getSimpleName()), e);
         }
+    }
+
+    /**
+     * One text for all spellings of a file or folder, which ends in a slash, so that of a folder is a prefix of those of its contents.
+     * It is only for comparing. Links on a local disk are followed. HDFS has many names for one cluster, so all clusters count as one.
+     */
+    @Internal
+    public String identity(String path)
+    {
+        Location location = location(path);
+        String scheme = location.scheme().orElse("");
+        String host = Ascii.toLowerCase(location.host().orElse(""));
+        String store = switch (scheme) {
+            case "file", "local" -> "file:";
+            case "s3", "s3a", "s3n", "oss" -> "s3:" + host;
+            case "abfs", "abfss", "wasb", "wasbs" -> "azure:" + location.userInfo().orElse("") + "@" + host.replaceFirst("\\..*", "");
+            case "hdfs", "viewfs", "webhdfs", "swebhdfs" -> "hdfs:";
+            default -> scheme + ":" + host;
+        };
+        String inStore = isLocal(location) && localDisk.orElse(fileSystem) instanceof LocalDisk disk ? disk.realPath(location.path()) : location.path();
+        return store + CharMatcher.is('/').trimTrailingFrom(simplifyPath("/" + inStore)) + "/";
     }
 
     public TrinoFileSystem fileSystem()

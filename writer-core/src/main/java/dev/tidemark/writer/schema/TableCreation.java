@@ -1,9 +1,11 @@
 package dev.tidemark.writer.schema;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.catalog.PlacedTables;
 import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
@@ -35,11 +37,22 @@ public final class TableCreation
 {
     private final Catalog catalog;
     private final Clock clock;
+    private final Optional<String> location;
 
     public TableCreation(Catalog catalog, Clock clock)
     {
+        this(catalog, clock, Optional.empty());
+    }
+
+    /**
+     * @param location the folder of a new table, which the caller has found vacant; empty to let the catalog choose
+     */
+    @Internal
+    public TableCreation(Catalog catalog, Clock clock, Optional<String> location)
+    {
         this.catalog = catalog;
         this.clock = clock;
+        this.location = location;
     }
 
     /**
@@ -53,7 +66,7 @@ public final class TableCreation
     public Table create(TableName name, TableSchema definition)
     {
         TableSchema schema = firstSchema(definition, clock);
-        Table table = catalog.createTable(name, schema);
+        Table table = enter(name, schema);
         holdExpiry(table, schema);
         return table;
     }
@@ -67,7 +80,7 @@ public final class TableCreation
         Optional<Table> existing = catalog.findTable(name);
         if (existing.isEmpty()) {
             TableSchema schema = firstSchema(definition, clock);
-            return catalog.plannedTable(name).map(table -> new PendingTable(table, schema)).orElseGet(() -> {
+            return planned(name).map(table -> new PendingTable(table, schema)).orElseGet(() -> {
                 Table table = catalog.createTable(name, schema);
                 return new PendingTable(table, table.schemas().latest());
             });
@@ -98,7 +111,7 @@ public final class TableCreation
         };
         if (schema.id() == 0) {
             if (!table.schemas().stillHolds(schema)) {
-                catalog.createTable(table.name(), schema);
+                enter(table.name(), schema);
             }
             StagedSchemas.commitOrUndo(() -> commit.apply(request), () -> catalog.dropTable(table.name()));
         }
@@ -106,6 +119,20 @@ public final class TableCreation
             StagedSchemas.commit(table, table.schemas().latest(), schema, table.schemas()::createReplacement, request, commit, clock);
         }
         holdExpiry(table, schema);
+    }
+
+    /**
+     * Where a new table of this name will be; empty if the catalog picks the place as it creates the table.
+     */
+    @Internal
+    public Optional<Table> planned(TableName name)
+    {
+        return location.isPresent() ? location.map(folder -> catalog.tableAt(name, folder)) : catalog.plannedTable(name);
+    }
+
+    private Table enter(TableName name, TableSchema schema)
+    {
+        return location.map(folder -> PlacedTables.create(catalog, name, folder, schema)).orElseGet(() -> catalog.createTable(name, schema));
     }
 
     private void holdExpiry(Table table, TableSchema schema)
