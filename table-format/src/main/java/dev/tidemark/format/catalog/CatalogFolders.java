@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
@@ -136,6 +137,15 @@ public record CatalogFolders(Storage storage, Optional<String> warehouse, List<S
                 .filter(claim -> (claim.kind() == Kind.PAIMON || claim.kind() == Kind.FOREIGN) && storage.identity(claim.folder()).equals(folder))
                 .map(claim -> claim.table().name())
                 .toList();
+    }
+
+    /**
+     * The tables that lie in or around a folder, by their own folders.
+     */
+    public Set<Table> around(String location)
+    {
+        String folder = storage.identity(location);
+        return claims.stream().filter(claim -> overlap(folder, storage.identity(claim.folder()))).map(Claim::table).collect(toImmutableSet());
     }
 
     /**

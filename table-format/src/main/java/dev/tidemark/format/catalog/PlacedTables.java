@@ -55,8 +55,9 @@ public final class PlacedTables
 
     /**
      * @param checkFormer throws unless the user may have the rows of the table that the folder was before it was unregistered
+     * @param checkDefinition sees the latest schema, and throws to refuse it
      */
-    public static void register(Catalog catalog, TableName name, String location, Consumer<Table> checkFormer)
+    public static void register(Catalog catalog, TableName name, String location, Consumer<Table> checkFormer, Consumer<TableSchema> checkDefinition)
     {
         Table table = catalog.tableAt(name, location);
         catalog.folders().checkRegistrable(name, location).ifPresent(checkFormer);
@@ -64,8 +65,8 @@ public final class PlacedTables
             String advice = "Name the folder that holds the folders 'schema' and 'snapshot'. For plain Parquet or ORC files, use add_files";
             throw error(INVALID_PROCEDURE_ARGUMENT, "Cannot register %s as '%s': there is no Paimon table. %s", location, name, advice);
         }
-        // These fail on a damaged table, on half a copy, and on the folder of a branch
-        table.schemas().latest();
+        checkDefinition.accept(table.schemas().latest());
+        // This fails on half a copy, and on the folder of a branch
         table.snapshots().latest().ifPresent(table.manifests()::dataManifests);
         catalog.registerTable(name, location);
 

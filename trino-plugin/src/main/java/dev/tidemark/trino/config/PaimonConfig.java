@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
+import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -61,6 +63,16 @@ public class PaimonConfig
     private boolean splitPackingEnabled = true;
     private Duration expireSnapshotsMinRetention = new Duration(1, HOURS);
     private Duration removeOrphanFilesMinRetention = new Duration(1, DAYS);
+
+    /**
+     * Refuses a way of naming a location unless its property allows it.
+     */
+    public static void checkEnabled(boolean enabled, String feature, String property)
+    {
+        if (!enabled) {
+            throw error(PERMISSION_DENIED, "%s is disabled. Set the catalog property %s=true to allow it", feature, property);
+        }
+    }
 
     public boolean isReadOnly()
     {

@@ -80,7 +80,7 @@ public final class Alterations
 
     public static List<SchemaChange> setProperties(TableSchema schema, Map<String, Optional<Object>> properties)
     {
-        for (String fixed : List.of(TableProperties.PRIMARY_KEY, TableProperties.PARTITIONED_BY)) {
+        for (String fixed : List.of(TableProperties.PRIMARY_KEY, TableProperties.PARTITIONED_BY, TableLocations.PROPERTY)) {
             if (properties.containsKey(fixed)) {
                 throw error(INVALID_TABLE_PROPERTY, "The property %s cannot be changed, since the files are laid out by it. Use CREATE TABLE AS.", fixed);
             }

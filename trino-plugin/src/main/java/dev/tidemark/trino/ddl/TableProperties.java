@@ -73,6 +73,7 @@ public final class TableProperties
         ImmutableList.Builder<PropertyMetadata<?>> properties = ImmutableList.<PropertyMetadata<?>>builder()
                 .add(textList(PRIMARY_KEY, "Columns of the primary key"))
                 .add(textList(PARTITIONED_BY, "Partition columns"))
+                .add(TableLocations.property())
                 .add(textList(EXTRA_OPTIONS, "Other options, each as key=value"))
                 .add(new PropertyMetadata<>(EXTRA_PROPERTIES, description, textMap, Map.class, null, false, value -> (Map<?, ?>) value, value -> value));
         KnownOptions.keysByProperty().forEach((property, key) -> properties.add(stringProperty(property, "Paimon's option " + key, null, false)));
@@ -100,7 +101,7 @@ public final class TableProperties
         });
         BiConsumer<Object, @Nullable Object> putExtra = (key, value) -> {
             if (RESERVED.contains(key)) {
-                String advice = "Keys are set by %s and %s, and the location by the catalog.".formatted(PRIMARY_KEY, PARTITIONED_BY);
+                String advice = "Keys are set by %s and %s, and the path by %s.".formatted(PRIMARY_KEY, PARTITIONED_BY, TableLocations.PROPERTY);
                 throw error(INVALID_TABLE_PROPERTY, "%s cannot hold '%s'. %s", EXTRA_PROPERTIES, key, advice);
             }
             put(options, (String) key, Optional.ofNullable(value), fields);

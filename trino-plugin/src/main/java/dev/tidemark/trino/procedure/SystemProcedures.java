@@ -16,6 +16,11 @@ public final class SystemProcedures
 
     public static Set<Procedure> all(Transactions transactions)
     {
-        return Set.of(new TagSchemaProcedure(transactions).procedure());
+        RegisterProcedures registering = new RegisterProcedures(transactions);
+        return Set.of(
+                new TagSchemaProcedure(transactions).procedure(),
+                registering.register(),
+                registering.unregister(),
+                new MigrateProcedure(transactions).procedure());
     }
 }

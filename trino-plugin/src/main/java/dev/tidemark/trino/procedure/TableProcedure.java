@@ -43,7 +43,8 @@ public enum TableProcedure
     ARCHIVE_HISTORY,
     DROP_HISTORY,
     RESTORE,
-    ERASE;
+    ERASE,
+    ADD_FILES;
 
     static final String BUCKET = "bucket";
     static final String RETENTION_THRESHOLD = "retention_threshold";
@@ -52,6 +53,9 @@ public enum TableProcedure
     static final String RETAIN = "retain";
     static final String FORCE = "force";
     static final String VERSION = "version";
+    static final String LOCATION = "location";
+    static final String FORMAT = "format";
+    static final String RECURSIVE_DIRECTORY = "recursive_directory";
 
     public TableProcedureMetadata metadata()
     {
@@ -72,7 +76,7 @@ public enum TableProcedure
         Optional<String> branch = table.isMainBranch() ? Optional.empty() : Optional.of(table.branch());
         accessControl.checkCanExecuteTableProcedure(null, name, name());
         switch (this) {
-            case OPTIMIZE, OPTIMIZE_MANIFESTS, CREATE_TAG, ARCHIVE_HISTORY -> accessControl.checkCanInsertIntoTable(null, name, branch);
+            case OPTIMIZE, OPTIMIZE_MANIFESTS, CREATE_TAG, ARCHIVE_HISTORY, ADD_FILES -> accessControl.checkCanInsertIntoTable(null, name, branch);
             case RESCALE -> accessControl.checkCanSetTableProperties(null, name, Map.of(BUCKET, Optional.empty()));
             case EXPIRE_SNAPSHOTS, REMOVE_ORPHAN_FILES, EXPIRE_PARTITIONS -> accessControl.checkCanDeleteFromTable(null, name, branch);
             case DELETE_TAG, ROLLBACK_TO_SNAPSHOT, ROLLBACK_TO_TAG -> accessControl.checkCanDeleteFromTable(null, name, branch);
@@ -99,6 +103,11 @@ public enum TableProcedure
                     durationProperty(RETENTION_THRESHOLD, "Remove only what is older than this", null, false));
             case CREATE_TAG -> List.of(tag, snapshotId, durationProperty(RETAIN, "How long the tag is kept; for ever if not given", null, false));
             case ERASE -> List.of(durationProperty(RETENTION_THRESHOLD, "No write of another engine takes as long as this", null, false));
+            case ADD_FILES -> List.of(
+                    stringProperty(LOCATION, "The folder of the files, or one file", null, false),
+                    stringProperty(FORMAT, "PARQUET or ORC", null, false),
+                    stringProperty(RECURSIVE_DIRECTORY, "Whether to take the files in subfolders: true, false or fail", "fail", false),
+                    booleanProperty(FORCE, "Also take files that were added before", false, false));
             case DELETE_TAG -> List.of(tag);
             case ROLLBACK_TO_SNAPSHOT -> List.of(snapshotId, force);
             case ROLLBACK_TO_TAG -> List.of(tag, force);

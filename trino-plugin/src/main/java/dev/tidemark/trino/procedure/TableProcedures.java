@@ -63,6 +63,7 @@ import static java.lang.Math.toIntExact;
 public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSession, StatementAttempts> attempts, Erasing erasing)
 {
     private static final Duration DEFAULT_ORPHAN_AGE = Duration.ofDays(1);
+    private static final String CHECKED_FILES = "checked files";
 
     public PaimonExecuteHandle prepare(ConnectorSession session, ConnectorAccessControl access, PaimonTableHandle table, String name, Map<String, Object> given)
     {
@@ -71,7 +72,11 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
         if (procedure == TableProcedure.ERASE) {
             erasing.prepare(session, tables.forWrite(session, table), table);
         }
-        return PaimonExecuteHandle.of(table.table(), procedure, given);
+        PaimonExecuteHandle call = PaimonExecuteHandle.of(table.table(), procedure, given);
+        if (procedure == TableProcedure.ADD_FILES) {
+            attempts.apply(session).once(CHECKED_FILES, () -> new AddingFiles(tables, access, call));
+        }
+        return call;
     }
 
     /**
@@ -133,6 +138,11 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
     public Map<String, Long> execute(ConnectorSession session, PaimonExecuteHandle call)
     {
         StatementAttempts statement = attempts.apply(session);
+        if (call.procedure() == TableProcedure.ADD_FILES) {
+            return statement.<AddingFiles>once(CHECKED_FILES, () -> {
+                throw new IllegalStateException("Not prepared: " + call);
+            }).execute(statement, clock);
+        }
         return statement.attempt(() -> execute(session, statement, call));
     }
 
@@ -143,6 +153,7 @@ public record TableProcedures(Tables tables, Clock clock, Function<ConnectorSess
         Optional<Authorship> author = Optional.of(statement.author());
         return switch (call.procedure()) {
             case OPTIMIZE, RESCALE, ARCHIVE_HISTORY, RESTORE, ERASE -> throw new IllegalArgumentException("Runs after a scan: " + call);
+            case ADD_FILES -> throw new IllegalArgumentException("Makes its own attempts: " + call);
             case OPTIMIZE_MANIFESTS -> done(() -> new MetadataCommits(table, clock, author).compactManifests());
             case EXPIRE_SNAPSHOTS -> ImmutableMap.of("expired_snapshots_count", expireSnapshots(session, table, threshold));
             case REMOVE_ORPHAN_FILES -> ImmutableMap.of("deleted_files_count", removeOrphanFiles(session, table, threshold));

@@ -17,7 +17,6 @@ import io.trino.spi.procedure.Procedure;
 import io.trino.spi.procedure.Procedure.Argument;
 import org.jspecify.annotations.Nullable;
 
-import java.lang.invoke.MethodType;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,8 +28,6 @@ import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.trino.procedure.PaimonExecuteHandle.missing;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 import static io.trino.spi.type.VarcharType.VARCHAR;
-import static java.lang.invoke.MethodHandles.lookup;
-import static java.lang.invoke.MethodType.methodType;
 
 /**
  * {@code CALL system.tag_schema}: gives every table of a schema the same tag, at its state of one instant. If one table cannot be tagged, none is.
@@ -46,13 +43,7 @@ public record TagSchemaProcedure(Transactions transactions)
                 new Argument("TAG", VARCHAR),
                 new Argument("AS_OF", VARCHAR, false, null),
                 new Argument("RETAIN", VARCHAR, false, null));
-        MethodType type = methodType(void.class, ConnectorSession.class, ConnectorAccessControl.class, String.class, String.class, String.class, String.class);
-        try {
-            return new Procedure("system", "tag_schema", arguments, lookup().bind(this, "tagSchema", type));
-        }
-        catch (ReflectiveOperationException e) {
-            throw new LinkageError(e.getMessage(), e);
-        }
+        return Calls.procedure("tag_schema", arguments, this, "tagSchema");
     }
 
     void tagSchema(

@@ -42,11 +42,6 @@ public final class LateTable
         this.creation = requireNonNull(creation, "creation is null");
     }
 
-    static boolean isNeeded(Catalog catalog, TableName name)
-    {
-        return catalog.findTable(name).isEmpty() && catalog.plannedTable(name).isEmpty();
-    }
-
     /**
      * Creates the table, unless an earlier task or attempt has.
      */

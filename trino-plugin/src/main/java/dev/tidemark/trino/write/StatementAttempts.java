@@ -63,6 +63,14 @@ public final class StatementAttempts
     }
 
     /**
+     * Whether an earlier attempt has failed with "committed" or "outcome unknown".
+     */
+    public synchronized boolean mayHaveCommitted()
+    {
+        return committing.isPresent();
+    }
+
+    /**
      * Computes the value of a name in the first attempt that asks for it, and gives later attempts the same value.
      */
     @SuppressWarnings("unchecked")

@@ -15,6 +15,7 @@ import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.config.PaimonSessionProperties.InsertExistingPartitionsBehavior;
 import dev.tidemark.trino.ddl.SqlDefinitions;
+import dev.tidemark.trino.ddl.TableLocations;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonPartitioningHandle;
@@ -68,6 +69,7 @@ public final class Writes
     private final Clock clock;
     private final Map<String, StatementAttempts> attemptsByQuery = new ConcurrentHashMap<>();
     private final Map<String, LateTable> lateTablesByQuery = new ConcurrentHashMap<>();
+    private final Map<String, Optional<String>> locationsByQuery = new ConcurrentHashMap<>();
 
     public Writes(Tables tables, Clock clock)
     {
@@ -103,14 +105,14 @@ public final class Writes
             finishCreate(session, beginCreate(session, table, true), List.of());
             return;
         }
-        new TableCreation(tables.writableCatalog(session), clock).create(toTableName(table.getTable()), SqlDefinitions.toSchema(table));
+        creation(session, table, false).create(toTableName(table.getTable()), SqlDefinitions.toSchema(table));
         tables.forget();
     }
 
     public ConnectorOutputTableHandle beginCreateAs(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
     {
         TableName name = toTableName(table.getTable());
-        if (!LateTable.isNeeded(tables.catalog(), name)) {
+        if (tables.catalog().findTable(name).isPresent() || creation(session, table, replace).planned(name).isPresent()) {
             return beginCreate(session, table, replace);
         }
         lateTablesByQuery.put(session.getQueryId(), new LateTable(tables.catalog(), () -> beginCreate(session, table, false)));
@@ -142,9 +144,17 @@ public final class Writes
         return requireNonNull(lateTablesByQuery.get(session.getQueryId()), "the statement has not begun");
     }
 
+    // The location is checked once, before the statement has put its own files there
+    private TableCreation creation(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
+    {
+        Catalog catalog = tables.writableCatalog(session);
+        Optional<String> location = locationsByQuery.computeIfAbsent(session.getQueryId(), _ -> new TableLocations(tables).requested(table, replace));
+        return new TableCreation(catalog, clock, location);
+    }
+
     private PaimonWriteHandle beginCreate(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
     {
-        TableCreation creation = new TableCreation(tables.writableCatalog(session), clock);
+        TableCreation creation = creation(session, table, replace);
         TableCreation.PendingTable pending = creation.begin(toTableName(table.getTable()), SqlDefinitions.toSchema(table), replace);
         return new PaimonWriteHandle(TableReference.of(new TableState(pending.table(), pending.schema(), Optional.empty())), true);
     }
@@ -152,21 +162,21 @@ public final class Writes
     private void finishCreate(ConnectorSession session, PaimonWriteHandle handle, Collection<Slice> fragments)
     {
         StatementAttempts statement = attempts(session);
-        statement.attemptUnlessUndone(() -> commitNewTable(statement, handle.table(), CommitRequest.of(Fragments.decode(fragments))));
+        TableCreation creation = new TableCreation(tables.catalog(), clock, locationsByQuery.getOrDefault(session.getQueryId(), Optional.empty()));
+        statement.attemptUnlessUndone(() -> commitNewTable(creation, statement, handle.table(), CommitRequest.of(Fragments.decode(fragments))));
     }
 
-    private Table commitNewTable(StatementAttempts statement, TableReference target, CommitRequest request)
+    private Table commitNewTable(TableCreation creation, StatementAttempts statement, TableReference target, CommitRequest request)
     {
-        Catalog catalog = tables.catalog();
         // The handle says where the files are, but only the catalog knows how a commit there is made
-        Table known = catalog.findTable(target.name()).or(() -> catalog.plannedTable(target.name()))
+        Table known = tables.catalog().findTable(target.name()).or(() -> creation.planned(target.name()))
                 .orElseThrow(() -> new TableNotFoundException(RelationName.toSchemaTableName(target.name())));
         Table table = new Table(known.storage(), target.name(), target.location(), target.branch(), known.authority());
         // The time of its first schema says since when a table exists, and writing the rows may have taken long
         TableSchema schema = statement.once("schema", () -> target.schema().id() == 0 && !table.schemas().stillHolds(target.schema())
                 ? target.schema().withVersion(0, clock.millis())
                 : target.schema());
-        new TableCreation(catalog, clock).finish(new TableCreation.PendingTable(table, schema), request, rows -> statement.commit(table, schema, clock, rows));
+        creation.finish(new TableCreation.PendingTable(table, schema), request, rows -> statement.commit(table, schema, clock, rows));
         tables.forget();
         return table;
     }

@@ -1,0 +1,161 @@
+package dev.tidemark.trino.procedure;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Enums;
+import com.google.common.base.Splitter;
+import dev.tidemark.format.catalog.HiveSource;
+import dev.tidemark.format.file.FileErrors;
+import dev.tidemark.format.file.FileFormat;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.type.Field;
+import io.trino.filesystem.FileEntry;
+import io.trino.filesystem.TrinoInputFile;
+
+import java.net.URLDecoder;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
+import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
+import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.comparing;
+import static java.util.Locale.ENGLISH;
+
+/**
+ * Finds the data files under a location, as Hive lays them out.
+ */
+record SourceFiles(Storage storage, TableSchema schema, FileFormat format, Recursion recursion)
+{
+    private static final Pattern ESCAPES = Pattern.compile("(%\\p{XDigit}{2})+");
+    private static final Set<String> NULL_PARTITIONS = Set.of("__HIVE_DEFAULT_PARTITION__", "__DEFAULT_PARTITION__");
+    // Beside these lie files whose rows have been deleted or replaced
+    private static final Map<String, String> TABLE_LOGS = Map.of("_delta_log", "Delta Lake", ".hoodie", "Hudi", "_orc_acid_version", "transactional Hive");
+
+    /**
+     * What to do with the files in other folders than those of partitions.
+     */
+    enum Recursion
+    {
+        TRUE,
+        FALSE,
+        FAIL;
+
+        static Recursion named(String text)
+        {
+            return Enums.getIfPresent(Recursion.class, text.toUpperCase(ENGLISH)).toJavaUtil()
+                    .orElseThrow(() -> error(INVALID_PROCEDURE_ARGUMENT, "Invalid recursive_directory: %s. Use 'true', 'false' or 'fail'", text));
+        }
+    }
+
+    /**
+     * @param partition the text of the columns that the file's place gives; empty for a null
+     */
+    record SourceFile(String path, long length, Instant modified, FileFormat format, Map<Field, Optional<String>> partition) {}
+
+    /**
+     * The files of a folder, or the one file that is named. Folders such as {@code day=2026-03-01} give values, even above the location.
+     */
+    List<SourceFile> at(String location)
+    {
+        if (storage.directoryExists(location)) {
+            return list(location).stream().map(file -> source(file, inFolders(file))).toList();
+        }
+        if (!storage.exists(location)) {
+            throw error(INVALID_PROCEDURE_ARGUMENT, "Location %s does not exist", location);
+        }
+        TrinoInputFile input = storage.inputFile(location);
+        FileEntry file = FileErrors.guard(input.location(), () -> new FileEntry(input.location(), input.length(), input.lastModified(), Optional.empty()));
+        return List.of(source(file, inFolders(file)));
+    }
+
+    /**
+     * The files of one partition of a Hive table. Hive writes files without a byte for buckets without a row.
+     */
+    List<SourceFile> of(HiveSource.Part part)
+    {
+        if (Storage.renamesDirectories(part.location()) && !storage.directoryExists(part.location())) {
+            throw error(PAIMON_MISSING_FILE, "The folder %s of the Hive table is missing. Restore or create it, or drop its partition", part.location());
+        }
+        Map<Field, Optional<String>> values = new HashMap<>();
+        part.values().forEach((name, text) -> values.put(column(name).orElseThrow(), value(text)));
+        return list(part.location()).stream().filter(file -> file.length() > 0).map(file -> source(file, values)).toList();
+    }
+
+    private List<FileEntry> list(String location)
+    {
+        int start = CharMatcher.is('/').trimTrailingFrom(Storage.location(location).path()).length();
+        List<FileEntry> files = new ArrayList<>();
+        for (FileEntry file : storage.listFiles(location)) {
+            List<String> names = Splitter.on('/').omitEmptyStrings().splitToList(file.location().path().substring(start));
+            names.stream().map(TABLE_LOGS::get).filter(Objects::nonNull).findAny().ifPresent(kind -> {
+                throw unsupported("Cannot take the files of %s: it holds a %s table, whose files are not its rows. Copy it with a query", location, kind);
+            });
+            if (names.stream().anyMatch(this::isHidden)) {
+                continue;
+            }
+            if (recursion == Recursion.TRUE || names.stream().limit(names.size() - 1).allMatch(this::isPartitionFolder)) {
+                files.add(file);
+            }
+            else if (recursion == Recursion.FAIL) {
+                throw unsupported("The file %s lies in a subfolder. Set recursive_directory to 'true' to take such files, or 'false' to leave them", file.location());
+            }
+        }
+        files.sort(comparing(file -> file.location().path()));
+        return files;
+    }
+
+    private SourceFile source(FileEntry file, Map<Field, Optional<String>> partition)
+    {
+        return new SourceFile(file.location().toString(), file.length(), file.lastModified(), format, partition);
+    }
+
+    private Map<Field, Optional<String>> inFolders(FileEntry file)
+    {
+        Map<Field, Optional<String>> values = new HashMap<>();
+        for (String folder : Splitter.on('/').split(file.location().parentDirectory().path())) {
+            columnOfFolder(folder).ifPresent(column -> values.put(column, value(unescape(folder.substring(folder.indexOf('=') + 1)))));
+        }
+        return values;
+    }
+
+    private boolean isHidden(String name)
+    {
+        return ((name.startsWith("_") || name.startsWith(".")) && !isPartitionFolder(name)) || name.endsWith("_$folder$");
+    }
+
+    private boolean isPartitionFolder(String name)
+    {
+        return columnOfFolder(name).filter(column -> schema.partitionKeys().contains(column.name())).isPresent();
+    }
+
+    private Optional<Field> columnOfFolder(String name)
+    {
+        return name.contains("=") ? column(unescape(name.substring(0, name.indexOf('=')))) : Optional.empty();
+    }
+
+    private Optional<Field> column(String name)
+    {
+        return schema.fields().stream().filter(field -> field.name().equalsIgnoreCase(name)).findFirst();
+    }
+
+    private static Optional<String> value(String text)
+    {
+        return NULL_PARTITIONS.contains(text) ? Optional.empty() : Optional.of(text);
+    }
+
+    private static String unescape(String text)
+    {
+        return ESCAPES.matcher(text).replaceAll(escapes -> Matcher.quoteReplacement(URLDecoder.decode(escapes.group(), UTF_8)));
+    }
+}
