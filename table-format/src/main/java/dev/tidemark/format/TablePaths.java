@@ -2,6 +2,7 @@ package dev.tidemark.format;
 
 import com.google.common.base.CharMatcher;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.manifest.DataFile;
 import dev.tidemark.format.manifest.IndexEntry;
 import dev.tidemark.format.manifest.ManifestEntry;
@@ -32,12 +33,19 @@ public final class TablePaths
     TablePaths(String location, TableSchema schema)
     {
         this.location = location;
-        this.dataRoot = OptionKeys.DATA_FILE_PATH_DIRECTORY.get(schema)
-                .map(directory -> CharMatcher.is('/').trimTrailingFrom(directory))
-                .map(directory -> directory.startsWith("/") || directory.contains(":/") ? directory : location + "/" + directory)
-                .orElse(location);
+        this.dataRoot = OptionKeys.DATA_FILE_PATH_DIRECTORY.get(schema).map(directory -> resolve(location, directory)).orElse(location);
         this.indexBesideData = OptionKeys.INDEX_FILE_IN_DATA_FILE_DIR.get(schema);
         this.partitionPaths = new PartitionPaths(schema.partitionFields(), schema.options());
+    }
+
+    /**
+     * The folder that an option names, in full or from the table's folder.
+     */
+    @Internal
+    public static String resolve(String tableLocation, String folder)
+    {
+        String directory = CharMatcher.is('/').trimTrailingFrom(folder);
+        return directory.startsWith("/") || directory.contains(":/") ? directory : tableLocation + "/" + directory;
     }
 
     /**

@@ -3,14 +3,17 @@ package dev.tidemark.format.catalog;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ImmutableMultimap;
 import com.google.common.collect.Multimap;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
+import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.io.Cancellation;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
-import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.Options;
 import io.trino.filesystem.Location;
 import io.trino.spi.ErrorCodeSupplier;
 import io.trino.spi.TrinoException;
@@ -40,6 +43,7 @@ import static java.util.stream.Collectors.partitioningBy;
 public record CatalogFolders(Storage storage, Optional<String> warehouse, List<String> schemas, List<Claim> claims)
 {
     private static final String EXTERNAL_PATHS = "data-file.external-paths";
+    private static final List<String> SINGLE_PATHS = List.of(OptionKeys.DATA_FILE_PATH_DIRECTORY.key(), "global-index.external-path");
 
     /**
      * A folder that holds rows of a table.
@@ -103,6 +107,33 @@ public record CatalogFolders(Storage storage, Optional<String> warehouse, List<S
         if (obstacle.isPresent()) {
             throw error(INVALID_TABLE_PROPERTY, "Cannot create table '%s' at %s: %s. Choose another location", name, location, obstacle.orElseThrow());
         }
+    }
+
+    /**
+     * Refuses a folder for a table's data files that lies in another table, or where the catalog places tables. Tables may share one elsewhere.
+     */
+    public void checkDataFolder(TableName name, String option, String location)
+    {
+        String folder = storage.identity(location);
+        Optional<String> obstacle = claims.stream().filter(claim -> folder.startsWith(storage.identity(claim.folder()))).findFirst()
+                .map(CatalogFolders::describe)
+                .or(() -> roots().filter(root -> folder.startsWith(storage.identity(root))).findFirst()
+                        .map(root -> "it lies in %s, where the catalog itself places tables".formatted(root)));
+        if (obstacle.isPresent()) {
+            throw error(INVALID_TABLE_PROPERTY, "The option '%s' of table '%s' cannot lead to %s: %s", option, name, location, obstacle.orElseThrow());
+        }
+    }
+
+    /**
+     * The folders to which options send files of a table, by option.
+     */
+    public static Multimap<String, String> namedFolders(String tableLocation, Options options)
+    {
+        ImmutableMultimap.Builder<String, String> folders = ImmutableMultimap.builder();
+        SINGLE_PATHS.forEach(option -> options.get(option).ifPresent(folder -> folders.put(option, TablePaths.resolve(tableLocation, folder))));
+        Splitter.on(',').trimResults().omitEmptyStrings().split(options.get(EXTERNAL_PATHS).orElse(""))
+                .forEach(folder -> folders.put(EXTERNAL_PATHS, TablePaths.resolve(tableLocation, folder)));
+        return folders.build();
     }
 
     /**
@@ -190,9 +221,8 @@ public record CatalogFolders(Storage storage, Optional<String> warehouse, List<S
         }
         Cancellation.check();
         try {
-            TableSchema schema = claim.table().schemas().latest();
-            Stream<String> external = Splitter.on(',').trimResults().omitEmptyStrings().splitToStream(schema.options().get(EXTERNAL_PATHS).orElse(""));
-            return Stream.concat(Stream.of(claim.table().paths(schema).dataRoot()), external).map(folder -> Storage.location(folder).toString()).toList();
+            Options options = claim.table().schemas().latest().options();
+            return namedFolders(claim.table().location(), options).values().stream().map(folder -> Storage.location(folder).toString()).toList();
         }
         catch (TrinoException _) {
             // One broken table must not stop the work on all others. Its own folder still counts.

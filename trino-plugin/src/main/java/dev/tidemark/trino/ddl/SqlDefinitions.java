@@ -44,7 +44,7 @@ public final class SqlDefinitions
                 .collect(toImmutableList());
 
         Map<String, Optional<String>> given = TableProperties.toOptions(Maps.transformValues(table.getProperties(), Optional::of), fields);
-        Options options = Options.of(Maps.transformValues(Maps.filterValues(given, Optional::isPresent), Optional::orElseThrow));
+        Options options = TableProperties.setOptions(given);
         for (ColumnMetadata column : table.getColumns()) {
             options = TableProperties.withColumn(options, column, fields);
         }

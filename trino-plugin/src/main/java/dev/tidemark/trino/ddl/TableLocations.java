@@ -1,18 +1,26 @@
 package dev.tidemark.trino.ddl;
 
+import com.google.common.base.Suppliers;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.CatalogFolders;
+import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.schema.OptionKey;
+import dev.tidemark.format.schema.OptionKeys;
+import dev.tidemark.format.schema.Options;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.handle.TableReference;
 import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.session.PropertyMetadata;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
@@ -20,12 +28,14 @@ import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 
 /**
- * The table property {@code location}.
+ * The table property {@code location}, and the options that name a folder.
  */
 @Internal
 public record TableLocations(Tables tables)
 {
     public static final String PROPERTY = "location";
+
+    private static final String UNKNOWN = "unknown://table";
 
     static PropertyMetadata<?> property()
     {
@@ -68,6 +78,62 @@ public record TableLocations(Tables tables)
         }
         tables.catalog().folders().checkVacant(name, location);
         return Optional.of(location);
+    }
+
+    /**
+     * Refuses the options of a new or replaced table that would put its files into another table, or among the catalog's own folders.
+     *
+     * @param location the result of {@link #requested}
+     */
+    public void checkOptions(ConnectorTableMetadata table, Optional<String> location)
+    {
+        TableName name = toTableName(table.getTable());
+        Catalog catalog = tables.catalog();
+        check(name, SqlDefinitions.toSchema(table).options(), () -> location
+                .or(() -> catalog.findTable(name).or(() -> catalog.plannedTable(name)).map(Table::location)));
+    }
+
+    /**
+     * The same for {@code SET PROPERTIES}.
+     */
+    public void checkOptions(Table table, Map<String, Optional<Object>> properties)
+    {
+        Map<String, Optional<String>> changes = TableProperties.toOptions(properties, table.schemas().latest().fields());
+        check(table.name(), TableProperties.setOptions(changes), () -> Optional.of(table.location()));
+    }
+
+    /**
+     * @param location gives none if the catalog has yet to pick it
+     */
+    private void check(TableName name, Options options, Supplier<Optional<String>> location)
+    {
+        for (OptionKey<String> prefix : List.of(OptionKeys.DATA_FILE_PREFIX, OptionKeys.CHANGELOG_FILE_PREFIX)) {
+            if (climbs(prefix.get(options))) {
+                throw error(INVALID_TABLE_PROPERTY, "The option '%s' of table '%s' cannot lead out of its folder with '..'", prefix.key(), name);
+            }
+        }
+        if (CatalogFolders.namedFolders(UNKNOWN, options).isEmpty()) {
+            return;
+        }
+        Optional<String> own = location.get();
+        Supplier<CatalogFolders> folders = Suppliers.memoize(tables.catalog()::folders);
+        CatalogFolders.namedFolders(own.orElse(UNKNOWN), options).forEach((option, folder) -> {
+            if (!climbs(folder) && folder.startsWith(own.orElse(UNKNOWN) + "/")) {
+                return;
+            }
+            if (folder.startsWith(UNKNOWN)) {
+                throw error(INVALID_TABLE_PROPERTY, "The option '%s' of table '%s' cannot lead out of its folder with '..'. Give a whole path", option, name);
+            }
+            Storage storage = folders.get().storage();
+            if (own.map(storage::identity).filter(storage.identity(folder)::startsWith).isEmpty()) {
+                folders.get().checkDataFolder(name, option, folder);
+            }
+        });
+    }
+
+    private static boolean climbs(String path)
+    {
+        return ("/" + path + "/").contains("/../");
     }
 
     /**

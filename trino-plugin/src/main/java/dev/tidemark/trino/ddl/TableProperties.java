@@ -3,6 +3,7 @@ package dev.tidemark.trino.ddl;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.tidemark.Internal;
 import dev.tidemark.format.io.StoredNames;
 import dev.tidemark.format.schema.MergeEngine;
@@ -115,6 +116,14 @@ public final class TableProperties
             putExtra.accept(option.getFirst(), option.getLast());
         }
         return options;
+    }
+
+    /**
+     * Those of {@link #toOptions} that are set rather than removed.
+     */
+    static Options setOptions(Map<String, Optional<String>> changes)
+    {
+        return Options.of(Maps.transformValues(Maps.filterValues(changes, Optional::isPresent), Optional::orElseThrow));
     }
 
     /**

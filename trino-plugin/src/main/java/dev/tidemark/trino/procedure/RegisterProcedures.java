@@ -9,6 +9,8 @@ import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.ddl.TableLocations;
+import io.trino.spi.ErrorType;
+import io.trino.spi.TrinoException;
 import io.trino.spi.classloader.ThreadContextClassLoader;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorSession;
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
@@ -69,7 +72,16 @@ record RegisterProcedures(Transactions transactions)
                 throw new SchemaNotFoundException(name.getSchemaName());
             }
             TableName stored = tables.wholeTable(session, name);
-            BaseTableAccess.check(access, tables.get(name), Optional.empty());
+            try {
+                BaseTableAccess.check(access, tables.get(name), Optional.empty());
+            }
+            catch (TrinoException e) {
+                // A table whose store is gone, or whose schemas are damaged, has no columns to check
+                if (e.getErrorCode().getType() != ErrorType.EXTERNAL) {
+                    throw e;
+                }
+                access.checkCanSelectFromColumns(null, name, Optional.empty(), Set.of());
+            }
             tables.catalog().unregisterTable(stored);
         }
     }

@@ -148,7 +148,12 @@ public final class Writes
     private TableCreation creation(ConnectorSession session, ConnectorTableMetadata table, boolean replace)
     {
         Catalog catalog = tables.writableCatalog(session);
-        Optional<String> location = locationsByQuery.computeIfAbsent(session.getQueryId(), _ -> new TableLocations(tables).requested(table, replace));
+        Optional<String> location = locationsByQuery.computeIfAbsent(session.getQueryId(), _ -> {
+            TableLocations locations = new TableLocations(tables);
+            Optional<String> requested = locations.requested(table, replace);
+            locations.checkOptions(table, requested);
+            return requested;
+        });
         return new TableCreation(catalog, clock, location);
     }
 

@@ -7,6 +7,7 @@ import dev.tidemark.testing.Change;
 import dev.tidemark.testing.Definitions;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.trino.PaimonPlugin;
+import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.writer.WrittenTable;
 import io.trino.Session;
 import io.trino.execution.QueryInfo;
@@ -15,6 +16,7 @@ import io.trino.spi.QueryId;
 import io.trino.spi.eventlistener.EventListener;
 import io.trino.spi.security.Identity;
 import io.trino.spi.type.TimeZoneKey;
+import io.trino.testing.MaterializedResult;
 import io.trino.testing.QueryRunner;
 import io.trino.testing.StandaloneQueryRunner;
 import io.trino.testing.TransactionBuilder;
@@ -29,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static io.trino.testing.TestingSession.testSessionBuilder;
@@ -66,6 +69,18 @@ public record Sql(Session session)
     public static WrittenTable create(String name, String columns, String... options)
     {
         return new WrittenTable(WAREHOUSE.create(name, columns, options));
+    }
+
+    /**
+     * A new catalog in which statements may name locations, as the session's own.
+     */
+    public static Sql withLocations(String catalog, String... properties)
+    {
+        Stream<String> switches = Stream.of(PaimonConfig.REGISTER_TABLE_ENABLED, PaimonConfig.ADD_FILES_ENABLED, PaimonConfig.TABLE_LOCATION_ENABLED);
+        createCatalog(catalog, Stream.concat(switches.map(property -> property + "=true"), Stream.of(properties)).toArray(String[]::new));
+        Sql sql = new Sql(Session.builder(SQL.session()).setCatalog(catalog).build());
+        sql.run("CREATE SCHEMA IF NOT EXISTS " + Warehouse.DATABASE);
+        return sql;
     }
 
     public Sql as(String user)
@@ -110,6 +125,11 @@ public record Sql(Session session)
     public List<List<Object>> rows(String sql, Object... arguments)
     {
         return RUNNER.execute(session, sql.formatted(arguments)).getMaterializedRows().stream().map(row -> Change.row(row.getFields().toArray())).toList();
+    }
+
+    MaterializedResult result(String query)
+    {
+        return RUNNER.execute(session, query);
     }
 
     public Object value(String sql, Object... arguments)
