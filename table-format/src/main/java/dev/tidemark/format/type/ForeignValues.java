@@ -23,6 +23,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static io.airlift.slice.SliceUtf8.countCodePoints;
 import static io.airlift.slice.SliceUtf8.isAscii;
 import static io.airlift.slice.Slices.utf8Slice;
+import static java.lang.Math.toIntExact;
 import static java.time.ZoneOffset.UTC;
 import static java.util.Objects.requireNonNull;
 
@@ -65,7 +66,7 @@ public final class ForeignValues
                 case FLOAT -> (long) Float.floatToRawIntBits(Float.parseFloat(text));
                 case DOUBLE -> Double.parseDouble(text);
                 case CHAR, VARCHAR, BINARY, VARBINARY -> bytes(utf8Slice(text), to);
-                case DATE -> (long) Math.toIntExact(LocalDate.parse(text).toEpochDay());
+                case DATE -> (long) toIntExact(LocalDate.parse(text).toEpochDay());
                 case TIMESTAMP -> time(LocalDateTime.parse(text.replace(' ', 'T')).toInstant(UTC), to);
                 case TIMESTAMP_LTZ -> time(ZonedDateTime.parse(text.replace(' ', 'T')).toInstant(), to);
                 case TIME, VARIANT -> throw new IllegalArgumentException("There is no such spelling");

@@ -56,7 +56,7 @@ record RegisterProcedures(Transactions transactions)
             String location = CatalogFolders.parse(INVALID_PROCEDURE_ARGUMENT, Calls.required("table_location", folder));
             access.checkCanCreateTable(null, name, Map.of(TableLocations.PROPERTY, location));
             Catalog catalog = tables.writableCatalog(session);
-            PlacedTables.register(catalog, toTableName(name), location, former -> BaseTableAccess.check(access, former, Optional.empty()), definition -> {
+            PlacedTables.register(catalog, toTableName(name), location, former -> BaseTableAccess.check(access, former, Optional.empty()), _ -> {
                 // VIEWS
             });
         }

@@ -87,7 +87,8 @@ final class TestTableLocations
         sql.run("CREATE TABLE taken (id integer) WITH (location = '%s/outer/taken')", folder);
         Files.writeString(Files.createDirectories(folder.resolve("full")).resolve("a.txt"), "theirs");
         Files.createSymbolicLink(folder.resolve("link"), folder.resolve("outer"));
-        Map.of("", "the catalog itself",
+        Map.of(
+                "", "the catalog itself",
                 "/warehouse/new", "the catalog itself",
                 "/outer", "'test.taken'",
                 "/outer/taken/inner", "'test.taken'",

@@ -28,8 +28,7 @@ record ForeignColumn(DataType read, BlockConverter converter)
     static ForeignColumn of(String name, DataType written, DataType wanted, ZoneId clockZone)
     {
         return switch (wanted) {
-            case DataType.Atomic to when to.kind() == TypeKind.VARIANT && written instanceof DataType.RowOf row && find(row.fields(), "metadata").isPresent() ->
-                    new ForeignColumn(wanted.withNullable(true), BlockConverter.IDENTITY);
+            case DataType.Atomic to when to.kind() == TypeKind.VARIANT && written instanceof DataType.RowOf row && find(row.fields(), "metadata").isPresent() -> new ForeignColumn(wanted.withNullable(true), BlockConverter.IDENTITY);
             case DataType.Atomic to when written instanceof DataType.Atomic from -> new ForeignColumn(
                     from, naming(name, ForeignValues.converter(from, to, clockZone).orElseThrow(() -> mismatch(name, written, wanted))));
             case DataType.ArrayOf to when written instanceof DataType.ArrayOf from -> {
