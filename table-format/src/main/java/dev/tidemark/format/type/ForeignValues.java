@@ -115,7 +115,8 @@ public final class ForeignValues
                 case DECIMAL -> {
                     // Checked before it is scaled, so that text such as 1e999999999 is never expanded
                     BigDecimal digits = value.stripTrailingZeros();
-                    checkFits(value.signum() == 0 || (digits.scale() <= to.scale() && (long) digits.precision() - digits.scale() <= to.size() - to.scale()), value, to);
+                    long integerDigits = (long) digits.precision() - digits.scale();
+                    checkFits(value.signum() == 0 || (digits.scale() <= to.scale() && integerDigits <= to.size() - to.scale()), value, to);
                     yield requireNonNull(DecimalValues.of(to).encode(digits));
                 }
                 default -> {

@@ -1,7 +1,7 @@
 package dev.tidemark.trino.procedure;
 
-import com.google.common.base.Suppliers;
 import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.RateLimiter;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.HiveSource;
@@ -27,11 +27,9 @@ import io.trino.spi.procedure.Procedure.Argument;
 import org.jspecify.annotations.Nullable;
 
 import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
@@ -48,7 +46,6 @@ import static io.trino.spi.type.VarcharType.VARCHAR;
 record MigrateProcedure(Transactions transactions)
 {
     private static final Logger log = Logger.get(MigrateProcedure.class);
-    private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
 
     Procedure procedure()
     {
@@ -77,7 +74,7 @@ record MigrateProcedure(Transactions transactions)
                 try {
                     copy(session, source.target(), definition, files, checkWanted);
                     if (!list(source, definition, recursion).equals(files)) {
-                        throw error(TRANSACTION_CONFLICT, "Cannot migrate '%s': its files changed while they were copied. Stop its writers and try again", name);
+                        throw error(TRANSACTION_CONFLICT, "Cannot migrate '%s': its files changed during the copy. Stop its writers and try again", name);
                     }
                     checkWanted.run();
                 }
@@ -98,12 +95,13 @@ record MigrateProcedure(Transactions transactions)
 
     private static void copy(ConnectorSession session, Table target, TableSchema schema, List<SourceFile> files, Runnable checkWanted)
     {
-        Supplier<Boolean> nowAndThen = Suppliers.memoizeWithExpiration(() -> {
-            checkWanted.run();
-            return true;
-        }, CHECK_INTERVAL);
+        RateLimiter everySecond = RateLimiter.create(1);
         target.schemas().create(schema);
-        FileCopy copy = FileCopy.of(target.storage(), files, target, schema, true, nowAndThen::get);
+        FileCopy copy = FileCopy.of(target.storage(), files, target, schema, true, () -> {
+            if (everySecond.tryAcquire()) {
+                checkWanted.run();
+            }
+        });
         CommitRequest request = CommitRequest.of(copy.messages()).as(Operation.WRITE).withProperties(new AddedSources(target, files).record());
         new TableCommit(target, schema, Clock.systemUTC()).commit(request.by(StatementAttempts.authorOf(session)));
     }

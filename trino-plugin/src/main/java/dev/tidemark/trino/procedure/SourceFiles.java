@@ -108,7 +108,8 @@ record SourceFiles(Storage storage, TableSchema schema, FileFormat format, Recur
                 files.add(file);
             }
             else if (recursion == Recursion.FAIL) {
-                throw unsupported("The file %s lies in a subfolder. Set recursive_directory to 'true' to take such files, or 'false' to leave them", file.location());
+                String advice = "Set recursive_directory to 'true' to take the files of subfolders, or to 'false' to leave them";
+                throw unsupported("Recursive directory must not exist when recursive_directory is 'fail': %s. %s", file.location(), advice);
             }
         }
         files.sort(comparing(file -> file.location().path()));

@@ -87,6 +87,7 @@ final class TestTableLocations
         sql.run("CREATE TABLE taken (id integer) WITH (location = '%s/outer/taken')", folder);
         Files.writeString(Files.createDirectories(folder.resolve("full")).resolve("a.txt"), "theirs");
         Files.createSymbolicLink(folder.resolve("link"), folder.resolve("outer"));
+        String create = "CREATE TABLE refused (id integer) WITH (location = 'local://%s%s')";
         Map.of(
                 "", "the catalog itself",
                 "/warehouse/new", "the catalog itself",
@@ -95,8 +96,7 @@ final class TestTableLocations
                 "/link/taken/inner", "'test.taken'",
                 "/full", "already holds files",
                 "/new/../outer/taken", "Invalid location",
-                "//new", "Invalid location").forEach((path, reason) -> sql.fails("CREATE TABLE refused (id integer) WITH (location = 'local://%s%s')", folder, path)
-                .hasMessageContaining(reason));
+                "//new", "Invalid location").forEach((path, reason) -> sql.fails(create, folder, path).hasMessageContaining(reason));
         sql.fails("CREATE TABLE refused (id integer) WITH (location = 'relative')").hasMessageContaining("Invalid location");
         sql.fails(REGISTER, "test", "refused", folder.resolve("full")).hasMessageContaining("no Paimon table");
         sql.fails(REGISTER, "absent", "refused", folder.resolve("full")).hasMessageContaining("Schema absent not found");
@@ -115,7 +115,8 @@ final class TestTableLocations
         assertThat(place.resolve("schema/unregistered")).exists();
         assertThat(sql.rows("SHOW TABLES FROM yard")).isEmpty();
         sql.fails("TABLE yard.first").hasMessageContaining("does not exist");
-        for (String statement : List.of("DROP SCHEMA yard", "DROP SCHEMA yard CASCADE", "ALTER SCHEMA yard RENAME TO dock", "CREATE TABLE yard.first (a date)")) {
+        for (String statement : List.of(
+                "DROP SCHEMA yard", "DROP SCHEMA yard CASCADE", "ALTER SCHEMA yard RENAME TO dock", "CREATE TABLE yard.first (a date)")) {
             sql.fails("%s", statement).hasMessageContaining("unregistered");
         }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.tidemark.format.type.BlockConverter.IDENTITY;
 
 /**
  * How a column that another program wrote becomes a column of a table. Members of rows go by name, whatever its case.
@@ -28,7 +29,7 @@ record ForeignColumn(DataType read, BlockConverter converter)
     static ForeignColumn of(String name, DataType written, DataType wanted, ZoneId clockZone)
     {
         return switch (wanted) {
-            case DataType.Atomic to when to.kind() == TypeKind.VARIANT && written instanceof DataType.RowOf row && find(row.fields(), "metadata").isPresent() -> new ForeignColumn(wanted.withNullable(true), BlockConverter.IDENTITY);
+            case DataType.Atomic to when to.kind() == TypeKind.VARIANT && isVariant(written) -> new ForeignColumn(to.withNullable(true), IDENTITY);
             case DataType.Atomic to when written instanceof DataType.Atomic from -> new ForeignColumn(
                     from, naming(name, ForeignValues.converter(from, to, clockZone).orElseThrow(() -> mismatch(name, written, wanted))));
             case DataType.ArrayOf to when written instanceof DataType.ArrayOf from -> {
@@ -50,6 +51,11 @@ record ForeignColumn(DataType read, BlockConverter converter)
         return matches.stream().findFirst();
     }
 
+    private static boolean isVariant(DataType written)
+    {
+        return written instanceof DataType.RowOf row && find(row.fields(), "metadata").isPresent();
+    }
+
     private static ForeignColumn map(String name, DataType.MapOf from, DataType.MapOf to, ZoneId clockZone)
     {
         ForeignColumn key = of(name + ".key", from.key(), to.key(), clockZone);
@@ -69,7 +75,7 @@ record ForeignColumn(DataType read, BlockConverter converter)
         for (Field member : to.fields()) {
             ForeignColumn column = find(from.fields(), member.name())
                     .map(written -> of(name + "." + member.name(), written.type(), member.type(), clockZone))
-                    .orElseGet(() -> new ForeignColumn(member.type().withNullable(true), BlockConverter.IDENTITY));
+                    .orElseGet(() -> new ForeignColumn(member.type().withNullable(true), IDENTITY));
             members.add(member.withType(column.read()));
             converters.add(column.converter());
         }

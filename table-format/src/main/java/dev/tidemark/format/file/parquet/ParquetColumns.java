@@ -101,7 +101,8 @@ public final class ParquetColumns
                     TypeKind.DECIMAL, decimal.getPrecision(), decimal.getScale(), true);
             case DateLogicalTypeAnnotation _ -> DataType.of(TypeKind.DATE);
             case TimeLogicalTypeAnnotation time when time.getUnit() == TimeUnit.MILLIS -> DataType.of(TypeKind.TIME, digits(time.getUnit()));
-            case TimestampLogicalTypeAnnotation time -> DataType.of(time.isAdjustedToUTC() ? TypeKind.TIMESTAMP_LTZ : TypeKind.TIMESTAMP, digits(time.getUnit()));
+            case TimestampLogicalTypeAnnotation time -> DataType.of(
+                    time.isAdjustedToUTC() ? TypeKind.TIMESTAMP_LTZ : TypeKind.TIMESTAMP, digits(time.getUnit()));
             default -> FileColumns.unsupported(annotation.toString());
         };
     }
