@@ -9,6 +9,7 @@ import dev.tidemark.trino.ddl.Drops;
 import dev.tidemark.trino.ddl.PaimonTypes;
 import dev.tidemark.trino.ddl.Views;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
+import dev.tidemark.trino.materialized.ViewStatements;
 import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.schema.SchemaChanges;
@@ -17,6 +18,7 @@ import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnMetadata;
 import io.trino.spi.connector.ColumnPosition;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
 import io.trino.spi.connector.ConnectorSession;
 import io.trino.spi.connector.ConnectorTableHandle;
 import io.trino.spi.connector.ConnectorViewDefinition;
@@ -24,6 +26,7 @@ import io.trino.spi.connector.SaveMode;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.security.TrinoPrincipal;
 import io.trino.spi.type.Type;
+import io.trino.spi.type.TypeManager;
 
 import java.time.Clock;
 import java.util.Collection;
@@ -39,10 +42,12 @@ abstract class DefiningMetadata
         extends ReadingMetadata
 {
     final Clock clock = Clock.systemUTC();
+    final ViewStatements viewStatements;
 
-    DefiningMetadata(CatalogName catalog, Tables tables, SplitReader reader, Executor executor, NodeManager nodes)
+    DefiningMetadata(CatalogName catalog, Tables tables, SplitReader reader, Executor executor, NodeManager nodes, TypeManager types)
     {
-        super(catalog, tables, reader, executor, nodes);
+        super(catalog, tables, reader, executor, nodes, types);
+        this.viewStatements = new ViewStatements(materializedViews, tables, clock);
     }
 
     // Schemas and views
@@ -99,6 +104,42 @@ abstract class DefiningMetadata
     public void setViewColumnComment(ConnectorSession session, SchemaTableName viewName, String columnName, Optional<String> comment)
     {
         writableViews(session).setColumnComment(viewName, columnName, comment);
+    }
+
+    @Override
+    public void createMaterializedView(
+            ConnectorSession session,
+            SchemaTableName viewName,
+            ConnectorMaterializedViewDefinition definition,
+            Map<String, Object> properties,
+            boolean replace,
+            boolean ignoreExisting)
+    {
+        viewStatements.create(session, viewName, definition, properties, replace, ignoreExisting);
+    }
+
+    @Override
+    public void renameMaterializedView(ConnectorSession session, SchemaTableName source, SchemaTableName target)
+    {
+        viewStatements.rename(session, source, target);
+    }
+
+    @Override
+    public void dropMaterializedView(ConnectorSession session, SchemaTableName viewName)
+    {
+        viewStatements.drop(session, viewName);
+    }
+
+    @Override
+    public void setMaterializedViewProperties(ConnectorSession session, SchemaTableName viewName, Map<String, Optional<Object>> properties)
+    {
+        viewStatements.setProperties(session, viewName, properties);
+    }
+
+    @Override
+    public void setMaterializedViewColumnComment(ConnectorSession session, SchemaTableName viewName, String columnName, Optional<String> comment)
+    {
+        viewStatements.setColumnComment(session, viewName, columnName, comment);
     }
 
     // Defining tables

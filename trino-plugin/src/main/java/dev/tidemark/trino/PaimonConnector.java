@@ -12,6 +12,7 @@ import dev.tidemark.trino.function.TableChangesFunction;
 import dev.tidemark.trino.function.TableDiffFunction;
 import dev.tidemark.trino.function.TableTrendFunction;
 import dev.tidemark.trino.function.TableVersionsFunction;
+import dev.tidemark.trino.materialized.ViewProperties;
 import dev.tidemark.trino.procedure.SystemProcedures;
 import dev.tidemark.trino.procedure.TableProcedure;
 import io.airlift.bootstrap.LifeCycleManager;
@@ -38,6 +39,7 @@ import io.trino.spi.function.table.ConnectorTableFunction;
 import io.trino.spi.procedure.Procedure;
 import io.trino.spi.session.PropertyMetadata;
 import io.trino.spi.transaction.IsolationLevel;
+import io.trino.spi.type.TypeManager;
 
 import java.util.List;
 import java.util.Set;
@@ -46,6 +48,8 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static io.trino.spi.connector.ConnectorCapabilities.DEFAULT_COLUMN_VALUE;
+import static io.trino.spi.connector.ConnectorCapabilities.MATERIALIZED_VIEW_GRACE_PERIOD;
+import static io.trino.spi.connector.ConnectorCapabilities.MATERIALIZED_VIEW_WHEN_STALE_BEHAVIOR;
 import static io.trino.spi.connector.ConnectorCapabilities.NOT_NULL_COLUMN_CONSTRAINT;
 import static io.trino.spi.transaction.IsolationLevel.REPEATABLE_READ;
 import static io.trino.spi.transaction.IsolationLevel.checkConnectorSupports;
@@ -54,6 +58,7 @@ record PaimonConnector(
         CatalogName catalog,
         LifeCycleManager lifeCycle,
         NodeManager nodes,
+        TypeManager types,
         Transactions transactions,
         SplitReader reader,
         ExecutorService executor,
@@ -79,7 +84,7 @@ record PaimonConnector(
     public ConnectorMetadata getMetadata(ConnectorSession session, ConnectorTransactionHandle transaction)
     {
         try (ThreadContextClassLoader _ = new ThreadContextClassLoader(CLASS_LOADER)) {
-            PaimonMetadata metadata = new PaimonMetadata(catalog, transactions.tables(transaction, session), reader, executor, nodes);
+            PaimonMetadata metadata = new PaimonMetadata(catalog, transactions.tables(transaction, session), reader, executor, nodes, types);
             return new ClassLoaderSafeConnectorMetadata(metadata, CLASS_LOADER);
         }
     }
@@ -163,6 +168,12 @@ record PaimonConnector(
     }
 
     @Override
+    public List<PropertyMetadata<?>> getMaterializedViewProperties()
+    {
+        return ViewProperties.properties();
+    }
+
+    @Override
     public List<PropertyMetadata<?>> getColumnProperties()
     {
         return TableProperties.columnProperties();
@@ -171,7 +182,7 @@ record PaimonConnector(
     @Override
     public Set<ConnectorCapabilities> getCapabilities()
     {
-        return Sets.immutableEnumSet(NOT_NULL_COLUMN_CONSTRAINT, DEFAULT_COLUMN_VALUE);
+        return Sets.immutableEnumSet(NOT_NULL_COLUMN_CONSTRAINT, DEFAULT_COLUMN_VALUE, MATERIALIZED_VIEW_GRACE_PERIOD, MATERIALIZED_VIEW_WHEN_STALE_BEHAVIOR);
     }
 
     @Override

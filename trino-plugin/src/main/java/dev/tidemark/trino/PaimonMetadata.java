@@ -5,6 +5,7 @@ import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.handle.HiddenColumns;
 import dev.tidemark.trino.handle.PaimonPartitioningHandle;
+import dev.tidemark.trino.materialized.Refreshes;
 import dev.tidemark.trino.procedure.PaimonExecuteHandle;
 import dev.tidemark.trino.procedure.TableProcedures;
 import dev.tidemark.trino.write.Analysis;
@@ -14,6 +15,7 @@ import dev.tidemark.trino.write.Writes;
 import dev.tidemark.writer.commit.CommitRequest.Operation;
 import io.airlift.slice.Slice;
 import io.trino.spi.NodeManager;
+import io.trino.spi.RefreshType;
 import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.BeginTableExecuteResult;
 import io.trino.spi.connector.ColumnHandle;
@@ -34,7 +36,9 @@ import io.trino.spi.connector.ConnectorWritableTableHandle;
 import io.trino.spi.connector.RetryMode;
 import io.trino.spi.connector.RowChangeParadigm;
 import io.trino.spi.connector.SaveMode;
+import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.statistics.ComputedStatistics;
+import io.trino.spi.type.TypeManager;
 
 import java.util.Collection;
 import java.util.List;
@@ -52,12 +56,14 @@ final class PaimonMetadata
         extends DefiningMetadata
 {
     private final Writes writes;
+    private final Refreshes refreshes;
     private final TableProcedures procedures;
 
-    PaimonMetadata(CatalogName catalog, Tables tables, SplitReader reader, Executor executor, NodeManager nodes)
+    PaimonMetadata(CatalogName catalog, Tables tables, SplitReader reader, Executor executor, NodeManager nodes, TypeManager types)
     {
-        super(catalog, tables, reader, executor, nodes);
+        super(catalog, tables, reader, executor, nodes, types);
         this.writes = new Writes(tables, clock);
+        this.refreshes = new Refreshes(materializedViews, tables, writes, clock);
         this.procedures = new TableProcedures(tables, clock, writes::attempts, erasing);
     }
 
@@ -66,7 +72,7 @@ final class PaimonMetadata
     @Override
     public void createTable(ConnectorSession session, ConnectorTableMetadata table, SaveMode saveMode)
     {
-        writes.create(session, table, saveMode);
+        writes.create(session, viewStatements.checkPlainTable(table), saveMode);
     }
 
     @Override
@@ -83,7 +89,7 @@ final class PaimonMetadata
             RetryMode retryMode,
             boolean replace)
     {
-        return writes.beginCreateAs(session, table, replace);
+        return writes.beginCreateAs(session, viewStatements.checkPlainTable(table), replace);
     }
 
     @Override
@@ -106,13 +112,14 @@ final class PaimonMetadata
     @Override
     public void cleanupQuery(ConnectorSession session)
     {
+        materializedViews.endQuery(session);
         writes.endQuery(session);
     }
 
     @Override
     public Optional<ConnectorTableLayout> getInsertLayout(ConnectorSession session, ConnectorTableHandle table)
     {
-        return Writes.layout(handle(table).schema());
+        return refreshes.layout(session, handle(table));
     }
 
     @Override
@@ -188,6 +195,44 @@ final class PaimonMetadata
     public void truncateTable(ConnectorSession session, ConnectorTableHandle table)
     {
         writes.deletePartitions(session, handle(table), Operation.TRUNCATE);
+    }
+
+    // REFRESH MATERIALIZED VIEW
+
+    @Override
+    @SuppressWarnings("removal") // No other call tells of a refresh before its table is described
+    public boolean delegateMaterializedViewRefreshToConnector(ConnectorSession session, SchemaTableName viewName)
+    {
+        refreshes.announce(session, viewName);
+        return false;
+    }
+
+    @Override
+    public ConnectorInsertTableHandle beginRefreshMaterializedView(
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            List<ConnectorTableHandle> sources,
+            boolean hasForeignSourceTables,
+            RetryMode retryMode,
+            RefreshType refreshType)
+    {
+        return refreshes.begin(session, handle(table));
+    }
+
+    @Override
+    public Optional<ConnectorOutputMetadata> finishRefreshMaterializedView(
+            ConnectorSession session,
+            ConnectorTableHandle table,
+            ConnectorInsertTableHandle handle,
+            Collection<Slice> fragments,
+            Collection<ComputedStatistics> statistics,
+            List<ConnectorTableHandle> sources,
+            boolean hasForeignSourceTables,
+            boolean hasSourceTableFunctions,
+            boolean hasNonDeterministicFunctions)
+    {
+        refreshes.finish(session, handle(table), fragments, hasForeignSourceTables || hasSourceTableFunctions || hasNonDeterministicFunctions);
+        return Optional.empty();
     }
 
     // ANALYZE and ALTER TABLE EXECUTE

@@ -3,6 +3,8 @@ package dev.tidemark.trino;
 import com.google.inject.Inject;
 import dev.tidemark.catalogs.CatalogFactory;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.trino.materialized.RefreshHandle;
+import dev.tidemark.trino.materialized.ZonedTextSink;
 import dev.tidemark.trino.procedure.RewriteSink;
 import dev.tidemark.trino.write.LateTable;
 import dev.tidemark.trino.write.PaimonMergeHandle;
@@ -59,7 +61,9 @@ record PaimonPageSinkProvider(CatalogFactory catalogs)
             Optional<ConnectorTableCredentials> credentials,
             ConnectorPageSinkId id)
     {
-        return pageSink(session, (PaimonWriteHandle) handle);
+        return handle instanceof RefreshHandle refresh
+                ? new ZonedTextSink(refresh.types(), pageSink(session, refresh.target()))
+                : pageSink(session, (PaimonWriteHandle) handle);
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.tidemark.trino.handle.InputInfo;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.UnreadableTableHandle;
+import dev.tidemark.trino.materialized.MaterializedViews;
 import dev.tidemark.trino.procedure.Erasing;
 import dev.tidemark.trino.read.BucketExecution;
 import dev.tidemark.trino.read.Estimates;
@@ -22,6 +23,7 @@ import io.trino.spi.catalog.CatalogName;
 import io.trino.spi.connector.CatalogSchemaTableName;
 import io.trino.spi.connector.ColumnHandle;
 import io.trino.spi.connector.ColumnMetadata;
+import io.trino.spi.connector.ConnectorMaterializedViewDefinition;
 import io.trino.spi.connector.ConnectorMetadata;
 import io.trino.spi.connector.ConnectorPartitioningHandle;
 import io.trino.spi.connector.ConnectorSession;
@@ -33,6 +35,7 @@ import io.trino.spi.connector.ConnectorViewDefinition;
 import io.trino.spi.connector.Constraint;
 import io.trino.spi.connector.ConstraintApplicationResult;
 import io.trino.spi.connector.LimitApplicationResult;
+import io.trino.spi.connector.MaterializedViewFreshness;
 import io.trino.spi.connector.ProjectionApplicationResult;
 import io.trino.spi.connector.RelationColumnsMetadata;
 import io.trino.spi.connector.RelationCommentMetadata;
@@ -45,6 +48,7 @@ import io.trino.spi.connector.TopNApplicationResult;
 import io.trino.spi.expression.ConnectorExpression;
 import io.trino.spi.function.table.ConnectorTableFunctionHandle;
 import io.trino.spi.statistics.TableStatistics;
+import io.trino.spi.type.TypeManager;
 import org.jspecify.annotations.Nullable;
 
 import java.util.Iterator;
@@ -64,6 +68,7 @@ abstract class ReadingMetadata
         implements ConnectorMetadata
 {
     final Tables tables;
+    final MaterializedViews materializedViews;
     final Erasing erasing = new Erasing();
     private final Estimates estimates = new Estimates();
     private final SystemTables systemTables;
@@ -71,12 +76,13 @@ abstract class ReadingMetadata
     private final Relations relations;
     private final BucketExecution buckets;
 
-    ReadingMetadata(CatalogName catalog, Tables tables, SplitReader reader, Executor executor, NodeManager nodes)
+    ReadingMetadata(CatalogName catalog, Tables tables, SplitReader reader, Executor executor, NodeManager nodes, TypeManager types)
     {
         this.tables = requireNonNull(tables, "tables is null");
         this.systemTables = new SystemTables(tables, reader);
         this.trends = new TrendViews(catalog, tables);
         this.relations = new Relations(tables, new Views(tables.catalog())::find, executor);
+        this.materializedViews = new MaterializedViews(catalog, tables, relations, types);
         this.buckets = new BucketExecution(tables, () -> nodes.getWorkerNodes().size());
     }
 
@@ -122,7 +128,7 @@ abstract class ReadingMetadata
                 session,
                 schemaName,
                 filter,
-                (name, schema) -> RelationColumnsMetadata.forTable(name, SqlDefinitions.toColumns(schema)),
+                materializedViews::columnsOf,
                 (name, view) -> RelationColumnsMetadata.forView(name, view.getColumns()),
                 RelationColumnsMetadata::forRedirectedTable);
     }
@@ -157,7 +163,37 @@ abstract class ReadingMetadata
     @Override
     public Optional<ConnectorViewDefinition> getView(ConnectorSession session, SchemaTableName viewName)
     {
-        return trends.find(session, viewName).or(() -> relations.findView(viewName));
+        return trends.find(session, viewName).or(() -> relations.findView(viewName).map(view -> materializedViews.noteView(session, viewName, view)));
+    }
+
+    @Override
+    public List<SchemaTableName> listMaterializedViews(ConnectorSession session, Optional<String> schemaName)
+    {
+        return materializedViews.names(schemaName);
+    }
+
+    @Override
+    public Map<SchemaTableName, ConnectorMaterializedViewDefinition> getMaterializedViews(ConnectorSession session, Optional<String> schemaName)
+    {
+        return materializedViews.all(schemaName);
+    }
+
+    @Override
+    public Optional<ConnectorMaterializedViewDefinition> getMaterializedView(ConnectorSession session, SchemaTableName viewName)
+    {
+        return materializedViews.find(session, viewName);
+    }
+
+    @Override
+    public Map<String, Object> getMaterializedViewProperties(ConnectorSession session, SchemaTableName viewName, ConnectorMaterializedViewDefinition view)
+    {
+        return materializedViews.properties(session, viewName);
+    }
+
+    @Override
+    public MaterializedViewFreshness getMaterializedViewFreshness(ConnectorSession session, SchemaTableName viewName, boolean considerGracePeriod)
+    {
+        return materializedViews.freshness(session, viewName);
     }
 
     @Override
@@ -167,7 +203,7 @@ abstract class ReadingMetadata
             Optional<ConnectorTableVersion> startVersion,
             Optional<ConnectorTableVersion> endVersion)
     {
-        return tables.handle(session, tableName, startVersion, endVersion).orElse(null);
+        return tables.handle(session, tableName, startVersion, endVersion).map(table -> materializedViews.noteTable(session, table, endVersion)).orElse(null);
     }
 
     @Override
@@ -191,7 +227,7 @@ abstract class ReadingMetadata
     @Override
     public ConnectorTableMetadata getTableMetadata(ConnectorSession session, ConnectorTableHandle table)
     {
-        return SqlDefinitions.toMetadata(handle(table).name(), handle(table).schema());
+        return materializedViews.tableMetadata(session, handle(table));
     }
 
     @Override

@@ -77,8 +77,6 @@ final class TestPaimonConnectorTest
             case SUPPORTS_CREATE_OR_REPLACE_TABLE, SUPPORTS_REPORTING_WRITTEN_BYTES -> true;
             // A scan under a limit reads less, but leaves it to Trino to order and count the rows
             case SUPPORTS_LIMIT_PUSHDOWN, SUPPORTS_TOPN_PUSHDOWN, SUPPORTS_AGGREGATION_PUSHDOWN -> false;
-            // Paimon's materialized tables are defined in Flink's SQL and refreshed by Flink
-            case SUPPORTS_CREATE_MATERIALIZED_VIEW -> false;
             // A column that older files lack reads as null
             case SUPPORTS_ADD_COLUMN_NOT_NULL_CONSTRAINT -> false;
             // Files have no query language

@@ -12,7 +12,7 @@ final class TestPluginArchitecture
             throws IOException
     {
         new Architecture("trino-plugin", "dev.tidemark.trino")
-                .assertOrder("config handle catalog ddl read write procedure system function top")
+                .assertOrder("config handle catalog ddl read write materialized procedure system function top")
                 .assertApiIsMarked();
     }
 }

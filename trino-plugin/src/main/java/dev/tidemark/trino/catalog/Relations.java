@@ -96,6 +96,18 @@ public final class Relations
         return ImmutableMap.copyOf(load(viewNames(schema), name -> views.apply(name).map(view -> Map.entry(name, view))));
     }
 
+    public <T> Map<SchemaTableName, T> materializedViews(Optional<String> schema, BiFunction<SchemaTableName, TableSchema, T> describe)
+    {
+        Map<SchemaTableName, Table> listed = tables(schema);
+        return ImmutableMap.copyOf(load(listed.keySet(), name -> Optional.ofNullable(listed.get(name))
+                .map(table -> table.schemas().latest())
+                .filter(ViewStorage::isMarked)
+                .map(storage -> Map.entry(name, describe.apply(name, storage)))));
+    }
+
+    /**
+     * @param describeTable also gets the materialized views, each with today's schema
+     */
     public <T> Iterator<T> describe(
             ConnectorSession session,
             Optional<String> schema,
@@ -106,8 +118,7 @@ public final class Relations
     {
         Optional<Version> version = PaimonSessionProperties.pin(session).map(Pin::version);
         version.ifPresent(tables::settle);
-        Map<SchemaTableName, Table> listed = new LinkedHashMap<>();
-        databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> listed.putIfAbsent(toSchemaTableName(table.name()), table));
+        Map<SchemaTableName, Table> listed = tables(schema);
         Set<SchemaTableName> redirected = names(schema, catalog::listRedirected);
         return load(filter.apply(ImmutableSet.copyOf(Iterables.concat(listed.keySet(), redirected, viewNames(schema)))), name -> {
             if (redirected.contains(name)) {
@@ -117,9 +128,19 @@ public final class Relations
             if (table == null) {
                 return views.apply(name).map(view -> describeView.apply(name, view));
             }
-            TableSchema definition = version.map(pinned -> TableState.resolveOrEmpty(table, pinned).schema()).orElseGet(() -> table.schemas().latest());
+            TableSchema latest = table.schemas().latest();
+            TableSchema definition = version.filter(_ -> !ViewStorage.isMarked(latest))
+                    .map(pinned -> TableState.resolveOrEmpty(table, pinned).schema())
+                    .orElse(latest);
             return Optional.of(describeTable.apply(name, definition));
         }).iterator();
+    }
+
+    private Map<SchemaTableName, Table> tables(Optional<String> schema)
+    {
+        Map<SchemaTableName, Table> listed = new LinkedHashMap<>();
+        databases(schema).flatMap(database -> catalog.tables(database).stream()).forEach(table -> listed.putIfAbsent(toSchemaTableName(table.name()), table));
+        return listed;
     }
 
     private ImmutableSet<SchemaTableName> names(Optional<String> schema, Function<String, List<TableName>> listing)

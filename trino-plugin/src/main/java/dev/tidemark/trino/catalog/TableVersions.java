@@ -1,5 +1,6 @@
 package dev.tidemark.trino.catalog;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.type.Instants;
 import dev.tidemark.trino.config.InstantParser;
 import io.airlift.slice.Slice;
@@ -31,14 +32,15 @@ import static java.time.temporal.ChronoUnit.MILLIS;
 /**
  * Reads the values of {@code AS OF} clauses.
  */
-final class TableVersions
+@Internal
+public final class TableVersions
 {
     private TableVersions() {}
 
     /**
      * A value without a zone is in the session's, and a date is its first moment.
      */
-    static Instant instant(ConnectorSession session, Type type, Object value)
+    public static Instant instant(ConnectorSession session, Type type, Object value)
     {
         ZoneId zone = session.getTimeZoneKey().getZoneId();
         return switch (type) {
@@ -49,13 +51,13 @@ final class TableVersions
         };
     }
 
-    static Optional<String> text(ConnectorTableVersion version)
+    public static Optional<String> text(ConnectorTableVersion version)
     {
         boolean isText = version.getPointerType() == PointerType.TARGET_ID && version.getVersionType() instanceof VarcharType;
         return isText ? Optional.of(((Slice) version.getVersion()).toStringUtf8()) : Optional.empty();
     }
 
-    static long snapshotId(Type type, Object value)
+    public static long snapshotId(Type type, Object value)
     {
         if (!Set.of(TINYINT, SMALLINT, INTEGER, BIGINT).contains(type)) {
             throw unsupported("Unsupported type for table version: %s. Give a snapshot id, or the name of a tag or branch.", type.getDisplayName());

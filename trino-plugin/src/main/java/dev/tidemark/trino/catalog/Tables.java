@@ -5,6 +5,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
+import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.reader.Receipt;
 import dev.tidemark.reader.Settling;
@@ -34,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
@@ -57,6 +59,7 @@ public final class Tables
     private final PaimonConfig config;
     private final Map<SchemaTableName, Table> tables = new ConcurrentHashMap<>();
     private final Map<StateKey, TableState> states = new ConcurrentHashMap<>();
+    private final Map<String, Optional<TableSchema>> viewSchemas = new ConcurrentHashMap<>();
     private final Map<String, ConnectorSession> querySessions = new ConcurrentHashMap<>();
 
     Tables(Catalog catalog, PaimonConfig config)
@@ -81,12 +84,45 @@ public final class Tables
     public Optional<Table> find(RelationName name)
     {
         return Optional.ofNullable(tables.computeIfAbsent(name.table(), table -> catalog.findTable(toTableName(table)).orElse(null)))
-                .map(table -> name.branch().map(branch -> branch(table, branch)).orElse(table));
+                .map(table -> name.branch().map(branch -> branch(plain(table), branch)).orElse(table));
     }
 
+    /**
+     * Refuses a materialized view, and so keeps every function, procedure and write from its stored rows.
+     */
     public Table get(SchemaTableName name)
     {
-        return RelationName.parse(name).filter(relation -> relation.suffix().isEmpty()).flatMap(this::find).orElseThrow(() -> new TableNotFoundException(name));
+        return plain(getStored(name));
+    }
+
+    /**
+     * False for a table whose schema cannot be read, so that it can be dropped.
+     */
+    public boolean isMaterializedView(Table table)
+    {
+        return viewSchema(table).isPresent();
+    }
+
+    /**
+     * Today's schema of the table that stores the materialized view of this name. Unless the session is pinned, it is that of {@link #state}.
+     */
+    public Optional<TableSchema> findViewStorage(ConnectorSession session, SchemaTableName name)
+    {
+        return RelationName.parse(name).filter(relation -> relation.table().equals(name)).flatMap(this::find).flatMap(table -> {
+            if (pin(session).isEmpty()) {
+                // The query needs this state next in any case, so an ordinary table costs no further request
+                readable(() -> state(session, table));
+            }
+            return viewSchema(table);
+        });
+    }
+
+    /**
+     * Whether the query is neither pinned nor read-optimized.
+     */
+    public boolean readsLatestRows(ConnectorSession session)
+    {
+        return pin(session).isEmpty() && !PaimonSessionProperties.isReadOptimized(querySession(session));
     }
 
     public void beginQuery(ConnectorSession session)
@@ -178,12 +214,20 @@ public final class Tables
         }
         Scan rows = new Scan.Rows(parsed.suffix().isPresent() || PaimonSessionProperties.isReadOptimized(querySession(session)));
         return find(parsed).map(table -> {
+            if (isMaterializedView(table) && (parsed.suffix().isPresent() || version.isPresent() || !readsLatestRows(session))) {
+                return new UnreadableTableHandle(name, ViewStorage.notATable(table.name()));
+            }
             Optional<PaimonTableHandle> logged = version.flatMap(TableVersions::text).flatMap(text -> handleOfReceipt(session, name, table, text));
             if (logged.isPresent()) {
                 return logged.get();
             }
             try {
-                return PaimonTableHandle.of(name, version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table)), rows);
+                TableState state = version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table));
+                // If its schema could not be read a moment ago, Trino has been told that this is no view
+                if (ViewStorage.isMarked(state.schema()) && !isMaterializedView(table)) {
+                    throw ViewStorage.notATable(table.name());
+                }
+                return PaimonTableHandle.of(name, state, rows);
             }
             catch (TrinoException e) {
                 if (version.isPresent() || pin(session).isPresent()) {
@@ -246,7 +290,7 @@ public final class Tables
      */
     public Table table(TableReference reference)
     {
-        return get(RelationName.toSchemaTableName(reference.name())).onBranch(reference.branch());
+        return getStored(RelationName.toSchemaTableName(reference.name())).onBranch(reference.branch());
     }
 
     /**
@@ -256,6 +300,40 @@ public final class Tables
     {
         tables.clear();
         states.clear();
+        viewSchemas.clear();
+    }
+
+    private Table getStored(SchemaTableName name)
+    {
+        return RelationName.parse(name).filter(relation -> relation.suffix().isEmpty()).flatMap(this::find).orElseThrow(() -> new TableNotFoundException(name));
+    }
+
+    private Table plain(Table table)
+    {
+        if (isMaterializedView(table)) {
+            throw ViewStorage.notATable(table.name());
+        }
+        return table;
+    }
+
+    private Optional<TableSchema> viewSchema(Table table)
+    {
+        StateKey latest = new StateKey(table.location(), Table.MAIN_BRANCH, Version.LATEST);
+        return viewSchemas.computeIfAbsent(table.location(), _ -> Optional.ofNullable(states.get(latest))
+                .map(TableState::schema)
+                .or(() -> readable(table.onBranch(Table.MAIN_BRANCH).schemas()::latest))
+                .filter(ViewStorage::isMarked));
+    }
+
+    // Whatever goes on to read the table meets the failure again, and reports it
+    private static <T> Optional<T> readable(Supplier<T> reading)
+    {
+        try {
+            return Optional.of(reading.get());
+        }
+        catch (TrinoException _) {
+            return Optional.empty();
+        }
     }
 
     /**

@@ -7,6 +7,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
+import dev.tidemark.trino.catalog.ViewStorage;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.writer.schema.SchemaChange;
 import io.trino.spi.connector.ColumnMetadata;
@@ -88,7 +89,11 @@ public final class Alterations
         if (Stream.of(TableProperties.EXTRA_PROPERTIES, TableProperties.EXTRA_OPTIONS).map(properties::get).anyMatch(Optional.empty()::equals)) {
             throw error(INVALID_TABLE_PROPERTY, "To remove one of the extra_properties, set it to NULL: extra_properties = MAP(ARRAY['key'], ARRAY[NULL])");
         }
-        return TableProperties.toOptions(properties, schema.fields()).entrySet().stream()
+        Map<String, Optional<String>> options = TableProperties.toOptions(properties, schema.fields());
+        if (options.containsKey(ViewStorage.OPTION)) {
+            throw ViewStorage.reservedOption();
+        }
+        return options.entrySet().stream()
                 .map(option -> new SchemaChange.SetOption(option.getKey(), option.getValue()))
                 .collect(toImmutableList());
     }

@@ -42,8 +42,8 @@ import static java.util.Locale.ENGLISH;
 @Internal
 public final class PaimonTypes
 {
-    private static final int MAX_TIME_PRECISION = 3;
-    private static final int MAX_TIMESTAMP_PRECISION = 9;
+    public static final int MAX_TIME_PRECISION = 3;
+    public static final int MAX_TIMESTAMP_PRECISION = 9;
     // The types without a length or precision, by the Trino type that each is read as
     private static final Map<Type, DataType> SIMPLE = Stream.of(
                     TypeKind.BOOLEAN,

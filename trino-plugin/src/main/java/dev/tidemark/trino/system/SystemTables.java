@@ -11,6 +11,7 @@ import dev.tidemark.reader.history.TableHealth;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
+import dev.tidemark.trino.catalog.ViewStorage;
 import io.trino.plugin.base.classloader.ClassLoaderSafeSystemTable;
 import io.trino.spi.connector.ConnectorAccessControl;
 import io.trino.spi.connector.ConnectorPageSource;
@@ -23,6 +24,7 @@ import io.trino.spi.metrics.Distribution;
 import io.trino.spi.predicate.TupleDomain;
 
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 import static io.trino.spi.connector.SystemTable.Distribution.SINGLE_COORDINATOR;
@@ -33,9 +35,15 @@ import static io.trino.spi.connector.SystemTable.Distribution.SINGLE_COORDINATOR
 @Internal
 public record SystemTables(Tables tables, SplitReader reader)
 {
+    // The others would give the stored rows whether they are fresh or not, or tell of what a view cannot have
+    private static final Set<String> OF_MATERIALIZED_VIEWS = Set.of("snapshots", "schemas", "options", "files", "manifests", "partitions", "buckets");
+
     public Optional<SystemTable> find(ConnectorSession session, SchemaTableName name)
     {
         return RelationName.parse(name).flatMap(relation -> relation.suffix().flatMap(suffix -> tables.find(relation).flatMap(table -> {
+            if (!OF_MATERIALIZED_VIEWS.contains(suffix) && tables.isMaterializedView(table)) {
+                throw ViewStorage.notATable(table.name());
+            }
             Supplier<TableState> state = () -> tables.state(session, table);
             // The definition can be looked at even where reading rows is refused
             Supplier<TableSchema> schema = Suppliers.memoize(() -> tables.pin(session).isPresent() ? state.get().schema() : table.schemas().latest());

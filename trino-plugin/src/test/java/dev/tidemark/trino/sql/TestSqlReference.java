@@ -17,7 +17,7 @@ import static dev.tidemark.trino.sql.Sql.SQL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * Runs the examples of docs/sql.md and docs/trends.md in order. A text block is the result of the statement before it.
+ * Runs the examples of docs/sql.md, docs/trends.md and docs/materialized-views.md in order. A text block is the result of the statement before it.
  */
 final class TestSqlReference
 {
@@ -29,7 +29,8 @@ final class TestSqlReference
     void testExamples()
             throws IOException
     {
-        String manual = Files.readString(Path.of("../docs/sql.md")) + Files.readString(Path.of("../docs/trends.md"));
+        String manual = Files.readString(Path.of("../docs/sql.md")) + Files.readString(Path.of("../docs/trends.md"))
+                + Files.readString(Path.of("../docs/materialized-views.md"));
         Sql sql = SQL;
         List<List<Object>> rows = List.of();
         int results = 0;

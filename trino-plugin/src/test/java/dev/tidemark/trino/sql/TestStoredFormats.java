@@ -19,6 +19,7 @@ import dev.tidemark.testing.PlainValues;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.WriteOptions;
 import dev.tidemark.writer.WrittenTable;
+import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.file.FileStore;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Expiry;
@@ -146,6 +147,49 @@ final class TestStoredFormats
         Snapshot snapshot = table.snapshots().get(1);
         assertThat(snapshot.properties())
                 .isEqualTo(Map.of("tidemark.author", "admin", "tidemark.query-id", queryId, "tidemark.commit-user", snapshot.commitUser()));
+    }
+
+    @Test
+    void testOriginOfUpkeep()
+    {
+        Table table = Sql.create("stored_upkeep", "n INT", "primary-key=n", "bucket=1").with(insert(1)).with(insert(2)).compact().table();
+        SQL.run("ANALYZE stored_upkeep");
+        List<String> names = table.snapshots().all().stream().map(snapshot -> snapshot.deltaManifestList().fileName()).toList();
+        assertThat(table.snapshots().all()).extracting(snapshot -> snapshot.properties().get("tidemark.upkeep-since"))
+                .containsExactly(null, null, names.get(1) + " " + names.get(2), names.get(1) + " " + names.get(3));
+    }
+
+    @Test
+    void testMaterializedView()
+    {
+        Table source = Sql.create("stored_source", "n INT").with(insert(1)).table();
+        String definition =
+                """
+                {"id": "first", "sql": "SELECT n FROM stored_source", "catalog": "paimon", "schema": "test", "columns": [{"name": "n", "type": "integer"}],
+                 "gracePeriodMillis": 0, "whenStale": "FAIL", "owner": "admin", "path": [],
+                 "named": [{"catalog": "paimon", "schemaTable": {"schema": "test", "table": "stored_source"}}]}
+                """;
+        WrittenTable storage = Sql.create("stored_materialized", "n INT", "tidemark.materialized-view=" + definition);
+        String file = source.manifests().liveFiles(source.snapshots().get(1)).getFirst().file().fileName();
+        String refresh =
+                """
+                {"definition": "first", "started": "2026-03-01T00:00:00Z", "complete": true, "views": [],
+                 "tables": [{"name": {"schema": "test", "table": "stored_source"}, "receipt": "main/1/0/00000000", "readOptimized": false,
+                  "branches": [{"branch": "main", "schemaId": 0, "schemaMillis": %s, "snapshotId": 1, "commit": "%s", "origin": "none",
+                   "files": {"digest": %s, "hidden": 0, "retracting": 0}}]}]}
+                """.formatted(
+                        source.schemas().get(0).timeMillis(),
+                        source.snapshots().get(1).deltaManifestList().fileName(),
+                        Hashing.murmur3_128().newHasher().putString(file, UTF_8).putInt(0).putInt(0).hash().asLong());
+        storage.commit(CommitRequest.of(storage.prepare(List.of(insert(7)))).overwriting(_ -> true).withProperties(Map.of("tidemark.refresh", refresh)));
+        assertThat(SQL.value("TABLE stored_materialized")).isEqualTo(7L);
+        // Only the digest is left to show that the source has the same rows
+        new WrittenTable(source).commit(CommitRequest.of(List.of()).alsoIfEmpty());
+        SQL.expire("stored_source");
+        assertThat(SQL.value("TABLE stored_materialized")).isEqualTo(7L);
+        new WrittenTable(source).with(insert(2));
+        SQL.fails("TABLE stored_materialized").hasMessageContaining("is stale");
+        assertThat(SQL.run("REFRESH MATERIALIZED VIEW stored_materialized")).isEqualTo(2);
     }
 
     @Test

@@ -7,6 +7,7 @@ import dev.tidemark.format.manifest.ManifestWriter;
 import dev.tidemark.format.snapshot.Authorship;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
+import dev.tidemark.format.snapshot.UpkeepChain;
 import dev.tidemark.writer.commit.CommitRequest.Operation;
 import io.trino.spi.TrinoException;
 
@@ -149,7 +150,12 @@ final class SnapshotDraft
                 Authorship.bound(header.properties(), header.user()),
                 OptionalLong.of(previous.map(snapshot -> snapshot.nextRowId().orElse(0)).orElse(0L)),
                 header.operation().map(Operation::name));
-        return summarizesTimes ? new TimeSummaries(base.table()).addTo(draft, base.snapshot()) : draft;
+        if (!summarizesTimes) {
+            return draft;
+        }
+        // An erasure that finds no live row commits as a compaction, but is no upkeep
+        Snapshot chained = previous.filter(_ -> !forgetRemovedRows).map(before -> UpkeepChain.extend(before, draft)).orElse(draft);
+        return new TimeSummaries(base.table()).addTo(chained, base.snapshot());
     }
 
     private Optional<String> indexManifest(Optional<Snapshot> previous, Delta delta)
