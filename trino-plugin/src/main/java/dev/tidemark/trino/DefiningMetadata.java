@@ -1,5 +1,6 @@
 package dev.tidemark.trino;
 
+import dev.tidemark.format.Table;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
@@ -7,6 +8,7 @@ import dev.tidemark.trino.ddl.Alterations;
 import dev.tidemark.trino.ddl.BranchStatements;
 import dev.tidemark.trino.ddl.Drops;
 import dev.tidemark.trino.ddl.PaimonTypes;
+import dev.tidemark.trino.ddl.TableLocations;
 import dev.tidemark.trino.ddl.Views;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.materialized.ViewStatements;
@@ -165,7 +167,9 @@ abstract class DefiningMetadata
     @Override
     public void setTableProperties(ConnectorSession session, ConnectorTableHandle table, Map<String, Optional<Object>> properties)
     {
-        alter(session, table, Alterations.setProperties(tables.forWrite(session, getTableName(session, table)).schemas().latest(), properties));
+        Table altered = tables.forWrite(session, getTableName(session, table));
+        new TableLocations(tables).checkOptions(altered, properties);
+        alter(session, table, Alterations.setProperties(altered.schemas().latest(), properties));
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.tidemark.trino.catalog.Relations;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.ViewStorage;
 import dev.tidemark.trino.ddl.SqlDefinitions;
+import dev.tidemark.trino.ddl.TableLocations;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import io.trino.spi.catalog.CatalogName;
@@ -118,7 +119,7 @@ public final class MaterializedViews
     {
         ConnectorTableMetadata table = withoutDefinition(handle.name(), handle.schema());
         if (!reads(session).refreshed.contains(handle.name())) {
-            return table;
+            return new TableLocations(tables).show(handle.table(), table);
         }
         List<ColumnMetadata> columns = Streams.zip(
                         table.getColumns().stream(),

@@ -4,6 +4,7 @@ import dev.tidemark.Internal;
 import dev.tidemark.format.schema.OptionKey;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.trino.ddl.TableLocations;
 import dev.tidemark.trino.ddl.TableProperties;
 import io.trino.spi.connector.SchemaTableName;
 import io.trino.spi.session.PropertyMetadata;
@@ -20,7 +21,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_MATERIALIZED_VIEW_PROPERTY;
 @Internal
 public final class ViewProperties
 {
-    private static final Set<String> TABLES_ONLY = Set.of("primary_key", "location");
+    private static final Set<String> TABLES_ONLY = Set.of("primary_key", TableLocations.PROPERTY);
     private static final List<OptionKey<?>> REFUSED_OPTIONS = List.of(
             OptionKeys.PARTITION_EXPIRATION_TIME,
             OptionKeys.SCAN_FALLBACK_BRANCH,

@@ -12,6 +12,7 @@ import dev.tidemark.trino.catalog.ViewStorage;
 import dev.tidemark.trino.ddl.Alterations;
 import dev.tidemark.trino.ddl.Drops;
 import dev.tidemark.trino.ddl.SqlDefinitions;
+import dev.tidemark.trino.ddl.TableLocations;
 import dev.tidemark.trino.write.StatementAttempts;
 import dev.tidemark.writer.TableCommit;
 import dev.tidemark.writer.commit.CommitRequest;
@@ -97,6 +98,7 @@ public record ViewStatements(MaterializedViews views, Tables tables, Clock clock
     public void setProperties(ConnectorSession session, SchemaTableName name, Map<String, Optional<Object>> properties)
     {
         TableSchema schema = views.storage(session, name);
+        new TableLocations(tables).checkOptions(views.table(session, name), properties);
         List<SchemaChange> changes = Alterations.setProperties(schema, properties);
         ViewProperties.check(name, SchemaChanges.apply(schema, changes, false));
         alter(session, name, changes);
@@ -126,7 +128,9 @@ public record ViewStatements(MaterializedViews views, Tables tables, Clock clock
         List<ColumnMetadata> columns = view.getColumns().stream()
                 .map(column -> ColumnMetadata.builder().setName(column.getName()).setType(storedType(name, column)).setComment(column.getComment()).build())
                 .toList();
-        TableSchema table = SqlDefinitions.toSchema(new ConnectorTableMetadata(name, columns, properties, view.getComment()));
+        ConnectorTableMetadata declared = new ConnectorTableMetadata(name, columns, properties, view.getComment());
+        new TableLocations(tables).checkOptions(declared, Optional.empty());
+        TableSchema table = SqlDefinitions.toSchema(declared);
         if (ViewStorage.isMarked(table)) {
             throw ViewStorage.reservedOption();
         }

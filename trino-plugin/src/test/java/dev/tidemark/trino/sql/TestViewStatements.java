@@ -76,6 +76,7 @@ final class TestViewStatements
         String create = "CREATE MATERIALIZED VIEW mv_refused WITH (%s) AS SELECT 1 AS n, current_timestamp AS t";
         SQL.fails(create, "primary_key = ARRAY['n']").hasMessageContaining("'primary_key' does not exist");
         SQL.fails(create, "extra_options = ARRAY['fields.n.default-value=1']").hasMessageContaining("cannot have the option");
+        SQL.fails(create, "extra_options = ARRAY['data-file.prefix=../../mv_table/']").hasMessageContaining("cannot lead out of its folder");
         SQL.fails(create, "history_retention = '1 d'").hasMessageContaining("cannot have the option");
         SQL.fails("CREATE MATERIALIZED VIEW mv_refused AS SELECT JSON '1' AS j").hasMessageContaining("Cannot store column 'j'");
 
