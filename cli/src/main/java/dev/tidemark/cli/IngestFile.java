@@ -26,8 +26,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNullElse;
@@ -40,7 +38,6 @@ record IngestFile(Path file)
 {
     private static final String LOADS = "loads";
     private static final String FILES = "files";
-    private static final Pattern VARIABLE = Pattern.compile("\\$\\{ENV:(\\w+)}");
 
     /**
      * @param overrides arguments from the command line, which outrank the file
@@ -130,8 +127,7 @@ record IngestFile(Path file)
         if (!(node instanceof ScalarNode scalar)) {
             throw invalid(node, "expected a single value");
         }
-        return VARIABLE.matcher(scalar.getValue()).replaceAll(variable -> Matcher.quoteReplacement(Optional.ofNullable(System.getenv(variable.group(1)))
-                .orElseThrow(() -> invalid(node, "the environment variable %s is not set".formatted(variable.group(1))))));
+        return Variables.expand(scalar.getValue(), cause -> invalid(node, cause));
     }
 
     private TrinoException invalid(Node node, String message)

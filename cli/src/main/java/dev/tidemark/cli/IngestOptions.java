@@ -1,7 +1,6 @@
 package dev.tidemark.cli;
 
 import com.google.common.base.Strings;
-import com.google.common.collect.Maps;
 import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
 import dev.tidemark.format.TableName;
@@ -25,9 +24,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-import java.io.FileReader;
 import java.io.IOException;
-import java.io.Reader;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
@@ -38,7 +35,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -46,7 +42,6 @@ import java.util.stream.Stream;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * The settings of one load, from the command line or from one entry of a YAML file.
@@ -73,17 +68,11 @@ final class IngestOptions
     @Option(names = "--until-end", description = "Stop at what the source holds now. Standard input then loads in one commit.")
     boolean untilEnd;
 
-    @Option(names = "--kafka", paramLabel = "HOST:PORT", description = "Kafka's bootstrap servers.")
-    Optional<String> kafka = Optional.empty();
+    @Mixin
+    KafkaOptions kafka;
 
     @Option(names = "--topic", paramLabel = "T", split = ",", description = "The topics to read.")
     List<String> topics = new ArrayList<>();
-
-    @Option(names = "--kafka-property", paramLabel = "K=V", description = "A property of Kafka's client, as for TLS and SASL.")
-    Map<String, String> kafkaProperties = new LinkedHashMap<>();
-
-    @Option(names = "--kafka-properties", paramLabel = "FILE", description = "A file of such properties, which keeps secrets off the command line.")
-    Optional<Path> kafkaPropertiesFile = Optional.empty();
 
     @Option(names = "--schema-registry", paramLabel = "URL", description = "The schema registry, for format avro.")
     Optional<String> schemaRegistry = Optional.empty();
@@ -148,9 +137,9 @@ final class IngestOptions
     Source source()
             throws IOException
     {
-        require(Stream.of(!files.isEmpty(), kafka.isPresent(), mysql.isPresent()).filter(given -> given).count() == 1,
+        require(Stream.of(!files.isEmpty(), kafka.servers.isPresent(), mysql.isPresent()).filter(given -> given).count() == 1,
                 "Give exactly one source: files, - for standard input, --kafka or --mysql");
-        require(kafka.isPresent() != topics.isEmpty(), "--kafka and --topic go together");
+        require(kafka.servers.isPresent() != topics.isEmpty(), "--kafka and --topic go together");
         require(evolve || mysql.isPresent() || (primaryKey.isEmpty() && partitionBy.isEmpty() && tableOptions.isEmpty() && !append),
                 "--primary-key, --partition-by, --option and --append need --evolve");
         require(mysql.isPresent() || (database.isEmpty() && schema.isEmpty() && !mergeShards), "--database, --schema and --merge-shards need --mysql");
@@ -166,9 +155,14 @@ final class IngestOptions
 
         require(table.isPresent(), "--table is required");
         TableName target = CatalogOptions.tableName(table.orElseThrow());
-        if (kafka.isPresent()) {
+        if (kafka.servers.isPresent()) {
             return new KafkaSource(
-                    target, kafka.get(), topics, kafkaClientProperties(), spelling.format.orElse(Format.JSON), schemaRegistry.map(IngestOptions::url));
+                    target,
+                    kafka.servers.get(),
+                    topics,
+                    kafka.clientProperties(),
+                    spelling.format.orElse(Format.JSON),
+                    schemaRegistry.map(IngestOptions::url));
         }
         if (files.contains(Path.of("-"))) {
             require(files.size() == 1 && name.isEmpty(), "Standard input comes alone, and has no position to keep under --name");
@@ -211,19 +205,6 @@ final class IngestOptions
         }
     }
 
-    private Map<String, String> kafkaClientProperties()
-            throws IOException
-    {
-        Properties stored = new Properties();
-        if (kafkaPropertiesFile.isPresent()) {
-            try (Reader reader = new FileReader(kafkaPropertiesFile.get().toFile(), UTF_8)) {
-                stored.load(reader);
-            }
-        }
-        stored.putAll(kafkaProperties);
-        return Maps.fromProperties(stored);
-    }
-
     // The text may hold a password, so it goes into no message
     private static URI url(String text)
     {
@@ -249,7 +230,7 @@ final class IngestOptions
         throw invalid("%s must be a whole number and a unit, such as 500ms, 1s or 2min, but is '%s'", flag, text);
     }
 
-    private static void require(boolean condition, String message)
+    static void require(boolean condition, String message)
     {
         if (!condition) {
             throw invalid("%s", message);

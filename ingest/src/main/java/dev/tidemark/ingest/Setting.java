@@ -16,6 +16,8 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 public enum Setting
 {
     APPEND,
+    BECOMES,
+    CHANGED,
     DATE_ORDER,
     DEAD_LETTER,
     DEBEZIUM_DECIMALS,
@@ -29,6 +31,7 @@ public enum Setting
     FROM,
     KAFKA,
     KAFKA_PROPERTY,
+    KIND,
     MERGE_SHARDS,
     NAME,
     OPTION,
@@ -38,8 +41,11 @@ public enum Setting
     SCHEMA_REGISTRY,
     STRICT_FIELDS,
     TABLES,
+    TO_KAFKA,
+    TO_WEBHOOK,
     UNTIL_WATERMARK,
     WATERMARK_DELAY,
+    WEBHOOK_HEADER,
     WHERE;
 
     /**

@@ -12,7 +12,7 @@ final class TestIngestArchitecture
             throws IOException
     {
         new Architecture("ingest", "dev.tidemark.ingest")
-                .assertOrder("top event value decode file watch load source cdc mysql kafka replay tail maintain")
+                .assertOrder("top event value decode file watch load source cdc mysql kafka replay condition delivery tail maintain")
                 .assertApiIsMarked();
     }
 }

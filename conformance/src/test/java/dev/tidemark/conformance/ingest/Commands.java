@@ -31,11 +31,24 @@ public final class Commands
             return this;
         }
 
+        String untimed()
+        {
+            return withoutTimes(out);
+        }
+
         void failedWith(String... fragments)
         {
             assertThat(log).contains(fragments).contains("error: ").doesNotContain("\tat ");
             assertThat(status).isNotZero();
         }
+    }
+
+    /**
+     * The lines of a tail without the times of their commits.
+     */
+    public static String withoutTimes(String lines)
+    {
+        return lines.replaceAll("(\"snapshot\":\\d+),\"time\":\"[^\"]+\"", "$1");
     }
 
     static Result run(String command, PaimonTable table, Object... arguments)
@@ -65,6 +78,11 @@ public final class Commands
     public static Process start(List<String> arguments, Path log)
             throws IOException
     {
+        return prepare(arguments, log).start();
+    }
+
+    static ProcessBuilder prepare(List<String> arguments, Path log)
+    {
         List<String> command = new ArrayList<>(List.of(
                 ProcessHandle.current().info().command().orElseThrow(),
                 "-Xmx512m",
@@ -78,7 +96,7 @@ public final class Commands
                 System.getProperty("java.class.path"),
                 Tidemark.class.getName()));
         command.addAll(arguments);
-        return new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile())).start();
+        return new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
     }
 
     public interface Check

@@ -95,7 +95,7 @@ final class TestTail
     {
         PaimonTable table = create("changelog-producer=lookup").commit(insert(1, 10), insert(2, 20));
         table.setOptions("write-only=true", "overwrite-upgrade=false").overwrite(insert(1, 11), insert(2, 20)).compact(false);
-        assertThat(tail(table, "--from", 3).out()).isEqualTo(
+        assertThat(tail(table, "--from", 3).untimed()).isEqualTo(
                 """
                 {"kind":"-U","snapshot":4,"row":{"id":1,"n":10}}
                 {"kind":"+U","snapshot":4,"row":{"id":1,"n":11}}
@@ -113,11 +113,14 @@ final class TestTail
                 """;
         Instant morning = Instant.ofEpochMilli(table.load().snapshot(2).timeMillis());
         for (Object start : List.of("morning", 3, morning)) {
-            assertThat(tail(table, "--from", start, "--settle-time", "0s", "--where", "ID=1").out()).isEqualTo(afterMorning);
+            assertThat(tail(table, "--from", start, "--settle-time", "0s", "--where", "ID=1").untimed()).isEqualTo(afterMorning);
         }
         Instant now = Instant.now();
         assertThat(tail(table, "--from", now, "--settle-time", "500ms").out()).isEmpty();
         assertThat(Instant.now()).isAfterOrEqualTo(now.plusMillis(500));
+        assertThat(Stream.of(tail(table, "--from", 3).out().split("\n")).map(line -> Json.object(Json.parse(line.getBytes(UTF_8)), "a line").get("time")))
+                .isNotEmpty()
+                .allMatch(time -> Instant.parse(Json.text(time)).toEpochMilli() == table.load().snapshot(4).timeMillis());
         assertThat(tail(table, "--from", "latest").out()).isEmpty();
         assertThat(tail(table).out().lines()).hasSize(2).allMatch(line -> line.contains("+I"));
         assertThat(Commands.run("tail", table, "--from", 1, "--where", "n=11", "--limit", 1).succeeded().out()).contains("+U").hasLineCount(1);
@@ -142,7 +145,7 @@ final class TestTail
         table.overwrite(insert(1, 1), insert(3, 3)).commit(insert(4, 4));
         table.load().newExpireSnapshots().config(ExpireConfig.builder().snapshotRetainMin(1).snapshotRetainMax(1).build()).expire();
         assertThat(table.load().consumerManager().consumer("slow").orElseThrow().nextSnapshot()).isEqualTo(3);
-        assertThat(tail(table, "--consumer", "slow").out().lines()).containsExactlyInAnyOrder(
+        assertThat(tail(table, "--consumer", "slow").untimed().lines()).containsExactlyInAnyOrder(
                 "{\"kind\":\"-D\",\"snapshot\":3,\"row\":{\"id\":2,\"n\":2}}",
                 "{\"kind\":\"+I\",\"snapshot\":3,\"row\":{\"id\":3,\"n\":3}}",
                 "{\"kind\":\"+I\",\"snapshot\":4,\"row\":{\"id\":4,\"n\":4}}");
@@ -186,7 +189,7 @@ final class TestTail
         PaimonTable table = create("changelog-producer=lookup", "snapshot.num-retained.min=1", "snapshot.num-retained.max=1", "changelog.num-retained.max=100");
         table.commit(insert(1, 10)).tag("morning").commit(insert(1, 11)).commit(insert(1, 12));
         assertThat(table.load().snapshotManager().earliestSnapshotId()).isEqualTo(6);
-        assertThat(tail(table, "--from", "morning").out()).isEqualTo(
+        assertThat(tail(table, "--from", "morning").untimed()).isEqualTo(
                 """
                 {"kind":"-U","snapshot":4,"row":{"id":1,"n":10}}
                 {"kind":"+U","snapshot":4,"row":{"id":1,"n":11}}
@@ -203,7 +206,7 @@ final class TestTail
         Schema swapped = Schema.newBuilder().column("b", DataTypes.INT()).column("a", DataTypes.INT()).build();
         table.warehouse().catalog().replaceTable(Identifier.create(table.database(), table.name()), swapped, false);
         table.commit(insert(1, 3), insert(3, 1));
-        assertThat(tail(table, "--from", 1, "--where", "a=1").out()).isEqualTo(
+        assertThat(tail(table, "--from", 1, "--where", "a=1").untimed()).isEqualTo(
                 """
                 {"kind":"+I","snapshot":1,"row":{"a":1,"b":2}}
                 {"kind":"-D","snapshot":2,"row":{"a":1,"b":2}}
@@ -226,7 +229,7 @@ final class TestTail
         table.commit(insert(7)).commit(insert(8));
         new Expiry(table.tidemark(), Clock.offset(Clock.systemUTC(), Duration.ofSeconds(1))).expireOlderThan(Duration.ZERO);
 
-        assertThat(Commands.run("tail", table, "--from", first, "--settle-time", "0s", "--until-watermark", "2026-03-24T14:00:00Z").succeeded().out())
+        assertThat(Commands.run("tail", table, "--from", first, "--settle-time", "0s", "--until-watermark", "2026-03-24T14:00:00Z").succeeded().untimed())
                 .isEqualTo(
                         """
                         {"kind":"-U","snapshot":2,"row":{"id":1,"at":"2026-03-24T13:00:00"}}
@@ -235,7 +238,7 @@ final class TestTail
         Result stopped = Commands.run("tail", table, "--from", 3, "--until-end");
         stopped.failedWith("beyond snapshot 4: it was replaced at");
         assertThat(stopped.out()).hasLineCount(3);
-        assertThat(tail(table, "--from", 5, "--where", "n=7").out()).isEqualTo("{\"kind\":\"+I\",\"snapshot\":5,\"row\":{\"n\":7}}\n");
+        assertThat(tail(table, "--from", 5, "--where", "n=7").untimed()).isEqualTo("{\"kind\":\"+I\",\"snapshot\":5,\"row\":{\"n\":7}}\n");
         Commands.run("tail", table, "--consumer", "tidemark-history").failedWith("is reserved");
     }
 

@@ -5,6 +5,7 @@ import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.deployment.Processes;
 import dev.tidemark.conformance.ingest.LocalMySql;
+import dev.tidemark.conformance.ingest.Commands;
 import dev.tidemark.conformance.kafka.LocalKafka;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -134,7 +135,7 @@ final class TestReleasedLoads
         String first = release.run(tail);
         table.commit(insert(2));
         assertThat(first).contains("{\"n\":1}");
-        assertThat(TODAY.run(tail)).isEqualTo(first.replace('1', '2'));
+        assertThat(Commands.withoutTimes(TODAY.run(tail))).isEqualTo(Commands.withoutTimes(first).replace('1', '2'));
     }
 
     private Object[] ingest(PaimonTable table, Object... arguments)

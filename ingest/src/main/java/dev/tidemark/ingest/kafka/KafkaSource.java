@@ -2,29 +2,23 @@ package dev.tidemark.ingest.kafka;
 
 import dev.tidemark.Api;
 import dev.tidemark.format.TableName;
-import dev.tidemark.ingest.Setting;
 import dev.tidemark.ingest.decode.Format;
 import dev.tidemark.ingest.load.TableLoad;
 import dev.tidemark.ingest.source.Context;
 import dev.tidemark.ingest.source.Source;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 import java.net.URI;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
-import static com.google.common.base.Throwables.getCausalChain;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
-import static java.util.stream.Collectors.joining;
 
 /**
  * @param properties for Kafka's client. They may hold secrets.
@@ -73,7 +67,7 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
             }
         }
         catch (KafkaException e) {
-            throw error(REMOTE_HOST_GONE, "Cannot read from Kafka at %s: %s", servers, describe(e));
+            throw error(REMOTE_HOST_GONE, "Cannot read from Kafka at %s: %s", servers, KafkaFailures.describe(e, properties));
         }
     }
 
@@ -81,18 +75,5 @@ public record KafkaSource(TableName table, String servers, List<String> topics, 
     public String toString()
     {
         return "topics %s at %s".formatted(topics, servers);
-    }
-
-    // Kafka quotes the piece of a login configuration that it cannot parse, and that may be the password
-    private String describe(KafkaException failure)
-    {
-        if (properties.containsKey("sasl.jaas.config") && getCausalChain(failure).stream()
-                .flatMap(cause -> Stream.of(cause.getStackTrace()))
-                .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
-            return "property 'sasl.jaas.config' is not valid";
-        }
-        String text = getCausalChain(failure).stream().map(Throwable::getMessage).filter(Objects::nonNull).distinct().collect(joining(": "));
-        String advice = ". Check the address, and that %s security.protocol suits that port".formatted(Setting.KAFKA_PROPERTY);
-        return failure instanceof TimeoutException ? text + advice : text;
     }
 }

@@ -1,5 +1,5 @@
 /**
- * A table's changes as JSON lines.
+ * Follows a table, and picks the changes to print or deliver.
  */
 @NullMarked
 package dev.tidemark.ingest.tail;

@@ -9,6 +9,7 @@ import io.trino.spi.block.Block;
 import io.trino.spi.block.SqlMap;
 import io.trino.spi.block.SqlRow;
 import io.trino.spi.type.ArrayType;
+import io.trino.spi.type.CharType;
 import io.trino.spi.type.DateType;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.MapType;
@@ -59,7 +60,7 @@ public final class StoredValues
         return switch (type) {
             case RealType _ -> Float.intBitsToFloat(((Long) value).intValue());
             case DecimalType decimal -> DecimalValues.of(decimal).decode(value);
-            case VarcharType _ -> ((Slice) value).toStringUtf8();
+            case VarcharType _, CharType _ -> ((Slice) value).toStringUtf8();
             case VarbinaryType _ -> ((Slice) value).getBytes();
             case DateType _ -> LocalDate.ofEpochDay((long) value);
             case TimeType _ -> Duration.ofNanos((long) value / 1_000);

@@ -40,6 +40,7 @@ final class ArchiveCursor
 
     private final Table table;
     private final String archiveId;
+    private final boolean asRead;
     private final Deque<ArchiveWindow.Entry> window = new ArrayDeque<>();
     private Seam seam;
     // Empty before the table's first commit
@@ -48,8 +49,9 @@ final class ArchiveCursor
     private long lastBreak;
     private int windowCommits = FIRST_WINDOW;
 
-    private ArchiveCursor(Seam seam, Optional<Step> position)
+    private ArchiveCursor(Seam seam, Optional<Step> position, boolean asRead)
     {
+        this.asRead = asRead;
         this.table = seam.archive().table();
         this.archiveId = seam.archive().state().id();
         this.seam = seam;
@@ -58,8 +60,10 @@ final class ArchiveCursor
 
     /**
      * Empty unless the archive has the state, and knows of something that came after it. Refuses at once what {@link #next} would refuse.
+     *
+     * @param asRead whether the stream wants merged rows of every table
      */
-    static Optional<ArchiveCursor> after(Table table, Bookmark bookmark)
+    static Optional<ArchiveCursor> after(Table table, Bookmark bookmark, boolean asRead)
     {
         return withSeam(table, seam -> {
             Archive archive = seam.archive();
@@ -67,7 +71,7 @@ final class ArchiveCursor
             if (step.isEmpty() && !(bookmark.snapshotId() == 0 && startsWithFirstCommit(archive))) {
                 return Optional.empty();
             }
-            ArchiveCursor cursor = new ArchiveCursor(seam, step);
+            ArchiveCursor cursor = new ArchiveCursor(seam, step, asRead);
             cursor.survey(seam);
             // A consumer that stopped at the archive's end still has to find its way out
             boolean useful = !cursor.comingCommits().isEmpty() || seam.bridge().isPresent() || bookmark.mark().isPresent();
@@ -108,7 +112,7 @@ final class ArchiveCursor
         }
         Optional<ArchiveWindow.Entry> entry = Optional.ofNullable(window.poll());
         entry.ifPresent(found -> position = Optional.of(found.step()));
-        return entry.map(found -> Changes.ofArchived(ArchiveWindow.stateOf(seam.archive(), found.step()), reader, found.changes()));
+        return entry.map(found -> Changes.ofArchived(ArchiveWindow.stateOf(seam.archive(), found.step()), found.step(), reader, found.changes()));
     }
 
     Optional<Snapshot> reached()
@@ -206,7 +210,7 @@ final class ArchiveCursor
 
     private void checkComparable(Step step)
     {
-        if (new Feed(step.schema(), false).isRawInput()) {
+        if (!asRead && new Feed(step.schema(), false).isRawInput()) {
             throw unsupported(
                     "Snapshot %s of table %s has expired. With 'changelog-producer' = 'input' its changes are the records as they were written, "
                             + "and the history archive has only the rows that they were merged into. Read those from \"%s$changes\"",

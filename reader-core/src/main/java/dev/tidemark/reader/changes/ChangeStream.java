@@ -2,7 +2,9 @@ package dev.tidemark.reader.changes;
 
 import com.google.common.base.CharMatcher;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.CommitKind;
@@ -47,6 +49,7 @@ public final class ChangeStream
 
     private final Table table;
     private final Optional<String> consumer;
+    private final Following following;
     private final SplitReader reader = new SplitReader(new MergeCache(32L << 20));
     private final boolean hadHistory;
     private Optional<Snapshot> last;
@@ -55,11 +58,18 @@ public final class ChangeStream
     private @Nullable ArchiveCursor archived;
     private boolean owesState;
     private long next;
+    private Runnable savePosition = () -> {};
 
     /**
      * @param start applies unless the consumer already has a position
      */
     public ChangeStream(Table table, Start start, Optional<String> consumer)
+    {
+        this(table, start, consumer, Following.OWN_CHANGES);
+    }
+
+    @Internal
+    public ChangeStream(Table table, Start start, Optional<String> consumer, Following following)
     {
         if (consumer.filter(Archive.CONSUMER::equalsIgnoreCase).isPresent()) {
             String message = "The consumer '%s' of table %s is reserved: it holds expiry back until history is archived. Choose another name";
@@ -67,18 +77,21 @@ public final class ChangeStream
         }
         this.table = table;
         this.consumer = consumer;
+        this.following = following;
         Timeline timeline = new Timeline(table);
         TableState state = TableState.resolve(table, Version.LATEST);
         Optional<Snapshot> latest = state.snapshot();
         long afterLatest = latest.map(Snapshot::id).orElse(0L) + 1;
         Optional<Long> resumed = consumer.flatMap(table.consumers()::nextSnapshot);
         this.hadHistory = Archive.retention(table, state.schema()).isPresent() || Archive.open(table).isPresent();
-        Outsets outsets = new Outsets(table, timeline, latest, hadHistory);
-        Outsets.Outset outset = resumed.map(id -> outsets.resume(consumer.orElseThrow(), id)).orElseGet(() -> outsets.of(start));
+        Outsets outsets = new Outsets(table, timeline, latest, hadHistory, following.asRead());
+        Optional<Snapshot> unfinished = consumer.filter(_ -> following.repeatable() && resumed.isEmpty()).flatMap(outsets::unfinishedState);
+        Outsets.Outset outset = resumed.map(id -> outsets.resume(consumer.orElseThrow(), id))
+                .orElseGet(() -> unfinished.isPresent() ? outsets.afterState(unfinished) : outsets.of(start));
         this.next = outset.next();
         this.bookmark = outset.bookmark();
         this.last = next == afterLatest ? latest : table.snapshots().find(next - 1).or(() -> timeline.tagOf(next - 1).map(Tag::snapshot));
-        this.owesState = resumed.isEmpty() && start instanceof Start.Full && latest.isPresent();
+        this.owesState = unfinished.isPresent() || (resumed.isEmpty() && start instanceof Start.Full && latest.isPresent());
         Optional<Snapshot> previous = timeline.commit(next - 1);
         if (next != afterLatest && timeline.commit(next).isEmpty()) {
             enterArchive(timeline.noSuchSnapshot(next));
@@ -98,9 +111,14 @@ public final class ChangeStream
      */
     public Optional<Changes> poll()
     {
+        return following.asRead() ? nextChanges().map(Changes::withMovesJoined) : nextChanges();
+    }
+
+    private Optional<Changes> nextChanges()
+    {
         if (owesState) {
             owesState = false;
-            return Optional.of(Changes.ofState(table, reader, last.orElseThrow()));
+            return Optional.of(Changes.ofState(table, reader, last.orElseThrow(), following.asRead()));
         }
         if (archived != null && !leaveArchive(archived)) {
             return pollArchive(archived);
@@ -128,16 +146,22 @@ public final class ChangeStream
             return Optional.empty();
         }
         Snapshot commit = timeline.commit(next).orElseThrow(() -> timeline.noSuchSnapshot(next));
-        boolean asRead = bookmark.filter(Bookmark::asRead).isPresent() && !last.map(seen -> Feed.meetsReaders(table, seen, commit)).orElse(false);
+        if (following.asRead() && !table.snapshots().exists(next)) {
+            throw error(PAIMON_SNAPSHOT_EXPIRED, "Snapshot %s of table %s has expired. Its changelog is kept, but the rows that readers saw are not. "
+                    + "Start from a later snapshot, or from the table's full state", next, table);
+        }
+        boolean asRead = following.asRead()
+                || (bookmark.filter(Bookmark::asRead).isPresent() && !last.map(seen -> Feed.meetsReaders(table, seen, commit)).orElse(false));
         Changes changes = Changes.ofCommit(table, reader, last, commit, asRead);
         // On its own, such an overwrite would show its old rows going and not yet its new ones
         if (commit.commitKind() == CommitKind.OVERWRITE && changes.awaitsCompaction()) {
-            Optional<Snapshot> following = table.snapshots().find(next + 1);
-            if (following.isEmpty() && Duration.between(commit.time(), Instant.now()).abs().compareTo(COMPACTION_WAIT) < 0) {
+            Optional<Snapshot> successor = table.snapshots().find(next + 1);
+            if (successor.isEmpty() && isSoonAfter(commit, Instant.now())) {
                 return Optional.empty();
             }
-            if (following.isPresent() && following.get().commitKind() == CommitKind.COMPACT) {
-                changes = changes.through(following.get());
+            // A run that came earlier has not waited for a late compaction
+            if (successor.filter(later -> later.commitKind() == CommitKind.COMPACT && (!following.repeatable() || isSoonAfter(commit, later.time()))).isPresent()) {
+                changes = changes.through(successor.get());
             }
         }
         // Expiry must be noticed before the first row is visited, or the archive would repeat it
@@ -148,6 +172,11 @@ public final class ChangeStream
         last = Optional.of(changes.snapshot());
         next = changes.snapshot().id() + 1;
         return Optional.of(changes);
+    }
+
+    private static boolean isSoonAfter(Snapshot commit, Instant time)
+    {
+        return Duration.between(commit.time(), time).abs().compareTo(COMPACTION_WAIT) < 0;
     }
 
     private Optional<Bookmark> bookmarkAfter(Changes changes)
@@ -162,8 +191,8 @@ public final class ChangeStream
             return bookmark.map(Bookmark::published);
         }
         // Records that were published at once become visible with the compaction that follows them
-        Optional<Snapshot> following = hasHistory(feed.schema()) ? table.snapshots().find(commit.id() + 1) : Optional.empty();
-        return following.filter(later -> later.schemaId() == commit.schemaId() && feed.isSilent(later) && feed.meetsReadersAt(table, later))
+        Optional<Snapshot> successor = hasHistory(feed.schema()) ? table.snapshots().find(commit.id() + 1) : Optional.empty();
+        return successor.filter(later -> later.schemaId() == commit.schemaId() && feed.isSilent(later) && feed.meetsReadersAt(table, later))
                 .map(later -> Bookmark.at(later, false));
     }
 
@@ -179,12 +208,12 @@ public final class ChangeStream
      */
     private ArchiveCursor enterArchive(TrinoException failure)
     {
-        if (bookmark.isEmpty() && Archive.open(table).isPresent() && !new Feed(table.schemas().latest(), false).isInStep()) {
+        if (bookmark.isEmpty() && Archive.open(table).isPresent() && !new Feed(table.schemas().latest(), following.asRead()).isInStep()) {
             String message = "%s. The history archive cannot go on from there: the changelog of this table (changelog-producer, deletion vectors) is not in "
                     + "step with its readers at every commit, so rows could be lost or repeated. Start from an instant, or from the full state";
             throw error(failure::getErrorCode, failure, message, CharMatcher.is('.').trimTrailingFrom(String.valueOf(failure.getMessage())));
         }
-        ArchiveCursor cursor = bookmark.flatMap(reached -> ArchiveCursor.after(table, reached)).orElseThrow(() -> failure);
+        ArchiveCursor cursor = bookmark.flatMap(reached -> ArchiveCursor.after(table, reached, following.asRead())).orElseThrow(() -> failure);
         archived = cursor;
         follow(cursor);
         return cursor;
@@ -283,11 +312,26 @@ public final class ChangeStream
      */
     public void acknowledge()
     {
-        consumer.ifPresent(id -> {
-            if (!owesState) {
-                table.consumers().set(id, next, bookmark.filter(own -> hadHistory || own.asRead()).map(Bookmark::toJson));
+        long position = next;
+        boolean begun = !owesState;
+        Optional<JsonObject> reached = bookmark.filter(own -> hadHistory || own.asRead() || following.repeatable()).map(Bookmark::toJson);
+        // Until the first state is acknowledged there is no position, and the second consumer alone says which state it was
+        Optional<JsonObject> state = last.filter(_ -> owesState && following.repeatable()).map(commit -> Bookmark.at(commit, following.asRead()).toJson());
+        savePosition = () -> consumer.ifPresent(id -> {
+            if (begun) {
+                table.consumers().set(id, position, reached);
             }
-            table.consumers().set(Consumers.baseOf(id), Math.max(next - 1, 1));
+            table.consumers().set(Consumers.baseOf(id), Math.max(position - 1, 1), state);
         });
+        renew();
+    }
+
+    /**
+     * Saves the last acknowledged position again, so that {@code consumer.expiration-time} spares a consumer that is busy with one commit.
+     */
+    @Internal
+    public void renew()
+    {
+        savePosition.run();
     }
 }

@@ -1,12 +1,11 @@
 package dev.tidemark.reader.changes;
 
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
 import dev.tidemark.Api;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.erasure.KeyErasure;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.ChangelogProducer;
@@ -21,6 +20,7 @@ import dev.tidemark.reader.ReadOptions;
 import dev.tidemark.reader.ReadSupport;
 import dev.tidemark.reader.SplitReader;
 import dev.tidemark.reader.TableState;
+import dev.tidemark.reader.archive.Step;
 import dev.tidemark.reader.history.TableDiff;
 import dev.tidemark.reader.plan.ChangeRange;
 import dev.tidemark.reader.plan.Plan;
@@ -30,21 +30,18 @@ import io.trino.memory.context.AggregatedMemoryContext;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
-import io.trino.spi.predicate.Domain;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.TinyintType.TINYINT;
-import static io.trino.spi.type.TypeUtils.readNativeValue;
-import static io.trino.spi.type.TypeUtils.typeHasNaN;
 import static io.trino.spi.type.VarcharType.VARCHAR;
 import static java.util.Locale.ENGLISH;
 
@@ -59,7 +56,6 @@ import static java.util.Locale.ENGLISH;
 public final class Changes
 {
     private static final PlanOptions WHOLE_FILES = new PlanOptions(1L << 50, false);
-    private static final int MAX_FILTER_KEYS = 20_000;
 
     private final Table table;
     private final SplitReader reader;
@@ -70,6 +66,7 @@ public final class Changes
     private final Feed feed;
     private final List<Field> columns;
     private final Optional<Source> source;
+    private final Instant time;
 
     private enum Basis
     {
@@ -77,6 +74,7 @@ public final class Changes
         COMMIT,
         DIFFERENCE,
         ARCHIVED,
+        ARCHIVED_ROLLBACK,
     }
 
     /**
@@ -98,6 +96,12 @@ public final class Changes
 
     private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, Basis basis, Feed feed, Optional<Source> source)
     {
+        this(table, reader, snapshot, previous, basis, feed, source, snapshot.time());
+    }
+
+    private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, Basis basis, Feed feed, Optional<Source> source, Instant time)
+    {
+        this.time = time;
         this.table = table;
         this.reader = reader;
         this.snapshot = snapshot;
@@ -109,9 +113,9 @@ public final class Changes
         this.source = source;
     }
 
-    static Changes ofState(Table table, SplitReader reader, Snapshot snapshot)
+    static Changes ofState(Table table, SplitReader reader, Snapshot snapshot, boolean asRead)
     {
-        return new Changes(table, reader, snapshot, Optional.empty(), Basis.STATE, Feed.of(table, snapshot, false), Optional.empty());
+        return new Changes(table, reader, snapshot, Optional.empty(), Basis.STATE, Feed.of(table, snapshot, asRead), Optional.empty());
     }
 
     /**
@@ -125,10 +129,14 @@ public final class Changes
         return new Changes(table, reader, commit, previous, basis, Feed.of(table, commit, asRead), none);
     }
 
-    static Changes ofArchived(TableState state, SplitReader reader, Source source)
+    static Changes ofArchived(TableState state, Step step, SplitReader reader, Source source)
     {
         Feed feed = new Feed(state.schema(), true);
-        return new Changes(state.table(), reader, state.snapshot().orElseThrow(), Optional.empty(), Basis.ARCHIVED, feed, Optional.of(source));
+        Snapshot commit = state.snapshot().orElseThrow();
+        if (step.event() == Step.Event.ROLLBACK) {
+            return new Changes(state.table(), reader, commit, Optional.empty(), Basis.ARCHIVED_ROLLBACK, feed, Optional.of(source), step.time());
+        }
+        return new Changes(state.table(), reader, commit, Optional.empty(), Basis.ARCHIVED, feed, Optional.of(source));
     }
 
     /**
@@ -152,6 +160,17 @@ public final class Changes
         return whole ? new Changes(table, reader, snapshot, previous, basis, feed, Optional.of(held.sorted().between(-1, 0))) : this;
     }
 
+    /**
+     * The same difference, in which a key that moved to another partition is always an update.
+     */
+    Changes withMovesJoined()
+    {
+        if (!MovedRows.occurIn(schema)) {
+            return this;
+        }
+        return new Changes(table, reader, snapshot, previous, basis, feed, Optional.of(new MovedRows(schema, columns, this::forEach)), time);
+    }
+
     Feed feed()
     {
         return feed;
@@ -171,6 +190,38 @@ public final class Changes
         return snapshot;
     }
 
+    /**
+     * When the commit was made. For a rollback, which has the snapshot of its target, when the table was rolled back.
+     */
+    @Internal
+    public Instant time()
+    {
+        return time;
+    }
+
+    /**
+     * Text that no other changes of the table have, not even under the same snapshot id. The table and its archive give a commit the same.
+     */
+    @Internal
+    public String identity()
+    {
+        String commit = snapshot.id() + " " + snapshot.deltaManifestList().fileName();
+        return switch (basis) {
+            case STATE -> "state " + commit;
+            case COMMIT, DIFFERENCE, ARCHIVED -> "commit " + commit;
+            case ARCHIVED_ROLLBACK -> "rollback " + commit + " " + time.toEpochMilli();
+        };
+    }
+
+    /**
+     * Whether two of the changes may have the same kind and row.
+     */
+    @Internal
+    public boolean mayHaveTwins()
+    {
+        return !schema.hasPrimaryKey() || (basis == Basis.COMMIT && feed.isStored());
+    }
+
     public List<Field> columns()
     {
         return columns;
@@ -184,7 +235,7 @@ public final class Changes
         if (snapshot.commitKind() == CommitKind.COMPACT || feed.level() == 0 || KeyErasure.hasMade(snapshot)) {
             return false;
         }
-        if (basis == Basis.ARCHIVED) {
+        if (basis == Basis.ARCHIVED || basis == Basis.ARCHIVED_ROLLBACK) {
             return snapshot.commitKind() == CommitKind.APPEND;
         }
         try {
@@ -218,13 +269,14 @@ public final class Changes
             if (feed.isStored()) {
                 return visitSplits(written(feed.producer() != ChangelogProducer.NONE), columns, schema.hasPrimaryKey(), visitor);
             }
-            if (schema.hidesLevelZero() || schema.bucketMode() == BucketMode.POSTPONE) {
-                return visitDifference(TupleDomain.all(), visitor);
+            if (onlyAppends()) {
+                return visitSplits(written(false), columns, false, visitor);
             }
-            if (snapshot.commitKind() == CommitKind.APPEND) {
-                return visitDifference(writtenKeys(), visitor);
+            boolean compactionsCount = feed.asRead() || schema.hidesLevelZero() || schema.bucketMode() == BucketMode.POSTPONE;
+            if (snapshot.commitKind() != CommitKind.APPEND && !compactionsCount) {
+                return true;
             }
-            return !feed.asRead() || visitDifference(TupleDomain.all(), visitor);
+            return visitDifference(new TouchedKeys(table, reader, schema).of(previous, snapshot), visitor);
         }
         catch (TrinoException e) {
             throw state.explain(e);
@@ -236,25 +288,13 @@ public final class Changes
         return Planner.changes(table, new ChangeRange.Commits(schema, snapshot.id() - 1, snapshot.id(), changelog), TupleDomain.all(), WHOLE_FILES);
     }
 
-    /**
-     * A filter that passes at least the keys of a small commit, so that its difference need not compare whole buckets.
-     */
-    private TupleDomain<Integer> writtenKeys()
+    // The rows that a commit adds to a table without a key are its whole difference, unless it also removes or masks some
+    private boolean onlyAppends()
     {
-        if (snapshot.deltaRecordCount().orElse(Long.MAX_VALUE) > MAX_FILTER_KEYS) {
-            return TupleDomain.all();
-        }
-        List<Field> key = schema.trimmedKey().stream().filter(field -> !typeHasNaN(field.type().storedType())).toList();
-        ListMultimap<Field, Object> values = ArrayListMultimap.create();
-        visitSplits(written(false), key, false, (_, page, position) -> {
-            for (int column = 0; column < key.size(); column++) {
-                values.put(key.get(column), readNativeValue(key.get(column).type().storedType(), page.getBlock(column), position));
-            }
-            return true;
-        });
-        return TupleDomain.withColumnDomains(key.stream().collect(toImmutableMap(
-                Field::id,
-                field -> values.isEmpty() ? Domain.none(field.type().storedType()) : Domain.multipleValues(field.type().storedType(), values.get(field)))));
+        return !schema.hasPrimaryKey()
+                && snapshot.commitKind() == CommitKind.APPEND
+                && snapshot.indexManifest().equals(previous.flatMap(Snapshot::indexManifest))
+                && table.manifests().entries(snapshot.deltaManifestList()).stream().allMatch(ManifestEntry::adds);
     }
 
     private boolean visitSplits(Plan plan, List<Field> wanted, boolean withKinds, Visitor visitor)

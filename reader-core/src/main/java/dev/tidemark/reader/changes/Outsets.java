@@ -2,6 +2,7 @@ package dev.tidemark.reader.changes;
 
 import dev.tidemark.format.Table;
 import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Consumers;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
@@ -19,8 +20,9 @@ import static dev.tidemark.format.PaimonErrorCode.PAIMON_VERSION_NOT_FOUND;
  * Finds where a {@link ChangeStream} begins, both among the table's commits and in its archive.
  *
  * @param hasHistory whether the table has an archive, or is going to
+ * @param asRead see {@link Following}
  */
-record Outsets(Table table, Timeline timeline, Optional<Snapshot> latest, boolean hasHistory)
+record Outsets(Table table, Timeline timeline, Optional<Snapshot> latest, boolean hasHistory, boolean asRead)
 {
     /**
      * @param next the id of the first commit
@@ -33,11 +35,20 @@ record Outsets(Table table, Timeline timeline, Optional<Snapshot> latest, boolea
     {
         return switch (start) {
             case Start.Latest _ -> after(latest);
-            case Start.Full _ -> new Outset(after(latest).next(), after(latest).bookmark().filter(_ -> latest.map(this::meetsReaders).orElse(true)), false);
+            case Start.Full _ -> afterState(latest);
             case Start.AtSnapshot(long id) -> at(id);
             case Start.AfterTag(String name) -> after(Optional.of(table.tags().find(name).orElseThrow(() -> timeline.noSuchTag(name)).snapshot()));
             case Start.AfterInstant(Instant instant) -> after(commitAt(instant));
         };
+    }
+
+    /**
+     * The commit whose full state a consumer began with and never acknowledged, if the table still has it.
+     */
+    Optional<Snapshot> unfinishedState(String consumer)
+    {
+        return table.consumers().bookmark(Consumers.baseOf(consumer), Bookmark::fromJson)
+                .flatMap(saved -> table.snapshots().find(saved.snapshotId()).filter(saved::isAt));
     }
 
     Outset resume(String consumer, long next)
@@ -53,6 +64,11 @@ record Outsets(Table table, Timeline timeline, Optional<Snapshot> latest, boolea
         Optional<Snapshot> own = timeline.commit(next - 1);
         Optional<Snapshot> read = own.isPresent() ? own.filter(_ -> table.erasures().all().isEmpty()) : archived(next - 1);
         return new Outset(next, read.filter(this::meetsReaders).map(commit -> Bookmark.at(commit, false)), false);
+    }
+
+    Outset afterState(Optional<Snapshot> state)
+    {
+        return new Outset(after(state).next(), after(state).bookmark().filter(_ -> state.map(this::meetsReaders).orElse(true)), false);
     }
 
     private Outset after(Optional<Snapshot> commit)
@@ -127,7 +143,7 @@ record Outsets(Table table, Timeline timeline, Optional<Snapshot> latest, boolea
     private Feed feedOf(Snapshot commit)
     {
         return ArchiveMark.of(commit)
-                .flatMap(mark -> ArchiveCursor.withSeam(table, seam -> Optional.of(new Feed(seam.archive().log().step(mark.step()).schema(), false))))
-                .orElseGet(() -> new Feed(table.schemas().get(commit.schemaId()), false));
+                .flatMap(mark -> ArchiveCursor.withSeam(table, seam -> Optional.of(new Feed(seam.archive().log().step(mark.step()).schema(), asRead))))
+                .orElseGet(() -> new Feed(table.schemas().get(commit.schemaId()), asRead));
     }
 }

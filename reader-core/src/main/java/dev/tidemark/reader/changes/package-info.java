@@ -1,6 +1,6 @@
 /**
  * For programs that follow a table: {@link dev.tidemark.reader.changes.ChangeStream} gives its changes commit by commit,
- * and {@link dev.tidemark.reader.changes.KeyLookup} its rows by key. All public types here are API.
+ * and {@link dev.tidemark.reader.changes.KeyLookup} its rows by key.
  */
 @NullMarked
 package dev.tidemark.reader.changes;

@@ -14,9 +14,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableList.toImmutableList;
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static java.util.Objects.requireNonNull;
 
@@ -30,6 +33,7 @@ public final class Consumers
     private static final String NEXT_SNAPSHOT = "nextSnapshot";
     // Paimon ignores this field, and drops it when it moves the consumer
     private static final String BOOKMARK = "tidemarkBookmark";
+    private static final String BASE_SUFFIX = ".base";
     private static final int MAX_READS = 5;
 
     private final Storage storage;
@@ -89,6 +93,49 @@ public final class Consumers
                 .collect(toImmutableList());
     }
 
+    /**
+     * One position for each reader. The {@linkplain #baseOf second consumer} of a change stream is left out, or stands in for the first while
+     * the stream is still at its first full state.
+     */
+    @Internal
+    public List<Position> readers()
+    {
+        List<Position> all = all();
+        Set<String> ids = all.stream().map(Position::consumerId).collect(toImmutableSet());
+        return all.stream()
+                .filter(position -> !isSecondOfAnother(position.consumerId(), ids))
+                .map(position -> new Position(readerOf(position.consumerId()), position.nextSnapshot(), position.lastModified()))
+                .collect(toImmutableList());
+    }
+
+    /**
+     * Deletes both consumers of a reader, without reading them, so a damaged one goes too. The first goes last: a release that is cut short
+     * leaves the reader its position.
+     *
+     * @return false if there is no such reader
+     */
+    @Internal
+    public boolean release(String id)
+    {
+        Set<String> ids = storage.listByPrefix(directory, PREFIX).keySet();
+        if (isSecondOfAnother(id, ids)) {
+            return false;
+        }
+        List<String> own = Stream.of(baseOf(id), id).filter(ids::contains).toList();
+        own.forEach(this::delete);
+        return !own.isEmpty();
+    }
+
+    private static boolean isSecondOfAnother(String id, Set<String> ids)
+    {
+        return !readerOf(id).equals(id) && ids.contains(readerOf(id));
+    }
+
+    private static String readerOf(String id)
+    {
+        return id.endsWith(BASE_SUFFIX) ? id.substring(0, id.length() - BASE_SUFFIX.length()) : id;
+    }
+
     public void set(String id, long nextSnapshot)
     {
         set(id, nextSnapshot, Optional.empty());
@@ -108,7 +155,7 @@ public final class Consumers
     @Internal
     public static String baseOf(String id)
     {
-        return id + ".base";
+        return id + BASE_SUFFIX;
     }
 
     public void delete(String id)
