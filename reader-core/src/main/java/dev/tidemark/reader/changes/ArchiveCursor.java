@@ -3,9 +3,11 @@ package dev.tidemark.reader.changes;
 import com.google.common.collect.Streams;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.Seam;
 import dev.tidemark.reader.SplitReader;
+import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Timeline;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.reader.archive.ArchiveState;
@@ -107,12 +109,46 @@ final class ArchiveCursor
      */
     Optional<Changes> next(SplitReader reader)
     {
+        Optional<Step> before = position;
+        Optional<ArchiveWindow.Entry> entry = peek();
+        if (entry.isEmpty()) {
+            return Optional.empty();
+        }
+        TableState state = take();
+        Changes changes = Changes.ofArchived(state, entry.get().step(), reader, entry.get().changes());
+        // The archive does not say whether an overwrite left rows hidden, but the compaction that shows them has changes
+        if (asRead && mayAwaitCompaction(entry.get().step()) && peek().filter(next -> !next.changes().forEach((_, _, _) -> false)).isPresent()) {
+            TableState first = before.map(step -> ArchiveWindow.stateOf(seam.archive(), step))
+                    .orElseGet(() -> new TableState(table, state.schema(), Optional.empty()));
+            return Optional.of(changes.through(first, take()));
+        }
+        return Optional.of(changes);
+    }
+
+    private Optional<ArchiveWindow.Entry> peek()
+    {
         if (window.isEmpty()) {
             window.addAll(withSeam(table, current -> Optional.of(readWindow(current))).orElseThrow(() -> TableChanges.passedBy(table)));
         }
-        Optional<ArchiveWindow.Entry> entry = Optional.ofNullable(window.poll());
-        entry.ifPresent(found -> position = Optional.of(found.step()));
-        return entry.map(found -> Changes.ofArchived(ArchiveWindow.stateOf(seam.archive(), found.step()), found.step(), reader, found.changes()));
+        return Optional.ofNullable(window.peek());
+    }
+
+    private TableState take()
+    {
+        Step step = window.remove().step();
+        position = Optional.of(step);
+        return ArchiveWindow.stateOf(seam.archive(), step);
+    }
+
+    // Such an overwrite and its compaction are one difference while the table keeps them, and so have to be here
+    private boolean mayAwaitCompaction(Step step)
+    {
+        if (step.event() != Step.Event.COMMIT || step.snapshot().commitKind() != CommitKind.OVERWRITE || !step.schema().hidesLevelZero() || isAtEnd()) {
+            return false;
+        }
+        Step next = withSeam(table, current -> Optional.of(current.archive().log().step(step.number() + 1))).orElseThrow(() -> TableChanges.passedBy(table));
+        return next.event() == Step.Event.COMMIT && next.snapshot().commitKind() == CommitKind.COMPACT && !next.opensEra()
+                && Changes.isSoonAfter(step.snapshot(), next.snapshot().time());
     }
 
     Optional<Snapshot> reached()

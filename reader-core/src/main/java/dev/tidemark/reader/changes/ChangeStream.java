@@ -22,7 +22,6 @@ import dev.tidemark.reader.history.TableChanges;
 import io.trino.spi.TrinoException;
 import org.jspecify.annotations.Nullable;
 
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -45,8 +44,6 @@ import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 @Api
 public final class ChangeStream
 {
-    private static final Duration COMPACTION_WAIT = Duration.ofSeconds(5);
-
     private final Table table;
     private final Optional<String> consumer;
     private final Following following;
@@ -156,11 +153,12 @@ public final class ChangeStream
         // On its own, such an overwrite would show its old rows going and not yet its new ones
         if (commit.commitKind() == CommitKind.OVERWRITE && changes.awaitsCompaction()) {
             Optional<Snapshot> successor = table.snapshots().find(next + 1);
-            if (successor.isEmpty() && isSoonAfter(commit, Instant.now())) {
+            if (successor.isEmpty() && Changes.isSoonAfter(commit, Instant.now())) {
                 return Optional.empty();
             }
             // A run that came earlier has not waited for a late compaction
-            if (successor.filter(later -> later.commitKind() == CommitKind.COMPACT && (!following.repeatable() || isSoonAfter(commit, later.time()))).isPresent()) {
+            if (successor.isPresent() && successor.get().commitKind() == CommitKind.COMPACT
+                    && (!following.repeatable() || Changes.isSoonAfter(commit, successor.get().time()))) {
                 changes = changes.through(successor.get());
             }
         }
@@ -172,11 +170,6 @@ public final class ChangeStream
         last = Optional.of(changes.snapshot());
         next = changes.snapshot().id() + 1;
         return Optional.of(changes);
-    }
-
-    private static boolean isSoonAfter(Snapshot commit, Instant time)
-    {
-        return Duration.between(commit.time(), time).abs().compareTo(COMPACTION_WAIT) < 0;
     }
 
     private Optional<Bookmark> bookmarkAfter(Changes changes)

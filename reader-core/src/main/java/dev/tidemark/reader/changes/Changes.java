@@ -32,6 +32,7 @@ import io.trino.spi.TrinoException;
 import io.trino.spi.block.Block;
 import io.trino.spi.predicate.TupleDomain;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -56,6 +57,7 @@ import static java.util.Locale.ENGLISH;
 public final class Changes
 {
     private static final PlanOptions WHOLE_FILES = new PlanOptions(1L << 50, false);
+    private static final Duration COMPACTION_WAIT = Duration.ofSeconds(5);
 
     private final Table table;
     private final SplitReader reader;
@@ -66,7 +68,7 @@ public final class Changes
     private final Feed feed;
     private final List<Field> columns;
     private final Optional<Source> source;
-    private final Instant time;
+    private final Origin origin;
 
     private enum Basis
     {
@@ -74,7 +76,18 @@ public final class Changes
         COMMIT,
         DIFFERENCE,
         ARCHIVED,
-        ARCHIVED_ROLLBACK,
+    }
+
+    /**
+     * @see #identity()
+     * @see #time()
+     */
+    private record Origin(String identity, Instant time)
+    {
+        static Origin of(String event, Snapshot snapshot, Instant time)
+        {
+            return new Origin("%s %s %s".formatted(event, snapshot.id(), snapshot.deltaManifestList().fileName()), time);
+        }
     }
 
     /**
@@ -96,12 +109,20 @@ public final class Changes
 
     private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, Basis basis, Feed feed, Optional<Source> source)
     {
-        this(table, reader, snapshot, previous, basis, feed, source, snapshot.time());
+        this(table, reader, snapshot, previous, basis, feed, source, Origin.of(basis == Basis.STATE ? "state" : "commit", snapshot, snapshot.time()));
     }
 
-    private Changes(Table table, SplitReader reader, Snapshot snapshot, Optional<Snapshot> previous, Basis basis, Feed feed, Optional<Source> source, Instant time)
+    private Changes(
+            Table table,
+            SplitReader reader,
+            Snapshot snapshot,
+            Optional<Snapshot> previous,
+            Basis basis,
+            Feed feed,
+            Optional<Source> source,
+            Origin origin)
     {
-        this.time = time;
+        this.origin = origin;
         this.table = table;
         this.reader = reader;
         this.snapshot = snapshot;
@@ -134,7 +155,8 @@ public final class Changes
         Feed feed = new Feed(state.schema(), true);
         Snapshot commit = state.snapshot().orElseThrow();
         if (step.event() == Step.Event.ROLLBACK) {
-            return new Changes(state.table(), reader, commit, Optional.empty(), Basis.ARCHIVED_ROLLBACK, feed, Optional.of(source), step.time());
+            Origin origin = Origin.of("rollback at " + step.timeMillis(), commit, step.time());
+            return new Changes(state.table(), reader, commit, Optional.empty(), Basis.ARCHIVED, feed, Optional.of(source), origin);
         }
         return new Changes(state.table(), reader, commit, Optional.empty(), Basis.ARCHIVED, feed, Optional.of(source));
     }
@@ -144,7 +166,27 @@ public final class Changes
      */
     Changes through(Snapshot compaction)
     {
-        return new Changes(table, reader, compaction, previous, Basis.DIFFERENCE, Feed.of(table, compaction, feed.asRead()), Optional.empty());
+        Origin joined = new Origin(origin.identity(), compaction.time());
+        return new Changes(table, reader, compaction, previous, Basis.DIFFERENCE, Feed.of(table, compaction, feed.asRead()), Optional.empty(), joined);
+    }
+
+    /**
+     * The same for archived changes, between the state before them and that of the compaction.
+     */
+    Changes through(TableState before, TableState compacted)
+    {
+        Snapshot compaction = compacted.snapshot().orElseThrow();
+        Source difference = visitor -> visitDifference(before, compacted, TupleDomain.all(), visitor);
+        Origin joined = new Origin(origin.identity(), compaction.time());
+        return new Changes(table, reader, compaction, Optional.empty(), Basis.ARCHIVED, feed, Optional.of(difference), joined);
+    }
+
+    /**
+     * Whether a compaction comes soon enough after an overwrite for a stream to have waited for it.
+     */
+    static boolean isSoonAfter(Snapshot overwrite, Instant time)
+    {
+        return Duration.between(overwrite.time(), time).abs().compareTo(COMPACTION_WAIT) < 0;
     }
 
     /**
@@ -157,7 +199,7 @@ public final class Changes
             held.add(0, kind, page, position);
             return !held.isFull();
         });
-        return whole ? new Changes(table, reader, snapshot, previous, basis, feed, Optional.of(held.sorted().between(-1, 0))) : this;
+        return whole ? new Changes(table, reader, snapshot, previous, basis, feed, Optional.of(held.sorted().between(-1, 0)), origin) : this;
     }
 
     /**
@@ -168,7 +210,7 @@ public final class Changes
         if (!MovedRows.occurIn(schema)) {
             return this;
         }
-        return new Changes(table, reader, snapshot, previous, basis, feed, Optional.of(new MovedRows(schema, columns, this::forEach)), time);
+        return new Changes(table, reader, snapshot, previous, basis, feed, Optional.of(new MovedRows(schema, columns, this::forEach)), origin);
     }
 
     Feed feed()
@@ -196,7 +238,7 @@ public final class Changes
     @Internal
     public Instant time()
     {
-        return time;
+        return origin.time();
     }
 
     /**
@@ -205,12 +247,7 @@ public final class Changes
     @Internal
     public String identity()
     {
-        String commit = snapshot.id() + " " + snapshot.deltaManifestList().fileName();
-        return switch (basis) {
-            case STATE -> "state " + commit;
-            case COMMIT, DIFFERENCE, ARCHIVED -> "commit " + commit;
-            case ARCHIVED_ROLLBACK -> "rollback " + commit + " " + time.toEpochMilli();
-        };
+        return origin.identity();
     }
 
     /**
@@ -235,7 +272,7 @@ public final class Changes
         if (snapshot.commitKind() == CommitKind.COMPACT || feed.level() == 0 || KeyErasure.hasMade(snapshot)) {
             return false;
         }
-        if (basis == Basis.ARCHIVED || basis == Basis.ARCHIVED_ROLLBACK) {
+        if (basis == Basis.ARCHIVED) {
             return snapshot.commitKind() == CommitKind.APPEND;
         }
         try {
@@ -322,8 +359,12 @@ public final class Changes
                     "The changes of snapshot %s of table %s are its difference from snapshot %s, which has expired. Start again from the table's full state"
                             .formatted(snapshot.id(), table, snapshot.id() - 1));
         }
-        TableState before = published(previous);
-        TableDiff diff = TableDiff.of(before, published(Optional.of(snapshot)));
+        return visitDifference(published(previous), published(Optional.of(snapshot)), keys, visitor);
+    }
+
+    private boolean visitDifference(TableState before, TableState after, TupleDomain<Integer> keys, Visitor visitor)
+    {
+        TableDiff diff = TableDiff.of(before, after);
         int[] channels = IntStream.rangeClosed(1, columns.size()).toArray();
         AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
         try {
