@@ -34,6 +34,7 @@ final class TestAlertCommands
 
     @Test
     void testConsumers()
+            throws Exception
     {
         PaimonTable table = machines().commit(insert(1, 95, "up")).commit(delete(1, 95, "up"));
         assertThat(Commands.run("tail", table, "--from", 1, "--until-end", "--kind", "-D", "--consumer", "gone").succeeded().untimed())

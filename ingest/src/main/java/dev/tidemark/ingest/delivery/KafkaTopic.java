@@ -40,8 +40,8 @@ public final class KafkaTopic
 {
     private static final int MAX_PENDING = 10_000;
     private static final Duration WARNING_INTERVAL = Duration.ofSeconds(10);
-    // A broker that creates topics on demand first says that it has none
-    private static final Duration TOPIC_WAIT = Duration.ofSeconds(5);
+    // A first connection may be slow, and a broker that creates topics on demand first says that it has none
+    private static final Duration SILENT_WAIT = Duration.ofSeconds(5);
     // No loss, and the order of a row's changes, rest on these
     private static final Map<String, String> FIXED = Map.of("acks", "all", "enable.idempotence", "true", "partitioner.ignore.keys", "false");
     private static final Map<String, String> DEFAULTS = Map.of(
@@ -134,11 +134,16 @@ public final class KafkaTopic
                 return true;
             }
             catch (RetriableException e) {
-                boolean missing = e.getCause() instanceof UnknownTopicOrPartitionException;
-                if (missing && attempts.elapsed().compareTo(TOPIC_WAIT) >= 0) {
+                if (stopped.getAsBoolean()) {
+                    return false;
+                }
+                if (attempts.elapsed().compareTo(SILENT_WAIT) < 0 && !attempts.isOverdue()) {
+                    Uninterruptibles.sleepUninterruptibly(Retries.STEP);
+                }
+                else if (e.getCause() instanceof UnknownTopicOrPartitionException) {
                     throw invalid("Cannot deliver to %s: there is no such topic. Create it", receiver);
                 }
-                if (!attempts.pauseAfter(missing ? "there is no such topic" : KafkaFailures.describe(e, properties), Duration.ZERO, stopped)) {
+                else if (!attempts.pauseAfter(KafkaFailures.describe(e, properties), Duration.ZERO, stopped)) {
                     return false;
                 }
             }

@@ -279,9 +279,8 @@ public final class ChangeStream
 
     private TrinoException rolledBack()
     {
-        return new TrinoException(
-                PAIMON_SNAPSHOT_EXPIRED,
-                "Table %s was rolled back or replaced after snapshot %s had been read. Start again from its full state".formatted(table, next - 1));
+        String message = "Table %s was rolled back or replaced after snapshot %s had been read. Start again from its full state".formatted(table, next - 1);
+        return new TrinoException(PAIMON_SNAPSHOT_EXPIRED, message + consumer.map(", after releasing the consumer '%s'"::formatted).orElse(""));
     }
 
     /**

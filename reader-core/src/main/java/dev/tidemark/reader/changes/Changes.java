@@ -313,7 +313,7 @@ public final class Changes
             if (snapshot.commitKind() != CommitKind.APPEND && !compactionsCount) {
                 return true;
             }
-            return visitDifference(new TouchedKeys(table, reader, schema).of(previous, snapshot), visitor);
+            return visitDifference(touchedKeys(), visitor);
         }
         catch (TrinoException e) {
             throw state.explain(e);
@@ -323,6 +323,16 @@ public final class Changes
     private Plan written(boolean changelog)
     {
         return Planner.changes(table, new ChangeRange.Commits(schema, snapshot.id() - 1, snapshot.id(), changelog), TupleDomain.all(), WHOLE_FILES);
+    }
+
+    private TupleDomain<Integer> touchedKeys()
+    {
+        try {
+            return new TouchedKeys(table, reader, schema).of(previous, snapshot);
+        }
+        catch (TrinoException e) {
+            throw published(previous).explain(e);
+        }
     }
 
     // The rows that a commit adds to a table without a key are its whole difference, unless it also removes or masks some

@@ -52,8 +52,8 @@ record TouchedKeys(Table table, SplitReader reader, TableSchema schema)
         if (compacts && previous.filter(before -> isQuiet(before, commit)).isPresent()) {
             return TupleDomain.none();
         }
-        // Deletion vectors that change outside a compaction may hide any row
-        if (!schema.hasPrimaryKey() || (!compacts && schema.hidesLevelZero())) {
+        // A compaction's input goes with the snapshot before it, and deletion vectors that change outside a compaction may hide any row
+        if (!schema.hasPrimaryKey() || (compacts ? previous.isEmpty() : schema.hidesLevelZero())) {
             return TupleDomain.all();
         }
         // A compaction's input has every key of its output, and every key that it masks in other files
