@@ -105,9 +105,12 @@ final class ConsumersCommand
                 String.valueOf(consumer.lag()),
                 consumer.lagTime().map(time -> Duration.succinctDuration((double) time.toSeconds(), SECONDS).toString()).orElse("unknown"),
                 Duration.succinctDuration((double) consumer.age().toSeconds(), SECONDS).toString())));
-        int[] widths = IntStream.range(0, rows.getFirst().size()).map(column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElseThrow()).toArray();
+        int[] widths = IntStream.range(0, rows.getFirst().size())
+                .map(column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElseThrow())
+                .toArray();
         for (List<String> row : rows) {
-            out().println(IntStream.range(0, widths.length).mapToObj(column -> padEnd(row.get(column), widths[column], ' ')).collect(joining("  ")).stripTrailing());
+            String line = IntStream.range(0, widths.length).mapToObj(column -> padEnd(row.get(column), widths[column], ' ')).collect(joining("  "));
+            out().println(line.stripTrailing());
         }
     }
 

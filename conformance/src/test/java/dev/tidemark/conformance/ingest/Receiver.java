@@ -67,7 +67,8 @@ final class Receiver
             throws IOException
     {
         String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
-        Request request = new Request(requests.size(), exchange.getRequestMethod(), exchange.getRequestURI(), exchange.getRequestHeaders(), body, System.nanoTime());
+        Request request = new Request(
+                requests.size(), exchange.getRequestMethod(), exchange.getRequestURI(), exchange.getRequestHeaders(), body, System.nanoTime());
         requests.add(request);
         int status = answers.applyAsInt(request);
         if (status == HANG) {

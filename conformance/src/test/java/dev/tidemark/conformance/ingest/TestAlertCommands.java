@@ -3,6 +3,9 @@ package dev.tidemark.conformance.ingest;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.deployment.Processes;
+import dev.tidemark.format.Table;
+import dev.tidemark.format.snapshot.CommitKind;
+import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.ingest.event.Json;
 import dev.tidemark.testing.Change;
 import dev.tidemark.testing.Seeds;
@@ -22,6 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static com.google.common.collect.Iterables.getOnlyElement;
 import static dev.tidemark.testing.Change.delete;
 import static dev.tidemark.testing.Change.insert;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -43,9 +47,9 @@ final class TestAlertCommands
 
         assertThat(Commands.run("consumers", table).succeeded().out()).hasLineCount(2).containsPattern("test.machine +gone +3 +2 ");
         String json = Commands.run(List.of("consumers", "--warehouse", directory.toString(), "test", "--json")).succeeded().out();
-        assertThat(Json.list(Json.parse(json.getBytes(UTF_8)))).singleElement().satisfies(consumer -> assertThat(Map.<String, Object>copyOf(Json.object(consumer, "it")))
+        assertThat(Map.<String, Object>copyOf(Json.object(getOnlyElement(Json.list(Json.parse(json.getBytes(UTF_8)))), "a consumer")))
                 .containsAllEntriesOf(Map.of("table", "test.machine", "consumer", "gone", "next_snapshot", 3L, "lag", 2L))
-                .containsKeys("lag_seconds", "age_seconds"));
+                .containsKeys("lag_seconds", "age_seconds");
 
         Commands.run("consumers", table, "--release", "other").failedWith("Its consumers are [gone]");
         Commands.run("consumers", table, "--release", "tidemark-history").failedWith("history_retention = DEFAULT");
@@ -87,6 +91,9 @@ final class TestAlertCommands
             List<String> expected = new ArrayList<>();
             Set<Object> before = Set.of();
             for (long id = 1; id <= table.latestSnapshotId(); id++) {
+                if (countsWithNextCommit(table.tidemark(), id)) {
+                    continue;
+                }
                 List<List<Object>> matching = table.rowsAt(id).stream()
                         .filter(row -> row.get(1) instanceof Number heat && heat.intValue() > 2 && "up".equals(row.get(2)))
                         .toList();
@@ -121,6 +128,15 @@ final class TestAlertCommands
         assertThat(inShell(example.replaceAll("\".*\"", "'heat > 92 AND status = ''up'''")))
                 .doesNotContain("ANTLR", "\"row\"")
                 .contains("error: ", "--becomes \"heat > 92 AND status = 'up'\"");
+    }
+
+    // An overwrite whose rows stay hidden until the compaction that follows it
+    private static boolean countsWithNextCommit(Table table, long id)
+    {
+        Snapshot commit = table.snapshots().get(id);
+        return commit.commitKind() == CommitKind.OVERWRITE
+                && table.schemas().latest().hidesLevelZero()
+                && table.snapshots().find(id + 1).filter(next -> next.commitKind() == CommitKind.COMPACT).isPresent();
     }
 
     private String inShell(String command)

@@ -72,7 +72,8 @@ final class TestAlertDelivery
     {
         for (int status : List.of(307, 400, 401)) {
             try (Receiver receiver = new Receiver(_ -> status)) {
-                Result result = alert("--to-webhook", "http://ada:s3cret@%s/s3cret?key=s3cret".formatted(receiver.address()), "--webhook-header", "X-Key: s3cret");
+                String url = "http://ada:s3cret@%s/s3cret?key=s3cret".formatted(receiver.address());
+                Result result = alert("--to-webhook", url, "--webhook-header", "X-Key: s3cret");
                 result.failedWith("HTTP status " + status, receiver.address());
                 assertThat(result.log()).doesNotContain("s3cret");
                 assertThat(receiver.requests()).singleElement().satisfies(request -> {
@@ -194,6 +195,7 @@ final class TestAlertDelivery
 
     private List<String> arguments(Object... flags)
     {
-        return Commands.arguments("tail", table, Stream.concat(Stream.of("--from", 1, "--consumer", "hot", "--becomes", "heat > 92"), Stream.of(flags)).toArray());
+        Stream<Object> common = Stream.of("--from", 1, "--consumer", "hot", "--becomes", "heat > 92");
+        return Commands.arguments("tail", table, Stream.concat(common, Stream.of(flags)).toArray());
     }
 }

@@ -74,7 +74,9 @@ final class TestConditionsAgreeWithTrino
                     "tail", "--warehouse", Sql.ROOT.toString(), "--table", "test.conditions", "--until-end", "--time-zone", ZONE, "--becomes", condition));
             List<Long> wanted;
             try {
-                wanted = SQL.inZone(ZONE).rows("SELECT id FROM conditions WHERE %s", condition).stream().map(row -> ((Number) row.getFirst()).longValue()).toList();
+                wanted = SQL.inZone(ZONE).rows("SELECT id FROM conditions WHERE %s", condition).stream()
+                        .map(row -> ((Number) row.getFirst()).longValue())
+                        .toList();
             }
             catch (RuntimeException e) {
                 softly.assertThat(result.log()).as("%s: %s", condition, e.getMessage()).contains("cannot compare");

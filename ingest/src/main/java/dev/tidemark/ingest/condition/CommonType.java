@@ -19,13 +19,14 @@ import io.trino.spi.type.TinyintType;
 import io.trino.spi.type.Type;
 import io.trino.spi.type.VarbinaryType;
 import io.trino.spi.type.VarcharType;
+import org.joda.time.DateTimeZone;
 
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -91,7 +92,7 @@ enum CommonType
      *
      * @param zone in which a date or a timestamp becomes an instant
      */
-    Object convert(Type type, Object plain, ZoneId zone)
+    Object convert(Type type, Object plain, DateTimeZone zone)
     {
         return switch (this) {
             case BOOLEAN, VARBINARY, TIME -> plain;
@@ -100,7 +101,7 @@ enum CommonType
             case DOUBLE -> type instanceof DecimalType decimal ? toDouble(decimal, (BigDecimal) plain) : ((Number) plain).doubleValue();
             case CHAR, VARCHAR -> utf8Slice((String) plain);
             case TIMESTAMP -> plain instanceof LocalDate date ? date.atStartOfDay() : plain;
-            case INSTANT -> TIMESTAMP.convert(type, plain, zone) instanceof LocalDateTime local ? local.atZone(zone).toInstant() : plain;
+            case INSTANT -> toInstant(plain, zone);
         };
     }
 
@@ -134,6 +135,20 @@ enum CommonType
     private static boolean isNaN(Object value)
     {
         return value instanceof Double number && number.isNaN();
+    }
+
+    // Trino's casts use Joda-Time, which differs from java.time in the hour that a clock change repeats
+    private static Instant toInstant(Object plain, DateTimeZone zone)
+    {
+        if (plain instanceof LocalDate date) {
+            Instant midnight = date.atStartOfDay().toInstant(ZoneOffset.UTC);
+            return midnight.minusMillis(zone.getOffset(midnight.toEpochMilli()));
+        }
+        if (plain instanceof LocalDateTime local) {
+            Instant asUtc = local.toInstant(ZoneOffset.UTC);
+            return asUtc.plusMillis(zone.convertLocalToUTC(asUtc.toEpochMilli(), false) - asUtc.toEpochMilli());
+        }
+        return (Instant) plain;
     }
 
     private static float toReal(DecimalType type, BigDecimal value)

@@ -4,8 +4,10 @@ import dev.tidemark.Internal;
 import io.trino.spi.Page;
 import io.trino.spi.TrinoException;
 import io.trino.sql.tree.Expression;
+import org.joda.time.DateTimeZone;
 
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 
 import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
@@ -19,7 +21,7 @@ public final class Condition
 {
     private final String text;
     private final Expression expression;
-    private final ZoneId zone;
+    private final DateTimeZone zone;
 
     public interface RowTest
     {
@@ -36,7 +38,7 @@ public final class Condition
     {
         this.text = text;
         this.expression = ConditionParser.parse(text);
-        this.zone = zone;
+        this.zone = jodaZone(zone);
     }
 
     /**
@@ -63,6 +65,18 @@ public final class Condition
     {
         Term.Value truth = new TermCompiler(columns, inNamedTypes, zone).truth(expression);
         return (page, position) -> Boolean.TRUE.equals(truth.of(page, position));
+    }
+
+    private static DateTimeZone jodaZone(ZoneId zone)
+    {
+        try {
+            return zone.normalized() instanceof ZoneOffset fixed
+                    ? DateTimeZone.forOffsetMillis(fixed.getTotalSeconds() * 1000)
+                    : DateTimeZone.forID(zone.getId());
+        }
+        catch (IllegalArgumentException _) {
+            throw invalid("Trino has no time zone '%s'. Give a name such as Europe/Berlin, or an offset", zone);
+        }
     }
 
     @Override

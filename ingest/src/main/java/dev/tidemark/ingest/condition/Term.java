@@ -22,7 +22,8 @@ record Term(Optional<Type> type, Value value)
         /**
          * A plain value, as {@link dev.tidemark.ingest.value.StoredValues} makes them. An unknown truth is null.
          */
-        @Nullable Object of(Page page, int position);
+        @Nullable
+        Object of(Page page, int position);
     }
 
     record Constant(@Nullable Object plain)

@@ -27,8 +27,8 @@ import io.trino.sql.tree.NotExpression;
 import io.trino.sql.tree.Predicated;
 import io.trino.sql.tree.SearchedCaseExpression;
 import io.trino.sql.tree.SimpleCaseExpression;
+import org.joda.time.DateTimeZone;
 
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -49,7 +49,7 @@ import static java.util.stream.Collectors.joining;
  *
  * @param inNamedTypes see {@link Columns#find}
  */
-record TermCompiler(Columns columns, boolean inNamedTypes, ZoneId zone)
+record TermCompiler(Columns columns, boolean inNamedTypes, DateTimeZone zone)
 {
     private record Operands(CommonType type, List<Value> values) {}
 

@@ -67,7 +67,7 @@ public final class KafkaTopic
         this.properties = properties;
         this.retries = retries;
         if (!topic.matches("[\\w.-]{1,249}")) {
-            throw invalid("%s names one topic, in letters, digits, '.', '_' and '-', but is '%s'. The servers go in %s", Setting.TO_KAFKA, topic, Setting.KAFKA);
+            throw invalid("%s must be the name of one topic, but is '%s'. The servers go in %s", Setting.TO_KAFKA, topic, Setting.KAFKA);
         }
         FIXED.forEach((key, value) -> {
             if (!properties.getOrDefault(key, value).strip().replace("-1", "all").equalsIgnoreCase(value)) {

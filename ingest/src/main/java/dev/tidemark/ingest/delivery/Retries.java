@@ -67,8 +67,12 @@ public record Retries(Optional<Duration> limit, Consumer<String> warnings)
         void report(String cause)
         {
             if (isOverdue()) {
-                throw error(REMOTE_HOST_GONE, "Cannot deliver to %s: %s. Gave up after %s s. Under a consumer, the same command goes on from here",
-                        receiver, cause, elapsed().toSeconds());
+                throw error(
+                        REMOTE_HOST_GONE,
+                        "Cannot deliver to %s: %s. Gave up after %s s. Under a consumer, the same command goes on from here",
+                        receiver,
+                        cause,
+                        elapsed().toSeconds());
             }
             retries.warnings().accept("Cannot deliver to %s: %s. Trying again".formatted(receiver, cause));
         }

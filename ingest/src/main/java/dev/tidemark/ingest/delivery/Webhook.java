@@ -35,6 +35,7 @@ import static dev.tidemark.ingest.Setting.invalid;
 import static io.trino.spi.StandardErrorCode.REMOTE_HOST_GONE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Posts each message on its own, and the next only once the last has got a status of 2xx.
@@ -125,7 +126,7 @@ public final class Webhook
         Stopwatch waiting = Stopwatch.createStarted();
         while (true) {
             try {
-                return Uninterruptibles.getUninterruptibly(pending, Retries.STEP);
+                return requireNonNull(Uninterruptibles.getUninterruptibly(pending, Retries.STEP));
             }
             catch (TimeoutException e) {
                 if (stopped.getAsBoolean() || waiting.elapsed().compareTo(timeout) >= 0) {
@@ -140,8 +141,13 @@ public final class Webhook
         String advice = status / 100 == 3
                 ? "Redirects are not followed, so give the final URL"
                 : "Check the URL, the credentials and what the receiver accepts";
-        return error(REMOTE_HOST_GONE, "Cannot deliver to %s: it refused event %s with HTTP status %s. %s. Under a consumer, the next run sends it again",
-                receiver, message.id(), status, advice);
+        return error(
+                REMOTE_HOST_GONE,
+                "Cannot deliver to %s: it refused event %s with HTTP status %s. %s. Under a consumer, the next run sends it again",
+                receiver,
+                message.id(),
+                status,
+                advice);
     }
 
     private String describe(ExecutionException failure)

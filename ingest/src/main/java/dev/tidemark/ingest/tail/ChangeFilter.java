@@ -113,7 +113,10 @@ final class ChangeFilter
             if (becomes.isPresent()) {
                 return !matches(after) || matches(before) || target.visit(kind, page, position);
             }
-            return (before == null || after == null || target.visit(RowKind.UPDATE_BEFORE, before.page(), before.position())) && target.visit(kind, page, position);
+            if (before != null && after != null && !target.visit(RowKind.UPDATE_BEFORE, before.page(), before.position())) {
+                return false;
+            }
+            return target.visit(kind, page, position);
         }
 
         private boolean matches(@Nullable Row row)

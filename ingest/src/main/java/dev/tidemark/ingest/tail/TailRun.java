@@ -150,7 +150,8 @@ public final class TailRun
     // A consumer keeps its ids when its condition is written anew, as after a rename
     private String sender()
     {
-        return tail.consumer().map(id -> "consumer " + id).orElseGet(() -> "condition " + selection.becomes().map(Object::toString).orElse("") + selection.changed());
+        return tail.consumer().map(id -> "consumer " + id)
+                .orElseGet(() -> "condition " + selection.becomes().map(Object::toString).orElse("") + selection.changed());
     }
 
     // Across a replacement of the table a field id means another column, so the names are looked up again

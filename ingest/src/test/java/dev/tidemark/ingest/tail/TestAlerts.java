@@ -5,10 +5,12 @@ import dev.tidemark.format.row.RowKind;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.TypeKind;
 import dev.tidemark.reader.changes.Start;
+import dev.tidemark.reader.sorted.HistoryLimits;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.WrittenTable;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Rollback;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.time.Clock;
@@ -16,6 +18,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 import static dev.tidemark.ingest.tail.Inbox.becomes;
 import static dev.tidemark.testing.Change.delete;
@@ -47,11 +51,25 @@ final class TestAlerts
     void testRowThatMovesOrIsWrittenAnewStaysSilent()
     {
         for (String buckets : List.of("bucket=-1", "bucket=2")) {
-            WrittenTable machines = new WrittenTable(Warehouse.inMemory().create("t", "id INT, line INT, heat INT", "primary-key=id", "partition=line", buckets))
+            Table table = Warehouse.inMemory().create("t", "id INT, line INT, heat INT", "primary-key=id", "partition=line", buckets);
+            WrittenTable machines = new WrittenTable(table)
                     .with(insert(1, 1, 95), insert(2, 1, 50), insert(3, 1, 95))
                     .with(delete(1, 1, 95), insert(1, 2, 96), delete(2, 1, 50), insert(2, 2, 97), delete(3, 1, 95), insert(3, 1, 98));
             assertThat(inbox(machines).receive(FIRST, HOT).events()).containsExactlyInAnyOrder("1 +I [1, 1, 95]", "1 +I [3, 1, 95]", "2 +U [2, 2, 97]");
         }
+    }
+
+    @Test
+    @Tag("long")
+    void testManyMovesInLittleMemory()
+    {
+        int count = 60_000;
+        WrittenTable machines = create("id INT, line INT, heat INT", "primary-key=id", "partition=line", "bucket=2")
+                .with(IntStream.range(0, count).mapToObj(id -> insert(id, 1, id % 100 == 0 ? 50 : 95)).toList())
+                .with(IntStream.range(0, count).boxed().flatMap(id -> Stream.of(delete(id, 1, null), insert(id, 2, 96))).toList());
+        new HistoryLimits(2000, 500, 200_000, 4096, 1 << 20, 256 << 10, 256 << 20, 4 << 20, 1 << 15).apply(() ->
+                assertThat(inbox(machines).receive(new Start.AtSnapshot(2), HOT).events())
+                        .containsExactlyInAnyOrderElementsOf(IntStream.range(0, count / 100).mapToObj(n -> "2 +U [%s, 2, 96]".formatted(n * 100)).toList()));
     }
 
     @Test
@@ -95,7 +113,9 @@ final class TestAlerts
     {
         WrittenTable machines = machines().with(insert(1, 95), insert(2, 96), insert(3, 10));
         Inbox inbox = inbox(machines).receive(Start.FULL, HOT, 1);
-        assertThat(ConsumerStatus.list(machines.table(), Instant.now())).extracting(ConsumerStatus::id, ConsumerStatus::lag).containsExactly(tuple("alert", 1L));
+        assertThat(ConsumerStatus.list(machines.table(), Instant.now()))
+                .extracting(ConsumerStatus::id, ConsumerStatus::lag)
+                .containsExactly(tuple("alert", 1L));
         machines.with(insert(1, 10), insert(2, 10), insert(3, 99)).with(insert(3, 10)).compact().expire();
         assertThat(inbox.receive(Start.FULL, HOT).events()).containsExactly("1 +I [1, 95]", "1 +I [2, 96]", "2 +U [3, 99]");
     }
