@@ -30,7 +30,8 @@ final class TestConditionsAgreeWithTrino
                     new Column("big", "bigint", "92", "-1", "16777217", "9007199254740993", "-9223372036854775808"),
                     new Column("price", "decimal(6, 2)", "92.00", "92.01", "0.10", "-1.5", "DECIMAL '0'"),
                     new Column("wide", "decimal(30, 10)", "0.1", "92.0000000001", "9007199254740992.5", "16777216"),
-                    new Column("single", "real", "REAL '0.1'", "REAL 'NaN'", "REAL '92.01'", "REAL '16777216'", "REAL '-0'"),
+                    // Without NaN and -0, since Trino's IN compares reals by their bits and so disagrees with its own =
+                    new Column("single", "real", "REAL '0.1'", "REAL 'Infinity'", "REAL '92.01'", "REAL '16777216'", "REAL '0'"),
                     new Column("\"Heat\"", "double", "1e-1", "DOUBLE 'NaN'", "DOUBLE '-Infinity'", "-0e0", "92.01e0", "9007199254740992e0", "-(1.5)")),
             List.of(
                     new Column("code", "char(4)", "CHAR 'up'", "'up  '", "CHAR 'u'", "''", "U&'up\\0009'"),

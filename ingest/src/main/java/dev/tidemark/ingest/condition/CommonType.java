@@ -138,6 +138,7 @@ enum CommonType
     }
 
     // Trino's casts use Joda-Time, which differs from java.time in the hour that a clock change repeats
+
     private static Instant toInstant(Object plain, DateTimeZone zone)
     {
         if (plain instanceof LocalDate date) {
