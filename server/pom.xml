@@ -9,9 +9,15 @@
     </parent>
 
     <artifactId>tidemark-server</artifactId>
-    <description>Starts an unmodified Trino</description>
+    <description>Starts an unmodified Trino, and checks its logins</description>
 
     <dependencies>
+        <dependency>
+            <groupId>at.favre.lib</groupId>
+            <artifactId>bcrypt</artifactId>
+            <version>0.10.2</version>
+        </dependency>
+
         <dependency>
             <groupId>io.trino</groupId>
             <artifactId>trino-main</artifactId>
@@ -25,6 +31,13 @@
     </dependencies>
 
     <build>
+        <resources>
+            <resource>
+                <directory>src/main/resources</directory>
+                <filtering>true</filtering>
+            </resource>
+        </resources>
+
         <plugins>
             <plugin>
                 <groupId>org.apache.maven.plugins</groupId>
@@ -46,19 +59,27 @@
                                         <name name="*.jar" />
                                     </restrict>
                                 </copy>
-                                <!-- Trino does not publish the TPC-H plugin as an archive. This jar declares it and points to its libraries. -->
-                                <mkdir dir="${tidemark.home}/plugins/tpch" />
-                                <manifestclasspath jarfile="${tidemark.home}/plugins/tpch/tpch.jar" property="tpch.libraries">
-                                    <classpath>
-                                        <fileset dir="${tidemark.home}/server" />
-                                    </classpath>
-                                </manifestclasspath>
-                                <jar destfile="${tidemark.home}/plugins/tpch/tpch.jar">
-                                    <service provider="io.trino.plugin.tpch.TpchPlugin" type="io.trino.spi.Plugin" />
-                                    <manifest>
-                                        <attribute name="Class-Path" value="${tpch.libraries}" />
-                                    </manifest>
-                                </jar>
+                                <!-- These plugins are among the server's libraries. Each has a jar that declares it and points to them. -->
+                                <macrodef name="declare-plugin">
+                                    <attribute name="name" />
+                                    <attribute name="class" />
+                                    <sequential>
+                                        <mkdir dir="${tidemark.home}/plugins/@{name}" />
+                                        <manifestclasspath jarfile="${tidemark.home}/plugins/@{name}/@{name}.jar" property="@{name}.libraries">
+                                            <classpath>
+                                                <fileset dir="${tidemark.home}/server" />
+                                            </classpath>
+                                        </manifestclasspath>
+                                        <jar destfile="${tidemark.home}/plugins/@{name}/@{name}.jar">
+                                            <service provider="@{class}" type="io.trino.spi.Plugin" />
+                                            <manifest>
+                                                <attribute name="Class-Path" value="${@{name}.libraries}" />
+                                            </manifest>
+                                        </jar>
+                                    </sequential>
+                                </macrodef>
+                                <declare-plugin class="io.trino.plugin.tpch.TpchPlugin" name="tpch" />
+                                <declare-plugin class="dev.tidemark.server.PasswordFilePlugin" name="password-file" />
                             </target>
                         </configuration>
                     </execution>

@@ -11,14 +11,12 @@ import java.io.OutputStream;
  */
 public final class TrinoLauncher
 {
-    private static final String TRINO_VERSION = "483";
-
     private TrinoLauncher() {}
 
     static void main()
             throws IOException
     {
-        new Server().start(TRINO_VERSION);
+        new Server().start(Versions.TRINO);
         System.in.transferTo(OutputStream.nullOutputStream());
         System.exit(0);
     }

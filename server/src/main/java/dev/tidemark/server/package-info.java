@@ -1,5 +1,5 @@
 /**
- * The entry point that Trino's libraries lack.
+ * What Trino's libraries lack for a server: an entry point, and logins from a password file. None of it is API.
  */
 @NullMarked
 package dev.tidemark.server;
