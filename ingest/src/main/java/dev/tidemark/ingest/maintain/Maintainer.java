@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.maintain;
 
+import com.google.common.collect.Iterables;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
@@ -41,9 +43,10 @@ public final class Maintainer
     private final Surroundings around;
     private final ExecutorService lookers = Executors.newFixedThreadPool(LOOKERS, Thread.ofPlatform().daemon().name("look-", 1).factory());
     private final ExecutorService workers;
+    private final ExecutorService measurer = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().name("health").factory());
     private final Chore listingDatabases;
     private final Map<String, Chore> listingTables = new HashMap<>();
-    private final Map<TableName, TableWatch> watches = new HashMap<>();
+    private final Map<TableName, TableWatch> watches = new ConcurrentHashMap<>();
 
     /**
      * @param stopped turns true when the process is asked to stop
@@ -82,12 +85,24 @@ public final class Maintainer
     }
 
     /**
+     * Which tables have work under way. Any thread may ask.
+     */
+    public String progress()
+    {
+        List<String> busy = watches.entrySet().stream().filter(watch -> !watch.getValue().isIdle()).map(watch -> watch.getKey().toString()).sorted().toList();
+        String names = String.join(", ", Iterables.limit(busy, 3)) + (busy.size() > 3 ? " and more" : "");
+        return "%s of %s tables are done".formatted(watches.size() - busy.size(), watches.size()) + (busy.isEmpty() ? "" : ". Not yet: " + names);
+    }
+
+    /**
      * Waits for the work that is under way.
      */
     @Override
     public void close()
     {
         lookers.close();
+        // It changes nothing, so nobody need wait for it
+        measurer.shutdownNow();
         workers.close();
     }
 
@@ -105,7 +120,7 @@ public final class Maintainer
             complete &= !around.isStopped() && chore.insist(() -> list(database, tables));
         }
         tables.keySet().removeIf(name -> !around.options().selects(name));
-        tables.forEach((name, table) -> watches.computeIfAbsent(name, _ -> new TableWatch(name, around, lookers, workers)).visit(table));
+        tables.forEach((name, table) -> watches.computeIfAbsent(name, _ -> new TableWatch(name, around, lookers, workers, measurer)).visit(table));
         if (complete) {
             List<TableName> gone = watches.entrySet().stream()
                     .filter(watch -> !tables.containsKey(watch.getKey()) && watch.getValue().isIdle())

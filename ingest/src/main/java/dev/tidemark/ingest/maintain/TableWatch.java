@@ -39,10 +39,11 @@ final class TableWatch
     private final Executor lookers;
     private final Executor workers;
     private final Chore looking;
+    private final HealthWatch health;
     // Whether the next look has something to do even if the table has not changed
     private final AtomicBoolean unfinished = new AtomicBoolean();
-    private CompletableFuture<?> look = CompletableFuture.completedFuture(null);
-    private CompletableFuture<?> work = CompletableFuture.completedFuture(null);
+    private volatile CompletableFuture<?> look = CompletableFuture.completedFuture(null);
+    private volatile CompletableFuture<?> work = CompletableFuture.completedFuture(null);
 
     private @Nullable Assignment assignment;
     private boolean workedUnderSchema;
@@ -53,13 +54,14 @@ final class TableWatch
 
     private record Assignment(Table table, TableDuties duties, Optional<TableWork> work) {}
 
-    TableWatch(TableName name, Surroundings around, Executor lookers, Executor workers)
+    TableWatch(TableName name, Surroundings around, Executor lookers, Executor workers, Executor measurers)
     {
         this.name = name;
         this.around = around;
         this.lookers = lookers;
         this.workers = workers;
         this.looking = around.chore("Cannot maintain table " + name, name);
+        this.health = new HealthWatch(name, around, measurers);
     }
 
     /**
@@ -92,7 +94,7 @@ final class TableWatch
 
     boolean isIdle()
     {
-        return look.isDone() && work.isDone();
+        return look.isDone() && work.isDone() && health.isIdle();
     }
 
     /**
@@ -116,6 +118,9 @@ final class TableWatch
 
     private void look(Table table)
     {
+        if (around.monitor().servesMetrics()) {
+            health.look(table);
+        }
         Assignment current = assign(table);
         if (current.work().isEmpty()) {
             return;

@@ -1,17 +1,21 @@
 package dev.tidemark.ingest.watch;
 
 import dev.tidemark.Internal;
+import dev.tidemark.reader.history.HistoryHealth;
+import dev.tidemark.reader.history.TableHealth;
 import io.prometheus.metrics.model.snapshots.Labels;
 
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 
 /**
- * The counters of the maintenance of one table. Any thread may write and read them.
+ * The counters of the maintenance of one table, and its health. Any thread may write and read them.
  */
 @Internal
 public final class MaintenanceMetrics
@@ -20,6 +24,10 @@ public final class MaintenanceMetrics
     private Totals totals = Totals.NONE;
     private Totals logged = Totals.NONE;
     private Optional<Instant> unarchivedSince = Optional.empty();
+    private Optional<Instant> lastCommit = Optional.empty();
+    private Map<HealthFigure, Number> health = Map.of();
+    private Optional<Instant> watermark = Optional.empty();
+    private Optional<Boolean> readable = Optional.empty();
 
     record Totals(long steps, long archiveNanos, long compactions, long compactionNanos, long expired, long failures)
     {
@@ -73,6 +81,48 @@ public final class MaintenanceMetrics
         unarchivedSince = time;
     }
 
+    public synchronized void lastCommit(Optional<Instant> time)
+    {
+        lastCommit = time;
+    }
+
+    public synchronized void measured(TableHealth table, HistoryHealth history)
+    {
+        health = new EnumMap<>(HealthFigure.class);
+        for (HealthFigure figure : HealthFigure.values()) {
+            figure.of(table, history).ifPresent(value -> health.put(figure, value));
+        }
+        watermark = table.watermarkLag().map(Instant.now()::minus);
+        readable = Optional.of(true);
+    }
+
+    public synchronized void healthUnknown()
+    {
+        health = Map.of();
+        watermark = Optional.empty();
+        readable = Optional.of(false);
+    }
+
+    /**
+     * The two ages go on growing between measurements.
+     */
+    synchronized Optional<Number> health(HealthFigure figure)
+    {
+        return switch (figure) {
+            case LAST_COMMIT_AGE_SECONDS -> lastCommit.map(MaintenanceMetrics::secondsSince);
+            case WATERMARK_LAG_SECONDS -> watermark.map(MaintenanceMetrics::secondsSince);
+            default -> Optional.ofNullable(health.get(figure));
+        };
+    }
+
+    /**
+     * Empty until the first measurement has ended.
+     */
+    synchronized Optional<Boolean> readable()
+    {
+        return readable;
+    }
+
     synchronized Totals totals()
     {
         return totals;
@@ -80,7 +130,12 @@ public final class MaintenanceMetrics
 
     synchronized double lagSeconds()
     {
-        return unarchivedSince.map(time -> Math.max(0, Duration.between(time, Instant.now()).toMillis()) / 1e3).orElse(0.0);
+        return unarchivedSince.map(MaintenanceMetrics::secondsSince).orElse(0.0);
+    }
+
+    private static double secondsSince(Instant time)
+    {
+        return Math.max(0, Duration.between(time, Instant.now()).toMillis()) / 1e3;
     }
 
     Labels labels()

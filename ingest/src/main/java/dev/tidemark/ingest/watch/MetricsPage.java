@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.watch;
 
+import com.google.common.collect.Streams;
 import dev.tidemark.ingest.watch.MaintenanceMetrics.Totals;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
@@ -12,6 +13,8 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 
@@ -28,16 +31,30 @@ final class MetricsPage
 
     static MetricSnapshots of(List<LoadMetrics> loads, List<MaintenanceMetrics> tables)
     {
-        return new MetricSnapshots(Stream.concat(ofLoads(loads), ofMaintenance(tables)).filter(metric -> !metric.getDataPoints().isEmpty()).toList());
+        return new MetricSnapshots(Streams.concat(ofLoads(loads), ofMaintenance(tables), ofHealth(tables))
+                .filter(metric -> !metric.getDataPoints().isEmpty())
+                .toList());
+    }
+
+    private static Stream<MetricSnapshot> ofHealth(List<MaintenanceMetrics> tables)
+    {
+        return Stream.concat(
+                Stream.of(HealthFigure.values()).map(figure -> gauge(tables, "table_" + figure.label(), figure.help(), table -> table.health(figure))),
+                Stream.of(gauge(tables, "table_readable", "1 if the health could be measured, else 0.", table -> table.readable().map(yes -> yes ? 1 : 0))));
+    }
+
+    private static MetricSnapshot gauge(List<MaintenanceMetrics> tables, String name, String help, Function<MaintenanceMetrics, Optional<Number>> value)
+    {
+        GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name("tidemark_" + name).help(help);
+        for (MaintenanceMetrics table : tables) {
+            value.apply(table).ifPresent(it -> gauge.dataPoint(GaugeDataPointSnapshot.builder().labels(table.labels()).value(it.doubleValue()).build()));
+        }
+        return gauge.build();
     }
 
     private static Stream<MetricSnapshot> ofMaintenance(List<MaintenanceMetrics> tables)
     {
         Map<Labels, List<Totals>> series = tables.stream().collect(groupingBy(MaintenanceMetrics::labels, mapping(MaintenanceMetrics::totals, toList())));
-        GaugeSnapshot.Builder lag = GaugeSnapshot.builder()
-                .name("tidemark_maintain_archive_lag_seconds")
-                .help("Age of the oldest commit that is not archived.");
-        tables.forEach(table -> lag.dataPoint(GaugeDataPointSnapshot.builder().labels(table.labels()).value(table.lagSeconds()).build()));
         return Stream.of(
                 counter(series, "maintain_archived_commits", "Commits and changes of the schema archived.", Totals::steps),
                 counter(series, "maintain_archive_seconds", "Time spent archiving history.", totals -> totals.archiveNanos() / 1e9),
@@ -45,7 +62,7 @@ final class MetricsPage
                 counter(series, "maintain_compaction_seconds", "Time spent compacting.", totals -> totals.compactionNanos() / 1e9),
                 counter(series, "maintain_expired_snapshots", "Snapshots expired.", Totals::expired),
                 counter(series, "maintain_failures", "Failures to read, archive, compact or expire.", Totals::failures),
-                lag.build());
+                gauge(tables, "maintain_archive_lag_seconds", "Age of the oldest commit that is not archived.", table -> Optional.of(table.lagSeconds())));
     }
 
     private static Stream<MetricSnapshot> ofLoads(List<LoadMetrics> loads)

@@ -14,7 +14,6 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -40,7 +39,7 @@ public final class Monitor
     private final List<LoadMetrics> loads = new CopyOnWriteArrayList<>();
     private final Map<String, MaintenanceMetrics> maintained = new ConcurrentSkipListMap<>();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Thread.ofPlatform().daemon().name("monitor").factory());
-    private final List<HttpServer> servers = new ArrayList<>();
+    private final List<HttpServer> servers = new CopyOnWriteArrayList<>();
     private long eventsShown;
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -79,6 +78,12 @@ public final class Monitor
     public void endMaintenanceOf(String table)
     {
         maintained.remove(table);
+    }
+
+    @Internal
+    public boolean servesMetrics()
+    {
+        return !servers.isEmpty();
     }
 
     @Internal

@@ -1,5 +1,6 @@
 package dev.tidemark.ingest.maintain;
 
+import com.google.common.io.Resources;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.Options;
@@ -19,8 +20,12 @@ import dev.tidemark.writer.commit.CommitRequest;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -93,6 +98,41 @@ final class TestMaintainer
         }
         rounds(2);
         assertThat(consumer()).contains(4L);
+    }
+
+    @Test
+    void testHealthOfTableThatIsLeftToItsWriters()
+            throws IOException
+    {
+        monitor.serve(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        URI metrics = URI.create(log.toString().substring(log.toString().indexOf("http")).strip());
+        create();
+        write("1,1");
+        write("1,2");
+        awaitMetric(metrics, "stored_rows_per_live_row", 2);
+        write("2,1");
+        awaitMetric(metrics, "live_rows", 2);
+        awaitMetric(metrics, "readable", 1);
+
+        write("3,1");
+        table.storage().delete(table.manifests().path(table.snapshots().latest().orElseThrow().deltaManifestList().fileName()));
+        assertThat(awaitMetric(metrics, "readable", 0)).doesNotContain("live_rows").contains("last_commit_age_seconds");
+        assertThat(monitor.hasMaintenanceFailed()).isFalse();
+    }
+
+    private String awaitMetric(URI metrics, String name, double value)
+            throws IOException
+    {
+        String series = "tidemark_table_%s{table=\"plant.orders\"} %s".formatted(name, value);
+        String page = "";
+        for (int round = 0; round < 6_000 && !page.contains(series); round++) {
+            clock.advance(INTERVAL);
+            maintainer.round();
+            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(10));
+            page = Resources.toString(metrics.toURL(), UTF_8);
+        }
+        assertThat(page).contains(series);
+        return page;
     }
 
     @Test
