@@ -208,6 +208,24 @@
                         </configuration>
                     </execution>
                     <execution>
+                        <id>second-plugin</id>
+                        <goals>
+                            <goal>copy</goal>
+                        </goals>
+                        <phase>generate-test-resources</phase>
+                        <configuration>
+                            <artifactItems>
+                                <artifactItem>
+                                    <groupId>io.trino</groupId>
+                                    <artifactId>trino-memory</artifactId>
+                                    <version>${dep.trino.version}</version>
+                                    <destFileName>trino-memory.jar</destFileName>
+                                </artifactItem>
+                            </artifactItems>
+                            <outputDirectory>${project.basedir}/target/servers</outputDirectory>
+                        </configuration>
+                    </execution>
+                    <execution>
                         <id>s3proxy</id>
                         <goals>
                             <goal>copy</goal>

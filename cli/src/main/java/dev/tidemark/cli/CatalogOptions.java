@@ -62,16 +62,22 @@ final class CatalogOptions
         return warehouse.or(() -> catalogFile).orElseThrow();
     }
 
-    LocalServer serve(int port, Path etc, Consumer<String> log)
+    LocalServer serve(int port, Path etc, ServerOptions options, Consumer<String> log)
             throws IOException
     {
         Path place = place();
-        if (warehouse.isPresent()) {
-            return LocalServer.start(place, port, etc, log);
+        options.check(log);
+        try (TrinoSetup setup = LocalServer.setup(etc, options, port)) {
+            if (warehouse.isPresent()) {
+                setup.useWarehouse(place);
+            }
+            else {
+                setup.useCatalog(place);
+                // Trino reaches a store only for a query. The server starts all the same, since the store may come up later.
+                Thread.ofPlatform().daemon().name("probe").start(() -> CatalogFile.probe(place).forEach(fault -> log.accept(warning(fault))));
+            }
+            return LocalServer.start(setup, log);
         }
-        // Trino reaches a store only for a query. The server starts all the same, since the store may come up later.
-        Thread.ofPlatform().daemon().name("probe").start(() -> CatalogFile.probe(place).forEach(fault -> log.accept(warning(fault))));
-        return LocalServer.startOnCatalog(place, port, etc, log);
     }
 
     Catalog open(Closer closer)

@@ -12,6 +12,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -53,7 +54,7 @@ final class DemoCommand
         }
         ZonedDateTime now = ZonedDateTime.now(ZoneId.systemDefault());
         LocalDate yesterday = now.toLocalDate().minusDays(1);
-        int freePort = LocalServer.checkPort(port.orElse(exit ? 0 : LocalServer.DEFAULT_PORT));
+        int freePort = LocalServer.checkPort(InetAddress.getLoopbackAddress(), port.orElse(exit ? 0 : LocalServer.DEFAULT_PORT));
         try (LocalServer server = simulateAndServe(yesterday, now.getZone(), freePort)) {
             try (Connection connection = server.connect(); Statement statement = connection.createStatement()) {
                 for (Question question : Question.about(yesterday, now.toOffsetDateTime())) {
@@ -94,7 +95,7 @@ final class DemoCommand
             log().println("Simulating the week up to %s at the plant, and starting Trino".formatted(lastDay));
             try (ExecutorService simulator = newSingleThreadExecutor()) {
                 Future<?> week = simulator.submit(() -> Plant.simulate(catalog, lastDay, zone));
-                LocalServer server = tables.serve(freePort, LocalServer.defaultConfiguration(), log()::println);
+                LocalServer server = tables.serve(freePort, LocalServer.defaultConfiguration(), new ServerOptions(), log()::println);
                 try {
                     getFutureValue(week);
                 }

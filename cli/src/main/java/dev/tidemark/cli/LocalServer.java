@@ -1,7 +1,5 @@
 package dev.tidemark.cli;
 
-import com.google.common.io.MoreFiles;
-import com.google.common.io.RecursiveDeleteOption;
 import dev.tidemark.Internal;
 
 import java.io.BufferedReader;
@@ -10,39 +8,38 @@ import java.io.UncheckedIOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
+import java.net.URI;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Map;
 import java.util.function.Consumer;
 
 import static com.google.common.base.Preconditions.checkState;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * A real Trino in a child process, on loopback, with the packaged plugin and the catalog {@code paimon}.
+ * A real Trino in a child process, with the packaged plugin and the catalog {@code paimon}.
  */
 @Internal
 public final class LocalServer
         implements AutoCloseable
 {
     public static final int DEFAULT_PORT = 8080;
+    static final int DEFAULT_TLS_PORT = 8443;
 
     private static final String STARTED = "======== SERVER STARTED ========";
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(20);
 
     private final Process process;
-    private final int port;
+    private final URI uri;
     private final Thread shutdownHook = new Thread(this::stop, "stop-trino");
 
-    private LocalServer(Process process, int port)
+    private LocalServer(Process process, URI uri)
     {
         this.process = process;
-        this.port = port;
+        this.uri = uri;
         Runtime.getRuntime().addShutdownHook(shutdownHook);
     }
 
@@ -63,13 +60,10 @@ public final class LocalServer
     public static LocalServer start(Path warehouse, int port, Path etc, Consumer<String> log)
             throws IOException
     {
-        if (Files.exists(warehouse) && !Files.isDirectory(warehouse)) {
-            throw new IOException("The warehouse %s is not a folder".formatted(warehouse));
+        try (TrinoSetup setup = setup(etc, new ServerOptions(), port)) {
+            setup.useWarehouse(warehouse);
+            return start(setup, log);
         }
-        Path configuration = checkConfiguration(etc);
-        int freePort = checkPort(port);
-        Files.createDirectories(warehouse);
-        return launch(configuration, configuration.resolve("catalog"), freePort, Map.of("TIDEMARK_WAREHOUSE", "file://" + warehouse.toRealPath()), log);
     }
 
     /**
@@ -78,58 +72,22 @@ public final class LocalServer
     public static LocalServer startOnCatalog(Path catalogFile, int port, Path etc, Consumer<String> log)
             throws IOException
     {
-        if (!Files.isRegularFile(catalogFile)) {
-            throw new IOException("The catalog file %s does not exist".formatted(catalogFile));
-        }
-        Path configuration = checkConfiguration(etc);
-        int freePort = checkPort(port);
-        // Links rather than copies, since catalog files hold secrets. Trino reads them only while it starts.
-        Path catalogs = Files.createTempDirectory("tidemark-catalogs");
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(configuration.resolve("catalog"), "*.properties")) {
-            for (Path file : files) {
-                Files.createSymbolicLink(catalogs.resolve(file.getFileName()), file);
-            }
-            Path paimon = catalogs.resolve("paimon.properties");
-            Files.deleteIfExists(paimon);
-            Files.createSymbolicLink(paimon, catalogFile.toAbsolutePath());
-            return launch(configuration, catalogs, freePort, Map.of(), log);
-        }
-        finally {
-            MoreFiles.deleteRecursively(catalogs, RecursiveDeleteOption.ALLOW_INSECURE);
+        try (TrinoSetup setup = setup(etc, new ServerOptions(), port)) {
+            setup.useCatalog(catalogFile);
+            return start(setup, log);
         }
     }
 
-    private static Path checkConfiguration(Path etc)
+    static TrinoSetup setup(Path etc, ServerOptions options, int port)
             throws IOException
     {
-        Path configuration = etc.toAbsolutePath();
-        if (!Files.isRegularFile(configuration.resolve("config.properties"))) {
-            throw new IOException("%s has no config.properties".formatted(configuration));
-        }
-        return configuration;
+        return new TrinoSetup(folder("tidemark.home"), etc, options, port);
     }
 
-    private static LocalServer launch(Path configuration, Path catalogs, int freePort, Map<String, String> environment, Consumer<String> log)
+    static LocalServer start(TrinoSetup setup, Consumer<String> log)
             throws IOException
     {
-        Path home = folder("tidemark.home");
-        ProcessBuilder builder = new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "@" + configuration.resolve("jvm.config"),
-                "-Dconfig=" + configuration.resolve("config.properties"),
-                "-Dlog.levels-file=" + configuration.resolve("log.properties"),
-                "-Dcatalog.config-dir=" + catalogs,
-                "-Dplugin.dir=" + home.resolve("plugins"),
-                "-cp",
-                home.resolve("server") + "/*",
-                "dev.tidemark.server.TrinoLauncher");
-        // Trino looks for its optional files, such as access-control.properties, in ./etc
-        builder.directory(configuration.resolve("..").toFile()).redirectErrorStream(true);
-        builder.environment().put("NO_COLOR", "1");
-        builder.environment().put("TIDEMARK_PORT", String.valueOf(freePort));
-        builder.environment().putAll(environment);
-
-        LocalServer server = new LocalServer(builder.start(), freePort);
+        LocalServer server = new LocalServer(setup.command().start(), setup.uri());
         server.awaitStart(log);
         return server;
     }
@@ -147,7 +105,12 @@ public final class LocalServer
 
     public int port()
     {
-        return port;
+        return uri.getPort();
+    }
+
+    URI uri()
+    {
+        return uri;
     }
 
     public long pid()
@@ -157,13 +120,13 @@ public final class LocalServer
 
     public String jdbcUrl()
     {
-        return jdbcUrl(port);
+        return "jdbc:trino://%s/paimon%s".formatted(uri.getAuthority(), uri.getScheme().equals("https") ? "?SSL=true" : "");
     }
 
     public Connection connect()
             throws SQLException
     {
-        return connect(port);
+        return connect(port());
     }
 
     public int waitForExit()
@@ -224,17 +187,18 @@ public final class LocalServer
         }
     }
 
-    static int checkPort(int port)
+    static int checkPort(InetAddress address, int port)
             throws IOException
     {
         if (port < 0 || port > 65535) {
             throw new IOException("Port %s is not between 0 and 65535".formatted(port));
         }
-        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        try (ServerSocket socket = new ServerSocket(port, 1, address)) {
             return socket.getLocalPort();
         }
         catch (BindException e) {
-            throw new IOException("Cannot listen on port %s (%s). Choose another with --port.".formatted(port, e.getMessage()), e);
+            throw new IOException("Cannot listen on port %s of %s (%s). Choose another with --port or --listen."
+                    .formatted(port, address.getHostAddress(), e.getMessage()), e);
         }
     }
 

@@ -61,7 +61,9 @@ final class MaintainCommand
             }
             try (Maintainer maintainer = new Maintainer(catalog.open(closer), options, monitor, Clock.systemUTC(), signal)) {
                 if (once) {
-                    maintainer.once();
+                    try (Progress _ = Progress.inLog(log(), maintainer::progress)) {
+                        maintainer.once();
+                    }
                 }
                 else {
                     monitor.info("Watching " + catalog.place());

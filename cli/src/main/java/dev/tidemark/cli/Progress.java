@@ -37,6 +37,14 @@ final class Progress
     }
 
     /**
+     * For a command that prints other lines meanwhile, so that none can be redrawn.
+     */
+    static Progress inLog(PrintWriter log, Supplier<String> state)
+    {
+        return new Progress(log, state, false, LOG_INTERVAL);
+    }
+
+    /**
      * Takes the line away, so that other output can be printed. It comes back when it is next due.
      */
     synchronized void erase()
@@ -45,6 +53,16 @@ final class Progress
             log.print(ERASE_LINE);
             log.flush();
             drawn = false;
+        }
+    }
+
+    /**
+     * For a command that goes on to print its result, into which a redrawn line would cut.
+     */
+    void endOnTerminal()
+    {
+        if (redraws) {
+            close();
         }
     }
 

@@ -23,15 +23,17 @@ final class ResultTable
     private static final Set<Integer> NUMBERS = Set.of(Types.TINYINT, Types.SMALLINT, Types.INTEGER, Types.BIGINT, Types.REAL, Types.DOUBLE, Types.DECIMAL);
 
     private final PrintWriter out;
+    private final Runnable beforeOutput;
     private final int[] widths;
     private final boolean[] rightAligned;
     private final List<List<List<String>>> batch = new ArrayList<>();
     private boolean headerPrinted;
 
-    private ResultTable(PrintWriter out, ResultSetMetaData columns)
+    private ResultTable(PrintWriter out, ResultSetMetaData columns, Runnable beforeOutput)
             throws SQLException
     {
         this.out = out;
+        this.beforeOutput = beforeOutput;
         this.widths = new int[columns.getColumnCount()];
         this.rightAligned = new boolean[widths.length];
         List<String> header = new ArrayList<>();
@@ -48,7 +50,13 @@ final class ResultTable
     static long print(ResultSet rows, PrintWriter out)
             throws SQLException
     {
-        ResultTable table = new ResultTable(out, rows.getMetaData());
+        return print(rows, out, () -> {});
+    }
+
+    static long print(ResultSet rows, PrintWriter out, Runnable beforeOutput)
+            throws SQLException
+    {
+        ResultTable table = new ResultTable(out, rows.getMetaData(), beforeOutput);
         long count = 0;
         while (rows.next()) {
             List<String> cells = new ArrayList<>();
@@ -63,6 +71,17 @@ final class ResultTable
     }
 
     /**
+     * Flushes. A result that is cut short must not look whole.
+     */
+    static void checkWritten(PrintWriter out)
+            throws SQLException
+    {
+        if (out.checkError()) {
+            throw new SQLException("Cannot write the result: its reader has gone, or the disk is full");
+        }
+    }
+
+    /**
      * Control characters in stored text must not reach the terminal.
      */
     static String printable(String text)
@@ -71,6 +90,7 @@ final class ResultTable
     }
 
     private void add(List<String> cells)
+            throws SQLException
     {
         List<List<String>> row = cells.stream().map(cell -> cell.lines().map(ResultTable::printable).toList()).toList();
         for (int column = 0; column < widths.length; column++) {
@@ -85,7 +105,9 @@ final class ResultTable
     }
 
     private void flush()
+            throws SQLException
     {
+        beforeOutput.run();
         for (List<List<String>> row : batch) {
             printRow(row);
             if (!headerPrinted) {
@@ -94,6 +116,7 @@ final class ResultTable
             }
         }
         batch.clear();
+        checkWritten(out);
     }
 
     private void printRow(List<List<String>> row)

@@ -1,27 +1,42 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.ingest.file.TextInput;
 import org.jline.terminal.Terminal;
 import org.jline.terminal.TerminalBuilder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
+import java.io.Reader;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
 
+import static dev.tidemark.ingest.Setting.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-@Command(name = "sql", description = "Run a query on a running server. Without one, open a prompt or read statements from standard input.")
+@SuppressWarnings("NullAway.Init")
+@Command(
+        name = "sql",
+        sortOptions = false,
+        description = "Run a query on a running server. Without one, open a prompt or read statements from standard input.")
 final class SqlCommand
         extends Subcommand
 {
-    @Option(names = "--port", paramLabel = "N", description = "The server's port on 127.0.0.1. Default: ${DEFAULT-VALUE}.")
-    int port = LocalServer.DEFAULT_PORT;
+    @Mixin
+    ConnectionOptions server;
+
+    @Option(names = {"-f", "--file"}, paramLabel = "FILE", description = "Run the statements of this file, up to the first that fails.")
+    Optional<Path> file = Optional.empty();
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "table; csv, in which a text that a spreadsheet would run gets an apostrophe; "
+            + "raw_csv, in which it does not; or json, with an object on each line. Default: table.")
+    OutputFormat format = OutputFormat.TABLE;
 
     @Parameters(paramLabel = "QUERY", arity = "0..1", description = "One statement, or several separated by semicolons.")
     Optional<String> query = Optional.empty();
@@ -30,35 +45,35 @@ final class SqlCommand
     public Integer call()
             throws IOException, SQLException
     {
-        checkListening();
-        try (Connection connection = LocalServer.connect(port)) {
-            SqlRunner runner = new SqlRunner(connection, out());
-            if (query.isEmpty() && isTerminal()) {
+        if (query.isPresent() && file.isPresent()) {
+            throw invalid("Give either a query or --file");
+        }
+        Optional<String> given = file.isPresent() ? Optional.of(read(TextInput.ofFile(file.orElseThrow(), Optional.of(UTF_8), _ -> {}))) : query;
+        try (Connection connection = server.connect()) {
+            SqlRunner runner = new SqlRunner(connection, format, out(), log());
+            if (given.isEmpty() && isTerminal()) {
                 try (Terminal terminal = TerminalBuilder.builder().system(true).dumb(true).build()) {
                     Prompt.run(terminal, runner, log());
                 }
             }
             else {
-                Statements script = Statements.split(query.isPresent() ? query.orElseThrow() : new String(System.in.readAllBytes(), UTF_8));
+                String script = given.isPresent() ? given.orElseThrow() : read(TextInput.ofStream("Standard input", System.in, Optional.of(UTF_8), _ -> {}));
                 try (StopSignal stop = new StopSignal()) {
-                    runner.run(script.all(), stop);
+                    runner.run(Statements.split(script).all(), stop);
                 }
             }
         }
         return ExitCode.OK;
     }
 
-    /**
-     * The driver would retry a refused connection for minutes.
-     */
-    private void checkListening()
+    private static String read(TextInput input)
             throws IOException
     {
-        try {
-            new Socket(InetAddress.getLoopbackAddress(), port).close();
+        try (Reader reader = input.open()) {
+            return reader.readAllAsString();
         }
-        catch (IOException | IllegalArgumentException e) {
-            throw new IOException("No server on port %s. Start one with: bin/tidemark serve --warehouse DIR".formatted(port), e);
+        catch (CharacterCodingException e) {
+            throw new IOException("%s is neither UTF-8 nor UTF-16. Save it as UTF-8. No statement has run".formatted(input.name()), e);
         }
     }
 }

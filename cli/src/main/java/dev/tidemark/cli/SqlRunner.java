@@ -1,5 +1,8 @@
 package dev.tidemark.cli;
 
+import io.trino.jdbc.QueryStats;
+import io.trino.jdbc.TrinoStatement;
+
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -7,12 +10,17 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+
+import static java.util.Locale.ROOT;
 
 /**
  * Runs statements and prints their results.
+ *
+ * @param log takes the progress, and whatever would spoil CSV or JSON
  */
-record SqlRunner(Connection connection, PrintWriter out)
+record SqlRunner(Connection connection, OutputFormat format, PrintWriter out, PrintWriter log)
 {
     private static final Duration POLL = Duration.ofMillis(50);
 
@@ -49,11 +57,17 @@ record SqlRunner(Connection connection, PrintWriter out)
     private void execute(Statement statement, String sql, BooleanSupplier cancelled)
             throws SQLException
     {
-        boolean hasRows = statement.execute(sql);
-        long count = statement.getLargeUpdateCount();
-        if (hasRows) {
-            try (ResultSet rows = statement.getResultSet()) {
-                count = ResultTable.print(rows, out);
+        AtomicReference<String> state = new AtomicReference<>("Waiting for the server");
+        statement.unwrap(TrinoStatement.class).setProgressMonitor(stats -> state.set(describe(stats)));
+        boolean hasRows;
+        long count;
+        try (Progress progress = new Progress(log, state::get)) {
+            hasRows = statement.execute(sql);
+            count = statement.getLargeUpdateCount();
+            if (hasRows) {
+                try (ResultSet rows = statement.getResultSet()) {
+                    count = format.print(rows, out, progress::endOnTerminal);
+                }
             }
         }
         // The driver may end a cancelled result as if it were complete
@@ -62,8 +76,17 @@ record SqlRunner(Connection connection, PrintWriter out)
         }
         String rowCount = count == 1 ? "(1 row)" : "(%s rows)".formatted(count);
         String outcome = count > 0 ? "OK " + rowCount : "OK";
-        out.println(hasRows ? rowCount : outcome);
-        out.flush();
+        if (format == OutputFormat.TABLE || !hasRows) {
+            (format == OutputFormat.TABLE ? out : log).println(hasRows ? rowCount : outcome);
+        }
+        log.flush();
+        ResultTable.checkWritten(out);
+    }
+
+    private static String describe(QueryStats stats)
+    {
+        String share = stats.getProgressPercentage().stream().mapToObj(percent -> String.format(ROOT, ", %.0f%% done", percent)).findAny().orElse("");
+        return String.format(ROOT, "%s for %d s%s, %,d rows read", stats.getState(), stats.getElapsedTimeMillis() / 1000, share, stats.getProcessedRows());
     }
 
     // The driver ignores a cancellation that comes before the server's first answer, so it is repeated

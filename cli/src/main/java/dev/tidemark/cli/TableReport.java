@@ -42,6 +42,7 @@ final class TableReport
     private static final int BAR_WIDTH = 40;
     private static final int MAX_BUCKETS = 16;
     private static final int MAX_SNAPSHOTS = 20;
+    private static final String SUMMARY = "%14s  %9s  %4s  %12s  %-26s  %4s  %s";
 
     private final PrintWriter out;
     private final DateTimeFormatter times;
@@ -58,8 +59,43 @@ final class TableReport
         TableHealth health = TableHealth.of(state, now);
         printHealth(table, health, HistoryHealth.of(table, now));
         printLevels(health.buckets(), everything ? Integer.MAX_VALUE : MAX_BUCKETS);
-        printTimeline(table, everything ? Integer.MAX_VALUE : MAX_SNAPSHOTS);
+        printTimeline(table, everything);
         out.flush();
+    }
+
+    static String summaryHeader()
+    {
+        return SUMMARY.formatted("Live rows", "Size", "Runs", "Last commit", "Answers since", "Gaps", "Table");
+    }
+
+    /**
+     * One line under {@link #summaryHeader}, and one for each piece of advice.
+     */
+    void printSummary(Table table, Instant now)
+    {
+        TableHealth health = TableHealth.of(TableState.resolve(table, Version.LATEST), now);
+        line(SUMMARY,
+                String.format(ENGLISH, "%,d", health.liveRows()),
+                DataSize.succinctBytes(health.buckets().stream().mapToLong(Bucket::bytes).sum()),
+                health.maxSortedRuns(),
+                health.lastCommitAge().map(age -> duration(age) + " ago").orElse("none"),
+                health.earliestInstant().map(times::format).orElse("none"),
+                HistoryHealth.of(table, now).gaps().size(),
+                table.name());
+        health.advice().forEach(advice -> line("    %s", advice));
+        out.flush();
+    }
+
+    /**
+     * The first snapshot, and the last few or all.
+     */
+    static NavigableMap<Long, Snapshot> shownSnapshots(Table table, List<Long> ids, boolean everything)
+    {
+        NavigableMap<Long, Snapshot> shown = new TreeMap<>();
+        Stream.concat(ids.stream().limit(1), ids.stream().skip(everything ? 0 : max(0, ids.size() - MAX_SNAPSHOTS)))
+                .flatMap(id -> table.snapshots().find(id).stream())
+                .forEach(snapshot -> shown.put(snapshot.id(), snapshot));
+        return shown;
     }
 
     private void printHealth(Table table, TableHealth health, HistoryHealth history)
@@ -106,14 +142,11 @@ final class TableReport
         }
     }
 
-    private void printTimeline(Table table, int limit)
+    private void printTimeline(Table table, boolean everything)
     {
         line("%nTimeline (● snapshot, ◆ tagged, ◇ kept by its tag alone)");
         List<Long> ids = table.snapshots().ids();
-        NavigableMap<Long, Snapshot> shown = new TreeMap<>();
-        Stream.concat(ids.stream().limit(1), ids.stream().skip(max(0, ids.size() - limit)))
-                .flatMap(id -> table.snapshots().find(id).stream())
-                .forEach(snapshot -> shown.put(snapshot.id(), snapshot));
+        NavigableMap<Long, Snapshot> shown = shownSnapshots(table, ids, everything);
         ListMultimap<Long, String> tags = ArrayListMultimap.create();
         for (Tag tag : table.tags().all()) {
             if (StateCopy.isCopy(tag.snapshot())) {
@@ -171,7 +204,7 @@ final class TableReport
         return String.format(ENGLISH, "%,d %s%s", count, noun, count == 1 ? "" : "s");
     }
 
-    private static long bytes(List<DataFile> files)
+    static long bytes(List<DataFile> files)
     {
         return files.stream().mapToLong(DataFile::fileSize).sum();
     }

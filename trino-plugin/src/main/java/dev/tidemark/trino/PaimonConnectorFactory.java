@@ -17,6 +17,7 @@ import org.weakref.jmx.guice.MBeanModule;
 
 import java.util.Map;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static dev.tidemark.format.Errors.error;
 import static io.trino.plugin.base.Versions.checkStrictSpiVersionMatch;
 
@@ -24,6 +25,7 @@ final class PaimonConnectorFactory
         implements ConnectorFactory
 {
     static final String NAME = "paimon";
+    private static final String DEFAULT_PREFIX = "tidemark.catalog-default.";
 
     @Override
     public String getName()
@@ -47,11 +49,22 @@ final class PaimonConnectorFactory
                     new PaimonModule());
             bootstrap.doNotInitializeLogging()
                     .disableSystemProperties()
+                    .setOptionalConfigurationProperties(serverDefaults())
                     .setRequiredConfigurationProperties(CatalogProperties.translate(config));
             return ConfigurationErrors.initialize(bootstrap).getInstance(PaimonConnector.class);
         }
         catch (TrinoException e) {
             throw error(e::getErrorCode, e, "Invalid catalog '%s': %s", catalogName, e.getRawMessage());
         }
+    }
+
+    /**
+     * The defaults that {@code bin/tidemark serve} gives all Paimon catalogs of its Trino, as system properties. A catalog's file overrides them.
+     */
+    private static Map<String, String> serverDefaults()
+    {
+        return System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith(DEFAULT_PREFIX))
+                .collect(toImmutableMap(name -> name.substring(DEFAULT_PREFIX.length()), System::getProperty));
     }
 }

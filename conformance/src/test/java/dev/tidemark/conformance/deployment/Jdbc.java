@@ -14,8 +14,13 @@ import java.util.List;
 /**
  * Runs SQL on a Trino on loopback.
  */
-public record Jdbc(int port, String parameters)
+public record Jdbc(int port, String user, String parameters)
 {
+    public Jdbc(int port, String parameters)
+    {
+        this(port, "test", parameters);
+    }
+
     public Jdbc(int port)
     {
         this(port, "");
@@ -28,7 +33,7 @@ public record Jdbc(int port, String parameters)
             throws SQLException
     {
         List<List<Object>> rows = new ArrayList<>();
-        try (Connection connection = DriverManager.getConnection(LocalServer.jdbcUrl(port) + "?user=test" + parameters);
+        try (Connection connection = DriverManager.getConnection(LocalServer.jdbcUrl(port) + "?user=" + user + parameters);
                 Statement statement = connection.createStatement()) {
             if (statement.execute(sql)) {
                 ResultSet result = statement.getResultSet();
