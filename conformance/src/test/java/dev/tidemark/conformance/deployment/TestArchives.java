@@ -262,7 +262,7 @@ final class TestArchives
         return output;
     }
 
-    private static Path archive(String pattern)
+    static Path archive(String pattern)
             throws IOException
     {
         try (DirectoryStream<Path> archives = Files.newDirectoryStream(Processes.ROOT.resolve("distribution/target"), pattern)) {
