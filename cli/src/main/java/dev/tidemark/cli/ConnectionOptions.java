@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import com.google.common.base.Throwables;
 import com.google.common.net.HostAndPort;
+import io.airlift.security.pem.PemReader;
 import io.trino.jdbc.TrinoConnection;
 import picocli.CommandLine.Option;
 
@@ -116,13 +117,26 @@ final class ConnectionOptions
         properties.setProperty("source", "tidemark-sql");
         if (tls) {
             properties.setProperty("SSL", "true");
-            certificate.ifPresent(file -> properties.setProperty("SSLTrustStorePath", ServerOptions.readable("--certificate", file).toString()));
+            certificate.ifPresent(file -> properties.setProperty("SSLTrustStorePath", checkCertificate(file).toString()));
             Optional<String> password = Passwords.fromEnvironment();
             if (password.isPresent() || askPassword) {
                 properties.setProperty("password", password.isPresent() ? password.orElseThrow() : Passwords.ask("Password for %s: ".formatted(user)));
             }
         }
         return properties;
+    }
+
+    private static Path checkCertificate(Path file)
+    {
+        try {
+            if (PemReader.readCertificateChain(ServerOptions.readable("--certificate", file).toFile()).isEmpty()) {
+                throw invalid("--certificate names %s, which has no line BEGIN CERTIFICATE. Give a PEM file", file);
+            }
+            return file;
+        }
+        catch (IOException | GeneralSecurityException e) {
+            throw invalid("--certificate names %s, which is not a certificate in PEM: %s", file, e.getMessage());
+        }
     }
 
     private void startSession(TrinoConnection connection)

@@ -1,8 +1,11 @@
 package dev.tidemark.cli;
 
+import com.google.common.base.Throwables;
 import com.google.common.net.InetAddresses;
 import dev.tidemark.server.PasswordFile;
 import io.airlift.security.pem.PemReader;
+import io.trino.plugin.base.security.FileBasedSystemAccessControlRules;
+import io.trino.plugin.base.util.JsonUtils;
 import picocli.CommandLine.Option;
 
 import java.io.IOException;
@@ -69,7 +72,7 @@ final class ServerOptions
             warnings.accept("warning: %s has no users, so nobody can log in. Add one with 'tidemark add-user'".formatted(passwordFile.orElseThrow()));
         }
         if (accessRules.isPresent()) {
-            readable("--access-rules", accessRules.orElseThrow());
+            checkRules(readable("--access-rules", accessRules.orElseThrow()));
             if (passwordFile.isEmpty()) {
                 warnings.accept("warning: Without --password-file a client can give any user's name, so the access rules keep nobody out");
             }
@@ -100,6 +103,16 @@ final class ServerOptions
         Instant end = certificate.getNotAfter().toInstant();
         if (end.isBefore(Instant.now())) {
             warnings.accept("warning: The certificate in %s expired at %s, so clients will refuse it".formatted(pem, end));
+        }
+    }
+
+    private static void checkRules(Path file)
+    {
+        try {
+            JsonUtils.parseJson(file, "", FileBasedSystemAccessControlRules.class);
+        }
+        catch (RuntimeException e) {
+            throw invalid("%s does not hold Trino's access rules, as JSON in UTF-8: %s", file, Throwables.getRootCause(e).getMessage());
         }
     }
 

@@ -41,6 +41,7 @@ final class TestServerOptions
         Path jar = Files.writeString(folder.resolve("plugin.jar"), "secret");
         assertRefused("a private key that has no passphrase", "--tls", jar.toString());
         assertRefused("not a file that can be read", "--access-rules", folder.toString());
+        assertRefused("\"privilege\"", "--access-rules", Files.writeString(folder.resolve("rules"), "{\"tables\": [], \"privilege\": 1}").toString());
         assertRefused("a subfolder for each plugin", "--plugins", folder.toString());
     }
 
