@@ -27,7 +27,7 @@ final class TestViewsInCatalogs
         try (S3Server s3 = new S3Server(folder); RestServer rest = new RestServer(s3.bucket())) {
             rest.createCatalog("rest_views");
             PaimonWarehouse paimon = new PaimonWarehouse(s3.bucket(), rest.paimonClient());
-            live("rest_views", () -> assertThat(paimon.table("kept.second").rows()).containsExactlyInAnyOrder(row(1, "a"), row(2, "b")));
+            live("rest_views", () -> assertThat(paimon.table("kept.first").rows()).containsExactlyInAnyOrder(row(1, "a"), row(2, "b")));
         }
     }
 
@@ -39,7 +39,7 @@ final class TestViewsInCatalogs
         try (Neighbour hive = new Neighbour("Hive", folder, folder.toString())) {
             String warehouse = "warehouse=file://" + folder.resolve("warehouse");
             Sql.createCatalog("hive_views", "metastore=hive", "hive.metastore.thrift.client.read-timeout=2m", "uri=" + hive.address(), warehouse);
-            live("hive_views", () -> assertThat(hive.run("read kept.second")).containsExactlyInAnyOrder("1 a", "2 b"));
+            live("hive_views", () -> assertThat(hive.run("read kept.first")).containsExactlyInAnyOrder("1 a", "2 b"));
         }
     }
 
@@ -55,22 +55,24 @@ final class TestViewsInCatalogs
         assertThat(sql.run("REFRESH MATERIALIZED VIEW first")).isEqualTo(1);
         sql.run("COMMENT ON COLUMN first.id IS 'key'");
         sql.run("ALTER MATERIALIZED VIEW first SET PROPERTIES file_format = 'avro'");
-        sql.run("ALTER MATERIALIZED VIEW first RENAME TO second");
         assertThat(sql.value(freshness)).isEqualTo("FRESH");
-        assertThat((String) sql.value("SHOW CREATE MATERIALIZED VIEW second")).contains("COMMENT 'kept'", "file_format = 'avro'");
+        assertThat((String) sql.value("SHOW CREATE MATERIALIZED VIEW first")).contains("COMMENT 'kept'", "file_format = 'avro'");
 
         sql.run("INSERT INTO source VALUES (2, 'b')");
         assertThat(sql.value(freshness)).isEqualTo("STALE");
-        assertThat(sql.run("REFRESH MATERIALIZED VIEW second")).isEqualTo(2);
+        assertThat(sql.run("REFRESH MATERIALIZED VIEW first")).isEqualTo(2);
         readWithPaimon.execute();
 
-        sql.run("CREATE OR REPLACE MATERIALIZED VIEW second AS SELECT count(*) AS total FROM source");
+        sql.run("CREATE OR REPLACE MATERIALIZED VIEW first AS SELECT count(*) AS total FROM source");
         assertThat(sql.value(freshness)).isEqualTo("STALE");
-        sql.run("REFRESH MATERIALIZED VIEW second");
+        sql.run("REFRESH MATERIALIZED VIEW first");
         assertThat(sql.value(freshness)).isEqualTo("FRESH");
-        assertThat(sql.value("TABLE second")).isEqualTo(2L);
-        sql.run("DROP MATERIALIZED VIEW second");
+        assertThat(sql.value("TABLE first")).isEqualTo(2L);
+        sql.run("DROP MATERIALIZED VIEW first");
         sql.run("CREATE MATERIALIZED VIEW third AS TABLE source");
+        // Last, since Paimon's test server moves the folder of a renamed table and goes on giving the old path
+        sql.run("ALTER MATERIALIZED VIEW third RENAME TO fourth");
+        assertThat(sql.rows("SHOW TABLES")).containsExactly(row("fourth"), row("source"));
         sql.run("DROP SCHEMA kept CASCADE");
         assertThat(sql.rows(freshness)).isEmpty();
     }

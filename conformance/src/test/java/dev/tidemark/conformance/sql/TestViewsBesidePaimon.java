@@ -7,7 +7,10 @@ import dev.tidemark.format.snapshot.UpkeepChain;
 import dev.tidemark.trino.sql.MaterializedView;
 import dev.tidemark.trino.sql.Sql;
 import org.apache.paimon.TableType;
+import org.apache.paimon.data.BinaryRow;
+import org.apache.paimon.table.FileStoreTable;
 import org.apache.paimon.table.sink.TableCommitImpl;
+import org.apache.paimon.table.sink.TableWriteImpl;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -70,6 +73,23 @@ final class TestViewsBesidePaimon
         source.commit(insert(5));
         view.assertIs("STALE").refresh();
         source.overwrite(insert(6));
+        view.assertIs("STALE");
+    }
+
+    @Test
+    void testCompactionByAWriterThatLacksAColumn()
+            throws Exception
+    {
+        PaimonTable source = paimon.create("outdated", "id INT", "primary-key=id", "bucket=1").commit(insert(1));
+        FileStoreTable outdated = source.load();
+        SQL.run("ALTER TABLE outdated ADD COLUMN v integer");
+        SQL.run("INSERT INTO outdated VALUES (1, 5)");
+        MaterializedView view = refreshed("of_outdated", "TABLE outdated");
+        try (TableWriteImpl<?> write = outdated.newWrite("job"); TableCommitImpl commit = outdated.newCommit("job")) {
+            write.compact(BinaryRow.EMPTY_ROW, 0, true);
+            commit.commit(1, write.prepareCommit(true, 1));
+        }
+        assertThat(source.rows()).containsExactly(row(1, null));
         view.assertIs("STALE");
     }
 

@@ -3,6 +3,7 @@ package dev.tidemark.trino.materialized;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.erasure.KeyErasure;
 import dev.tidemark.format.io.Cancellation;
+import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.manifest.ManifestFile;
 import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.schema.OptionKeys;
@@ -20,9 +21,12 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+
+import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
 /**
  * Finds the first change to the rows of a branch since a refresh read it.
@@ -170,7 +174,7 @@ final class BranchChanges
             case ANALYZE -> true;
             // Flink commits at checkpoints that have no data
             case APPEND -> commit.indexManifest().equals(indexesBefore) && keepsFiles(commit);
-            case COMPACT -> !KeyErasure.hasMade(commit) && isQuietCompaction(commit);
+            case COMPACT -> !KeyErasure.hasMade(commit) && !mayDropColumns(commit) && isQuietCompaction(commit);
             case OVERWRITE -> false;
         };
     }
@@ -183,6 +187,23 @@ final class BranchChanges
         List<ManifestFile> delta = table.manifests().list(commit.deltaManifestList());
         // A full compaction merges a key's records all at once, just as a reader does
         return showsWholeMerge() && table.manifests().entries(delta).allMatch(entry -> !entry.adds() || entry.file().level() == now.schema().topLevel());
+    }
+
+    // A writer that started before an ALTER leaves out the columns that it does not know
+    private boolean mayDropColumns(Snapshot compaction)
+    {
+        if (read.schemaId() == 0) {
+            return false;
+        }
+        List<ManifestEntry> entries = table.manifests().entries(compaction.deltaManifestList());
+        Set<String> removed = entries.stream().filter(entry -> !entry.adds()).map(entry -> entry.file().fileName()).collect(toImmutableSet());
+        int newest = entries.stream().filter(entry -> !entry.adds()).mapToInt(this::highestFieldId).max().orElse(0);
+        return entries.stream().anyMatch(entry -> !removed.contains(entry.file().fileName()) && highestFieldId(entry) < newest);
+    }
+
+    private int highestFieldId(ManifestEntry entry)
+    {
+        return table.schemas().get(entry.file().schemaId()).highestFieldId();
     }
 
     // Whether no compaction of the files that were read can change a row

@@ -116,14 +116,16 @@ record FreshnessCheck(Tables tables, ConnectorSession session, Function<SchemaTa
         return RelationName.parse(source.name()).flatMap(tables::find);
     }
 
-    // A source that cannot be read must not fail a listing of all views. Reading or refreshing from it reports the failure.
-    private static <T> Optional<T> attempt(SchemaTableName source, Supplier<T> step)
+    /**
+     * Empty on a failure: one table that cannot be read must not fail a listing of all views. Whatever goes on to read or refresh it reports that.
+     */
+    static <T> Optional<T> attempt(SchemaTableName relation, Supplier<T> step)
     {
         try {
             return Optional.of(step.get());
         }
         catch (TrinoException e) {
-            log.debug(e, "Cannot tell whether %s has changed", source);
+            log.debug(e, "Cannot tell whether %s has changed", relation);
             return Optional.empty();
         }
     }

@@ -107,7 +107,8 @@ public final class MaterializedViews
         Function<SchemaTableName, Optional<ViewText>> views = view -> tables.findViewStorage(session, view)
                 .map(storage -> ViewText.of(StoredDefinition.read(view, storage)))
                 .or(() -> relations.findView(view).map(ViewText::of));
-        return Provenance.of(tables.state(session, table(session, name)))
+        return FreshnessCheck.attempt(name, () -> Provenance.of(tables.state(session, table(session, name))))
+                .flatMap(Function.identity())
                 .map(provenance -> new FreshnessCheck(tables, session, views, provenance).run(definition))
                 .orElse(FreshnessCheck.UNUSABLE);
     }

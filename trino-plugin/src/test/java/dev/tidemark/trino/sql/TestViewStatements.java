@@ -2,11 +2,13 @@ package dev.tidemark.trino.sql;
 
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.writer.WrittenTable;
+import dev.tidemark.writer.commit.CommitRequest;
 import io.trino.Session;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 import static dev.tidemark.testing.Change.insert;
@@ -91,6 +93,24 @@ final class TestViewStatements
         new Sql(Session.builder(SQL.session()).setSchema("mv_other").build()).fails("REFRESH MATERIALIZED VIEW test.mv_unqualified")
                 .hasMessageContaining("Run USE paimon.test first");
         view.assertIs("STALE");
+    }
+
+    @Test
+    void testDamagedRecordOfARefresh()
+    {
+        MaterializedView view = refreshed("mv_damaged", "SELECT 1 AS n");
+        new WrittenTable(Sql.WAREHOUSE.table("mv_damaged")).commit(CommitRequest.truncate().withProperties(Map.of("tidemark.refresh", "{")));
+        view.assertIs("STALE").refresh().assertIs("FRESH");
+    }
+
+    @Test
+    void testLargeResult()
+    {
+        SQL.run("CREATE MATERIALIZED VIEW mv_large WITH (partitioned_by = ARRAY['part']) AS "
+                + "SELECT mod(orderkey, 40) AS part, comment, with_timezone(CAST(orderdate AS timestamp), 'Asia/Tokyo') AS t FROM tpch.\"sf0.2\".orders");
+        assertThat(SQL.run("REFRESH MATERIALIZED VIEW mv_large")).isEqualTo(300_000);
+        assertThat(SQL.rows("SELECT sum(length(comment)), max(t) FROM mv_large"))
+                .isEqualTo(SQL.rows("SELECT sum(length(comment)), max(with_timezone(CAST(orderdate AS timestamp), 'Asia/Tokyo')) FROM tpch.\"sf0.2\".orders"));
     }
 
     @Test
