@@ -149,6 +149,10 @@ final class TestAlertDelivery
             assertThat(records).allMatch(record -> new String(record.headers().lastHeader("id").value(), UTF_8).equals(parse(record.value()).get("id")));
             assertThat(records).anyMatch(record -> TEXT.equals(Json.object(parse(record.value()).get("row"), "its row").get("note")));
 
+            // This broker creates topics on demand
+            Commands.run("tail", table, "--until-end", "--consumer", "all", "--to-kafka", "fresh", "--kafka", kafka.address()).succeeded();
+            assertThat(Topics.read(kafka, "fresh")).extracting(ConsumerRecord::key).containsExactly("[1]", "[2]");
+
             table.commit(insert(3, 99, null));
             running = Processes.start(Commands.prepare(arguments("--to-kafka", "alerts", "--kafka", kafka.address()), log));
             Commands.eventually(() -> assertThat(nextSnapshot()).isEqualTo(4));

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -82,15 +83,16 @@ final class TestAlertKills
         Path log = directory.resolve("log");
         commit(IntStream.range(0, MACHINES).mapToObj(id -> insert(id, 95, "up")).toList());
         for (int kill = 0; kill < KILLS; kill++) {
-            int before = received.get().size();
+            // It dies at a random one of the events that are still to come. The first run dies within the table's full state.
+            long delivered = received.get().stream().distinct().count();
+            long fatal = kill == 0 ? 1 : random.nextLong(delivered, expected.size()) + 1;
             Process alert = Processes.start(Commands.prepare(arguments, log));
             try {
-                while (received.get().size() == before) {
-                    assertThat(alert.isAlive()).as(Files.readString(log)).isTrue();
-                    Thread.sleep(5);
+                long deadline = System.nanoTime() + Duration.ofMinutes(2).toNanos();
+                while (received.get().stream().distinct().count() < fatal) {
+                    assertThat(alert.isAlive() && System.nanoTime() < deadline).as("event %s: %s", fatal, Files.readString(log)).isTrue();
+                    Thread.sleep(10);
                 }
-                // The first dies within the table's full state
-                Thread.sleep(kill == 0 ? 0 : random.nextInt(400));
             }
             finally {
                 Processes.kill(alert);

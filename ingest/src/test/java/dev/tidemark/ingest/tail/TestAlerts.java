@@ -85,14 +85,20 @@ final class TestAlerts
     @Test
     void testConditionFollowsItsColumn()
     {
-        WrittenTable machines = machines().with(insert(1, 95), insert(2, 7))
+        WrittenTable machines = create("id INT, heat INT", "primary-key=id", "bucket=1", "tidemark.history.retention=1 d")
+                .with(insert(1, 95), insert(2, 7))
                 .alter(new SchemaChange.RenameColumn(List.of("heat"), "degrees"), new SchemaChange.AddColumn("heat", DataType.of(TypeKind.INT)))
                 .with(insert(1, 96, 99), insert(2, 97, 0))
                 .alter(new SchemaChange.SetType(List.of("degrees"), DataType.STRING))
                 .with(insert(3, "95", 0));
-        assertThat(new Inbox(machines.table(), "a").receive(FIRST, becomes("degrees > '92'")).events())
-                .containsExactly("1 +I [1, 95]", "2 +U [2, 97, 0]", "3 +I [3, 95, 0]");
-        assertThat(new Inbox(machines.table(), "b").receive(FIRST, HOT).events()).containsExactly("2 +U [1, 96, 99]");
+        Inbox inbox = inbox(machines).receive(FIRST, becomes("degrees > '92'"));
+        assertThat(inbox.events()).containsExactly("1 +I [1, 95]", "2 +U [2, 97, 0]", "3 +I [3, 95, 0]");
+
+        ConsumerStatus.release(machines.table(), "alert");
+        machines.with(insert(4, "0", 0)).expire();
+        assertThat(machines.table().snapshots().exists(3)).isFalse();
+        assertThat(inbox(machines).receive(FIRST, becomes("degrees > '92'")).bodies()).isEqualTo(inbox.bodies());
+        assertThat(new Inbox(machines.table(), "added").receive(FIRST, HOT).events()).containsExactly("2 +U [1, 96, 99]");
     }
 
     @Test
