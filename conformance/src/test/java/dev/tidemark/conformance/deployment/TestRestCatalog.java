@@ -338,6 +338,23 @@ final class TestRestCatalog
         assertThat(proxy.takeRequests()).extracting(Request::line).noneMatch(line -> line.matches(".*/(commit|snapshot|token)"));
     }
 
+    @Tag("long")
+    @Test
+    void testRegisterAndLocation()
+            throws IOException
+    {
+        Sql sql = Sql.withLocations("rest_placing", rest.properties().entrySet().stream().map(Object::toString).toArray(String[]::new));
+        PlacedScenario.run(sql, folder.resolve("placed"));
+        for (String table : List.of("registered", "placed")) {
+            assertThat(paimon.table(table).rows()).containsExactlyInAnyOrder(row(1, "a"), row(2, "b"));
+            sql.run("ALTER TABLE %s ADD COLUMN weight double", table);
+            sql.run("INSERT INTO %s VALUES (3, 'c', 1.5)", table);
+            assertThat(paimon.table(table).rows()).hasSize(3).contains(row(3, "c", 1.5));
+        }
+        sql.run("CREATE TABLE managed AS SELECT 1 AS id");
+        sql.fails("CALL system.unregister_table('test', 'managed')").hasMessageContaining("deletes the files");
+    }
+
     @Test
     void testRefusals()
     {

@@ -29,7 +29,7 @@ import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 public final class PlacedTables
 {
     private static final String OWN_FOLDERS =
-            "schema|snapshot|changelog|manifest|index|statistics|tag|consumer|branch|service|history|ingest|rollback|erase|added-files";
+            "schema|snapshot|changelog|manifest|index|statistics|tag|consumer|branch|service|history|ingest|rollback|erase|added-files|backup";
     private static final String BUCKET = "([^/]+=[^/]*/)*bucket-(\\d+|postpone)";
 
     private PlacedTables() {}
