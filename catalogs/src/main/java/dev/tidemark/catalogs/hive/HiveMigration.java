@@ -131,13 +131,24 @@ record HiveMigration(Metastore metastore, Storage storage, TableName name, Strin
             metastore.change("drop the Hive table '%s'".formatted(name), client -> client.dropTable(name.database(), name.table(), false));
         }
         catch (TrinoException e) {
-            if (Metastore.isRefusal(e) && metastore.findTable(name).filter(now -> HiveTables.kind(now) == HiveTables.Kind.HIVE).isPresent()) {
+            if (Metastore.isRefusal(e) && isSurelyUnchanged()) {
                 storage.deleteUnused(List.of(notePath()));
                 throw e;
             }
             throw error(PAIMON_COMMIT_UNKNOWN, e, "The migration of '%s' may be unfinished: %s. Call migrate again", name, e.getRawMessage());
         }
         enter(new Interrupted(location, owner));
+    }
+
+    // The caller deletes the copy on the strength of this, so a failure to find out counts as no
+    private boolean isSurelyUnchanged()
+    {
+        try {
+            return metastore.findTable(name).filter(now -> HiveTables.kind(now) == HiveTables.Kind.HIVE).isPresent();
+        }
+        catch (TrinoException _) {
+            return false;
+        }
     }
 
     private Table entryOf(String location, String owner)

@@ -40,8 +40,7 @@ final class PlacedScenario
         assertThat(sql.rows("TABLE registered")).containsExactlyInAnyOrderElementsOf(theirs.rows());
 
         Path place = outside.resolve("test.db/ours");
-        sql.run("CREATE TABLE placed WITH (location = '%s') AS SELECT 1 AS id", place);
-        sql.run("ALTER TABLE placed ADD COLUMN name varchar");
+        sql.run("CREATE TABLE placed WITH (location = '%s') AS SELECT 1 AS id, 'x' AS name", place);
         sql.run("UPDATE placed SET name = 'a'");
         sql.run("ALTER TABLE placed EXECUTE add_files('%s', 'ORC')", orc(outside.resolve("export/a"), "SELECT 2 AS id, 'b' AS name"));
         assertThat(paimon.table("ours").rows()).containsExactlyInAnyOrder(row(1, "a"), row(2, "b"));

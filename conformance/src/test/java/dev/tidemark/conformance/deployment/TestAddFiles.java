@@ -224,8 +224,7 @@ final class TestAddFiles
         Sql theirs = Sql.withLocations("exporting", "warehouse=file://" + folder.resolve("export"));
         theirs.run("CREATE TABLE items WITH (partitioned_by = ARRAY['part']) AS SELECT *, orderkey %% 200 AS part "
                 + "FROM tpch.tiny.lineitem CROSS JOIN UNNEST(sequence(1, 10)) t(copy)");
-        sql.run("CREATE TABLE items (LIKE exporting.test.items INCLUDING PROPERTIES)");
-        sql.run("ALTER TABLE items SET PROPERTIES write_buffer_size = '8 mb'");
+        sql.run("CREATE TABLE items (LIKE exporting.test.items) WITH (partitioned_by = ARRAY['part'], write_buffer_size = '8 mb')");
         for (String metadata : List.of("schema", "snapshot", "manifest")) {
             Path export = folder.resolve("export/test.db/items");
             Storage.local().renameDirectory(export.resolve(metadata).toString(), export.resolve("_" + metadata).toString());

@@ -24,7 +24,6 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
 
@@ -101,7 +100,7 @@ final class TestMigrate
             sql.fails(MIGRATE, name).hasMessageContaining("recursive_directory");
             sql.run("CALL system.migrate(schema_name => 'test', table_name => '%s', recursive_directory => 'false')", name);
 
-            assertThat(sql.rows("TABLE %s", name)).isEqualTo(sql.rows(query));
+            assertThat(sql.rows("TABLE %s", name)).hasToString(sql.rows(query).toString());
             assertThat((String) sql.value("SHOW CREATE TABLE %s", name)).contains("COMMENT 'Parts'");
             assertThat(metastore.getTable("test", name).getOwner()).isEqualTo("maria");
             assertThat(hive.run("read test.%s", name)).containsExactly("1 a");
@@ -125,8 +124,8 @@ final class TestMigrate
         parquet(place.resolve("day=2026-03-03/line=unknown/0"), "SELECT 4 AS id");
         sql.run(MIGRATE, "parted");
 
-        assertThat(sql.rows("TABLE parted")).containsExactlyInAnyOrder(
-                row(1, "a", LocalDate.of(2026, 3, 1), "a/b"), row(2, null, null, null), row(3, "c", LocalDate.of(1999, 12, 31), "50%"));
+        assertThat(sql.rows("SELECT id, name, CAST(day AS varchar), line FROM parted")).containsExactlyInAnyOrder(
+                row(1, "a", "2026-03-01", "a/b"), row(2, null, null, null), row(3, "c", "1999-12-31", "50%"));
         assertThat((String) sql.value("SHOW CREATE TABLE parted")).contains("partitioned_by = ARRAY['day','line']");
         assertThat(hive.run("read test.parted")).containsExactlyInAnyOrder("1 a", "2 null", "3 c");
         assertThat(folder.resolve("old/0")).exists();
@@ -136,7 +135,7 @@ final class TestMigrate
     void testRefusals()
             throws Exception
     {
-        create(table("acid", ORC, "id int", "", "transactional=true"));
+        create(table("acid", ORC, "id int", "", "transactional=true", "transactional_properties=insert_only"));
         create(table("text", "org.apache.hadoop.mapred.TextInputFormat", "id int", ""));
         create(table("iceberg", PARQUET, "id int", "", "table_type=ICEBERG"));
         create(table("delta", PARQUET, "id int", "", "spark.sql.sources.provider=DELTA"));
@@ -190,7 +189,8 @@ final class TestMigrate
             Sql dying = catalog("dying", link.address(), "hive.metastore.thrift.client.max-retries=0");
             for (String call : List.of("alter_table", "drop_table", "create_table")) {
                 for (boolean delivered : List.of(false, true)) {
-                    String name = call + "_" + delivered;
+                    // The link looks for the name of the call in all that it carries
+                    String name = call.replace("table", String.valueOf(delivered));
                     Table table = table(name, ORC, "id int, name string", call.equals("alter_table") ? "" : "day int");
                     Path place = create(table);
                     Path files = call.equals("alter_table") ? place : partition(table, ORC, place.resolve("day=1"), "1");

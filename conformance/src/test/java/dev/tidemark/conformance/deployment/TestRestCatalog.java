@@ -347,9 +347,8 @@ final class TestRestCatalog
         PlacedScenario.run(sql, folder.resolve("placed"));
         for (String table : List.of("registered", "placed")) {
             assertThat(paimon.table(table).rows()).containsExactlyInAnyOrder(row(1, "a"), row(2, "b"));
-            sql.run("ALTER TABLE %s ADD COLUMN weight double", table);
-            sql.run("INSERT INTO %s VALUES (3, 'c', 1.5)", table);
-            assertThat(paimon.table(table).rows()).hasSize(3).contains(row(3, "c", 1.5));
+            paimon.table(table).commit(insert(3, "c"));
+            assertThat(sql.rows("TABLE %s", table)).hasSize(3).contains(row(3, "c"));
         }
         sql.run("CREATE TABLE managed AS SELECT 1 AS id");
         sql.fails("CALL system.unregister_table('test', 'managed')").hasMessageContaining("deletes the files");

@@ -15,6 +15,10 @@ import java.util.List;
 @Internal
 public record FileColumns(List<Field> fields, ZoneId clockZone)
 {
+    // Paimon has no such types. The readers give their bits as signed integers.
+    public static final DataType UNSIGNED_INT = unsupported("unsigned integer");
+    public static final DataType UNSIGNED_BIGINT = unsupported("unsigned bigint");
+
     public static DataType unsupported(String description)
     {
         return new DataType.Unsupported(description, "", true);

@@ -23,6 +23,10 @@ import io.trino.spi.type.ArrayType;
 import io.trino.spi.type.CharType;
 import io.trino.spi.type.DecimalType;
 import io.trino.spi.type.MapType;
+import io.trino.spi.type.SqlDate;
+import io.trino.spi.type.SqlDecimal;
+import io.trino.spi.type.SqlTimestamp;
+import io.trino.spi.type.SqlVarbinary;
 import io.trino.spi.type.Type;
 import io.trino.testing.MaterializedResult;
 import io.trino.testing.MaterializedRow;
@@ -31,11 +35,8 @@ import org.joda.time.DateTimeZone;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +44,8 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 import static dev.tidemark.trino.sql.Sql.SQL;
+import static io.airlift.slice.Slices.utf8Slice;
+import static io.airlift.slice.Slices.wrappedBuffer;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
 
 /**
@@ -115,20 +118,23 @@ public final class HiveFiles
     {
         switch (value) {
             case null -> block.appendNull();
-            case List<?> items -> ((ArrayBlockBuilder) block).buildEntry(elements -> items.forEach(
-                    item -> append(((ArrayType) type).getElementType(), elements, item)));
+            case List<?> items when type instanceof ArrayType array -> ((ArrayBlockBuilder) block).buildEntry(elements -> items.forEach(
+                    item -> append(array.getElementType(), elements, item)));
             case Map<?, ?> entries -> ((MapBlockBuilder) block).buildEntry((keys, values) -> entries.forEach((key, item) -> {
                 append(((MapType) type).getKeyType(), keys, key);
                 append(((MapType) type).getValueType(), values, item);
             }));
-            case MaterializedRow row -> ((RowBlockBuilder) block).buildEntry(members -> IntStream.range(0, members.size())
-                    .forEach(member -> append(type.getTypeParameters().get(member), members.get(member), row.getField(member))));
-            case BigDecimal decimal -> writeNativeValue(type, block, DecimalValues.of((DecimalType) type).encode(decimal));
+            case List<?> row -> ((RowBlockBuilder) block).buildEntry(members -> IntStream.range(0, members.size())
+                    .forEach(member -> append(type.getTypeParameters().get(member), members.get(member), row.get(member))));
+            case SqlDecimal decimal -> writeNativeValue(type, block, DecimalValues.of((DecimalType) type).encode(decimal.toBigDecimal()));
             case Float real -> type.writeLong(block, Float.floatToIntBits(real));
-            case LocalDate date -> type.writeLong(block, date.toEpochDay());
-            case LocalDateTime time -> writeNativeValue(type, block, Instants.fromInstant(type, time.toInstant(ZoneOffset.UTC)));
-            case String text -> writeNativeValue(type, block, type instanceof CharType ? text.stripTrailing() : text);
-            default -> writeNativeValue(type, block, value);
+            case Double number -> type.writeDouble(block, number);
+            case Number integer -> type.writeLong(block, integer.longValue());
+            case SqlDate date -> type.writeLong(block, date.getDays());
+            case SqlTimestamp time -> writeNativeValue(type, block, Instants.fromInstant(type, time.toLocalDateTime().toInstant(ZoneOffset.UTC)));
+            case String text -> type.writeSlice(block, utf8Slice(type instanceof CharType ? text.stripTrailing() : text));
+            case SqlVarbinary bytes -> type.writeSlice(block, wrappedBuffer(bytes.getBytes()));
+            default -> type.writeBoolean(block, (Boolean) value);
         }
     }
 }

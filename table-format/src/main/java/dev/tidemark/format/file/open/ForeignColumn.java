@@ -1,13 +1,17 @@
 package dev.tidemark.format.file.open;
 
+import dev.tidemark.format.file.FileColumns;
 import dev.tidemark.format.type.BlockConverter;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.ForeignValues;
 import dev.tidemark.format.type.TypeKind;
+import io.trino.spi.type.Int128;
 import io.trino.spi.type.MapType;
 
+import java.math.BigInteger;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -23,6 +27,8 @@ import static dev.tidemark.format.type.BlockConverter.IDENTITY;
  */
 record ForeignColumn(DataType read, BlockConverter converter)
 {
+    private static final DataType ANY_UNSIGNED = DataType.of(TypeKind.DECIMAL, 20);
+
     /**
      * @throws IllegalArgumentException if the types do not go together
      */
@@ -32,6 +38,8 @@ record ForeignColumn(DataType read, BlockConverter converter)
             case DataType.Atomic to when to.kind() == TypeKind.VARIANT && isVariant(written) -> new ForeignColumn(to.withNullable(true), IDENTITY);
             case DataType.Atomic to when written instanceof DataType.Atomic from -> new ForeignColumn(
                     from, naming(name, ForeignValues.converter(from, to, clockZone).orElseThrow(() -> mismatch(name, written, wanted))));
+            case DataType.Atomic _ when written.equals(FileColumns.UNSIGNED_INT) -> unsigned(name, TypeKind.INT, wanted, Integer.SIZE);
+            case DataType.Atomic _ when written.equals(FileColumns.UNSIGNED_BIGINT) -> unsigned(name, TypeKind.BIGINT, wanted, Long.SIZE);
             case DataType.ArrayOf to when written instanceof DataType.ArrayOf from -> {
                 ForeignColumn element = of(name + ".element", from.element(), to.element(), clockZone);
                 yield new ForeignColumn(new DataType.ArrayOf(element.read(), true), BlockConverter.array(element.converter()));
@@ -49,6 +57,16 @@ record ForeignColumn(DataType read, BlockConverter converter)
         List<Field> matches = written.stream().filter(field -> field.name().equalsIgnoreCase(name)).toList();
         checkArgument(matches.size() <= 1, "several of its columns are named %s but for their case", name);
         return matches.stream().findFirst();
+    }
+
+    private static ForeignColumn unsigned(String name, TypeKind signed, DataType wanted, int bits)
+    {
+        DataType read = DataType.of(signed);
+        BigInteger range = BigInteger.TWO.pow(bits);
+        BlockConverter widen = BlockConverter.values(
+                read.storedType(), ANY_UNSIGNED.storedType(), value -> Int128.valueOf(BigInteger.valueOf((long) value).mod(range)));
+        BlockConverter narrow = of(name, ANY_UNSIGNED, wanted, ZoneOffset.UTC).converter();
+        return new ForeignColumn(read, block -> narrow.convert(widen.convert(block)));
     }
 
     private static boolean isVariant(DataType written)

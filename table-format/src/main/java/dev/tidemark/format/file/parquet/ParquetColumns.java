@@ -11,8 +11,10 @@ import io.trino.parquet.ParquetTypeUtils;
 import io.trino.parquet.metadata.ParquetMetadata;
 import io.trino.parquet.reader.MetadataReader;
 import io.trino.spi.type.Decimals;
+import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.io.ColumnIO;
 import org.apache.parquet.io.GroupColumnIO;
+import org.apache.parquet.io.PrimitiveColumnIO;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DateLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
@@ -26,7 +28,6 @@ import org.apache.parquet.schema.LogicalTypeAnnotation.StringLogicalTypeAnnotati
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeLogicalTypeAnnotation;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.LogicalTypeAnnotation.TimestampLogicalTypeAnnotation;
-import org.apache.parquet.schema.LogicalTypeAnnotation.UnknownLogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType;
 
@@ -46,7 +47,13 @@ public final class ParquetColumns
     // Hive and Trino's Hive connector store a wall clock as the instant that it is in this zone
     private static final String WRITER_ZONE = "writer.time.zone";
 
-    private ParquetColumns() {}
+    // Trino's schema drops the type "unknown", which only these have
+    private final List<SchemaElement> leaves;
+
+    private ParquetColumns(ParquetMetadata footer)
+    {
+        leaves = footer.getParquetMetadata().getSchema().stream().skip(1).filter(element -> element.getNum_children() == 0).toList();
+    }
 
     public static FileColumns of(TrinoInputFile file)
     {
@@ -55,26 +62,31 @@ public final class ParquetColumns
                 ParquetMetadata footer = MetadataReader.readFooter(input, Optional.empty());
                 MessageType schema = footer.getFileMetaData().getSchema();
                 String zone = footer.getFileMetaData().getKeyValueMetaData().getOrDefault(WRITER_ZONE, "UTC");
-                return new FileColumns(members(ParquetTypeUtils.getColumnIO(schema, schema)), ZoneId.of(zone, ZoneId.SHORT_IDS));
+                return new FileColumns(new ParquetColumns(footer).members(ParquetTypeUtils.getColumnIO(schema, schema)), ZoneId.of(zone, ZoneId.SHORT_IDS));
             }
         });
     }
 
     // A column of the type "unknown" has only nulls, and so counts as absent
-    private static List<Field> members(GroupColumnIO group)
+    private List<Field> members(GroupColumnIO group)
     {
         return ColumnBinder.children(group).stream()
-                .filter(column -> !(column.getType().getLogicalTypeAnnotation() instanceof UnknownLogicalTypeAnnotation))
+                .filter(column -> !(column instanceof PrimitiveColumnIO leaf && isUnknown(leaves.get(leaf.getId()))))
                 .map(column -> new Field(0, column.getName(), column.getType().isRepetition(REPEATED) ? bareList(column) : type(column)))
                 .toList();
     }
 
-    private static DataType bareList(ColumnIO column)
+    private static boolean isUnknown(SchemaElement leaf)
+    {
+        return leaf.isSetLogicalType() && leaf.getLogicalType().isSetUNKNOWN();
+    }
+
+    private DataType bareList(ColumnIO column)
     {
         return column instanceof GroupColumnIO ? FileColumns.unsupported("repeated group") : new DataType.ArrayOf(type(column), true);
     }
 
-    private static DataType type(ColumnIO column)
+    private DataType type(ColumnIO column)
     {
         if (!(column instanceof GroupColumnIO group)) {
             return leaf(column.getType().asPrimitiveType());
@@ -96,7 +108,7 @@ public final class ParquetColumns
             case null -> plain(type);
             case StringLogicalTypeAnnotation _, EnumLogicalTypeAnnotation _, JsonLogicalTypeAnnotation _ -> DataType.STRING;
             case IntLogicalTypeAnnotation integer when integer.isSigned() || integer.getBitWidth() < Integer.SIZE -> plain(type);
-            case IntLogicalTypeAnnotation integer -> FileColumns.unsupported("unsigned %s-bit integer".formatted(integer.getBitWidth()));
+            case IntLogicalTypeAnnotation integer -> integer.getBitWidth() == Integer.SIZE ? FileColumns.UNSIGNED_INT : FileColumns.UNSIGNED_BIGINT;
             case DecimalLogicalTypeAnnotation decimal when decimal.getPrecision() <= Decimals.MAX_PRECISION -> new DataType.Atomic(
                     TypeKind.DECIMAL, decimal.getPrecision(), decimal.getScale(), true);
             case DateLogicalTypeAnnotation _ -> DataType.of(TypeKind.DATE);
