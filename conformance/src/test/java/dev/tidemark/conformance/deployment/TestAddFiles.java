@@ -3,7 +3,12 @@ package dev.tidemark.conformance.deployment;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.format.io.Storage;
+import dev.tidemark.trino.sql.HiveFiles;
 import dev.tidemark.trino.sql.Sql;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.Types;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -109,6 +114,20 @@ final class TestAddFiles
         }
         List<Object> expected = row(7, null, "new", null, new BigDecimal("1.5"), "abc", row(1, 2, null));
         assertThat(paimon.table("named").rows()).containsExactly(expected, expected);
+    }
+
+    @Test
+    void testUnsignedColumns()
+            throws IOException
+    {
+        MessageType schema = Types.buildMessage()
+                .optional(PrimitiveTypeName.INT32).as(LogicalTypeAnnotation.intType(32, false)).named("count")
+                .optional(PrimitiveTypeName.INT64).as(LogicalTypeAnnotation.intType(64, false)).named("hash")
+                .named("root");
+        Path file = HiveFiles.parquet(folder.resolve("unsigned/a"), schema, "SELECT -1 AS count, BIGINT '-1' AS hash");
+        sql.run("CREATE TABLE unsigned (count bigint, hash decimal(20, 0))");
+        sql.run(ADD, "unsigned", file, "PARQUET");
+        assertThat(paimon.table("unsigned").rows()).containsExactly(row(4294967295L, new BigDecimal("18446744073709551615")));
     }
 
     @Test

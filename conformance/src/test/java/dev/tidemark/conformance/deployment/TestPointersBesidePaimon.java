@@ -1,6 +1,7 @@
 package dev.tidemark.conformance.deployment;
 
 import dev.tidemark.conformance.PaimonWarehouse;
+import dev.tidemark.trino.sql.HiveFiles;
 import dev.tidemark.trino.sql.Sql;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -37,6 +38,32 @@ final class TestPointersBesidePaimon
 
         paimon.catalog().dropDatabase("test", false, true);
         assertThat(new PaimonWarehouse(folder.resolve("outside")).table("ours").rows()).hasSize(2);
+    }
+
+    @Test
+    void testOnS3(@TempDir Path folder)
+            throws Exception
+    {
+        try (S3Server s3 = new S3Server(folder)) {
+            Sql sql = Sql.withLocations(
+                    "pointing_s3",
+                    "warehouse=s3://lake/warehouse",
+                    "s3.endpoint=http://127.0.0.1:" + s3.port(),
+                    "s3.path-style-access=true",
+                    "s3.aws-access-key=" + S3Server.ACCESS_KEY,
+                    "s3.aws-secret-key=" + S3Server.SECRET_KEY);
+            HiveFiles.parquet(s3.bucket().resolve("export/day=7/part-0"), "SELECT 1 AS id");
+            HiveFiles.parquet(s3.bucket().resolve("export2/day=8/part-0"), "SELECT 2 AS id");
+            sql.run("CREATE TABLE first (id integer, day integer) WITH (location = 's3://lake/other/test.db/t', partitioned_by = ARRAY['day'])");
+            sql.run("ALTER TABLE first EXECUTE add_files('s3://lake/export', 'PARQUET')");
+            sql.fails("ALTER TABLE first EXECUTE add_files('s3a://lake/export/day=7/part-0', 'PARQUET')").hasMessageContaining("File already exists");
+            sql.run("ALTER TABLE first RENAME TO second");
+            sql.fails("CALL system.register_table('test', 'again', 's3a://lake/other/test.db/t')").hasMessageContaining("'test.second'");
+            assertThat(new PaimonWarehouse(s3.bucket().resolve("other")).table("t").rows()).containsExactly(row(1, 7));
+            sql.run("DROP SCHEMA test CASCADE");
+            assertThat(s3.bucket().resolve("other/test.db/t/snapshot/snapshot-1")).doesNotExist();
+            assertThat(s3.bucket().resolve("export/day=7/part-0")).exists();
+        }
     }
 
     @Test

@@ -7,6 +7,7 @@ import dev.tidemark.format.catalog.PlacedTables;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
+import dev.tidemark.trino.catalog.ViewStorage;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.ddl.TableLocations;
 import io.trino.spi.ErrorType;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.trino.catalog.RelationName.toTableName;
 import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 import static io.trino.spi.type.VarcharType.VARCHAR;
@@ -56,8 +58,11 @@ record RegisterProcedures(Transactions transactions)
             String location = CatalogFolders.parse(INVALID_PROCEDURE_ARGUMENT, Calls.required("table_location", folder));
             access.checkCanCreateTable(null, name, Map.of(TableLocations.PROPERTY, location));
             Catalog catalog = tables.writableCatalog(session);
-            PlacedTables.register(catalog, toTableName(name), location, former -> BaseTableAccess.check(access, former, Optional.empty()), _ -> {
-                // VIEWS
+            PlacedTables.register(catalog, toTableName(name), location, former -> BaseTableAccess.check(access, former, Optional.empty()), definition -> {
+                // Its definition names the user as whom its query runs, and anyone may have written that
+                if (ViewStorage.isMarked(definition)) {
+                    throw unsupported("Cannot register %s as '%s': it stores a materialized view. Create the view again", location, name);
+                }
             });
         }
     }

@@ -63,7 +63,8 @@ public record TagSchemaProcedure(Transactions transactions)
                 throw new TrinoException(INVALID_PROCEDURE_ARGUMENT, "as_of must be in the past, but is " + asOf);
             }
             Optional<Duration> retention = Optional.ofNullable(retain).map(TagSchemaProcedure::retention);
-            List<Table> all = tables.catalog().tables(tables.catalog().findDatabase(schema).orElseThrow(() -> new SchemaNotFoundException(schema)));
+            String database = tables.catalog().findDatabase(schema).orElseThrow(() -> new SchemaNotFoundException(schema));
+            List<Table> all = tables.catalog().tables(database).stream().filter(table -> !tables.isMaterializedView(table)).toList();
             Runnable checkAccess = () -> all.forEach(table -> TableProcedure.CREATE_TAG.checkAccess(accessControl, table));
             checkAccess.run();
             Consumer<Instant> settle = moment -> {

@@ -31,6 +31,7 @@ import io.trino.spi.type.Type;
 import io.trino.testing.MaterializedResult;
 import io.trino.testing.MaterializedRow;
 import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.schema.MessageType;
 import org.joda.time.DateTimeZone;
 import org.jspecify.annotations.Nullable;
 
@@ -64,12 +65,27 @@ public final class HiveFiles
     public static Path parquet(Path file, String zone, String query)
             throws IOException
     {
+        return parquet(file, zone, Optional.empty(), query);
+    }
+
+    /**
+     * @param declared for types that Trino does not write
+     */
+    public static Path parquet(Path file, MessageType declared, String query)
+            throws IOException
+    {
+        return parquet(file, "UTC", Optional.of(declared), query);
+    }
+
+    private static Path parquet(Path file, String zone, Optional<MessageType> declared, String query)
+            throws IOException
+    {
         MaterializedResult rows = SQL.result(query);
         ParquetSchemaConverter schema = new ParquetSchemaConverter(rows.getTypes(), rows.getColumnNames(), true, true);
         Files.createDirectories(file.getParent());
         try (ParquetWriter writer = new ParquetWriter(
                 Files.newOutputStream(file),
-                schema.getMessageType(),
+                declared.orElseGet(schema::getMessageType),
                 schema.getPrimitiveTypes(),
                 ParquetWriterOptions.builder().build(),
                 CompressionCodec.GZIP,

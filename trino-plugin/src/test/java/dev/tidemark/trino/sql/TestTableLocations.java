@@ -189,6 +189,17 @@ final class TestTableLocations
     }
 
     @Test
+    void testMaterializedViewsAreNotTables()
+    {
+        sql.run("CREATE SCHEMA viewing");
+        sql.run("CREATE MATERIALIZED VIEW viewing.total AS SELECT count(*) AS n FROM test.guarded");
+        sql.run("CALL system.tag_schema('viewing', 'noon')");
+        sql.fails("CALL system.unregister_table('viewing', 'total')").hasMessageContaining("materialized view");
+        Storage.local().renameDirectory(warehouse + "/viewing.db/total", folder + "/total");
+        sql.fails(REGISTER, "viewing", "forged", folder + "/total").hasMessageContaining("stores a materialized view");
+    }
+
+    @Test
     void testOptionsCannotReachIntoOtherTables()
     {
         String create = "CREATE TABLE not_placing.test.reach WITH (extra_options = ARRAY['%s']) AS SELECT 1 AS id";
