@@ -118,16 +118,16 @@ final class TestMigrate
         Path place = create(table);
         parquet(partition(table, PARQUET, place.resolve("day=2026-03-01/line=a%2Fb"), "2026-03-01", "a/b").resolve("0"), "SELECT 'a' AS name, 1 AS id");
         String nulls = "__HIVE_DEFAULT_PARTITION__";
-        parquet(partition(table, PARQUET, place.resolve("day=%1$s/line=%1$s".formatted(nulls)), nulls, nulls).resolve("0"), "SELECT 2 AS id");
+        parquet(partition(table, PARQUET, place.resolve("day=%1$s/line=%1$s".formatted(nulls)), nulls, nulls).resolve("0"), "SELECT 2 AS id, 'b' AS name");
         orc(partition(table, ORC, folder.resolve("old"), "1999-12-31", "50%").resolve("0"), "SELECT 3 AS _col0, 'c' AS _col1");
         partition(table, PARQUET, place.resolve("day=2026-03-02/line=empty"), "2026-03-02", "empty");
         parquet(place.resolve("day=2026-03-03/line=unknown/0"), "SELECT 4 AS id");
         sql.run(MIGRATE, "parted");
 
         assertThat(sql.rows("SELECT id, name, CAST(day AS varchar), line FROM parted")).containsExactlyInAnyOrder(
-                row(1, "a", "2026-03-01", "a/b"), row(2, null, null, null), row(3, "c", "1999-12-31", "50%"));
+                row(1, "a", "2026-03-01", "a/b"), row(2, "b", null, null), row(3, "c", "1999-12-31", "50%"));
         assertThat((String) sql.value("SHOW CREATE TABLE parted")).contains("partitioned_by = ARRAY['day','line']");
-        assertThat(hive.run("read test.parted")).containsExactlyInAnyOrder("1 a", "2 null", "3 c");
+        assertThat(hive.run("read test.parted")).containsExactlyInAnyOrder("1 a", "2 b", "3 c");
         assertThat(folder.resolve("old/0")).exists();
     }
 
