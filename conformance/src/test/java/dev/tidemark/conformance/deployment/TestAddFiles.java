@@ -42,11 +42,13 @@ import static org.junit.jupiter.api.TestInstance.Lifecycle.PER_CLASS;
 final class TestAddFiles
 {
     private static final String ADD = "ALTER TABLE %s EXECUTE add_files(location => '%s', format => '%s')";
-    private static final String EVERY_TYPE = """
+    private static final String EVERY_TYPE =
+            """
             SELECT true AS flag, TINYINT '-1' AS tiny, SMALLINT '2' AS small, 3 AS id, BIGINT '4' AS big, REAL '0.5' AS ratio, 6e0 AS weight,
                 DECIMAL '-7.25' AS price, CAST('12345678901234567890.5' AS decimal(30, 4)) AS total, 'é' AS name, CAST('ab' AS char(4)) AS code,
                 X'00ff' AS bytes, DATE '1969-07-20' AS day, TIMESTAMP '1969-07-20 20:17:40.123456789' AS landed, TIMESTAMP '2026-03-01 14:00:00.500' AS seen,
-                ARRAY[1, NULL] AS sizes, MAP(ARRAY['a'], ARRAY[DECIMAL '1.5']) AS rates, CAST(ROW(1, ARRAY['x']) AS ROW(x integer, tags array(varchar))) AS place
+                ARRAY[1, NULL] AS sizes, MAP(ARRAY['a'], ARRAY[DECIMAL '1.5']) AS rates,
+                CAST(ROW(1, ARRAY['x']) AS ROW(x integer, tags array(varchar))) AS place
             """;
 
     private Path folder;

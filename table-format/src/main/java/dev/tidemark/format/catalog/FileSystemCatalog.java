@@ -1,6 +1,5 @@
 package dev.tidemark.format.catalog;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Sets;
 import dev.tidemark.Api;
@@ -10,7 +9,6 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.CatalogFolders.Claim;
 import dev.tidemark.format.catalog.CatalogFolders.Kind;
 import dev.tidemark.format.io.FileNames;
-import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.io.Storage;
 import dev.tidemark.format.io.StoredNames;
 import dev.tidemark.format.schema.TableSchema;
@@ -40,16 +38,14 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Paimon's default catalog: a database is a folder {@code <name>.db} of the warehouse, and a table is a folder in it that
- * has a schema file. Views are files in the database's folder {@code .views}, which Paimon ignores since it has no schema.
- * A table that lies elsewhere has one of the {@link Pointers}. If Paimon, which does not see those, gives the name to a folder, the folder wins.
+ * has a schema file. Views are files, in a folder that Paimon ignores since it has no schema.
+ * A table that lies elsewhere has a pointer in another such folder. If Paimon, which does not see those, gives the name to a folder, the folder wins.
  */
 @Api
 public final class FileSystemCatalog
         implements Catalog
 {
     private static final String DATABASE_SUFFIX = ".db";
-    private static final String VIEWS_FOLDER = ".views";
-    private static final String VIEW_PREFIX = "view-";
 
     private final Storage storage;
     private final String warehouse;
@@ -67,8 +63,8 @@ public final class FileSystemCatalog
     public static void checkTableName(String name)
     {
         checkName("table", name);
-        if (name.contains("$") || name.equalsIgnoreCase(VIEWS_FOLDER) || name.equalsIgnoreCase(Pointers.FOLDER)) {
-            throw error(INVALID_ARGUMENTS, "Invalid table name '%s': '$' and the names '%s' and '%s' are reserved", name, VIEWS_FOLDER, Pointers.FOLDER);
+        if (name.contains("$") || name.equalsIgnoreCase(ViewFiles.FOLDER) || name.equalsIgnoreCase(Pointers.FOLDER)) {
+            throw error(INVALID_ARGUMENTS, "Invalid table name '%s': '$' and the names '%s' and '%s' are reserved", name, ViewFiles.FOLDER, Pointers.FOLDER);
         }
     }
 
@@ -297,17 +293,14 @@ public final class FileSystemCatalog
     public List<TableName> listViews(String database)
     {
         return findDatabase(database).stream()
-                .flatMap(stored -> viewNames(stored).stream().map(view -> new TableName(stored, view)))
+                .flatMap(stored -> views(stored).names().stream().map(view -> new TableName(stored, view)))
                 .collect(toImmutableList());
     }
 
     @Override
     public Optional<View> findView(TableName name)
     {
-        return findViewPath(name).flatMap(path -> storage.readOverwritten(path, bytes -> {
-            JsonObject json = JsonObject.parse(bytes);
-            return new View(json.text("sql"), json.findText("comment"), json.textMap("properties"));
-        }));
+        return findDatabase(name.database()).flatMap(database -> views(database).find(name.table()));
     }
 
     @Override
@@ -318,15 +311,7 @@ public final class FileSystemCatalog
         if (findTable(name).isPresent()) {
             throw alreadyExists(name);
         }
-        ObjectNode json = JsonObject.newNode().put("sql", view.sql());
-        view.comment().ifPresent(comment -> json.put("comment", comment));
-        view.properties().forEach(json.putObject("properties")::put);
-        Optional<String> existing = findViewPath(name);
-        String path = existing.orElseGet(() -> viewPath(database, name.table()));
-        if (replace) {
-            storage.overwrite(path, JsonObject.toBytes(json));
-        }
-        else if (existing.isPresent() || !storage.createIfAbsent(path, JsonObject.toBytes(json))) {
+        if (!views(database).create(name.table(), view, replace)) {
             throw error(ALREADY_EXISTS, "View '%s' already exists", name);
         }
     }
@@ -398,18 +383,12 @@ public final class FileSystemCatalog
 
     private Optional<String> findViewPath(TableName name)
     {
-        return findDatabase(name.database())
-                .flatMap(database -> StoredNames.resolve("view", name.table(), viewNames(database)).map(view -> viewPath(database, view)));
+        return findDatabase(name.database()).flatMap(database -> views(database).findPath(name.table()));
     }
 
-    private Set<String> viewNames(String database)
+    private ViewFiles views(String database)
     {
-        return storage.listByPrefix(databaseLocation(database) + "/" + VIEWS_FOLDER, VIEW_PREFIX).keySet();
-    }
-
-    private String viewPath(String database, String view)
-    {
-        return databaseLocation(database) + "/" + VIEWS_FOLDER + "/" + VIEW_PREFIX + view;
+        return new ViewFiles(storage, databaseLocation(database));
     }
 
     private List<String> folders(String database)
