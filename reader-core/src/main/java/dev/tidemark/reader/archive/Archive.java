@@ -54,7 +54,7 @@ public final class Archive
         this.table = table;
         this.folder = folder;
         this.version = version;
-        this.state = Storage.decode(folder.snapshots().path(version.id()), () -> ArchiveState.of(version.properties()));
+        this.state = stateOf(folder, version);
         this.log = Suppliers.memoize(() -> new CommitLog(folder, state, contents.get().log()));
     }
 
@@ -65,6 +65,11 @@ public final class Archive
     {
         Table folder = folderOf(table);
         return table.isMainBranch() ? folder.snapshots().latest().map(version -> new Archive(table, folder, version)) : Optional.empty();
+    }
+
+    public static ArchiveState stateOf(Table folder, Snapshot version)
+    {
+        return Storage.decode(folder.snapshots().path(version.id()), () -> ArchiveState.of(version.properties()));
     }
 
     public static Table folderOf(Table table)

@@ -41,7 +41,10 @@ public record ArchiveSchemas(Table folder)
 
     static final List<Field> LEADING = List.of(PARTITION, PERIOD, Validity.FROM, Validity.TO);
 
-    private static final String SOURCE = "tidemark.history.source-schema";
+    /**
+     * The option of a layout that holds the schema of the table.
+     */
+    public static final String SOURCE = "tidemark.history.source-schema";
     private static final Options OPTIONS = Options.EMPTY
             .with(OptionKeys.SNAPSHOT_NUM_RETAINED_MIN.key(), "1")
             .with(OptionKeys.SNAPSHOT_NUM_RETAINED_MAX.key(), "50")

@@ -1,5 +1,6 @@
 package dev.tidemark.reader.evolution;
 
+import dev.tidemark.Internal;
 import dev.tidemark.format.file.FileErrors;
 import dev.tidemark.format.file.FileFormat;
 import dev.tidemark.format.io.Storage;
@@ -18,12 +19,13 @@ import static com.google.common.base.Preconditions.checkArgument;
  * Flink can pack the small changelog files of several buckets into one. The name in the manifest then tells which file
  * holds the bytes, and where.
  */
-record PackedChangelog(String container, long offset, int length, FileFormat format)
+@Internal
+public record PackedChangelog(String container, long offset, int length, FileFormat format)
 {
     private static final Pattern NAME = Pattern.compile(
             "(.*/)bucket-[^/]+/(compacted-changelog-[^/$]+\\$(\\d+)-(\\d{1,9}))(?:-(\\d{1,18})-(\\d{1,9}))?\\.cc-(\\w+)");
 
-    static Optional<PackedChangelog> of(String path)
+    public static Optional<PackedChangelog> of(String path)
     {
         if (!path.contains("/compacted-changelog-")) {
             return Optional.empty();

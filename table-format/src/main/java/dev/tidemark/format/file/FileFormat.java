@@ -33,6 +33,11 @@ public enum FileFormat
                 "File format '%s' of %s is not supported; rewrite the table as parquet, orc or avro", name.substring(name.indexOf('.') + 1), path));
     }
 
+    public static boolean isKnown(String path)
+    {
+        return find(path.substring(path.lastIndexOf('.') + 1)).isPresent();
+    }
+
     public String suffix()
     {
         return name().toLowerCase(ENGLISH);

@@ -77,6 +77,19 @@ final class LocalDisk
         new DurableFile(location, toFilePath(location)).publish(content, true);
     }
 
+    void replace(Location temporary, Location location, Storage.Content content)
+            throws IOException
+    {
+        Path path = toFilePath(location);
+        createParents(path);
+        try (FileChannel channel = FileChannel.open(toFilePath(temporary), CREATE_NEW, WRITE)) {
+            content.writeTo(Channels.newOutputStream(channel));
+            channel.force(false);
+        }
+        Files.move(toFilePath(temporary), path, ATOMIC_MOVE);
+        syncParent(path);
+    }
+
     @Override
     public FileIterator listFiles(Location location)
             throws IOException

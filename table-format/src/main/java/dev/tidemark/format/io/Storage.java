@@ -65,8 +65,13 @@ public final class Storage
      */
     public Storage(TrinoFileSystem fileSystem, Optional<Path> localRoot, MetadataCache cache)
     {
+        this(fileSystem, cache, localRoot.map(root -> new LocalDisk(root.toAbsolutePath().normalize())));
+    }
+
+    private Storage(TrinoFileSystem fileSystem, MetadataCache cache, Optional<TrinoFileSystem> localDisk)
+    {
         this.fileSystem = requireNonNull(fileSystem, "fileSystem is null");
-        this.localDisk = localRoot.map(root -> new LocalDisk(root.toAbsolutePath().normalize()));
+        this.localDisk = localDisk;
         this.cache = requireNonNull(cache, "cache is null");
     }
 
@@ -169,6 +174,24 @@ public final class Storage
     public MetadataCache cache()
     {
         return cache;
+    }
+
+    @Internal
+    public Storage withCache(MetadataCache otherCache)
+    {
+        return new Storage(fileSystem, otherCache, localDisk);
+    }
+
+    /**
+     * Writes a file of any size, which appears whole or not at all, and replaces one of that name.
+     */
+    @Internal
+    public void writeWhole(String path, Content content)
+    {
+        callUnwatched("write", path, (system, location) -> {
+            WholeFiles.stream(system, location, content);
+            return true;
+        });
     }
 
     public TrinoInputFile inputFile(String path)
@@ -459,6 +482,13 @@ public final class Storage
             }
             throw error(PAIMON_FILESYSTEM_ERROR, e, "Cannot %s %s: %s", verb, path, StoreFailures.describe(e));
         }
+    }
+
+    @Internal
+    public interface Content
+    {
+        void writeTo(OutputStream output)
+                throws IOException;
     }
 
     private interface Operation<T>

@@ -4,9 +4,11 @@ import io.trino.filesystem.Location;
 import io.trino.filesystem.TrinoFileSystem;
 import io.trino.spi.TrinoException;
 
+import java.io.Closeable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -99,6 +101,30 @@ final class WholeFiles
         RewriteLimit.written(location);
         if (spare.isPresent()) {
             system.deleteFile(spare.get());
+        }
+    }
+
+    static void stream(TrinoFileSystem system, Location location, Storage.Content content)
+            throws IOException
+    {
+        if (!(system instanceof LocalDisk) && !isOnHdfs(location)) {
+            // Closing is what makes an object appear, so a stream that has failed is left open
+            OutputStream output = system.newOutputFile(location).create();
+            content.writeTo(output);
+            output.close();
+            return;
+        }
+        Location temporary = location.sibling("." + randomUUID() + ".tmp");
+        try (Closeable _ = () -> system.deleteFile(temporary)) {
+            if (system instanceof LocalDisk disk) {
+                disk.replace(temporary, location, content);
+                return;
+            }
+            try (OutputStream output = system.newOutputFile(temporary).create()) {
+                content.writeTo(output);
+            }
+            system.deleteFile(location);
+            system.renameFile(temporary, location);
         }
     }
 

@@ -50,7 +50,13 @@ public final class Consumers
      */
     public Optional<Long> nextSnapshot(String id)
     {
-        return read(id, position -> position.getLong(NEXT_SNAPSHOT));
+        return read(id, Consumers::nextSnapshotIn);
+    }
+
+    @Internal
+    public static long nextSnapshotIn(JsonObject position)
+    {
+        return position.getLong(NEXT_SNAPSHOT);
     }
 
     /**

@@ -141,6 +141,21 @@ public final class Snapshots
         storage.delete(path(id));
     }
 
+    /**
+     * What {@code LATEST} says, which need not be true.
+     */
+    @Internal
+    public Optional<Long> latestHint()
+    {
+        return readHint(LATEST);
+    }
+
+    @Internal
+    public Optional<Long> earliestHint()
+    {
+        return readHint(EARLIEST);
+    }
+
     public void writeLatestHint(long id)
     {
         storage.overwrite(directory + "/" + LATEST, Long.toString(id).getBytes(UTF_8));

@@ -121,10 +121,14 @@ public final class Tags
 
     private Optional<Tag> read(String name)
     {
-        return storage.readIfExists(path(name), bytes -> {
-            JsonObject json = JsonObject.parse(bytes);
-            return new Tag(name, SnapshotJson.read(json), json.find(CREATE_TIME).map(Tags::readTime), json.find(TIME_RETAINED).map(Tags::readDuration));
-        });
+        return storage.readIfExists(path(name), bytes -> parse(name, bytes));
+    }
+
+    @Internal
+    public static Tag parse(String name, byte[] content)
+    {
+        JsonObject json = JsonObject.parse(content);
+        return new Tag(name, SnapshotJson.read(json), json.find(CREATE_TIME).map(Tags::readTime), json.find(TIME_RETAINED).map(Tags::readDuration));
     }
 
     private static LocalDateTime readTime(JsonNode parts)

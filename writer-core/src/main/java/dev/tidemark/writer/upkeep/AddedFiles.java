@@ -1,7 +1,7 @@
 package dev.tidemark.writer.upkeep;
 
-import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
+import com.google.common.collect.Streams;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
@@ -11,8 +11,9 @@ import dev.tidemark.format.manifest.ManifestList;
 import dev.tidemark.format.snapshot.Snapshot;
 import io.trino.spi.TrinoException;
 
-import java.util.HashMap;
+import java.util.Collection;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -69,6 +70,26 @@ record AddedFiles(Table branch, Kind kind)
         return names;
     }
 
+    /**
+     * An entry for each file that is live once some manifests have taken the place of others, and was not before. A file comes to life by
+     * a new entry that adds it, or when the entry that deleted it goes.
+     */
+    static Collection<ManifestEntry> cameToLife(Stream<ManifestEntry> gained, Stream<ManifestEntry> lost)
+    {
+        record Balance(ManifestEntry entry, int count)
+        {
+            Balance plus(Balance other)
+            {
+                return new Balance(entry, count + other.count);
+            }
+        }
+
+        Map<ManifestEntry.Identity, Balance> balances = new LinkedHashMap<>();
+        gained.forEach(entry -> balances.merge(entry.identity(), new Balance(entry, entry.adds() ? 1 : -1), Balance::plus));
+        lost.forEach(entry -> balances.merge(entry.identity(), new Balance(entry, entry.adds() ? -1 : 1), Balance::plus));
+        return balances.values().stream().filter(balance -> balance.count() > 0).map(Balance::entry).toList();
+    }
+
     private void addChangelog(ManifestList list, Set<String> names)
     {
         names.add(list.fileName());
@@ -99,12 +120,9 @@ record AddedFiles(Table branch, Kind kind)
         List<ManifestFile> gained = without(after, before);
         gained.forEach(manifest -> names.add(manifest.fileName()));
 
-        // A file comes to life by a new entry that adds it, or when the entry that deleted it goes
-        Map<ManifestEntry.Identity, Integer> balance = new HashMap<>();
         Predicate<ManifestEntry> kept = entry -> kind != Kind.RECORD || VersionFiles.isAppended(entry);
-        branch.manifests().entries(gained).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? 1 : -1, Integer::sum));
-        branch.manifests().entries(without(before, after)).filter(kept).forEach(entry -> balance.merge(entry.identity(), entry.adds() ? -1 : 1, Integer::sum));
-        Maps.filterValues(balance, count -> count > 0).keySet().forEach(file -> addData(file, names));
+        cameToLife(branch.manifests().entries(gained).filter(kept), branch.manifests().entries(without(before, after)).filter(kept))
+                .forEach(entry -> addData(entry.identity(), names));
 
         if (kind != Kind.RECORD) {
             version.statistics().ifPresent(names::add);
@@ -124,12 +142,15 @@ record AddedFiles(Table branch, Kind kind)
 
     private static void addData(ManifestEntry.Identity file, Set<String> names)
     {
-        names.add(file.fileName());
-        names.addAll(file.extraFiles());
-        file.externalPath().map(FileNames::nameOf).ifPresent(names::add);
+        names(file).forEach(names::add);
     }
 
-    private static List<ManifestFile> without(List<ManifestFile> all, List<ManifestFile> unwanted)
+    static Stream<String> names(ManifestEntry.Identity file)
+    {
+        return Streams.concat(Stream.of(file.fileName()), file.extraFiles().stream(), file.externalPath().map(FileNames::nameOf).stream());
+    }
+
+    static List<ManifestFile> without(List<ManifestFile> all, List<ManifestFile> unwanted)
     {
         Set<String> names = unwanted.stream().map(ManifestFile::fileName).collect(toImmutableSet());
         return all.stream().filter(manifest -> !names.contains(manifest.fileName())).toList();

@@ -130,7 +130,7 @@ public final class Expiry
 
     private long firstUnread()
     {
-        return table.consumers().all().stream().mapToLong(Consumers.Position::nextSnapshot).min().orElse(Long.MAX_VALUE);
+        return BackupHolds.withoutLapsed(table, clock).stream().mapToLong(Consumers.Position::nextSnapshot).min().orElse(Long.MAX_VALUE);
     }
 
     private long expireSnapshots(TableSchema schema, RetentionRules rules, boolean keepsChangelog)
