@@ -18,6 +18,7 @@ import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
@@ -73,6 +74,17 @@ public final class FaultyFileSystem
         AtomicInteger count = new AtomicInteger();
         trigger = (_, _) -> count.getAndIncrement() == operation;
         action = interference;
+    }
+
+    /**
+     * Runs an action before every such operation, but for those that come while it runs.
+     */
+    public void beforeEach(String kind, String pathPart, Runnable interference)
+    {
+        before(kind, pathPart, () -> {
+            interference.run();
+            beforeEach(kind, pathPart, interference);
+        });
     }
 
     public FaultyFileSystem copy()
@@ -151,10 +163,7 @@ public final class FaultyFileSystem
     private void change(String kind, Location location, Effect effect)
             throws IOException
     {
-        if (trigger.test(kind, location.path())) {
-            trigger = (_, _) -> false;
-            action.run();
-        }
+        takeAction(kind, location).ifPresent(Runnable::run);
         boolean fails;
         boolean hasEffect;
         synchronized (this) {
@@ -168,6 +177,15 @@ public final class FaultyFileSystem
         if (fails) {
             throw new IOException("injected failure");
         }
+    }
+
+    private synchronized Optional<Runnable> takeAction(String kind, Location location)
+    {
+        if (!trigger.test(kind, location.path())) {
+            return Optional.empty();
+        }
+        trigger = (_, _) -> false;
+        return Optional.of(action);
     }
 
     private interface Effect

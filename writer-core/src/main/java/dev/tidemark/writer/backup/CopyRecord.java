@@ -84,6 +84,7 @@ final class CopyRecord
             next = highest(copy) + 1;
         }
         this.number = next;
+        this.lastCheck = System.nanoTime();
         Optional<State> inherited = read(copy, number);
         this.state = new State(identity, inherited.filter(State::publishing).isPresent(), inherited.map(State::files).orElse(Set.of()));
         // A successor may have deleted the earlier files just now, which must not pass for a new copy

@@ -64,7 +64,7 @@ final class Cut
         Cut archive = cuts.getFirst();
         List<Cut> branches = cuts.stream().filter(cut -> cut.part.branch().filter(name -> cut.exists(branching, name)).isPresent()).toList();
         branches.forEach(Cut::readPointers);
-        archive.readArchive();
+        archive.readArchive(halfPublished);
         for (Cut cut : branches) {
             cut.readSnapshots(halfPublished);
             cut.readSchemas();
@@ -164,7 +164,7 @@ final class Cut
     }
 
     // Only the latest version of an archive counts
-    private void readArchive()
+    private void readArchive(boolean halfPublished)
     {
         while (true) {
             long hint = latestHint();
@@ -173,9 +173,11 @@ final class Cut
             if (ids.isEmpty()) {
                 return;
             }
-            if (files.read(Section.SNAPSHOTS, List.of(Section.SNAPSHOTS.file(ids.getLast())))) {
-                firstLatest = files.commit(Section.SNAPSHOTS.file(ids.getLast()));
-                firstLatest.ifPresent(_ -> checkState(Section.SNAPSHOTS.file(ids.getLast())));
+            long last = halfPublished ? unlessDamaged(branch.snapshots()::latest).map(Snapshot::id).orElse(ids.getLast()) : ids.getLast();
+            String file = Section.SNAPSHOTS.file(last);
+            if (files.read(Section.SNAPSHOTS, List.of(file))) {
+                firstLatest = files.commit(file);
+                firstLatest.ifPresent(_ -> checkState(file));
                 readSchemas();
                 return;
             }
@@ -204,7 +206,7 @@ final class Cut
             steady &= firstLatest.isEmpty();
             return;
         }
-        long last = halfPublished ? firstLatest.map(Snapshot::id).orElse(listed.getLast()) : listed.getLast();
+        long last = halfPublished ? lastPublished(listed.getLast()) : listed.getLast();
         files.read(Section.SNAPSHOTS, listed.reversed().stream().filter(id -> id <= last).map(Section.SNAPSHOTS::file).toList());
 
         // A listing can pass over a file that is created meanwhile
@@ -216,6 +218,10 @@ final class Cut
             long absent = id;
             if (id == last || halfPublished || !isHole(absent)) {
                 files.of(Section.SNAPSHOTS).keySet().removeIf(other -> Section.idOf(other) < absent);
+                if (halfPublished && id != last) {
+                    // What pointed at the old snapshots has not been replaced yet
+                    firstLatest = Optional.empty();
+                }
                 break;
             }
             files.addFault(file, Storage.missing(files.path(file), null));
@@ -223,6 +229,13 @@ final class Cut
             id = listed.stream().filter(lower -> lower < absent).max(naturalOrder()).orElse(0L) + 1;
         }
         steady &= Set.copyOf(Section.ROLLBACKS.list(branch)).equals(files.names(Section.ROLLBACKS));
+    }
+
+    // The new snapshots are all there once the hint or the archive has moved on to them
+    private long lastPublished(long lastListed)
+    {
+        long latest = firstLatest.map(Snapshot::id).orElse(lastListed);
+        return unlessDamaged(() -> Seam.of(branch)).filter(seam -> seam.last().snapshot().id() > latest).isPresent() ? lastListed : latest;
     }
 
     // Expiry takes snapshots from the bottom and a rollback from the top. One that is absent between two others is lost.
