@@ -211,7 +211,7 @@ final class TestBackupFaults
         assertThat(BackupScene.backUp(table.catalog(), copy.catalog(), table.clock()).sentFiles()).isGreaterThan(files);
         assertThat(TableCheck.check(copy.table(), BackupScene.run(table.clock()))).matches(result -> result.faults().isEmpty() && result.files() > files);
 
-        table.committer().commit(CommitRequest.of(table.prepare(table.table(), table.schema(), WriteOptions.DEFAULT.overwriting(), "0,2")).overwritingAll());
+        table.committer().commit(CommitRequest.of(table.prepare(table.table(), table.schema(), WriteOptions.DEFAULT.overwriting(), "0,2")).overwriting(_ -> true));
         new Expiry(table.table(), table.clock()).expireOlderThan(Duration.ZERO);
         assertThat(BackupScene.backUp(table.catalog(), copy.catalog(), table.clock()).deletedFiles()).isGreaterThan(files);
         assertThat(copy.rows()).containsExactly("0,2");
