@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
+import static dev.tidemark.ingest.Setting.invalid;
 import static io.airlift.units.DataSize.succinctBytes;
 
 @SuppressWarnings("NullAway.Init")

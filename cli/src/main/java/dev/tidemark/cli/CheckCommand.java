@@ -18,6 +18,7 @@ import java.util.function.BooleanSupplier;
 
 import static dev.tidemark.cli.BackupCommand.amount;
 import static dev.tidemark.cli.BackupCommand.count;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.SCHEMA_NOT_FOUND;
 import static io.trino.spi.StandardErrorCode.TABLE_NOT_FOUND;
 import static java.util.stream.Collectors.joining;

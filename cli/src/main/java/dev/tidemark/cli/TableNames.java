@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
+import static dev.tidemark.ingest.Setting.invalid;
+
 /**
  * The tables and schemas that {@code backup} and {@code check} work on.
  */

@@ -37,6 +37,7 @@ import java.util.stream.Stream;
 
 import static com.google.common.io.RecursiveDeleteOption.ALLOW_INSECURE;
 import static dev.tidemark.testing.Change.delete;
+import static dev.tidemark.testing.Change.insert;
 import static dev.tidemark.testing.Change.row;
 import static dev.tidemark.writer.TableRows.assertSameRows;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;

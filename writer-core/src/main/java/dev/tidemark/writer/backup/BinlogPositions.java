@@ -14,6 +14,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
+import static dev.tidemark.format.Errors.error;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**

@@ -19,6 +19,8 @@ import java.util.stream.Stream;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static com.google.common.util.concurrent.Uninterruptibles.sleepUninterruptibly;
+import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -30,8 +30,9 @@ import static java.util.Comparator.naturalOrder;
  * The {@linkplain Section small files} of one part of a table, read while writers run, in an order that makes them fit together.
  * <p>
  * Whatever points at a commit is read before the snapshots: consumers, the positions of loads, tags, and the archive. So none of them is ahead of
- * the latest snapshot. Schemas are read after the snapshots, so none is missing. What points at a commit also needs all the later ones, which
- * is what {@link #isWhole} checks. Say a load has saved "offset 100", and then commits "offset 250" as snapshot 8. With snapshots 9 and 10 alone,
+ * the latest snapshot. Schemas and the notes of {@code add_files} are read after the snapshots, so none is missing.
+ * <p>
+ * What points at a commit also needs all the later ones, which is what {@link #isWhole} checks. Say a load has saved "offset 100", and then commits "offset 250" as snapshot 8. With snapshots 9 and 10 alone,
  * a restored table would load the events from 100 to 250 again.
  */
 final class Cut
@@ -68,6 +69,7 @@ final class Cut
         for (Cut cut : branches) {
             cut.readSnapshots(halfPublished);
             cut.readSchemas();
+            cut.files.read(Section.ADDED_FILES);
         }
         return Stream.concat(Stream.of(archive).filter(cut -> !cut.files.names(Section.SNAPSHOTS).isEmpty()), branches.stream()).toList();
     }
@@ -100,7 +102,7 @@ final class Cut
         return files.of(section).keySet().stream()
                 .map(file -> {
                     Snapshot commit = files.commit(file).orElseThrow();
-                    return new StoredVersion(branch, section, file, commit, commit.id() == firstId && mayComeFromTag(commit));
+                    return new StoredVersion(branch, section, file, commit, commit.id() == firstId && mayLackChangelog(commit));
                 })
                 .sorted(comparingLong((StoredVersion version) -> version.commit().id()).reversed())
                 .toList();
@@ -136,11 +138,15 @@ final class Cut
         return part.isMain() || (branch.schemas().exist() && branching.exists(name));
     }
 
-    private boolean mayComeFromTag(Snapshot commit)
+    // A branch starts at a tag, and a rollback may end at one. A tag does not keep the changelog of its commit.
+    private boolean mayLackChangelog(Snapshot first)
     {
-        return !part.isMain()
-                || !files.of(Section.ROLLBACKS).isEmpty()
-                || files.of(Section.TAGS).keySet().stream().flatMap(tag -> files.commit(tag).stream()).anyMatch(commit::isSameCommit);
+        if (!part.isMain()) {
+            return true;
+        }
+        boolean mayComeFromTag = !files.of(Section.ROLLBACKS).isEmpty()
+                || files.of(Section.TAGS).keySet().stream().flatMap(tag -> files.commit(tag).stream()).anyMatch(first::isSameCommit);
+        return mayComeFromTag && first.changelogManifestList().filter(list -> !branch.storage().exists(branch.manifests().path(list.fileName()))).isPresent();
     }
 
     private void readPointers()

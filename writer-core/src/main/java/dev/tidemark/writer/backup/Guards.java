@@ -14,6 +14,7 @@ import io.trino.spi.TrinoException;
 import java.util.Map;
 import java.util.Optional;
 
+import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static io.trino.spi.StandardErrorCode.INVALID_ARGUMENTS;
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -2,6 +2,7 @@ package dev.tidemark.writer.backup;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.base.Splitter;
+import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.io.Bytes;
 import dev.tidemark.format.io.JsonObject;
 import dev.tidemark.format.manifest.DataFile;
@@ -31,7 +32,7 @@ final class Relocation
     static TableSchema inside(TableSchema schema)
     {
         boolean outside = schema.options().get(DIRECTORY)
-                .filter(folder -> folder.startsWith("/") || folder.contains(":/") || Splitter.on('/').splitToList(folder).contains(".."))
+                .filter(folder -> !TablePaths.resolve(".", folder).startsWith("./") || Splitter.on('/').splitToList(folder).contains(".."))
                 .isPresent();
         return outside ? schema.withOptions(schema.options().without(DIRECTORY)) : schema;
     }

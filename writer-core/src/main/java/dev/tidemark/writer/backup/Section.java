@@ -25,7 +25,8 @@ enum Section
     CONSUMERS("consumer", "consumer-[^/]+"),
     LOADS("ingest", "[^/]+/epoch-\\d+"),
     ROLLBACKS("rollback", "erased-[^/]+"),
-    ERASURES("erase/log", "erasure-[^/]+");
+    ERASURES("erase/log", "erasure-[^/]+"),
+    ADDED_FILES("added-files", "note-[^/]+");
 
     /**
      * Those that a write, an ALTER or a new tag adds to.
@@ -83,7 +84,7 @@ enum Section
             case SNAPSHOTS, RECORDS -> checkId(file, SnapshotJson.read(JsonObject.parse(content)).id());
             case TAGS -> Tags.parse(nameOf(file), content);
             case CONSUMERS -> Consumers.nextSnapshotIn(JsonObject.parse(content));
-            case LOADS, ERASURES -> JsonObject.parse(content);
+            case LOADS, ERASURES, ADDED_FILES -> JsonObject.parse(content);
             // The name says it all
             case ROLLBACKS -> {}
         }

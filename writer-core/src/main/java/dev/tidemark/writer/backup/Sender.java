@@ -2,6 +2,7 @@ package dev.tidemark.writer.backup;
 
 import com.google.common.collect.Lists;
 import com.google.common.io.ByteStreams;
+import com.google.common.util.concurrent.Striped;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.TablePaths;
 import dev.tidemark.format.file.FileErrors;
@@ -27,9 +28,11 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.Lock;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.unsupported;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /**
@@ -92,7 +95,7 @@ final class Sender
             cut.files().of(section).forEach((file, content) -> files.put(file, switch (section) {
                 case SCHEMAS -> Relocation.schemaInside(content);
                 case SNAPSHOTS, RECORDS, TAGS -> Relocation.withListSizes(content, list -> copied.size(copy.manifests().path(list)));
-                case CONSUMERS, LOADS, ROLLBACKS, ERASURES -> content;
+                case CONSUMERS, LOADS, ROLLBACKS, ERASURES, ADDED_FILES -> content;
             }));
         }
         return files;

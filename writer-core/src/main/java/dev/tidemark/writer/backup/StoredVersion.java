@@ -5,9 +5,9 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
+import dev.tidemark.format.snapshot.Tag;
 import dev.tidemark.writer.upkeep.NeededFile;
 import dev.tidemark.writer.upkeep.NeededFiles;
-import org.junit.jupiter.api.Tag;
 
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
  * A snapshot, tag or changelog record.
  *
  * @param file its path below the branch
- * @param mayLackChangelog whether it may have been made from a tag, which does not keep the changelog of its commit
+ * @param mayLackChangelog whether its changelog files may be gone though nothing is wrong
  */
 record StoredVersion(Table branch, Section section, String file, Snapshot commit, boolean mayLackChangelog)
 {
