@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
 import static dev.tidemark.cli.BackupCommand.amount;
 import static dev.tidemark.cli.BackupCommand.count;
@@ -62,7 +63,7 @@ final class CheckCommand
     private boolean checkSchema(Catalog opened, String name, Progress progress)
     {
         String database = opened.findDatabase(name).orElseThrow(() -> error(SCHEMA_NOT_FOUND, "Schema %s does not exist in %s", name, catalog.place()));
-        List<Table> tables = opened.tables(database);
+        List<Table> tables = Stream.concat(opened.tables(database).stream(), TableCheck.withoutSchemas(opened, database).stream()).toList();
         List<TableName> views = opened.listViews(database);
         if (tables.isEmpty() && views.isEmpty()) {
             print(progress, database + ": has no tables");
@@ -79,7 +80,10 @@ final class CheckCommand
 
     private boolean checkOne(Catalog opened, TableName name, Progress progress)
     {
-        Optional<Table> table = opened.findTable(name);
+        Optional<Table> table = opened.findTable(name).or(() -> opened.findDatabase(name.database()).stream()
+                .flatMap(database -> TableCheck.withoutSchemas(opened, database).stream())
+                .filter(folder -> folder.name().table().equalsIgnoreCase(name.table()))
+                .findFirst());
         if (table.isPresent()) {
             return check(table.get(), progress);
         }

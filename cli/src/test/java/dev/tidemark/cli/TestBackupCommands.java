@@ -39,6 +39,11 @@ final class TestBackupCommands
         copy.storage().delete(data);
         assertThat(run(1, "check", "--warehouse", copies, "plant.orders"))
                 .contains("plant.orders: missing " + data + "\n    Needed by snapshot 1, tag 'audit'\nplant.orders: 1 bad file. ");
+
+        // The catalog no longer takes it for a table
+        orders.storage().delete(orders.table().schemas().path(0));
+        assertThat(run(1, "check", "--warehouse", lake, "plant")).contains("missing " + orders.table().schemas().path(0), "1 bad file");
+        assertThat(run(1, "backup", "--warehouse", lake, "--to", copies, "plant")).contains("which is damaged", "schema-0 is missing");
     }
 
     @Test

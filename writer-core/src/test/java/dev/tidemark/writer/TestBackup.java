@@ -134,6 +134,10 @@ final class TestBackup
         checkRefused(original, "has no snapshots", scene -> scene.table().storage().deleteDirectory(path(scene.table(), "snapshot")));
         checkRefused(original, "history archive is gone", scene -> scene.table().storage().deleteDirectory(path(scene.table(), "history")));
         checkRefused(original, "snapshot-2 is missing", scene -> scene.table().storage().delete(path(scene.table(), "snapshot/snapshot-2")));
+        checkRefused(original, "branch-trial/schema/schema-0 is missing", scene -> {
+            Table branch = new Branching(scene.table().table(), scene.source().clock()).create("trial", Optional.empty());
+            branch.storage().delete(branch.schemas().path(0));
+        });
         checkRefused(original, "dropped and created again", scene -> {
             scene.table().catalog().dropDatabase(NumberTable.NAME.database(), true);
             scene.table().create("k,v").write("1,1");

@@ -297,7 +297,7 @@ final class TestBackupFaults
             assertThat(copy.rows()).isEqualTo(holders.getFirst().rows(new Version.AtSnapshot(latest.id())));
 
             for (Instant instant : before.source().history().instants()) {
-                if (!instant.isAfter(latest.time()) && !answer(copy.table(), new Version.AtInstant(instant)).equals(REFUSED)) {
+                if (instant.isBefore(latest.time()) && !answer(copy.table(), new Version.AtInstant(instant)).equals(REFUSED)) {
                     before.source().history().of(copy).check(instant);
                 }
             }

@@ -129,8 +129,8 @@ final class TestTableCheck
         table.write(IntStream.range(10, 5_000).mapToObj(key -> key + "," + key % 3).toArray(String[]::new));
         table.tag("first");
         scene.write(1);
-        scene.source().archive();
-        scene.source().expire();
+        WrittenTable.withMemory(scene.source().upkeep()::archive);
+        new Expiry(table.table(), clock).expireOlderThan(Duration.ZERO);
         table.alter(new SchemaChange.SetComment(Optional.of("changed")));
         table.write("10,7");
         OptionalLong none = OptionalLong.empty();

@@ -79,7 +79,9 @@ public record Backup(Catalog source, Catalog target, Run run, Listener listener)
         createDatabase(database);
         List<BinlogPositions> positions = new ArrayList<>();
         boolean tablesAreWhole = attempt(() -> positions.add(BinlogPositions.read(source, database)));
-        List<Table> tables = source.tables(database).stream().filter(table -> !table.name().table().equals(BinlogPositions.FOLDER)).toList();
+        List<Table> tables = Stream.concat(source.tables(database).stream(), TableCheck.withoutSchemas(source, database).stream())
+                .filter(table -> !table.name().table().equals(BinlogPositions.FOLDER))
+                .toList();
         for (Table table : tables) {
             run.checkNotStopped();
             tablesAreWhole &= attempt(() -> copy(table));

@@ -63,7 +63,7 @@ final class Cut
         Branching branching = new Branching(table, run.clock());
         List<Cut> cuts = Part.all(table).stream().map(part -> new Cut(part, table, run)).toList();
         Cut archive = cuts.getFirst();
-        List<Cut> branches = cuts.stream().filter(cut -> cut.part.branch().filter(name -> cut.exists(branching, name)).isPresent()).toList();
+        List<Cut> branches = cuts.stream().filter(cut -> cut.exists(branching, halfPublished)).toList();
         branches.forEach(Cut::readPointers);
         archive.readArchive(halfPublished);
         for (Cut cut : branches) {
@@ -132,10 +132,12 @@ final class Cut
                 && (records.isEmpty() ? snapshots.first() : records.first()) <= firstNeededCommit;
     }
 
-    // A branch whose only schema is lost looks like one that is being dropped
-    private boolean exists(Branching branching, String name)
+    // A branch that has snapshots and no schemas is damaged, unless it is being created or dropped
+    private boolean exists(Branching branching, boolean halfPublished)
     {
-        return part.isMain() || (branch.schemas().exist() && branching.exists(name));
+        return part.isMain() || part.branch()
+                .filter(name -> branching.exists(name) && (branch.schemas().exist() || (!halfPublished && !branch.snapshots().ids().isEmpty())))
+                .isPresent();
     }
 
     // A branch starts at a tag, and a rollback may end at one. A tag does not keep the changelog of its commit.
@@ -274,15 +276,14 @@ final class Cut
     {
         files.read(Section.SCHEMAS);
         NavigableSet<Long> ids = files.ids(Section.SCHEMAS);
-        if (ids.isEmpty() && !part.isMain() && !part.isArchive()) {
+        // One fault stands for a whole hole
+        List<Long> lost = Stream.concat(ids.stream().map(id -> id - 1), Stream.of(0L)).filter(id -> id >= 0 && !ids.contains(id)).toList();
+        if (!lost.isEmpty() && !part.isMain() && run.await(() -> branch.snapshots().ids().isEmpty() || branch.schemas().ids().containsAll(lost))) {
+            // It was being created or dropped
             steady = false;
             return;
         }
-        // One fault stands for a whole hole
-        Stream.concat(ids.stream().map(id -> id - 1), Stream.of(0L))
-                .filter(id -> id >= 0 && !ids.contains(id))
-                .map(Section.SCHEMAS::file)
-                .forEach(file -> files.addFault(file, Storage.missing(files.path(file), null)));
+        lost.stream().map(Section.SCHEMAS::file).forEach(file -> files.addFault(file, Storage.missing(files.path(file), null)));
     }
 
     // The file at fault is met again when all are read

@@ -1,6 +1,5 @@
 package dev.tidemark.writer.backup;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import com.google.common.hash.Hashing;
@@ -9,6 +8,7 @@ import dev.tidemark.format.schema.TableSchema;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.reader.archive.Archive;
+import dev.tidemark.reader.archive.ArchiveSchemas;
 import io.trino.spi.TrinoException;
 
 import java.util.Map;
@@ -94,7 +94,7 @@ record Guards(Table source, Table copy)
         if (nextArchive.map(Guards::archiveId).equals(oldArchive.map(Guards::archiveId))) {
             checkUnchanged(oldArchive.get(), nextArchive.orElseThrow(), false);
         }
-        else if (hasRecordedThroughout(old, next)) {
+        else if (hasRecordedSince(oldArchive.get(), next)) {
             throw refusal(("its history archive is gone, though its recording was never ended. Put the folder %s/%s back from the copy, " +
                     "or delete that folder in the copy too").formatted(source.location(), Archive.FOLDER));
         }
@@ -108,10 +108,14 @@ record Guards(Table source, Table copy)
                 .map(version -> Archive.stateOf(archive.branch(), version).id());
     }
 
-    private boolean hasRecordedThroughout(SmallFiles old, SmallFiles next)
+    private boolean hasRecordedSince(SmallFiles archive, SmallFiles next)
     {
-        long lastKnown = Iterables.getLast(old.ids(Section.SCHEMAS), 0L);
-        return !old.ids(Section.SCHEMAS).isEmpty() && next.ids(Section.SCHEMAS).tailSet(lastKnown).stream()
+        long lastArchived = archive.of(Section.SCHEMAS).keySet().stream()
+                .flatMap(file -> archive.schema(file).flatMap(layout -> layout.options().get(ArchiveSchemas.SOURCE)).stream())
+                .mapToLong(json -> TableSchema.fromJson(json).id())
+                .max()
+                .orElse(0);
+        return next.ids(Section.SCHEMAS).tailSet(lastArchived).stream()
                 .flatMap(id -> next.schema(Section.SCHEMAS.file(id)).stream())
                 .allMatch(schema -> Archive.retention(source, schema).isPresent());
     }

@@ -57,6 +57,18 @@ final class TableBackup
         });
         guards.checkPlace();
         CopyRecord record = new CopyRecord(copy, identity, run);
+        try {
+            return update(guards, record, identity);
+        }
+        catch (TrinoException e) {
+            // The work of a successor looks like damage, or like somebody's writes
+            record.checkHeldNow();
+            throw e;
+        }
+    }
+
+    private long update(Guards guards, CopyRecord record, String identity)
+    {
         guards.checkUnwritten(record, readCopy());
         SourceHold.releaseLapsed(source, run.clock());
 
@@ -68,7 +80,6 @@ final class TableBackup
 
         // Sending may have taken hours
         Map<Part, SmallFiles> present = readCopy();
-        record.checkHeldNow();
         guards.checkUnwritten(record, present);
         guards.checkFollows(present, wanted);
         run.checkNotStopped();

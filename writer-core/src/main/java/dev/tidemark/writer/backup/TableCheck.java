@@ -3,6 +3,8 @@ package dev.tidemark.writer.backup;
 import com.google.common.collect.Maps;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.TableName;
+import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.io.FileNames;
 import dev.tidemark.format.io.Storage;
@@ -75,6 +77,32 @@ public final class TableCheck
     public static Result check(Table table, Run run)
     {
         return new TableCheck(table, run).check();
+    }
+
+    /**
+     * The folders of a database that have snapshots but have lost their schemas, so that the catalog does not take them for tables.
+     */
+    public static List<Table> withoutSchemas(Catalog catalog, String database)
+    {
+        return catalog.plannedTable(new TableName(database, "any")).stream()
+                .flatMap(any -> {
+                    String parent = any.location().substring(0, any.location().lastIndexOf('/'));
+                    return any.storage().listDirectories(parent).stream().map(name -> new Table(any.storage(), new TableName(database, name), parent + "/" + name));
+                })
+                .filter(TableCheck::lacksSchemas)
+                .toList();
+    }
+
+    // A first backup writes the schemas last
+    private static boolean lacksSchemas(Table folder)
+    {
+        try {
+            return !folder.schemas().exist() && !folder.snapshots().ids().isEmpty() && !CopyRecord.isBeingPublished(folder);
+        }
+        catch (TrinoException _) {
+            // A folder that cannot be looked into is listed as a table, and fails as one
+            return false;
+        }
     }
 
     private Result check()
