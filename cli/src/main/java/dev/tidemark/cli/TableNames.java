@@ -35,9 +35,8 @@ final class TableNames
         arguments.stream().filter(name -> name.isEmpty() || name.startsWith(".") || name.endsWith(".")).findFirst().ifPresent(name -> {
             throw invalid("A name must be DB.TABLE or DB, but is '%s'", name);
         });
-        return Stream.concat(arguments.stream().map(name -> name.contains(".") ? table(name) : new Name(name, Optional.empty())), flags.stream().map(TableNames::table))
-                .distinct()
-                .toList();
+        Stream<Name> named = arguments.stream().map(name -> name.contains(".") ? table(name) : new Name(name, Optional.empty()));
+        return Stream.concat(named, flags.stream().map(TableNames::table)).distinct().toList();
     }
 
     private static Name table(String text)

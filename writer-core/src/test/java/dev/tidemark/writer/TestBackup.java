@@ -150,7 +150,8 @@ final class TestBackup
         checkRefused(original, "which is damaged", scene -> {
             List<String> before = files(scene.table());
             scene.table().overwrite("5,5");
-            String data = path(scene.table(), files(scene.table()).stream().filter(file -> file.startsWith("bucket-") && !before.contains(file)).findAny().orElseThrow());
+            String name = files(scene.table()).stream().filter(file -> file.startsWith("bucket-") && !before.contains(file)).findAny().orElseThrow();
+            String data = path(scene.table(), name);
             byte[] content = scene.table().storage().read(data);
             // Within the first page
             content[30] ^= 1;

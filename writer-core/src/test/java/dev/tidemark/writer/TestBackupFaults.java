@@ -8,6 +8,7 @@ import dev.tidemark.reader.Version;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.backup.TableCheck;
+import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
 import dev.tidemark.writer.schema.SchemaChange;
 import dev.tidemark.writer.upkeep.Branching;
@@ -120,7 +121,7 @@ final class TestBackupFaults
             for (Instant instant : before) {
                 String ofSource = answer(scene.table().table(), new Version.AtInstant(instant));
                 if (!ofSource.equals(REFUSED)) {
-                    assertThat(answer(scene.copy().table(), new Version.AtInstant(instant))).as("%s after operation %s", instant, operation).isEqualTo(ofSource);
+                    assertThat(answer(scene.copy().table(), new Version.AtInstant(instant))).as("%s, operation %s", instant, operation).isEqualTo(ofSource);
                 }
             }
             scene.backUp();
@@ -203,7 +204,8 @@ final class TestBackupFaults
     void testManyFiles(@TempDir Path folder)
     {
         int files = 20_000;
-        NumberTable table = new NumberTable(Warehouse.inMemory().withCache(new MetadataCache(64 << 20)), Clock.systemUTC()).create("p,v", "partition=p", "write-only=true");
+        NumberTable table = new NumberTable(Warehouse.inMemory().withCache(new MetadataCache(64 << 20)), Clock.systemUTC())
+                .create("p,v", "partition=p", "write-only=true");
         for (int commit = 0; commit < 20; commit++) {
             table.write(IntStream.range(0, files / 20).mapToObj(partition -> partition + ",1").toArray(String[]::new));
         }
@@ -211,7 +213,8 @@ final class TestBackupFaults
         assertThat(BackupScene.backUp(table.catalog(), copy.catalog(), table.clock()).sentFiles()).isGreaterThan(files);
         assertThat(TableCheck.check(copy.table(), BackupScene.run(table.clock()))).matches(result -> result.faults().isEmpty() && result.files() > files);
 
-        table.committer().commit(CommitRequest.of(table.prepare(table.table(), table.schema(), WriteOptions.DEFAULT.overwriting(), "0,2")).overwriting(_ -> true));
+        List<CommitMessage> replacement = table.prepare(table.table(), table.schema(), WriteOptions.DEFAULT.overwriting(), "0,2");
+        table.committer().commit(CommitRequest.of(replacement).overwriting(_ -> true));
         new Expiry(table.table(), table.clock()).expireOlderThan(Duration.ZERO);
         assertThat(BackupScene.backUp(table.catalog(), copy.catalog(), table.clock()).deletedFiles()).isGreaterThan(files);
         assertThat(copy.rows()).containsExactly("0,2");

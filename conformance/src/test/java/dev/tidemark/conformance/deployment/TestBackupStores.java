@@ -162,7 +162,8 @@ final class TestBackupStores
                     .orElseThrow()
                     .replaceFirst(".*/restored/", "copies/");
             Files.delete(s3.bucket().resolve(lost));
-            assertThat(runWithStatus(1, "check", "--catalog", catalog, "test")).contains("missing s3://lake/" + lost, "Needed by snapshots 1 to 2, tag 'first'");
+            assertThat(runWithStatus(1, "check", "--catalog", catalog, "test"))
+                    .contains("missing s3://lake/" + lost, "Needed by snapshots 1 to 2, tag 'first'");
         }
     }
 
@@ -176,7 +177,8 @@ final class TestBackupStores
             PaimonTable copy = new PaimonWarehouse(folder.resolve("copies")).table("t");
             run("backup", "--catalog", catalog, "--to", copy.warehouse().root(), "test");
             copy.assertRows(table.rows());
-            assertThat(runWithStatus(1, "backup", "--warehouse", copy.warehouse().root(), "--to-catalog", catalog, "test")).contains("a REST catalog keeps the versions");
+            assertThat(runWithStatus(1, "backup", "--warehouse", copy.warehouse().root(), "--to-catalog", catalog, "test"))
+                    .contains("a REST catalog keeps the versions");
         }
     }
 
@@ -188,7 +190,9 @@ final class TestBackupStores
 
     private static List<Change> rows(int count)
     {
-        return IntStream.range(0, count).mapToObj(id -> insert(id, id % 2 == 0 ? "plain" : "a b/c=%", UUID.nameUUIDFromBytes(new byte[id]).toString())).toList();
+        return IntStream.range(0, count)
+                .mapToObj(id -> insert(id, id % 2 == 0 ? "plain" : "a b/c=%", UUID.nameUUIDFromBytes(new byte[id]).toString()))
+                .toList();
     }
 
     static String run(Object... arguments)

@@ -10,6 +10,8 @@ import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.testing.Seeds;
 import dev.tidemark.writer.TableRows;
 import dev.tidemark.writer.upkeep.Tagging;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.paimon.options.ExpireConfig;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -131,7 +131,8 @@ public record Backup(Catalog source, Catalog target, Run run, Listener listener)
         }
         // A view has no record of its own, so the tables around it tell whether this is a schema of copies
         if (existing.isPresent() && !target.tables(name.database()).stream().allMatch(CopyRecord::isIn)) {
-            throw error(ALREADY_EXISTS, "Cannot back up view %s: the target has another view of that name, among tables that are no copies. Drop that view first", name);
+            String message = "Cannot back up view %s: the target has another view of that name, among tables that are no copies. Drop that view first";
+            throw error(ALREADY_EXISTS, message, name);
         }
         target.createView(name, view, existing.isPresent());
         listener.note("%s: the view is copied".formatted(name));

@@ -32,8 +32,8 @@ import static java.util.Comparator.naturalOrder;
  * Whatever points at a commit is read before the snapshots: consumers, the positions of loads, tags, and the archive. So none of them is ahead of
  * the latest snapshot. Schemas and the notes of {@code add_files} are read after the snapshots, so none is missing.
  * <p>
- * What points at a commit also needs all the later ones, which is what {@link #isWhole} checks. Say a load has saved "offset 100", and then commits "offset 250" as snapshot 8. With snapshots 9 and 10 alone,
- * a restored table would load the events from 100 to 250 again.
+ * What points at a commit also needs all the later ones, which is what {@link #isWhole} checks. Say a load has saved "offset 100", and
+ * then commits "offset 250" as snapshot 8. With snapshots 9 and 10 alone, a restored table would load the events from 100 to 250 again.
  */
 final class Cut
 {

@@ -6,6 +6,7 @@ import com.google.common.collect.Sets;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.snapshot.Snapshots;
 
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Optional;
@@ -95,7 +96,8 @@ final class Publication
         }
         write(old, next, Section.RECORDS, next.ids(Section.RECORDS));
         publishArchive.run();
-        switchTo(old, next, Section.SNAPSHOTS, () -> Stream.of(Section.TAGS, Section.CONSUMERS, Section.ERASURES).forEach(section -> mirror(old, next, section)));
+        List<Section> pointers = List.of(Section.TAGS, Section.CONSUMERS, Section.ERASURES);
+        switchTo(old, next, Section.SNAPSHOTS, () -> pointers.forEach(section -> mirror(old, next, section)));
         switchTo(old, next, Section.RECORDS, () -> {});
 
         if (isNew) {

@@ -137,7 +137,7 @@ final class Sender
             case NeededFile.Data data -> sendAsItIs(file, layout(data.layout()).dataFile(Relocation.inside(data.entry())));
             case NeededFile.Companion companion -> {
                 if (name.endsWith(".blobref")) {
-                    throw unsupported("Cannot back up table %s: the payloads of its BLOB columns are files that no manifest names. Copy it with Flink or Spark", source);
+                    throw unsupported("Cannot back up table %s: no manifest names the payloads of its BLOB columns. Copy it with Flink or Spark", source);
                 }
                 sendAsItIs(file, layout(companion.layout()).bucketDirectory(companion.entry().partition(), companion.entry().bucket()) + "/" + name);
             }
@@ -184,7 +184,7 @@ final class Sender
         unlessThere(path, same ? recordedSize : OptionalLong.empty(), () -> {
             byte[] original = source.storage().read(source.manifests().path(name));
             if (!same && !new String(original, 0, Math.min(3, original.length), US_ASCII).equals("Obj")) {
-                throw unsupported("Cannot back up table %s: it has files at external paths, and its 'manifest.format' is not avro. Copy it with Flink or Spark", source);
+                throw unsupported("Cannot back up table %s: it has external paths in manifests that are not Avro. Copy it with Flink or Spark", source);
             }
             byte[] content = same ? original : encoder.apply(inCopy);
             copied.write(path, content.length, output -> output.write(content));

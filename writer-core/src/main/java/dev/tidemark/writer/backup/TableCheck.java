@@ -87,7 +87,8 @@ public final class TableCheck
         return catalog.plannedTable(new TableName(database, "any")).stream()
                 .flatMap(any -> {
                     String parent = any.location().substring(0, any.location().lastIndexOf('/'));
-                    return any.storage().listDirectories(parent).stream().map(name -> new Table(any.storage(), new TableName(database, name), parent + "/" + name));
+                    return any.storage().listDirectories(parent).stream()
+                            .map(name -> new Table(any.storage(), new TableName(database, name), parent + "/" + name));
                 })
                 .filter(TableCheck::lacksSchemas)
                 .toList();
