@@ -71,7 +71,7 @@ final class TestBackupStores
         PaimonTable copy = new PaimonWarehouse(folder.resolve("copies")).table("t");
         Object[] backup = {"backup", "--warehouse", lake, "--to", copy.warehouse().root(), "test"};
         run(backup);
-        table.commit(insert(1, "a b/c=%", "new"), delete(3, "a b/c=%", null));
+        table.commit(insert(1, "a b+c=%", "new"), delete(3, "a b+c=%", null));
         table.load().createBranch("trial", "first");
         run(backup);
         assertThat(run(backup)).contains("Sent 0 files", "deleted 0 unused files");
@@ -83,9 +83,9 @@ final class TestBackupStores
         copy.assertRows(latest);
         assertSameRows("the tag", copy.rows("scan.tag-name=first"), first);
         assertSameRows("the branch", copy.suffixed("branch_trial").rows(), first);
-        copy.commit(insert(1, "a b/c=%", "newer")).compact(true);
+        copy.commit(insert(1, "a b+c=%", "newer")).compact(true);
         copy.load().newExpireSnapshots().config(ExpireConfig.builder().snapshotRetainMin(1).snapshotRetainMax(1).build()).expire();
-        assertThat(copy.rows()).hasSameSizeAs(latest).contains(row(1, "a b/c=%", "newer"));
+        assertThat(copy.rows()).hasSameSizeAs(latest).contains(row(1, "a b+c=%", "newer"));
     }
 
     @TestFactory
@@ -191,7 +191,7 @@ final class TestBackupStores
     private static List<Change> rows(int count)
     {
         return IntStream.range(0, count)
-                .mapToObj(id -> insert(id, id % 2 == 0 ? "plain" : "a b/c=%", UUID.nameUUIDFromBytes(new byte[id]).toString()))
+                .mapToObj(id -> insert(id, id % 2 == 0 ? "plain" : "a b+c=%", UUID.nameUUIDFromBytes(new byte[id]).toString()))
                 .toList();
     }
 

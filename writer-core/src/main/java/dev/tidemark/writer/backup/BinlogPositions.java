@@ -15,6 +15,7 @@ import java.util.regex.Pattern;
 
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 
 /**
@@ -56,7 +57,8 @@ record BinlogPositions(SortedMap<String, Bytes> files)
         if (files.isEmpty()) {
             return;
         }
-        Table place = place(catalog, database).orElseThrow();
+        Table place = place(catalog, database)
+                .orElseThrow(() -> unsupported("Cannot back up the binlog positions of schema '%s' to a REST catalog", database));
         // The history before the position that names it
         files.reversed().forEach((name, content) -> {
             if (!Optional.of(content).equals(place.storage().readIfExists(path(place, name), Bytes::copyOf))) {

@@ -1,7 +1,6 @@
 package dev.tidemark.writer.backup;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import com.google.common.hash.Hashing;
 import dev.tidemark.format.Table;
@@ -24,6 +23,7 @@ import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static io.trino.spi.StandardErrorCode.TRANSACTION_CONFLICT;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Comparator.naturalOrder;
 
 /**
  * The file {@code backup/run-<n>} of a copy. It marks the folder as a copy, says of which table, and lets one backup at a time change it.
@@ -221,7 +221,7 @@ final class CopyRecord
 
     private static long highest(Table copy)
     {
-        return Iterables.getLast(numbers(copy), 0L);
+        return numbers(copy).stream().max(naturalOrder()).orElse(0L);
     }
 
     private static List<Long> numbers(Table copy)

@@ -1,6 +1,5 @@
 package dev.tidemark.writer.backup;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Sets;
 import dev.tidemark.format.Table;
@@ -13,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
+import static java.util.Comparator.naturalOrder;
 import static java.util.Objects.requireNonNull;
 import static java.util.function.Predicate.not;
 
@@ -122,7 +122,7 @@ final class Publication
     private long deleteUndone(SmallFiles old, SmallFiles next)
     {
         NavigableSet<Long> ids = old.ids(Section.SNAPSHOTS);
-        long lastWanted = Iterables.getLast(next.ids(Section.SNAPSHOTS), 0L);
+        long lastWanted = next.ids(Section.SNAPSHOTS).stream().max(naturalOrder()).orElse(0L);
         ids.stream().filter(id -> id > lastWanted || isOtherCommit(old, next, Section.SNAPSHOTS.file(id))).findFirst().ifPresent(firstUndone -> {
             step(old.branch().snapshots()::deleteLatestHint);
             ids.tailSet(firstUndone, !firstUndone.equals(ids.first())).descendingSet().forEach(id -> {
@@ -143,7 +143,7 @@ final class Publication
     {
         Snapshots series = section == Section.RECORDS ? old.branch().changelogs() : old.branch().snapshots();
         NavigableSet<Long> ids = next.ids(section);
-        if (!series.latestHint().equals(Optional.ofNullable(Iterables.getLast(ids, null)))) {
+        if (!series.latestHint().equals(ids.stream().max(naturalOrder()))) {
             step(ids.isEmpty() ? series::deleteLatestHint : () -> series.writeLatestHint(ids.last()));
         }
         beforeDeleting.run();
