@@ -322,7 +322,7 @@ public final class FileSystemCatalog
         storage.delete(findViewPath(name).orElseThrow(() -> error(TABLE_NOT_FOUND, "View '%s' does not exist", name)));
     }
 
-    // The folders come before the pointers
+    // The folders come first, since one hides a pointer of its name
     private List<Claim> claims(String database)
     {
         List<String> folders = folders(database);

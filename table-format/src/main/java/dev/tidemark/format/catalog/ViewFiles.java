@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The views of one database of a {@link FileSystemCatalog}. Each is a file {@code .views/view-<name>}.
+ * The views of one database of a {@link FileSystemCatalog}. Each is a file {@code .views/view-<name>} with its query as JSON.
  */
 record ViewFiles(Storage storage, String databaseLocation)
 {
