@@ -7,6 +7,8 @@ import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.Version;
 import dev.tidemark.testing.FaultyFileSystem;
 import dev.tidemark.testing.Warehouse;
+import dev.tidemark.writer.backup.Backup;
+import dev.tidemark.writer.backup.Run;
 import dev.tidemark.writer.backup.TableCheck;
 import dev.tidemark.writer.commit.CommitMessage;
 import dev.tidemark.writer.commit.CommitRequest;
@@ -15,6 +17,7 @@ import dev.tidemark.writer.upkeep.Branching;
 import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.Rollback;
 import dev.tidemark.writer.upkeep.Tagging;
+import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.TrinoFileSystem;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -28,6 +31,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,6 +40,7 @@ import java.util.stream.Stream;
 import static dev.tidemark.writer.BackupScene.REFUSED;
 import static dev.tidemark.writer.BackupScene.answer;
 import static dev.tidemark.writer.BackupScene.faults;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -197,6 +203,46 @@ final class TestBackupFaults
 
         replacements.set(5);
         backUp.run();
+        scene.checkSame();
+    }
+
+    @Test
+    void testStopReleasesTheHold()
+    {
+        BackupScene scene = BackupScene.plain(2);
+        scene.backUp();
+        List<String> rows = scene.copy().rows();
+        scene.write(1);
+        AtomicBoolean held = new AtomicBoolean();
+        scene.source().files().beforeEach("read", "/bucket-0/", () -> {
+            scene.table().overwrite("1," + scene.table().latestId());
+            scene.source().clock().advance(ArchiveScene.STEP);
+            scene.source().expire();
+            held.set(!scene.table().table().consumers().all().isEmpty());
+        });
+        Run run = new Run(scene.source().clock(), Duration.ZERO, held::get);
+        Backup backup = new Backup(scene.table().catalog(), scene.copy().catalog(), run, new BackupScene.Outcomes());
+        assertThatThrownBy(() -> backup.schema("plant")).hasMessageContaining("Stopped");
+        assertThat(scene.table().table().consumers().all()).isEmpty();
+        assertThat(scene.copy().rows()).isEqualTo(rows);
+    }
+
+    // Paimon deletes a snapshot's files first, and may take a while to get to the snapshot
+    @Test
+    void testSlowExpiryOfPaimon()
+    {
+        BackupScene scene = BackupScene.plain(1, "write-only=true", "snapshot.num-retained.max=1");
+        NumberTable table = scene.table();
+        List<FileEntry> old = table.storage().listFiles(table.table().location() + "/bucket-0");
+        table.overwrite("1,1");
+        old.forEach(file -> table.storage().delete(file.location().toString()));
+        assertThat(faults(table)).hasSameSizeAs(old).isNotEmpty();
+
+        Run run = new Run(table.clock(), Duration.ofSeconds(1), () -> false);
+        CompletableFuture<TableCheck.Result> check = CompletableFuture.supplyAsync(() -> TableCheck.check(table.table(), run), Thread::startVirtualThread);
+        CompletableFuture.delayedExecutor(2_500, MILLISECONDS).execute(() -> table.table().snapshots().delete(1));
+        assertThat(new Backup(table.catalog(), scene.copy().catalog(), run, new BackupScene.Outcomes()).table(NumberTable.NAME)).isTrue();
+        assertThat(check.join().faults()).isEmpty();
         scene.checkSame();
     }
 

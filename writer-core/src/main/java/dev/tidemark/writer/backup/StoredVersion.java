@@ -6,9 +6,12 @@ import dev.tidemark.format.io.ConcurrentReads;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.format.snapshot.Snapshots;
 import dev.tidemark.format.snapshot.Tag;
+import dev.tidemark.writer.upkeep.Expiry;
 import dev.tidemark.writer.upkeep.NeededFile;
 import dev.tidemark.writer.upkeep.NeededFiles;
+import io.trino.spi.TrinoException;
 
+import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -22,6 +25,8 @@ import java.util.stream.Stream;
  */
 record StoredVersion(Table branch, Section section, String file, Snapshot commit, boolean mayLackChangelog)
 {
+    private static final int WAITS_IF_DUE = 6;
+
     record Need(StoredVersion version, NeededFile file) {}
 
     /**
@@ -52,21 +57,34 @@ record StoredVersion(Table branch, Section section, String file, Snapshot commit
 
     /**
      * Whether the version is gone, or goes soon. Paimon's expiry deletes the files of many snapshots before the first of the snapshots
-     * themselves, so this waits for as long as the earliest one keeps moving.
+     * themselves, so this waits for as long as the earliest one keeps moving, and longer for a snapshot that is due to expire.
      */
     boolean isLeaving(Run run)
     {
         if (section == Section.TAGS || (section == Section.SNAPSHOTS && !series().exists(commit.id() + 1))) {
             return !exists();
         }
-        while (true) {
+        int waits = isDue(run.clock()) ? WAITS_IF_DUE : 1;
+        while (waits > 0) {
             Optional<Long> earliest = series().ids().stream().findFirst();
             if (run.await(() -> !exists())) {
                 return true;
             }
             if (series().ids().stream().findFirst().equals(earliest)) {
-                return false;
+                waits--;
             }
+        }
+        return false;
+    }
+
+    private boolean isDue(Clock clock)
+    {
+        try {
+            return section == Section.SNAPSHOTS && new Expiry(branch, clock).isDue(commit.id());
+        }
+        catch (TrinoException _) {
+            // No expiry runs on a table whose latest schema or snapshot cannot be read
+            return false;
         }
     }
 

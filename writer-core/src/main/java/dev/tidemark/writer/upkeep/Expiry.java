@@ -2,6 +2,7 @@ package dev.tidemark.writer.upkeep;
 
 import com.google.common.base.Suppliers;
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.manifest.ManifestEntry;
 import dev.tidemark.format.schema.OptionKeys;
@@ -113,6 +114,18 @@ public final class Expiry
         while (expired == BATCH);
         expireChangelog(options);
         return total;
+    }
+
+    /**
+     * Whether the table's options would let a snapshot expire now, if nothing held it.
+     */
+    @Internal
+    public boolean isDue(long snapshotId)
+    {
+        Snapshots snapshots = table.snapshots();
+        RetentionRules rules = RetentionRules.ofSnapshots(table.schemas().latest().options());
+        long latest = snapshots.latest().map(Snapshot::id).orElse(snapshotId);
+        return rules.firstKept(snapshotId, latest, snapshotId + 1, clock.instant(), snapshots::find) > snapshotId;
     }
 
     void expireAllButLatest()
