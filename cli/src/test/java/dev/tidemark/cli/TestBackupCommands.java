@@ -32,7 +32,7 @@ final class TestBackupCommands
         assertThat(run(1, "backup", "--warehouse", lake, "--to", copies, "plant.absent", "plant"))
                 .contains("error: Table plant.absent does not exist", "plant.orders: copied up to snapshot 1 of 2026-03-01T00:00:00Z. Sent 7 files");
         assertThat(run(0, "backup", "--warehouse", lake, "--to", copies, "--table", "plant.orders")).contains("Sent 0 files, 0B; deleted 0 unused files");
-        assertThat(run(0, "check", "--warehouse", copies, "plant")).containsPattern("plant.orders: ok. Read 7 files, \\d+B, for 2 versions");
+        assertThat(run(0, "check", "--warehouse", copies, "plant")).containsPattern("plant.orders: ok. Read 7 files, [\\d.]+kB, for 2 versions");
 
         Table copy = Warehouse.inFolder(copies).table("plant.orders");
         String data = copy.storage().listFiles(copy.location() + "/bucket-0").getFirst().location().toString();

@@ -243,7 +243,8 @@ final class TestBackupFaults
         CompletableFuture.delayedExecutor(2_500, MILLISECONDS).execute(() -> table.table().snapshots().delete(1));
         assertThat(new Backup(table.catalog(), scene.copy().catalog(), run, new BackupScene.Outcomes()).table(NumberTable.NAME)).isTrue();
         assertThat(check.join().faults()).isEmpty();
-        scene.checkSame();
+        assertThat(faults(scene.copy())).isEmpty();
+        assertThat(scene.answers(scene.copy())).isEqualTo(scene.answers(table));
     }
 
     @Test

@@ -54,7 +54,7 @@ public final class Run
     }
 
     /**
-     * The bytes that have been sent. A check counts those of data and index files.
+     * The bytes that have been sent. A check leaves out the few files whose size is not recorded.
      */
     public long bytes()
     {

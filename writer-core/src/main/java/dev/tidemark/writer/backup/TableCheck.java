@@ -128,7 +128,7 @@ public final class TableCheck
         for (Cut cut : cuts) {
             SmallFiles files = cut.files();
             files.faults().forEach((file, failure) -> faults.put(files.path(file), new Fault(files.path(file), failure, holder(cut.part(), file))));
-            run.count(Stream.of(Section.values()).mapToInt(section -> files.of(section).size()).sum(), 0);
+            Stream.of(Section.values()).flatMap(section -> files.of(section).values().stream()).forEach(content -> run.count(1, content.length()));
             versions += VERSIONS.stream().mapToInt(section -> files.names(section).size()).sum();
         }
         for (Cut cut : cuts) {
@@ -169,7 +169,7 @@ public final class TableCheck
             ConcurrentReads.map(files, file -> {
                 try {
                     boolean decoded = FileReader.inTurn(file, () -> reader.read(file));
-                    run.count(1, FileReader.recordedSize(file).orElse(0));
+                    run.count(1, size(file));
                     return new Outcome(file.path(), decoded, Optional.empty());
                 }
                 catch (TrinoException e) {
@@ -210,6 +210,15 @@ public final class TableCheck
             }
         }
         return Maps.transformValues(needers, names -> names.describe(cut.part()));
+    }
+
+    private static long size(NeededFile file)
+    {
+        return switch (file.content()) {
+            case NeededFile.Listing listing -> listing.list().fileSize().orElse(0);
+            case NeededFile.Manifest manifest -> manifest.manifest().fileSize();
+            default -> FileReader.recordedSize(file).orElse(0);
+        };
     }
 
     private boolean isAtFault(NeededFile file)
