@@ -1,11 +1,11 @@
 package dev.tidemark.conformance.deployment;
 
 import com.google.common.io.MoreFiles;
-import dev.tidemark.cli.Tidemark;
 import dev.tidemark.conformance.PaimonTable;
 import dev.tidemark.conformance.PaimonWarehouse;
 import dev.tidemark.conformance.RandomDefinition;
 import dev.tidemark.conformance.RandomHistory;
+import dev.tidemark.conformance.ingest.Commands;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.archive.Archive;
 import dev.tidemark.testing.Change;
@@ -21,8 +21,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -202,11 +200,8 @@ final class TestBackupStores
 
     private static String runWithStatus(int status, Object... arguments)
     {
-        StringWriter text = new StringWriter();
-        PrintWriter output = new PrintWriter(text);
-        assertThat(Tidemark.commandLine().setOut(output).setErr(output).execute(Stream.of(arguments).map(Object::toString).toArray(String[]::new)))
-                .as(text::toString)
-                .isEqualTo(status);
-        return text.toString();
+        Commands.Result result = Commands.run(Stream.of(arguments).map(Object::toString).toList());
+        assertThat(result.status()).as(result::toString).isEqualTo(status);
+        return result.out() + result.log();
     }
 }

@@ -23,7 +23,7 @@ public final class Commands
 
     private Commands() {}
 
-    record Result(int status, String out, String log)
+    public record Result(int status, String out, String log)
     {
         Result succeeded()
         {
@@ -56,7 +56,7 @@ public final class Commands
         return run(arguments(command, table, arguments));
     }
 
-    static Result run(List<String> arguments)
+    public static Result run(List<String> arguments)
     {
         StringWriter out = new StringWriter();
         StringWriter log = new StringWriter();
