@@ -215,7 +215,9 @@ abstract class ReadingMetadata
     @Override
     public Optional<SystemTable> getSystemTable(ConnectorSession session, SchemaTableName tableName)
     {
-        return systemTables.find(session, tableName);
+        Optional<SystemTable> table = systemTables.find(session, tableName);
+        table.ifPresent(_ -> materializedViews.noteSystemTable(session, tableName));
+        return table;
     }
 
     @Override

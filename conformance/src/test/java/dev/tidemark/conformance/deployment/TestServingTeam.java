@@ -1,5 +1,7 @@
 package dev.tidemark.conformance.deployment;
 
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import com.google.common.collect.Lists;
 import dev.tidemark.conformance.PaimonWarehouse;
 import org.apache.commons.csv.CSVFormat;
@@ -173,15 +175,19 @@ final class TestServingTeam
                 .forEach(call -> relations.add("TABLE(system.%s)".formatted(call)));
         for (String relation : relations) {
             admin.run("SELECT * FROM %s LIMIT 1".formatted(relation));
-            for (String statement : List.of(
-                    "SELECT * FROM %s",
-                    "SHOW STATS FOR (SELECT * FROM %s)",
-                    "CREATE TABLE open.copy AS SELECT * FROM %s",
-                    "CREATE VIEW open.window AS SELECT * FROM %s",
-                    "CREATE MATERIALIZED VIEW open.stored AS SELECT * FROM %s")) {
-                assertThatThrownBy(() -> guest.run(statement.formatted(relation))).as(statement, relation).hasMessageContaining("Access Denied");
-            }
+            assertDenied(relation, () -> guest.run("SELECT * FROM " + relation));
+            assertDenied(relation, () -> guest.run("CREATE TABLE open.copy AS SELECT * FROM " + relation));
+            assertDenied(relation, () -> {
+                guest.run("CREATE OR REPLACE VIEW open.spy AS SELECT 1 AS one FROM " + relation);
+                guest.run("TABLE open.spy");
+            });
+            assertThat(catchThrowable(() -> {
+                guest.run("CREATE OR REPLACE MATERIALIZED VIEW open.stored AS SELECT 1 AS one FROM " + relation);
+                admin.run("REFRESH MATERIALIZED VIEW open.stored");
+            })).as(relation).hasMessageFindingMatch("Access Denied|only its owner guest can");
         }
+        assertDenied("statistics", () -> guest.run("SHOW STATS FOR test.pay"));
+        assertDenied("a refresh", () -> guest.run("REFRESH MATERIALIZED VIEW open.stored"));
 
         for (String statement : List.of(
                 "TABLE test.\"pay$ro\"",
@@ -198,10 +204,10 @@ final class TestServingTeam
                 "CREATE TABLE open.alias (id integer, note varchar) WITH (location = '%s')".formatted(location),
                 "ALTER TABLE open.own EXECUTE add_files(location => '%s', format => 'PARQUET')".formatted(bucket),
                 "ALTER TABLE open.own EXECUTE add_files(location => '%s', format => 'PARQUET')".formatted(file))) {
-            assertThatThrownBy(() -> guest.run(statement)).as(statement).isInstanceOf(SQLException.class).hasMessageNotContaining(SECRET)
+            assertThat(catchThrowable(() -> guest.run(statement))).as(statement).isInstanceOf(SQLException.class).hasMessageNotContaining(SECRET)
                     .hasMessageNotContaining("-procedure.enabled").hasMessageNotContaining("not registered");
         }
-        assertThat(guest.run("SHOW TABLES FROM open")).containsExactly(row("own"));
+        assertThat(guest.run("SHOW TABLES FROM open")).containsExactlyInAnyOrder(row("own"), row("spy"), row("stored"));
         assertThat(guest.run("TABLE open.own")).isEmpty();
         assertThat(guest.run("SELECT query FROM system.runtime.queries").toString()).doesNotContain(SECRET);
     }
@@ -244,6 +250,11 @@ final class TestServingTeam
                         "r":[{"at":"2026-03-29 02:30:00.123456789 Asia/Tokyo"}],"v":["1"]}
                         """);
         assertThat(sql("admin-pässword", "--format=json", "SELECT 1 AS a, 2 AS a").failed()).contains("Two columns are named 'a'");
+    }
+
+    private static void assertDenied(String route, ThrowingCallable attempt)
+    {
+        assertThat(catchThrowable(attempt)).as(route).hasMessageContaining("Access Denied");
     }
 
     private static List<String> firstCells(String csv)

@@ -149,6 +149,11 @@ public final class MaterializedViews
         readsByQuery.remove(session.getQueryId());
     }
 
+    public void noteSystemTable(ConnectorSession session, SchemaTableName name)
+    {
+        reads(session).systemTables.add(name);
+    }
+
     QueryReads reads(ConnectorSession session)
     {
         return readsByQuery.computeIfAbsent(session.getQueryId(), _ -> new QueryReads());

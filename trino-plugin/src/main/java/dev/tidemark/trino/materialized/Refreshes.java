@@ -1,5 +1,6 @@
 package dev.tidemark.trino.materialized;
 
+import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import com.google.common.collect.Comparators;
 import dev.tidemark.Internal;
 import dev.tidemark.reader.Receipt;
@@ -90,6 +91,7 @@ public final class Refreshes
     {
         WriteSupport.check(tables.table(storage.table()), storage.schema());
         checkSameSources(session, storage);
+        checkSystemTables(session, storage);
         // Read now, since a source's snapshot may have expired by the end
         sources(session, storage);
         return new RefreshHandle(new PaimonWriteHandle(storage.table(), true), views.writtenTypes(storage.name(), storage.schema()));
@@ -124,6 +126,17 @@ public final class Refreshes
                 String catalog = definition.catalog().orElse(source.getCatalogName());
                 throw error(INVALID_VIEW, message, storage.name(), source, catalog, definition.schema().orElse(name.getSchemaName()));
             }
+        }
+    }
+
+    // The right to a system table is checked as it is read. So nobody checked the view's owner, who could have another user fetch forbidden rows.
+    private void checkSystemTables(ConnectorSession session, PaimonTableHandle storage)
+    {
+        Set<SchemaTableName> systemTables = views.reads(session).systemTables;
+        Optional<String> owner = StoredDefinition.read(storage.name(), storage.schema()).owner();
+        if (!systemTables.isEmpty() && !owner.equals(Optional.of(session.getUser()))) {
+            String message = "Cannot refresh materialized view '%s': it reads the system tables %s, so only its owner %s can";
+            throw error(PERMISSION_DENIED, message, storage.name(), systemTables, owner.orElse(""));
         }
     }
 
