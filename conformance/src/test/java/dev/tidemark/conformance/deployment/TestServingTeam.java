@@ -176,7 +176,7 @@ final class TestServingTeam
         for (String relation : relations) {
             admin.run("SELECT * FROM %s LIMIT 1".formatted(relation));
             assertDenied(relation, () -> guest.run("SELECT * FROM " + relation));
-            assertDenied(relation, () -> guest.run("CREATE TABLE open.copy AS SELECT * FROM " + relation));
+            assertDenied(relation, () -> guest.run("CREATE TABLE open.copy AS SELECT 1 AS one FROM " + relation));
             assertDenied(relation, () -> {
                 guest.run("CREATE OR REPLACE VIEW open.spy AS SELECT 1 AS one FROM " + relation);
                 guest.run("TABLE open.spy");
