@@ -1,6 +1,5 @@
 package dev.tidemark.trino.materialized;
 
-import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import com.google.common.collect.Comparators;
 import dev.tidemark.Internal;
 import dev.tidemark.reader.Receipt;
@@ -34,6 +33,7 @@ import java.util.Set;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.Errors.unsupported;
 import static io.trino.spi.StandardErrorCode.INVALID_VIEW;
+import static io.trino.spi.StandardErrorCode.PERMISSION_DENIED;
 import static java.util.Objects.requireNonNull;
 
 /**
