@@ -144,13 +144,13 @@ final class ConnectionOptions
     {
         Map<String, String> properties = new LinkedHashMap<>(session);
         if (asOf.isPresent()) {
-            List<String> catalogs = paimonCatalogs(connection);
-            if (catalogs.isEmpty()) {
+            List<String> pins = asOfProperties(connection);
+            if (pins.isEmpty()) {
                 throw invalid("--as-of pins Paimon catalogs, but the server shows none to the user '%s'", user);
             }
-            for (String catalog : catalogs) {
-                if (properties.put(catalog + ".as_of", asOf.orElseThrow()) != null) {
-                    throw invalid("Give either --as-of or --session %s.as_of", catalog);
+            for (String pin : pins) {
+                if (properties.put(pin, asOf.orElseThrow()) != null) {
+                    throw invalid("Give either --as-of or --session %s", pin);
                 }
             }
         }
@@ -165,17 +165,17 @@ final class ConnectionOptions
         }
     }
 
-    private static List<String> paimonCatalogs(Connection connection)
+    // Access rules may deny the system table that lists the catalogs, but not this statement
+    private static List<String> asOfProperties(Connection connection)
             throws SQLException
     {
-        List<String> catalogs = new ArrayList<>();
-        try (Statement statement = connection.createStatement();
-                ResultSet rows = statement.executeQuery("SELECT catalog_name FROM system.metadata.catalogs WHERE connector_name = 'paimon'")) {
+        List<String> names = new ArrayList<>();
+        try (Statement statement = connection.createStatement(); ResultSet rows = statement.executeQuery("SHOW SESSION LIKE '%.as!_of' ESCAPE '!'")) {
             while (rows.next()) {
-                catalogs.add(rows.getString(1));
+                names.add(rows.getString(1));
             }
-            return catalogs;
         }
+        return names;
     }
 
     private void checkLogin(Connection connection, HostAndPort address, boolean tls)

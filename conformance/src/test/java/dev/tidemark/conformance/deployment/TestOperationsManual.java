@@ -103,8 +103,12 @@ final class TestOperationsManual
             send(producer, "{\"id\": 3, \"status\": \"new\"}", "1,running 2,done 3,new");
 
             replacements.put("2026-03-01T14:00+01:00", planned.toString());
+            assertThat(run("tidemark sql --certificate etc/certificate.pem --user planner --as-of %s 'TABLE plant.orders'".formatted(planned)))
+                    .contains("planned", "(1 row)");
             String python = replace(blocks("bi-tools.md", "python").getFirst());
-            assertThat(terminal.run(System.getProperty("tidemark.python", "python3"), "-c", python).succeeded())
+            assertThat(new Terminal(site, Map.of("TIDEMARK_PASSWORD", "secret", "REQUESTS_CA_BUNDLE", "", "CURL_CA_BUNDLE", ""))
+                    .run(System.getProperty("tidemark.python", "python3"), "-c", python)
+                    .succeeded())
                     .matches("( +id +status\n0 +1 +planned\n){2}");
 
             run("systemctl stop tidemark-ingest tidemark-maintain tidemark-serve");
