@@ -1,13 +1,10 @@
 package dev.tidemark.format.io;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Lists;
 import com.google.common.primitives.Longs;
 import dev.tidemark.Api;
 import dev.tidemark.Internal;
-import io.airlift.log.Logger;
 import io.trino.filesystem.FileEntry;
 import io.trino.filesystem.FileIterator;
 import io.trino.filesystem.Location;
@@ -36,14 +33,12 @@ import java.util.function.Supplier;
 import static com.google.common.base.Throwables.getCausalChain;
 import static com.google.common.base.Throwables.throwIfInstanceOf;
 import static com.google.common.collect.ImmutableList.toImmutableList;
-import static com.google.common.io.Files.simplifyPath;
 import static dev.tidemark.format.Errors.error;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_METADATA;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_FILESYSTEM_ERROR;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_MISSING_FILE;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.groupingBy;
 
 /**
  * The store that holds tables. Every failure is a {@link TrinoException} that names the file.
@@ -51,9 +46,7 @@ import static java.util.stream.Collectors.groupingBy;
 @Api
 public final class Storage
 {
-    private static final Logger log = Logger.get(Storage.class);
     private static final Set<String> LOCAL_SCHEMES = Set.of("file", "local");
-    private static final int DELETE_BATCH = 1000;
 
     private final TrinoFileSystem fileSystem;
     private final Optional<TrinoFileSystem> localDisk;
@@ -153,17 +146,8 @@ public final class Storage
     public String identity(String path)
     {
         Location location = location(path);
-        String scheme = location.scheme().orElse("");
-        String host = Ascii.toLowerCase(location.host().orElse(""));
-        String store = switch (scheme) {
-            case "file", "local" -> "file:";
-            case "s3", "s3a", "s3n", "oss" -> "s3:" + host;
-            case "abfs", "abfss", "wasb", "wasbs" -> "azure:" + location.userInfo().orElse("") + "@" + host.replaceFirst("\\..*", "");
-            case "hdfs", "viewfs", "webhdfs", "swebhdfs" -> "hdfs:";
-            default -> scheme + ":" + host;
-        };
         String inStore = isLocal(location) && localDisk.orElse(fileSystem) instanceof LocalDisk disk ? disk.realPath(location.path()) : location.path();
-        return store + CharMatcher.is('/').trimTrailingFrom(simplifyPath("/" + inStore)) + "/";
+        return PathIdentity.of(location, inStore);
     }
 
     public TrinoFileSystem fileSystem()
@@ -322,13 +306,7 @@ public final class Storage
      */
     public int deleteUnused(Collection<String> paths)
     {
-        int deleted = 0;
-        for (List<String> ofScheme : paths.stream().collect(groupingBy(path -> path.substring(0, path.indexOf(':') + 1))).values()) {
-            for (List<String> batch : Lists.partition(ofScheme, DELETE_BATCH)) {
-                deleted += batch.size() > 1 && deleteTogether(batch) ? batch.size() : deleteSingly(batch);
-            }
-        }
-        return deleted;
+        return new BatchDeletes(this).delete(paths);
     }
 
     public void createDirectory(String path)
@@ -405,37 +383,12 @@ public final class Storage
                 .collect(toImmutableList());
     }
 
-    private boolean deleteTogether(List<String> paths)
+    void deleteInOneRequest(List<String> paths)
     {
-        // Trino's client for Google Cloud Storage reports success even if every delete of a batch is refused
-        if (withLowerCaseScheme(paths.getFirst()).startsWith("gs:")) {
-            return false;
-        }
-        try {
-            return callUnwatched("delete", paths.getFirst(), (system, _) -> {
-                system.deleteFiles(paths.stream().map(Storage::location).toList());
-                return true;
-            });
-        }
-        catch (TrinoException _) {
-            // It does not say which files are left, and not every store that resembles S3 takes such a request
-            return false;
-        }
-    }
-
-    private int deleteSingly(List<String> paths)
-    {
-        int deleted = 0;
-        for (String path : paths) {
-            try {
-                delete(path);
-                deleted++;
-            }
-            catch (TrinoException e) {
-                log.warn("Left an unused file behind: %s", e.getMessage());
-            }
-        }
-        return deleted;
+        callUnwatched("delete", paths.getFirst(), (system, _) -> {
+            system.deleteFiles(paths.stream().map(Storage::location).toList());
+            return true;
+        });
     }
 
     private static String withLowerCaseScheme(String uri)
