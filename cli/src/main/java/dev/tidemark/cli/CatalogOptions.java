@@ -95,7 +95,12 @@ final class CatalogOptions
 
     Table table(Closer closer, String name)
     {
-        return open(closer).findTable(tableName(name))
+        return table(open(closer), name);
+    }
+
+    Table table(Catalog catalog, String name)
+    {
+        return catalog.findTable(tableName(name))
                 .orElseThrow(() -> error(TABLE_NOT_FOUND, "Table %s does not exist in %s", name, place()));
     }
 

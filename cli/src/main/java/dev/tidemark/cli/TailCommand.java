@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import com.google.common.io.Closer;
 import dev.tidemark.format.Table;
+import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.ingest.condition.Condition;
 import dev.tidemark.ingest.delivery.Destination;
 import dev.tidemark.ingest.tail.Selection;
@@ -10,6 +11,7 @@ import dev.tidemark.ingest.tail.TailRun;
 import dev.tidemark.ingest.value.Conventions;
 import dev.tidemark.reader.Settling;
 import dev.tidemark.reader.archive.Archive;
+import io.trino.spi.TrinoException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -33,6 +35,8 @@ import static com.google.common.collect.ImmutableSet.toImmutableSet;
 final class TailCommand
         extends Subcommand
 {
+    private static final Duration NAME_CHECK_INTERVAL = Duration.ofSeconds(10);
+
     @Mixin
     CatalogOptions catalog;
 
@@ -87,7 +91,8 @@ final class TailCommand
         Selection selection = new Selection(
                 becomes.map(text -> new Condition(text, zone)), changed, kinds.stream().map(Selection::parseKind).collect(toImmutableSet()));
         try (Closer closer = Closer.create(); StopSignal signal = new StopSignal(); Destination destination = delivery.open(out(), untilEnd, this::warn)) {
-            Table table = catalog.table(closer, tableName);
+            Catalog tables = catalog.open(closer);
+            Table table = catalog.table(tables, tableName);
             Tail tail = new Tail(table, Tail.parseStart(table, from, conventions), consumer, where, untilEnd, watermark, limit, conventions);
             TailRun run = new TailRun(tail, selection, destination);
             if (delivery.isRemote() && consumer.isEmpty()) {
@@ -98,7 +103,16 @@ final class TailCommand
             if (watermark.isPresent() && table.snapshots().latest().filter(latest -> latest.watermark().orElse(Long.MIN_VALUE) > Long.MIN_VALUE).isEmpty()) {
                 warn("Table %s has no watermark yet. It gets one from a load with --event-time".formatted(table));
             }
-            run.run(signal, settle);
+            FollowedName name = new FollowedName(tables, table, NAME_CHECK_INTERVAL, this::warn);
+            try {
+                run.run(() -> {
+                    name.checkWhenDue();
+                    return signal.getAsBoolean();
+                }, settle);
+            }
+            catch (TrinoException e) {
+                throw name.explain(e);
+            }
         }
         return ExitCode.OK;
     }

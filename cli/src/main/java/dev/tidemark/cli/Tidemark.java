@@ -16,6 +16,8 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -57,7 +59,11 @@ public final class Tidemark
         // Unlike System.out, this is always UTF-8 and tells when the reader of a pipe has gone
         PrintWriter out = new PrintWriter(new FileOutputStream(FileDescriptor.out), true, UTF_8);
         int status = commandLine().setOut(out).execute(arguments);
-        out.flush();
+        // The reader of a pipe may leave when it has enough, but a file must get everything
+        if (out.checkError() && status == ExitCode.OK && Files.isRegularFile(Path.of("/dev/stdout"))) {
+            System.err.println("error: Cannot write to standard output. Is the disk full?");
+            status = ExitCode.SOFTWARE;
+        }
         System.exit(status);
     }
 

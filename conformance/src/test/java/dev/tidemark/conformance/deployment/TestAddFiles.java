@@ -97,6 +97,11 @@ final class TestAddFiles
             sql.run(ADD, target.name(), source.location().resolve("bucket-0"), format);
             assertThat(target.rows()).isEqualTo(source.rows());
         }
+        for (String vectors : List.of("true", "false")) {
+            sql.run("CREATE TABLE cut_%1$s WITH (deletion_vectors_enabled = '%1$s') AS SELECT * FROM (VALUES 1, 2, 3) t(id)", vectors);
+            sql.run("DELETE FROM cut_%s WHERE id = 2", vectors);
+            sql.fails(ADD, "copy_parquet", paimon.table("cut_" + vectors).location().resolve("bucket-0"), "parquet").hasMessageContaining("register_table");
+        }
         PaimonTable keyed = paimon.create("keyed", "ID INT, n INT", "primary-key=ID", "bucket=1").commit(insert(1, 1));
         sql.fails(ADD, "copy_parquet", keyed.location().resolve("bucket-0"), "parquet").hasMessageContaining("old versions and deletes");
     }

@@ -40,6 +40,7 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_SNAPSHOT_EXPIRED;
 import static io.trino.memory.context.AggregatedMemoryContext.newSimpleAggregatedMemoryContext;
 import static io.trino.spi.type.TinyintType.TINYINT;
@@ -375,6 +376,10 @@ public final class Changes
     private boolean visitDifference(TableState before, TableState after, TupleDomain<Integer> keys, Visitor visitor)
     {
         TableDiff diff = TableDiff.of(before, after);
+        if (diff.spansReplacement(table)) {
+            throw unsupported("Table %s was replaced by another definition in snapshot %s, so its rows cannot be compared with those before. "
+                    + "Release the consumer, if there is one, and start again from the table's full state", table, snapshot.id());
+        }
         int[] channels = IntStream.rangeClosed(1, columns.size()).toArray();
         AggregatedMemoryContext memory = newSimpleAggregatedMemoryContext();
         try {

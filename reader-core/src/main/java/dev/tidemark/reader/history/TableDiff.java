@@ -125,7 +125,7 @@ public record TableDiff(TableSchema schema, TableState.Pinned before, TableState
                 memory);
     }
 
-    boolean spansReplacement(Table table)
+    public boolean spansReplacement(Table table)
     {
         Lineage lineage = new Lineage(table);
         return !Stream.of(before, after).allMatch(state -> lineage.readsAs(schema, state.schema(), state.snapshot())) || archiveShowsReplacement(table);

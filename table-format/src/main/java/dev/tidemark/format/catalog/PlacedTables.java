@@ -28,8 +28,19 @@ import static io.trino.spi.StandardErrorCode.INVALID_PROCEDURE_ARGUMENT;
 @Internal
 public final class PlacedTables
 {
-    private static final String OWN_FOLDERS =
-            "schema|snapshot|changelog|manifest|index|statistics|tag|consumer|branch|service|history|ingest|rollback|erase|added-files|backup";
+    // A name that begins with a dot is a temporary file or a mark
+    private static final String OWN_FILES = String.join(
+            "|",
+            "(schema|snapshot|changelog|manifest|index|statistics|tag|consumer|service|rollback|added-files|backup)/\\.[^/]+",
+            "(snapshot|changelog)/(EARLIEST|LATEST|(snapshot|changelog)-\\d+)",
+            "schema/(schema-\\d+|unregistered)",
+            "manifest/(index-)?manifest-[^/]+",
+            "index/([^/]+-)?index-[^/]+",
+            "statistics/stat-[^/]+",
+            "(tag/tag|consumer/consumer|service/service|added-files/note|backup/run)-[^/]+",
+            "added-files/hive-folders",
+            "rollback/(erased|unfinished)-[^/]+",
+            "(branch/branch-[^/]+|ingest/[^/]+|erase/(log|withdrawn|committed))/.+");
     private static final String BUCKET = "([^/]+=[^/]*/)*bucket-(\\d+|postpone)";
 
     private PlacedTables() {}
@@ -92,7 +103,7 @@ public final class PlacedTables
     private static void deleteFiles(Table table)
     {
         Storage storage = table.storage();
-        Pattern layout = Pattern.compile("(?s)(%s|%s%s)/.*".formatted(OWN_FOLDERS, dataFolder(table), BUCKET));
+        Pattern layout = Pattern.compile("(?s)(history/)?(%s)|(history/|%s)%s/.+".formatted(OWN_FILES, dataFolder(table), BUCKET));
         // From the oldest, so that the rest cannot be taken for the table as it once was
         table.schemas().ids().forEach(id -> storage.delete(table.schemas().path(id)));
         int start = Storage.location(table.location()).path().length() + 1;

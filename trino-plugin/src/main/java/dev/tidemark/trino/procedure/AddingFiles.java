@@ -69,6 +69,7 @@ final class AddingFiles
         FileCopy.checkAccess(access, folders.around(location));
         this.files = new SourceFiles(source, schema, FileFormat.valueOf(format), recursion).at(location);
         FileCopy.checkAccess(access, folders.ownersOf(Lists.transform(files, SourceFile::path)));
+        PaimonSources.check(tables.catalog(), table.name(), files);
     }
 
     Map<String, Long> execute(StatementAttempts statement, Clock clock)

@@ -75,9 +75,21 @@ final class TestTableLocations
         assertThat(sql.value("SHOW CREATE TABLE belts")).isEqualTo(definition);
 
         sql.run("INSERT INTO belts VALUES (3, 9)");
-        Path foreign = Files.writeString(place.resolve("day=9/notes.parquet"), "theirs");
+        sql.run("ALTER TABLE belts SET PROPERTIES history_retention = '1 d'");
+        sql.run("INSERT INTO belts VALUES (4, 9)");
+        sql.run("ANALYZE belts");
+        sql.run("CREATE BRANCH trial IN TABLE belts");
+        sql.run("ALTER TABLE belts EXECUTE archive_history");
+        sql.run("ALTER TABLE belts SET PROPERTIES history_retention = DEFAULT");
+        Storage.local().deleteDirectory(place.resolve("history/snapshot").toString());
+        List<String> foreign = List.of("day=9/notes.parquet", "index/my.html", "tag/notes.txt", "schema/old/ddl.sql", "history/2025.xlsx");
+        for (String name : foreign) {
+            Files.createDirectories(place.resolve(name).getParent());
+            Files.writeString(place.resolve(name), "theirs");
+        }
         sql.run("DROP TABLE belts");
-        assertThat(Storage.local().listFiles(place.toString())).extracting(file -> "/" + file.location().path()).containsExactly(foreign.toString());
+        assertThat(Storage.local().listFiles(place.toString())).extracting(file -> place.relativize(Path.of("/", file.location().path())).toString())
+                .containsExactlyInAnyOrderElementsOf(foreign);
     }
 
     @Test

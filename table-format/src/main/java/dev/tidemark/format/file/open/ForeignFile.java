@@ -1,5 +1,6 @@
 package dev.tidemark.format.file.open;
 
+import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
 import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
@@ -36,6 +37,7 @@ import java.util.regex.Pattern;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static dev.tidemark.format.Errors.error;
+import static dev.tidemark.format.Errors.unsupported;
 import static dev.tidemark.format.PaimonErrorCode.PAIMON_BAD_DATA;
 import static io.trino.spi.StandardErrorCode.TYPE_MISMATCH;
 import static io.trino.spi.type.TypeUtils.writeNativeValue;
@@ -71,10 +73,11 @@ public final class ForeignFile
         this.format = format;
         this.table = table;
         FileColumns written = describe();
+        if (ForeignColumn.find(written.fields(), Field.VALUE_KIND.name()).isPresent()) {
+            throw unsupported("Cannot add %s to table %s: it holds a primary-key table's records, among them old versions and deletes. "
+                    + "Copy that table's rows with a query", file.location(), table);
+        }
         try {
-            checkArgument(
-                    ForeignColumn.find(written.fields(), Field.VALUE_KIND.name()).isEmpty(),
-                    "it holds a primary-key table's records, among them old versions and deletes");
             List<Field> stored = schema.fields().stream().filter(field -> !partition.containsKey(field)).toList();
             for (Field field : schema.fields()) {
                 Optional<Field> source = ForeignColumn.find(written.fields(), field.name());
@@ -123,6 +126,14 @@ public final class ForeignFile
                 position += count;
             }
             return position;
+        }
+        catch (TrinoException e) {
+            // The C++ writer of ORC stores a negative fraction, which Trino's decoder takes for damage
+            if (format == FileFormat.ORC && String.valueOf(Throwables.getRootCause(e).getMessage()).matches("Nanos field .*: -\\d+")) {
+                throw unsupported("Cannot add %s to table %s: it has a timestamp before 1970 whose fraction is negative, as pyarrow writes it in ORC. "
+                        + "Write the file as Parquet", file.location(), table);
+            }
+            throw e;
         }
     }
 
