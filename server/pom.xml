@@ -80,6 +80,7 @@
                                 </macrodef>
                                 <declare-plugin class="io.trino.plugin.tpch.TpchPlugin" name="tpch" />
                                 <declare-plugin class="dev.tidemark.server.PasswordFilePlugin" name="password-file" />
+                                <declare-plugin class="dev.tidemark.server.AccessRulesPlugin" name="access-rules" />
                             </target>
                         </configuration>
                     </execution>

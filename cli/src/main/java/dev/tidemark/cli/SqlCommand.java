@@ -15,6 +15,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 
 import static dev.tidemark.ingest.Setting.invalid;
@@ -59,11 +60,32 @@ final class SqlCommand
             else {
                 String script = given.isPresent() ? given.orElseThrow() : read(TextInput.ofStream("Standard input", System.in, Optional.of(UTF_8), _ -> {}));
                 try (StopSignal stop = new StopSignal()) {
-                    runner.run(Statements.split(script).all(), stop);
+                    run(runner, script, stop);
                 }
             }
         }
         return ExitCode.OK;
+    }
+
+    // Trino counts the lines of its errors from the start of the statement
+    private void run(SqlRunner runner, String script, StopSignal stop)
+            throws SQLException
+    {
+        int position = 0;
+        for (String statement : Statements.split(script).all()) {
+            position = script.indexOf(statement, position);
+            try {
+                runner.run(List.of(statement), stop);
+            }
+            catch (SQLException e) {
+                if (file.isEmpty()) {
+                    throw e;
+                }
+                long line = script.substring(0, position + 1).lines().count();
+                throw new SQLException("%s, in the statement that begins at line %s: %s".formatted(file.orElseThrow(), line, e.getMessage()), e);
+            }
+            position += statement.length();
+        }
     }
 
     private static String read(TextInput input)

@@ -1,7 +1,11 @@
 package dev.tidemark.cli;
 
+import dev.tidemark.format.PaimonErrorCode;
 import io.trino.jdbc.QueryStats;
 import io.trino.jdbc.TrinoStatement;
+import io.trino.spi.ErrorCode;
+import io.trino.spi.ErrorCodeSupplier;
+import io.trino.spi.StandardErrorCode;
 
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -10,9 +14,12 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
+import static com.google.common.collect.ImmutableMap.toImmutableMap;
 import static java.util.Locale.ROOT;
 
 /**
@@ -23,6 +30,12 @@ import static java.util.Locale.ROOT;
 record SqlRunner(Connection connection, OutputFormat format, PrintWriter out, PrintWriter log)
 {
     private static final Duration POLL = Duration.ofMillis(50);
+    // The driver gives a failure's code only as a number, and 0 if it has none
+    private static final Map<Integer, String> ERROR_NAMES = Stream.<ErrorCodeSupplier[]>of(StandardErrorCode.values(), PaimonErrorCode.values())
+            .flatMap(Stream::of)
+            .map(ErrorCodeSupplier::toErrorCode)
+            .filter(code -> code.getCode() != 0)
+            .collect(toImmutableMap(ErrorCode::getCode, ErrorCode::getName));
 
     /**
      * Stops at the first that fails.
@@ -44,6 +57,9 @@ record SqlRunner(Connection connection, OutputFormat format, PrintWriter out, Pr
                 catch (SQLException | RuntimeException e) {
                     if (cancelled.getAsBoolean()) {
                         throw new SQLException("Cancelled. A write that was already committing may have completed", e);
+                    }
+                    if (e instanceof SQLException failure && ERROR_NAMES.get(failure.getErrorCode()) instanceof String name) {
+                        throw new SQLException("%s [%s]".formatted(failure.getMessage(), name), failure);
                     }
                     throw e;
                 }

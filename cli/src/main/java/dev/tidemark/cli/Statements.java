@@ -1,5 +1,6 @@
 package dev.tidemark.cli;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
 
@@ -13,6 +14,8 @@ import java.util.List;
 @Internal
 public record Statements(List<String> complete, String rest)
 {
+    private static final CharMatcher LINE_END = CharMatcher.anyOf("\r\n");
+
     public static Statements split(String script)
     {
         ImmutableList.Builder<String> complete = ImmutableList.builder();
@@ -22,7 +25,8 @@ public record Statements(List<String> complete, String rest)
         while (position < script.length()) {
             char character = script.charAt(position);
             if (script.startsWith("--", position)) {
-                position = after(script, "\n", position);
+                int end = LINE_END.indexIn(script, position);
+                position = end < 0 ? script.length() : end + 1;
             }
             else if (script.startsWith("/*", position)) {
                 hasText |= script.indexOf("*/", position + 2) < 0;

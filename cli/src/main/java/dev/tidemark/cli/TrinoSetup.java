@@ -3,6 +3,7 @@ package dev.tidemark.cli;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.net.InetAddresses;
+import dev.tidemark.server.AccessRulesPlugin;
 import dev.tidemark.server.PasswordFilePlugin;
 
 import java.io.Closeable;
@@ -193,7 +194,7 @@ final class TrinoSetup
             throws IOException
     {
         Path rules = write("access-control.properties", Map.of(
-                "access-control.name", "file",
+                "access-control.name", AccessRulesPlugin.NAME,
                 "security.config-file", variable("TIDEMARK_ACCESS_RULES", file.toAbsolutePath().toString()),
                 "security.refresh-period", "10s"));
         // Trino reads this one only if no other is named

@@ -2,6 +2,7 @@ package dev.tidemark.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.NumberTable;
 import org.junit.jupiter.api.Test;
@@ -54,6 +55,10 @@ final class TestSeeing
         assertThat(List.of("/live_rows", "/stored_rows", "/buckets/0/levels/0/files", "/snapshots/1/kind", "/tags/0/name"))
                 .map(path -> tables.getLast().at(path).asText())
                 .containsExactly("2", "3", "2", "APPEND", "a \"tag\"");
+
+        orders.warehouse().create("mill.size 2", "id INT");
+        orders.warehouse().create("mill.view", "id INT", ViewMark.OPTION + "={}");
+        assertThat(run(0, "inspect", "--warehouse", folder.toString(), "mill")).contains("ALTER TABLE mill.\"size 2\" SET").endsWith("mill.view\n");
 
         run(1, "inspect", "--warehouse", folder.toString(), "nothing");
         assertThat(log.toString()).contains("Schema nothing does not exist");

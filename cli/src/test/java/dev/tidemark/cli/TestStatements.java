@@ -11,6 +11,7 @@ final class TestStatements
     {
         assertThat(Statements.split("SELECT 'a;''b', \"c;\" /* ; */; -- ;\nSELECT 2").all())
                 .containsExactly("SELECT 'a;''b', \"c;\" /* ; */", "-- ;\nSELECT 2");
+        assertThat(Statements.split("-- old Mac\rSELECT 1;\r").all()).containsExactly("-- old Mac\rSELECT 1");
     }
 
     @Test

@@ -10,6 +10,7 @@ import dev.tidemark.testing.ManualClock;
 import dev.tidemark.testing.Warehouse;
 import dev.tidemark.writer.NumberTable;
 import dev.tidemark.writer.upkeep.Tagging;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,6 +28,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 final class TestTableReport
 {
+    @Tag("long")
     @Test
     void testReportOfTheDemoPlant(@TempDir Path folder)
     {

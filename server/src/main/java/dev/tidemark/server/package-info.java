@@ -1,5 +1,5 @@
 /**
- * What Trino's libraries lack for a server: an entry point, and logins from a password file. None of it is API.
+ * What Trino's libraries lack for a server: an entry point, logins from a password file, and access rules for branches. None of it is API.
  */
 @NullMarked
 package dev.tidemark.server;

@@ -1,6 +1,7 @@
 package dev.tidemark.format;
 
 import dev.tidemark.Api;
+import dev.tidemark.Internal;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,6 +15,20 @@ public record TableName(String database, String table)
     {
         requireNonNull(database, "database is null");
         requireNonNull(table, "table is null");
+    }
+
+    /**
+     * The name as it has to be written in a statement, for advice that can be pasted.
+     */
+    @Internal
+    public String inSql()
+    {
+        return inSql(database) + "." + inSql(table);
+    }
+
+    private static String inSql(String name)
+    {
+        return name.matches("[A-Za-z_]\\w*") ? name : '"' + name.replace("\"", "\"\"") + '"';
     }
 
     @Override

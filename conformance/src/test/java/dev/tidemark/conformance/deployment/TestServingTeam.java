@@ -191,6 +191,7 @@ final class TestServingTeam
 
         for (String statement : List.of(
                 "TABLE test.\"pay$ro\"",
+                "SHOW BRANCHES IN TABLE test.pay",
                 "TABLE test.\"pay$branch_main\"",
                 "TABLE test.\"pay_totals$changes\"",
                 "TABLE test.\"pay_totals$files\"",
@@ -213,6 +214,21 @@ final class TestServingTeam
     }
 
     @Test
+    void testBranchesBelongToOwners()
+            throws SQLException
+    {
+        admin.run("CREATE BRANCH trial IN TABLE test.parts");
+        assertThat(guest.run("SHOW BRANCHES IN TABLE test.parts")).contains(row("trial"));
+        for (String statement : List.of(
+                "CREATE BRANCH mine IN TABLE test.parts",
+                "ALTER BRANCH main IN TABLE test.parts FAST FORWARD TO trial",
+                "DROP BRANCH trial IN TABLE test.parts")) {
+            assertDenied(statement, () -> guest.run(statement));
+        }
+        admin.run("DROP BRANCH trial IN TABLE test.parts");
+    }
+
+    @Test
     void testScriptAndPins()
             throws Exception
     {
@@ -226,6 +242,8 @@ final class TestServingTeam
         for (String pin : List.of("--as-of=" + then, "--session=paimon.as_of_tag=a;b:c")) {
             assertThat(asAdmin(pin, "--format=json", "TABLE test.pinned")).isEqualTo("{\"name\":\"é\"}\n");
         }
+        Files.writeString(folder.resolve("bad.sql"), "VALUES 1;\n\nVALUES 1;\nSELECT * FROM test.pinned\nFOR VERSION AS OF 99;");
+        assertThat(sql("admin-pässword", "-f", "bad.sql").failed()).contains("bad.sql, in the statement that begins at line 4", "[PAIMON_VERSION_NOT_FOUND]");
         assertThat(sql("admin-pässword", "--as-of=", "TABLE test.pinned").failed()).contains("--as-of is empty");
         assertThat(sql("admin-pässword", "--as-of=14:00", "TABLE test.pinned").failed()).contains("ISO-8601");
     }

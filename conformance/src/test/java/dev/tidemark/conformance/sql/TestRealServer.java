@@ -9,6 +9,7 @@ import org.apache.paimon.schema.SchemaChange;
 import org.apache.paimon.types.DataTypes;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -151,6 +152,7 @@ final class TestRealServer
         }
     }
 
+    @Tag("long")
     @Test
     void testBadCatalogFileIsNamed(@TempDir Path folder)
             throws IOException

@@ -12,6 +12,7 @@ import dev.tidemark.format.schema.BucketMode;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.Options;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.format.snapshot.CommitKind;
 import dev.tidemark.format.snapshot.Snapshot;
 import dev.tidemark.reader.PageChain;
@@ -90,7 +91,8 @@ final class HealthCheck
                 RebuildRules.earliestInstant(table, table.schemas().latest()),
                 buckets,
                 List.of());
-        return figures.withAdvice(advice(figures));
+        // A refresh rewrites a materialized view whole, and no statement of the advice applies to one
+        return ViewMark.isOn(schema) ? figures : figures.withAdvice(advice(figures));
     }
 
     private List<Bucket> buckets(List<ManifestEntry> files)
@@ -163,7 +165,7 @@ final class HealthCheck
     {
         Options options = schema.options();
         List<String> advice = new ArrayList<>();
-        String optimize = "Run ALTER TABLE %s EXECUTE optimize".formatted(table.name());
+        String optimize = "Run ALTER TABLE %s EXECUTE optimize".formatted(table.name().inSql());
         long largest = health.buckets().stream().mapToLong(Bucket::bytes).max().orElse(0);
         options.asMap().keySet().stream().sorted().forEach(key -> MisspeltOptions.meant(key)
                 .ifPresent(meant -> advice.add("'%s' is not an option of Paimon, and has no effect. Did you mean '%s'?".formatted(key, meant))));
@@ -187,7 +189,7 @@ final class HealthCheck
         }
         if (schema.bucketMode() == BucketMode.FIXED && largest > LARGE_BUCKET) {
             advice.add("A bucket holds more than 2 GB, which makes its compactions slow. Run ALTER TABLE %s EXECUTE rescale with more buckets."
-                    .formatted(table.name()));
+                    .formatted(table.name().inSql()));
         }
         if (health.compactedBytesPerByteWritten().orElse(0) > 10) {
             double bytes = health.compactedBytesPerByteWritten().orElseThrow();

@@ -42,7 +42,7 @@ final class HistoryAdvice
         this.timeline = new Timeline(table);
         this.latest = table.snapshots().latest();
         this.keepHistory = table.isMainBranch()
-                ? "run ALTER TABLE %s SET PROPERTIES history_retention = '400 d'".formatted(table.name())
+                ? "run ALTER TABLE %s SET PROPERTIES history_retention = '400 d'".formatted(table.name().inSql())
                 : "raise 'snapshot.time-retained', since history_retention covers only the main branch";
     }
 
@@ -56,7 +56,7 @@ final class HistoryAdvice
 
     private void whileRecording(HistoryHealth.Lag lag)
     {
-        String archive = "ALTER TABLE %s EXECUTE archive_history".formatted(table.name());
+        String archive = "ALTER TABLE %s EXECUTE archive_history".formatted(table.name().inSql());
         if (pilesUp(lag.commits())) {
             advice.add("Nobody archives this table, so its snapshots pile up: %s commits are waiting. Keep bin/tidemark maintain running, or run %s."
                     .formatted(lag.commits(), archive));
@@ -95,14 +95,14 @@ final class HistoryAdvice
     {
         if (table.isMainBranch() && hasConsumer()) {
             advice.add("History is not being recorded, but the consumer '%s' still holds snapshots back. Run ALTER TABLE %s EXECUTE expire_snapshots."
-                    .formatted(Archive.CONSUMER, table.name()));
+                    .formatted(Archive.CONSUMER, table.name().inSql()));
         }
         Duration snapshots = OptionKeys.SNAPSHOT_TIME_RETAINED.get(schema);
         Duration changelog = OptionKeys.CHANGELOG_TIME_RETAINED.get(schema).orElse(Duration.ZERO);
         if (hasArchive) {
             String text = "History is not being recorded, and the archive of an earlier recording or erasure is kept for ever. "
                     + "To record it, %s. To delete it, run ALTER TABLE %s EXECUTE drop_history.";
-            advice.add(text.formatted(keepHistory, table.name()));
+            advice.add(text.formatted(keepHistory, table.name().inSql()));
         }
         else if (Comparators.max(snapshots, changelog).toDays() < 1) {
             advice.add("Less than a day of history is kept. To ask what the table held yesterday, %s.".formatted(keepHistory));

@@ -9,6 +9,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.reader.Version;
 import dev.tidemark.trino.config.PaimonSessionProperties;
@@ -101,7 +102,7 @@ public final class Relations
         Map<SchemaTableName, Table> listed = tables(schema);
         return ImmutableMap.copyOf(load(listed.keySet(), name -> Optional.ofNullable(listed.get(name))
                 .map(table -> table.schemas().latest())
-                .filter(ViewStorage::isMarked)
+                .filter(ViewMark::isOn)
                 .map(storage -> Map.entry(name, describe.apply(name, storage)))));
     }
 
@@ -129,7 +130,7 @@ public final class Relations
                 return views.apply(name).map(view -> describeView.apply(name, view));
             }
             TableSchema latest = table.schemas().latest();
-            TableSchema definition = version.filter(_ -> !ViewStorage.isMarked(latest))
+            TableSchema definition = version.filter(_ -> !ViewMark.isOn(latest))
                     .map(pinned -> TableState.resolveOrEmpty(table, pinned).schema())
                     .orElse(latest);
             return Optional.of(describeTable.apply(name, definition));

@@ -6,6 +6,7 @@ import dev.tidemark.format.Table;
 import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.format.snapshot.StateCopy;
 import dev.tidemark.reader.Receipt;
 import dev.tidemark.reader.Settling;
@@ -224,7 +225,7 @@ public final class Tables
             try {
                 TableState state = version.map(explicit -> state(session, table, explicit)).orElseGet(() -> state(session, table));
                 // If its schema could not be read a moment ago, Trino has been told that this is no view
-                if (ViewStorage.isMarked(state.schema()) && !isMaterializedView(table)) {
+                if (ViewMark.isOn(state.schema()) && !isMaterializedView(table)) {
                     throw ViewStorage.notATable(table.name());
                 }
                 return PaimonTableHandle.of(name, state, rows);
@@ -322,7 +323,7 @@ public final class Tables
         return viewSchemas.computeIfAbsent(table.location(), _ -> Optional.ofNullable(states.get(latest))
                 .map(TableState::schema)
                 .or(() -> readable(table.onBranch(Table.MAIN_BRANCH).schemas()::latest))
-                .filter(ViewStorage::isMarked));
+                .filter(ViewMark::isOn));
     }
 
     // Whatever goes on to read the table meets the failure again, and reports it

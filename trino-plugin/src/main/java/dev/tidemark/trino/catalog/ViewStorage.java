@@ -2,7 +2,7 @@ package dev.tidemark.trino.catalog;
 
 import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
-import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import io.trino.spi.TrinoException;
 
 import static dev.tidemark.format.Errors.error;
@@ -15,21 +15,14 @@ import static io.trino.spi.StandardErrorCode.INVALID_TABLE_PROPERTY;
 @Internal
 public final class ViewStorage
 {
-    /**
-     * Holds the definition. That names the user as whom the query runs, so no statement may set this option.
-     */
-    public static final String OPTION = "tidemark.materialized-view";
-
     private ViewStorage() {}
-
-    public static boolean isMarked(TableSchema schema)
-    {
-        return schema.options().contains(OPTION);
-    }
 
     public static TrinoException reservedOption()
     {
-        return error(INVALID_TABLE_PROPERTY, "The option '%s' cannot be set or removed. Use CREATE MATERIALIZED VIEW or DROP MATERIALIZED VIEW.", OPTION);
+        return error(
+                INVALID_TABLE_PROPERTY,
+                "The option '%s' cannot be set or removed. Use CREATE MATERIALIZED VIEW or DROP MATERIALIZED VIEW.",
+                ViewMark.OPTION);
     }
 
     /**

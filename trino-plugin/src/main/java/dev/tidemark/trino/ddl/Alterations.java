@@ -4,6 +4,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Sets;
 import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.format.type.DataType;
 import dev.tidemark.format.type.Field;
 import dev.tidemark.format.type.TypeJson;
@@ -90,7 +91,7 @@ public final class Alterations
             throw error(INVALID_TABLE_PROPERTY, "To remove one of the extra_properties, set it to NULL: extra_properties = MAP(ARRAY['key'], ARRAY[NULL])");
         }
         Map<String, Optional<String>> options = TableProperties.toOptions(properties, schema.fields());
-        if (options.containsKey(ViewStorage.OPTION)) {
+        if (options.containsKey(ViewMark.OPTION)) {
             throw ViewStorage.reservedOption();
         }
         return options.entrySet().stream()

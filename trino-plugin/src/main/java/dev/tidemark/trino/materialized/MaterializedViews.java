@@ -5,10 +5,10 @@ import com.google.common.collect.Streams;
 import dev.tidemark.Internal;
 import dev.tidemark.format.Table;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Relations;
 import dev.tidemark.trino.catalog.Tables;
-import dev.tidemark.trino.catalog.ViewStorage;
 import dev.tidemark.trino.ddl.SqlDefinitions;
 import dev.tidemark.trino.ddl.TableLocations;
 import dev.tidemark.trino.handle.PaimonColumnHandle;
@@ -88,7 +88,7 @@ public final class MaterializedViews
      */
     public RelationColumnsMetadata columnsOf(SchemaTableName name, TableSchema schema)
     {
-        return ViewStorage.isMarked(schema)
+        return ViewMark.isOn(schema)
                 ? RelationColumnsMetadata.forMaterializedView(name, describe(name, schema).getColumns())
                 : RelationColumnsMetadata.forTable(name, SqlDefinitions.toColumns(schema));
     }
@@ -197,6 +197,6 @@ public final class MaterializedViews
 
     private static ConnectorTableMetadata withoutDefinition(SchemaTableName name, TableSchema schema)
     {
-        return SqlDefinitions.toMetadata(name, schema.withOptions(schema.options().without(ViewStorage.OPTION)));
+        return SqlDefinitions.toMetadata(name, schema.withOptions(schema.options().without(ViewMark.OPTION)));
     }
 }

@@ -2,10 +2,10 @@ package dev.tidemark.trino.materialized;
 
 import com.google.common.collect.Comparators;
 import dev.tidemark.Internal;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.reader.Receipt;
 import dev.tidemark.reader.TableState;
 import dev.tidemark.trino.catalog.Tables;
-import dev.tidemark.trino.catalog.ViewStorage;
 import dev.tidemark.trino.handle.PaimonTableHandle;
 import dev.tidemark.trino.handle.Scan;
 import dev.tidemark.trino.write.Fragments;
@@ -164,7 +164,7 @@ public final class Refreshes
             }
             TableState state = tables.state(read.handle().table());
             sourceTables.add(describe(read, state));
-            if (ViewStorage.isMarked(state.schema())) {
+            if (ViewMark.isOn(state.schema())) {
                 Provenance beneath = Provenance.of(state).orElseThrow(() -> TableState.expired(state.table(), state.snapshot().orElseThrow().id(), null));
                 started = Comparators.min(started, beneath.started());
                 complete &= beneath.complete();

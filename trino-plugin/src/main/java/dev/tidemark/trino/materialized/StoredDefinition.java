@@ -3,8 +3,8 @@ package dev.tidemark.trino.materialized;
 import com.google.common.collect.ImmutableList;
 import dev.tidemark.Internal;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.format.type.Field;
-import dev.tidemark.trino.catalog.ViewStorage;
 import io.airlift.json.JsonCodec;
 import io.airlift.json.JsonCodecFactory;
 import io.trino.spi.connector.CatalogSchemaName;
@@ -73,11 +73,11 @@ public record StoredDefinition(
     static StoredDefinition read(SchemaTableName name, TableSchema storage)
     {
         try {
-            return CODEC.fromJson(storage.options().get(ViewStorage.OPTION).orElseThrow(() -> new MaterializedViewNotFoundException(name)));
+            return CODEC.fromJson(storage.options().get(ViewMark.OPTION).orElseThrow(() -> new MaterializedViewNotFoundException(name)));
         }
         catch (IllegalArgumentException e) {
             String message = "The definition of materialized view '%s' is damaged. Restore its option '%s', or drop its table with Flink or Spark";
-            throw error(PAIMON_BAD_METADATA, e, message, name, ViewStorage.OPTION);
+            throw error(PAIMON_BAD_METADATA, e, message, name, ViewMark.OPTION);
         }
     }
 

@@ -6,6 +6,7 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.schema.OptionKeys;
 import dev.tidemark.format.schema.TableSchema;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.trino.catalog.RelationName;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.ViewStorage;
@@ -58,7 +59,7 @@ public record ViewStatements(MaterializedViews views, Tables tables, Clock clock
         Catalog catalog = tables.writableCatalog(session);
         TableName tableName = RelationName.toTableName(name);
         Optional<Table> existing = catalog.findTable(tableName);
-        if (existing.isPresent() && !ViewStorage.isMarked(existing.get().schemas().latest())) {
+        if (existing.isPresent() && !ViewMark.isOn(existing.get().schemas().latest())) {
             throw error(TABLE_ALREADY_EXISTS, "Cannot create materialized view '%s': a table with that name already exists", name);
         }
         if (existing.isPresent() && !replace) {
@@ -114,7 +115,7 @@ public record ViewStatements(MaterializedViews views, Tables tables, Clock clock
      */
     public ConnectorTableMetadata checkPlainTable(ConnectorTableMetadata table)
     {
-        if (ViewStorage.isMarked(SqlDefinitions.toSchema(table))) {
+        if (ViewMark.isOn(SqlDefinitions.toSchema(table))) {
             throw ViewStorage.reservedOption();
         }
         tables.catalog().findTable(RelationName.toTableName(table.getTable())).filter(tables::isMaterializedView).ifPresent(view -> {
@@ -131,7 +132,7 @@ public record ViewStatements(MaterializedViews views, Tables tables, Clock clock
         ConnectorTableMetadata declared = new ConnectorTableMetadata(name, columns, properties, view.getComment());
         new TableLocations(tables).checkOptions(declared, Optional.empty());
         TableSchema table = SqlDefinitions.toSchema(declared);
-        if (ViewStorage.isMarked(table)) {
+        if (ViewMark.isOn(table)) {
             throw ViewStorage.reservedOption();
         }
         QueryText text = QueryText.of(view.getOriginalSql());
@@ -140,7 +141,7 @@ public record ViewStatements(MaterializedViews views, Tables tables, Clock clock
                 .sorted(Comparator.comparing(SchemaTableName::toString))
                 .map(views::qualified)
                 .toList();
-        TableSchema schema = table.withOptions(table.options().with(ViewStorage.OPTION, StoredDefinition.of(view, named).toJson()));
+        TableSchema schema = table.withOptions(table.options().with(ViewMark.OPTION, StoredDefinition.of(view, named).toJson()));
         ViewProperties.check(name, TableCreation.firstSchema(schema, clock));
         return schema;
     }

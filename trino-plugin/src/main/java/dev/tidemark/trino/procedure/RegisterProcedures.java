@@ -4,10 +4,10 @@ import dev.tidemark.format.TableName;
 import dev.tidemark.format.catalog.Catalog;
 import dev.tidemark.format.catalog.CatalogFolders;
 import dev.tidemark.format.catalog.PlacedTables;
+import dev.tidemark.format.schema.ViewMark;
 import dev.tidemark.trino.catalog.BaseTableAccess;
 import dev.tidemark.trino.catalog.Tables;
 import dev.tidemark.trino.catalog.Transactions;
-import dev.tidemark.trino.catalog.ViewStorage;
 import dev.tidemark.trino.config.PaimonConfig;
 import dev.tidemark.trino.ddl.TableLocations;
 import io.trino.spi.ErrorType;
@@ -60,7 +60,7 @@ record RegisterProcedures(Transactions transactions)
             Catalog catalog = tables.writableCatalog(session);
             PlacedTables.register(catalog, toTableName(name), location, former -> BaseTableAccess.check(access, former, Optional.empty()), definition -> {
                 // Its definition names the user as whom its query runs, and anyone may have written that
-                if (ViewStorage.isMarked(definition)) {
+                if (ViewMark.isOn(definition)) {
                     throw unsupported("Cannot register %s as '%s': it stores a materialized view. Create the view again", location, name);
                 }
             });

@@ -119,6 +119,9 @@ public record Backup(Catalog source, Catalog target, Run run, Listener listener)
         Table done = target.findTable(name).orElseGet(() -> target.registerTable(name, copy.location()));
         done.authority().replaced(done, done.schemas().latest());
         listener.copied(new Copied(name, done.snapshots().latest(), run.files() - files, run.bytes() - bytes, deleted));
+        if (existing.isEmpty() && source.plannedTable(name).filter(usual -> !usual.location().equals(table.location())).isPresent()) {
+            listener.note("%s: lies at %s, but its copy, and a table restored from that, in the warehouse".formatted(name, table.location()));
+        }
     }
 
     private void copy(TableName name, View view)
@@ -128,6 +131,9 @@ public record Backup(Catalog source, Catalog target, Run run, Listener listener)
         if (existing.equals(Optional.of(view))) {
             listener.note("%s: the view is unchanged".formatted(name));
             return;
+        }
+        if (target.findTable(name).isPresent()) {
+            throw error(ALREADY_EXISTS, "Cannot back up view %s: the target has a table of that name. Drop it, or back up to another warehouse", name);
         }
         // A view has no record of its own, so the tables around it tell whether this is a schema of copies
         if (existing.isPresent() && !target.tables(name.database()).stream().allMatch(CopyRecord::isIn)) {

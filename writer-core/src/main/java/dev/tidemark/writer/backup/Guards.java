@@ -27,7 +27,7 @@ import static java.util.function.Predicate.not;
  */
 record Guards(Table source, Table copy)
 {
-    private static final String MOVE_AWAY = "Move the copy's folder away, or back up to another warehouse";
+    private static final String MOVE_AWAY = "Move the target table's folder away, or back up to another warehouse";
 
     /**
      * Tells a table from one that is created later under its name. A copy has that of its source.
@@ -64,8 +64,8 @@ record Guards(Table source, Table copy)
     void checkUnwritten(CopyRecord record, Map<Part, SmallFiles> present)
     {
         record.findForeign(present).ifPresent(path -> {
-            throw refusal(("its copy was written to since the last backup, and those changes would be lost: no backup wrote %s. %s. " +
-                    "If nobody has written to the copy, that file is damaged: delete it, and back up again").formatted(path, MOVE_AWAY));
+            throw refusal(("the table in the target was written to since the last backup or restore into it, and those changes would be lost: " +
+                    "no backup wrote %s. %s").formatted(path, MOVE_AWAY));
         });
     }
 

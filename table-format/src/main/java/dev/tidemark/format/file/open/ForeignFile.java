@@ -1,6 +1,5 @@
 package dev.tidemark.format.file.open;
 
-import com.google.common.base.Throwables;
 import com.google.common.collect.Lists;
 import dev.tidemark.Internal;
 import dev.tidemark.format.TableName;
@@ -129,7 +128,7 @@ public final class ForeignFile
         }
         catch (TrinoException e) {
             // The C++ writer of ORC stores a negative fraction, which Trino's decoder takes for damage
-            if (format == FileFormat.ORC && String.valueOf(Throwables.getRootCause(e).getMessage()).matches("Nanos field .*: -\\d+")) {
+            if (format == FileFormat.ORC && String.valueOf(e.getMessage()).contains("Nanos field of timestamp is out of range: -")) {
                 throw unsupported("Cannot add %s to table %s: it has a timestamp before 1970 whose fraction is negative, as pyarrow writes it in ORC. "
                         + "Write the file as Parquet", file.location(), table);
             }
