@@ -62,6 +62,16 @@ final class TestBackup
     }
 
     @Test
+    void testSpellingOfTheRecord()
+    {
+        BackupScene scene = BackupScene.plain(1);
+        scene.backUp();
+        Table copy = scene.copy().table();
+        assertThat(new String(copy.storage().read(copy.location() + "/backup/run-1"), UTF_8).replaceAll("\\s", ""))
+                .matches("\\{'version':1,'table':'\\w+','publishing':false,'files':\\['\\w+','\\w+']}".replace('\'', '"'));
+    }
+
+    @Test
     void testFollowsRollbackTagsAndBranches()
     {
         BackupScene scene = BackupScene.plain(3);

@@ -239,7 +239,9 @@ final class TestAddFiles
                 .toList();
         assertThat(racers.stream().filter(CompletableFuture::join)).hasSize(1);
         assertThat(paimon.table("once").rows()).containsExactly(row(1));
-        assertThat(paimon.table("once").location().resolve("added-files").toFile().list()).hasSize(4);
+        assertThat(paimon.table("once").location().resolve("added-files").toFile().listFiles())
+                .hasSize(4)
+                .allSatisfy(note -> assertThat(note).content().matches("(?s)\\{\\s*\"after\"\\s*:\\s*\\d+,\\s*\"files\"\\s*:\\s*\\[.+"));
         sql.run("DROP TABLE once");
         assertThat(file).hasBinaryContent(content);
     }

@@ -126,6 +126,12 @@ final class TestServingTeam
         int plainPort = URI.create((String) admin.run("SELECT http_uri FROM system.runtime.nodes").getFirst().getFirst()).getPort();
         assertThatThrownBy(() -> new Jdbc(plainPort, "admin", "").run("VALUES 1")).hasMessageContaining("Authentication over HTTP is not enabled");
 
+        for (String path : List.of("/ui/api/query", "/v1/query", "/metrics")) {
+            Terminal.Result reply = new Terminal(folder, Map.of())
+                    .run("curl", "-so", "/dev/null", "-w", "%{http_code}", "--cacert", "../certificate", "https://127.0.0.1:" + port + path);
+            assertThat(reply.succeeded()).as(path).isEqualTo("401");
+        }
+
         assertThat(sql("wrong", "VALUES 1").failed()).contains("does not know the user 'admin' with that password").doesNotContain("wrong");
         assertThat(sql("", "VALUES 1").failed()).contains("wants a password", "--password");
         assertThat(sql("", "--password", "VALUES 1").failed()).contains("no terminal", "TIDEMARK_PASSWORD");
